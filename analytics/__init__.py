@@ -1,0 +1,23 @@
+"""The run model and its file; rollups, gate, diff, gaps and exports."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from protocov.analytics.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+__all__ = ["InputError", "load_frames"]
+
+
+def load_frames(run: str | PathLike[str]) -> dict[str, DataFrame]:
+    """A run's tables as pandas frames, by name. Raises InputError if the file is not a run."""
+    # Imported here because collectors use this package inside test processes, which stay free of pandas.
+    from protocov.analytics.exports.frames import public_frames
+    from protocov.analytics.tables import load_tables
+
+    return public_frames(load_tables(Path(run)))

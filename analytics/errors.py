@@ -1,0 +1,14 @@
+"""The error that a user can fix."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """Its text says what is wrong, where, and what to do."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    nearest = difflib.get_close_matches(word, choices, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Use one of: {', '.join(choices)}."

@@ -1,0 +1,37 @@
+"""JVM names as JaCoCo shows them."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+_PARAMETER = re.compile(r"(\[*)(?:L([^;]*);|(.))")
+_PRIMITIVES = {
+    **{"Z": "boolean", "B": "byte", "C": "char", "S": "short"},  # noqa: PIE800
+    **{"I": "int", "J": "long", "F": "float", "D": "double"},  # noqa: PIE800
+}
+
+
+def class_title(binary_name: str) -> str:
+    """An anonymous class keeps its number, since the supertype that JaCoCo shows is not in the XML."""
+    return binary_name.rpartition("/")[2].replace("$", ".")
+
+
+def method_title(binary_class: str, name: str, descriptor: str, qualified: bool = False) -> str:
+    if name == "<clinit>":
+        return "static {...}"
+    if name == "<init>":
+        _, dollar, last = binary_class.rpartition("$")
+        if dollar and last.isdigit():
+            return "{...}"
+        name = class_title(binary_class)
+    return f"{name}({_parameters(descriptor, qualified)})"
+
+
+@lru_cache(maxsize=65536)
+def _parameters(descriptor: str, qualified: bool) -> str:
+    shown = []
+    for dimensions, binary_name, primitive in _PARAMETER.findall(descriptor[1:].partition(")")[0]):
+        reference = re.sub("[/$]", ".", binary_name) if qualified else class_title(binary_name)
+        shown.append((_PRIMITIVES.get(primitive, primitive) or reference) + "[]" * len(dimensions))
+    return ", ".join(shown)

@@ -1,0 +1,47 @@
+"""Where a project's root, settings and runs are."""
+
+from __future__ import annotations
+
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+
+from protocov.analytics.errors import InputError
+
+RUN_FOLDER = ".protocov"
+RUN_SUFFIX = ".protocov"
+_ROOT_MARKS = ("protocov.toml", "pyproject.toml", ".git")
+
+
+def project_root(folder: Path) -> Path:
+    folder = folder.resolve()
+    marked = (each for each in (folder, *folder.parents) if any((each / mark).exists() for mark in _ROOT_MARKS))
+    return next(marked, folder)
+
+
+def new_run_path(folder: Path = Path()) -> Path:
+    return folder / RUN_FOLDER / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}{RUN_SUFFIX}"
+
+
+def runs_in(folder: Path) -> list[Path]:
+    """Oldest first."""
+    found = [path for each in (folder, folder / RUN_FOLDER) for path in each.glob(f"*{RUN_SUFFIX}") if path.is_file()]
+    return sorted(found, key=lambda path: (path.stat().st_mtime_ns, path.name))
+
+
+def run_folder() -> Path:
+    """The nearest folder of runs, from the working folder up to the project's root."""
+    here = Path.cwd()
+    steps = len(here.parts) - len(project_root(here).parts)
+    candidates = [Path(*[".."] * up, RUN_FOLDER) for up in range(steps + 1)]
+    return next((each for each in candidates if runs_in(each)), candidates[0])
+
+
+def run_or_newest(given: Path | None) -> Path:
+    if given is not None and not given.is_dir():
+        return given
+    folder = given or run_folder()
+    runs = runs_in(folder)
+    if not runs:
+        raise InputError(f"There is no run in {folder}. Record one with `protocov run -- pytest`, or name a run file.")
+    return runs[-1]

@@ -1,0 +1,22 @@
+"""Installs the start-up hook, which pyproject.toml cannot express: a .pth file beside the package."""
+
+from setuptools import Command, setup
+
+HOOK = "collectors/probe/boot/protocov.pth"
+
+
+class InstallHook(Command):
+    """Stands in for install_data, the one step that both wheels and editable installs run."""
+
+    def initialize_options(self):
+        self.install_dir = None
+
+    def finalize_options(self):
+        self.set_undefined_options("install", ("install_lib", "install_dir"))
+
+    def run(self):
+        self.mkpath(self.install_dir)
+        self.copy_file(HOOK, self.install_dir)
+
+
+setup(data_files=[("", [HOOK])], cmdclass={"install_data": InstallHook})
