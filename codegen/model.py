@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from google.protobuf.descriptor_pb2 import (
     DescriptorProto,
@@ -98,6 +99,10 @@ class File:
         }
         self.messages = self._messages(proto.message_type, proto.package, (4,))
         self.enums = self._enums(proto.enum_type, proto.package, (5,))
+
+    @cached_property
+    def type_names(self) -> frozenset[str]:
+        return frozenset(each.full_name for each in self.all_messages()) | {each.full_name for each in self.all_enums()}
 
     def all_messages(self) -> Iterator[Message]:
         pending = list(reversed(self.messages))

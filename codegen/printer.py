@@ -48,7 +48,7 @@ class Printer:
         line = len(self.lines)
         doc_lines = docstring(doc) if doc else []
         self.print(*(_INDENT + text if text else "" for text in (*doc_lines, *body)))
-        display = f"{name}({', '.join(map(_short_hint, parameters.values()))})"
+        display = f"{name}({', '.join(map(short_hint, parameters.values()))})"
         flow = _flow(tuple(map(_skeleton, body)), len(doc_lines) + 1)
         self.methods.append(PrintedMethod(".".join(self._classes), name, display, line, flow))
 
@@ -70,7 +70,7 @@ def docstring(text: str) -> list[str]:
 
 
 @cache
-def _short_hint(hint: str) -> str:
+def short_hint(hint: str) -> str:
     """A parameter's type as a table shows it: no module, and only the first of its alternatives."""
     return re.sub(r"\b_\w+\.|\b_top_| \| [\w.]+", "", hint)
 

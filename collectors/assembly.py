@@ -1,0 +1,178 @@
+"""Makes a run from what a session's processes left behind. What cannot be trusted is refused, never shown as 0%."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from protocov.analytics.errors import InputError
+from protocov.analytics.run import Run, RunInfo, SchemaFile
+from protocov.codegen.errors import SchemaError
+from protocov.codegen.model import WELL_KNOWN_FILES, File
+from protocov.codegen.module_files import counts_in_totals
+from protocov.codegen.pb2_modules import pb2_module_name
+from protocov.codegen.schema import Schema
+from protocov.collectors.arcs import read_arcs
+from protocov.collectors.discovery import files_below, is_builder_module, python_files, relative_path
+from protocov.collectors.examples import Examples
+from protocov.collectors.journals import read_journals
+from protocov.collectors.probe import journal
+from protocov.collectors.python_files import BuilderModule, measure_builders, measure_handwritten
+from protocov.collectors.schema_facts import ProtoFinder, add_accessor_facts, add_traced_facts, describe
+
+
+@dataclass(frozen=True)
+class Scope:
+    root: Path
+    folder: Path
+    sources: list[Path]
+    schema: Schema | None
+
+
+class Assembly:
+    def __init__(self, scope: Scope, scratch: Path, info: RunInfo) -> None:
+        self.scope = scope
+        self.scratch = scratch
+        self.result = Run(info)
+        self.refuse = info.refusals.append
+        self.warn = info.notes.append
+        self.journals = read_journals(scratch)
+        found = list(files_below(scope.folder, "_builders.py", ".proto"))
+        self.protos = ProtoFinder(scope.schema.paths if scope.schema else {}, found)
+        sources = python_files(scope.sources)
+        self.builder_paths = sorted({path.resolve() for path in found + sources if is_builder_module(path)})
+        self.source_paths = sorted(set(sources).difference(self.builder_paths))
+        named = scope.schema.named_files() if scope.schema else []
+        self.named = {file.name: file for file in named if file.name not in WELL_KNOWN_FILES}
+        # Files are matched by the types in them, since a name depends on the root that it was compiled from.
+        self.wanted = {name: file for file in self.named.values() for name in file.type_names}
+        self.with_builders: set[str] = set()
+
+    def run(self) -> Run:
+        run = self.result
+        if self._processes_were_measured():
+            run.verdicts = self.journals.verdicts
+            self._add_code()
+            self._add_stock_classes()
+            run.drop_installed_if_own()
+            add_traced_facts(run.schemas, self.journals.facts)
+            run.files.sort(key=lambda file: file.path)
+            run.schemas.sort(key=lambda schema: (schema.source, schema.name))
+        if run.is_empty() and not run.info.refusals:
+            self.refuse(
+                "Nothing was measured: the command loaded no protobuf message, and there is no builder module below "
+                "the working folder. Run tests that import your _pb2 modules, or name the messages with --schema."
+            )
+        return run
+
+    def _processes_were_measured(self) -> bool:
+        if not (self.scratch / journal.INTACT_FILE).exists():
+            self.refuse(f"Measurements could not be written to {self.scratch.parent}. Free some space, or set TMPDIR.")
+            return False
+        saw_messages = self.journals.schemas or self.journals.digests
+        foreign = sorted(self.scratch.glob("*.unmeasured" if self.journals.processes else "*.foreign"))
+        if foreign:
+            lacking = f"{foreign[0].read_text(errors='replace')} cannot import protocov. Install protocov there too."
+            if not saw_messages:
+                self.refuse(f"Nothing was measured: the command's Python {lacking}")
+                return False
+            self.warn(f"One process was not measured: {lacking}")
+        if not self.journals.processes:
+            self.refuse(
+                "Nothing was measured: the command started no Python that has protocov, or it dropped the "
+                f"variable {journal.SESSION_VARIABLE} on the way (tox needs it in pass_env)."
+            )
+        return self.journals.processes > 0
+
+    def _add_code(self) -> None:
+        paths = self.builder_paths + self.source_paths
+        if self.journals.displaced.intersection(paths):
+            self.refuse(
+                "Another coverage.py ran inside the command and paused ours, so methods were not measured. "
+                "Run it again without: pass --no-cov to pytest, or drop `coverage run`."
+            )
+            # Their messages must not pass for stock classes that were never loaded.
+            self.named = {name: file for name, file in self.named.items() if name in self.journals.schemas}
+            return
+        if paths and self.journals.killed:
+            self.warn(
+                f"{self.journals.killed} of the command's processes were killed or are still running, "
+                "so the last lines that they ran are missing. Stop them with SIGTERM, and wait for them."
+            )
+        if paths and self.journals.missed_threads:
+            self.warn("Threads that were running before measuring began were not measured. Generate before `run`.")
+        arcs = read_arcs(sorted(self.scratch.glob("arcs.*")))
+        modules = []
+        for path in paths:
+            content = path.read_bytes()
+            if self.journals.digests[path] - {hashlib.sha256(content).hexdigest()}:
+                name = relative_path(path, self.scope.root)
+                self.refuse(f"{name} changed while the command ran, so it was not measured. Run the command again.")
+                continue
+            try:
+                if path in self.builder_paths:
+                    modules.append((path, measure_builders(path, content, self.scope.root, arcs.pop(path, {}))))
+                elif (file := measure_handwritten(path, content, self.scope.root, arcs.pop(path, {}))).classes:
+                    self.result.files.append(file)
+            except (InputError, SchemaError) as error:
+                (self.refuse if path in self.builder_paths else self.warn)(str(error))
+        self._add_builders(modules)
+
+    def _add_builders(self, modules: list[tuple[Path, BuilderModule]]) -> None:
+        examples = Examples((each.schema, each.names, each.module) for _, each in modules)
+        described: dict[frozenset[str], SchemaFile] = {}
+        for path, module in modules:
+            types = module.schema.type_names
+            if not (types & self.wanted.keys() if self.scope.schema else counts_in_totals(path)):
+                continue
+            self.with_builders |= types
+            self.result.files.append(module.code)
+            # Two copies of a module each have their methods, and share their fields.
+            if types not in described:
+                schema = described[types] = self._describe(module.schema, "python", module.module)
+                for message in schema.messages:
+                    message.class_name = module.names.classes[message.name]
+                examples.add_to(schema)
+            add_accessor_facts(described[types], module.code)
+
+    def _add_stock_classes(self) -> None:
+        if self.journals.broken_hooks:
+            self.refuse(
+                f"Field tracing does not work on {self.journals.broken_hooks}, so fields were not measured. "
+                "Upgrade protocov, or use another version of protobuf."
+            )
+            return
+        loaded = [(File(each.proto), each) for each in self.journals.schemas.values()]
+        chosen = [(file, each.module, not each.is_own) for file, each in loaded]
+        if self.scope.schema:
+            chosen = [(file, module, False) for file, module, _ in chosen if file.type_names & self.wanted.keys()]
+            known = self.with_builders.union(*(file.type_names for file, _, _ in chosen))
+            for name, file in self.named.items():
+                if not file.type_names & known:
+                    chosen.append((file, pb2_module_name(name), False))
+        examples = Examples((file, None, "") for file in [each for each, _ in loaded] + list(self.named.values()))
+        for file, module, installed in chosen:
+            schema = self._describe(file, "pb2", module)
+            schema.installed = installed
+            examples.add_to(schema)
+
+    def _describe(self, file: File, source: str, module: str) -> SchemaFile:
+        schema = describe(file, source, self.protos.find(file.name), self.scope.root)
+        schema.module = module
+        self.result.schemas.append(schema)
+        self._refuse_if_stale(file)
+        return schema
+
+    def _refuse_if_stale(self, file: File) -> None:
+        """Classes older than --schema would hide the very field that was just added."""
+        for named in {self.wanted[name] for name in file.type_names if name in self.wanted}:
+            if missing := sorted(_field_names(named) - _field_names(file)):
+                self.refuse(
+                    f"The classes of {file.name} are older than --schema: they lack {missing[0]}. Generate them again."
+                )
+
+
+def _field_names(file: File) -> set[str]:
+    fields = {f"{message.full_name}.{field.name}" for message in file.all_messages() for field in message.fields}
+    return fields | file.type_names

@@ -1,0 +1,56 @@
+"""Runs the user's command unchanged, and outlives it so that the run is saved."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from protocov.analytics.errors import InputError
+
+# An interrupt usually reaches the command by itself. A second one would cut its clean-up short.
+_SECONDS_BEFORE_FORWARDING_INTERRUPT = 2
+
+
+def run_command(
+    command: list[str], environment: Mapping[str, str], folder: Path | None = None, stdout: IO[Any] | None = None
+) -> tuple[int, bool]:
+    """The exit status as a shell reports it, and whether the command was interrupted."""
+    try:
+        child = subprocess.Popen(command, env={**os.environ, **environment}, cwd=folder, stdout=stdout, close_fds=False)
+    except OSError as error:
+        raise InputError(
+            f"Cannot run {command[0]!r}: {error.strerror}. Check that it is on PATH, and do not quote the whole command."
+        ) from error
+    received: list[int] = []
+
+    def forward(number: int, frame: object) -> None:
+        received.append(number)
+        if number != signal.SIGINT:
+            child.send_signal(number)
+        elif not _in_foreground():
+            timer = threading.Timer(_SECONDS_BEFORE_FORWARDING_INTERRUPT, child.send_signal, [number])
+            timer.daemon = True
+            timer.start()
+
+    previous = {number: signal.signal(number, forward) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        status = child.wait()
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+    return (128 - status if status < 0 else status), bool(received) or status < 0
+
+
+def _in_foreground() -> bool:
+    """If so, the terminal sent Ctrl-C to the command too."""
+    if os.name != "posix":
+        return True
+    with suppress(OSError), open("/dev/tty") as terminal:
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False

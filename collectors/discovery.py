@@ -1,0 +1,57 @@
+"""Finds a project's builder modules, .proto files and hand-written Python."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from protocov.codegen.module_files import is_generated
+from protocov.codegen.names import MODULE_SUFFIX, RUNTIME_MODULE
+
+_RUNTIME = f"{RUNTIME_MODULE}.py"
+_NOT_THE_PROJECT = frozenset(("__pycache__", "node_modules", "site-packages", "dist-packages"))
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+def files_below(folder: Path, *suffixes: str) -> Iterator[Path]:
+    """Leaves out hidden folders, environments, and the copies that building a package leaves behind."""
+    for parent, folders, names in os.walk(folder):
+        here = Path(parent)
+        folders[:] = sorted(name for name in folders if not _is_skipped(here / name))
+        yield from (here / name for name in sorted(names) if name.endswith(suffixes) and (here / name).is_file())
+        for link in (here / name for name in folders):
+            # os.walk follows no link, which is wise, except for one that leads straight to generated code.
+            if link.is_symlink() and (link / _RUNTIME).exists() and not link.resolve().is_relative_to(folder):
+                yield from files_below(link.resolve(), *suffixes)
+
+
+def is_builder_module(path: Path) -> bool:
+    return path.name.endswith(f"{MODULE_SUFFIX}.py") and is_generated(path)
+
+
+def python_files(sources: Iterable[Path]) -> list[Path]:
+    found = (file for source in sources for file in (files_below(source, ".py") if source.is_dir() else [source]))
+    return sorted({file.resolve() for file in found if file.name != _RUNTIME})
+
+
+def module_name(path: Path, root: Path) -> str:
+    """The name that the file is most likely imported by."""
+    top = path.parent
+    while (top / "__init__.py").exists() and top != top.parent:
+        top = top.parent
+    if top == path.parent and path.is_relative_to(root):  # no __init__.py says where the package begins
+        top = root / "src" if path.is_relative_to(root / "src") else root
+    return ".".join(path.relative_to(top).with_suffix("").parts).removesuffix(".__init__")
+
+
+def relative_path(path: Path, root: Path) -> str:
+    text = Path(os.path.relpath(path, root)).as_posix()
+    return os.fsencode(text).decode(errors="replace")
+
+
+def _is_skipped(folder: Path) -> bool:
+    name = folder.name
+    build_copy = folder.parent.name == "build" and name.startswith(("lib", "bdist.", "__editable__"))
+    is_environment = any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS)
+    return name.startswith(".") or name in _NOT_THE_PROJECT or build_copy or is_environment

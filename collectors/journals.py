@@ -1,0 +1,84 @@
+"""Reads what the measured processes wrote to their journals."""
+
+from __future__ import annotations
+
+import base64
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+from protocov.analytics.run import Verdict
+from protocov.collectors.probe import journal
+from protocov.collectors.probe.origins import is_installed
+
+
+@dataclass(frozen=True)
+class LoadedSchema:
+    proto: FileDescriptorProto
+    module: str
+    is_own: bool  # neither an installed library's nor made at run time
+
+
+@dataclass
+class Journals:
+    processes: int = 0
+    killed: int = 0  # traced lines and never saved them
+    facts: dict[tuple[Any, ...], set[str]] = field(default_factory=lambda: defaultdict(set))  # to their tests
+    schemas: dict[str, LoadedSchema] = field(default_factory=dict)
+    digests: dict[Path, set[str]] = field(default_factory=lambda: defaultdict(set))  # of files as they were loaded
+    displaced: set[Path] = field(default_factory=set)  # loaded while another coverage.py was in charge
+    missed_threads: bool = False
+    broken_hooks: str = ""
+    verdicts: list[Verdict] = field(default_factory=list)
+
+
+def read_journals(folder: Path) -> Journals:
+    result = Journals()
+    for path in sorted(folder.glob(f"*{journal.SUFFIX}")):
+        result.processes += 1
+        _read(path, result)
+    for tests in result.facts.values():
+        tests.discard("")
+    return result
+
+
+def _read(path: Path, result: Journals) -> None:
+    tests_by_id: dict[int, set[str]] = {}
+    unsaved = False
+    with path.open("rb") as file:
+        # A process that is still running, or was killed, may leave half a line.
+        entries = (json.loads(line) for line in file if line.endswith(b"]\n"))
+        for entry in entries:
+            match entry:
+                case ["test", test, ids]:
+                    for number in ids:
+                        tests_by_id[number].add(test)
+                case ["fact", number, test, fact]:
+                    tests_by_id[number] = result.facts[tuple(fact)]
+                    tests_by_id[number].add(test)
+                case ["schema", descriptor, module, filename]:
+                    proto = FileDescriptorProto.FromString(base64.b64decode(descriptor))
+                    loaded = LoadedSchema(proto, module, bool(filename) and not is_installed(Path(filename)))
+                    kept = result.schemas.setdefault(proto.name, loaded)
+                    result.schemas[proto.name] = max(kept, loaded, key=lambda each: (each.is_own, each.module))
+                case ["loaded", filename, digest]:
+                    result.digests[Path(filename)].add(digest)
+                case ["displaced", filenames]:
+                    result.displaced.update(map(Path, filenames))
+                case ["verdict", verdict]:
+                    result.verdicts.append(Verdict(*map(_frozen, verdict)))
+                case ["broken", version, cause]:
+                    result.broken_hooks = f"protobuf {version} ({cause})"
+                case ["threads"]:
+                    result.missed_threads = True
+                case ["tracing" | "saved" as state]:
+                    unsaved = state == "tracing"
+    result.killed += unsaved
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -1,0 +1,1 @@
+"""What runs inside the measured processes. It imports little, and protobuf only after the program has."""

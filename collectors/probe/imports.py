@@ -1,0 +1,58 @@
+"""Calls back when the program has imported a module, without importing it ourselves."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+Callback = Callable[[Any], None]
+
+
+def watch(callbacks: dict[str, Callback]) -> None:
+    """A key is a module's full name, or its last part after a dot."""
+    watcher = _Watcher(callbacks)
+    sys.meta_path.insert(0, watcher)
+    for name, module in list(sys.modules.items()):
+        if callback := watcher.callback_for(name):
+            callback(module)
+
+
+class _Watcher:
+    def __init__(self, callbacks: dict[str, Callback]) -> None:
+        self._callbacks = callbacks
+        self._finding: set[str] = set()
+
+    def callback_for(self, name: str) -> Callback | None:
+        return self._callbacks.get(name) or self._callbacks.get("." + name.rpartition(".")[2])
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        callback = self.callback_for(name)
+        # Another tool's finder may delegate to all the others, as this one does.
+        if callback is None or name in self._finding:
+            return None
+        self._finding.add(name)
+        try:
+            finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
+            spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        finally:
+            self._finding.discard(name)
+        if spec and spec.loader:
+            spec.loader = _NotifyingLoader(spec.loader, callback)  # type: ignore[assignment]
+        return spec
+
+
+class _NotifyingLoader:
+    def __init__(self, loader: Any, callback: Callback) -> None:
+        self._loader = loader
+        self._callback = callback
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        self._callback(module)

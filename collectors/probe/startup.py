@@ -1,0 +1,116 @@
+"""Starts measuring in a process that has a session in its environment."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import TYPE_CHECKING, Any
+
+from protocov.collectors.probe import format_hooks, imports, journal, links, origins, pb2_tracer
+from protocov.collectors.probe.exits import Exits
+from protocov.collectors.probe.traced_fields import note_wire
+from protocov.collectors.probe.wrapping import Function, replace
+
+if TYPE_CHECKING:
+    from protocov.collectors.probe.line_tracer import LineTracer
+
+BUILDERS = "python"
+
+probe: Probe | None = None
+
+
+def start() -> None:
+    """Does nothing the second time, or when the session has ended."""
+    global probe
+    folder = os.environ.get(journal.SESSION_VARIABLE, "")
+    settings = os.path.join(folder, journal.SETTINGS_FILE)
+    if probe is None and folder and os.path.exists(settings):
+        with open(settings, encoding="utf-8") as file:
+            probe = Probe(folder, **json.load(file))
+
+
+class Probe:
+    def __init__(self, folder: str, root: str, sources: list[str], has_code: bool) -> None:
+        self.named_by_pytest = False
+        self._sources = sources
+        self._lines: LineTracer | None = None
+        origins.project_root = root
+        # A process that a test starts works for that test.
+        journal.test = os.environ.get(journal.TEST_VARIABLE, "")
+        journal.begin(folder)
+        if has_code:
+            self._trace_lines()
+        self._exits = Exits(self._save)
+        if hasattr(os, "fork"):
+            os.register_at_fork(after_in_child=self._forked)
+        imports.watch(
+            {
+                "google.protobuf.symbol_database": pb2_tracer.hook_symbol_database,
+                "google.protobuf.internal.builder": pb2_tracer.hook_builder,
+                "google.protobuf.message_factory": pb2_tracer.hook_factory,
+                "google.protobuf.json_format": format_hooks.hook_format,
+                "google.protobuf.text_format": format_hooks.hook_format,
+                "." + origins.RUNTIME_FILE.removesuffix(".py"): self._observe_builders,
+                "unittest.case": lambda module: replace(module.TestCase, "run", self._naming_test),
+            }
+        )
+        pb2_tracer.adopt_loaded_modules()
+
+    def switch_test(self, name: str) -> None:
+        with self._exits:
+            links.confirm_all()
+            journal.switch_test(name)
+            os.environ[journal.TEST_VARIABLE] = name
+            if self._lines:
+                self._lines.switch_test(name)
+
+    def save(self) -> None:
+        self._exits.save()
+
+    def _save(self) -> None:
+        if not os.path.isdir(journal.folder):
+            return
+        links.confirm_all()
+        journal.switch_test(journal.test)
+        if self._lines:
+            self._lines.save()
+        journal.record("saved")
+
+    def _trace_lines(self) -> None:
+        # Imported here so that a project with only `_pb2` classes does not pay for coverage.py.
+        from protocov.collectors.probe.line_tracer import LineTracer
+
+        self._lines = LineTracer(self._sources)
+        journal.record("tracing")
+
+    def _forked(self) -> None:
+        journal.begin(journal.folder)
+        if self._lines:
+            journal.record("tracing")
+
+    def _observe_builders(self, runtime: Any) -> None:
+        runtime.observer = _observe
+        if self._lines is None:  # the command generated them itself
+            self._trace_lines()
+
+    def _naming_test(self, original: Function) -> Function:
+        def run(case: Any, *args: Any, **kwargs: Any) -> Any:
+            if self.named_by_pytest:
+                return original(case, *args, **kwargs)
+            outer = journal.test
+            self.switch_test(case.id())
+            try:
+                return original(case, *args, **kwargs)
+            finally:
+                self.switch_test(outer)
+
+        return run
+
+
+def _observe(event: str, subject: Any, detail: Any) -> None:
+    if event == "enum":
+        journal.note((BUILDERS, subject, detail))
+    elif detail is None:
+        note_wire(BUILDERS, subject, event)
+    else:
+        journal.note((BUILDERS, subject.DESCRIPTOR.full_name, detail, event, ""))

@@ -1,0 +1,101 @@
+"""Tells the probe which test is running and, for `pytest --protocov`, records the run."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from protocov.collectors.probe import journal, startup
+
+
+def attach(config: pytest.Config, options: argparse.Namespace) -> None:
+    startup.start()
+    if startup.probe is None and options.protocov:
+        config.pluginmanager.register(_Recorder(config, options))
+    if startup.probe:
+        config.pluginmanager.register(_TestNames(startup.probe))
+
+
+class _TestNames:
+    def __init__(self, probe: startup.Probe) -> None:
+        self._probe = probe
+        probe.named_by_pytest = True
+        # Not empty when a test started this pytest. An xdist worker gets the empty name of its controller.
+        self._outside = journal.test
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        self._switch(item.nodeid)
+        try:
+            return (yield)
+        finally:
+            self._switch(self._outside)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, object]:
+        """A shared fixture belongs to no test. Which test comes first is an accident, and differs under xdist."""
+        if fixturedef.scope == "function":
+            return (yield)
+        test = journal.test
+        self._switch(self._outside)
+        try:
+            return (yield)
+        finally:
+            self._switch(test)
+            request.addfinalizer(lambda: self._switch(self._outside))
+
+    def _switch(self, name: str) -> None:
+        if name != journal.test:
+            self._probe.switch_test(name.replace("\0", ""))
+
+
+class _Recorder:
+    """Imports what it needs when it needs it, because under `protocov run` it is never made."""
+
+    def __init__(self, config: pytest.Config, options: argparse.Namespace) -> None:
+        from protocov.analytics.errors import InputError
+        from protocov.analytics.project import new_run_path
+        from protocov.codegen.errors import SchemaError
+        from protocov.collectors.session import Session
+
+        self._errors = (InputError, SchemaError)
+        self._output = Path(options.protocov_output or new_run_path()).absolute()
+        self._command = ["pytest", *config.invocation_params.args]
+        self._summary: list[str] = []
+        try:
+            self._session = Session.configured(list(map(Path, options.protocov_source)), options.protocov_schema, [])
+        except self._errors as error:
+            raise pytest.UsageError(f"protocov: {error}") from error
+        config.add_cleanup(self._session.close)
+        os.environ.update(self._session.environment())
+        startup.start()
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Last, so that xdist's workers have ended."""
+        from protocov.analytics.run_writer import write_run
+        from protocov.collectors.summary import summary_lines
+
+        if startup.probe:
+            startup.probe.save()
+        status = session.exitstatus
+        try:
+            run = self._session.finish(self._command, int(status), status == pytest.ExitCode.INTERRUPTED)
+            write_run(run, self._output)
+            problems = run.info.refusals
+            self._summary = [*summary_lines(run, self._output), *(f"warning: {note}" for note in run.info.notes)]
+        except self._errors as error:
+            problems = [str(error)]
+        self._summary += [f"error: {problem}" for problem in problems]
+        if problems and not status:
+            session.exitstatus = 2
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        terminalreporter.section("protocov")
+        for line in self._summary:
+            terminalreporter.write_line(line)

@@ -1,0 +1,64 @@
+"""One recording: a scratch folder that the measured processes write to, and the environment that names it."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from protocov.analytics.errors import InputError
+from protocov.analytics.project import project_root
+from protocov.analytics.run import Run
+from protocov.analytics.settings import load_settings
+from protocov.codegen.schema import Schema, load_schema
+from protocov.collectors.assembly import Assembly, Scope
+from protocov.collectors.discovery import files_below, is_builder_module
+from protocov.collectors.probe import journal
+from protocov.collectors.provenance import run_info
+
+_BOOT_FOLDER = Path(journal.__file__).with_name("boot")
+
+
+class Session:
+    def __init__(self, folder: Path, sources: Sequence[Path] = (), schema: Schema | None = None) -> None:
+        for source in sources:
+            if not source.exists():
+                raise InputError(f"--source {source}: no such file or folder. Pass a path, not a module's name.")
+        self.scope = Scope(project_root(folder), folder.resolve(), [each.resolve() for each in sources], schema)
+        self._scratch = tempfile.TemporaryDirectory(prefix="protocov-", ignore_cleanup_errors=True)
+        self.folder = Path(self._scratch.name)
+        settings = {
+            "root": str(self.scope.root),
+            "sources": [str(each) + os.sep * each.is_dir() for each in self.scope.sources],
+            "has_code": bool(sources) or any(map(is_builder_module, files_below(self.scope.folder, "_builders.py"))),
+        }
+        (self.folder / journal.SETTINGS_FILE).write_text(json.dumps(settings))
+        (self.folder / journal.INTACT_FILE).touch()
+
+    @classmethod
+    def configured(
+        cls, sources: Sequence[Path], schemas: Sequence[str], roots: Sequence[Path], folder: Path = Path()
+    ) -> Session:
+        """What is not given comes from the project's settings."""
+        settings = load_settings(folder=folder)
+        schemas = schemas or settings.schema
+        schema = load_schema(schemas, roots or settings.import_roots) if schemas else None
+        return cls(folder, sources or settings.source, schema)
+
+    def environment(self) -> dict[str, str]:
+        """The variables to add. The installed .pth file starts the probe even if a command resets PYTHONPATH."""
+        return {
+            journal.SESSION_VARIABLE: str(self.folder),
+            journal.TEST_VARIABLE: "",
+            "PYTHONPATH": os.pathsep.join(filter(None, (str(_BOOT_FOLDER), os.environ.get("PYTHONPATH")))),
+        }
+
+    def finish(self, command: list[str], exit_code: int, interrupted: bool, label: str | None = None) -> Run:
+        info = run_info(command, self.scope.root, label)
+        info.exit_code, info.interrupted = exit_code, interrupted
+        return Assembly(self.scope, self.folder, info).run()
+
+    def close(self) -> None:
+        self._scratch.cleanup()
