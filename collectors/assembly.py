@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +29,7 @@ class Scope:
     folder: Path
     sources: list[Path]
     schema: Schema | None
+    proto_paths: Mapping[str, Path]
 
 
 class Assembly:
@@ -39,7 +41,7 @@ class Assembly:
         self.warn = info.notes.append
         self.journals = read_journals(scratch)
         found = list(files_below(scope.folder, "_builders.py", ".proto"))
-        self.protos = ProtoFinder(scope.schema.paths if scope.schema else {}, found)
+        self.protos = ProtoFinder(scope.proto_paths, found)
         sources = python_files(scope.sources)
         self.builder_paths = sorted({path.resolve() for path in found + sources if is_builder_module(path)})
         self.source_paths = sorted(set(sources).difference(self.builder_paths))

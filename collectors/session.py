@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
@@ -22,11 +22,11 @@ _BOOT_FOLDER = Path(journal.__file__).with_name("boot")
 
 
 class Session:
-    def __init__(self, folder: Path, sources: Sequence[Path] = (), schema: Schema | None = None) -> None:
+    def __init__(self, folder: Path, sources: Sequence[Path] = (), schema: Schema | None = None, proto_paths: Mapping[str, Path] | None = None) -> None:
         for source in sources:
             if not source.exists():
                 raise InputError(f"--source {source}: no such file or folder. Pass a path, not a module's name.")
-        self.scope = Scope(project_root(folder), folder.resolve(), [each.resolve() for each in sources], schema)
+        self.scope = Scope(project_root(folder), folder.resolve(), [each.resolve() for each in sources], schema, proto_paths or (schema.paths if schema else {}))
         self._scratch = tempfile.TemporaryDirectory(prefix="protocov-", ignore_cleanup_errors=True)
         self.folder = Path(self._scratch.name)
         settings = {

@@ -1,0 +1,55 @@
+"""Cuts a failing message down to the least that still fails."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from protocov.collectors.roundtrip.plain import Plain
+from protocov.collectors.roundtrip.samples import Sampler, without_field
+from protocov.collectors.roundtrip.tree import Node, Slot
+
+
+def shrink(sampler: Sampler, node: Node, plain: Plain, fails: Callable[[Plain], bool]) -> Plain:
+    """One greedy pass, outer fields first, so that a large branch goes in one try."""
+    for name in list(plain):
+        slot = node.slots[name]
+        smaller = {**plain, name: sampler.single(slot)} if sampler.is_pinned(slot) else without_field(plain, name)
+        if smaller != plain and fails(smaller):
+            plain = smaller
+        else:
+            plain = {**plain, name: _shrink_field(sampler, slot, plain, fails)}
+    return plain
+
+
+def leaves(node: Node, plain: Plain) -> Iterator[tuple[Slot, Any]]:
+    """Each field that is set, at any depth, inner ones before the field that holds them."""
+    for name, value in plain.items():
+        slot = node.slots[name]
+        if slot.is_message:
+            for item in value.values() if slot.is_map else value if slot.is_list else [value]:
+                yield from leaves(slot.child, item)
+        yield slot, value
+
+
+def _shrink_field(sampler: Sampler, slot: Slot, parent: Plain, fails: Callable[[Plain], bool]) -> Any:
+    value = parent[slot.name]
+    entries = dict(value) if slot.is_map else dict(enumerate(value if slot.is_list else [value]))
+
+    def whole(entries: dict[Any, Any]) -> Any:
+        return entries if slot.is_map else list(entries.values()) if slot.is_list else entries[0]
+
+    def fails_with(entries: dict[Any, Any]) -> bool:
+        return fails({**parent, slot.name: whole(entries)})
+
+    for key in reversed(list(entries)):
+        if len(entries) > 1 and fails_with(without_field(entries, key)):
+            del entries[key]
+    if slot.is_message and not sampler.supplied(slot):
+        for key in entries:
+
+            def fails_inside(inner: Plain, key: Any = key) -> bool:
+                return fails_with({**entries, key: inner})
+
+            entries[key] = shrink(sampler, slot.child, entries[key], fails_inside)
+    return whole(entries)
