@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import os
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -31,8 +33,18 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
+def check_writable(path: Path) -> None:
+    folder = next(each for each in path.resolve().parents if each.exists())
+    try:
+        if path.is_dir():
+            raise IsADirectoryError(errno.EISDIR, "it is a folder")
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise cannot_write(path, error.strerror or str(error)) from error
+
+
 def cannot_write(path: Path, cause: str) -> InputError:
-    return InputError(f"Cannot write {path}: {cause}. Free some space, or choose another place.")
+    return InputError(f"Cannot write {path}: {cause}. Name a file in a folder that is writable and has room.")
 
 
 def write_text(path: Path, chunks: Iterable[str]) -> None:

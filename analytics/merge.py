@@ -9,9 +9,13 @@ from typing import TypeVar
 from protocov.analytics.counter import SLOT, Counts, add_counts, with_class_counter
 from protocov.analytics.errors import InputError
 from protocov.analytics.flow import flow_counts
-from protocov.analytics.run import NO_TESTS, Method, Run, RunInfo, SchemaFile, SourceFile, Verdict
+from protocov.analytics.run import NO_MESSAGES, NO_TESTS, Method, Run, RunInfo, SchemaFile, SourceFile, Verdict
 
 _T = TypeVar("_T")
+LOWER_BOUNDS = (
+    "Several JaCoCo reports cover the same classes. Methods and classes are exact; the other counters are lower "
+    "bounds, since XML does not say which instructions ran. For exact figures, merge the .exec files first."
+)
 _SAME_VERSION = "Runs can be merged only if they measured the same version."
 
 
@@ -64,6 +68,10 @@ class _Merger:
         )
         run = Run(info, _by_key(self.files), _by_key(self.schemas), sorted(self.verdicts))
         run.drop_installed_if_own()
+        if any(file.lower_bound for file in run.files) and LOWER_BOUNDS not in info.notes:
+            info.notes.append(LOWER_BOUNDS)
+        if not run.is_empty():  # a shard with no protobuf test in it is no fault of the whole
+            info.refusals = [each for each in info.refusals if each != NO_MESSAGES]
         return run
 
     def _check_version(self, key: tuple[str, ...], digest: str, name: str) -> None:
@@ -99,6 +107,9 @@ def _merge_python(kept: SourceFile, other: SourceFile) -> None:
 
 def _merge_java(kept: SourceFile, other: SourceFile) -> None:
     """XML says how many instructions ran, not which: the larger count is all that is certain."""
+    # JaCoCo lists classes in no fixed order.
+    for file in (kept, other):
+        file.classes.sort(key=lambda each: each.binary_name)
     for ours, theirs in _method_pairs(kept, other):
         ours.counts = _larger(ours.counts, theirs.counts)
     for our_class, their_class in zip(kept.classes, other.classes, strict=True):

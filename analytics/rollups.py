@@ -32,6 +32,10 @@ def totals(run: Tables) -> dict[str, Counter]:
     return {name: Counter.of(sums, name) for name in COUNTERS if name in measured}
 
 
+def headline_counter(run: Tables) -> str:
+    return "line" if totals(run).get("line", Counter()).total else "field"
+
+
 def measured_nothing(run: Tables) -> bool:
     return not (any(each.total for each in totals(run).values()) or len(run.verdicts))
 

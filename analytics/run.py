@@ -15,8 +15,18 @@ OPERATIONS = (
     *("build", "parse", "serialize", "reflect", "other"),
 )
 
+NO_MESSAGES = (
+    "Nothing was measured: the command loaded no protobuf message, and there is no builder module below the "
+    "working folder. Run tests that import your _pb2 modules, or name the messages with --schema."
+)
+
 Tests = frozenset[str]
-NO_TESTS: Tests = frozenset()
+NO_TESTS: NO_MESSAGES = (
+    "Nothing was measured: the command loaded no protobuf message, and there is no builder module below the "
+    "working folder. Run tests that import your _pb2 modules, or name the messages with --schema."
+)
+
+Tests = frozenset()
 
 
 @dataclass(slots=True)

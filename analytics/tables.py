@@ -62,6 +62,9 @@ class Tables:
     def method_tests(self, line_tests: str) -> list[str]:
         return self.test_names(test_set for _, test_set in parse_line_tests(line_tests)) if line_tests else []
 
+    def excluded_json(self) -> list[Row]:
+        return [{"pattern": each.what, "reason": each.reason, "names": each.names} for each in self.excluded]
+
     @cached_property
     def uses_by_field(self) -> dict[Any, list[Row]]:
         return grouped(self.uses, "field_id")
@@ -83,7 +86,7 @@ def load_tables(path: Path) -> Tables:
         from_schema = "source proto=name proto_path=path package module inferred"
         messages = _inherit(frames["messages"], "schema_id", schemas, from_schema)
         fields = _inherit(
-            frames["fields"], "message_id", messages, "source message=name proto proto_path names_inferred=inferred"
+            frames["fields"], "message_id", messages, "source message=name package proto proto_path names_inferred=inferred"
         )
         fields["qualified"] = _qualified(fields["message"], fields["name"])
         enum_values = _inherit(frames["enum_values"], "schema_id", schemas, from_schema)

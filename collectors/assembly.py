@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.run import Run, RunInfo, SchemaFile
+from protocov.analytics.run import NO_MESSAGES, Run, RunInfo, SchemaFile
 from protocov.codegen.errors import SchemaError
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.module_files import counts_in_totals
@@ -62,10 +62,7 @@ class Assembly:
             run.files.sort(key=lambda file: file.path)
             run.schemas.sort(key=lambda schema: (schema.source, schema.name))
         if run.is_empty() and not run.info.refusals:
-            self.refuse(
-                "Nothing was measured: the command loaded no protobuf message, and there is no builder module below "
-                "the working folder. Run tests that import your _pb2 modules, or name the messages with --schema."
-            )
+            self.refuse(NO_MESSAGES)
         return run
 
     def _processes_were_measured(self) -> bool:

@@ -1,0 +1,1 @@
+"""A run, its gaps or a diff in each output format."""

@@ -1,0 +1,71 @@
+"""A diff for a terminal, as Markdown and as JSON."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from fractions import Fraction
+
+from protocov.analytics.counter import TITLES, Counter
+from protocov.analytics.diff import Change, Diff
+from protocov.analytics.exports.summary import exclusion_tables
+from protocov.analytics.tables import Tables
+from protocov.analytics.text import TextTable
+
+NO_CHANGES = "Nothing was gained, lost, added or removed."
+_MARKDOWN_ROWS = 25
+_SECTIONS = {
+    "Lost coverage": ("lost",),
+    "Added, removed and changed": ("added", "removed", "renamed", "retyped"),
+    "Gained coverage": ("gained",),
+}
+
+
+def change_in_points(before: Counter | None, after: Counter | None) -> str:
+    """A change too small for one decimal still shows its direction."""
+    if not (before and after and before.total and after.total):
+        return ""
+    points = (Fraction(after.covered, after.total) - Fraction(before.covered, before.total)) * 100
+    places = 1 if abs(points) >= Fraction(1, 10) else 3
+    return f"{float(points):+.{places}f} pt" if points else ""
+
+
+def diff_tables(diff: Diff) -> Iterator[TextTable]:
+    def shown(counter: Counter | None) -> tuple[str, str]:
+        return (counter.percent(1), f"{counter.covered:,} of {counter.total:,}") if counter else ("", "")
+
+    lines = [(TITLES[name], *shown(old), *shown(new), change_in_points(old, new)) for name, (old, new) in diff.counters.items()]
+    yield TextTable("", ("Counter", "Before", "Covered", "After", "Covered", "Change"), lines)
+    for title, kinds in _SECTIONS.items():
+        if changes := [each for each in diff.changes if each.change in kinds]:
+            header, count = ("Kind", "Name", "Detail", "Change", "Tested"), 5 if len(kinds) > 1 else 3
+            yield TextTable(f"{title} ({len(changes):,})", header[:count], [_cells(each)[:count] for each in changes])
+
+
+def diff_text(run: Tables, diff: Diff) -> Iterator[str]:
+    for table in (*diff_tables(diff), *exclusion_tables(run)):
+        yield from table.as_text()
+    if not diff.changes:
+        yield NO_CHANGES
+
+
+def diff_markdown(run: Tables, diff: Diff) -> Iterator[str]:
+    yield from ("### Protobuf coverage, before and after", "")
+    for table in (*diff_tables(diff), *exclusion_tables(run)):
+        yield from table.as_markdown(_MARKDOWN_ROWS)
+    if not diff.changes:
+        yield NO_CHANGES
+
+
+def diff_json(run: Tables, diff: Diff) -> Iterator[str]:
+    counters = {
+        name: {"before": before and before.as_json(), "after": after and after.as_json()}
+        for name, (before, after) in diff.counters.items()
+    }
+    changes = [each._asdict() for each in diff.changes]
+    yield json.dumps({"format": 1, "counters": counters, "changes": changes, "excluded": run.excluded_json()}, indent=2)
+
+
+def _cells(change: Change) -> tuple[str, ...]:
+    tested = {True: "yes", False: "NO", None: "n/a"}[change.tested]
+    return change.kind.replace("_", " "), change.name, change.detail, change.change, "" if change.change == "removed" else tested

@@ -1,0 +1,3 @@
+"""The command line: one thin module for each command."""
+
+__all__: list[str] = []

@@ -1,0 +1,45 @@
+"""`protocov gaps`"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from protocov.cli.shared import config_option, list_format_option, open_measured_run, print_lines, progress, run_argument
+
+_ON_A_TERMINAL = 5
+
+
+@click.command("gaps")
+@run_argument
+@list_format_option
+@click.option("--message", "messages", multiple=True, metavar="PATTERN", help="Only these messages. * and ? match.")
+@click.option("--operation", "operations", multiple=True, metavar="NAME", help="Only this operation: set, get, add, ...")
+@click.option("--limit", type=click.IntRange(0), help=f"Gaps of each kind; 0 for all [default: {_ON_A_TERMINAL} on a terminal].")
+@config_option
+def command(
+    run: Path | None,
+    format_: str,
+    messages: tuple[str, ...],
+    operations: tuple[str, ...],
+    limit: int | None,
+    config: Path | None,
+) -> None:
+    """List what is untested, most important first."""
+    from protocov.analytics.errors import InputError
+    from protocov.analytics.exports.gap_lists import gaps_json, gaps_markdown, gaps_text
+    from protocov.analytics.gaps import find_gaps
+    from protocov.analytics.run import OPERATIONS
+    from protocov.analytics.selection import matching
+    from protocov.analytics.settings import choice, load_settings
+
+    verbs = [choice(each, OPERATIONS, "--operation", "operation") for each in operations]
+    if limit is None:
+        limit = _ON_A_TERMINAL if format_ == "table" and sys.stdout.isatty() else 0
+    with progress("Finding gaps"):
+        tables = open_measured_run(run, load_settings(config))
+        for pattern in messages:
+            if not matching(tables.messages["name"], pattern, f"*.{pattern}").any():
+                raise InputError(f"No message in {tables.path} matches {pattern!r}. `protocov report` lists them.")
+        gaps = find_gaps(tables, messages, verbs)
+    print_lines({"table": gaps_text, "json": gaps_json, "markdown": gaps_markdown}[format_](tables, gaps, limit))

@@ -1,0 +1,66 @@
+"""The `protocov` command. A command's module imports what it needs only when it runs, so `--help` is quick."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from protocov.analytics.errors import InputError
+from protocov.cli import check, combine, demo, diff, gaps, generate, import_, report, roundtrip, run, serve
+from protocov.codegen.errors import SchemaError
+
+_COMMANDS = [each.command for each in (demo, generate, run, roundtrip, import_, combine, report, gaps, check, diff, serve)]
+_CLOSED_PIPE, _INTERRUPTED = 141, 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            _drop_output()
+            sys.exit(_CLOSED_PIPE)
+        except KeyboardInterrupt:
+            sys.exit(_INTERRUPTED)
+        except (InputError, SchemaError) as error:
+            problem = str(error)
+        except OSError as error:
+            problem = f"{error.filename or 'Cannot go on'}: {error.strerror or error}. Check the path, its permissions and the free space."
+            _drop_output()
+        except MemoryError:
+            problem = "Out of memory. Use a machine with more, or a smaller input."
+        click.echo(f"error: {problem}", err=True)
+        sys.exit(2)
+
+
+@click.group(cls=_Commands, commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="protocov")
+def cli() -> None:
+    """Shows what tests really exercise in generated protobuf code.
+
+    Start with `protocov demo` or, in your own project, `protocov run -- pytest`.
+    """
+
+
+def main() -> None:
+    # A large run makes millions of small objects and no cycles; the default setting would scan them over and over.
+    gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    cli(prog_name="protocov")
+
+
+def _drop_output() -> None:
+    """Keeps Python from failing again when it flushes on the way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

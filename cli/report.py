@@ -1,0 +1,69 @@
+"""`protocov report`"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from protocov.cli.shared import PATH, config_option, open_measured_run, progress, run_argument, say
+
+if TYPE_CHECKING:
+    from protocov.analytics.settings import Settings
+    from protocov.analytics.tables import Tables
+
+_FORMATS = ["table", "json", "csv", "markdown", "html", "jacoco", "parquet", "badge"]
+
+
+@click.command("report")
+@run_argument
+@click.option("--class", "pattern", metavar="PATTERN", help="Only these classes, method by method. * and ? match.")
+@click.option("--format", "format_", type=click.Choice(_FORMATS, case_sensitive=False), default="table")
+@click.option("-o", "--output", type=PATH, metavar="FILE", help="Write here; for parquet, a folder of many runs.")
+@config_option
+def command(run: Path | None, pattern: str | None, format_: str, output: Path | None, config: Path | None) -> None:
+    """Show or export a run (by default the newest)."""
+    from protocov.analytics.atomic import write_text
+    from protocov.analytics.errors import InputError
+    from protocov.analytics.exports.frames import write_parquet
+    from protocov.analytics.selection import only_classes
+    from protocov.analytics.settings import load_settings
+
+    if output is None and format_ == "parquet":
+        raise InputError("Parquet is a folder of files. Name it with -o DIR.")
+    settings = load_settings(config)
+    with progress("Reporting"):
+        tables = open_measured_run(run, settings)
+        if output and output.exists() and output.samefile(tables.path):
+            raise InputError(f"-o {output} is the run itself. Name another file for the report.")
+        tables = only_classes(tables, pattern) if pattern else tables
+        if output and format_ == "parquet":
+            write_parquet(tables, output)
+        elif output:
+            write_text(output, _render(tables, format_, bool(pattern), settings))
+    if output:
+        say(f"Wrote {output}")
+    else:
+        sys.stdout.writelines(_render(tables, format_, bool(pattern), settings))
+
+
+def _render(run: Tables, format_: str, detailed: bool, settings: Settings) -> Iterable[str]:
+    from protocov.analytics.exports import badge, frames, jacoco_xml, json_report, summary
+
+    if format_ == "html":
+        from protocov.dashboard.static_report import report_html
+
+        return report_html(run, settings)
+    if format_ in ("table", "markdown"):
+        lines = summary.report_text(run, detailed) if format_ == "table" else summary.report_markdown(run)
+        return (f"{line}\n" for line in lines)
+    writers = {
+        "json": json_report.report_json,
+        "csv": frames.report_csv,
+        "jacoco": jacoco_xml.report_jacoco,
+        "badge": badge.report_badge,
+    }
+    return writers[format_](run)

@@ -1,0 +1,87 @@
+"""Options and output that several commands have in common."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from protocov.analytics.run import Run
+    from protocov.analytics.settings import Settings
+    from protocov.analytics.tables import Tables
+
+PATH = click.Path(path_type=Path)
+
+run_argument = click.argument("run", type=PATH, required=False)
+roots_option = click.option(
+    "-I", "--proto-path", "roots", type=PATH, multiple=True, metavar="ROOT", help="A folder that imports are relative to."
+)
+output_option = click.option("-o", "--output", type=PATH, metavar="RUN", help="Where to save the run [default: .protocov/].")
+label_option = click.option("--label", metavar="TEXT", help="A name for the run in reports.")
+config_option = click.option("--config", type=PATH, metavar="FILE", help="Settings to use instead of the project's.")
+list_format_option = click.option(
+    "--format", "format_", type=click.Choice(["table", "json", "markdown"], case_sensitive=False), default="table"
+)
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[None]:
+    """A spinner on a terminal, and nothing in a pipe."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
+        display.add_task(doing, total=None)
+        yield
+
+
+def say(text: str) -> None:
+    """Progress and warnings: standard output is for results."""
+    click.echo(text, err=True)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(f"{line}\n" for line in lines)
+
+
+def open_run(given: Path | None, settings: Settings) -> Tables:
+    from protocov.analytics.project import run_or_newest
+    from protocov.analytics.selection import apply_exclusions
+    from protocov.analytics.tables import load_tables
+
+    return apply_exclusions(load_tables(run_or_newest(given)), settings)
+
+
+def open_measured_run(given: Path | None, settings: Settings) -> Tables:
+    from protocov.analytics.errors import InputError
+    from protocov.analytics.rollups import measured_nothing
+
+    run = open_run(given, settings)
+    if measured_nothing(run) and not run.excluded:
+        raise InputError(f"{run.path} is empty. {' '.join(run.info.refusals) or 'Nothing was measured.'}")
+    return run
+
+
+def save_run(run: Run, output: Path | None) -> None:
+    from protocov.analytics.project import new_run_path
+    from protocov.analytics.run_writer import write_run
+    from protocov.collectors.summary import summary_lines
+
+    path = output or new_run_path()
+    with progress("Saving the run"):
+        write_run(run, path)
+    for note in run.info.notes:
+        say(f"warning: {note}")
+    if not run.is_empty():
+        say("\n".join(summary_lines(run, path)))
+    for refusal in run.info.refusals:
+        say(f"error: {refusal}")

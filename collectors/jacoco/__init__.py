@@ -1,0 +1,1 @@
+"""Reads JaCoCo XML reports, and maps generated Java back to its schema."""

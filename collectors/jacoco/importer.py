@@ -1,0 +1,52 @@
+"""Makes a run from JaCoCo reports."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from protocov.analytics.errors import InputError
+from protocov.analytics.merge import merge_runs
+from protocov.analytics.project import project_root
+from protocov.analytics.run import Run
+from protocov.codegen.schema import Schema
+from protocov.collectors.jacoco.mapping import JavaMapping
+from protocov.collectors.jacoco.xml_reader import read_report
+from protocov.collectors.provenance import run_info
+
+
+def import_reports(
+    reports: Sequence[Path], schema: Schema | None, sources: Sequence[Path], command: list[str], label: str | None
+) -> Run:
+    root = project_root(Path())
+    info = run_info(command, root, label)
+    texts = _source_files(sources)
+    distinct = {path.resolve(): path for path in reports}.values()
+    run = merge_runs((str(path), Run(info, read_report(path))) for path in distinct)
+    if run.is_empty():
+        raise InputError(f"{reports[0]} lists no class with code, so nothing was measured. Check the build's includes.")
+    JavaMapping(run, schema, root).apply()
+    for file in run.files:
+        candidates = texts[file.path.rpartition("/")[2]]
+        if found := next((each for each in candidates if each.as_posix().endswith(f"/{file.path}")), None):
+            file.text = found.read_text(encoding="utf-8-sig", errors="replace")
+    if sources and not any(file.text for file in run.files):
+        run.info.notes.append(
+            f"No source was found below {sources[0]}: it should hold a path that ends in {run.files[0].path}."
+        )
+    return run
+
+
+def _source_files(folders: Sequence[Path]) -> dict[str, list[Path]]:
+    """By file name. Listing the folders, rather than opening the report's paths, keeps a report from naming any file."""
+    found = defaultdict(list)
+    for folder in folders:
+        if not folder.is_dir():
+            raise InputError(f"--source {folder}: no such folder. Pass the folder that holds the Java sources.")
+        for parent, _, names in os.walk(folder.absolute()):
+            for name in names:
+                if name.endswith((".java", ".kt", ".scala", ".groovy")):
+                    found[name].append(Path(parent, name))
+    return found

@@ -1,0 +1,193 @@
+"""Streams one JaCoCo XML report into source files. No DTD is fetched and no entity is expanded."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import lru_cache
+from pathlib import Path
+from xml.parsers import expat
+
+from protocov.analytics.counter import NO_COUNTS, SLOT, Counts, add_counts
+from protocov.analytics.errors import InputError
+from protocov.analytics.jvm_names import class_title, method_title
+from protocov.analytics.run import Class, Method, SourceFile
+
+MAX_BYTES = 4 * 2**30
+MAX_DEPTH = 100
+MAX_TAG_BYTES = 4 * 2**20
+_LARGEST_NUMBER = 2**40
+_CHUNK = 2**20
+_PASS_XML = "Pass JaCoCo's XML report, such as target/site/jacoco/jacoco.xml or jacocoTestReport.xml."
+_SLOTS = {name.upper(): slot for name, slot in SLOT.items()}
+_OTHER_ROOTS = {
+    "coverage": "a Cobertura or Clover report",
+    "testsuite": "a JUnit test report",
+    "testsuites": "a JUnit test report",
+    "project": "a Maven or Ant build file",
+    "html": "an HTML page",
+}
+_OTHER_STARTS = {
+    b"\x01\xc0\xc0": "JaCoCo's binary execution data (.exec), which has no method names",
+    b"\x1f\x8b": "compressed with gzip, and must be unpacked first",
+    b"PK\x03\x04": "a zip or jar archive",
+    b"SQLite format 3": "an SQLite file (a protocov run goes to `protocov combine`)",
+    b"GROUP,PACKAGE,CLASS": "JaCoCo's CSV report, which has no methods",
+}
+_PARENTS = {
+    "group": ("report", "group"),
+    "package": ("report", "group"),
+    "class": ("package",),
+    "sourcefile": ("package",),
+    "method": ("class",),
+}
+
+
+def read_report(path: Path) -> list[SourceFile]:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. {_PASS_XML}")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 30} GB. Import a report for each module.")
+    reader = _Reader(path)
+    parser = reader.parser
+    with path.open("rb") as file:
+        chunk = file.read(_CHUNK)
+        kind = next((kind for start, kind in _OTHER_STARTS.items() if chunk.startswith(start)), "")
+        if kind or not chunk.strip():
+            raise InputError(f"{path} is {kind or 'empty'}. {_PASS_XML}")
+        try:
+            while chunk:
+                parser.Parse(chunk)
+                if file.tell() - parser.CurrentByteIndex > MAX_TAG_BYTES:
+                    raise InputError(f"{path} has a tag longer than the limit of {MAX_TAG_BYTES >> 20} MB. {_PASS_XML}")
+                chunk = file.read(_CHUNK)
+            parser.Parse(b"", True)
+        except expat.ExpatError as error:
+            if not chunk:
+                raise InputError(f"{path} is truncated: it ends before </report>. Generate or copy it again.") from error
+            raise InputError(f"{path} is not well-formed XML ({error}). {_PASS_XML}") from error
+        except (LookupError, ValueError) as error:
+            cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+            raise InputError(f"{path}, {reader.place()}: not as JaCoCo writes it ({cause}). {_PASS_XML}") from error
+    return reader.files
+
+
+@lru_cache(maxsize=4096)
+def _number(text: str) -> int:
+    number = int(text)
+    if not 0 <= number < _LARGEST_NUMBER:
+        raise ValueError(f"{text} is not a count")
+    return number
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.files: list[SourceFile] = []
+        self.parser = expat.ParserCreate()
+        self.parser.StartElementHandler = self._start_report
+        self.parser.EndElementHandler = self._end
+        self.parser.EntityDeclHandler = self._refuse_entity
+        self.parser.StartDoctypeDeclHandler = self._refuse_html
+        # Each open element but the empty ones, with its attributes and the counters that it has shown so far.
+        self._open: list[tuple[str, dict[str, str], list[int]]] = []
+        self._counts: list[int] = []
+        self._methods: list[Method] = []
+        self._lines: list[int] = []
+        self._package_files: dict[str, SourceFile] = {}
+        self._shared: dict[Counts, Counts] = {}
+
+    def place(self) -> str:
+        return f"line {self.parser.CurrentLineNumber}, column {self.parser.CurrentColumnNumber}"
+
+    def _start_report(self, name: str, attributes: dict[str, str]) -> None:
+        if name != "report":
+            raise InputError(f"{self.path} is {_OTHER_ROOTS.get(name, f'XML with the root <{name}>')}. {_PASS_XML}")
+        self._push(name, attributes)
+        self.parser.StartElementHandler = self._start
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        if name == "counter":
+            slot, counts = _SLOTS[attributes["type"]], self._counts
+            counts[slot] = _number(attributes["missed"])
+            counts[slot + 1] = _number(attributes["covered"])
+        elif name == "line":
+            get = attributes.get
+            self._lines += (
+                _number(attributes["nr"]),
+                _number(get("mi", "0")),
+                _number(get("ci", "0")),
+                _number(get("mb", "0")),
+                _number(get("cb", "0")),
+            )
+        else:
+            parent = self._open[-1][0]
+            if parent not in _PARENTS.get(name, (parent,)) or name == "report":
+                raise ValueError(f"<{name}> inside <{parent}>")
+            self._push(name, attributes)
+
+    def _push(self, name: str, attributes: dict[str, str]) -> None:
+        if len(self._open) > MAX_DEPTH:
+            raise InputError(f"{self.path} nests deeper than the limit of {MAX_DEPTH} elements. {_PASS_XML}")
+        self._counts = list(NO_COUNTS)
+        self._open.append((name, attributes, self._counts))
+
+    def _end(self, name: str) -> None:
+        if name == "counter" or name == "line":
+            return
+        _, attributes, numbers = self._open.pop()
+        if not self._open:
+            return
+        _, outer, self._counts = self._open[-1]
+        counts = tuple(numbers)
+        if name == "method":
+            method, descriptor = attributes["name"], attributes["desc"]
+            title = method_title(outer["name"], method, descriptor)
+            counts = self._shared.setdefault(counts, counts)
+            self._methods.append(Method(method, title, _number(attributes.get("line", "0")), counts, descriptor))
+        elif name == "class":
+            self._end_class(attributes, counts, outer["name"])
+        elif name == "sourcefile":
+            file = self._file(outer["name"], attributes["name"])
+            file.counts, file.lines, self._lines = counts, " ".join(map(str, self._lines)), []
+        elif name == "package":
+            self._end_package()
+
+    def _end_class(self, attributes: dict[str, str], counts: Counts, package: str) -> None:
+        binary_name = attributes["name"]
+        if self._methods or any(counts):  # JaCoCo lists no interface either
+            # Without debug information a class names no source, and stands for a file of its own.
+            name = attributes.get("sourcefilename") or binary_name.rpartition("/")[2].partition("$")[0] + ".class"
+            self._file(package, name).classes.append(Class(class_title(binary_name), self._methods, counts, binary_name))
+        self._methods = []
+
+    def _file(self, package: str, name: str) -> SourceFile:
+        if name not in self._package_files:
+            group = "/".join(attributes["name"] for element, attributes, _ in self._open if element == "group")
+            path = f"{package}/{name}" if package else name
+            self._package_files[name] = SourceFile("jacoco", package.replace("/", "."), path, "", [], group=group)
+        return self._package_files[name]
+
+    def _end_package(self) -> None:
+        for file in self._package_files.values():
+            if not any(file.counts):
+                file.counts = add_counts(each.counts for each in file.classes)
+            if any(file.counts):
+                file.digest = _digest(file)
+                self.files.append(file)
+        self._package_files = {}
+
+    def _refuse_entity(self, name: str, *details: object) -> None:
+        raise InputError(f"{self.path} declares the entity {name!r}, which JaCoCo never does. {_PASS_XML}")
+
+    def _refuse_html(self, name: str, *details: object) -> None:
+        if name.lower() == "html":
+            self._start_report("html", {})
+
+
+def _digest(file: SourceFile) -> str:
+    """Of what a build decides, not of what ran."""
+    shape = [
+        (each.binary_name, [f"{m.name}{m.signature}{m.line}:{m.counts[0] + m.counts[1]}" for m in each.methods])
+        for each in file.classes
+    ]
+    return hashlib.sha256(repr(sorted(shape)).encode()).hexdigest()
