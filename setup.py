@@ -1,6 +1,6 @@
 """Installs the start-up hook, which pyproject.toml cannot express: a .pth file beside the package."""
 
-from setuptools import Command, setup
+from setuptools import Command, Distribution, setup
 
 HOOK = "collectors/probe/boot/protocov.pth"
 
@@ -19,4 +19,10 @@ class InstallHook(Command):
         self.copy_file(HOOK, self.install_dir)
 
 
-setup(data_files=[("", [HOOK])], cmdclass={"install_data": InstallHook})
+class WithHook(Distribution):
+    def has_data(self):
+        """What an editable install asks, where a wheel asks has_data_files."""
+        return True
+
+
+setup(data_files=[("", [HOOK])], distclass=WithHook, cmdclass={"install_data": InstallHook})

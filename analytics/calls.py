@@ -58,14 +58,25 @@ class Calls(ABC):
         if not body:
             return ""
         imports = {f"from {self.message['module']} import {self.cls.partition('.')[0]}"}
-        imports.update(*(each["example_imports"].splitlines() for each in self.fields.values() if each["example"] in body))
-        marks = {"pytest.": "import pytest", "message_factory.": "from google.protobuf import message_factory"}
+        imports.update(
+            *(
+                each["example_imports"].splitlines()
+                for each in self.fields.values()
+                if each["example"] in body
+            )
+        )
+        marks = {
+            "pytest.": "import pytest",
+            "message_factory.": "from google.protobuf import message_factory",
+        }
         imports.update(line for mark, line in marks.items() if mark in body)
         return "\n".join(sorted(imports, key=lambda line: (line[0] != "i", line))) + f"\n\n{body}"
 
     def _accessor(self, field: Row, *operations: str) -> Row | None:
         found = (each for each in self.accessors.get(field["name"], ()) if each["operation"] in operations)
-        return min(found, key=lambda each: (operations.index(each["operation"]), len(each["name"])), default=None)
+        return min(
+            found, key=lambda each: (operations.index(each["operation"]), len(each["name"])), default=None
+        )
 
 
 class _StockCalls(Calls):
@@ -80,12 +91,18 @@ class _StockCalls(Calls):
             return [self._fetch(field) + ending[field["label"]]]
         whole = {"singular": value, "repeated": f"[{value}]", "map": f"{{{key}: {value}}}"}[field["label"]]
         name = field["name"]
-        return [f'{self.cls}(**{{"{name}": {whole}}})' if keyword.iskeyword(name) else f"{self.cls}({name}={whole})"]
+        return [
+            f'{self.cls}(**{{"{name}": {whole}}})'
+            if keyword.iskeyword(name)
+            else f"{self.cls}({name}={whole})"
+        ]
 
     def read(self, field: Row) -> list[str]:
         if field["label"] != "singular":
             return [f"len({self._fetch(field)})"]
-        return [f'{self.cls}().HasField("{field["name"]}")' if field["kind"] == "message" else self._fetch(field)]
+        return [
+            f'{self.cls}().HasField("{field["name"]}")' if field["kind"] == "message" else self._fetch(field)
+        ]
 
     def _fetch(self, field: Row) -> str:
         name = field["name"]
@@ -104,7 +121,14 @@ class _JavaCalls(Calls):
         return self._sketch(self._accessor(field, "get"))
 
     def call(self, method: Row) -> list[str]:
-        is_public = method["field"] or method["name"] in ("build", "buildPartial", "clear", "clone", "mergeFrom", "toBuilder")
+        is_public = method["field"] or method["name"] in (
+            "build",
+            "buildPartial",
+            "clear",
+            "clone",
+            "mergeFrom",
+            "toBuilder",
+        )
         return self._sketch(method) if is_public else []
 
     def snippet(self, statements: Iterable[str]) -> str:
@@ -128,7 +152,11 @@ class _BuilderCalls(Calls):
         return [f"{self.cls}.new_builder(){step}"] if step else []
 
     def read(self, field: Row) -> list[str]:
-        reader = self._accessor(field, "get", "has") if field["label"] == "singular" else self._accessor(field, "count")
+        reader = (
+            self._accessor(field, "get", "has")
+            if field["label"] == "singular"
+            else self._accessor(field, "count")
+        )
         return [f"{self.cls}().{reader['name']}()"] if reader else []
 
     def call(self, method: Row) -> list[str]:
@@ -136,17 +164,25 @@ class _BuilderCalls(Calls):
         if field is None:
             return self._whole_message_calls(method)
         arguments = ", ".join(self._arguments(method, field))
-        needs_element = field["label"] != "singular" and arguments and method["operation"] not in ("add", "put")
+        needs_element = (
+            field["label"] != "singular" and arguments and method["operation"] not in ("add", "put")
+        )
         states = [[field]] if needs_element else [[]]
         if needs_element and field["label"] == "map":
             states.append([])
-        return [f"{self._receiver(method, state)}.{method['name']}({arguments})" for state in states if field["example"]]
+        return [
+            f"{self._receiver(method, state)}.{method['name']}({arguments})"
+            for state in states
+            if field["example"]
+        ]
 
     def provoke(self, method: Row) -> list[str]:
         name, field = method["name"], self.fields.get(method["field"])
         receiver = self._receiver(method, [])
         if name == "build":
-            return [_raises("ValueError", f"{receiver}.build()")] * any(each["required"] for each in self.fields.values())
+            return [_raises("ValueError", f"{receiver}.build()")] * any(
+                each["required"] for each in self.fields.values()
+            )
         wrong = ["None"]
         if field:
             key = _KEYS.get(field["key_kind"], "1")
@@ -180,7 +216,11 @@ class _BuilderCalls(Calls):
         if name == "build":
             return [f"{self._filled([each for each in fields if each['required']])}.build()"]
         if name == "merge_from":
-            states = [[], [each for each in fields if not each["oneof"]], *([each] for each in fields if each["oneof"])]
+            states = [
+                [],
+                [each for each in fields if not each["oneof"]],
+                *([each] for each in fields if each["oneof"]),
+            ]
             return [f"{receiver}.merge_from({self._filled(state)}.build_partial())" for state in states]
         if method["operation"] == "reflect" and name != "get_descriptor":
             if arguments := self._reflective_arguments(name):
@@ -201,15 +241,25 @@ class _BuilderCalls(Calls):
         if not field:
             return ""
         value = {"singular": field["example"], "repeated": "[]", "map": "{}"}[field["label"]]
-        rest = {"set_field": [value], "set_repeated_field": ["0", field["example"]], "add_repeated_field": [field["example"]]}
+        rest = {
+            "set_field": [value],
+            "set_repeated_field": ["0", field["example"]],
+            "add_repeated_field": [field["example"]],
+        }
         return ", ".join([f'"{field["name"]}"', *rest.get(name, [])])
 
     def _first_list(self) -> Row:
-        return next((each for each in self.fields.values() if each["label"] == "repeated" and each["example"]), {})
+        return next(
+            (each for each in self.fields.values() if each["label"] == "repeated" and each["example"]), {}
+        )
 
     def _writing_step(self, field: Row, value: str = "") -> str:
         writer = self._accessor(field, _WRITER_OPERATIONS[field["label"]])
-        return f".{writer['name']}({', '.join(self._arguments(writer, field, value))})" if writer and field["example"] else ""
+        return (
+            f".{writer['name']}({', '.join(self._arguments(writer, field, value))})"
+            if writer and field["example"]
+            else ""
+        )
 
     def _filled(self, fields: list[Row]) -> str:
         return f"{self.cls}.new_builder()" + "".join(map(self._writing_step, fields))

@@ -24,8 +24,29 @@ KINDS = {
     "branch": "Branches half taken",
 }
 _METHOD_COLUMNS = [
-    *("source", "message", "class_id", "class", "qualified_class", "name", "display", "field", "operation", "generated"),
-    *("file_id", "file", "line", "flow", "lines_hit", "branches_hit", "line_tests", "method_missed", "branch_missed"),
+    *(
+        "source",
+        "message",
+        "class_id",
+        "class",
+        "qualified_class",
+        "name",
+        "display",
+        "field",
+        "operation",
+        "generated",
+    ),
+    *(
+        "file_id",
+        "file",
+        "line",
+        "flow",
+        "lines_hit",
+        "branches_hit",
+        "line_tests",
+        "method_missed",
+        "branch_missed",
+    ),
 ]
 
 
@@ -48,10 +69,21 @@ def find_gaps(run: Tables, messages: Sequence[str] = (), operations: Sequence[st
     if messages:
         # As in `report --class`, a pattern may leave out the package.
         matches = matcher([*messages, *(f"*.{pattern}" for pattern in messages)])
-        enums = set(run.fields["type_name"][[matches(name) for name in run.fields["message"]]]) if len(run.fields) else set()
-        gaps = [gap for gap in gaps if matches(gap.message or gap.subject) or (gap.kind == "enum_value" and gap.subject in enums)]
+        enums = (
+            set(run.fields["type_name"][[matches(name) for name in run.fields["message"]]])
+            if len(run.fields)
+            else set()
+        )
+        gaps = [
+            gap
+            for gap in gaps
+            if matches(gap.message or gap.subject) or (gap.kind == "enum_value" and gap.subject in enums)
+        ]
     order = {kind: index for index, kind in enumerate(KINDS)}
-    return sorted(gaps, key=lambda gap: (order[gap.kind], -gap.weight, gap.message or gap.subject, gap.line, gap.subject))
+    return sorted(
+        gaps,
+        key=lambda gap: (order[gap.kind], -gap.weight, gap.message or gap.subject, gap.line, gap.subject),
+    )
 
 
 class _Finder:
@@ -86,17 +118,35 @@ class _Finder:
                 *("lost", field["source"], f"{each['message']}.{each['field']}", each["message"]),
                 f"{each['kind'].replace('_', ' ')}{through}: sent {each['sent']}, received {each['received']}",
                 *(field["proto_path"], field["line"], 0),
-                call=partial(str, f"# Fix the converter. Smallest input that shows the loss:\n# {each['example']}"),
+                call=partial(
+                    str, f"# Fix the converter. Smallest input that shows the loss:\n# {each['example']}"
+                ),
             )
 
     def _unused(self, key: tuple[str, str]) -> Iterator[Gap]:
         message, fields = self.messages[key], self.fields[key]
-        methods = [each for each in self.methods.get(key, ()) if each["method_missed"] and self._is_wanted(each)]
-        if self.operations and not methods and not (fields and self.operations & (WRITES | READS) and key[0] == "pb2"):
+        methods = [
+            each for each in self.methods.get(key, ()) if each["method_missed"] and self._is_wanted(each)
+        ]
+        if (
+            self.operations
+            and not methods
+            and not (fields and self.operations & (WRITES | READS) and key[0] == "pb2")
+        ):
             return
-        sizes = plural(len(fields), "field") + (f", {plural(len(methods), 'method')} never run" if methods else "")
+        sizes = plural(len(fields), "field") + (
+            f", {plural(len(methods), 'method')} never run" if methods else ""
+        )
         yield Gap(
-            *("message", key[0], key[1], key[1], f"never used: {sizes}", message["proto_path"], message["line"]),
+            *(
+                "message",
+                key[0],
+                key[1],
+                key[1],
+                f"never used: {sizes}",
+                message["proto_path"],
+                message["line"],
+            ),
             weight=len(fields),
             items=[f"{each['class']}.{each['display']}" for each in methods],
             call=self._snippet(key, lambda calls: calls.use()),
@@ -104,14 +154,24 @@ class _Finder:
 
     def _fields(self, key: tuple[str, str]) -> Iterator[Gap]:
         for each in self.fields[key]:
-            wanted = [fact for fact, verbs in (("written", WRITES), ("read", READS)) if not self.operations or self.operations & verbs]
+            wanted = [
+                fact
+                for fact, verbs in (("written", WRITES), ("read", READS))
+                if not self.operations or self.operations & verbs
+            ]
             missing = [fact for fact in wanted if not each[fact]]
             if not missing:
                 continue
-            is_unseen_arm = each["oneof"] and "written" in missing and not (each["serialized"] or each["parsed"])
+            is_unseen_arm = (
+                each["oneof"] and "written" in missing and not (each["serialized"] or each["parsed"])
+            )
 
             def statements(calls: Calls, each: Row = each, missing: list[str] = missing) -> list[str]:
-                return [line for fact in missing for line in (calls.write if fact == "written" else calls.read)(each)]
+                return [
+                    line
+                    for fact in missing
+                    for line in (calls.write if fact == "written" else calls.read)(each)
+                ]
 
             yield Gap(
                 *("oneof_arm" if is_unseen_arm else "field", key[0], each["qualified"], key[1]),
@@ -129,13 +189,21 @@ class _Finder:
             holder = next(iter(holders[source, enum]), None)
 
             def statements(calls: Calls, holder: Row = holder or {}, unseen: list[Row] = unseen) -> list[str]:
-                values = [f'"{each["name"]}"' if holder["source"] == "pb2" else str(each["number"]) for each in unseen]
+                values = [
+                    f'"{each["name"]}"' if holder["source"] == "pb2" else str(each["number"])
+                    for each in unseen
+                ]
                 notes = ["" if holder["source"] == "pb2" else f"  # {each['name']}" for each in unseen]
-                return [line + note for value, note in zip(values, notes, strict=True) for line in calls.write(holder, value)]
+                return [
+                    line + note
+                    for value, note in zip(values, notes, strict=True)
+                    for line in calls.write(holder, value)
+                ]
 
             yield Gap(
                 *("enum_value", source, enum, ""),
-                f"{len(unseen):,} of {plural(len(values), 'value')} never seen" + ("" if holder else "; no field has this type"),
+                f"{len(unseen):,} of {plural(len(values), 'value')} never seen"
+                + ("" if holder else "; no field has this type"),
                 *(unseen[0]["proto_path"], unseen[0]["line"], len(unseen)),
                 items=[each["name"] for each in unseen],
                 call=self._snippet((source, holder["message"]), statements) if holder else str,
@@ -152,7 +220,11 @@ class _Finder:
             first, message = group[0], self.messages.get(key)
             branches = sum(each["branch_missed"] for each in group)
             problem = f"{plural(branches, 'branch')} not taken in {plural(len(group), 'method')}"
-            place = (message["proto_path"], message["line"]) if message and message["line"] else (first["file"], first["line"])
+            place = (
+                (message["proto_path"], message["line"])
+                if message and message["line"]
+                else (first["file"], first["line"])
+            )
             yield Gap(
                 *(kind, key[0], first["qualified_class"], key[1]),
                 f"{plural(len(group), 'method')} never run" if kind == "method" else problem,
@@ -179,7 +251,11 @@ class _Finder:
 
     def _cannot_be_closed(self, key: tuple[str, str], method: Row) -> bool:
         """`build` cannot be made to refuse a message that has no required field."""
-        return bool(key[1]) and method["name"] == "build" and not any(each["required"] for each in self.fields[key])
+        return (
+            bool(key[1])
+            and method["name"] == "build"
+            and not any(each["required"] for each in self.fields[key])
+        )
 
     def _is_wanted(self, method: Row) -> bool:
         return not self.operations or method["operation"] in self.operations

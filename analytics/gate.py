@@ -24,7 +24,11 @@ class Verdict:
     def headline(self) -> str:
         if self.violations:
             return f"Gate failed: {plural(len(self.violations), 'violation')}."
-        return f"Gate passed: {', '.join(self.checked)}." if self.checked else "Gate passed, but it has no limits yet."
+        return (
+            f"Gate passed: {', '.join(self.checked)}."
+            if self.checked
+            else "Gate passed, but it has no limits yet."
+        )
 
 
 def require_measured(run: Tables) -> None:

@@ -42,7 +42,9 @@ def check_rule(run: Tables, rule: Rule) -> list[Violation]:
     totals = rollups.totals(run)
     if not totals.get(rule.counter, Counter()).total:
         measured = ", ".join(name for name, counter in totals.items() if counter.total) or "none"
-        raise InputError(f"{rule.origin}: this run has no {rule.counter} to count. Use one of its counters: {measured}.")
+        raise InputError(
+            f"{rule.origin}: this run has no {rule.counter} to count. Use one of its counters: {measured}."
+        )
     included, excluded = matcher(rule.includes), matcher(rule.excludes)
     elements = [
         each
@@ -77,7 +79,9 @@ def _problems(rule: Rule, counter: Counter) -> Iterator[str]:
         if is_ratio:
             # Rounded away from the limit, so that the figure never looks like a pass.
             ratio = Fraction(count, scale)
-            shown = floored_percent(ratio if bound == "minimum" else Fraction(math.ceil(ratio * 1000), 1000), 1)
+            shown = floored_percent(
+                ratio if bound == "minimum" else Fraction(math.ceil(ratio * 1000), 1000), 1
+            )
             actual = f"{side} ratio is {shown} ({count:,} of {scale:,}), {bound} {exact_percent(limit)}"
         else:
             actual = f"{side} count is {count:,}, {bound} {limit}"
@@ -95,8 +99,15 @@ def _elements(run: Tables, element: str, counter: str) -> list[_Element]:
     if element == "message":
         has_counter = counter in SCHEMA_COUNTERS
         found = (each for each in rows(rollups.messages(run)) if has_counter or each["source"] != "pb2")
-        return [_Element((each["name"],), Counter.of(each, counter), each["proto_path"], each["line"]) for each in found]
-    return list(_schema_elements(run, element, counter) if counter in SCHEMA_COUNTERS else _code_elements(run, element, counter))
+        return [
+            _Element((each["name"],), Counter.of(each, counter), each["proto_path"], each["line"])
+            for each in found
+        ]
+    return list(
+        _schema_elements(run, element, counter)
+        if counter in SCHEMA_COUNTERS
+        else _code_elements(run, element, counter)
+    )
 
 
 def _code_elements(run: Tables, element: str, counter: str) -> Iterator[_Element]:
@@ -104,7 +115,9 @@ def _code_elements(run: Tables, element: str, counter: str) -> Iterator[_Element
     frame = rollups.packages(run) if frame is None else frame
     places = _declarations(run) if element in ("class", "method") else {}
     for row in rows(frame[frame["source"] == "jacoco"] if counter == "instruction" else frame):
-        names: tuple[str, ...] = (row[{"package": "package", "sourcefile": "path", "class": "qualified"}.get(element, "name")],)
+        names: tuple[str, ...] = (
+            row[{"package": "package", "sourcefile": "path", "class": "qualified"}.get(element, "name")],
+        )
         if element == "method":
             names = _method_names(row)
         message = row.get("message", "")
@@ -115,7 +128,9 @@ def _code_elements(run: Tables, element: str, counter: str) -> Iterator[_Element
 def _method_names(method: Row) -> tuple[str, ...]:
     titles = [method["display"], method["name"]]
     if method["source"] == "jacoco":
-        titles.insert(1, method_title(method["binary_name"], method["name"], method["signature"], qualified=True))
+        titles.insert(
+            1, method_title(method["binary_name"], method["name"], method["signature"], qualified=True)
+        )
     return tuple(f"{method['qualified_class']}.{title}" for title in titles)
 
 
@@ -135,11 +150,23 @@ def _schema_elements(run: Tables, element: str, counter: str) -> Iterator[_Eleme
         for item in rows(items):
             home = homes.get((item["source"], item.get("message"))) if "message" in item else None
             owner = (home["package"], home["file"]) if home else (item["package"], item["proto"])
-            keyed.append((owner[element == "sourcefile"], *(item[column] for column in columns_of([counter]))))
-        sums = pd.DataFrame(keyed, columns=["name", *columns_of([counter])]).groupby("name", as_index=False).sum()
+            keyed.append(
+                (owner[element == "sourcefile"], *(item[column] for column in columns_of([counter])))
+            )
+        sums = (
+            pd.DataFrame(keyed, columns=["name", *columns_of([counter])])
+            .groupby("name", as_index=False)
+            .sum()
+        )
         yield from (_Element((row["name"],), Counter.of(row, counter)) for row in rows(sums))
 
 
 def _declarations(run: Tables) -> dict[tuple[str, str], tuple[str, int]]:
-    places = {(each["name"], ""): (each["proto_path"], each["line"]) for each in rows(run.messages) if each["line"]}
-    return places | {(each["message"], each["name"]): (each["proto_path"], each["line"]) for each in rows(run.fields) if each["line"]}
+    places = {
+        (each["name"], ""): (each["proto_path"], each["line"]) for each in rows(run.messages) if each["line"]
+    }
+    return places | {
+        (each["message"], each["name"]): (each["proto_path"], each["line"])
+        for each in rows(run.fields)
+        if each["line"]
+    }

@@ -21,12 +21,7 @@ NO_MESSAGES = (
 )
 
 Tests = frozenset[str]
-NO_TESTS: NO_MESSAGES = (
-    "Nothing was measured: the command loaded no protobuf message, and there is no builder module below the "
-    "working folder. Run tests that import your _pb2 modules, or name the messages with --schema."
-)
-
-Tests = frozenset()
+NO_TESTS: Tests = frozenset()
 
 
 @dataclass(slots=True)
@@ -167,5 +162,7 @@ class Run:
         return not (has_code or self.verdicts or any(schema.messages for schema in self.schemas))
 
     def drop_installed_if_own(self) -> None:
-        if any(schema.messages and not schema.installed and schema.source != "jacoco" for schema in self.schemas):
+        if any(
+            schema.messages and not schema.installed and schema.source != "jacoco" for schema in self.schemas
+        ):
             self.schemas = [schema for schema in self.schemas if not schema.installed]

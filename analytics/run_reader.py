@@ -27,9 +27,14 @@ from protocov.analytics.run_format import TABLES, open_run, parse_line_tests, re
 def read_run(path: Path) -> Run:
     with open_run(path) as database:
         names = [name for (name,) in select(database, "tests")]
-        test_sets = [frozenset(names[int(at)] for at in each.split()) for (each,) in select(database, "test_sets")]
+        test_sets = [
+            frozenset(names[int(at)] for at in each.split()) for (each,) in select(database, "test_sets")
+        ]
         return Run(
-            read_info(database), _files(database, test_sets), _schemas(database, test_sets), _verdicts(database)
+            read_info(database),
+            _files(database, test_sets),
+            _schemas(database, test_sets),
+            _verdicts(database),
         )
 
 
@@ -44,7 +49,9 @@ def _files(database: sqlite3.Connection, test_sets: list[Tests]) -> list[SourceF
         classes.append(Class(**row, methods=[]))
         parent.classes.append(classes[-1])
     for method in select(database, "methods"):
-        name, display, signature, operation, field, part, flow, lines, branches, tests, class_id, line = method[:12]
+        name, display, signature, operation, field, part, flow, lines, branches, tests, class_id, line = (
+            method[:12]
+        )
         by_line = tuple((offset, test_sets[at]) for offset, at in parse_line_tests(tests)) if tests else ()
         hits = int(lines or "0", 16), int(branches or "0", 16)
         classes[class_id].methods.append(

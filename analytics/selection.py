@@ -26,7 +26,9 @@ class _Removal:
 
     @classmethod
     def nothing(cls, run: Tables) -> _Removal:
-        return cls(*(np.zeros(len(each), bool) for each in (run.messages, run.fields, run.enum_values, run.methods)))
+        return cls(
+            *(np.zeros(len(each), bool) for each in (run.messages, run.fields, run.enum_values, run.methods))
+        )
 
     def add(self, other: _Removal) -> None:
         for name in vars(self):
@@ -52,7 +54,9 @@ def only_classes(run: Tables, pattern: str) -> Tables:
     named = matching(run.messages["name"], pattern) | matching(run.messages["class_name"], pattern)
     messages = run.messages["name"].isin(run.classes["message"][chosen]).to_numpy() | named
     if not chosen.any() and not messages.any():
-        raise InputError(f"No class in {run.path} matches {pattern!r}. `protocov report` lists them; * matches any text.")
+        raise InputError(
+            f"No class in {run.path} matches {pattern!r}. `protocov report` lists them; * matches any text."
+        )
     fields = run.fields["message_id"].isin(run.messages["id"][messages]).to_numpy()
     enum_values = run.enum_values["enum"].isin(run.fields["type_name"][fields]).to_numpy()
     methods = run.methods["class_id"].isin(run.classes["id"][chosen]).to_numpy()
@@ -84,7 +88,9 @@ def _matched(run: Tables, exclusion: Exclusion) -> _Removal:
     message = exclusion.message or "*"
     methods, fields = matching(run.methods["message"], message), matching(run.fields["message"], message)
     if exclusion.field:
-        methods = methods & (matching(run.methods["part"], exclusion.field) | matching(_parts(run), exclusion.field))
+        methods = methods & (
+            matching(run.methods["part"], exclusion.field) | matching(_parts(run), exclusion.field)
+        )
         names = (run.fields["name"], run.fields["qualified"])
         fields = fields & (matching(names[0], exclusion.field) | matching(names[1], exclusion.field))
     if exclusion.operation:
@@ -117,24 +123,26 @@ def _names(run: Tables, removal: _Removal) -> list[str]:
     fields = run.fields[removal.fields & ~run.fields["message"].isin(messages)]
     covered = run.methods["message"].isin(messages) | _parts(run).isin(fields["qualified"])
     methods = run.methods[removal.methods & ~covered]
-    method_names = (f"{owner}.{name}" for owner, name in zip(methods["qualified_class"], methods["display"], strict=True))
-    return sorted({*messages, *fields["qualified"], *run.enum_values["qualified"][removal.enum_values], *method_names})
+    method_names = (
+        f"{owner}.{name}" for owner, name in zip(methods["qualified_class"], methods["display"], strict=True)
+    )
+    return sorted(
+        {*messages, *fields["qualified"], *run.enum_values["qualified"][removal.enum_values], *method_names}
+    )
 
 
 def _without(run: Tables, removal: _Removal) -> Tables:
-    """Subtracts rather than sums again, because JaCoCo's lines by class and by file are not sums."""
     methods = run.methods[~removal.methods]
-    classes = _reduced(run.classes, run.methods[removal.methods], "class_id")
-    classes.loc[~classes["id"].isin(methods["class_id"]), CODE_COLUMNS] = 0
+    classes = _resummed(run.classes, methods, run.methods[removal.methods], "class_id")
     classes["class_covered"] = (classes["method_covered"] > 0).astype(np.int64)
-    classes["class_missed"] = ((classes["method_missed"] > 0) & (classes["method_covered"] == 0)).astype(np.int64)
-    lost = (run.classes[CODE_COLUMNS] - classes[CODE_COLUMNS]).assign(file_id=classes["file_id"])
-    classes = classes[classes["id"].isin(methods["class_id"])]
-    files = _reduced(run.files, lost, "file_id")
+    classes["class_missed"] = ((classes["method_missed"] > 0) & (classes["method_covered"] == 0)).astype(
+        np.int64
+    )
+    files = _resummed(run.files, classes, run.methods[removal.methods], "file_id")
     fields = run.fields[~removal.fields]
     return dataclasses.replace(
         run,
-        files=files[files["id"].isin(classes["file_id"])],
+        files=files,
         classes=classes,
         methods=methods,
         messages=run.messages[~removal.messages],
@@ -144,8 +152,10 @@ def _without(run: Tables, removal: _Removal) -> Tables:
     )
 
 
-def _reduced(parents: pd.DataFrame, removed: pd.DataFrame, key: str) -> pd.DataFrame:
-    lost = removed.groupby(key)[CODE_COLUMNS].sum().reindex(parents["id"], fill_value=0)
-    reduced = parents.copy()
-    reduced[CODE_COLUMNS] = np.maximum(parents[CODE_COLUMNS].to_numpy() - lost.to_numpy(), 0)
-    return reduced
+def _resummed(parents: pd.DataFrame, kept: pd.DataFrame, removed: pd.DataFrame, key: str) -> pd.DataFrame:
+    """Only a parent that lost something is summed again, since JaCoCo's own line counts are not sums."""
+    left = parents[parents["id"].isin(kept[key])].copy()
+    sums = kept.groupby(key)[CODE_COLUMNS].sum().reindex(left["id"]).to_numpy(dtype=np.int64)
+    touched = left["id"].isin(removed[key]).to_numpy()
+    left[CODE_COLUMNS] = np.where(touched[:, None], sums, left[CODE_COLUMNS].to_numpy())
+    return left

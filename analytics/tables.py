@@ -86,7 +86,10 @@ def load_tables(path: Path) -> Tables:
         from_schema = "source proto=name proto_path=path package module inferred"
         messages = _inherit(frames["messages"], "schema_id", schemas, from_schema)
         fields = _inherit(
-            frames["fields"], "message_id", messages, "source message=name package proto proto_path names_inferred=inferred"
+            frames["fields"],
+            "message_id",
+            messages,
+            "source message=name package proto proto_path names_inferred=inferred",
         )
         fields["qualified"] = _qualified(fields["message"], fields["name"])
         enum_values = _inherit(frames["enum_values"], "schema_id", schemas, from_schema)
@@ -154,7 +157,9 @@ def _inherit(frame: pd.DataFrame, key: str, parents: pd.DataFrame, columns: str)
 
 
 def _qualified(scopes: pd.Series[Any], names: pd.Series[Any]) -> pd.Series[Any]:
-    return text_column((f"{scope}.{name}" if scope else name for scope, name in zip(scopes, names, strict=True)), names)
+    return text_column(
+        (f"{scope}.{name}" if scope else name for scope, name in zip(scopes, names, strict=True)), names
+    )
 
 
 def _add_facts(fields: pd.DataFrame, uses: pd.DataFrame) -> None:

@@ -22,7 +22,11 @@ def caveats(run: Tables) -> list[str]:
 def fact_text(field: Row, fact: str) -> str:
     if field["source"] == "jacoco" and fact in ("serialized", "parsed"):
         return "n/a"
-    return {"tests": "tests only", "inferred": "inferred"}.get(field.get(f"{fact}_by", ""), "yes") if field[fact] else "no"
+    return (
+        {"tests": "tests only", "inferred": "inferred"}.get(field.get(f"{fact}_by", ""), "yes")
+        if field[fact]
+        else "no"
+    )
 
 
 def run_title(run: Tables) -> str:

@@ -20,11 +20,20 @@ if TYPE_CHECKING:
 
 @click.command("check")
 @run_argument
-@click.option("--fail-under", metavar="PERCENT", help="A minimum on lines, or on fields when the run has no lines.")
+@click.option(
+    "--fail-under", metavar="PERCENT", help="A minimum on lines, or on fields when the run has no lines."
+)
 @click.option("--min", "minimums", multiple=True, metavar="COUNTER=PERCENT", help="A minimum on any counter.")
-@click.option("--baseline", type=PATH, metavar="FILE", help="Fail on what is untested and was not in this baseline or run.")
+@click.option(
+    "--baseline",
+    type=PATH,
+    metavar="FILE",
+    help="Fail on what is untested and was not in this baseline or run.",
+)
 @click.option("--update-baseline", type=PATH, metavar="FILE", help="Write what is untested today.")
-@click.option("--strict-new-methods", is_flag=True, help="Require every generated method of a new field, not just one.")
+@click.option(
+    "--strict-new-methods", is_flag=True, help="Require every generated method of a new field, not just one."
+)
 @click.option("--allow-failed-tests", is_flag=True, help="Judge the run even if its command failed.")
 @click.option("--warn-only", is_flag=True, help="Report violations, but exit with 0.")
 @config_option
@@ -80,8 +89,14 @@ def _with_limits(settings: Settings, fail_under: str | None, minimums: tuple[str
         counter, equals, limit = each.partition("=")
         if not equals:
             raise InputError(f"--min {each}: write it as COUNTER=PERCENT, such as field=80.")
-        given[choice(counter, COUNTERS, "--min", "counter")] = parse_ratio(limit, f"--min {counter}", as_percent=True)
-    overall = settings.fail_under if fail_under is None else parse_ratio(fail_under, "--fail-under", as_percent=True)
+        given[choice(counter, COUNTERS, "--min", "counter")] = parse_ratio(
+            limit, f"--min {counter}", as_percent=True
+        )
+    overall = (
+        settings.fail_under
+        if fail_under is None
+        else parse_ratio(fail_under, "--fail-under", as_percent=True)
+    )
     return dataclasses.replace(settings, fail_under=overall, minimums=given)
 
 

@@ -4,7 +4,15 @@ from pathlib import Path
 
 import click
 
-from protocov.cli.shared import PATH, config_option, list_format_option, open_measured_run, print_lines, progress, run_argument
+from protocov.cli.shared import (
+    PATH,
+    config_option,
+    list_format_option,
+    open_measured_run,
+    print_lines,
+    progress,
+    run_argument,
+)
 
 
 @click.command("diff")

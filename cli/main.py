@@ -14,7 +14,10 @@ from protocov.analytics.errors import InputError
 from protocov.cli import check, combine, demo, diff, gaps, generate, import_, report, roundtrip, run, serve
 from protocov.codegen.errors import SchemaError
 
-_COMMANDS = [each.command for each in (demo, generate, run, roundtrip, import_, combine, report, gaps, check, diff, serve)]
+_COMMANDS = [
+    each.command
+    for each in (demo, generate, run, roundtrip, import_, combine, report, gaps, check, diff, serve)
+]
 _CLOSED_PIPE, _INTERRUPTED = 141, 130
 
 
@@ -44,7 +47,11 @@ class _Commands(click.Group):
         sys.exit(2)
 
 
-@click.group(cls=_Commands, commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Commands,
+    commands=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="protocov")
 def cli() -> None:
     """Shows what tests really exercise in generated protobuf code.

@@ -19,13 +19,26 @@ PATH = click.Path(path_type=Path)
 
 run_argument = click.argument("run", type=PATH, required=False)
 roots_option = click.option(
-    "-I", "--proto-path", "roots", type=PATH, multiple=True, metavar="ROOT", help="A folder that imports are relative to."
+    "-I",
+    "--proto-path",
+    "roots",
+    type=PATH,
+    multiple=True,
+    metavar="ROOT",
+    help="A folder that imports are relative to.",
 )
-output_option = click.option("-o", "--output", type=PATH, metavar="RUN", help="Where to save the run [default: .protocov/].")
+output_option = click.option(
+    "-o", "--output", type=PATH, metavar="RUN", help="Where to save the run [default: .protocov/]."
+)
 label_option = click.option("--label", metavar="TEXT", help="A name for the run in reports.")
-config_option = click.option("--config", type=PATH, metavar="FILE", help="Settings to use instead of the project's.")
+config_option = click.option(
+    "--config", type=PATH, metavar="FILE", help="Settings to use instead of the project's."
+)
 list_format_option = click.option(
-    "--format", "format_", type=click.Choice(["table", "json", "markdown"], case_sensitive=False), default="table"
+    "--format",
+    "format_",
+    type=click.Choice(["table", "json", "markdown"], case_sensitive=False),
+    default="table",
 )
 
 

@@ -9,7 +9,6 @@ from protocov.codegen.printer import Printer
 from protocov.codegen.python_types import ModuleTypes, ValueType
 
 
-
 class FieldEmitter:
     def __init__(self, out: Printer, types: ModuleTypes, field: Field, stem: str) -> None:
         self.out = out
@@ -24,7 +23,9 @@ class FieldEmitter:
     def emit_readers(self, in_builder: bool) -> None:
         field, x, hint = self.field, self.stem, self.value.hint
         load = self.value.loader(in_builder).format
-        doc = "" if in_builder else f"`{field.declared_type} {field.name} = {field.number}`\n\n{field.comment}"
+        doc = (
+            "" if in_builder else f"`{field.declared_type} {field.name} = {field.number}`\n\n{field.comment}"
+        )
         method = self.out.method
         if field.label == "singular":
             if field.has_presence:
@@ -38,7 +39,9 @@ class FieldEmitter:
             method(f"get_{x}_list", {}, f"list[{hint}]", f"return {items}", doc=doc)
             method(f"get_{x}", {"index": "int"}, hint, f"return {load(f'{self.slot}[index]')}")
         else:
-            entries = f"{{{self.key.load.format('key')}: {load('value')} for key, value in {self.slot}.items()}}"
+            entries = (
+                f"{{{self.key.load.format('key')}: {load('value')} for key, value in {self.slot}.items()}}"
+            )
             method(f"get_{x}_map", {}, f"dict[{self.key.hint}, {hint}]", f"return {entries}", doc=doc)
             method(
                 f"contains_{x}",
@@ -118,7 +121,9 @@ class FieldEmitter:
     def _map_writers(self) -> None:
         x, key = self.stem, {"key": self.key.hint}
         checks = (*self._check("key", self.key), *self._check("value", self.value))
-        self.out.mutator(f"put_{x}", {**key, "value": self.value.accepts}, *checks, self._store(f"{self.slot}[key]"))
+        self.out.mutator(
+            f"put_{x}", {**key, "value": self.value.accepts}, *checks, self._store(f"{self.slot}[key]")
+        )
         self.out.mutator(
             f"put_all_{x}",
             {"values": f"_t.Mapping[{self.key.hint}, {self.value.accepts}]"},
@@ -128,7 +133,11 @@ class FieldEmitter:
             f"{self.slot}.MergeFrom({self._of('staged')})",
         )
         self.out.mutator(
-            f"remove_{x}", key, *self._check("key", self.key), f"if key in {self.slot}:", f"    del {self.slot}[key]"
+            f"remove_{x}",
+            key,
+            *self._check("key", self.key),
+            f"if key in {self.slot}:",
+            f"    del {self.slot}[key]",
         )
 
     def _check(self, variable: str, expected: ValueType) -> tuple[str, str]:

@@ -87,7 +87,9 @@ class _Loader:
         sources = self._sources_with_imports()
         protos = dict(self.compiled)
         if sources:
-            for proto in compile_files({_staged(name): path for name, path in sources.items()}, self.compiled):
+            for proto in compile_files(
+                {_staged(name): path for name, path in sources.items()}, self.compiled
+            ):
                 if proto.name not in self.compiled or proto.name in sources:
                     protos[proto.name] = proto
         named = self.named_compiled | {_staged(name) for name, _ in self.named_sources.values()}
@@ -120,7 +122,9 @@ class _Loader:
             protos = FileDescriptorSet.FromString(_within_limit(path).read_bytes()).file
         except DecodeError:
             protos = FileDescriptorSet().file
-        if not protos or not all(isinstance(each.name, str) and _is_import_name(each.name) for each in protos):
+        if not protos or not all(
+            isinstance(each.name, str) and _is_import_name(each.name) for each in protos
+        ):
             raise SchemaError(
                 f"{path} is neither a .proto file nor a serialized FileDescriptorSet. "
                 "Make one with `protoc --include_imports --descriptor_set_out=FILE`."
@@ -156,7 +160,9 @@ class _Loader:
     def _find_source(self, name: str) -> Path | None:
         in_roots = (root / name for root in self.roots if (root / name).is_file())
         # A file that was named from a deeper folder is still the file that is meant.
-        named = (path for real, (_, path) in self.named_sources.items() if real.as_posix().endswith(f"/{name}"))
+        named = (
+            path for real, (_, path) in self.named_sources.items() if real.as_posix().endswith(f"/{name}")
+        )
         return next(in_roots, None) or next(named, None)
 
     def _with_named(self, imported: dict[str, Path]) -> dict[str, Path]:

@@ -27,7 +27,11 @@ class _AccessorTrip(RoundTrip):
 
 
 def _read(accessors: Accessors, message: Any) -> dict[str, Any]:
-    return {setter: getattr(message, getter)() for has, getter, setter in accessors if not has or getattr(message, has)()}
+    return {
+        setter: getattr(message, getter)()
+        for has, getter, setter in accessors
+        if not has or getattr(message, has)()
+    }
 
 
 def _write(cls: Any, values: dict[str, Any]) -> Any:

@@ -45,7 +45,9 @@ def tests_by_line(arcs: Arcs) -> dict[int, Tests]:
 def _add(database: sqlite3.Connection, by_file: dict[Path, Arcs]) -> None:
     for (version,) in database.execute("SELECT version FROM coverage_schema"):
         if version != _SCHEMA_VERSION:
-            raise InputError(f"This coverage.py writes data in schema {version}, unknown to protocov. Upgrade protocov.")
+            raise InputError(
+                f"This coverage.py writes data in schema {version}, unknown to protocov. Upgrade protocov."
+            )
     names = {str(number): name for number, name in database.execute("SELECT id, context FROM context")}
     distinct: dict[Tests, Tests] = {}
 

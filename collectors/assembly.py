@@ -67,7 +67,9 @@ class Assembly:
 
     def _processes_were_measured(self) -> bool:
         if not (self.scratch / journal.INTACT_FILE).exists():
-            self.refuse(f"Measurements could not be written to {self.scratch.parent}. Free some space, or set TMPDIR.")
+            self.refuse(
+                f"Measurements could not be written to {self.scratch.parent}. Free some space, or set TMPDIR."
+            )
             return False
         saw_messages = self.journals.schemas or self.journals.digests
         foreign = sorted(self.scratch.glob("*.unmeasured" if self.journals.processes else "*.foreign"))
@@ -100,19 +102,27 @@ class Assembly:
                 "so the last lines that they ran are missing. Stop them with SIGTERM, and wait for them."
             )
         if paths and self.journals.missed_threads:
-            self.warn("Threads that were running before measuring began were not measured. Generate before `run`.")
+            self.warn(
+                "Threads that were running before measuring began were not measured. Generate before `run`."
+            )
         arcs = read_arcs(sorted(self.scratch.glob("arcs.*")))
         modules = []
         for path in paths:
             content = path.read_bytes()
             if self.journals.digests[path] - {hashlib.sha256(content).hexdigest()}:
                 name = relative_path(path, self.scope.root)
-                self.refuse(f"{name} changed while the command ran, so it was not measured. Run the command again.")
+                self.refuse(
+                    f"{name} changed while the command ran, so it was not measured. Run the command again."
+                )
                 continue
             try:
                 if path in self.builder_paths:
-                    modules.append((path, measure_builders(path, content, self.scope.root, arcs.pop(path, {}))))
-                elif (file := measure_handwritten(path, content, self.scope.root, arcs.pop(path, {}))).classes:
+                    modules.append(
+                        (path, measure_builders(path, content, self.scope.root, arcs.pop(path, {})))
+                    )
+                elif (
+                    file := measure_handwritten(path, content, self.scope.root, arcs.pop(path, {}))
+                ).classes:
                     self.result.files.append(file)
             except (InputError, SchemaError) as error:
                 (self.refuse if path in self.builder_paths else self.warn)(str(error))
@@ -145,12 +155,16 @@ class Assembly:
         loaded = [(File(each.proto), each) for each in self.journals.schemas.values()]
         chosen = [(file, each.module, not each.is_own) for file, each in loaded]
         if self.scope.schema:
-            chosen = [(file, module, False) for file, module, _ in chosen if file.type_names & self.wanted.keys()]
+            chosen = [
+                (file, module, False) for file, module, _ in chosen if file.type_names & self.wanted.keys()
+            ]
             known = self.with_builders.union(*(file.type_names for file, _, _ in chosen))
             for name, file in self.named.items():
                 if not file.type_names & known:
                     chosen.append((file, pb2_module_name(name), False))
-        examples = Examples((file, None, "") for file in [each for each, _ in loaded] + list(self.named.values()))
+        examples = Examples(
+            (file, None, "") for file in [each for each, _ in loaded] + list(self.named.values())
+        )
         for file, module, installed in chosen:
             schema = self._describe(file, "pb2", module)
             schema.installed = installed
@@ -173,5 +187,7 @@ class Assembly:
 
 
 def _field_names(file: File) -> set[str]:
-    fields = {f"{message.full_name}.{field.name}" for message in file.all_messages() for field in message.fields}
+    fields = {
+        f"{message.full_name}.{field.name}" for message in file.all_messages() for field in message.fields
+    }
     return fields | file.type_names

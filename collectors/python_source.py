@@ -43,7 +43,10 @@ def measure_by_parsing(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> I
             tuple((start - line, end - line if end > 0 else None) for start, end in branches),
             measured["summary"]["num_branches"] - len(branches),
         ).text()
-        lines_hit, branches_hit = mask(each in ran for each in statements), mask(each not in missed for each in branches)
+        lines_hit, branches_hit = (
+            mask(each in ran for each in statements),
+            mask(each not in missed for each in branches),
+        )
         entered = bool(ran)
         if statements and statements[0] <= line:  # a one-line def, whose line runs on import
             entered = min(each.lineno for each in (node, *node.decorator_list)) in exits

@@ -36,7 +36,13 @@ def describe(file: File, source: str, text_path: Path | None, root: Path) -> Sch
         for message in file.all_messages()
     ]
     values = [
-        EnumValue(enum.full_name, each.name, each.number, lines.get(f"{enum.full_name}.{each.name}", 0), each.deprecated)
+        EnumValue(
+            enum.full_name,
+            each.name,
+            each.number,
+            lines.get(f"{enum.full_name}.{each.name}", 0),
+            each.deprecated,
+        )
         for enum in file.all_enums()
         for each in enum.values
     ]
@@ -49,7 +55,10 @@ def describe(file: File, source: str, text_path: Path | None, root: Path) -> Sch
 def digest_of(messages: list[Message], values: list[EnumValue]) -> str:
     """Of the declarations alone: comments, options and the compiler do not matter."""
     declared = (
-        [(each.name, [(field.name, field.number, field.type, field.oneof) for field in each.fields]) for each in messages],
+        [
+            (each.name, [(field.name, field.number, field.type, field.oneof) for field in each.fields])
+            for each in messages
+        ],
         [(each.enum, each.name, each.number) for each in values],
     )
     return hashlib.sha256(repr(declared).encode()).hexdigest()
@@ -65,7 +74,9 @@ class ProtoFinder:
             self._by_name[path.name].append(path)
 
     def find(self, name: str) -> Path | None:
-        matches = (path for path in self._by_name[name.rpartition("/")[2]] if path.as_posix().endswith(f"/{name}"))
+        matches = (
+            path for path in self._by_name[name.rpartition("/")[2]] if path.as_posix().endswith(f"/{name}")
+        )
         return self._known.get(name) or min(matches, key=lambda path: len(path.parts), default=None)
 
 

@@ -27,7 +27,9 @@ _PACKAGE = "gen"
 def round_trip_schema(schema: Schema, command: list[str]) -> Run:
     plan = list(_plan(schema))
     if not plan:
-        raise InputError("The schema declares no message, so there is nothing to round-trip. Name a file that has one.")
+        raise InputError(
+            "The schema declares no message, so there is nothing to round-trip. Name a file that has one."
+        )
     with tempfile.TemporaryDirectory(prefix="protocov-") as scratch:
         folder = Path(scratch)
         generate(schema, folder / _PACKAGE)
@@ -41,7 +43,9 @@ def round_trip_schema(schema: Schema, command: list[str]) -> Run:
     here = run_info(command, root)
     run.info.commit, run.info.branch = here.commit, here.branch
     for each in run.schemas:
-        each.path = relative_path(schema.paths[each.name].resolve(), root) if each.name in schema.paths else ""
+        each.path = (
+            relative_path(schema.paths[each.name].resolve(), root) if each.name in schema.paths else ""
+        )
     return run
 
 
@@ -50,7 +54,11 @@ def _plan(schema: Schema) -> Iterator[tuple[str, str, list[tuple[str, str, str]]
         names, module = FileNames(file), ".".join((_PACKAGE, *module_path(file.name)))
         for message in file.all_messages():
             stems = names.methods[message.full_name].stems
-            yield module, names.classes[message.full_name], [_accessors(each, stems[each.name]) for each in message.fields]
+            yield (
+                module,
+                names.classes[message.full_name],
+                [_accessors(each, stems[each.name]) for each in message.fields],
+            )
 
 
 def _accessors(field: Field, stem: str) -> tuple[str, str, str]:

@@ -22,17 +22,32 @@ _BOOT_FOLDER = Path(journal.__file__).with_name("boot")
 
 
 class Session:
-    def __init__(self, folder: Path, sources: Sequence[Path] = (), schema: Schema | None = None, proto_paths: Mapping[str, Path] | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        sources: Sequence[Path] = (),
+        schema: Schema | None = None,
+        proto_paths: Mapping[str, Path] | None = None,
+    ) -> None:
         for source in sources:
             if not source.exists():
-                raise InputError(f"--source {source}: no such file or folder. Pass a path, not a module's name.")
-        self.scope = Scope(project_root(folder), folder.resolve(), [each.resolve() for each in sources], schema, proto_paths or (schema.paths if schema else {}))
+                raise InputError(
+                    f"--source {source}: no such file or folder. Pass a path, not a module's name."
+                )
+        self.scope = Scope(
+            project_root(folder),
+            folder.resolve(),
+            [each.resolve() for each in sources],
+            schema,
+            proto_paths or (schema.paths if schema else {}),
+        )
         self._scratch = tempfile.TemporaryDirectory(prefix="protocov-", ignore_cleanup_errors=True)
         self.folder = Path(self._scratch.name)
         settings = {
             "root": str(self.scope.root),
             "sources": [str(each) + os.sep * each.is_dir() for each in self.scope.sources],
-            "has_code": bool(sources) or any(map(is_builder_module, files_below(self.scope.folder, "_builders.py"))),
+            "has_code": bool(sources)
+            or any(map(is_builder_module, files_below(self.scope.folder, "_builders.py"))),
         }
         (self.folder / journal.SETTINGS_FILE).write_text(json.dumps(settings))
         (self.folder / journal.INTACT_FILE).touch()

@@ -16,7 +16,11 @@ def report_badge(run: Tables) -> Iterator[str]:
     name = rollups.headline_counter(run)
     counter = rollups.totals(run).get(name, Counter())
     label, value = f"proto {name}s", counter.percent()
-    colour = next(each for floor, each in _COLOURS if counter.covered * 100 >= floor * counter.total) if counter.total else "#6e7781"
+    colour = (
+        next(each for floor, each in _COLOURS if counter.covered * 100 >= floor * counter.total)
+        if counter.total
+        else "#6e7781"
+    )
     left, right = (len(text) * _CHARACTER_WIDTH + _PADDING for text in (label, f"{value} "))
     yield (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img" aria-label="{label}: {value}">\n'

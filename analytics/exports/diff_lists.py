@@ -34,12 +34,17 @@ def diff_tables(diff: Diff) -> Iterator[TextTable]:
     def shown(counter: Counter | None) -> tuple[str, str]:
         return (counter.percent(1), f"{counter.covered:,} of {counter.total:,}") if counter else ("", "")
 
-    lines = [(TITLES[name], *shown(old), *shown(new), change_in_points(old, new)) for name, (old, new) in diff.counters.items()]
+    lines = [
+        (TITLES[name], *shown(old), *shown(new), change_in_points(old, new))
+        for name, (old, new) in diff.counters.items()
+    ]
     yield TextTable("", ("Counter", "Before", "Covered", "After", "Covered", "Change"), lines)
     for title, kinds in _SECTIONS.items():
         if changes := [each for each in diff.changes if each.change in kinds]:
             header, count = ("Kind", "Name", "Detail", "Change", "Tested"), 5 if len(kinds) > 1 else 3
-            yield TextTable(f"{title} ({len(changes):,})", header[:count], [_cells(each)[:count] for each in changes])
+            yield TextTable(
+                f"{title} ({len(changes):,})", header[:count], [_cells(each)[:count] for each in changes]
+            )
 
 
 def diff_text(run: Tables, diff: Diff) -> Iterator[str]:
@@ -63,9 +68,17 @@ def diff_json(run: Tables, diff: Diff) -> Iterator[str]:
         for name, (before, after) in diff.counters.items()
     }
     changes = [each._asdict() for each in diff.changes]
-    yield json.dumps({"format": 1, "counters": counters, "changes": changes, "excluded": run.excluded_json()}, indent=2)
+    yield json.dumps(
+        {"format": 1, "counters": counters, "changes": changes, "excluded": run.excluded_json()}, indent=2
+    )
 
 
 def _cells(change: Change) -> tuple[str, ...]:
     tested = {True: "yes", False: "NO", None: "n/a"}[change.tested]
-    return change.kind.replace("_", " "), change.name, change.detail, change.change, "" if change.change == "removed" else tested
+    return (
+        change.kind.replace("_", " "),
+        change.name,
+        change.detail,
+        change.change,
+        "" if change.change == "removed" else tested,
+    )

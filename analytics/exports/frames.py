@@ -18,7 +18,18 @@ from protocov.analytics.counter import CODE_COLUMNS, columns_of
 from protocov.analytics.errors import InputError
 from protocov.analytics.tables import Tables
 
-_METHOD_NAMES = ["source", "package", "class", "name", "display", "file", "line", "message", "field", "operation"]
+_METHOD_NAMES = [
+    "source",
+    "package",
+    "class",
+    "name",
+    "display",
+    "file",
+    "line",
+    "message",
+    "field",
+    "operation",
+]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -29,14 +40,28 @@ def public_frames(run: Tables) -> dict[str, pd.DataFrame]:
     fields = run.fields.rename(columns={"name": "field"})
     frames = {
         "totals": pd.DataFrame(totals, columns=["counter", "missed", "covered"]),
-        "classes": run.classes.rename(columns={"name": "class"})[["source", "group", "package", "class", "file", "message", "generated", *CODE_COLUMNS]],
+        "classes": run.classes.rename(columns={"name": "class"})[
+            ["source", "group", "package", "class", "file", "message", "generated", *CODE_COLUMNS]
+        ],
         "methods": run.methods[[*_METHOD_NAMES, *CODE_COLUMNS[:-2]]],
-        "fields": fields[["source", "message", "field", "number", "type", "oneof", "deprecated", "written", "read", "written_by", "read_by"]].assign(
-            **{fact: _unless_java(fields, fact) for fact in ("serialized", "parsed")}
-        ),
-        "enum_values": run.enum_values.rename(columns={"name": "value"})[["source", "enum", "value", "number"]].assign(
-            seen=_unless_java(run.enum_values, "seen")
-        ),
+        "fields": fields[
+            [
+                "source",
+                "message",
+                "field",
+                "number",
+                "type",
+                "oneof",
+                "deprecated",
+                "written",
+                "read",
+                "written_by",
+                "read_by",
+            ]
+        ].assign(**{fact: _unless_java(fields, fact) for fact in ("serialized", "parsed")}),
+        "enum_values": run.enum_values.rename(columns={"name": "value"})[
+            ["source", "enum", "value", "number"]
+        ].assign(seen=_unless_java(run.enum_values, "seen")),
         "roundtrip": run.verdicts[["message", "record", "status", "test", "samples"]],
         "findings": run.findings[["message", "record", "field", "kind", "sent", "received", "example"]],
     }
@@ -45,7 +70,9 @@ def public_frames(run: Tables) -> dict[str, pd.DataFrame]:
         "run_created": pd.Timestamp(info.created),
         **{f"run_{key}": getattr(info, key) or "" for key in ("commit", "branch", "label")},
     }
-    return {name: _typed(frame.assign(**identity)[[*identity, *frame.columns]]) for name, frame in frames.items()}
+    return {
+        name: _typed(frame.assign(**identity)[[*identity, *frame.columns]]) for name, frame in frames.items()
+    }
 
 
 def run_id(run: Tables) -> str:
@@ -55,10 +82,14 @@ def run_id(run: Tables) -> str:
 def write_parquet(run: Tables, folder: Path) -> None:
     """One file for each table, as `folder/TABLE/RUN_ID.parquet`."""
     if importlib.util.find_spec("pyarrow") is None:
-        raise InputError("Parquet needs pyarrow, which protocov's `parquet` extra brings. Run `pip install pyarrow`.")
+        raise InputError(
+            "Parquet needs pyarrow, which protocov's `parquet` extra brings. Run `pip install pyarrow`."
+        )
     with ExitStack() as stack:
         for name, frame in public_frames(run).items():
-            frame.to_parquet(stack.enter_context(replacing(folder / name / f"{run_id(run)}.parquet")), index=False)
+            frame.to_parquet(
+                stack.enter_context(replacing(folder / name / f"{run_id(run)}.parquet")), index=False
+            )
 
 
 def report_csv(run: Tables) -> Iterator[str]:
@@ -69,7 +100,12 @@ def report_csv(run: Tables) -> Iterator[str]:
     writer.writerow(columns)
     for row in zip(*(run.methods[name].tolist() for name in columns), strict=True):
         # A leading apostrophe keeps a spreadsheet from taking a name for a formula.
-        writer.writerow([f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell for cell in row])
+        writer.writerow(
+            [
+                f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+                for cell in row
+            ]
+        )
     yield buffer.getvalue()
 
 

@@ -32,7 +32,9 @@ def gaps_text(run: Tables, gaps: list[Gap], limit: int) -> Iterator[str]:
             # An unused message stays one line.
             if gap.kind != "message":
                 items = printable(", ".join(each.replace(", ", ",") for each in gap.items))
-                yield from textwrap.wrap(items, _WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6, break_long_words=False)
+                yield from textwrap.wrap(
+                    items, _WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6, break_long_words=False
+                )
             if call := first_call(gap):
                 yield printable(f"      {'input:' + call[1:] if kind == 'lost' else f'try: {call}'}")
         if limit and len(group) > limit:
@@ -66,8 +68,18 @@ def gaps_markdown(run: Tables, gaps: list[Gap], limit: int) -> Iterator[str]:
 def gaps_json(run: Tables, gaps: list[Gap], limit: int) -> Iterator[str]:
     items = [
         {
-            **{"kind": gap.kind, "source": gap.source or None, "name": gap.subject, "message": gap.message or None},  # noqa: PIE800
-            **{"problem": gap.problem, "items": gap.items, "file": gap.path or None, "line": gap.line or None},  # noqa: PIE800
+            **{
+                "kind": gap.kind,
+                "source": gap.source or None,
+                "name": gap.subject,
+                "message": gap.message or None,
+            },  # noqa: PIE800
+            **{
+                "problem": gap.problem,
+                "items": gap.items,
+                "file": gap.path or None,
+                "line": gap.line or None,
+            },  # noqa: PIE800
             "call": gap.call() or None,
         }
         for _, group in _by_kind(gaps)

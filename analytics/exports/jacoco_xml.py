@@ -23,7 +23,9 @@ _HEAD = (
 
 def report_jacoco(run: Tables) -> Iterator[str]:
     if not len(run.files):
-        raise InputError(f"{run.path} has fields but no methods, and JaCoCo's format has only methods. Use --format json.")
+        raise InputError(
+            f"{run.path} has fields but no methods, and JaCoCo's format has only methods. Use --format json."
+        )
     return _Writer(run).report()
 
 
@@ -34,7 +36,10 @@ class _Writer:
         self.methods = grouped(run.methods, "class_id")
 
     def report(self) -> Iterator[str]:
-        name, time = _quoted(self.run.info.label or "protocov"), int(datetime.fromisoformat(self.run.info.created).timestamp() * 1000)
+        name, time = (
+            _quoted(self.run.info.label or "protocov"),
+            int(datetime.fromisoformat(self.run.info.created).timestamp() * 1000),
+        )
         yield f'{_HEAD}<report name={name}><sessioninfo id="protocov" start="{time}" dump="{time}"/>'
         groups = grouped(self.run.files, "group")
         for group, files in groups.items():
@@ -57,7 +62,9 @@ class _Writer:
                 name = file["path"].rpartition("/")[2]
                 for each in self.classes[file["id"]]:
                     module = f"{name.removesuffix('.py')}$" * (uses[each["name"]] > 1)
-                    binary_name = each["binary_name"] or f"{folder}/{module}{each['name'].replace('.', '$')}".lstrip("/")
+                    binary_name = each[
+                        "binary_name"
+                    ] or f"{folder}/{module}{each['name'].replace('.', '$')}".lstrip("/")
                     source = "" if name.endswith(".class") else f" sourcefilename={_quoted(name)}"
                     yield f"<class name={_quoted(binary_name)}{source}>"
                     yield from map(_method, self.methods[each["id"]])
@@ -87,7 +94,11 @@ def _method(method: Row) -> str:
 def _descriptor(parameters: str) -> str:
     """Python's parameter types, dressed as a JVM descriptor."""
     types = re.sub(r"\[.*?\]+", "", parameters).split(", ") if parameters else []
-    return "(" + "".join(f"L{re.sub(r'[^A-Za-z0-9_$]', '', each.replace('.', '$')) or 'object'};" for each in types) + ")V"
+    return (
+        "("
+        + "".join(f"L{re.sub(r'[^A-Za-z0-9_$]', '', each.replace('.', '$')) or 'object'};" for each in types)
+        + ")V"
+    )
 
 
 def _counts(row: Row) -> Counts:
@@ -103,7 +114,9 @@ def _total(parts: Iterable[Row]) -> str:
 def _counters(counts: Counts) -> str:
     pairs = ((name, *counts[SLOT[name] : SLOT[name] + 2]) for name in CODE_COUNTERS)
     return "".join(
-        f'<counter type="{name.upper()}" missed="{missed}" covered="{covered}"/>' for name, missed, covered in pairs if missed or covered
+        f'<counter type="{name.upper()}" missed="{missed}" covered="{covered}"/>'
+        for name, missed, covered in pairs
+        if missed or covered
     )
 
 

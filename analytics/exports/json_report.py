@@ -21,7 +21,10 @@ def report_json(run: Tables) -> Iterator[str]:
         "format": FORMAT,
         "run": {
             "created": f"{info.created[:19]}Z",
-            **{key: getattr(info, key) for key in ("command", "exit_code", "commit", "branch", "label", "interrupted")},
+            **{
+                key: getattr(info, key)
+                for key in ("command", "exit_code", "commit", "branch", "label", "interrupted")
+            },
             "notes": notes(run),
             "lower_bounds": bool(run.files["lower_bound"].any()),
         },
@@ -31,7 +34,11 @@ def report_json(run: Tables) -> Iterator[str]:
     yield json.dumps(head, indent=2)[:-2]
     yield from _array("classes", _classes(run))
     yield from _array("methods", _methods(run))
-    for name, items in (("fields", _fields(run)), ("enum_values", _enum_values(run)), ("roundtrip", _verdicts(run))):
+    for name, items in (
+        ("fields", _fields(run)),
+        ("enum_values", _enum_values(run)),
+        ("roundtrip", _verdicts(run)),
+    ):
         yield from _array(name, map(json.dumps, items))
     yield "\n}\n"
 
@@ -48,13 +55,24 @@ def _array(name: str, items: Iterable[str]) -> Iterator[str]:
 @cache
 def _counters(source: str, counts: tuple[int, ...], extra: tuple[str, ...] = ()) -> str:
     names = ("instruction",) * (source == "jacoco") + _METHOD_COUNTERS + extra
-    return json.dumps({name: {"missed": counts[SLOT[name]], "covered": counts[SLOT[name] + 1]} for name in names})
+    return json.dumps(
+        {name: {"missed": counts[SLOT[name]], "covered": counts[SLOT[name] + 1]} for name in names}
+    )
 
 
 def _classes(run: Tables) -> Iterator[str]:
     for each in rows(run.classes):
-        names = {"source": each["source"], "package": each["package"], "class": each["name"], "file": each["file"]}
-        names |= {"group": each["group"] or None, "message": each["message"] or None, "generated": each["generated"]}
+        names = {
+            "source": each["source"],
+            "package": each["package"],
+            "class": each["name"],
+            "file": each["file"],
+        }
+        names |= {
+            "group": each["group"] or None,
+            "message": each["message"] or None,
+            "generated": each["generated"],
+        }
         counters = _counters(each["source"], tuple(each[column] for column in CODE_COLUMNS), ("class",))
         yield f'{json.dumps(names)[:-1]}, "counters": {counters}}}'
 
@@ -96,7 +114,13 @@ def _fields(run: Tables) -> Iterator[Row]:
 def _enum_values(run: Tables) -> Iterator[Row]:
     for each in rows(run.enum_values):
         seen = None if each["source"] == "jacoco" else each["seen"]
-        yield {"enum": each["enum"], "value": each["name"], "seen": seen, "source": each["source"], "tests": run.test_names([each["tests"]])}
+        yield {
+            "enum": each["enum"],
+            "value": each["name"],
+            "seen": seen,
+            "source": each["source"],
+            "tests": run.test_names([each["tests"]]),
+        }
 
 
 def _verdicts(run: Tables) -> Iterator[Row]:
@@ -107,6 +131,9 @@ def _verdicts(run: Tables) -> Iterator[Row]:
             "message": each["message"],
             "status": each["status"],
             "test": each["test"] or None,
-            "findings": [{key: one[key] for key in ("field", "kind", "sent", "received", "example")} for one in findings[each["id"]]],
+            "findings": [
+                {key: one[key] for key in ("field", "kind", "sent", "received", "example")}
+                for one in findings[each["id"]]
+            ],
             "ignored": [{"field": one["target"], "reason": one["reason"]} for one in ignores[each["id"]]],
         }

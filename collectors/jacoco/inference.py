@@ -13,7 +13,10 @@ BUILDER = "$Builder"
 
 def is_message(binary_name: str, classes: Mapping[str, Class]) -> bool:
     own, builder = (_names(classes.get(binary_name + suffix)) for suffix in ("", BUILDER))
-    return {"getDefaultInstance", "parseFrom", "newBuilder"} <= own or {"buildPartial", "getDefaultInstanceForType"} <= builder
+    return {"getDefaultInstance", "parseFrom", "newBuilder"} <= own or {
+        "buildPartial",
+        "getDefaultInstanceForType",
+    } <= builder
 
 
 def is_other_generated(each: Class) -> bool:
@@ -21,12 +24,18 @@ def is_other_generated(each: Class) -> bool:
     return any(method.name in ("registerAllExtensions", "internalGetValueMap") for method in each.methods)
 
 
-def inferred_message(binary_name: str, is_top_a_message: bool, builder: Class | None) -> tuple[Message, dict[str, str]]:
+def inferred_message(
+    binary_name: str, is_top_a_message: bool, builder: Class | None
+) -> tuple[Message, dict[str, str]]:
     """The message, and the stem of each of its fields' accessors."""
     package, _, path = binary_name.rpartition("/")
     class_name = ".".join(path.split("$")[0 if is_top_a_message else 1 :])
     methods = _names(builder)
-    cleared = [m.name[5:] for m in builder.methods if m.name.startswith("clear") and m.signature[:2] == "()"] if builder else []
+    cleared = (
+        [m.name[5:] for m in builder.methods if m.name.startswith("clear") and m.signature[:2] == "()"]
+        if builder
+        else []
+    )
     stems = [stem for stem in cleared if methods & {f"set{stem}", f"put{stem}", f"getMutable{stem}"}]
     numbered = _numbered(stems)
     fields: dict[str, Field] = {}
@@ -34,7 +43,13 @@ def inferred_message(binary_name: str, is_top_a_message: bool, builder: Class | 
     for stem in stems:
         plain, number = numbered.get(stem, (stem, 0))
         name = snake_case(plain) if snake_case(plain) not in fields else stem
-        label = "map" if f"contains{stem}" in methods else "repeated" if f"addAll{stem}" in methods else "singular"
+        label = (
+            "map"
+            if f"contains{stem}" in methods
+            else "repeated"
+            if f"addAll{stem}" in methods
+            else "singular"
+        )
         marks = {"string": f"get{stem}Bytes", "enum": f"get{stem}Value", "message": f"get{stem}OrBuilder"}
         kind = next((kind for kind, mark in marks.items() if mark in methods and mark[3:] not in stems), "")
         kind = kind or ("message" if f"merge{stem}" in methods and stem != "From" else "")
@@ -47,7 +62,9 @@ def inferred_message(binary_name: str, is_top_a_message: bool, builder: Class | 
 
 def _numbered(stems: list[str]) -> dict[str, tuple[str, int]]:
     """`Item7` beside `ItemCount8` is protoc keeping `item` and `item_count` apart."""
-    split = {stem: (match[1], int(match[2])) for stem in stems if (match := re.fullmatch(r"(.*\D)(\d{1,9})", stem))}
+    split = {
+        stem: (match[1], int(match[2])) for stem in stems if (match := re.fullmatch(r"(.*\D)(\d{1,9})", stem))
+    }
     plain = {name for name, _ in split.values()}
     lists = {name for name in plain if plain & {f"{name}Count", f"{name}List"}}
     conflicting = lists | {name + suffix for name in lists for suffix in ("Count", "List")}

@@ -24,7 +24,9 @@ class JavaMapping:
             described = describe(file, "jacoco", schema.paths.get(file.name) if schema else None, root)
             run.schemas.append(described)
             for prefix in java_names.class_prefixes(file):
-                self.declared |= {prefix + each.class_name.replace(".", "$"): each for each in described.messages}
+                self.declared |= {
+                    prefix + each.class_name.replace(".", "$"): each for each in described.messages
+                }
         self.has_schema = schema is not None
 
     def apply(self) -> None:
@@ -55,7 +57,12 @@ class JavaMapping:
             if name in self.declared:
                 message = self.declared[name]
                 # Reflective methods such as clearField(descriptor) are not a sign of a field called `field`.
-                methods = {each.name for part in parts for each in part.methods if "Descriptors$" not in each.signature}
+                methods = {
+                    each.name
+                    for part in parts
+                    for each in part.methods
+                    if "Descriptors$" not in each.signature
+                }
                 stems = {field.name: java_names.stem_of(field, methods) for field in message.fields}
             elif self.has_schema:
                 continue
@@ -74,7 +81,9 @@ class JavaMapping:
             for method in each.methods if each.message else ():
                 method.operation = method.operation or "other"
 
-    def _infer(self, file: SourceFile, name: str, is_top: bool, classes: dict[str, Class]) -> tuple[Message, dict[str, str]]:
+    def _infer(
+        self, file: SourceFile, name: str, is_top: bool, classes: dict[str, Class]
+    ) -> tuple[Message, dict[str, str]]:
         message, stems = inference.inferred_message(name, is_top, classes.get(name + BUILDER))
         blank = SchemaFile("jacoco", file.path, file.package, "", [], [], inferred=True)
         known = self.inferred.setdefault(file.path, blank).messages
@@ -88,10 +97,17 @@ class JavaMapping:
 
     def _drop_missing_messages(self) -> None:
         """A message with no class in the report was not measured, which is not the same as not tested."""
-        missing = [each.name for schema in self.run.schemas for each in schema.messages if each.name not in self.found]
+        missing = [
+            each.name
+            for schema in self.run.schemas
+            for each in schema.messages
+            if each.name not in self.found
+        ]
         if not missing:
             return
-        names = ", ".join(missing[:_NAMES_SHOWN]) + (f" and {len(missing) - _NAMES_SHOWN} more" * (len(missing) > _NAMES_SHOWN))
+        names = ", ".join(missing[:_NAMES_SHOWN]) + (
+            f" and {len(missing) - _NAMES_SHOWN} more" * (len(missing) > _NAMES_SHOWN)
+        )
         self.run.info.notes.append(
             f"The report has no class for {names}, so {'those fields' if self.found else 'no field'} "
             f"{'were not' if self.found else 'was'} measured. The build probably excludes generated code from JaCoCo: "
@@ -106,8 +122,12 @@ class JavaMapping:
 def _map_methods(message: Message, stems: dict[str, str], classes: list[Class]) -> None:
     table = {}
     # Shorter stems first: `getNoteBytes` belongs to a field `note_bytes`, if there is one.
-    for field in sorted((each for each in message.fields if each.name in stems), key=lambda each: len(stems[each.name])):
-        table |= {name: (field, accessor) for name, accessor in java_names.accessors(field, stems[field.name])}
+    for field in sorted(
+        (each for each in message.fields if each.name in stems), key=lambda each: len(stems[each.name])
+    ):
+        table |= {
+            name: (field, accessor) for name, accessor in java_names.accessors(field, stems[field.name])
+        }
     oneofs = {
         pattern.format(java_names.camel_case(field.oneof)): field.oneof
         for field in message.fields
@@ -136,5 +156,9 @@ def _map_methods(message: Message, stems: dict[str, str], classes: list[Class]) 
 def _is_of_whole_message(method: Method, own: str) -> bool:
     """For the overloads that a field called `field`, `descriptor` or `from` shares its accessors' names with."""
     if method.name == "mergeFrom":
-        return method.signature.startswith(f"(L{own};") or "/Message;" in method.signature or "Stream;" in method.signature
+        return (
+            method.signature.startswith(f"(L{own};")
+            or "/Message;" in method.signature
+            or "Stream;" in method.signature
+        )
     return "Descriptors$" in method.signature

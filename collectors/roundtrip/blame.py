@@ -12,7 +12,6 @@ from typing import Any
 from protocov.collectors.roundtrip.plain import shorten
 from protocov.collectors.roundtrip.tree import Slot, letters
 
-
 _ENGINE = os.path.dirname(__file__)
 
 
@@ -42,7 +41,9 @@ def blame(error: Exception, suspects: Sequence[tuple[Slot, Any]]) -> tuple[Slot,
 
 def _own_frames(error: Exception) -> list[traceback.FrameSummary]:
     """The converter's file only: a library's variables could be named like a field by chance."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_ENGINE)]
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_ENGINE)
+    ]
     return [frame for frame in frames if frame.filename == frames[0].filename]
 
 

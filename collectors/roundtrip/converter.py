@@ -23,7 +23,9 @@ def storage_class(message: Any) -> Any:
 
 
 class Converter:
-    def __init__(self, message: Any, root: Node, to_proto: Callable[[Any], Any], from_proto: Callable[[Any], Any]) -> None:
+    def __init__(
+        self, message: Any, root: Node, to_proto: Callable[[Any], Any], from_proto: Callable[[Any], Any]
+    ) -> None:
         self._message = message
         self._storage = storage_class(message)
         self._root = root
@@ -50,7 +52,9 @@ class Converter:
         result = self._to_proto(record)
         data = storage_of(result)
         if data is None or data.DESCRIPTOR.full_name != self._root.descriptor.full_name:
-            raise SetupError(f"to_proto must return a {self._root.descriptor.full_name}, not {type(result).__name__}.")
+            raise SetupError(
+                f"to_proto must return a {self._root.descriptor.full_name}, not {type(result).__name__}."
+            )
         # Only what the converter wrote counts as having crossed the wire. The engine's own samples do not.
         if journal.folder:
             note_wire("pb2" if data is result else "python", data, "serialized", "parsed")

@@ -27,7 +27,11 @@ class Mutations:
         for arm in range(max(map(oneofs.count, oneofs), default=1)):
             before, after = (sampler.filled(root, shift=shift, arm=arm) for shift in (0, 1))
             # A bool has one ordinary value, and an edit needs two.
-            flags = (slot for slot in root.slots.values() if after.get(slot.name) is True and not sampler.supplied(slot))
+            flags = (
+                slot
+                for slot in root.slots.values()
+                if after.get(slot.name) is True and not sampler.supplied(slot)
+            )
             after |= {slot.name: False for slot in flags}
             # The proto side has reported whatever raises here.
             with suppress(Exception):
@@ -35,7 +39,9 @@ class Mutations:
 
     def _edit_each_attribute(self, before: Plain, after: Plain, least: Plain) -> None:
         record_of = self.converter.record_of
-        old, new, blank = (self.snapshot(self.converter.there_and_back(record_of(each))) for each in (before, after, least))
+        old, new, blank = (
+            self.snapshot(self.converter.there_and_back(record_of(each))) for each in (before, after, least)
+        )
         for name, attribute in old.shape.attributes.items():
             if is_empty(old.values.get(name)) or not self._is_writable(record_of(before), attribute):
                 continue
@@ -54,7 +60,9 @@ class Mutations:
             return False
         return True
 
-    def _edits(self, attribute: Attribute, old: Draft, new: Draft, blank: Draft, after: Plain) -> Iterator[_Edit]:
+    def _edits(
+        self, attribute: Attribute, old: Draft, new: Draft, blank: Draft, after: Plain
+    ) -> Iterator[_Edit]:
         name = attribute.name
         was, becomes = old.values[name], new.values.get(name)
 
@@ -74,14 +82,24 @@ class Mutations:
                 yield f"zero {name}", "not_cleared", lambda record: attribute.write(record, type(was)())
         if isinstance(was, Collection):
             remove = "popitem" if was.cls is dict else "pop"
-            yield f"remove an item of {name} in place", "stale", lambda record: getattr(attribute.read(record), remove)()
+            yield (
+                f"remove an item of {name} in place",
+                "stale",
+                lambda record: getattr(attribute.read(record), remove)(),
+            )
         elif isinstance(was, Draft) and isinstance(becomes, Draft) and was.shape is becomes.shape:
-            differing = (each for key, each in was.shape.attributes.items() if was.values.get(key) != becomes.values.get(key))
+            differing = (
+                each
+                for key, each in was.shape.attributes.items()
+                if was.values.get(key) != becomes.values.get(key)
+            )
             if inner := next(differing, None):
                 edit = f"set {name}.{inner.name} in place"
                 yield edit, "stale", lambda record: inner.write(attribute.read(record), inner.read(fresh()))
 
-    def _check(self, record: Any, history: str, attribute: Attribute, edit: _Edit, old: Draft, new: Draft) -> None:
+    def _check(
+        self, record: Any, history: str, attribute: Attribute, edit: _Edit, old: Draft, new: Draft
+    ) -> None:
         what, kind, apply = edit
         name = attribute.name
         if history.startswith("read"):
@@ -95,14 +113,20 @@ class Mutations:
         own = self.snapshot(record)
         if what.endswith("in place") and own.values[name] == old.values[name]:
             return  # the getter handed out a copy
-        expected = new.values[name] if what == f"set {name}" else None if kind == "not_cleared" else own.values[name]
+        expected = (
+            new.values[name] if what == f"set {name}" else None if kind == "not_cleared" else own.values[name]
+        )
         for back, ending in zip(results, ("serialize", "serialize twice"), strict=True):
             example = f"parse a full message, {history}{what}, {ending}"
             for other, was in old.values.items():
                 now, meant = back.values.get(other), expected if other == name else was
                 if other == name and now == was:
                     found = kind
-                elif isinstance(now, Collection) and isinstance(meant, Collection) and len(now.items) > len(meant.items):
+                elif (
+                    isinstance(now, Collection)
+                    and isinstance(meant, Collection)
+                    and len(now.items) > len(meant.items)
+                ):
                     found = "duplicated"
                 elif is_empty(now) and not is_empty(meant):
                     # Clearing an amount may rightly take its currency along, unless the record itself forgets it.

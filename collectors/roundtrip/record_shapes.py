@@ -58,7 +58,11 @@ class Shape:
 @cache
 def shape_of(cls: Any, factory: Callable[..., Any] | None = None) -> Shape | None:
     """None for a type that is one value, such as `datetime`, an enum or a protobuf message."""
-    if not isinstance(cls, type) or cls.__module__.partition(".")[0] in sys.stdlib_module_names - {"types", "abc", "test"}:
+    if not isinstance(cls, type) or cls.__module__.partition(".")[0] in sys.stdlib_module_names - {
+        "types",
+        "abc",
+        "test",
+    }:
         return None
     is_value = issubclass(cls, enum.Enum | str | bytes | int | float | dict | list | types.SimpleNamespace)
     if is_value or _is_protobuf(cls):
@@ -104,11 +108,15 @@ def _shape(cls: Any, make: Callable[..., Any]) -> Shape | None:
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             continue
         # The message behind a proto-backed record is its storage, not one of its attributes.
-        if name not in fields and (name in ("proto", "builder") or (_is_protobuf(hint) and not _has_reader(name, members))):
+        if name not in fields and (
+            name in ("proto", "builder") or (_is_protobuf(hint) and not _has_reader(name, members))
+        ):
             if required:
                 return None
         elif required or not (name.startswith("_") and parameter.name == name):
-            attributes[name] = Attribute(name, hint, _reader(name, members), parameter.name, required=required)
+            attributes[name] = Attribute(
+                name, hint, _reader(name, members), parameter.name, required=required
+            )
     for name, hint, setter in _writable(cls, fields, members):
         known = next((each for each in attributes.values() if letters(each.name) == letters(name)), None)
         if known:
@@ -144,7 +152,9 @@ def _writable(cls: Any, fields: dict[str, Any], members: dict[str, str]) -> Iter
             name = match[1] or match[2][0].lower() + match[2][1:]
             if _has_reader(name, members):
                 yield name, _value_hint(found, Any), member
-    declares_fields = dataclasses.is_dataclass(cls) or any(hasattr(cls, each) for each in ("__attrs_attrs__", "__pydantic_fields__"))
+    declares_fields = dataclasses.is_dataclass(cls) or any(
+        hasattr(cls, each) for each in ("__attrs_attrs__", "__pydantic_fields__")
+    )
     for name, hint in {} if declares_fields else fields.items():
         if not name.startswith("_") and (typing.get_origin(hint) or hint) not in (ClassVar, typing.Final):
             yield name, hint, ""
@@ -167,4 +177,7 @@ def _factories(cls: type) -> Iterator[Callable[..., Any]]:
 
 def _is_protobuf(hint: Any) -> bool:
     options = typing.get_args(hint) or [hint]
-    return any(isinstance(each, type) and (issubclass(each, Message) or hasattr(each, "_new_data")) for each in options)
+    return any(
+        isinstance(each, type) and (issubclass(each, Message) or hasattr(each, "_new_data"))
+        for each in options
+    )

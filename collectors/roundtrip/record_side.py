@@ -66,7 +66,11 @@ class RecordSide:
                     continue
         for path, messages in sent.items():
             named = self.tree.find(path, loosely=True)
-            varying = [slot for slot, value in messages[0].items() if any(each.get(slot) != value for each in messages)]
+            varying = [
+                slot
+                for slot, value in messages[0].items()
+                if any(each.get(slot) != value for each in messages)
+            ]
             for slot in [named] if named else [each for each in varying if not each.is_message]:
                 self.sampler.learned[slot.short_path] = [each[slot] for each in messages if slot in each]
 
@@ -74,7 +78,9 @@ class RecordSide:
         values = RecordValues(self.seen, self.tree.options.values)
         root = next(iter(self.seen.smallest), self.drafting.root)
         if not issubclass(root.cls, self.drafting.root.cls):
-            raise SetupError(f"from_proto returned a {root.cls.__name__}, but record={self.drafting.root.cls.__name__}.")
+            raise SetupError(
+                f"from_proto returned a {root.cls.__name__}, but record={self.drafting.root.cls.__name__}."
+            )
         built: set[Owner | None] = set()
         for draft, path, owner in values.variants(root):
             try:
@@ -91,10 +97,14 @@ class RecordSide:
                     f'Pass values={{"{path}": [...]}}, or ignore it.'
                 )
 
-    def report(self, path: str, owner: Owner | None, kind: str, sent: Any, received: str, example: str) -> None:
+    def report(
+        self, path: str, owner: Owner | None, kind: str, sent: Any, received: str, example: str
+    ) -> None:
         slot = self._slot(path, owner)
         if not self._is_excused(path, owner, kind) and not self.ledger.has(slot.short_path if slot else path):
-            finding = Finding(slot.path if slot else path, kind, shorten(show(sent)), shorten(received, 160), example)
+            finding = Finding(
+                slot.path if slot else path, kind, shorten(show(sent)), shorten(received, 160), example
+            )
             self.ledger.add(finding, slot)
 
     def _try(self, draft: Draft, record: Any, path: str, owner: Owner | None) -> None:
@@ -130,7 +140,9 @@ class RecordSide:
         names = path.split(".")
         prefixes = [".".join(names[: at + 1]) for at in range(len(names))]
         slots = [self._slot(path, owner), *(self.tree.find(each, loosely=True) for each in prefixes[:-1])]
-        if kind in self.tree.options.ignored_kinds(prefixes) or any(each and kind in each.ignored_kinds for each in slots):
+        if kind in self.tree.options.ignored_kinds(prefixes) or any(
+            each and kind in each.ignored_kinds for each in slots
+        ):
             return True
         is_history = KINDS.index(kind) >= KINDS.index("stale")
         return bool(slots[0] and slots[0].declared in self.ledger.troubled and not is_history)
@@ -140,7 +152,9 @@ class RecordSide:
         if not self.ledger.troubled:
             return False
         smallest = self.seen.smallest.get(draft.shape, draft)
-        ours, base = (dict(leaves(self.tree.root, self.converter.plain_of(build(each)))) for each in (draft, smallest))
+        ours, base = (
+            dict(leaves(self.tree.root, self.converter.plain_of(build(each)))) for each in (draft, smallest)
+        )
         changed = (slot for slot, value in ours.items() if base.get(slot) != value and not slot.is_message)
         return any(slot.declared in self.ledger.troubled for slot in changed)
 

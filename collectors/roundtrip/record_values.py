@@ -70,7 +70,10 @@ class Observations:
                 owner = (value.shape, name)
                 if owner not in self.varied and (each != first.values.get(name)) is not False:
                     self.varied[owner], self.carrier[owner] = value, cause
-                seen, kind = self.types.setdefault(owner, {}), each.shape.cls if isinstance(each, Draft) else type(each)
+                seen, kind = (
+                    self.types.setdefault(owner, {}),
+                    each.shape.cls if isinstance(each, Draft) else type(each),
+                )
                 if kind not in seen or (is_empty(seen[kind]) and not is_empty(each)):
                     seen[kind] = each
                 self._add(each, cause)
@@ -120,10 +123,15 @@ class RecordValues:
             return Collection(container, [])
         return next((value for value, _, _ in self._values(options[0], "", [], False)), None)
 
-    def _values(self, hint: Any, path: str, observed: list[Any], deep: bool) -> Iterator[tuple[Any, str, Owner | None]]:
+    def _values(
+        self, hint: Any, path: str, observed: list[Any], deep: bool
+    ) -> Iterator[tuple[Any, str, Owner | None]]:
         options = _options(hint)
         if options == [Any] and observed:
-            options = [each.shape.cls if isinstance(each, Draft) else getattr(each, "cls", type(each)) for each in observed]
+            options = [
+                each.shape.cls if isinstance(each, Draft) else getattr(each, "cls", type(each))
+                for each in observed
+            ]
         for option in options:
             origin = typing.get_origin(option) or option
             by_path = [each for each in self.supplied.get(path, ()) if type(each) is origin]
@@ -141,7 +149,11 @@ class RecordValues:
 
     def _shapes(self, cls: Any, observed: list[Any]) -> list[Shape]:
         """For a base class, the subclasses that the converter makes."""
-        drafts = [each for each in observed if isinstance(each, Draft) and isinstance(cls, type) and cls in each.shape.cls.__mro__]
+        drafts = [
+            each
+            for each in observed
+            if isinstance(each, Draft) and isinstance(cls, type) and cls in each.shape.cls.__mro__
+        ]
         shape = self.seen.drafting.shape(cls)
         is_leaf = any(type(each) is cls for each in observed)
         return [each.shape for each in drafts] or ([shape] if shape and not is_leaf else [])
@@ -205,7 +217,11 @@ def _container(hint: Any) -> type | None:
         *((collections.abc.Mapping, dict), (frozenset, frozenset), (collections.abc.Set, set)),
         *((tuple, tuple), (list, list)),
     ]
-    abstract = list if origin.__module__ == "collections.abc" and issubclass(origin, collections.abc.Iterable) else None
+    abstract = (
+        list
+        if origin.__module__ == "collections.abc" and issubclass(origin, collections.abc.Iterable)
+        else None
+    )
     return next((made for kind, made in kinds if issubclass(origin, kind)), abstract)
 
 

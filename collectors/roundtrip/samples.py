@@ -27,14 +27,18 @@ class Sampler:
 
     def supplied(self, slot: Slot) -> list[Any]:
         if slot not in self._supplied:
-            self._supplied[slot] = supplied_for(slot, self.tree.options.values) or self.learned.get(slot.short_path, [])
+            self._supplied[slot] = supplied_for(slot, self.tree.options.values) or self.learned.get(
+                slot.short_path, []
+            )
         return self._supplied[slot]
 
     def check_supplied_values_fit(self) -> None:
         for slot in self.tree.slots():
             key = next((key for key in slot.keys if key in self.tree.options.values), None)
             if key and not self.supplied(slot):
-                raise SetupError(f"values[{key!r}]: none of these can be stored in {slot.declared}. Check their type.")
+                raise SetupError(
+                    f"values[{key!r}]: none of these can be stored in {slot.declared}. Check their type."
+                )
 
     def is_pinned(self, slot: Slot) -> bool:
         """Without presence, unset is the zero value, which is not among the supplied ones."""
@@ -42,7 +46,9 @@ class Sampler:
         return slot.pinned or (single and bool(self.supplied(slot)))
 
     def is_opened(self, slot: Slot) -> bool:
-        return slot.is_message and slot.child.unfolded and not self.supplied(slot) and slot not in self.left_out
+        return (
+            slot.is_message and slot.child.unfolded and not self.supplied(slot) and slot not in self.left_out
+        )
 
     def base(self, node: Node, shift: int = 0) -> Plain:
         """The least that a message can hold."""
@@ -66,7 +72,9 @@ class Sampler:
         if supplied := self.supplied(slot):
             if not (slot.is_list or slot.is_map) or any(len(each) != 1 for each in supplied):
                 return self.single(slot, shift)
-            return self._joined(slot, [supplied[(at + shift) % len(supplied)] for at in _ELEMENT_ORDER[: len(supplied)]])
+            return self._joined(
+                slot, [supplied[(at + shift) % len(supplied)] for at in _ELEMENT_ORDER[: len(supplied)]]
+            )
         elements = [
             self.shallow(slot.child, shift + at) if slot.is_message else self._scalar(slot, shift + at)
             for at in (_ELEMENT_ORDER if slot.is_list or slot.is_map else (0,))
@@ -78,11 +86,14 @@ class Sampler:
         return self._holding(slot, elements, shift)
 
     def shallow(self, node: Node, shift: int = 0) -> Plain:
-        """Every field but the optional sub-messages."""
-        plain = self.base(node, shift)
-        for slot in self._chosen_slots(node, shift):
+        """Every field but the sub-messages, unless it takes them to tell one list element from another."""
+        plain, slots = self.base(node, shift), self._chosen_slots(node, shift)
+        only_messages = all(slot.is_message for slot in slots)
+        for slot in slots:
             if not slot.is_message or self.supplied(slot):
                 plain = with_field(plain, slot, self.single(slot, shift))
+            elif (only_messages or slot.unique) and self.is_opened(slot):
+                plain = with_field(plain, slot, self._holding(slot, [self.shallow(slot.child, shift)], shift))
         return plain
 
     def filled(self, node: Node, edge: int = -1, shift: int = 0, deep: bool = False, arm: int = 0) -> Plain:
@@ -119,7 +130,11 @@ class Sampler:
         found = list(supplied)
         if not (supplied or slot.is_message):
             elements = values.edges(slot.element)
-            found = [self._holding(slot, elements)] if slot.is_list else [self._holding(slot, [each]) for each in elements]
+            found = (
+                [self._holding(slot, elements)]
+                if slot.is_list
+                else [self._holding(slot, [each]) for each in elements]
+            )
         if any(len(each) != 1 for each in supplied if slot.is_list or slot.is_map):
             return found
         several = self.several(slot)
@@ -136,7 +151,9 @@ class Sampler:
         arms: dict[str, list[Slot]] = {}
         for slot in usable:
             arms.setdefault(slot.oneof, []).append(slot)
-        return [slot for slot in usable if not slot.oneof or slot is arms[slot.oneof][arm % len(arms[slot.oneof])]]
+        return [
+            slot for slot in usable if not slot.oneof or slot is arms[slot.oneof][arm % len(arms[slot.oneof])]
+        ]
 
     def _scalar(self, slot: Slot, shift: int) -> Any:
         step = 1 if slot.element.enum_type else _NUMBERS_PER_FIELD
@@ -154,7 +171,11 @@ class Sampler:
         """Without the repeats that `unique` rules out."""
         if slot.is_map:
             return {key: item for part in parts for key, item in part.items()}
-        keys = [each.name for each in slot.child.slots.values() if each.unique and not each.is_list] if slot.is_message else []
+        keys = (
+            [each.name for each in slot.child.slots.values() if each.unique and not each.is_list]
+            if slot.is_message
+            else []
+        )
         kept: list[Any] = []
         for item in (item for part in parts for item in part):
             repeats_key = any(item.get(key) == other.get(key) for key in keys for other in kept)

@@ -14,7 +14,9 @@ def shrink(sampler: Sampler, node: Node, plain: Plain, fails: Callable[[Plain], 
     """One greedy pass, outer fields first, so that a large branch goes in one try."""
     for name in list(plain):
         slot = node.slots[name]
-        smaller = {**plain, name: sampler.single(slot)} if sampler.is_pinned(slot) else without_field(plain, name)
+        smaller = (
+            {**plain, name: sampler.single(slot)} if sampler.is_pinned(slot) else without_field(plain, name)
+        )
         if smaller != plain and fails(smaller):
             plain = smaller
         else:
