@@ -163,18 +163,7 @@ def compare(run: Tables, accepted: set[Entry], strict: bool) -> tuple[list[Viola
 
 def _methods(run: Tables) -> Iterator[tuple[Entry, str, Row]]:
     """Each with its subject: the field, oneof, message or class that it was generated for. Hand-written has none."""
-    columns = [
-        "source",
-        "message",
-        "part",
-        "operation",
-        "generated",
-        "qualified_class",
-        "file",
-        "line",
-        "method_missed",
-    ]
-    for name, method in zip(method_names(run), rows(run.methods[columns]), strict=True):
+    for name, method in zip(method_names(run), run.method_rows, strict=True):
         subject = f"{method['message']}.{method['part']}" if method["part"] else method["message"]
         yield (
             Entry("method", method["source"], name),

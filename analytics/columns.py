@@ -19,7 +19,9 @@ class Column(NamedTuple):
         return f"{self.counter}-{self.shows}"
 
     def text(self, row: Row) -> str:
-        counter = Counter.of(row, self.counter)
+        return self.text_of(Counter.of(row, self.counter))
+
+    def text_of(self, counter: Counter) -> str:
         if self.shows == "ratio":
             return counter.percent()
         if self.shows == "bar":

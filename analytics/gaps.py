@@ -9,7 +9,7 @@ from functools import cache, cached_property, partial
 from protocov.analytics.calls import Calls
 from protocov.analytics.line_status import method_lines
 from protocov.analytics.patterns import matcher
-from protocov.analytics.run import READS, WRITES
+from protocov.analytics.run import OPERATIONS, READS, WRITES
 from protocov.analytics.run_format import unpack
 from protocov.analytics.tables import Row, Tables, grouped, rows
 from protocov.analytics.text import plural
@@ -23,31 +23,8 @@ KINDS = {
     "method": "Methods never run",
     "branch": "Branches half taken",
 }
-_METHOD_COLUMNS = [
-    *(
-        "source",
-        "message",
-        "class_id",
-        "class",
-        "qualified_class",
-        "name",
-        "display",
-        "field",
-        "operation",
-        "generated",
-    ),
-    *(
-        "file_id",
-        "file",
-        "line",
-        "flow",
-        "lines_hit",
-        "branches_hit",
-        "line_tests",
-        "method_missed",
-        "branch_missed",
-    ),
-]
+# Writers first: a wrong one loses data.
+_OPERATION_RANK = {name: index for index, name in enumerate(OPERATIONS)}
 
 
 @dataclass(frozen=True)
@@ -92,7 +69,9 @@ class _Finder:
         self.operations = operations
         self.messages = {(each["source"], each["name"]): each for each in rows(run.messages)}
         self.fields = grouped(run.fields, "source", "message")
-        self.methods = grouped(run.methods[_METHOD_COLUMNS], "source", "message")
+        self.methods: dict[tuple[str, str], list[Row]] = {}
+        for method in run.method_rows:
+            self.methods.setdefault((method["source"], method["message"]), []).append(method)
         self.calls = cache(self._calls)
         self.source_lines = cache(self._source_lines)
 
@@ -105,7 +84,7 @@ class _Finder:
                 yield from self._fields(key)
             else:
                 yield from self._unused(key)
-        for key, methods in list(self.methods.items()):
+        for key, methods in self.methods.items():
             if key not in self.messages or self.messages[key]["used"]:
                 yield from self._methods(key, methods)
 
@@ -217,6 +196,7 @@ class _Finder:
             elif method["branch_missed"] and not self._cannot_be_closed(key, method):
                 by_class.setdefault(("branch", method["class_id"]), []).append(method)
         for (kind, _), group in by_class.items():
+            group.sort(key=lambda each: _OPERATION_RANK.get(each["operation"], 0))
             first, message = group[0], self.messages.get(key)
             branches = sum(each["branch_missed"] for each in group)
             problem = f"{plural(branches, 'branch')} not taken in {plural(len(group), 'method')}"

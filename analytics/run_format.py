@@ -72,6 +72,11 @@ def read_info(database: sqlite3.Connection) -> RunInfo:
     return RunInfo(**json.loads(select(database, "info").fetchone()[0]))
 
 
+def read_sources(database: sqlite3.Connection) -> tuple[str, ...]:
+    found = database.execute("SELECT source FROM files UNION SELECT source FROM schemas ORDER BY 1 DESC")
+    return tuple(source for (source,) in found)
+
+
 def pack(text: str) -> bytes:
     return zlib.compress(text.encode(errors="replace"), 1) if text else b""
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from protocov.analytics.counter import CODE_COLUMNS
 from protocov.analytics.run import READS, WRITES, RunInfo
 from protocov.analytics.run_format import TABLES, open_run, parse_line_tests, read_info, select
 
@@ -64,6 +65,14 @@ class Tables:
 
     def excluded_json(self) -> list[Row]:
         return [{"pattern": each.what, "reason": each.reason, "names": each.names} for each in self.excluded]
+
+    @cached_property
+    def method_rows(self) -> list[Row]:
+        """Made once and shared, since there may be a million. Without the columns that few readers need."""
+        rare = ["signature", "binary_name", "group", "package", *CODE_COLUMNS]
+        return list(
+            rows(self.methods[[*self.methods.columns.difference(rare), "method_missed", "branch_missed"]])
+        )
 
     @cached_property
     def uses_by_field(self) -> dict[Any, list[Row]]:

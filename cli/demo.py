@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-from importlib import resources
 from pathlib import Path
 
 import click
@@ -60,11 +59,11 @@ def _copy_example(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARK).touch()
     skipped = shutil.ignore_patterns("__pycache__", "gen", ".*", "py.typed")
-    for package, target in (("protocov.protos", folder), ("protocov.data", folder / "data")):
-        with resources.as_file(resources.files(package) / "README.md") as readme:
-            shutil.copytree(
-                readme.parent, target, ignore=skipped, copy_function=_copy_if_missing, dirs_exist_ok=True
-            )
+    installed = Path(__file__).parents[1]
+    for name, target in (("protos", folder), ("data", folder / "data")):
+        shutil.copytree(
+            installed / name, target, ignore=skipped, copy_function=_copy_if_missing, dirs_exist_ok=True
+        )
 
 
 def _copy_if_missing(source: str, target: str) -> None:

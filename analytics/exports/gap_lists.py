@@ -16,6 +16,7 @@ from protocov.analytics.wording import SOURCES
 NO_GAPS = "No gaps: everything that was measured is tested."
 _WIDTH = 110
 _MARKDOWN_ROWS = 15
+_ITEMS_WHEN_LIMITED = 5
 
 
 def first_call(gap: Gap) -> str:
@@ -31,7 +32,7 @@ def gaps_text(run: Tables, gaps: list[Gap], limit: int) -> Iterator[str]:
             yield printable(f"  {_subject(run, gap)}: {gap.problem}  {place(gap.path, gap.line)}".rstrip())
             # An unused message stays one line.
             if gap.kind != "message":
-                items = printable(", ".join(each.replace(", ", ",") for each in gap.items))
+                items = printable(listing(gap.items, _ITEMS_WHEN_LIMITED if limit else len(gap.items)))
                 yield from textwrap.wrap(
                     items, _WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6, break_long_words=False
                 )

@@ -31,6 +31,7 @@ class Converter:
         self._root = root
         self._to_proto = to_proto
         self._from_proto = from_proto
+        self._reported: set[int] = set()
         self.record_type: type | None = None
 
     def record_of(self, plain: Plain) -> Any:
@@ -55,8 +56,9 @@ class Converter:
             raise SetupError(
                 f"to_proto must return a {self._root.descriptor.full_name}, not {type(result).__name__}."
             )
-        # Only what the converter wrote counts as having crossed the wire. The engine's own samples do not.
-        if journal.folder:
-            note_wire("pb2" if data is result else "python", data, "serialized", "parsed")
         wire: bytes = data.SerializePartialToString()
+        # Only what the converter wrote counts as having crossed the wire. The engine's own samples do not.
+        if journal.folder and hash(wire) not in self._reported:
+            self._reported.add(hash(wire))
+            note_wire("pb2" if data is result else "python", data, "serialized", "parsed")
         return wire

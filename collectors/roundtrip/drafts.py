@@ -61,7 +61,9 @@ class Drafting:
                     continue
                 values[name] = self.snapshot(read, depth + 1)
             # With nothing to read, only the class's own `==` can tell two apart.
-            is_opaque = not values and depth and not is_dataclass(value) and type(value).__eq__ is not object.__eq__
+            is_opaque = (
+                not values and depth and not is_dataclass(value) and type(value).__eq__ is not object.__eq__
+            )
             return value if is_opaque else Draft(shape, values)
         if isinstance(value, Mapping):
             pairs = [

@@ -1,0 +1,141 @@
+"""A source file with its coverage. A long file is shown in parts, each starting at a method."""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Iterator
+from functools import cache
+from html import escape
+from operator import itemgetter
+
+import pygments
+from markupsafe import Markup
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+
+from protocov.analytics.columns import code_columns
+from protocov.analytics.line_status import LineStatus, line_statuses
+from protocov.analytics.tables import Row
+from protocov.analytics.text import listing, plural
+from protocov.dashboard.grid import Text, grid, summed
+from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.view import RunView
+
+_PART_LINES = 500
+_LANGUAGES = {"py": "python", "kt": "kotlin", "scala": "scala", "groovy": "groovy"}
+NO_SOURCE = "Import the report again with --source DIR, naming the folder that holds the Java files."
+
+
+def source(request: Request) -> Page:
+    files = [each for each in request.view.files.values() if each["text"]]
+    if not request.name:
+        if not files:
+            raise NotFound(
+                f"This run holds no source text. {NO_SOURCE if request.view.files else 'Stock _pb2 classes have none.'}"
+            )
+        name = Text("name", "File", itemgetter("path"), lambda row: request.link("source", row["key"]))
+        return Page(
+            "Source",
+            grid(request, files, [name], code_columns("line", with_classes=True), summed(files)).html,
+        )
+    file = next((each for each in files if each["key"] == request.name), None)
+    if file is None:
+        raise NotFound(f"This run holds no source file called {request.name}.")
+    parts = SourceParts(request, file)
+    return parts.page(bisect.bisect_right(parts.starts, max(1, request.number("line", 1))) - 1)
+
+
+class SourceParts:
+    def __init__(self, request: Request, file: Row, highlighted: bool = True) -> None:
+        view: RunView = request.view
+        self.request = request
+        self.file = file
+        self.highlighted = highlighted
+        self.lines = view.source_lines(file["id"])
+        self.methods = sorted(view.methods_of(view.classes_by_file[file["id"]]), key=itemgetter("line"))
+        self._method_lines = [each["line"] for each in self.methods]
+        # Between methods no string or comment is open, so a part can be highlighted alone.
+        self.starts = [1]
+        for line in self._method_lines:
+            if self.starts[-1] + _PART_LINES < line <= len(self.lines):
+                self.starts.append(line - 1)
+        self._tests = cache(self._tests_note)
+
+    def page(self, part: int) -> Page:
+        request, view = self.request, self.request.view
+        first = self.starts[part]
+        last = self.starts[part + 1] - 1 if part + 1 < len(self.starts) else len(self.lines)
+        # A nested function may start a part, in the middle of the function around it.
+        earliest = (
+            0
+            if not self.methods or not self.methods[0]["generated"]
+            else bisect.bisect_left(self._method_lines, first)
+        )
+        statuses = line_statuses(
+            self.file, self.methods[earliest : bisect.bisect_right(self._method_lines, last)]
+        )
+        crumbs = [("Source", request.link("source"))]
+        if (at := bisect.bisect_right(self._method_lines, request.number("line"))) and request.number("line"):
+            owner = view.classes[self.methods[at - 1]["class_id"]]
+            package = view.packages[owner["package_key"]]
+            crumbs = [
+                ("Code", request.link("code")),
+                *((each["name"], request.link("code", each["key"])) for each in (package, owner)),
+            ]
+        neighbours = [
+            request.link("source", self.file["key"], f"L{self.starts[at]}")
+            if 0 <= at < len(self.starts)
+            else ""
+            for at in (part - 1, part + 1)
+        ]
+        body = Markup("".join(self._rows(first, last, statuses)))
+        main = request.render(
+            "source", body=body, first=first, last=last, count=len(self.lines), neighbours=neighbours
+        )
+        return Page(self.file["path"], main, crumbs)
+
+    def _rows(self, first: int, last: int, statuses: dict[int, LineStatus]) -> Iterator[str]:
+        for number, code in enumerate(self._html(self.lines[first - 1 : last]), first):
+            status = statuses.get(number)
+            if status is None:
+                yield f"<tr id=L{number}><th>{number}<td>{code}<td>"
+            elif not status.covered:
+                yield f"<tr id=L{number} class=missed><th>{number}<td>{code}<td>"
+            else:
+                yield f"<tr id=L{number} class={status.state}><th>{number}<td>{code}<td>{self._note(number, status)}"
+
+    def _html(self, lines: list[str]) -> list[str]:
+        text = "\n".join(lines)
+        if not self.highlighted:
+            return escape(text, quote=False).split("\n")
+        lexer = get_lexer_by_name(_LANGUAGES.get(self.file["path"].rpartition(".")[2], "java"), stripnl=False)
+        return pygments.highlight(f"{text}\n", lexer, HtmlFormatter(nowrap=True)).split("\n")[: len(lines)]
+
+    def _note(self, number: int, status: LineStatus) -> str:
+        notes = []
+        if status.not_taken:
+            notes.append(
+                "never "
+                + " or ".join(
+                    f"went to line {each}" if each else "returned from here" for each in status.not_taken
+                )
+            )
+        elif status.missed_branches:
+            notes.append(
+                f"{status.missed_branches} of {status.missed_branches + status.covered_branches} branches missed"
+            )
+        elif status.missed:
+            notes.append(f"{status.missed} of {status.missed + status.covered} instructions missed")
+        if status.tests:
+            count, names = self._tests(status.tests)
+            link = (
+                ""
+                if self.request.is_static
+                else f' href="{escape(self.request.link("tests", file=self.file["key"], line=number))}"'
+            )
+            notes.append(f'<a{link} title="{names}">{count}</a>')
+        return " · ".join(notes)
+
+    def _tests_note(self, test_set: int) -> tuple[str, str]:
+        names = self.request.view.run.test_names([test_set])
+        return plural(len(names), "test"), escape(listing(names, 3))
