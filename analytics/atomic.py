@@ -48,8 +48,5 @@ def cannot_write(path: Path, cause: str) -> InputError:
 
 
 def write_text(path: Path, chunks: Iterable[str]) -> None:
-    with (
-        replacing(path) as scratch,
-        scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
-    ):
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
         file.writelines(chunks)

@@ -39,17 +39,14 @@ def method_names(run: Tables) -> list[str]:
     for source, owner, name, display in zip(*columns, strict=True):
         qualified = " ".join(printable(f"{owner}.{display if source == 'jacoco' else name}").split())
         repeats[source, qualified] += 1
-        names.append(
-            qualified if repeats[source, qualified] == 1 else f"{qualified}#{repeats[source, qualified]}"
-        )
+        names.append(qualified if repeats[source, qualified] == 1 else f"{qualified}#{repeats[source, qualified]}")
     return names
 
 
 def entries_of(run: Tables) -> set[Entry]:
-    entries = {
-        Entry("field", each["source"], each["qualified"]) for each in rows(run.fields) if each["field_missed"]
-    }
-    tested, untested = set(), {each[1:] for each in entries}
+    entries = {Entry("field", each["source"], each["qualified"]) for each in rows(run.fields) if each["field_missed"]}
+    tested: set[tuple[str, str]] = set()
+    untested = {(each.source, each.name) for each in entries}
     for entry, subject, method in _methods(run):
         if method["method_missed"]:
             entries.add(entry)
@@ -68,13 +65,9 @@ def write_baseline(run: Tables, path: Path) -> str:
 
 def read_baseline(path: Path) -> set[Entry]:
     if not path.is_file():
-        raise InputError(
-            f"{path}: no such baseline. Make one with `protocov check --update-baseline {path}`."
-        )
+        raise InputError(f"{path}: no such baseline. Make one with `protocov check --update-baseline {path}`.")
     if path.stat().st_size > MAX_BYTES:
-        raise InputError(
-            f"{path} is larger than the limit of {MAX_BYTES >> 20} MB for a baseline. {_REWRITE}"
-        )
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB for a baseline. {_REWRITE}")
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeDecodeError as error:
@@ -83,9 +76,7 @@ def read_baseline(path: Path) -> set[Entry]:
     for number, line in enumerate((" ".join(each.split()) for each in lines), 1):
         if match := _LINE.fullmatch(line):
             entries.add(Entry(match[1].lower(), match[2].lower(), match[3].partition(" #")[0]))
-        elif (version := re.match(r"# protocov baseline, format (\d{1,9})", line)) and int(
-            version[1]
-        ) > FORMAT:
+        elif (version := re.match(r"# protocov baseline, format (\d{1,9})", line)) and int(version[1]) > FORMAT:
             raise InputError(
                 f"{path} is in format {version[1]}, newer than this protocov's {FORMAT}. Upgrade protocov."
             )
@@ -108,11 +99,7 @@ def compare(run: Tables, accepted: set[Entry], strict: bool) -> tuple[list[Viola
         key for key, each in fields.items() if any((key[0], field["qualified"]) in known for field in each)
     }
     known |= known_messages
-    grown = {
-        key
-        for key, each in fields.items()
-        if any((key[0], field["qualified"]) not in known for field in each)
-    }
+    grown = {key for key, each in fields.items() if any((key[0], field["qualified"]) not in known for field in each)}
 
     violations = []
     places = {}
@@ -126,19 +113,13 @@ def compare(run: Tables, accepted: set[Entry], strict: bool) -> tuple[list[Viola
             if each["field_missed"] and Entry("field", key[0], each["qualified"]) not in accepted
         ]
         # A stock class has no methods, so an empty one has nothing to answer for.
-        is_unused = (
-            len(untested) == len(fields[key]) if fields[key] else not message["used"] and key[0] != "pb2"
-        )
+        is_unused = len(untested) == len(fields[key]) if fields[key] else not message["used"] and key[0] != "pb2"
         if is_unused and key not in known and len(untested) != 1:
             names = f": {listing([each['qualified'] for each in untested], 20)}" if untested else ""
-            violations.append(
-                Violation(f"message {key[1]} is untested and not in the baseline{names}", *places[key])
-            )
+            violations.append(Violation(f"message {key[1]} is untested and not in the baseline{names}", *places[key]))
             continue
         for each in untested:
-            text = (
-                f"field {each['qualified']} is untested and not in the baseline; write or read it in a test"
-            )
+            text = f"field {each['qualified']} is untested and not in the baseline; write or read it in a test"
             violations.append(Violation(text, each["proto_path"], each["line"]))
 
     for entry, subject, method in methods:
@@ -146,16 +127,12 @@ def compare(run: Tables, accepted: set[Entry], strict: bool) -> tuple[list[Viola
             continue
         is_new = bool(subject) and (entry.source, subject) not in known
         # For a new field, protoc's Java also gains helpers that belong to the whole message.
-        is_helper = (
-            entry.source == "jacoco" and not method["part"] and method["operation"] in ("other", "build")
-        )
+        is_helper = entry.source == "jacoco" and not method["part"] and method["operation"] in ("other", "build")
         if strict or not (is_new or (is_helper and (entry.source, method["message"]) in grown)):
             path, line = places.get((entry.source, subject), ("", 0))
             place = (path, line) if line else (method["file"], method["line"])
             violations.append(
-                Violation(
-                    f"method {entry.name} is untested and not in the baseline; call it in a test", *place
-                )
+                Violation(f"method {entry.name} is untested and not in the baseline; call it in a test", *place)
             )
     untested_now = entries_of(run)
     return violations, sum(entry.kind != "tested" and entry not in untested_now for entry in accepted)

@@ -59,24 +59,15 @@ class Calls(ABC):
             return ""
         imports = {f"from {self.message['module']} import {self.cls.partition('.')[0]}"}
         imports.update(
-            *(
-                each["example_imports"].splitlines()
-                for each in self.fields.values()
-                if each["example"] in body
-            )
+            *(each["example_imports"].splitlines() for each in self.fields.values() if each["example"] in body)
         )
-        marks = {
-            "pytest.": "import pytest",
-            "message_factory.": "from google.protobuf import message_factory",
-        }
+        marks = {"pytest.": "import pytest", "message_factory.": "from google.protobuf import message_factory"}
         imports.update(line for mark, line in marks.items() if mark in body)
         return "\n".join(sorted(imports, key=lambda line: (line[0] != "i", line))) + f"\n\n{body}"
 
     def _accessor(self, field: Row, *operations: str) -> Row | None:
         found = (each for each in self.accessors.get(field["name"], ()) if each["operation"] in operations)
-        return min(
-            found, key=lambda each: (operations.index(each["operation"]), len(each["name"])), default=None
-        )
+        return min(found, key=lambda each: (operations.index(each["operation"]), len(each["name"])), default=None)
 
 
 class _StockCalls(Calls):
@@ -91,18 +82,12 @@ class _StockCalls(Calls):
             return [self._fetch(field) + ending[field["label"]]]
         whole = {"singular": value, "repeated": f"[{value}]", "map": f"{{{key}: {value}}}"}[field["label"]]
         name = field["name"]
-        return [
-            f'{self.cls}(**{{"{name}": {whole}}})'
-            if keyword.iskeyword(name)
-            else f"{self.cls}({name}={whole})"
-        ]
+        return [f'{self.cls}(**{{"{name}": {whole}}})' if keyword.iskeyword(name) else f"{self.cls}({name}={whole})"]
 
     def read(self, field: Row) -> list[str]:
         if field["label"] != "singular":
             return [f"len({self._fetch(field)})"]
-        return [
-            f'{self.cls}().HasField("{field["name"]}")' if field["kind"] == "message" else self._fetch(field)
-        ]
+        return [f'{self.cls}().HasField("{field["name"]}")' if field["kind"] == "message" else self._fetch(field)]
 
     def _fetch(self, field: Row) -> str:
         name = field["name"]
@@ -152,11 +137,7 @@ class _BuilderCalls(Calls):
         return [f"{self.cls}.new_builder(){step}"] if step else []
 
     def read(self, field: Row) -> list[str]:
-        reader = (
-            self._accessor(field, "get", "has")
-            if field["label"] == "singular"
-            else self._accessor(field, "count")
-        )
+        reader = self._accessor(field, "get", "has") if field["label"] == "singular" else self._accessor(field, "count")
         return [f"{self.cls}().{reader['name']}()"] if reader else []
 
     def call(self, method: Row) -> list[str]:
@@ -164,16 +145,12 @@ class _BuilderCalls(Calls):
         if field is None:
             return self._whole_message_calls(method)
         arguments = ", ".join(self._arguments(method, field))
-        needs_element = (
-            field["label"] != "singular" and arguments and method["operation"] not in ("add", "put")
-        )
+        needs_element = field["label"] != "singular" and arguments and method["operation"] not in ("add", "put")
         states = [[field]] if needs_element else [[]]
         if needs_element and field["label"] == "map":
             states.append([])
         return [
-            f"{self._receiver(method, state)}.{method['name']}({arguments})"
-            for state in states
-            if field["example"]
+            f"{self._receiver(method, state)}.{method['name']}({arguments})" for state in states if field["example"]
         ]
 
     def provoke(self, method: Row) -> list[str]:
@@ -216,11 +193,7 @@ class _BuilderCalls(Calls):
         if name == "build":
             return [f"{self._filled([each for each in fields if each['required']])}.build()"]
         if name == "merge_from":
-            states = [
-                [],
-                [each for each in fields if not each["oneof"]],
-                *([each] for each in fields if each["oneof"]),
-            ]
+            states = [[], [each for each in fields if not each["oneof"]], *([each] for each in fields if each["oneof"])]
             return [f"{receiver}.merge_from({self._filled(state)}.build_partial())" for state in states]
         if method["operation"] == "reflect" and name != "get_descriptor":
             if arguments := self._reflective_arguments(name):
@@ -249,9 +222,7 @@ class _BuilderCalls(Calls):
         return ", ".join([f'"{field["name"]}"', *rest.get(name, [])])
 
     def _first_list(self) -> Row:
-        return next(
-            (each for each in self.fields.values() if each["label"] == "repeated" and each["example"]), {}
-        )
+        return next((each for each in self.fields.values() if each["label"] == "repeated" and each["example"]), {})
 
     def _writing_step(self, field: Row, value: str = "") -> str:
         writer = self._accessor(field, _WRITER_OPERATIONS[field["label"]])

@@ -30,10 +30,7 @@ class Column(NamedTuple):
 
 
 def bar_columns(counter: str, title: str = "") -> list[Column]:
-    return [
-        Column(title or f"Missed {TITLES[counter].lower()}", counter, "bar"),
-        Column("Cov.", counter, "ratio"),
-    ]
+    return [Column(title or f"Missed {TITLES[counter].lower()}", counter, "bar"), Column("Cov.", counter, "ratio")]
 
 
 def code_columns(leading: str, with_classes: bool) -> list[Column]:

@@ -23,9 +23,7 @@ class Flow(NamedTuple):
 
     def text(self) -> str:
         branches = " ".join(f"{start}>{'x' if end is None else end}" for start, end in self.branches)
-        return f"{' '.join(map(str, self.statements))}|{branches}" + (
-            f"|{self.excused}" if self.excused else ""
-        )
+        return f"{' '.join(map(str, self.statements))}|{branches}" + (f"|{self.excused}" if self.excused else "")
 
 
 @cache
@@ -46,9 +44,7 @@ def mask(hits: Iterable[bool]) -> int:
 @cache
 def flow_counts(text: str, lines_hit: int, branches_hit: int, entered: bool) -> Counts:
     statements, branches, excused = parse_flow(text)
-    taken = collections.Counter(
-        start for index, (start, _) in enumerate(branches) if branches_hit >> index & 1
-    )
+    taken = collections.Counter(start for index, (start, _) in enumerate(branches) if branches_hit >> index & 1)
     is_method = int(bool(statements))
     ran = int(entered and is_method)
     complexity = is_method + len(branches) - len({start for start, _ in branches}) + excused // 2

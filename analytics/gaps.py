@@ -58,8 +58,7 @@ def find_gaps(run: Tables, messages: Sequence[str] = (), operations: Sequence[st
         ]
     order = {kind: index for index, kind in enumerate(KINDS)}
     return sorted(
-        gaps,
-        key=lambda gap: (order[gap.kind], -gap.weight, gap.message or gap.subject, gap.line, gap.subject),
+        gaps, key=lambda gap: (order[gap.kind], -gap.weight, gap.message or gap.subject, gap.line, gap.subject)
     )
 
 
@@ -97,35 +96,17 @@ class _Finder:
                 *("lost", field["source"], f"{each['message']}.{each['field']}", each["message"]),
                 f"{each['kind'].replace('_', ' ')}{through}: sent {each['sent']}, received {each['received']}",
                 *(field["proto_path"], field["line"], 0),
-                call=partial(
-                    str, f"# Fix the converter. Smallest input that shows the loss:\n# {each['example']}"
-                ),
+                call=partial(str, f"# Fix the converter. Smallest input that shows the loss:\n# {each['example']}"),
             )
 
     def _unused(self, key: tuple[str, str]) -> Iterator[Gap]:
         message, fields = self.messages[key], self.fields[key]
-        methods = [
-            each for each in self.methods.get(key, ()) if each["method_missed"] and self._is_wanted(each)
-        ]
-        if (
-            self.operations
-            and not methods
-            and not (fields and self.operations & (WRITES | READS) and key[0] == "pb2")
-        ):
+        methods = [each for each in self.methods.get(key, ()) if each["method_missed"] and self._is_wanted(each)]
+        if self.operations and not methods and not (fields and self.operations & (WRITES | READS) and key[0] == "pb2"):
             return
-        sizes = plural(len(fields), "field") + (
-            f", {plural(len(methods), 'method')} never run" if methods else ""
-        )
+        sizes = plural(len(fields), "field") + (f", {plural(len(methods), 'method')} never run" if methods else "")
         yield Gap(
-            *(
-                "message",
-                key[0],
-                key[1],
-                key[1],
-                f"never used: {sizes}",
-                message["proto_path"],
-                message["line"],
-            ),
+            *("message", key[0], key[1], key[1], f"never used: {sizes}", message["proto_path"], message["line"]),
             weight=len(fields),
             items=[f"{each['class']}.{each['display']}" for each in methods],
             call=self._snippet(key, lambda calls: calls.use()),
@@ -141,16 +122,10 @@ class _Finder:
             missing = [fact for fact in wanted if not each[fact]]
             if not missing:
                 continue
-            is_unseen_arm = (
-                each["oneof"] and "written" in missing and not (each["serialized"] or each["parsed"])
-            )
+            is_unseen_arm = each["oneof"] and "written" in missing and not (each["serialized"] or each["parsed"])
 
             def statements(calls: Calls, each: Row = each, missing: list[str] = missing) -> list[str]:
-                return [
-                    line
-                    for fact in missing
-                    for line in (calls.write if fact == "written" else calls.read)(each)
-                ]
+                return [line for fact in missing for line in (calls.write if fact == "written" else calls.read)(each)]
 
             yield Gap(
                 *("oneof_arm" if is_unseen_arm else "field", key[0], each["qualified"], key[1]),
@@ -168,10 +143,7 @@ class _Finder:
             holder = next(iter(holders[source, enum]), None)
 
             def statements(calls: Calls, holder: Row = holder or {}, unseen: list[Row] = unseen) -> list[str]:
-                values = [
-                    f'"{each["name"]}"' if holder["source"] == "pb2" else str(each["number"])
-                    for each in unseen
-                ]
+                values = [f'"{each["name"]}"' if holder["source"] == "pb2" else str(each["number"]) for each in unseen]
                 notes = ["" if holder["source"] == "pb2" else f"  # {each['name']}" for each in unseen]
                 return [
                     line + note
@@ -231,11 +203,7 @@ class _Finder:
 
     def _cannot_be_closed(self, key: tuple[str, str], method: Row) -> bool:
         """`build` cannot be made to refuse a message that has no required field."""
-        return (
-            bool(key[1])
-            and method["name"] == "build"
-            and not any(each["required"] for each in self.fields[key])
-        )
+        return bool(key[1]) and method["name"] == "build" and not any(each["required"] for each in self.fields[key])
 
     def _is_wanted(self, method: Row) -> bool:
         return not self.operations or method["operation"] in self.operations

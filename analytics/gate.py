@@ -24,11 +24,7 @@ class Verdict:
     def headline(self) -> str:
         if self.violations:
             return f"Gate failed: {plural(len(self.violations), 'violation')}."
-        return (
-            f"Gate passed: {', '.join(self.checked)}."
-            if self.checked
-            else "Gate passed, but it has no limits yet."
-        )
+        return f"Gate passed: {', '.join(self.checked)}." if self.checked else "Gate passed, but it has no limits yet."
 
 
 def require_measured(run: Tables) -> None:
@@ -45,7 +41,9 @@ def judge(run: Tables, settings: Settings) -> Verdict:
     places = {each["qualified"]: (each["proto_path"], each["line"]) for each in rows(run.fields)}
     for each in rows(run.findings):
         subject = each["message"] + (f" through {each['record']}" if each["record"] else "")
-        text = f"round trip of {subject}: {each['field']} {each['kind']}; sent {each['sent']}, received {each['received']}"
+        text = (
+            f"round trip of {subject}: {each['field']} {each['kind']}; sent {each['sent']}, received {each['received']}"
+        )
         violations.append(Violation(text, *places.get(each["declared"], ("", 0))))
     if len(run.verdicts):
         checked.append(plural(len(run.verdicts), "round trip"))

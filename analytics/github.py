@@ -14,7 +14,7 @@ from protocov.analytics.text import markdown
 _MOST_SHOWN = 50
 
 
-def annotations(verdict: Verdict, level: str, root_in_workspace: str) -> Iterator[str]:
+def annotation_commands(verdict: Verdict, level: str, root_in_workspace: str) -> Iterator[str]:
     for each in verdict.violations[:_MOST_SHOWN]:
         properties = {"file": str(PurePosixPath(root_in_workspace, each.path))} if each.path else {}
         properties |= {"line": str(each.line)} if each.path and each.line else {}

@@ -7,8 +7,14 @@ from functools import lru_cache
 
 _PARAMETER = re.compile(r"(\[*)(?:L([^;]*);|(.))")
 _PRIMITIVES = {
-    **{"Z": "boolean", "B": "byte", "C": "char", "S": "short"},  # noqa: PIE800
-    **{"I": "int", "J": "long", "F": "float", "D": "double"},  # noqa: PIE800
+    "Z": "boolean",
+    "B": "byte",
+    "C": "char",
+    "S": "short",
+    "I": "int",
+    "J": "long",
+    "F": "float",
+    "D": "double",
 }
 
 

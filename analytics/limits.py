@@ -27,9 +27,7 @@ def parse_ratio(typed: object, where: str, as_percent: bool = False) -> Fraction
 def parse_count(typed: object, where: str) -> Fraction:
     number, text, has_sign = _number(typed, where, "a whole number")
     if has_sign or number != number.to_integral_value() or re.search(r"[.,]\d{3}$", text):
-        raise InputError(
-            f"{where}: {text} is not a plain whole number. Give a count in digits, or use a ratio value."
-        )
+        raise InputError(f"{where}: {text} is not a plain whole number. Give a count in digits, or use a ratio value.")
     return Fraction(number)
 
 

@@ -21,9 +21,7 @@ class LineStatus:
 
     @property
     def state(self) -> str:
-        return (
-            "missed" if not self.covered else "partly" if self.missed or self.missed_branches else "covered"
-        )
+        return "missed" if not self.covered else "partly" if self.missed or self.missed_branches else "covered"
 
 
 def line_statuses(file: Row, methods: Iterable[Row]) -> dict[int, LineStatus]:

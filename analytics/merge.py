@@ -9,16 +9,7 @@ from typing import TypeVar
 from protocov.analytics.counter import SLOT, Counts, add_counts, with_class_counter
 from protocov.analytics.errors import InputError
 from protocov.analytics.flow import flow_counts
-from protocov.analytics.run import (
-    NO_MESSAGES,
-    NO_TESTS,
-    Method,
-    Run,
-    RunInfo,
-    SchemaFile,
-    SourceFile,
-    Verdict,
-)
+from protocov.analytics.run import NO_MESSAGES, NO_TESTS, Method, Run, RunInfo, SchemaFile, SourceFile, Verdict
 
 _T = TypeVar("_T")
 LOWER_BOUNDS = (

@@ -9,7 +9,5 @@ from collections.abc import Callable, Iterable
 
 def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
     # `[` opens a set in fnmatch, but is part of `String[]` here.
-    expression = re.compile(
-        "|".join(fnmatch.translate(each.replace("[", "[[]")) for each in patterns) or "(?!)"
-    )
+    expression = re.compile("|".join(fnmatch.translate(each.replace("[", "[[]")) for each in patterns) or "(?!)")
     return lambda name: expression.match(name) is not None

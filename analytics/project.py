@@ -15,9 +15,7 @@ _ROOT_MARKS = ("protocov.toml", "pyproject.toml", ".git")
 
 def project_root(folder: Path) -> Path:
     folder = folder.resolve()
-    marked = (
-        each for each in (folder, *folder.parents) if any((each / mark).exists() for mark in _ROOT_MARKS)
-    )
+    marked = (each for each in (folder, *folder.parents) if any((each / mark).exists() for mark in _ROOT_MARKS))
     return next(marked, folder)
 
 
@@ -27,12 +25,7 @@ def new_run_path(folder: Path = Path()) -> Path:
 
 def runs_in(folder: Path) -> list[Path]:
     """Oldest first."""
-    found = [
-        path
-        for each in (folder, folder / RUN_FOLDER)
-        for path in each.glob(f"*{RUN_SUFFIX}")
-        if path.is_file()
-    ]
+    found = [path for each in (folder, folder / RUN_FOLDER) for path in each.glob(f"*{RUN_SUFFIX}") if path.is_file()]
     return sorted(found, key=lambda path: (path.stat().st_mtime_ns, path.name))
 
 
@@ -50,7 +43,5 @@ def run_or_newest(given: Path | None) -> Path:
     folder = given or run_folder()
     runs = runs_in(folder)
     if not runs:
-        raise InputError(
-            f"There is no run in {folder}. Record one with `protocov run -- pytest`, or name a run file."
-        )
+        raise InputError(f"There is no run in {folder}. Record one with `protocov run -- pytest`, or name a run file.")
     return runs[-1]

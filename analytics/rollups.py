@@ -6,14 +6,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from protocov.analytics.counter import (
-    CODE_COLUMNS,
-    CODE_COUNTERS,
-    COUNTERS,
-    FIELD_COUNTERS,
-    Counter,
-    columns_of,
-)
+from protocov.analytics.counter import CODE_COLUMNS, CODE_COUNTERS, COUNTERS, FIELD_COUNTERS, Counter, columns_of
 from protocov.analytics.tables import Row, Tables
 
 FIELD_COLUMNS = columns_of(FIELD_COUNTERS)
@@ -35,11 +28,7 @@ def totals(run: Tables) -> dict[str, Counter]:
         measured.update(FIELD_COUNTERS)
     if (run.messages["source"] != "jacoco").any():
         measured.add("enum_value")
-    sums = (
-        summed(run.files, CODE_COLUMNS)
-        | summed(run.fields, FIELD_COLUMNS)
-        | summed(run.enum_values, ENUM_COLUMNS)
-    )
+    sums = summed(run.files, CODE_COLUMNS) | summed(run.fields, FIELD_COLUMNS) | summed(run.enum_values, ENUM_COLUMNS)
     return {name: Counter.of(sums, name) for name in COUNTERS if name in measured}
 
 
@@ -71,9 +60,7 @@ def messages(run: Tables) -> pd.DataFrame:
         ],
         columns=["message_id", *ENUM_COLUMNS],
     )
-    ids = dict(
-        zip(zip(run.messages["source"], run.messages["name"], strict=True), run.messages["id"], strict=True)
-    )
+    ids = dict(zip(zip(run.messages["source"], run.messages["name"], strict=True), run.messages["id"], strict=True))
     owners = [ids.get(key, -1) for key in zip(run.classes["source"], run.classes["message"], strict=True)]
     result = run.messages.copy()
     for parts, columns in (

@@ -53,8 +53,8 @@ def check_rule(run: Tables, rule: Rule) -> list[Violation]:
     ]
     if not elements:
         raise InputError(
-            f"{rule.origin} matches no {rule.element} with a {rule.counter} counter (includes {', '.join(rule.includes)}). "
-            "Patterns cover the whole qualified name, so try a leading *."
+            f"{rule.origin} matches no {rule.element} with a {rule.counter} counter. "
+            f"It includes {', '.join(rule.includes)}; patterns cover the whole qualified name, so try a leading *."
         )
     return [
         Violation(f"{rule.element} {each.names[0]}".strip() + f": {problem}", each.path, each.line)
@@ -79,9 +79,7 @@ def _problems(rule: Rule, counter: Counter) -> Iterator[str]:
         if is_ratio:
             # Rounded away from the limit, so that the figure never looks like a pass.
             ratio = Fraction(count, scale)
-            shown = floored_percent(
-                ratio if bound == "minimum" else Fraction(math.ceil(ratio * 1000), 1000), 1
-            )
+            shown = floored_percent(ratio if bound == "minimum" else Fraction(math.ceil(ratio * 1000), 1000), 1)
             actual = f"{side} ratio is {shown} ({count:,} of {scale:,}), {bound} {exact_percent(limit)}"
         else:
             actual = f"{side} count is {count:,}, {bound} {limit}"
@@ -100,13 +98,10 @@ def _elements(run: Tables, element: str, counter: str) -> list[_Element]:
         has_counter = counter in SCHEMA_COUNTERS
         found = (each for each in rows(rollups.messages(run)) if has_counter or each["source"] != "pb2")
         return [
-            _Element((each["name"],), Counter.of(each, counter), each["proto_path"], each["line"])
-            for each in found
+            _Element((each["name"],), Counter.of(each, counter), each["proto_path"], each["line"]) for each in found
         ]
     return list(
-        _schema_elements(run, element, counter)
-        if counter in SCHEMA_COUNTERS
-        else _code_elements(run, element, counter)
+        _schema_elements(run, element, counter) if counter in SCHEMA_COUNTERS else _code_elements(run, element, counter)
     )
 
 
@@ -128,9 +123,7 @@ def _code_elements(run: Tables, element: str, counter: str) -> Iterator[_Element
 def _method_names(method: Row) -> tuple[str, ...]:
     titles = [method["display"], method["name"]]
     if method["source"] == "jacoco":
-        titles.insert(
-            1, method_title(method["binary_name"], method["name"], method["signature"], qualified=True)
-        )
+        titles.insert(1, method_title(method["binary_name"], method["name"], method["signature"], qualified=True))
     return tuple(f"{method['qualified_class']}.{title}" for title in titles)
 
 
@@ -150,23 +143,13 @@ def _schema_elements(run: Tables, element: str, counter: str) -> Iterator[_Eleme
         for item in rows(items):
             home = homes.get((item["source"], item.get("message"))) if "message" in item else None
             owner = (home["package"], home["file"]) if home else (item["package"], item["proto"])
-            keyed.append(
-                (owner[element == "sourcefile"], *(item[column] for column in columns_of([counter])))
-            )
-        sums = (
-            pd.DataFrame(keyed, columns=["name", *columns_of([counter])])
-            .groupby("name", as_index=False)
-            .sum()
-        )
+            keyed.append((owner[element == "sourcefile"], *(item[column] for column in columns_of([counter]))))
+        sums = pd.DataFrame(keyed, columns=["name", *columns_of([counter])]).groupby("name", as_index=False).sum()
         yield from (_Element((row["name"],), Counter.of(row, counter)) for row in rows(sums))
 
 
 def _declarations(run: Tables) -> dict[tuple[str, str], tuple[str, int]]:
-    places = {
-        (each["name"], ""): (each["proto_path"], each["line"]) for each in rows(run.messages) if each["line"]
-    }
+    places = {(each["name"], ""): (each["proto_path"], each["line"]) for each in rows(run.messages) if each["line"]}
     return places | {
-        (each["message"], each["name"]): (each["proto_path"], each["line"])
-        for each in rows(run.fields)
-        if each["line"]
+        (each["message"], each["name"]): (each["proto_path"], each["line"]) for each in rows(run.fields) if each["line"]
     }

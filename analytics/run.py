@@ -162,7 +162,5 @@ class Run:
         return not (has_code or self.verdicts or any(schema.messages for schema in self.schemas))
 
     def drop_installed_if_own(self) -> None:
-        if any(
-            schema.messages and not schema.installed and schema.source != "jacoco" for schema in self.schemas
-        ):
+        if any(schema.messages and not schema.installed and schema.source != "jacoco" for schema in self.schemas):
             self.schemas = [schema for schema in self.schemas if not schema.installed]

@@ -108,6 +108,4 @@ def _check_header(path: Path) -> None:
     if int.from_bytes(header[68:72]) != APPLICATION_ID:
         raise InputError(f"{path} is an SQLite database of some other program, not a protocov run. {again}")
     if (version := int.from_bytes(header[60:64])) > FORMAT:
-        raise InputError(
-            f"{path} is in format {version}, newer than this protocov's {FORMAT}. Upgrade protocov."
-        )
+        raise InputError(f"{path} is in format {version}, newer than this protocov's {FORMAT}. Upgrade protocov.")

@@ -9,49 +9,29 @@ from pathlib import Path
 from typing import Any
 
 from protocov.analytics.counter import CODE_COLUMNS
-from protocov.analytics.run import (
-    Class,
-    EnumValue,
-    Field,
-    Message,
-    Method,
-    Run,
-    SchemaFile,
-    SourceFile,
-    Tests,
-    Verdict,
-)
+from protocov.analytics.run import Class, EnumValue, Field, Message, Method, Run, SchemaFile, SourceFile, Tests, Verdict
 from protocov.analytics.run_format import TABLES, open_run, parse_line_tests, read_info, select, unpack
 
 
 def read_run(path: Path) -> Run:
     with open_run(path) as database:
         names = [name for (name,) in select(database, "tests")]
-        test_sets = [
-            frozenset(names[int(at)] for at in each.split()) for (each,) in select(database, "test_sets")
-        ]
-        return Run(
-            read_info(database),
-            _files(database, test_sets),
-            _schemas(database, test_sets),
-            _verdicts(database),
-        )
+        test_sets = [frozenset(names[int(at)] for at in each.split()) for (each,) in select(database, "test_sets")]
+        return Run(read_info(database), _files(database, test_sets), _schemas(database, test_sets), _verdicts(database))
 
 
 def _files(database: sqlite3.Connection, test_sets: list[Tests]) -> list[SourceFile]:
-    files = [
-        SourceFile(**row | {"text": unpack(row["text"]), "lines": unpack(row["lines"])}, classes=[])
-        for row in _rows(database, "files")
-    ]
+    files = []
+    for row in _rows(database, "files"):
+        row.update(text=unpack(row["text"]), lines=unpack(row["lines"]))
+        files.append(SourceFile(**row, classes=[]))
     classes = []
     for row in _rows(database, "classes"):
         parent = files[row.pop("file_id")]
         classes.append(Class(**row, methods=[]))
         parent.classes.append(classes[-1])
     for method in select(database, "methods"):
-        name, display, signature, operation, field, part, flow, lines, branches, tests, class_id, line = (
-            method[:12]
-        )
+        name, display, signature, operation, field, part, flow, lines, branches, tests, class_id, line = method[:12]
         by_line = tuple((offset, test_sets[at]) for offset, at in parse_line_tests(tests)) if tests else ()
         hits = int(lines or "0", 16), int(branches or "0", 16)
         classes[class_id].methods.append(
@@ -86,8 +66,8 @@ def _verdicts(database: sqlite3.Connection) -> list[Verdict]:
         for row in select(database, table):
             details[table][row[-1]].append(row[:-1])
     return [
-        Verdict(**row, **{table: tuple(rows[index]) for table, rows in details.items()})
-        for index, row in enumerate(_rows(database, "verdicts"))
+        Verdict(*row, *(tuple(rows[index]) for rows in details.values()))
+        for index, row in enumerate(select(database, "verdicts"))
     ]
 
 

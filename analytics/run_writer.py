@@ -46,32 +46,18 @@ class _Writer:
         names = sorted(NO_TESTS.union(*self.test_sets))
         ids = {name: str(index) for index, name in enumerate(names)}
         self._insert("tests", ((name,) for name in names))
-        self._insert(
-            "test_sets", ((" ".join(map(ids.__getitem__, sorted(each))),) for each in self.test_sets)
-        )
+        self._insert("test_sets", ((" ".join(map(ids.__getitem__, sorted(each))),) for each in self.test_sets))
 
     def _code(self, run: Run) -> None:
         self._insert(
             "files",
             (
-                (
-                    f.source,
-                    f.group,
-                    f.package,
-                    f.path,
-                    f.digest,
-                    f.lower_bound,
-                    pack(f.text),
-                    pack(f.lines),
-                    *f.counts,
-                )
+                (f.source, f.group, f.package, f.path, f.digest, f.lower_bound, pack(f.text), pack(f.lines), *f.counts)
                 for f in run.files
             ),
         )
         classes = _children(run.files, attrgetter("classes"))
-        self._insert(
-            "classes", ((c.name, c.binary_name, c.message, at, c.generated, *c.counts) for at, c in classes)
-        )
+        self._insert("classes", ((c.name, c.binary_name, c.message, at, c.generated, *c.counts) for at, c in classes))
         self._insert(
             "methods",
             (
@@ -79,9 +65,7 @@ class _Writer:
                     *(m.name, m.display, m.signature, m.operation, m.field, m.part, m.flow),
                     f"{m.lines_hit:x}" if m.lines_hit else "",
                     f"{m.branches_hit:x}" if m.branches_hit else "",
-                    " ".join([f"{offset}:{self._set_id(tests)}" for offset, tests in m.tests])
-                    if m.tests
-                    else "",
+                    " ".join([f"{offset}:{self._set_id(tests)}" for offset, tests in m.tests]) if m.tests else "",
                     *(at, m.line, *m.counts),
                 )
                 for at, (_, owner) in enumerate(classes)

@@ -26,9 +26,7 @@ class _Removal:
 
     @classmethod
     def nothing(cls, run: Tables) -> _Removal:
-        return cls(
-            *(np.zeros(len(each), bool) for each in (run.messages, run.fields, run.enum_values, run.methods))
-        )
+        return cls(*(np.zeros(len(each), bool) for each in (run.messages, run.fields, run.enum_values, run.methods)))
 
     def add(self, other: _Removal) -> None:
         for name in vars(self):
@@ -88,9 +86,7 @@ def _matched(run: Tables, exclusion: Exclusion) -> _Removal:
     message = exclusion.message or "*"
     methods, fields = matching(run.methods["message"], message), matching(run.fields["message"], message)
     if exclusion.field:
-        methods = methods & (
-            matching(run.methods["part"], exclusion.field) | matching(_parts(run), exclusion.field)
-        )
+        methods = methods & (matching(run.methods["part"], exclusion.field) | matching(_parts(run), exclusion.field))
         names = (run.fields["name"], run.fields["qualified"])
         fields = fields & (matching(names[0], exclusion.field) | matching(names[1], exclusion.field))
     if exclusion.operation:
@@ -126,18 +122,14 @@ def _names(run: Tables, removal: _Removal) -> list[str]:
     method_names = (
         f"{owner}.{name}" for owner, name in zip(methods["qualified_class"], methods["display"], strict=True)
     )
-    return sorted(
-        {*messages, *fields["qualified"], *run.enum_values["qualified"][removal.enum_values], *method_names}
-    )
+    return sorted({*messages, *fields["qualified"], *run.enum_values["qualified"][removal.enum_values], *method_names})
 
 
 def _without(run: Tables, removal: _Removal) -> Tables:
     methods = run.methods[~removal.methods]
     classes = _resummed(run.classes, methods, run.methods[removal.methods], "class_id")
     classes["class_covered"] = (classes["method_covered"] > 0).astype(np.int64)
-    classes["class_missed"] = ((classes["method_missed"] > 0) & (classes["method_covered"] == 0)).astype(
-        np.int64
-    )
+    classes["class_missed"] = ((classes["method_missed"] > 0) & (classes["method_covered"] == 0)).astype(np.int64)
     files = _resummed(run.files, classes, run.methods[removal.methods], "file_id")
     fields = run.fields[~removal.fields]
     return dataclasses.replace(

@@ -95,9 +95,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"{path}: no such settings file. Check the path given to --config.")
     if path.stat().st_size > MAX_BYTES:
-        raise InputError(
-            f"{path} is larger than the limit of 1 MB for settings. Check that it is the right file."
-        )
+        raise InputError(f"{path} is larger than the limit of 1 MB for settings. Check that it is the right file.")
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=Decimal)
     except UnicodeDecodeError as error:
@@ -131,9 +129,7 @@ class _Table:
         return " ".join(value.split("\n")).strip()
 
     def switch(self, key: str) -> bool:
-        return (
-            choice(self.content.get(key, False), ("true", "false"), self.where, f"value for {key}") == "true"
-        )
+        return choice(self.content.get(key, False), ("true", "false"), self.where, f"value for {key}") == "true"
 
     def choice(self, key: str, choices: Collection[str], default: str) -> str:
         return choice(self.content.get(key, default), choices, self.where, key)
@@ -152,14 +148,10 @@ class _Table:
 def _settings(table: _Table, folder: Path) -> Settings:
     minimums = _Table(table.content.get("min", {}), f"{table.where}, min", COUNTERS, "counter")
     rules = table.tables("rules", "rule", ("element", "includes", "excludes", "limits", *_LIMIT_KEYS))
-    exclusions = table.tables(
-        "exclude", "exclusion", ("reason", "message", "field", "operation", "enum_value")
-    )
+    exclusions = table.tables("exclude", "exclusion", ("reason", "message", "field", "operation", "enum_value"))
     return Settings(
         source=tuple(folder / each for each in table.texts("source")),
-        schema=tuple(
-            str(folder / each) if (folder / each).exists() else each for each in table.texts("schema")
-        ),
+        schema=tuple(str(folder / each) if (folder / each).exists() else each for each in table.texts("schema")),
         import_roots=tuple(folder / each for each in table.texts("import_roots")),
         fail_under=table.limit("fail_under"),
         minimums={name: limit for name in minimums.content if (limit := minimums.limit(name)) is not None},
@@ -196,11 +188,7 @@ def _exclusion(table: _Table) -> Exclusion:
     if not table.text("reason"):
         raise InputError(f'{table.where} has no reason. Add reason = "why this need not be tested".')
     if bool(enum_value) == bool(message or field_name or operation):
-        raise InputError(
-            f"{table.where} must name a message, field or operation, or else only an enum_value."
-        )
+        raise InputError(f"{table.where} must name a message, field or operation, or else only an enum_value.")
     if operation and not any(map(matcher([operation]), OPERATIONS)):
-        raise InputError(
-            f"{table.where}: unknown operation {operation!r}. {suggestion(operation, OPERATIONS)}"
-        )
+        raise InputError(f"{table.where}: unknown operation {operation!r}. {suggestion(operation, OPERATIONS)}")
     return Exclusion(table.text("reason"), message, field_name, operation, enum_value)

@@ -70,9 +70,7 @@ class Tables:
     def method_rows(self) -> list[Row]:
         """Made once and shared, since there may be a million. Without the columns that few readers need."""
         rare = ["signature", "binary_name", "group", "package", *CODE_COLUMNS]
-        return list(
-            rows(self.methods[[*self.methods.columns.difference(rare), "method_missed", "branch_missed"]])
-        )
+        return list(rows(self.methods[[*self.methods.columns.difference(rare), "method_missed", "branch_missed"]]))
 
     @cached_property
     def uses_by_field(self) -> dict[Any, list[Row]]:
@@ -166,9 +164,7 @@ def _inherit(frame: pd.DataFrame, key: str, parents: pd.DataFrame, columns: str)
 
 
 def _qualified(scopes: pd.Series[Any], names: pd.Series[Any]) -> pd.Series[Any]:
-    return text_column(
-        (f"{scope}.{name}" if scope else name for scope, name in zip(scopes, names, strict=True)), names
-    )
+    return text_column((f"{scope}.{name}" if scope else name for scope, name in zip(scopes, names, strict=True)), names)
 
 
 def _add_facts(fields: pd.DataFrame, uses: pd.DataFrame) -> None:

@@ -21,9 +21,7 @@ class TextTable:
         cells = [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         aligns = [str.rjust if numeric else str.ljust for numeric in self._numeric()]
-        lines = [
-            "  ".join(a(c, w) for a, c, w in zip(aligns, row, widths, strict=True)).rstrip() for row in cells
-        ]
+        lines = ["  ".join(a(c, w) for a, c, w in zip(aligns, row, widths, strict=True)).rstrip() for row in cells]
         if self.title:
             yield printable(self.title)
         yield from (lines[0], "  ".join("-" * width for width in widths), *lines[1:], "")
@@ -40,8 +38,7 @@ class TextTable:
 
     def _numeric(self) -> list[bool]:
         return [
-            all(_NUMERIC.fullmatch(row[at]) for row in self.rows)
-            and any(row[at] != "n/a" for row in self.rows)
+            all(_NUMERIC.fullmatch(row[at]) for row in self.rows) and any(row[at] != "n/a" for row in self.rows)
             for at in range(len(self.header))
         ]
 

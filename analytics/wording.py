@@ -5,7 +5,9 @@ from __future__ import annotations
 from protocov.analytics.tables import Row, Tables
 
 SOURCES = {"python": "Python", "pb2": "stock _pb2", "jacoco": "Java"}
-INFERRED = "Generated Java calls its own getters and some setters, so a fact marked inferred may not be your code's doing."
+INFERRED = (
+    "Generated Java calls its own getters and some setters, so a fact marked inferred may not be your code's doing."
+)
 
 
 def caveats(run: Tables) -> list[str]:
@@ -23,9 +25,7 @@ def fact_text(field: Row, fact: str) -> str:
     if field["source"] == "jacoco" and fact in ("serialized", "parsed"):
         return "n/a"
     return (
-        {"tests": "tests only", "inferred": "inferred"}.get(field.get(f"{fact}_by", ""), "yes")
-        if field[fact]
-        else "no"
+        {"tests": "tests only", "inferred": "inferred"}.get(field.get(f"{fact}_by", ""), "yes") if field[fact] else "no"
     )
 
 

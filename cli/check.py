@@ -20,20 +20,13 @@ if TYPE_CHECKING:
 
 @click.command("check")
 @run_argument
-@click.option(
-    "--fail-under", metavar="PERCENT", help="A minimum on lines, or on fields when the run has no lines."
-)
+@click.option("--fail-under", metavar="PERCENT", help="A minimum on lines, or on fields when the run has no lines.")
 @click.option("--min", "minimums", multiple=True, metavar="COUNTER=PERCENT", help="A minimum on any counter.")
 @click.option(
-    "--baseline",
-    type=PATH,
-    metavar="FILE",
-    help="Fail on what is untested and was not in this baseline or run.",
+    "--baseline", type=PATH, metavar="FILE", help="Fail on what is untested and was not in this baseline or run."
 )
 @click.option("--update-baseline", type=PATH, metavar="FILE", help="Write what is untested today.")
-@click.option(
-    "--strict-new-methods", is_flag=True, help="Require every generated method of a new field, not just one."
-)
+@click.option("--strict-new-methods", is_flag=True, help="Require every generated method of a new field, not just one.")
 @click.option("--allow-failed-tests", is_flag=True, help="Judge the run even if its command failed.")
 @click.option("--warn-only", is_flag=True, help="Report violations, but exit with 0.")
 @config_option
@@ -89,14 +82,8 @@ def _with_limits(settings: Settings, fail_under: str | None, minimums: tuple[str
         counter, equals, limit = each.partition("=")
         if not equals:
             raise InputError(f"--min {each}: write it as COUNTER=PERCENT, such as field=80.")
-        given[choice(counter, COUNTERS, "--min", "counter")] = parse_ratio(
-            limit, f"--min {counter}", as_percent=True
-        )
-    overall = (
-        settings.fail_under
-        if fail_under is None
-        else parse_ratio(fail_under, "--fail-under", as_percent=True)
-    )
+        given[choice(counter, COUNTERS, "--min", "counter")] = parse_ratio(limit, f"--min {counter}", as_percent=True)
+    overall = settings.fail_under if fail_under is None else parse_ratio(fail_under, "--fail-under", as_percent=True)
     return dataclasses.replace(settings, fail_under=overall, minimums=given)
 
 
@@ -106,7 +93,7 @@ def _tell_github(run: Tables, verdict: Verdict, settings: Settings) -> None:
 
     root, workspace = project_root(Path()), Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
     below = root.relative_to(workspace).as_posix() if root.is_relative_to(workspace) else ""
-    print_lines(github.annotations(verdict, "warning" if settings.warn_only else "error", below))
+    print_lines(github.annotation_commands(verdict, "warning" if settings.warn_only else "error", below))
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(summary, "a", encoding="utf-8") as file:
             file.write(github.step_summary(run, verdict))

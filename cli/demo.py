@@ -12,7 +12,7 @@ from protocov.cli import serve
 from protocov.cli.shared import PATH, say
 
 _MARK = ".protocov-demo"
-_PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+_PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "no:dash"]
 
 
 @click.command("demo")
@@ -25,19 +25,9 @@ def command(context: click.Context, folder: Path, no_serve: bool, with_bug: bool
     _copy_example(folder)
     _step(folder, "Generate builders", "generate", "schema", "--out", "gen")
     report = ["data/federation-jacoco.xml", "--schema", "data/federation.proto"]
-    _step(
-        folder, "Import a JaCoCo report of generated Java", "import", *report, "--label", "Java, from JaCoCo"
-    )
+    _step(folder, "Import a JaCoCo report of generated Java", "import", *report, "--label", "Java, from JaCoCo")
     some = [*_PYTEST, "tests/test_ids.py", "tests/test_factories.py"]
-    _step(
-        folder,
-        "Run part of the suite, to compare with",
-        "run",
-        "--label",
-        "Ids and factories only",
-        "--",
-        *some,
-    )
+    _step(folder, "Run part of the suite, to compare with", "run", "--label", "Ids and factories only", "--", *some)
     if with_bug:
         whole = ["--label", "Whole suite, with the planted bug", "--", *_PYTEST, "--tb=short", "--with-bug"]
         _step(folder, "Run the whole suite; one test is meant to fail", "run", *whole, expected=1)
@@ -61,9 +51,7 @@ def _copy_example(folder: Path) -> None:
     skipped = shutil.ignore_patterns("__pycache__", "gen", ".*", "py.typed")
     installed = Path(__file__).parents[1]
     for name, target in (("protos", folder), ("data", folder / "data")):
-        shutil.copytree(
-            installed / name, target, ignore=skipped, copy_function=_copy_if_missing, dirs_exist_ok=True
-        )
+        shutil.copytree(installed / name, target, ignore=skipped, copy_function=_copy_if_missing, dirs_exist_ok=True)
 
 
 def _copy_if_missing(source: str, target: str) -> None:
@@ -72,9 +60,7 @@ def _copy_if_missing(source: str, target: str) -> None:
 
 
 def _step(folder: Path, title: str, *arguments: str, expected: int = 0) -> None:
-    shown = " ".join(f'"{each}"' if " " in each else each for each in arguments).replace(
-        " ".join(_PYTEST), "pytest"
-    )
+    shown = " ".join(f'"{each}"' if " " in each else each for each in arguments).replace(" ".join(_PYTEST), "pytest")
     say(f"\n== {title}\n$ protocov {shown}")
     status = subprocess.run([sys.executable, "-m", "protocov.cli", *arguments], cwd=folder).returncode
     if status not in (0, expected):

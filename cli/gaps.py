@@ -20,16 +20,12 @@ _ON_A_TERMINAL = 5
 @click.command("gaps")
 @run_argument
 @list_format_option
-@click.option(
-    "--message", "messages", multiple=True, metavar="PATTERN", help="Only these messages. * and ? match."
-)
+@click.option("--message", "messages", multiple=True, metavar="PATTERN", help="Only these messages. * and ? match.")
 @click.option(
     "--operation", "operations", multiple=True, metavar="NAME", help="Only this operation: set, get, add, ..."
 )
 @click.option(
-    "--limit",
-    type=click.IntRange(0),
-    help=f"Gaps of each kind; 0 for all [default: {_ON_A_TERMINAL} on a terminal].",
+    "--limit", type=click.IntRange(0), help=f"Gaps of each kind; 0 for all [default: {_ON_A_TERMINAL} on a terminal]."
 )
 @config_option
 def command(
@@ -55,10 +51,6 @@ def command(
         tables = open_measured_run(run, load_settings(config))
         for pattern in messages:
             if not matching(tables.messages["name"], pattern, f"*.{pattern}").any():
-                raise InputError(
-                    f"No message in {tables.path} matches {pattern!r}. `protocov report` lists them."
-                )
+                raise InputError(f"No message in {tables.path} matches {pattern!r}. `protocov report` lists them.")
         gaps = find_gaps(tables, messages, verbs)
-    print_lines(
-        {"table": gaps_text, "json": gaps_json, "markdown": gaps_markdown}[format_](tables, gaps, limit)
-    )
+    print_lines({"table": gaps_text, "json": gaps_json, "markdown": gaps_markdown}[format_](tables, gaps, limit))

@@ -10,20 +10,11 @@ from protocov.cli.shared import PATH, label_option, output_option, progress, roo
 @click.command("import")
 @click.argument("reports", metavar="REPORT.xml...", type=PATH, nargs=-1, required=True)
 @click.option(
-    "--schema",
-    "schemas",
-    multiple=True,
-    metavar="SCHEMA",
-    help="The schema that the Java was generated from.",
+    "--schema", "schemas", multiple=True, metavar="SCHEMA", help="The schema that the Java was generated from."
 )
 @roots_option
 @click.option(
-    "--source",
-    "sources",
-    type=PATH,
-    multiple=True,
-    metavar="DIR",
-    help="Java sources, to show in the dashboard.",
+    "--source", "sources", type=PATH, multiple=True, metavar="DIR", help="Java sources, to show in the dashboard."
 )
 @label_option
 @output_option

@@ -15,8 +15,7 @@ from protocov.cli import check, combine, demo, diff, gaps, generate, import_, re
 from protocov.codegen.errors import SchemaError
 
 _COMMANDS = [
-    each.command
-    for each in (demo, generate, run, roundtrip, import_, combine, report, gaps, check, diff, serve)
+    each.command for each in (demo, generate, run, roundtrip, import_, combine, report, gaps, check, diff, serve)
 ]
 _CLOSED_PIPE, _INTERRUPTED = 141, 130
 
@@ -39,7 +38,8 @@ class _Commands(click.Group):
         except (InputError, SchemaError) as error:
             problem = str(error)
         except OSError as error:
-            problem = f"{error.filename or 'Cannot go on'}: {error.strerror or error}. Check the path, its permissions and the free space."
+            where = error.filename or "Cannot write"
+            problem = f"{where}: {error.strerror or error}. Check the path, its permissions and the free space."
             _drop_output()
         except MemoryError:
             problem = "Out of memory. Use a machine with more, or a smaller input."

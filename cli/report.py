@@ -20,17 +20,11 @@ _FORMATS = ["table", "json", "csv", "markdown", "html", "jacoco", "parquet", "ba
 
 @click.command("report")
 @run_argument
-@click.option(
-    "--class", "pattern", metavar="PATTERN", help="Only these classes, method by method. * and ? match."
-)
+@click.option("--class", "pattern", metavar="PATTERN", help="Only these classes, method by method. * and ? match.")
 @click.option("--format", "format_", type=click.Choice(_FORMATS, case_sensitive=False), default="table")
-@click.option(
-    "-o", "--output", type=PATH, metavar="FILE", help="Write here; for parquet, a folder of many runs."
-)
+@click.option("-o", "--output", type=PATH, metavar="FILE", help="Write here; for parquet, a folder of many runs.")
 @config_option
-def command(
-    run: Path | None, pattern: str | None, format_: str, output: Path | None, config: Path | None
-) -> None:
+def command(run: Path | None, pattern: str | None, format_: str, output: Path | None, config: Path | None) -> None:
     """Show or export a run (by default the newest)."""
     from protocov.analytics.atomic import write_text
     from protocov.analytics.errors import InputError

@@ -30,10 +30,6 @@ def command(schemas: tuple[str, ...], roots: tuple[Path, ...], output: Path | No
         sys.exit(130 if run.info.interrupted else 2)
     lost = [(verdict.message, *finding[:4]) for verdict in run.verdicts for finding in verdict.findings]
     if lost:
-        print_lines(
-            TextTable(
-                "Lost in a round trip", ("Message", "Field", "Kind", "Sent", "Received"), lost
-            ).as_text()
-        )
+        print_lines(TextTable("Lost in a round trip", ("Message", "Field", "Kind", "Sent", "Received"), lost).as_text())
         sys.exit(1)
     print_lines([f"Round trip passed for {plural(len(run.verdicts), 'message')}."])

@@ -12,16 +12,9 @@ from protocov.cli.shared import PATH, label_option, output_option, progress, roo
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @output_option
 @click.option(
-    "--source",
-    "sources",
-    type=PATH,
-    multiple=True,
-    metavar="PATH",
-    help="Hand-written Python to measure too.",
+    "--source", "sources", type=PATH, multiple=True, metavar="PATH", help="Hand-written Python to measure too."
 )
-@click.option(
-    "--schema", "schemas", multiple=True, metavar="SCHEMA", help="The messages that count, loaded or not."
-)
+@click.option("--schema", "schemas", multiple=True, metavar="SCHEMA", help="The messages that count, loaded or not.")
 @roots_option
 @label_option
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)

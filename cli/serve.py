@@ -10,14 +10,10 @@ from protocov.cli.shared import PATH, config_option, progress, say
 @click.command("serve")
 @click.argument("places", metavar="[RUN|DIR]...", type=PATH, nargs=-1)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option(
-    "--port", type=click.IntRange(0, 65535), help="[default: 8050, or any free port if that is taken]"
-)
+@click.option("--port", type=click.IntRange(0, 65535), help="[default: 8050, or any free port if that is taken]")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @config_option
-def command(
-    places: tuple[Path, ...], host: str, port: int | None, no_browser: bool, config: Path | None
-) -> None:
+def command(places: tuple[Path, ...], host: str, port: int | None, no_browser: bool, config: Path | None) -> None:
     """Open the dashboard on runs, or on folders of runs (by default .protocov)."""
     import threading
     import webbrowser
@@ -32,9 +28,7 @@ def command(
         settings = load_settings(config)
         server = Server(Library(places or [run_folder()], settings), host, port)
     if not server.is_loopback:
-        say(
-            f"warning: anybody who can reach {host} can read these runs and their source code; there is no login."
-        )
+        say(f"warning: anybody who can reach {host} can read these runs and their source code; there is no login.")
     click.echo(f"Dashboard at {server.url}")
     say("Press Ctrl-C to stop.")
     if not no_browser:

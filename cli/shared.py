@@ -31,14 +31,9 @@ output_option = click.option(
     "-o", "--output", type=PATH, metavar="RUN", help="Where to save the run [default: .protocov/]."
 )
 label_option = click.option("--label", metavar="TEXT", help="A name for the run in reports.")
-config_option = click.option(
-    "--config", type=PATH, metavar="FILE", help="Settings to use instead of the project's."
-)
+config_option = click.option("--config", type=PATH, metavar="FILE", help="Settings to use instead of the project's.")
 list_format_option = click.option(
-    "--format",
-    "format_",
-    type=click.Choice(["table", "json", "markdown"], case_sensitive=False),
-    default="table",
+    "--format", "format_", type=click.Choice(["table", "json", "markdown"], case_sensitive=False), default="table"
 )
 
 

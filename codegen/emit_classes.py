@@ -43,9 +43,7 @@ class MessageEmitter:
                 MessageEmitter(out, self.types, nested).emit()
             self._conversions()
             self._readers(in_builder=False)
-            with out.in_class(
-                "Builder", "_rt.Builder", f"Builds a `{name}`. Each mutator returns the builder."
-            ):
+            with out.in_class("Builder", "_rt.Builder", f"Builds a `{name}`. Each mutator returns the builder."):
                 out.print(*header)
                 self._life_cycle()
                 self._merges()
@@ -88,13 +86,7 @@ class MessageEmitter:
     def _readers(self, in_builder: bool) -> None:
         method = self.out.method
         method("is_initialized", {}, "bool", "return self._data.IsInitialized()")
-        method(
-            "get_descriptor",
-            {},
-            "_rt.Descriptor",
-            "return cls._new_data().DESCRIPTOR",
-            decorator="classmethod",
-        )
+        method("get_descriptor", {}, "_rt.Descriptor", "return cls._new_data().DESCRIPTOR", decorator="classmethod")
         method("get_default_instance_for_type", {}, self.cls, f"return {self.cls}()", decorator="classmethod")
         for field in self.fields:
             field.emit_readers(in_builder)
@@ -150,9 +142,7 @@ class MessageEmitter:
 
     def _reflection(self) -> None:
         find = "_rt.find_field(self._data, field)"
-        self.out.mutator(
-            "set_field", {"field": _FIELD, "value": "object"}, f"_rt.set_field(self._data, {find}, value)"
-        )
+        self.out.mutator("set_field", {"field": _FIELD, "value": "object"}, f"_rt.set_field(self._data, {find}, value)")
         self.out.mutator("clear_field", {"field": _FIELD}, f"self._data.ClearField({find}.name)")
         self.out.mutator(
             "set_repeated_field",
@@ -177,9 +167,7 @@ class MessageEmitter:
             "self._data.MergeFrom(staged)",
         )
         self.out.mutator(
-            "merge_unknown_fields",
-            {"data": "bytes"},
-            "self._data.MergeFrom(_rt.only_unknown(self._data, data))",
+            "merge_unknown_fields", {"data": "bytes"}, "self._data.MergeFrom(_rt.only_unknown(self._data, data))"
         )
 
 

@@ -23,9 +23,7 @@ class FieldEmitter:
     def emit_readers(self, in_builder: bool) -> None:
         field, x, hint = self.field, self.stem, self.value.hint
         load = self.value.loader(in_builder).format
-        doc = (
-            "" if in_builder else f"`{field.declared_type} {field.name} = {field.number}`\n\n{field.comment}"
-        )
+        doc = "" if in_builder else f"`{field.declared_type} {field.name} = {field.number}`\n\n{field.comment}"
         method = self.out.method
         if field.label == "singular":
             if field.has_presence:
@@ -39,9 +37,7 @@ class FieldEmitter:
             method(f"get_{x}_list", {}, f"list[{hint}]", f"return {items}", doc=doc)
             method(f"get_{x}", {"index": "int"}, hint, f"return {load(f'{self.slot}[index]')}")
         else:
-            entries = (
-                f"{{{self.key.load.format('key')}: {load('value')} for key, value in {self.slot}.items()}}"
-            )
+            entries = f"{{{self.key.load.format('key')}: {load('value')} for key, value in {self.slot}.items()}}"
             method(f"get_{x}_map", {}, f"dict[{self.key.hint}, {hint}]", f"return {entries}", doc=doc)
             method(
                 f"contains_{x}",
@@ -113,17 +109,13 @@ class FieldEmitter:
             *(f"    {line}" for line in check),
             f"{self.slot}.extend({'items' if stored == 'value' else f'[{stored} for value in items]'})",
         )
-        self.out.mutator(
-            f"set_{x}", {"index": "int", "value": accepts}, *check, self._store(f"{self.slot}[index]")
-        )
+        self.out.mutator(f"set_{x}", {"index": "int", "value": accepts}, *check, self._store(f"{self.slot}[index]"))
         self.out.mutator(f"remove_{x}", {"index": "int"}, f"del {self.slot}[index]")
 
     def _map_writers(self) -> None:
         x, key = self.stem, {"key": self.key.hint}
         checks = (*self._check("key", self.key), *self._check("value", self.value))
-        self.out.mutator(
-            f"put_{x}", {**key, "value": self.value.accepts}, *checks, self._store(f"{self.slot}[key]")
-        )
+        self.out.mutator(f"put_{x}", {**key, "value": self.value.accepts}, *checks, self._store(f"{self.slot}[key]"))
         self.out.mutator(
             f"put_all_{x}",
             {"values": f"_t.Mapping[{self.key.hint}, {self.value.accepts}]"},
@@ -133,11 +125,7 @@ class FieldEmitter:
             f"{self.slot}.MergeFrom({self._of('staged')})",
         )
         self.out.mutator(
-            f"remove_{x}",
-            key,
-            *self._check("key", self.key),
-            f"if key in {self.slot}:",
-            f"    del {self.slot}[key]",
+            f"remove_{x}", key, *self._check("key", self.key), f"if key in {self.slot}:", f"    del {self.slot}[key]"
         )
 
     def _check(self, variable: str, expected: ValueType) -> tuple[str, str]:

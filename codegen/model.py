@@ -102,9 +102,7 @@ class File:
 
     @cached_property
     def type_names(self) -> frozenset[str]:
-        return frozenset(each.full_name for each in self.all_messages()) | {
-            each.full_name for each in self.all_enums()
-        }
+        return frozenset(each.full_name for each in self.all_messages()) | {each.full_name for each in self.all_enums()}
 
     def all_messages(self) -> Iterator[Message]:
         pending = list(reversed(self.messages))
@@ -142,11 +140,7 @@ class File:
         )
 
     def _field(
-        self,
-        proto: FieldDescriptorProto,
-        parent: DescriptorProto,
-        entry: DescriptorProto | None,
-        at: _Location,
+        self, proto: FieldDescriptorProto, parent: DescriptorProto, entry: DescriptorProto | None, at: _Location
     ) -> Field:
         element = entry.field[1] if entry else proto
         kind = "message" if element.type == proto.TYPE_GROUP else _KINDS[element.type]
@@ -167,9 +161,7 @@ class File:
             has_presence=label == "singular" and (kind == "message" or in_oneof or not implicit),
             required=proto.label == proto.LABEL_REQUIRED or presence == FeatureSet.LEGACY_REQUIRED,
             is_group=proto.type == proto.TYPE_GROUP or (delimited and kind == "message" and named_as_group),
-            oneof=parent.oneof_decl[proto.oneof_index].name
-            if in_oneof and not proto.proto3_optional
-            else None,
+            oneof=parent.oneof_decl[proto.oneof_index].name if in_oneof and not proto.proto3_optional else None,
             deprecated=proto.options.deprecated,
             comment=self._comments.get(at, ""),
         )
@@ -179,12 +171,9 @@ class File:
             Enum(
                 name=proto.name,
                 full_name=qualify(scope, proto.name),
-                values=tuple(
-                    EnumValue(each.name, each.number, each.options.deprecated) for each in proto.value
-                ),
+                values=tuple(EnumValue(each.name, each.number, each.options.deprecated) for each in proto.value),
                 closed=self.proto.syntax in ("", "proto2")
-                or (proto.options.features.enum_type or self.proto.options.features.enum_type)
-                == FeatureSet.CLOSED,
+                or (proto.options.features.enum_type or self.proto.options.features.enum_type) == FeatureSet.CLOSED,
                 comment=self._comments.get((*at, index), ""),
                 proto=proto,
             )

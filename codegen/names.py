@@ -13,11 +13,7 @@ from protocov.codegen.model import Enum, Field, File, Message, qualify
 RUNTIME_MODULE = "_protocov_runtime"
 MODULE_SUFFIX = "_builders"
 
-SHARED_METHODS = {
-    "is_initialized": "other",
-    "get_descriptor": "reflect",
-    "get_default_instance_for_type": "other",
-}
+SHARED_METHODS = {"is_initialized": "other", "get_descriptor": "reflect", "get_default_instance_for_type": "other"}
 MESSAGE_METHODS = {
     **dict.fromkeys(("new_builder", "to_builder", "from_pb2", "to_pb2", "get_unknown_fields"), "other"),
     "parse_from": "parse",
@@ -138,11 +134,7 @@ def _distinct(names: list[str], reserved: frozenset[str]) -> dict[str, str]:
     for name in names:
         # Python and enum both give leading underscores a meaning, and our import aliases use them.
         candidate = f"X{name}" if name.startswith("_") else name
-        while (
-            keyword.iskeyword(candidate)
-            or candidate in reserved
-            or (candidate != name and candidate in taken)
-        ):
+        while keyword.iskeyword(candidate) or candidate in reserved or (candidate != name and candidate in taken):
             candidate += "_"
         taken.add(candidate)
         chosen[name] = candidate

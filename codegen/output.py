@@ -20,9 +20,7 @@ def generate(schema: Schema, out: Path) -> None:
         if not (out / folder / "__init__.py").exists():
             files[folder / "__init__.py"] = f"# {MARK}.\n".encode()
     # An unchanged file keeps its time stamp, and with it Python's cached byte code.
-    changed = [
-        name for name, data in files.items() if not (out / name).exists() or (out / name).read_bytes() != data
-    ]
+    changed = [name for name, data in files.items() if not (out / name).exists() or (out / name).read_bytes() != data]
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".protocov-", dir=out) as staging:
         for index, name in enumerate(changed):

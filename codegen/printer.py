@@ -39,13 +39,7 @@ class Printer:
         self._classes.pop()
 
     def method(
-        self,
-        name: str,
-        parameters: dict[str, str],
-        returns: str,
-        *body: str,
-        doc: str = "",
-        decorator: str = "",
+        self, name: str, parameters: dict[str, str], returns: str, *body: str, doc: str = "", decorator: str = ""
     ) -> None:
         """Each line of `body` is one whole statement: `if` and `for` without `else`, or a simple one."""
         receiver = {"": ["self"], "classmethod": ["cls"]}[decorator]

@@ -8,9 +8,7 @@ from pathlib import Path
 
 from protocov.codegen.model import qualify
 
-_TOKEN = re.compile(
-    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|[\w.]+|[{};=\[\n]""", re.S
-)
+_TOKEN = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|[\w.]+|[{};=\[\n]""", re.S)
 
 
 def imports_of(path: Path) -> list[str]:

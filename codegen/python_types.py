@@ -62,9 +62,7 @@ class ModuleTypes:
     def alias(self, proto_name: str) -> str:
         if proto_name not in self.imports:
             stock = proto_name in WELL_KNOWN_FILES
-            alias = "_" + (pb2_module_name(proto_name).split(".") if stock else module_path(proto_name))[
-                -1
-            ].lstrip("_")
+            alias = "_" + (pb2_module_name(proto_name).split(".") if stock else module_path(proto_name))[-1].lstrip("_")
             while alias in self.imports.values():
                 alias += "_"
             self.imports[proto_name] = alias
@@ -90,9 +88,7 @@ class ModuleTypes:
             if kind == "enum":
                 return _INTEGER
             cls = f"{self.alias(home)}.{path}"
-            return ValueType(
-                cls, cls, f"not isinstance({{}}, {cls})", "_rt.from_pb2({})", f"_rt.to_pb2({cls}, {{}})"
-            )
+            return ValueType(cls, cls, f"not isinstance({{}}, {cls})", "_rt.from_pb2({})", f"_rt.to_pb2({cls}, {{}})")
         cls = self.own_class(type_name) if home == self.file.name else f"{self.alias(home)}.{path}"
         if kind == "enum":
             member = f"_rt.member({cls}, {{}})"

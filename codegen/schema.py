@@ -59,7 +59,18 @@ def checked_schema(
             raise SchemaError(
                 f"{name}: the installed protobuf refuses this file ({error}). Fix it, or upgrade protobuf."
             ) from error
-    return Schema({name: File(by_name[name]) for name in order}, frozenset(named), paths or {})
+    files = {name: File(by_name[name]) for name in order}
+    _require_resolved_types(list(files.values()))
+    return Schema(files, frozenset(named), paths or {})
+
+
+def _require_resolved_types(files: list[File]) -> None:
+    """The runtime also takes relative type names, which no compiler writes."""
+    known = {""}.union(*(file.type_names for file in files))
+    for file in files:
+        for message in file.all_messages():
+            if unknown := [each.type_name for each in message.fields if each.type_name not in known]:
+                raise SchemaError(f"{file.name}: {unknown[0]} is not a type's full name. Compile the schema again.")
 
 
 class _Loader:
@@ -87,9 +98,7 @@ class _Loader:
         sources = self._sources_with_imports()
         protos = dict(self.compiled)
         if sources:
-            for proto in compile_files(
-                {_staged(name): path for name, path in sources.items()}, self.compiled
-            ):
+            for proto in compile_files({_staged(name): path for name, path in sources.items()}, self.compiled):
                 if proto.name not in self.compiled or proto.name in sources:
                     protos[proto.name] = proto
         named = self.named_compiled | {_staged(name) for name, _ in self.named_sources.values()}
@@ -122,9 +131,7 @@ class _Loader:
             protos = FileDescriptorSet.FromString(_within_limit(path).read_bytes()).file
         except DecodeError:
             protos = FileDescriptorSet().file
-        if not protos or not all(
-            isinstance(each.name, str) and _is_import_name(each.name) for each in protos
-        ):
+        if not protos or not all(_is_import_name(name) for each in protos for name in (each.name, *each.dependency)):
             raise SchemaError(
                 f"{path} is neither a .proto file nor a serialized FileDescriptorSet. "
                 "Make one with `protoc --include_imports --descriptor_set_out=FILE`."
@@ -160,9 +167,7 @@ class _Loader:
     def _find_source(self, name: str) -> Path | None:
         in_roots = (root / name for root in self.roots if (root / name).is_file())
         # A file that was named from a deeper folder is still the file that is meant.
-        named = (
-            path for real, (_, path) in self.named_sources.items() if real.as_posix().endswith(f"/{name}")
-        )
+        named = (path for real, (_, path) in self.named_sources.items() if real.as_posix().endswith(f"/{name}"))
         return next(in_roots, None) or next(named, None)
 
     def _with_named(self, imported: dict[str, Path]) -> dict[str, Path]:
@@ -195,7 +200,9 @@ def _relative(path: Path, root: Path) -> str | None:
     return None
 
 
-def _is_import_name(name: str) -> bool:
+def _is_import_name(name: str | bytes) -> bool:
+    if isinstance(name, bytes):  # how the runtime hands over text that is not UTF-8
+        return False
     path = PurePosixPath(name)
     return bool(path.name) and name.isprintable() and not path.is_absolute() and ".." not in path.parts
 

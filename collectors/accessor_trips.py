@@ -28,9 +28,7 @@ class _AccessorTrip(RoundTrip):
 
 def _read(accessors: Accessors, message: Any) -> dict[str, Any]:
     return {
-        setter: getattr(message, getter)()
-        for has, getter, setter in accessors
-        if not has or getattr(message, has)()
+        setter: getattr(message, getter)() for has, getter, setter in accessors if not has or getattr(message, has)()
     }
 
 

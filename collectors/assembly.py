@@ -67,9 +67,7 @@ class Assembly:
 
     def _processes_were_measured(self) -> bool:
         if not (self.scratch / journal.INTACT_FILE).exists():
-            self.refuse(
-                f"Measurements could not be written to {self.scratch.parent}. Free some space, or set TMPDIR."
-            )
+            self.refuse(f"Measurements could not be written to {self.scratch.parent}. Free some space, or set TMPDIR.")
             return False
         saw_messages = self.journals.schemas or self.journals.digests
         foreign = sorted(self.scratch.glob("*.unmeasured" if self.journals.processes else "*.foreign"))
@@ -102,27 +100,19 @@ class Assembly:
                 "so the last lines that they ran are missing. Stop them with SIGTERM, and wait for them."
             )
         if paths and self.journals.missed_threads:
-            self.warn(
-                "Threads that were running before measuring began were not measured. Generate before `run`."
-            )
+            self.warn("Threads that were running before measuring began were not measured. Generate before `run`.")
         arcs = read_arcs(sorted(self.scratch.glob("arcs.*")))
         modules = []
         for path in paths:
             content = path.read_bytes()
             if self.journals.digests[path] - {hashlib.sha256(content).hexdigest()}:
                 name = relative_path(path, self.scope.root)
-                self.refuse(
-                    f"{name} changed while the command ran, so it was not measured. Run the command again."
-                )
+                self.refuse(f"{name} changed while the command ran, so it was not measured. Run the command again.")
                 continue
             try:
                 if path in self.builder_paths:
-                    modules.append(
-                        (path, measure_builders(path, content, self.scope.root, arcs.pop(path, {})))
-                    )
-                elif (
-                    file := measure_handwritten(path, content, self.scope.root, arcs.pop(path, {}))
-                ).classes:
+                    modules.append((path, measure_builders(path, content, self.scope.root, arcs.pop(path, {}))))
+                elif (file := measure_handwritten(path, content, self.scope.root, arcs.pop(path, {}))).classes:
                     self.result.files.append(file)
             except (InputError, SchemaError) as error:
                 (self.refuse if path in self.builder_paths else self.warn)(str(error))
@@ -142,7 +132,7 @@ class Assembly:
                 schema = described[types] = self._describe(module.schema, "python", module.module)
                 for message in schema.messages:
                     message.class_name = module.names.classes[message.name]
-                examples.add_to(schema)
+                examples.add_to(schema, module.schema)
             add_accessor_facts(described[types], module.code)
 
     def _add_stock_classes(self) -> None:
@@ -155,20 +145,19 @@ class Assembly:
         loaded = [(File(each.proto), each) for each in self.journals.schemas.values()]
         chosen = [(file, each.module, not each.is_own) for file, each in loaded]
         if self.scope.schema:
-            chosen = [
-                (file, module, False) for file, module, _ in chosen if file.type_names & self.wanted.keys()
-            ]
+            # A class made at run time from a builder's descriptor is no stock class of the project's.
+            chosen = [each for each in chosen if each[1] or not each[0].type_names & self.with_builders]
+            chosen = [(file, module, False) for file, module, _ in chosen if file.type_names & self.wanted.keys()]
             known = self.with_builders.union(*(file.type_names for file, _, _ in chosen))
-            for name, file in self.named.items():
+            for file in self.named.values():
                 if not file.type_names & known:
-                    chosen.append((file, pb2_module_name(name), False))
-        examples = Examples(
-            (file, None, "") for file in [each for each, _ in loaded] + list(self.named.values())
-        )
+                    chosen.append((file, "", False))
+        known_files = [*self.named.values(), *(each for each, _ in loaded)]
+        examples = Examples((file, None, "") for file in known_files)
         for file, module, installed in chosen:
-            schema = self._describe(file, "pb2", module)
+            schema = self._describe(file, "pb2", module or pb2_module_name(file.name))
             schema.installed = installed
-            examples.add_to(schema)
+            examples.add_to(schema, file)
 
     def _describe(self, file: File, source: str, module: str) -> SchemaFile:
         schema = describe(file, source, self.protos.find(file.name), self.scope.root)
@@ -187,7 +176,5 @@ class Assembly:
 
 
 def _field_names(file: File) -> set[str]:
-    fields = {
-        f"{message.full_name}.{field.name}" for message in file.all_messages() for field in message.fields
-    }
+    fields = {f"{message.full_name}.{field.name}" for message in file.all_messages() for field in message.fields}
     return fields | file.type_names

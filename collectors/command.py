@@ -18,19 +18,14 @@ _SECONDS_BEFORE_FORWARDING_INTERRUPT = 2
 
 
 def run_command(
-    command: list[str],
-    environment: Mapping[str, str],
-    folder: Path | None = None,
-    stdout: IO[Any] | None = None,
+    command: list[str], environment: Mapping[str, str], folder: Path | None = None, stdout: IO[Any] | None = None
 ) -> tuple[int, bool]:
     """The exit status as a shell reports it, and whether the command was interrupted."""
     try:
-        child = subprocess.Popen(
-            command, env={**os.environ, **environment}, cwd=folder, stdout=stdout, close_fds=False
-        )
+        child = subprocess.Popen(command, env={**os.environ, **environment}, cwd=folder, stdout=stdout, close_fds=False)
     except OSError as error:
         raise InputError(
-            f"Cannot run {command[0]!r}: {error.strerror}. Check that it is on PATH, and do not quote the whole command."
+            f"Cannot run {command[0]!r}: {error.strerror}. Check PATH, and do not quote the whole command."
         ) from error
     received: list[int] = []
 

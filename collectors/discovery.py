@@ -19,9 +19,7 @@ def files_below(folder: Path, *suffixes: str) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         here = Path(parent)
         folders[:] = sorted(name for name in folders if not _is_skipped(here / name))
-        yield from (
-            here / name for name in sorted(names) if name.endswith(suffixes) and (here / name).is_file()
-        )
+        yield from (here / name for name in sorted(names) if name.endswith(suffixes) and (here / name).is_file())
         for link in (here / name for name in folders):
             # os.walk follows no link, which is wise, except for one that leads straight to generated code.
             if link.is_symlink() and (link / _RUNTIME).exists() and not link.resolve().is_relative_to(folder):
@@ -33,9 +31,7 @@ def is_builder_module(path: Path) -> bool:
 
 
 def python_files(sources: Iterable[Path]) -> list[Path]:
-    found = (
-        file for source in sources for file in (files_below(source, ".py") if source.is_dir() else [source])
-    )
+    found = (file for source in sources for file in (files_below(source, ".py") if source.is_dir() else [source]))
     return sorted({file.resolve() for file in found if file.name != _RUNTIME})
 
 

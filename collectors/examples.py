@@ -22,14 +22,11 @@ class Examples:
         for file, names, module in modules:
             self._messages.update({each.full_name: (each, names, module) for each in file.all_messages()})
             for enum in file.all_enums():
-                self._enum_numbers[enum.full_name] = next(
-                    (each.number for each in enum.values if each.number), 0
-                )
+                self._enum_numbers[enum.full_name] = next((each.number for each in enum.values if each.number), 0)
 
-    def add_to(self, schema: SchemaFile) -> None:
-        for message in schema.messages:
-            declared = self._messages[message.name][0].fields
-            for field, model in zip(message.fields, declared, strict=True):
+    def add_to(self, schema: SchemaFile, file: File) -> None:
+        for message, declared in zip(schema.messages, file.all_messages(), strict=True):
+            for field, model in zip(message.fields, declared.fields, strict=True):
                 # A `_pb2` sub-message is filled in place, and needs no value.
                 if schema.source == "python" or model.kind != "message":
                     imports: set[str] = set()
@@ -51,8 +48,7 @@ class Examples:
         stems = names.methods[message.full_name].stems
         required = [each for each in message.fields if each.required and each.type_name not in within]
         setters = "".join(
-            f".set_{stems[each.name]}({self._value(each, imports, (*within, message.full_name))})"
-            for each in required
+            f".set_{stems[each.name]}({self._value(each, imports, (*within, message.full_name))})" for each in required
         )
         return f"{cls}.new_builder(){setters}.build_partial()" if setters else f"{cls}()"
 

@@ -29,9 +29,7 @@ class Journals:
     killed: int = 0  # traced lines and never saved them
     facts: dict[tuple[Any, ...], set[str]] = field(default_factory=lambda: defaultdict(set))  # to their tests
     schemas: dict[str, LoadedSchema] = field(default_factory=dict)
-    digests: dict[Path, set[str]] = field(
-        default_factory=lambda: defaultdict(set)
-    )  # of files as they were loaded
+    digests: dict[Path, set[str]] = field(default_factory=lambda: defaultdict(set))  # of files as they were loaded
     displaced: set[Path] = field(default_factory=set)  # loaded while another coverage.py was in charge
     missed_threads: bool = False
     broken_hooks: str = ""
@@ -66,9 +64,7 @@ def _read(path: Path, result: Journals) -> None:
                     proto = FileDescriptorProto.FromString(base64.b64decode(descriptor))
                     loaded = LoadedSchema(proto, module, bool(filename) and not is_installed(Path(filename)))
                     kept = result.schemas.setdefault(proto.name, loaded)
-                    result.schemas[proto.name] = max(
-                        kept, loaded, key=lambda each: (each.is_own, each.module)
-                    )
+                    result.schemas[proto.name] = max(kept, loaded, key=lambda each: (each.is_own, each.module))
                 case ["loaded", filename, digest]:
                     result.digests[Path(filename)].add(digest)
                 case ["displaced", filenames]:

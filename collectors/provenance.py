@@ -28,7 +28,5 @@ def _text(argument: str) -> str:
 def _git(root: Path, *arguments: str) -> str | None:
     if not shutil.which("git"):
         return None
-    result = subprocess.run(
-        ["git", *arguments], cwd=root, capture_output=True, encoding="utf-8", errors="replace"
-    )
+    result = subprocess.run(["git", *arguments], cwd=root, capture_output=True, encoding="utf-8", errors="replace")
     return result.stdout.strip() if result.returncode == 0 else None

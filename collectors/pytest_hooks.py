@@ -68,9 +68,7 @@ class _Recorder:
         self._command = ["pytest", *config.invocation_params.args]
         self._summary: list[str] = []
         try:
-            self._session = Session.configured(
-                list(map(Path, options.protocov_source)), options.protocov_schema, []
-            )
+            self._session = Session.configured(list(map(Path, options.protocov_source)), options.protocov_schema, [])
         except self._errors as error:
             raise pytest.UsageError(f"protocov: {error}") from error
         config.add_cleanup(self._session.close)
@@ -90,10 +88,7 @@ class _Recorder:
             run = self._session.finish(self._command, int(status), status == pytest.ExitCode.INTERRUPTED)
             write_run(run, self._output)
             problems = run.info.refusals
-            self._summary = [
-                *summary_lines(run, self._output),
-                *(f"warning: {note}" for note in run.info.notes),
-            ]
+            self._summary = [*summary_lines(run, self._output), *(f"warning: {note}" for note in run.info.notes)]
         except self._errors as error:
             problems = [str(error)]
         self._summary += [f"error: {problem}" for problem in problems]

@@ -10,17 +10,10 @@ import pytest
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("protocov", "protobuf coverage")
-    group.addoption(
-        "--protocov", action="store_true", help="record which protobuf fields and builder methods run"
-    )
+    group.addoption("--protocov", action="store_true", help="record which protobuf fields and builder methods run")
     group.addoption("--protocov-output", type=Path, metavar="RUN", help="where to save the run")
-    for name, help_text in (
-        ("source", "hand-written Python to measure too"),
-        ("schema", "the messages that count"),
-    ):
-        group.addoption(
-            f"--protocov-{name}", action="append", default=[], metavar=name.upper(), help=help_text
-        )
+    for name, help_text in (("source", "hand-written Python to measure too"), ("schema", "the messages that count")):
+        group.addoption(f"--protocov-{name}", action="append", default=[], metavar=name.upper(), help=help_text)
 
 
 @pytest.hookimpl(tryfirst=True)

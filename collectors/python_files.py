@@ -77,9 +77,7 @@ def _measure_by_parsing(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> 
     return measure_by_parsing(path, text, tree, arcs)
 
 
-def _source_file(
-    path: Path, root: Path, package: str, text: str, methods: Iterable[tuple[str, Method]]
-) -> SourceFile:
+def _source_file(path: Path, root: Path, package: str, text: str, methods: Iterable[tuple[str, Method]]) -> SourceFile:
     classes: dict[str, Class] = {}
     for owner, method in methods:
         if owner not in classes:

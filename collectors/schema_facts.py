@@ -37,11 +37,7 @@ def describe(file: File, source: str, text_path: Path | None, root: Path) -> Sch
     ]
     values = [
         EnumValue(
-            enum.full_name,
-            each.name,
-            each.number,
-            lines.get(f"{enum.full_name}.{each.name}", 0),
-            each.deprecated,
+            enum.full_name, each.name, each.number, lines.get(f"{enum.full_name}.{each.name}", 0), each.deprecated
         )
         for enum in file.all_enums()
         for each in enum.values
@@ -74,9 +70,7 @@ class ProtoFinder:
             self._by_name[path.name].append(path)
 
     def find(self, name: str) -> Path | None:
-        matches = (
-            path for path in self._by_name[name.rpartition("/")[2]] if path.as_posix().endswith(f"/{name}")
-        )
+        matches = (path for path in self._by_name[name.rpartition("/")[2]] if path.as_posix().endswith(f"/{name}"))
         return self._known.get(name) or min(matches, key=lambda path: len(path.parts), default=None)
 
 

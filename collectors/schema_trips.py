@@ -27,9 +27,7 @@ _PACKAGE = "gen"
 def round_trip_schema(schema: Schema, command: list[str]) -> Run:
     plan = list(_plan(schema))
     if not plan:
-        raise InputError(
-            "The schema declares no message, so there is nothing to round-trip. Name a file that has one."
-        )
+        raise InputError("The schema declares no message, so there is nothing to round-trip. Name a file that has one.")
     with tempfile.TemporaryDirectory(prefix="protocov-") as scratch:
         folder = Path(scratch)
         generate(schema, folder / _PACKAGE)
@@ -43,9 +41,7 @@ def round_trip_schema(schema: Schema, command: list[str]) -> Run:
     here = run_info(command, root)
     run.info.commit, run.info.branch = here.commit, here.branch
     for each in run.schemas:
-        each.path = (
-            relative_path(schema.paths[each.name].resolve(), root) if each.name in schema.paths else ""
-        )
+        each.path = relative_path(schema.paths[each.name].resolve(), root) if each.name in schema.paths else ""
     return run
 
 

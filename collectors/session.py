@@ -31,9 +31,7 @@ class Session:
     ) -> None:
         for source in sources:
             if not source.exists():
-                raise InputError(
-                    f"--source {source}: no such file or folder. Pass a path, not a module's name."
-                )
+                raise InputError(f"--source {source}: no such file or folder. Pass a path, not a module's name.")
         self.scope = Scope(
             project_root(folder),
             folder.resolve(),
@@ -46,8 +44,7 @@ class Session:
         settings = {
             "root": str(self.scope.root),
             "sources": [str(each) + os.sep * each.is_dir() for each in self.scope.sources],
-            "has_code": bool(sources)
-            or any(map(is_builder_module, files_below(self.scope.folder, "_builders.py"))),
+            "has_code": bool(sources) or any(map(is_builder_module, files_below(self.scope.folder, "_builders.py"))),
         }
         (self.folder / journal.SETTINGS_FILE).write_text(json.dumps(settings))
         (self.folder / journal.INTACT_FILE).touch()

@@ -15,9 +15,7 @@ def summary_lines(run: Run, path: Path) -> list[str]:
     code = add_counts(file.counts for file in run.files)
     counters = {name: Counter(*code[SLOT[name] : SLOT[name] + 2]) for name in ("line", "branch", "method")}
     fields = [field for schema in run.schemas for message in schema.messages for field in message.fields]
-    counters["field"] = _count(
-        [any(use in WRITES or use in READS for use, _ in each.uses) for each in fields]
-    )
+    counters["field"] = _count([any(use in WRITES or use in READS for use, _ in each.uses) for each in fields])
     traced = [schema for schema in run.schemas if schema.source != "jacoco"]
     counters["enum_value"] = _count([value.seen for schema in traced for value in schema.enum_values])
     lines = [
@@ -27,9 +25,7 @@ def summary_lines(run: Run, path: Path) -> list[str]:
     ]
     if run.verdicts:
         statuses = collections.Counter(verdict.status for verdict in set(run.verdicts))
-        lines.append(
-            "Round trips  " + ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
-        )
+        lines.append("Round trips  " + ", ".join(f"{count} {status}" for status, count in sorted(statuses.items())))
     shown = os.path.relpath(path) if path.absolute().is_relative_to(Path.cwd()) else path
     return [*lines, f"Saved {shown}"]
 

@@ -33,7 +33,7 @@ class Fragment(Component):
     def __init__(self, id: str) -> None:
         self._prop_names = self.available_properties = ["id", "html"]
         self._valid_wildcard_attributes = self.available_wildcard_properties = []
-        super().__init__(id=id, html="")
+        super().__init__(id=id, html="")  # type: ignore[no-untyped-call]
 
 
 def create_app(library: Library) -> Dash:
@@ -67,26 +67,12 @@ def create_app(library: Library) -> Dash:
 
     @app.callback(
         [Output(name, "html") for name in ("header", "top", "main")],
-        [
-            Output("figure", "figure"),
-            Output("figure", "style"),
-            Output("chart", "hidden"),
-            Output("page", "className"),
-        ],
-        [
-            Input("url", "pathname"),
-            Input("url", "search"),
-            Input("url", "hash"),
-            Input("runs", "modified_timestamp"),
-        ],
+        [Output("figure", "figure"), Output("figure", "style"), Output("chart", "hidden"), Output("page", "className")],
+        [Input("url", "pathname"), Input("url", "search"), Input("url", "hash"), Input("runs", "modified_timestamp")],
     )
     def show_page(path: str | None, query: str | None, anchor: str | None, _: object) -> tuple[Any, ...]:
         header, page = router.show(library, path or "/", query or "", anchor or "")
-        chart = (
-            (page.figure, {"height": page.figure["layout"]["height"]})
-            if page.figure
-            else (no_update, no_update)
-        )
+        chart = (page.figure, {"height": page.figure["layout"]["height"]}) if page.figure else (no_update, no_update)
         return (
             str(header),
             str(router.heading(page)),
@@ -105,17 +91,16 @@ def create_app(library: Library) -> Dash:
         now = listing()
         return no_update if now == (known or at_start) else now
 
-    app.clientside_callback(
+    app.clientside_callback(  # type: ignore[no-untyped-call]
         "click => { protocov.followPoint(click) }", Input("figure", "clickData"), prevent_initial_call=True
     )
+    server: flask.Flask = app.server
 
-    @app.server.route("/download/", defaults={"name": ""})
-    @app.server.route("/download/<path:name>")
+    @server.route("/download/", defaults={"name": ""})
+    @server.route("/download/<path:name>")
     def download(name: str) -> flask.Response:
         try:
-            request = router.parse_request(
-                library, "/code", flask.request.query_string.decode(errors="replace")
-            )
+            request = router.parse_request(library, "/code", flask.request.query_string.decode(errors="replace"))
             ids = [each["id"] for each in selected_methods(dataclasses.replace(request, name=name))]
         except (NotFound, InputError) as error:
             return flask.Response(str(error), 404, mimetype="text/plain")

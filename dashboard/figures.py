@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import textwrap
 from collections.abc import Sequence
 from html import escape
 from typing import Any, NamedTuple
@@ -9,13 +11,13 @@ from typing import Any, NamedTuple
 from protocov.analytics.counter import TITLES, Counter
 from protocov.dashboard.page import Figure
 
-CONFIG: dict[str, Any] = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
+CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
 _MISSED, _COVERED = "#d9534a", "#2f9e6e"
 # Dark to light as well as red to green, for readers who cannot tell those apart.
-_SCALE = [[0, "#9c2f2a"], [0.5, "#e0b252"], [1, "#9be0bd"]]
+_SCALE = [[0, "#c9483f"], [0.25, "#eba98a"], [0.6, "#f3e2ab"], [1, "#a9e3c5"]]
 _TREND_COLOURS = ("#3d7fd9", "#d98a1f", "#2f9e6e", "#a768d1")
 _TREND_MARKS = ("circle", "square", "diamond", "triangle-up")
-_LONGEST_LABEL = 30
+_LONGEST_LABEL = 26
 
 
 class Item(NamedTuple):
@@ -36,13 +38,11 @@ def coverage_bars(items: Sequence[Item], counters: Sequence[str]) -> Figure | No
         for side, colour, pattern in (("missed", _MISSED, "/"), ("covered", _COVERED, "")):
             traces.append(
                 {
-                    **{
-                        "type": "bar",
-                        "orientation": "h",
-                        "name": side,
-                        "legendgroup": side,
-                        "showlegend": not at,
-                    },  # noqa: PIE800
+                    "type": "bar",
+                    "orientation": "h",
+                    "name": side,
+                    "legendgroup": side,
+                    "showlegend": not at,
                     "x": [getattr(item.counters[at], side) for item in items],
                     "y": positions,
                     "xaxis": f"x{axis}",
@@ -51,22 +51,20 @@ def coverage_bars(items: Sequence[Item], counters: Sequence[str]) -> Figure | No
                     "hovertemplate": f"%{{hovertext}}<br>{TITLES[name]} {side}: %{{x:,}}<extra></extra>",
                     "marker": {
                         "color": colour,
-                        "pattern": {
-                            "shape": pattern,
-                            "size": 5,
-                            "solidity": 0.2,
-                            "bgcolor": colour,
-                            "fgcolor": "#fff",
-                        },
+                        "pattern": {"shape": pattern, "size": 5, "solidity": 0.2, "bgcolor": colour, "fgcolor": "#fff"},
                     },
                 }
             )
         axes[f"xaxis{axis}"] = {
             "domain": [at * width + 0.04 * bool(at), (at + 1) * width - 0.04 * (at + 1 < len(counters))],
-            **{"title": {"text": TITLES[name], "standoff": 4}, "side": "top", "rangemode": "nonnegative"},  # noqa: PIE800
-            **{"fixedrange": True, "nticks": 4, "tickangle": 0},  # noqa: PIE800
+            "title": {"text": TITLES[name], "standoff": 4},
+            "side": "top",
+            "rangemode": "nonnegative",
+            "fixedrange": True,
+            "nticks": 3,
+            "tickangle": 0,
         }
-    labels = [escape(_shortened(item.label), quote=False) for item in items]
+    labels = [escape(_shortened(item.label.partition("(")[0] or item.label), quote=False) for item in items]
     height = 95 + 20 * len(items)
     return _figure(
         traces,
@@ -74,14 +72,7 @@ def coverage_bars(items: Sequence[Item], counters: Sequence[str]) -> Figure | No
         barmode="stack",
         bargap=0.35,
         margin={"l": 8, "r": 12, "t": 48, "b": 34},
-        legend={
-            "orientation": "h",
-            "x": 1,
-            "xanchor": "right",
-            "y": 0,
-            "yanchor": "top",
-            "traceorder": "normal",
-        },
+        legend={"orientation": "h", "x": 1, "xanchor": "right", "y": 0, "yanchor": "top", "traceorder": "normal"},
         yaxis={
             "tickvals": positions,
             "ticktext": labels,
@@ -101,35 +92,34 @@ def treemap(groups: dict[str, list[Item]], counter: str) -> Figure | None:
     nodes: list[tuple[str, str, str, str, Counter]] = []
     for name, items in groups.items():
         sized = [item for item in items if item.counters[0].total]
-        whole = Counter(
-            sum(each.counters[0].missed for each in sized), sum(each.counters[0].covered for each in sized)
-        )
+        whole = Counter(sum(each.counters[0].missed for each in sized), sum(each.counters[0].covered for each in sized))
         group = str(len(nodes))
         nodes += [(group, "all", name, "", whole)] * bool(sized)
-        nodes += [
-            (f"{group}/{at}", group, item.label, item.link, item.counters[0]) for at, item in enumerate(sized)
-        ]
+        nodes += [(f"{group}/{at}", group, item.label, item.link, item.counters[0]) for at, item in enumerate(sized)]
     if not nodes:
         return None
     tops = [node[4] for node in nodes if node[1] == "all"]
-    nodes.append(
-        ("all", "", "All", "", Counter(sum(each.missed for each in tops), sum(each.covered for each in tops)))
-    )
+    nodes.append(("all", "", "All", "", Counter(sum(each.missed for each in tops), sum(each.covered for each in tops))))
     ids, parents, labels, links, counters = map(list, zip(*nodes, strict=True))
     trace = {
-        **{"type": "treemap", "ids": ids, "parents": parents, "customdata": links, "branchvalues": "total"},  # noqa: PIE800
-        "labels": [escape(label, quote=False) for label in labels],
+        "type": "treemap",
+        "ids": ids,
+        "parents": parents,
+        "customdata": links,
+        "branchvalues": "total",
+        "labels": [
+            _wrapped(label) if link else escape(label, quote=False) for label, link in zip(labels, links, strict=True)
+        ],
+        "hovertext": [escape(label, quote=False) for label in labels],
         "values": [each.total for each in counters],
         "text": [each.percent() for each in counters],
-        "hovertemplate": f"%{{label}}<br>%{{text}} of %{{value:,}} {TITLES[counter].lower()} covered<extra></extra>",
+        "hovertemplate": f"%{{hovertext}}<br>%{{text}} of %{{value:,}} {TITLES[counter].lower()}<extra></extra>",
         "marker": {
             "colors": [100 * each.covered / each.total for each in counters],
-            **{
-                "colorscale": _SCALE,
-                "cmin": 0,
-                "cmax": 100,
-                "line": {"width": 0.5, "color": "rgba(0,0,0,0.35)"},
-            },  # noqa: PIE800
+            "colorscale": _SCALE,
+            "cmin": 0,
+            "cmax": 100,
+            "line": {"width": 0.5, "color": "rgba(0,0,0,0.35)"},
             "colorbar": {"thickness": 8, "ticksuffix": "%", "outlinewidth": 0, "len": 0.9},
             "pad": {"t": 22, "l": 3, "r": 3, "b": 3},
         },
@@ -141,7 +131,9 @@ def treemap(groups: dict[str, list[Item]], counter: str) -> Figure | None:
         "y": 0.985,
         "font": {"size": 12},
     }
-    return _figure([trace], 520, title=title, margin={"l": 4, "r": 4, "t": 48, "b": 4})
+    return _figure(
+        [trace], 520, title=title, uniformtext={"minsize": 9, "mode": "hide"}, margin={"l": 4, "r": 4, "t": 48, "b": 4}
+    )
 
 
 def trends(runs: Sequence[tuple[str, str, str, dict[str, Counter]]]) -> Figure | None:
@@ -160,7 +152,9 @@ def trends(runs: Sequence[tuple[str, str, str, dict[str, Counter]]]) -> Figure |
             if points:
                 traces.append(
                     {
-                        **{"type": "scatter", "mode": "lines+markers", "cliponaxis": False},  # noqa: PIE800
+                        "type": "scatter",
+                        "mode": "lines+markers",
+                        "cliponaxis": False,
                         "name": TITLES[name] + (f" ({kind})" if len(kinds) > 1 else ""),
                         "x": [at for at, _, _ in points],
                         "y": [100 * each.covered / each.total for _, _, each in points],
@@ -183,9 +177,7 @@ def trends(runs: Sequence[tuple[str, str, str, dict[str, Counter]]]) -> Figure |
     }
     yaxis = {"range": [0, 102], "ticksuffix": "%", "fixedrange": True}
     return (
-        _figure(traces, 300, xaxis=xaxis, yaxis=yaxis, margin={"l": 48, "r": 16, "t": 16, "b": 32})
-        if traces
-        else None
+        _figure(traces, 300, xaxis=xaxis, yaxis=yaxis, margin={"l": 48, "r": 16, "t": 16, "b": 32}) if traces else None
     )
 
 
@@ -196,6 +188,12 @@ def _figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
         "data": traces,
         "layout": {"height": height, "paper_bgcolor": clear, "plot_bgcolor": clear, "font": font, **layout},
     }
+
+
+def _wrapped(name: str) -> str:
+    """A tile is about as tall as wide, so a long name is broken between its words."""
+    words = " ".join(re.split(r"(?<=[a-z])(?=[A-Z])|(?=[._])", name))
+    return "<br>".join(escape(line.replace(" ", ""), quote=False) for line in textwrap.wrap(words, 13))
 
 
 def _shortened(label: str) -> str:

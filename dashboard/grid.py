@@ -44,11 +44,7 @@ def summed(found: Sequence[Row]) -> Row:
 
 
 def grid(
-    request: Request,
-    found: list[Row],
-    names: Sequence[Text],
-    columns: Sequence[Column] = (),
-    total: Row | None = None,
+    request: Request, found: list[Row], names: Sequence[Text], columns: Sequence[Column] = (), total: Row | None = None
 ) -> Grid:
     """Most missed first, by the first of `columns`, unless the URL says otherwise."""
     every: list[Text | Column] = [*names, *columns]
@@ -140,17 +136,11 @@ def _name_cell(column: Text, row: Row) -> str:
     if column.numeric:
         return f"<td>{value:,}"
     link = column.link(row) if column.link else ""
-    return (
-        f'<td class=name><a href="{escape(link)}">{escape(value)}</a>'
-        if link
-        else f"<td class=name>{escape(value)}"
-    )
+    return f'<td class=name><a href="{escape(link)}">{escape(value)}</a>' if link else f"<td class=name>{escape(value)}"
 
 
 @lru_cache(maxsize=8192)
-def _cells(
-    columns: tuple[Column, ...], counters: tuple[str, ...], values: Counts, largest: Counts | None
-) -> str:
+def _cells(columns: tuple[Column, ...], counters: tuple[str, ...], values: Counts, largest: Counts | None) -> str:
     """Bars are scaled to the largest row, as JaCoCo's are. The totals row has none."""
     cells = []
     for column in columns:

@@ -39,9 +39,7 @@ class Library:
     def __init__(self, places: Sequence[Path], settings: Settings) -> None:
         for place in places:
             if not place.exists():
-                raise InputError(
-                    f"{place}: no such run or folder. Record a run with `protocov run -- pytest`."
-                )
+                raise InputError(f"{place}: no such run or folder. Record a run with `protocov run -- pytest`.")
         self.places = places
         self._settings = settings
         self._lock = threading.Lock()
@@ -54,9 +52,7 @@ class Library:
     def entries(self) -> list[Entry]:
         """Oldest first, with the unreadable ones before all others."""
         paths = {
-            path.resolve(): path
-            for place in self.places
-            for path in (runs_in(place) if place.is_dir() else [place])
+            path.resolve(): path for place in self.places for path in (runs_in(place) if place.is_dir() else [place])
         }
         entries: dict[str, Entry] = {}
         for path in (each for each in paths.values() if each.is_file()):

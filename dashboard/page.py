@@ -30,6 +30,7 @@ _TEMPLATES = jinja2.Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals.update(TITLES=TITLES, Counter=Counter, text=text, wording=wording, zip=zip)
+_TEMPLATES.filters["source_name"] = wording.SOURCES.get
 _quoted = lru_cache(maxsize=4096)(quote)
 
 
@@ -74,9 +75,7 @@ class Request:
     def method_link(self, method: Row) -> str:
         """Its line of source, if the run has that."""
         file = self.view.files[method["file_id"]]
-        return (
-            f"{self.link('source', file['key'])}#L{method['line']}" if file["text"] and method["line"] else ""
-        )
+        return f"{self.link('source', file['key'])}#L{method['line']}" if file["text"] and method["line"] else ""
 
     def number(self, key: str, default: int = 0) -> int:
         value = self.query.get(key, "")

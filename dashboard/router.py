@@ -10,17 +10,7 @@ from markupsafe import Markup
 from protocov.analytics.errors import InputError
 from protocov.dashboard.library import Library
 from protocov.dashboard.page import NotFound, Page, Request, render
-from protocov.dashboard.pages import (
-    code,
-    gaps,
-    history,
-    messages,
-    overview,
-    roundtrips,
-    search,
-    source,
-    tests,
-)
+from protocov.dashboard.pages import code, gaps, history, messages, overview, roundtrips, search, source, tests
 
 PAGES: dict[str, Callable[[Request], Page]] = {
     "overview": overview.overview,
@@ -55,9 +45,7 @@ def parse_request(library: Library, path: str, query_text: str, anchor: str = ""
             if entry is entries[0]:
                 raise
     places = ", ".join(map(str, library.places))
-    raise NotFound(
-        f"There is no run in {places} yet. Record one with `protocov run -- pytest`; it will appear here."
-    )
+    raise NotFound(f"There is no run in {places} yet. Record one with `protocov run -- pytest`; it will appear here.")
 
 
 def show(library: Library, path: str, query_text: str, anchor: str) -> tuple[Markup, Page]:

@@ -9,7 +9,7 @@ import socket
 from urllib.parse import urlsplit
 
 import flask
-import waitress
+from waitress.server import create_server
 
 from protocov.analytics.errors import InputError
 from protocov.dashboard import router
@@ -18,9 +18,7 @@ from protocov.dashboard.library import Library
 
 DEFAULT_PORT = 8050
 # Dash and Plotly need inline scripts and styles. The point is that nothing loads from, or goes to, another host.
-_POLICY = (
-    "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; frame-ancestors 'none'"
-)
+_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; frame-ancestors 'none'"
 
 
 class Server:
@@ -40,7 +38,7 @@ class Server:
     def run(self) -> None:
         # A page's first load queues a few requests, which is no cause for a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        waitress.create_server(self._app, sockets=[self._socket]).run()
+        create_server(self._app, sockets=[self._socket]).run()
 
     def _refuse_foreign_host(self) -> flask.Response | None:
         """Otherwise a web page could point its own name at 127.0.0.1 and read the runs."""
@@ -68,8 +66,7 @@ def _is_loopback(address: str) -> bool:
 def _listen(host: str, port: int | None) -> socket.socket:
     try:
         return socket.create_server(
-            (host, DEFAULT_PORT if port is None else port),
-            family=socket.AF_INET6 if ":" in host else socket.AF_INET,
+            (host, DEFAULT_PORT if port is None else port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         )
     except OSError as error:
         if error.errno != errno.EADDRINUSE:

@@ -30,12 +30,7 @@ def report_html(run: Tables, settings: Settings) -> Iterator[str]:
     first = router.PAGES["overview"](request)
     style = Markup((ASSETS / "style.css").read_text(encoding="utf-8"))
     yield render(
-        "static",
-        style=style,
-        header=router.header(request),
-        top=router.heading(first),
-        page=first,
-        request=request,
+        "static", style=style, header=router.header(request), top=router.heading(first), page=first, request=request
     )
     is_large = len(run.methods) > _MOST_METHODS_UNPACKED
     for path, line, page in _pages(request):
@@ -63,20 +58,18 @@ def _pages(request: Request) -> Iterator[tuple[str, int, Page]]:
     for file in view.files.values():
         if file["text"]:
             parts = SourceParts(request, file, highlighted=len(view.methods) <= MOST_METHODS_HIGHLIGHTED)
-            yield from (
-                (f"/source/{file['key']}", line, parts.page(at)) for at, line in enumerate(parts.starts)
-            )
+            yield from ((f"/source/{file['key']}", line, parts.page(at)) for at, line in enumerate(parts.starts))
 
 
 def _stored(path: str, line: int, page: Page, packed: bool) -> str:
     # JSON has no raw line ends, so the first one separates it from the page's main part.
     text = (
-        json.dumps({"top": router.heading(page), "figure": page.figure, "layout": page.layout})
-        + "\n"
-        + str(page.main)
+        json.dumps({"top": router.heading(page), "figure": page.figure, "layout": page.layout}) + "\n" + str(page.main)
     )
     attributes = f'type="text/plain" data-path="{escape(path)}" data-line="{line}"'
     if packed:
-        return f"<script {attributes} data-packed>{base64.b64encode(zlib.compress(text.encode(), 1)).decode()}</script>\n"
+        return (
+            f"<script {attributes} data-packed>{base64.b64encode(zlib.compress(text.encode(), 1)).decode()}</script>\n"
+        )
     # Without any `<`, nothing in it can end the script early.
     return f"<script {attributes}>{json.dumps(text).replace('<', chr(92) + 'u003c')}</script>\n"

@@ -55,8 +55,7 @@ class RunView:
         package_keys = {_package_of(each): key for key, each in self.packages.items()}
         found = [each | {"package_key": package_keys[_package_of(each)]} for each in rows(self.run.classes)]
         return {
-            each["id"]: each
-            for each in _keyed(found, lambda each: f"{each['package_key']}/{each['name']}").values()
+            each["id"]: each for each in _keyed(found, lambda each: f"{each['package_key']}/{each['name']}").values()
         }
 
     @cached_property

@@ -23,7 +23,8 @@ def report_badge(run: Tables) -> Iterator[str]:
     )
     left, right = (len(text) * _CHARACTER_WIDTH + _PADDING for text in (label, f"{value} "))
     yield (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img" aria-label="{label}: {value}">\n'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" '
+        f'role="img" aria-label="{label}: {value}">\n'
         f"<title>{label}: {value}</title>\n"
         f'<rect width="{left + right}" height="20" rx="3" fill="{colour}"/>\n'
         f'<path d="M3 0H{left}V20H3a3 3 0 0 1-3-3V3a3 3 0 0 1 3-3" fill="#555"/>\n'

@@ -42,9 +42,7 @@ def diff_tables(diff: Diff) -> Iterator[TextTable]:
     for title, kinds in _SECTIONS.items():
         if changes := [each for each in diff.changes if each.change in kinds]:
             header, count = ("Kind", "Name", "Detail", "Change", "Tested"), 5 if len(kinds) > 1 else 3
-            yield TextTable(
-                f"{title} ({len(changes):,})", header[:count], [_cells(each)[:count] for each in changes]
-            )
+            yield TextTable(f"{title} ({len(changes):,})", header[:count], [_cells(each)[:count] for each in changes])
 
 
 def diff_text(run: Tables, diff: Diff) -> Iterator[str]:
@@ -68,9 +66,7 @@ def diff_json(run: Tables, diff: Diff) -> Iterator[str]:
         for name, (before, after) in diff.counters.items()
     }
     changes = [each._asdict() for each in diff.changes]
-    yield json.dumps(
-        {"format": 1, "counters": counters, "changes": changes, "excluded": run.excluded_json()}, indent=2
-    )
+    yield json.dumps({"format": 1, "counters": counters, "changes": changes, "excluded": run.excluded_json()}, indent=2)
 
 
 def _cells(change: Change) -> tuple[str, ...]:

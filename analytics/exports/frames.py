@@ -18,18 +18,7 @@ from protocov.analytics.counter import CODE_COLUMNS, columns_of
 from protocov.analytics.errors import InputError
 from protocov.analytics.tables import Tables
 
-_METHOD_NAMES = [
-    "source",
-    "package",
-    "class",
-    "name",
-    "display",
-    "file",
-    "line",
-    "message",
-    "field",
-    "operation",
-]
+_METHOD_NAMES = ["source", "package", "class", "name", "display", "file", "line", "message", "field", "operation"]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -59,9 +48,9 @@ def public_frames(run: Tables) -> dict[str, pd.DataFrame]:
                 "read_by",
             ]
         ].assign(**{fact: _unless_java(fields, fact) for fact in ("serialized", "parsed")}),
-        "enum_values": run.enum_values.rename(columns={"name": "value"})[
-            ["source", "enum", "value", "number"]
-        ].assign(seen=_unless_java(run.enum_values, "seen")),
+        "enum_values": run.enum_values.rename(columns={"name": "value"})[["source", "enum", "value", "number"]].assign(
+            seen=_unless_java(run.enum_values, "seen")
+        ),
         "roundtrip": run.verdicts[["message", "record", "status", "test", "samples"]],
         "findings": run.findings[["message", "record", "field", "kind", "sent", "received", "example"]],
     }
@@ -70,9 +59,7 @@ def public_frames(run: Tables) -> dict[str, pd.DataFrame]:
         "run_created": pd.Timestamp(info.created),
         **{f"run_{key}": getattr(info, key) or "" for key in ("commit", "branch", "label")},
     }
-    return {
-        name: _typed(frame.assign(**identity)[[*identity, *frame.columns]]) for name, frame in frames.items()
-    }
+    return {name: _typed(frame.assign(**identity)[[*identity, *frame.columns]]) for name, frame in frames.items()}
 
 
 def run_id(run: Tables) -> str:
@@ -82,14 +69,10 @@ def run_id(run: Tables) -> str:
 def write_parquet(run: Tables, folder: Path) -> None:
     """One file for each table, as `folder/TABLE/RUN_ID.parquet`."""
     if importlib.util.find_spec("pyarrow") is None:
-        raise InputError(
-            "Parquet needs pyarrow, which protocov's `parquet` extra brings. Run `pip install pyarrow`."
-        )
+        raise InputError("Parquet needs pyarrow, which protocov's `parquet` extra brings. Run `pip install pyarrow`.")
     with ExitStack() as stack:
         for name, frame in public_frames(run).items():
-            frame.to_parquet(
-                stack.enter_context(replacing(folder / name / f"{run_id(run)}.parquet")), index=False
-            )
+            frame.to_parquet(stack.enter_context(replacing(folder / name / f"{run_id(run)}.parquet")), index=False)
 
 
 def report_csv(run: Tables) -> Iterator[str]:

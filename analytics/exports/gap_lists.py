@@ -69,18 +69,14 @@ def gaps_markdown(run: Tables, gaps: list[Gap], limit: int) -> Iterator[str]:
 def gaps_json(run: Tables, gaps: list[Gap], limit: int) -> Iterator[str]:
     items = [
         {
-            **{
-                "kind": gap.kind,
-                "source": gap.source or None,
-                "name": gap.subject,
-                "message": gap.message or None,
-            },  # noqa: PIE800
-            **{
-                "problem": gap.problem,
-                "items": gap.items,
-                "file": gap.path or None,
-                "line": gap.line or None,
-            },  # noqa: PIE800
+            "kind": gap.kind,
+            "source": gap.source or None,
+            "name": gap.subject,
+            "message": gap.message or None,
+            "problem": gap.problem,
+            "items": gap.items,
+            "file": gap.path or None,
+            "line": gap.line or None,
             "call": gap.call() or None,
         }
         for _, group in _by_kind(gaps)

@@ -62,9 +62,9 @@ class _Writer:
                 name = file["path"].rpartition("/")[2]
                 for each in self.classes[file["id"]]:
                     module = f"{name.removesuffix('.py')}$" * (uses[each["name"]] > 1)
-                    binary_name = each[
-                        "binary_name"
-                    ] or f"{folder}/{module}{each['name'].replace('.', '$')}".lstrip("/")
+                    binary_name = each["binary_name"] or f"{folder}/{module}{each['name'].replace('.', '$')}".lstrip(
+                        "/"
+                    )
                     source = "" if name.endswith(".class") else f" sourcefilename={_quoted(name)}"
                     yield f"<class name={_quoted(binary_name)}{source}>"
                     yield from map(_method, self.methods[each["id"]])
@@ -80,14 +80,17 @@ class _Writer:
         methods = (method for each in self.classes[file["id"]] for method in self.methods[each["id"]])
         yield f"<sourcefile name={_quoted(name)}>"
         for number, line in sorted(line_statuses(file, methods).items()):
-            yield f'<line nr="{number}" mi="{line.missed}" ci="{line.covered}" mb="{line.missed_branches}" cb="{line.covered_branches}"/>'
+            yield f'<line nr="{number}" mi="{line.missed}" ci="{line.covered}" '
+            yield f'mb="{line.missed_branches}" cb="{line.covered_branches}"/>'
         yield _total([file]) + "</sourcefile>"
 
 
 def _method(method: Row) -> str:
     line = f' line="{method["line"]}"' if method["line"] else ""
     descriptor = method["signature"] or _descriptor(method["display"].partition("(")[2][:-1])
-    return f"<method name={_quoted(method['name'])} desc={_quoted(descriptor)}{line}>{_counters(_counts(method))}</method>"
+    return (
+        f"<method name={_quoted(method['name'])} desc={_quoted(descriptor)}{line}>{_counters(_counts(method))}</method>"
+    )
 
 
 @cache
@@ -95,9 +98,7 @@ def _descriptor(parameters: str) -> str:
     """Python's parameter types, dressed as a JVM descriptor."""
     types = re.sub(r"\[.*?\]+", "", parameters).split(", ") if parameters else []
     return (
-        "("
-        + "".join(f"L{re.sub(r'[^A-Za-z0-9_$]', '', each.replace('.', '$')) or 'object'};" for each in types)
-        + ")V"
+        "(" + "".join(f"L{re.sub(r'[^A-Za-z0-9_$]', '', each.replace('.', '$')) or 'object'};" for each in types) + ")V"
     )
 
 
@@ -112,7 +113,7 @@ def _total(parts: Iterable[Row]) -> str:
 
 @cache
 def _counters(counts: Counts) -> str:
-    pairs = ((name, *counts[SLOT[name] : SLOT[name] + 2]) for name in CODE_COUNTERS)
+    pairs = zip(CODE_COUNTERS, counts[::2], counts[1::2], strict=True)
     return "".join(
         f'<counter type="{name.upper()}" missed="{missed}" covered="{covered}"/>'
         for name, missed, covered in pairs

@@ -21,10 +21,7 @@ def report_json(run: Tables) -> Iterator[str]:
         "format": FORMAT,
         "run": {
             "created": f"{info.created[:19]}Z",
-            **{
-                key: getattr(info, key)
-                for key in ("command", "exit_code", "commit", "branch", "label", "interrupted")
-            },
+            **{key: getattr(info, key) for key in ("command", "exit_code", "commit", "branch", "label", "interrupted")},
             "notes": notes(run),
             "lower_bounds": bool(run.files["lower_bound"].any()),
         },
@@ -34,11 +31,7 @@ def report_json(run: Tables) -> Iterator[str]:
     yield json.dumps(head, indent=2)[:-2]
     yield from _array("classes", _classes(run))
     yield from _array("methods", _methods(run))
-    for name, items in (
-        ("fields", _fields(run)),
-        ("enum_values", _enum_values(run)),
-        ("roundtrip", _verdicts(run)),
-    ):
+    for name, items in (("fields", _fields(run)), ("enum_values", _enum_values(run)), ("roundtrip", _verdicts(run))):
         yield from _array(name, map(json.dumps, items))
     yield "\n}\n"
 
@@ -55,24 +48,13 @@ def _array(name: str, items: Iterable[str]) -> Iterator[str]:
 @cache
 def _counters(source: str, counts: tuple[int, ...], extra: tuple[str, ...] = ()) -> str:
     names = ("instruction",) * (source == "jacoco") + _METHOD_COUNTERS + extra
-    return json.dumps(
-        {name: {"missed": counts[SLOT[name]], "covered": counts[SLOT[name] + 1]} for name in names}
-    )
+    return json.dumps({name: {"missed": counts[SLOT[name]], "covered": counts[SLOT[name] + 1]} for name in names})
 
 
 def _classes(run: Tables) -> Iterator[str]:
     for each in rows(run.classes):
-        names = {
-            "source": each["source"],
-            "package": each["package"],
-            "class": each["name"],
-            "file": each["file"],
-        }
-        names |= {
-            "group": each["group"] or None,
-            "message": each["message"] or None,
-            "generated": each["generated"],
-        }
+        names = {"source": each["source"], "package": each["package"], "class": each["name"], "file": each["file"]}
+        names |= {"group": each["group"] or None, "message": each["message"] or None, "generated": each["generated"]}
         counters = _counters(each["source"], tuple(each[column] for column in CODE_COLUMNS), ("class",))
         yield f'{json.dumps(names)[:-1]}, "counters": {counters}}}'
 
@@ -100,7 +82,9 @@ def _fields(run: Tables) -> Iterator[Row]:
     for each in rows(run.fields):
         is_java = each["source"] == "jacoco"
         yield {
-            **{"source": each["source"], "message": each["message"], "field": each["name"]},  # noqa: PIE800
+            "source": each["source"],
+            "message": each["message"],
+            "field": each["name"],
             "number": each["number"] or None,
             **{fact: each[fact] for fact in ("written", "read")},
             **{fact: None if is_java else each[fact] for fact in ("serialized", "parsed")},

@@ -18,18 +18,14 @@ _MARKDOWN_ROWS = 10
 
 def report_text(run: Tables, detailed: bool) -> Iterator[str]:
     """Totals come last, where a terminal leaves them in view."""
-    tables = (
-        [*_method_tables(run), *_field_tables(run)]
-        if detailed
-        else [*_class_tables(run), *_message_tables(run)]
-    )
+    tables = [*_method_tables(run), *_field_tables(run)] if detailed else [*_class_tables(run), *_message_tables(run)]
     for table in (*tables, *round_trip_tables(run), *exclusion_tables(run), totals_table(run)):
         yield from table.as_text()
     if len(run.verdicts):
         yield f"Round trips: {verdict_counts(run)}."
     yield from (f"Note: {printable(note)}" for note in notes(run))
     if not detailed:
-        yield f"For {'methods and ' * bool(len(run.methods))}fields: protocov report --class PATTERN. For what to test next: protocov gaps."
+        yield "For one class in detail: protocov report --class PATTERN. For what to test next: protocov gaps."
 
 
 def report_markdown(run: Tables) -> Iterator[str]:
@@ -38,12 +34,7 @@ def report_markdown(run: Tables) -> Iterator[str]:
     yield from totals_table(run).as_markdown(len(TITLES))
     if len(run.verdicts):
         yield from (f"Round trips: {verdict_counts(run)}.", "")
-    for table in (
-        *round_trip_tables(run),
-        *_message_tables(run),
-        *_class_tables(run),
-        *exclusion_tables(run),
-    ):
+    for table in (*round_trip_tables(run), *_message_tables(run), *_class_tables(run), *exclusion_tables(run)):
         yield from table.as_markdown(_MARKDOWN_ROWS)
 
 
@@ -53,20 +44,12 @@ def notes(run: Tables) -> list[str]:
 
 def verdict_counts(run: Tables) -> str:
     counts = run.verdicts["status"].value_counts()
-    return ", ".join(
-        f"{counts[status]:,} {status}" for status in ("failed", "passed", "skipped") if status in counts
-    )
+    return ", ".join(f"{counts[status]:,} {status}" for status in ("failed", "passed", "skipped") if status in counts)
 
 
 def totals_table(run: Tables) -> TextTable:
     lines = [
-        (
-            TITLES[name],
-            counter.percent(1),
-            f"{counter.covered:,}",
-            f"{counter.missed:,}",
-            f"{counter.total:,}",
-        )
+        (TITLES[name], counter.percent(1), f"{counter.covered:,}", f"{counter.missed:,}", f"{counter.total:,}")
         for name, counter in rollups.totals(run).items()
     ]
     return TextTable("", ("Counter", "Cov.", "Covered", "Missed", "Total"), lines)
@@ -114,9 +97,7 @@ def _code_table(title: str, frame: pd.DataFrame, name: str, total: Row) -> TextT
     columns = code_columns(leading, with_classes=False)
     ordered = rollups.most_missed_first(frame[[name, *CODE_COLUMNS]], leading)
     lines = [[row[name], *cells(columns, row)] for row in rows(ordered)]
-    return TextTable(
-        title, ["Element", *(each.title for each in columns)], [*lines, ["Total", *cells(columns, total)]]
-    )
+    return TextTable(title, ["Element", *(each.title for each in columns)], [*lines, ["Total", *cells(columns, total)]])
 
 
 def _message_tables(run: Tables) -> Iterator[TextTable]:
@@ -124,17 +105,13 @@ def _message_tables(run: Tables) -> Iterator[TextTable]:
     for source, found in sorted(grouped(messages, "source").items(), reverse=True):
         columns = field_columns(with_enums=source != "jacoco")
         lines = [[each["name"], *cells(columns, each)] for each in found]
-        yield TextTable(
-            f"Messages ({SOURCES[source]})", ["Message", *(each.title for each in columns)], lines
-        )
+        yield TextTable(f"Messages ({SOURCES[source]})", ["Message", *(each.title for each in columns)], lines)
 
 
 def _field_tables(run: Tables) -> Iterator[TextTable]:
     for (source, message), fields in grouped(run.fields, "source", "message").items():
         lines = [[each["name"], each["type"], *(fact_text(each, fact) for fact in FACTS)] for each in fields]
-        yield TextTable(
-            f"Fields of {message} ({SOURCES[source]})", ["Field", "Type", *map(str.title, FACTS)], lines
-        )
+        yield TextTable(f"Fields of {message} ({SOURCES[source]})", ["Field", "Type", *map(str.title, FACTS)], lines)
     for (source, enum), values in grouped(run.enum_values, "source", "enum").items():
         if source != "jacoco":
             yield TextTable(

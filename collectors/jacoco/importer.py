@@ -18,11 +18,7 @@ from protocov.collectors.provenance import run_info
 
 
 def import_reports(
-    reports: Sequence[Path],
-    schema: Schema | None,
-    sources: Sequence[Path],
-    command: list[str],
-    label: str | None,
+    reports: Sequence[Path], schema: Schema | None, sources: Sequence[Path], command: list[str], label: str | None
 ) -> Run:
     root = project_root(Path())
     info = run_info(command, root, label)
@@ -30,9 +26,7 @@ def import_reports(
     distinct = {path.resolve(): path for path in reports}.values()
     run = merge_runs((str(path), Run(info, read_report(path))) for path in distinct)
     if run.is_empty():
-        raise InputError(
-            f"{reports[0]} lists no class with code, so nothing was measured. Check the build's includes."
-        )
+        raise InputError(f"{reports[0]} lists no class with code, so nothing was measured. Check the build's includes.")
     JavaMapping(run, schema, root).apply()
     for file in run.files:
         candidates = texts[file.path.rpartition("/")[2]]
@@ -46,13 +40,11 @@ def import_reports(
 
 
 def _source_files(folders: Sequence[Path]) -> dict[str, list[Path]]:
-    """By file name. Listing the folders, rather than opening the report's paths, keeps a report from naming any file."""
+    """By file name. The folders are listed, so that a path in a report cannot open just any file."""
     found = defaultdict(list)
     for folder in folders:
         if not folder.is_dir():
-            raise InputError(
-                f"--source {folder}: no such folder. Pass the folder that holds the Java sources."
-            )
+            raise InputError(f"--source {folder}: no such folder. Pass the folder that holds the Java sources.")
         for parent, _, names in os.walk(folder.absolute()):
             for name in names:
                 if name.endswith((".java", ".kt", ".scala", ".groovy")):

@@ -24,9 +24,7 @@ def is_other_generated(each: Class) -> bool:
     return any(method.name in ("registerAllExtensions", "internalGetValueMap") for method in each.methods)
 
 
-def inferred_message(
-    binary_name: str, is_top_a_message: bool, builder: Class | None
-) -> tuple[Message, dict[str, str]]:
+def inferred_message(binary_name: str, is_top_a_message: bool, builder: Class | None) -> tuple[Message, dict[str, str]]:
     """The message, and the stem of each of its fields' accessors."""
     package, _, path = binary_name.rpartition("/")
     class_name = ".".join(path.split("$")[0 if is_top_a_message else 1 :])
@@ -43,13 +41,7 @@ def inferred_message(
     for stem in stems:
         plain, number = numbered.get(stem, (stem, 0))
         name = snake_case(plain) if snake_case(plain) not in fields else stem
-        label = (
-            "map"
-            if f"contains{stem}" in methods
-            else "repeated"
-            if f"addAll{stem}" in methods
-            else "singular"
-        )
+        label = "map" if f"contains{stem}" in methods else "repeated" if f"addAll{stem}" in methods else "singular"
         marks = {"string": f"get{stem}Bytes", "enum": f"get{stem}Value", "message": f"get{stem}OrBuilder"}
         kind = next((kind for kind, mark in marks.items() if mark in methods and mark[3:] not in stems), "")
         kind = kind or ("message" if f"merge{stem}" in methods and stem != "From" else "")
@@ -62,9 +54,7 @@ def inferred_message(
 
 def _numbered(stems: list[str]) -> dict[str, tuple[str, int]]:
     """`Item7` beside `ItemCount8` is protoc keeping `item` and `item_count` apart."""
-    split = {
-        stem: (match[1], int(match[2])) for stem in stems if (match := re.fullmatch(r"(.*\D)(\d{1,9})", stem))
-    }
+    split = {stem: (match[1], int(match[2])) for stem in stems if (match := re.fullmatch(r"(.*\D)(\d{1,9})", stem))}
     plain = {name for name, _ in split.values()}
     lists = {name for name in plain if plain & {f"{name}Count", f"{name}List"}}
     conflicting = lists | {name + suffix for name in lists for suffix in ("Count", "List")}

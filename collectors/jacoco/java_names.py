@@ -117,4 +117,4 @@ def whole_message_operation(name: str, descriptor: str) -> str:
         return "serialize"
     if "Descriptors$" in descriptor:
         return "reflect"
-    return "clear" if name == "clear" else "other"
+    return "clear" if name.startswith("clear") else "other"

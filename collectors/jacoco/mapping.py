@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from protocov.analytics.counter import SLOT
-from protocov.analytics.run import NO_TESTS, Class, Message, Method, Run, SchemaFile, SourceFile
+from protocov.analytics.run import NO_TESTS, Class, Field, Message, Method, Run, SchemaFile, SourceFile
 from protocov.codegen.schema import Schema
 from protocov.collectors.jacoco import inference, java_names
 from protocov.collectors.jacoco.inference import BUILDER
@@ -24,9 +24,7 @@ class JavaMapping:
             described = describe(file, "jacoco", schema.paths.get(file.name) if schema else None, root)
             run.schemas.append(described)
             for prefix in java_names.class_prefixes(file):
-                self.declared |= {
-                    prefix + each.class_name.replace(".", "$"): each for each in described.messages
-                }
+                self.declared |= {prefix + each.class_name.replace(".", "$"): each for each in described.messages}
         self.has_schema = schema is not None
 
     def apply(self) -> None:
@@ -57,12 +55,7 @@ class JavaMapping:
             if name in self.declared:
                 message = self.declared[name]
                 # Reflective methods such as clearField(descriptor) are not a sign of a field called `field`.
-                methods = {
-                    each.name
-                    for part in parts
-                    for each in part.methods
-                    if "Descriptors$" not in each.signature
-                }
+                methods = {each.name for part in parts for each in part.methods if "Descriptors$" not in each.signature}
                 stems = {field.name: java_names.stem_of(field, methods) for field in message.fields}
             elif self.has_schema:
                 continue
@@ -97,12 +90,7 @@ class JavaMapping:
 
     def _drop_missing_messages(self) -> None:
         """A message with no class in the report was not measured, which is not the same as not tested."""
-        missing = [
-            each.name
-            for schema in self.run.schemas
-            for each in schema.messages
-            if each.name not in self.found
-        ]
+        missing = [each.name for schema in self.run.schemas for each in schema.messages if each.name not in self.found]
         if not missing:
             return
         names = ", ".join(missing[:_NAMES_SHOWN]) + (
@@ -120,14 +108,12 @@ class JavaMapping:
 
 
 def _map_methods(message: Message, stems: dict[str, str], classes: list[Class]) -> None:
-    table = {}
+    table: dict[str, tuple[Field, java_names.Accessor]] = {}
     # Shorter stems first: `getNoteBytes` belongs to a field `note_bytes`, if there is one.
     for field in sorted(
         (each for each in message.fields if each.name in stems), key=lambda each: len(stems[each.name])
     ):
-        table |= {
-            name: (field, accessor) for name, accessor in java_names.accessors(field, stems[field.name])
-        }
+        table |= {name: (field, accessor) for name, accessor in java_names.accessors(field, stems[field.name])}
     oneofs = {
         pattern.format(java_names.camel_case(field.oneof)): field.oneof
         for field in message.fields
@@ -140,8 +126,6 @@ def _map_methods(message: Message, stems: dict[str, str], classes: list[Class]) 
         if method.name not in table or _is_of_whole_message(method, own):
             method.operation = java_names.whole_message_operation(method.name, method.signature)
             method.part = oneofs.get(method.name, "")
-            if method.part and method.name.startswith("clear"):
-                method.operation = "clear"
             message.used |= ran and method.operation in ("build", "parse", "serialize")
             continue
         field, accessor = table[method.name]
@@ -157,8 +141,6 @@ def _is_of_whole_message(method: Method, own: str) -> bool:
     """For the overloads that a field called `field`, `descriptor` or `from` shares its accessors' names with."""
     if method.name == "mergeFrom":
         return (
-            method.signature.startswith(f"(L{own};")
-            or "/Message;" in method.signature
-            or "Stream;" in method.signature
+            method.signature.startswith(f"(L{own};") or "/Message;" in method.signature or "Stream;" in method.signature
         )
     return "Descriptors$" in method.signature

@@ -46,9 +46,7 @@ def read_report(path: Path) -> list[SourceFile]:
     if not path.is_file():
         raise InputError(f"{path}: no such file. {_PASS_XML}")
     if path.stat().st_size > MAX_BYTES:
-        raise InputError(
-            f"{path} is larger than the limit of {MAX_BYTES >> 30} GB. Import a report for each module."
-        )
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 30} GB. Import a report for each module.")
     reader = _Reader(path)
     parser = reader.parser
     with path.open("rb") as file:
@@ -60,9 +58,7 @@ def read_report(path: Path) -> list[SourceFile]:
             while chunk:
                 parser.Parse(chunk)
                 if file.tell() - parser.CurrentByteIndex > MAX_TAG_BYTES:
-                    raise InputError(
-                        f"{path} has a tag longer than the limit of {MAX_TAG_BYTES >> 20} MB. {_PASS_XML}"
-                    )
+                    raise InputError(f"{path} has a tag longer than the limit of {MAX_TAG_BYTES >> 20} MB. {_PASS_XML}")
                 chunk = file.read(_CHUNK)
             parser.Parse(b"", True)
         except expat.ExpatError as error:
@@ -73,9 +69,7 @@ def read_report(path: Path) -> list[SourceFile]:
             raise InputError(f"{path} is not well-formed XML ({error}). {_PASS_XML}") from error
         except (LookupError, ValueError) as error:
             cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
-            raise InputError(
-                f"{path}, {reader.place()}: not as JaCoCo writes it ({cause}). {_PASS_XML}"
-            ) from error
+            raise InputError(f"{path}, {reader.place()}: not as JaCoCo writes it ({cause}). {_PASS_XML}") from error
     return reader.files
 
 
@@ -109,9 +103,7 @@ class _Reader:
 
     def _start_report(self, name: str, attributes: dict[str, str]) -> None:
         if name != "report":
-            raise InputError(
-                f"{self.path} is {_OTHER_ROOTS.get(name, f'XML with the root <{name}>')}. {_PASS_XML}"
-            )
+            raise InputError(f"{self.path} is {_OTHER_ROOTS.get(name, f'XML with the root <{name}>')}. {_PASS_XML}")
         self._push(name, attributes)
         self.parser.StartElementHandler = self._start
 
@@ -153,9 +145,7 @@ class _Reader:
             method, descriptor = attributes["name"], attributes["desc"]
             title = method_title(outer["name"], method, descriptor)
             counts = self._shared.setdefault(counts, counts)
-            self._methods.append(
-                Method(method, title, _number(attributes.get("line", "0")), counts, descriptor)
-            )
+            self._methods.append(Method(method, title, _number(attributes.get("line", "0")), counts, descriptor))
         elif name == "class":
             self._end_class(attributes, counts, outer["name"])
         elif name == "sourcefile":
@@ -168,10 +158,7 @@ class _Reader:
         binary_name = attributes["name"]
         if self._methods or any(counts):  # JaCoCo lists no interface either
             # Without debug information a class names no source, and stands for a file of its own.
-            name = (
-                attributes.get("sourcefilename")
-                or binary_name.rpartition("/")[2].partition("$")[0] + ".class"
-            )
+            name = attributes.get("sourcefilename") or binary_name.rpartition("/")[2].partition("$")[0] + ".class"
             self._file(package, name).classes.append(
                 Class(class_title(binary_name), self._methods, counts, binary_name)
             )
@@ -179,13 +166,9 @@ class _Reader:
 
     def _file(self, package: str, name: str) -> SourceFile:
         if name not in self._package_files:
-            group = "/".join(
-                attributes["name"] for element, attributes, _ in self._open if element == "group"
-            )
+            group = "/".join(attributes["name"] for element, attributes, _ in self._open if element == "group")
             path = f"{package}/{name}" if package else name
-            self._package_files[name] = SourceFile(
-                "jacoco", package.replace("/", "."), path, "", [], group=group
-            )
+            self._package_files[name] = SourceFile("jacoco", package.replace("/", "."), path, "", [], group=group)
         return self._package_files[name]
 
     def _end_package(self) -> None:
@@ -208,10 +191,7 @@ class _Reader:
 def _digest(file: SourceFile) -> str:
     """Of what a build decides, not of what ran."""
     shape = [
-        (
-            each.binary_name,
-            [f"{m.name}{m.signature}{m.line}:{m.counts[0] + m.counts[1]}" for m in each.methods],
-        )
+        (each.binary_name, [f"{m.name}{m.signature}{m.line}:{m.counts[0] + m.counts[1]}" for m in each.methods])
         for each in file.classes
     ]
     return hashlib.sha256(repr(sorted(shape)).encode()).hexdigest()

@@ -27,9 +27,7 @@ class Exits:
         if default and hasattr(os, "fork") and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, self._on_sigterm)
             # Python drops a signal that reaches a handler just after a fork, and `terminate()` would then hang.
-            os.register_at_fork(
-                before=self._block, after_in_parent=self._unblock, after_in_child=self._unblock
-            )
+            os.register_at_fork(before=self._block, after_in_parent=self._unblock, after_in_child=self._unblock)
 
     def __enter__(self) -> None:
         self._busy = True

@@ -28,9 +28,7 @@ class _Watcher:
     def callback_for(self, name: str) -> Callback | None:
         return self._callbacks.get(name) or self._callbacks.get("." + name.rpartition(".")[2])
 
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         callback = self.callback_for(name)
         # Another tool's finder may delegate to all the others, as this one does.
         if callback is None or name in self._finding:

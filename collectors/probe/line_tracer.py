@@ -26,7 +26,7 @@ class LineTracer(coverage.CoveragePlugin):
         self._gave_way = coverage.Coverage.current() is not None
         self._coverage: coverage.Coverage | None = None
         if not self._gave_way:
-            self._start()
+            self._guarded(self._start)
         replace(coverage.Coverage, "start", self._noticing_others)
 
     def file_tracer(self, filename: str) -> None:
@@ -43,18 +43,12 @@ class LineTracer(coverage.CoveragePlugin):
             self._guarded(self._coverage.save)
         if self._gave_way:
             modules = [vars(module) for module in list(sys.modules.values()) if type(module) is type(sys)]
-            files = {
-                os.path.realpath(each["__file__"])
-                for each in modules
-                if isinstance(each.get("__file__"), str)
-            }
+            files = {os.path.realpath(each["__file__"]) for each in modules if isinstance(each.get("__file__"), str)}
             journal.record("displaced", sorted(filter(self._is_measured, files)))
 
     def _start(self) -> None:
         # `?` stands in for the characters that coverage.py's patterns give a meaning.
-        patterns = [
-            re.sub(r"[*\[\]$]", "?", each) + ("*" if each.endswith(os.sep) else "") for each in self._sources
-        ]
+        patterns = [re.sub(r"[*\[\]$]", "?", each) + ("*" if each.endswith(os.sep) else "") for each in self._sources]
         self._coverage = tracer = coverage.Coverage(
             data_file=os.path.join(journal.folder, DATA_PREFIX),
             data_suffix=True,

@@ -81,7 +81,8 @@ def sweep() -> None:
     """Forgets the children that the program no longer holds. Newest first, since they keep their parents alive."""
     global _sweep_at
     for key, link in reversed(by_id.copy().items()):
-        if _references(link) <= _ONLY_OURS and by_id.pop(key, None):
+        if _references(link) <= _ONLY_OURS:
+            by_id.pop(key, None)
             _confirm(link)
             link.child = None
     _sweep_at = max(_SMALLEST_SWEEP, 2 * len(by_id))

@@ -7,14 +7,7 @@ from typing import Any
 
 from protocov.collectors.probe import journal, links
 from protocov.collectors.probe.origins import caller_origin
-from protocov.collectors.probe.traced_fields import (
-    PB2,
-    TracedField,
-    fields_of,
-    note_keywords,
-    note_wire,
-    traced,
-)
+from protocov.collectors.probe.traced_fields import PB2, TracedField, fields_of, note_keywords, note_wire, traced
 from protocov.collectors.probe.wrapping import Function, replace
 
 _Fields = dict[str, TracedField]
@@ -22,20 +15,11 @@ _Fields = dict[str, TracedField]
 
 def hook_message(cls: Any) -> None:
     fields = fields_of(cls.DESCRIPTOR)
-    for name, wrap in (
-        ("__getattribute__", _getting),
-        ("__setattr__", _setting),
-        ("ClearField", _clearing_field),
-    ):
+    for name, wrap in (("__getattribute__", _getting), ("__setattr__", _setting), ("ClearField", _clearing_field)):
         replace(cls, name, partial(wrap, fields))
     for name in ("HasField", "__contains__", "WhichOneof"):
         replace(cls, name, partial(_asking, fields, name == "WhichOneof"))
-    for name, operation in (
-        ("CopyFrom", "set"),
-        ("SetInParent", "set"),
-        ("MergeFrom", "merge"),
-        ("Clear", ""),
-    ):
+    for name, operation in (("CopyFrom", "set"), ("SetInParent", "set"), ("MergeFrom", "merge"), ("Clear", "")):
         replace(cls, name, partial(_changing, operation))
     for name in ("SerializeToString", "SerializePartialToString"):
         replace(cls, name, _serializing)

@@ -64,9 +64,7 @@ def _classify(filename: str) -> str:
     if filename.startswith(_OUR_FOLDER) or path.name == RUNTIME_FILE or "_pytest" in path.parts:
         return INTERNAL
     real = PurePath(os.path.realpath(path))
-    folders = (
-        real.relative_to(project_root).parts[:-1] if real.is_relative_to(project_root) else real.parts[-2:-1]
-    )
+    folders = real.relative_to(project_root).parts[:-1] if real.is_relative_to(project_root) else real.parts[-2:-1]
     named_as_test = path.stem.startswith("test_") or path.stem.endswith(("_test", "_tests"))
     if named_as_test or path.stem in ("conftest", "test", "tests") or _TEST_FOLDERS.intersection(folders):
         return TESTS

@@ -81,9 +81,7 @@ def _announce(file: Any, namespace: dict[str, Any]) -> bool:
     if (file.name, bool(namespace)) not in _announced:
         _announced.add((file.name, bool(namespace)))
         descriptor = base64.b64encode(file.serialized_pb).decode()
-        journal.record(
-            "schema", descriptor, namespace.get("__name__", ""), str(namespace.get("__file__") or "")
-        )
+        journal.record("schema", descriptor, namespace.get("__name__", ""), str(namespace.get("__file__") or ""))
     return _hooks_work()
 
 
@@ -98,9 +96,7 @@ def _hook(classes: Iterable[Any], follow_all: bool) -> None:
         hook_message(cls)
         held = [field.type for field in fields_of(cls.DESCRIPTOR).values() if field.type]
         nested = [each for each in cls.DESCRIPTOR.nested_types if not each.GetOptions().map_entry]
-        pending.extend(
-            _class_of(each) for each in held + nested * follow_all if follow_all or is_protobufs_own(each)
-        )
+        pending.extend(_class_of(each) for each in held + nested * follow_all if follow_all or is_protobufs_own(each))
 
 
 def _class_of(descriptor: Any) -> Any:

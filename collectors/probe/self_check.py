@@ -43,19 +43,10 @@ def hook_containers_and_check() -> None:
 def _probe_class() -> Any:
     def field(name: str, number: int, of: str = "", repeated: bool = False) -> Any:
         kind = {"type": "TYPE_MESSAGE", "type_name": f".{of}"} if of else {"type": "TYPE_STRING"}
-        return {
-            "name": name,
-            "number": number,
-            "label": "LABEL_REPEATED" if repeated else "LABEL_OPTIONAL",
-            **kind,
-        }
+        return {"name": name, "number": number, "label": "LABEL_REPEATED" if repeated else "LABEL_OPTIONAL", **kind}
 
     def entry(name: str, of: str = "") -> Any:
-        return {
-            "name": name,
-            "field": [field("key", 1), field("value", 2, of)],
-            "options": {"map_entry": True},
-        }
+        return {"name": name, "field": [field("key", 1), field("value", 2, of)], "options": {"map_entry": True}}
 
     message: Any = {
         "name": _NAME,
@@ -70,8 +61,6 @@ def _probe_class() -> Any:
         ],
     }
     pool = descriptor_pool.DescriptorPool()
-    file = descriptor_pb2.FileDescriptorProto(
-        name="protocov_probe.proto", syntax="proto3", message_type=[message]
-    )
+    file = descriptor_pb2.FileDescriptorProto(name="protocov_probe.proto", syntax="proto3", message_type=[message])
     pool.AddSerializedFile(file.SerializeToString())
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(_NAME))

@@ -41,9 +41,7 @@ def blame(error: Exception, suspects: Sequence[tuple[Slot, Any]]) -> tuple[Slot,
 
 def _own_frames(error: Exception) -> list[traceback.FrameSummary]:
     """The converter's file only: a library's variables could be named like a field by chance."""
-    frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_ENGINE)
-    ]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_ENGINE)]
     return [frame for frame in frames if frame.filename == frames[0].filename]
 
 

@@ -20,9 +20,7 @@ def differences(node: Node, sent: Plain, received: Plain) -> list[Difference]:
     if sent == received:
         return []
     found = list(_message(node, sent, received))
-    swapped = {
-        each.slot for one in found for other in found if _took_the_place(one, other) for each in (one, other)
-    }
+    swapped = {each.slot for one in found for other in found if _took_the_place(one, other) for each in (one, other)}
     return [each._replace(kind="swapped") if each.slot in swapped else each for each in found]
 
 

@@ -53,9 +53,7 @@ class Converter:
         result = self._to_proto(record)
         data = storage_of(result)
         if data is None or data.DESCRIPTOR.full_name != self._root.descriptor.full_name:
-            raise SetupError(
-                f"to_proto must return a {self._root.descriptor.full_name}, not {type(result).__name__}."
-            )
+            raise SetupError(f"to_proto must return a {self._root.descriptor.full_name}, not {type(result).__name__}.")
         wire: bytes = data.SerializePartialToString()
         # Only what the converter wrote counts as having crossed the wire. The engine's own samples do not.
         if journal.folder and hash(wire) not in self._reported:

@@ -29,9 +29,7 @@ class Collection:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Collection) or len(self.items) != len(other.items):
             return False
-        return (
-            self.items == other.items if self.is_ordered else all(item in other.items for item in self.items)
-        )
+        return self.items == other.items if self.is_ordered else all(item in other.items for item in self.items)
 
     @property
     def is_ordered(self) -> bool:
@@ -61,14 +59,10 @@ class Drafting:
                     continue
                 values[name] = self.snapshot(read, depth + 1)
             # With nothing to read, only the class's own `==` can tell two apart.
-            is_opaque = (
-                not values and depth and not is_dataclass(value) and type(value).__eq__ is not object.__eq__
-            )
+            is_opaque = not values and depth and not is_dataclass(value) and "__eq__" in vars(type(value))
             return value if is_opaque else Draft(shape, values)
         if isinstance(value, Mapping):
-            pairs = [
-                (self.snapshot(key, depth + 1), self.snapshot(item, depth + 1)) for key, item in value.items()
-            ]
+            pairs = [(self.snapshot(key, depth + 1), self.snapshot(item, depth + 1)) for key, item in value.items()]
             return Collection(dict, pairs)
         if isinstance(value, list | tuple | set | frozenset):
             cls = next(each for each in (list, tuple, set, frozenset) if isinstance(value, each))
@@ -81,9 +75,7 @@ def build(value: Any) -> Any:
     if isinstance(value, Draft):
         return value.shape.build({name: build(each) for name, each in value.values.items()})
     if isinstance(value, Collection):
-        return value.cls(
-            tuple(map(build, item)) if value.cls is dict else build(item) for item in value.items
-        )
+        return value.cls(tuple(map(build, item)) if value.cls is dict else build(item) for item in value.items)
     return value
 
 
@@ -95,9 +87,7 @@ def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, str | bytes | int | float) and not value)
 
 
-def losses(
-    sent: Any, received: Any, path: str = "", owner: Any = None
-) -> Iterator[tuple[str, Any, Any, Any]]:
+def losses(sent: Any, received: Any, path: str = "", owner: Any = None) -> Iterator[tuple[str, Any, Any, Any]]:
     """Each as its path, its (shape, attribute), and the two values.
 
     None and empty count as the same here. Where the field can tell them apart, the proto side has checked that.
@@ -107,19 +97,11 @@ def losses(
     if isinstance(sent, Draft) and isinstance(received, Draft) and sent.shape is received.shape:
         for name, value in sent.values.items():
             if name in received.values:
-                yield from losses(
-                    value, received.values[name], f"{path}.{name}".lstrip("."), (sent.shape, name)
-                )
-    elif (
-        isinstance(sent, Collection)
-        and isinstance(received, Collection)
-        and len(sent.items) == len(received.items)
-    ):
+                yield from losses(value, received.values[name], f"{path}.{name}".lstrip("."), (sent.shape, name))
+    elif isinstance(sent, Collection) and isinstance(received, Collection) and len(sent.items) == len(received.items):
         if Collection(set, sent.items) != received:
             for ours, theirs in zip(sent.items, received.items, strict=True):
-                for pair in (
-                    zip(ours, theirs, strict=True) if sent.cls is received.cls is dict else [(ours, theirs)]
-                ):
+                for pair in zip(ours, theirs, strict=True) if sent.cls is received.cls is dict else [(ours, theirs)]:
                     yield from losses(*pair, path, owner)
     elif not _same(sent, received):
         yield path, owner, sent, received
@@ -141,7 +123,4 @@ def _same(sent: Any, received: Any) -> bool:
         sent = sent.value  # pydantic's use_enum_values
     equal = sent == received
     # An array answers element by element.
-    return (
-        bool(equal.all() if hasattr(equal, "all") else equal)
-        or (sent != sent and received != received) is True
-    )
+    return bool(equal.all() if hasattr(equal, "all") else equal) or (sent != sent and received != received) is True

@@ -28,9 +28,7 @@ class Mutations:
             before, after = (sampler.filled(root, shift=shift, arm=arm) for shift in (0, 1))
             # A bool has one ordinary value, and an edit needs two.
             flags = (
-                slot
-                for slot in root.slots.values()
-                if after.get(slot.name) is True and not sampler.supplied(slot)
+                slot for slot in root.slots.values() if after.get(slot.name) is True and not sampler.supplied(slot)
             )
             after |= {slot.name: False for slot in flags}
             # The proto side has reported whatever raises here.
@@ -60,9 +58,7 @@ class Mutations:
             return False
         return True
 
-    def _edits(
-        self, attribute: Attribute, old: Draft, new: Draft, blank: Draft, after: Plain
-    ) -> Iterator[_Edit]:
+    def _edits(self, attribute: Attribute, old: Draft, new: Draft, blank: Draft, after: Plain) -> Iterator[_Edit]:
         name = attribute.name
         was, becomes = old.values[name], new.values.get(name)
 
@@ -89,17 +85,13 @@ class Mutations:
             )
         elif isinstance(was, Draft) and isinstance(becomes, Draft) and was.shape is becomes.shape:
             differing = (
-                each
-                for key, each in was.shape.attributes.items()
-                if was.values.get(key) != becomes.values.get(key)
+                each for key, each in was.shape.attributes.items() if was.values.get(key) != becomes.values.get(key)
             )
             if inner := next(differing, None):
                 edit = f"set {name}.{inner.name} in place"
                 yield edit, "stale", lambda record: inner.write(attribute.read(record), inner.read(fresh()))
 
-    def _check(
-        self, record: Any, history: str, attribute: Attribute, edit: _Edit, old: Draft, new: Draft
-    ) -> None:
+    def _check(self, record: Any, history: str, attribute: Attribute, edit: _Edit, old: Draft, new: Draft) -> None:
         what, kind, apply = edit
         name = attribute.name
         if history.startswith("read"):
@@ -113,9 +105,7 @@ class Mutations:
         own = self.snapshot(record)
         if what.endswith("in place") and own.values[name] == old.values[name]:
             return  # the getter handed out a copy
-        expected = (
-            new.values[name] if what == f"set {name}" else None if kind == "not_cleared" else own.values[name]
-        )
+        expected = new.values[name] if what == f"set {name}" else None if kind == "not_cleared" else own.values[name]
         for back, ending in zip(results, ("serialize", "serialize twice"), strict=True):
             example = f"parse a full message, {history}{what}, {ending}"
             for other, was in old.values.items():
@@ -123,9 +113,7 @@ class Mutations:
                 if other == name and now == was:
                     found = kind
                 elif (
-                    isinstance(now, Collection)
-                    and isinstance(meant, Collection)
-                    and len(now.items) > len(meant.items)
+                    isinstance(now, Collection) and isinstance(meant, Collection) and len(now.items) > len(meant.items)
                 ):
                     found = "duplicated"
                 elif is_empty(now) and not is_empty(meant):

@@ -34,9 +34,7 @@ class Options:
         for key in self.ignore:
             path, _, kind = key.partition(":")
             if kind and kind not in KINDS:
-                raise SetupError(
-                    f"ignore[{key!r}]: {kind!r} is not a kind of finding. The kinds: {', '.join(KINDS)}."
-                )
+                raise SetupError(f"ignore[{key!r}]: {kind!r} is not a kind of finding. The kinds: {', '.join(KINDS)}.")
             self._kinds.setdefault(path, set()).update([kind] if kind else KINDS)
         for key, given in self.values.items():
             if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
@@ -52,9 +50,7 @@ class Options:
     def ignored_kinds(self, keys: Iterable[str]) -> frozenset[str]:
         return frozenset().union(*(self._kinds.get(key, ()) for key in (_ANY_FIELD, *keys)))
 
-    def check_names(
-        self, exists: Callable[[str], bool], known: Callable[[], Iterable[str]], message: str
-    ) -> None:
+    def check_names(self, exists: Callable[[str], bool], known: Callable[[], Iterable[str]], message: str) -> None:
         """A typo, or a field that was since removed, must not silently switch nothing off."""
         for argument, keys in {**self._with_reasons(), "values": self.values}.items():
             for key in keys:
@@ -63,9 +59,7 @@ class Options:
                 path = key.partition(":")[0] if argument == "ignore" else key
                 if not exists(path):
                     nearest = difflib.get_close_matches(path, list(known()), n=1)
-                    advice = (
-                        f"Did you mean {nearest[0]!r}?" if nearest else "Remove it, or give a dotted path."
-                    )
+                    advice = f"Did you mean {nearest[0]!r}?" if nearest else "Remove it, or give a dotted path."
                     raise SetupError(f"{argument}[{key!r}] names no field of {message}. {advice}")
 
     def declared(self) -> list[tuple[str, str]]:
@@ -77,9 +71,4 @@ class Options:
         )
 
     def _with_reasons(self) -> dict[str, Reasons]:
-        return {
-            "ignore": self.ignore,
-            "unordered": self.unordered,
-            "unique": self.unique,
-            "required": self.required,
-        }
+        return {"ignore": self.ignore, "unordered": self.unordered, "unique": self.unique, "required": self.required}

@@ -35,11 +35,7 @@ class WellKnown:
         return cls(message.SerializePartialToString(deterministic=True), type(message))
 
     def __repr__(self) -> str:
-        return (
-            "{"
-            + text_format.MessageToString(self.cls.FromString(self.wire), as_one_line=True, as_utf8=True)
-            + "}"
-        )
+        return "{" + text_format.MessageToString(self.cls.FromString(self.wire), as_one_line=True, as_utf8=True) + "}"
 
 
 def storage_of(value: object) -> Any:
@@ -121,11 +117,7 @@ def _show(slot: Slot, value: Any) -> str:
     if value is None:
         return UNSET
     if slot.is_map:
-        return (
-            "{"
-            + ", ".join(f"{show_value(key)}: {_show_element(slot, item)}" for key, item in value.items())
-            + "}"
-        )
+        return "{" + ", ".join(f"{show_value(key)}: {_show_element(slot, item)}" for key, item in value.items()) + "}"
     if slot.is_list:
         return "[" + ", ".join(_show_element(slot, item) for item in value) + "]"
     return _show_element(slot, value)

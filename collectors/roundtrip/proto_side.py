@@ -26,9 +26,7 @@ _MOST_LEFT_OUT = 100
 
 
 class ProtoSide:
-    def __init__(
-        self, sampler: Sampler, converter: Converter, ledger: Ledger, observe: Observer | None
-    ) -> None:
+    def __init__(self, sampler: Sampler, converter: Converter, ledger: Ledger, observe: Observer | None) -> None:
         self.sampler = sampler
         self.root = sampler.tree.root
         self.converter = converter
@@ -39,9 +37,7 @@ class ProtoSide:
         """Small messages first, so that the first failure is mostly the smallest. False if none converts at all."""
         tree, reached = self.sampler.tree, []
         for node in tree.nodes:
-            is_reachable = not node.above or (
-                node.above.node in reached and self.sampler.is_opened(node.above)
-            )
+            is_reachable = not node.above or (node.above.node in reached and self.sampler.is_opened(node.above))
             if is_reachable and self._settle_base(node):
                 reached.append(node)
         for node in reached:
@@ -51,9 +47,7 @@ class ProtoSide:
                 self._fields_together(node)
         if len(reached) > 1:
             for edge in range(-1, _WHOLE_MESSAGE_ROUNDS):
-                self._until_it_converts(
-                    self.root, partial(self.sampler.filled, self.root, edge, 0, True, edge + 1)
-                )
+                self._until_it_converts(self.root, partial(self.sampler.filled, self.root, edge, 0, True, edge + 1))
         return bool(reached)
 
     def _settle_base(self, node: Node) -> bool:
@@ -63,9 +57,7 @@ class ProtoSide:
         if error is None:
             return True
         candidates = [sampler.filled(node, deep=deep, arm=arm) for arm in (0, 1) for deep in (False, True)]
-        candidates += [
-            with_field(sampler.base(node), slot, sampler.single(slot)) for slot in node.slots.values()
-        ]
+        candidates += [with_field(sampler.base(node), slot, sampler.single(slot)) for slot in node.slots.values()]
         working = next((each for each in candidates if self._error(node, each) is None), None)
         if working is None:
             self._report_hopeless(node, error)
@@ -100,9 +92,7 @@ class ProtoSide:
             sampler.left_out.add(node.above)
         elif not self.ledger.entries():  # nothing could be checked, so no ignore can make this a pass
             field, sent = (culprit[0].path, show_field(*culprit)) if culprit else ("(message)", "any message")
-            self.ledger.add(
-                Finding(field, "raised", sent, blame.describe(error), self._example(sample)), None
-            )
+            self.ledger.add(Finding(field, "raised", sent, blame.describe(error), self._example(sample)), None)
 
     def _each_field_alone(self, node: Node) -> None:
         sampler = self.sampler
@@ -111,9 +101,7 @@ class ProtoSide:
             self.ledger.sent.add(slot)
             if slot in sampler.left_out:
                 continue
-            alone = (
-                [] if sampler.is_opened(slot) else [sampler.single(slot)]
-            )  # else tried as its child's base
+            alone = [] if sampler.is_opened(slot) else [sampler.single(slot)]  # else tried as its child's base
             for value in alone + [sampler.several(slot)] * (slot.is_list or slot.is_map):
                 sample = with_field(base, slot, value)
                 if error := self._try(node, sample, slot):
@@ -209,9 +197,7 @@ class ProtoSide:
         smallest = shrink(sampler, self.root, sample, raises_alike)
         error = self._error(self.root, smallest) or error
         everything = list(leaves(self.root, smallest))
-        suspects = [
-            (slot, value) for slot, value in everything if not slot.pinned or value != sampler.single(slot)
-        ]
+        suspects = [(slot, value) for slot, value in everything if not slot.pinned or value != sampler.single(slot)]
         suspects = [each for each in suspects if not sampler.is_pinned(each[0])] or suspects or everything
         if not suspects:  # it converted the same message a moment ago
             self.ledger.add(Finding("(message)", "raised", "{}", blame.describe(error), "{}"), None)
@@ -228,9 +214,7 @@ class ProtoSide:
     def _report_error(self, slot: Slot, value: Any, error: Exception, sample: Plain) -> None:
         if self.ledger.wants(slot, "raised"):
             sent = UNSET if value is None else show_field(slot, value)
-            self.ledger.add(
-                Finding(slot.path, "raised", sent, blame.describe(error), self._example(sample)), slot
-            )
+            self.ledger.add(Finding(slot.path, "raised", sent, blame.describe(error), self._example(sample)), slot)
 
     def _example(self, sample: Plain) -> str:
         return shorten(f"{self.root.descriptor.name} {show_message(self.root, sample)}", 400)

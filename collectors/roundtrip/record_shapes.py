@@ -67,7 +67,7 @@ def shape_of(cls: Any, factory: Callable[..., Any] | None = None) -> Shape | Non
     is_value = issubclass(cls, enum.Enum | str | bytes | int | float | dict | list | types.SimpleNamespace)
     if is_value or _is_protobuf(cls):
         return None
-    makers = [factory] if factory else [cls, *_factories(cls)]
+    makers: list[Any] = [factory] if factory else [cls, *_factories(cls)]
     shapes = [shape for maker in makers if (shape := _shape(cls, maker))]
     # The constructor, unless a factory reaches more attributes.
     return max(shapes, key=lambda shape: len(shape.attributes), default=None)
@@ -114,9 +114,7 @@ def _shape(cls: Any, make: Callable[..., Any]) -> Shape | None:
             if required:
                 return None
         elif required or not (name.startswith("_") and parameter.name == name):
-            attributes[name] = Attribute(
-                name, hint, _reader(name, members), parameter.name, required=required
-            )
+            attributes[name] = Attribute(name, hint, _reader(name, members), parameter.name, required=required)
     for name, hint, setter in _writable(cls, fields, members):
         known = next((each for each in attributes.values() if letters(each.name) == letters(name)), None)
         if known:
@@ -177,7 +175,4 @@ def _factories(cls: type) -> Iterator[Callable[..., Any]]:
 
 def _is_protobuf(hint: Any) -> bool:
     options = typing.get_args(hint) or [hint]
-    return any(
-        isinstance(each, type) and (issubclass(each, Message) or hasattr(each, "_new_data"))
-        for each in options
-    )
+    return any(isinstance(each, type) and (issubclass(each, Message) or hasattr(each, "_new_data")) for each in options)

@@ -66,11 +66,7 @@ class RecordSide:
                     continue
         for path, messages in sent.items():
             named = self.tree.find(path, loosely=True)
-            varying = [
-                slot
-                for slot, value in messages[0].items()
-                if any(each.get(slot) != value for each in messages)
-            ]
+            varying = [slot for slot, value in messages[0].items() if any(each.get(slot) != value for each in messages)]
             for slot in [named] if named else [each for each in varying if not each.is_message]:
                 self.sampler.learned[slot.short_path] = [each[slot] for each in messages if slot in each]
 
@@ -97,14 +93,10 @@ class RecordSide:
                     f'Pass values={{"{path}": [...]}}, or ignore it.'
                 )
 
-    def report(
-        self, path: str, owner: Owner | None, kind: str, sent: Any, received: str, example: str
-    ) -> None:
+    def report(self, path: str, owner: Owner | None, kind: str, sent: Any, received: str, example: str) -> None:
         slot = self._slot(path, owner)
         if not self._is_excused(path, owner, kind) and not self.ledger.has(slot.short_path if slot else path):
-            finding = Finding(
-                slot.path if slot else path, kind, shorten(show(sent)), shorten(received, 160), example
-            )
+            finding = Finding(slot.path if slot else path, kind, shorten(show(sent)), shorten(received, 160), example)
             self.ledger.add(finding, slot)
 
     def _try(self, draft: Draft, record: Any, path: str, owner: Owner | None) -> None:
@@ -152,9 +144,7 @@ class RecordSide:
         if not self.ledger.troubled:
             return False
         smallest = self.seen.smallest.get(draft.shape, draft)
-        ours, base = (
-            dict(leaves(self.tree.root, self.converter.plain_of(build(each)))) for each in (draft, smallest)
-        )
+        ours, base = (dict(leaves(self.tree.root, self.converter.plain_of(build(each)))) for each in (draft, smallest))
         changed = (slot for slot, value in ours.items() if base.get(slot) != value and not slot.is_message)
         return any(slot.declared in self.ledger.troubled for slot in changed)
 

@@ -51,7 +51,7 @@ class Observations:
         self.drafting = drafting
         self.smallest: dict[Shape, Draft] = {}
         self.varied: dict[Owner, Draft] = {}  # the first record in which the attribute had another value
-        self.carrier: dict[Owner, Slot | None] = {}  # the field that was set for that
+        self.carrier: dict[Owner, Slot] = {}  # the field that was set for that
         self.types: dict[Owner, dict[type, Any]] = {}  # a value for each arm of a union
 
     def observe(self, record: Any, cause: Slot | None) -> None:
@@ -68,8 +68,11 @@ class Observations:
                 if each is None:
                     continue
                 owner = (value.shape, name)
-                if owner not in self.varied and (each != first.values.get(name)) is not False:
-                    self.varied[owner], self.carrier[owner] = value, cause
+                if owner not in self.carrier and (each != first.values.get(name)) is not False:
+                    self.varied.setdefault(owner, value)
+                    # Setting a sub-message also sets what is inside it, which it does not carry itself.
+                    if cause and (not cause.is_message or _holds_records(each)):
+                        self.carrier[owner] = cause
                 seen, kind = (
                     self.types.setdefault(owner, {}),
                     each.shape.cls if isinstance(each, Draft) else type(each),
@@ -123,14 +126,11 @@ class RecordValues:
             return Collection(container, [])
         return next((value for value, _, _ in self._values(options[0], "", [], False)), None)
 
-    def _values(
-        self, hint: Any, path: str, observed: list[Any], deep: bool
-    ) -> Iterator[tuple[Any, str, Owner | None]]:
+    def _values(self, hint: Any, path: str, observed: list[Any], deep: bool) -> Iterator[tuple[Any, str, Owner | None]]:
         options = _options(hint)
         if options == [Any] and observed:
             options = [
-                each.shape.cls if isinstance(each, Draft) else getattr(each, "cls", type(each))
-                for each in observed
+                each.shape.cls if isinstance(each, Draft) else getattr(each, "cls", type(each)) for each in observed
             ]
         for option in options:
             origin = typing.get_origin(option) or option
@@ -193,6 +193,12 @@ class RecordValues:
                 yield Collection(container, [(keys[0], value) if keys else value]), inner_path, owner
 
 
+def _holds_records(value: Any) -> bool:
+    if isinstance(value, Collection):
+        return any(_holds_records(item[1] if value.cls is dict else item) for item in value.items)
+    return isinstance(value, Draft)
+
+
 def _options(hint: Any) -> list[Any]:
     """The arms of a union, through aliases and NewTypes."""
     inner = getattr(hint, "__supertype__", None) or getattr(hint, "__value__", None)
@@ -217,11 +223,7 @@ def _container(hint: Any) -> type | None:
         *((collections.abc.Mapping, dict), (frozenset, frozenset), (collections.abc.Set, set)),
         *((tuple, tuple), (list, list)),
     ]
-    abstract = (
-        list
-        if origin.__module__ == "collections.abc" and issubclass(origin, collections.abc.Iterable)
-        else None
-    )
+    abstract = list if origin.__module__ == "collections.abc" and issubclass(origin, collections.abc.Iterable) else None
     return next((made for kind, made in kinds if issubclass(origin, kind)), abstract)
 
 

@@ -27,18 +27,14 @@ class Sampler:
 
     def supplied(self, slot: Slot) -> list[Any]:
         if slot not in self._supplied:
-            self._supplied[slot] = supplied_for(slot, self.tree.options.values) or self.learned.get(
-                slot.short_path, []
-            )
+            self._supplied[slot] = supplied_for(slot, self.tree.options.values) or self.learned.get(slot.short_path, [])
         return self._supplied[slot]
 
     def check_supplied_values_fit(self) -> None:
         for slot in self.tree.slots():
             key = next((key for key in slot.keys if key in self.tree.options.values), None)
             if key and not self.supplied(slot):
-                raise SetupError(
-                    f"values[{key!r}]: none of these can be stored in {slot.declared}. Check their type."
-                )
+                raise SetupError(f"values[{key!r}]: none of these can be stored in {slot.declared}. Check their type.")
 
     def is_pinned(self, slot: Slot) -> bool:
         """Without presence, unset is the zero value, which is not among the supplied ones."""
@@ -46,9 +42,7 @@ class Sampler:
         return slot.pinned or (single and bool(self.supplied(slot)))
 
     def is_opened(self, slot: Slot) -> bool:
-        return (
-            slot.is_message and slot.child.unfolded and not self.supplied(slot) and slot not in self.left_out
-        )
+        return slot.is_message and slot.child.unfolded and not self.supplied(slot) and slot not in self.left_out
 
     def base(self, node: Node, shift: int = 0) -> Plain:
         """The least that a message can hold."""
@@ -131,9 +125,7 @@ class Sampler:
         if not (supplied or slot.is_message):
             elements = values.edges(slot.element)
             found = (
-                [self._holding(slot, elements)]
-                if slot.is_list
-                else [self._holding(slot, [each]) for each in elements]
+                [self._holding(slot, elements)] if slot.is_list else [self._holding(slot, [each]) for each in elements]
             )
         if any(len(each) != 1 for each in supplied if slot.is_list or slot.is_map):
             return found
@@ -151,9 +143,7 @@ class Sampler:
         arms: dict[str, list[Slot]] = {}
         for slot in usable:
             arms.setdefault(slot.oneof, []).append(slot)
-        return [
-            slot for slot in usable if not slot.oneof or slot is arms[slot.oneof][arm % len(arms[slot.oneof])]
-        ]
+        return [slot for slot in usable if not slot.oneof or slot is arms[slot.oneof][arm % len(arms[slot.oneof])]]
 
     def _scalar(self, slot: Slot, shift: int) -> Any:
         step = 1 if slot.element.enum_type else _NUMBERS_PER_FIELD

@@ -14,9 +14,7 @@ def shrink(sampler: Sampler, node: Node, plain: Plain, fails: Callable[[Plain], 
     """One greedy pass, outer fields first, so that a large branch goes in one try."""
     for name in list(plain):
         slot = node.slots[name]
-        smaller = (
-            {**plain, name: sampler.single(slot)} if sampler.is_pinned(slot) else without_field(plain, name)
-        )
+        smaller = {**plain, name: sampler.single(slot)} if sampler.is_pinned(slot) else without_field(plain, name)
         if smaller != plain and fails(smaller):
             plain = smaller
         else:
@@ -36,7 +34,7 @@ def leaves(node: Node, plain: Plain) -> Iterator[tuple[Slot, Any]]:
 
 def _shrink_field(sampler: Sampler, slot: Slot, parent: Plain, fails: Callable[[Plain], bool]) -> Any:
     value = parent[slot.name]
-    entries = dict(value) if slot.is_map else dict(enumerate(value if slot.is_list else [value]))
+    entries: dict[Any, Any] = dict(value) if slot.is_map else dict(enumerate(value if slot.is_list else [value]))
 
     def whole(entries: dict[Any, Any]) -> Any:
         return entries if slot.is_map else list(entries.values()) if slot.is_list else entries[0]

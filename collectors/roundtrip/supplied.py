@@ -18,9 +18,7 @@ def supplied_for(slot: Slot, values: Mapping[Any, list[Any]]) -> list[Any]:
     """Whole values of the field. One given for a list or a map may be the whole, or one element of it."""
     given = next((values[key] for key in slot.keys if key in values), None)
     if given is None:
-        given = next(
-            (each for key, each in values.items() if not isinstance(key, str) and _is_of(slot, key)), []
-        )
+        given = next((each for key, each in values.items() if not isinstance(key, str) and _is_of(slot, key)), [])
     fitting = []
     for index, value in enumerate(given):
         try:
@@ -34,9 +32,7 @@ def _is_of(slot: Slot, key: Any) -> bool:
     element = slot.element
     if kind := element.message_type or element.enum_type:
         descriptor = getattr(key, "DESCRIPTOR", None)
-        name = (
-            descriptor.full_name if descriptor else getattr(key, "__full_name__", getattr(key, "_name", ""))
-        )
+        name = descriptor.full_name if descriptor else getattr(key, "__full_name__", getattr(key, "_name", ""))
         return bool(name == kind.full_name)
     return key is type(ordinary(element, 0))
 

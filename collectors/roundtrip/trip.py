@@ -72,19 +72,14 @@ class RoundTrip:
         if records:
             records.learn_supplied_values()
         sampler.check_supplied_values_fit()
-        if (
-            ProtoSide(sampler, converter, ledger, records.seen.observe if records else None).search()
-            and records
-        ):
+        if ProtoSide(sampler, converter, ledger, records.seen.observe if records else None).search() and records:
             records.search()
             Mutations(records).search()
         record = self._record_name(converter)
         if journal.folder:
             self._record_verdict(record, ledger)
         if entries := ledger.entries():
-            subject = f"the round trip of {self._descriptor.full_name}" + (
-                f" through {record}" if record else ""
-            )
+            subject = f"the round trip of {self._descriptor.full_name}" + (f" through {record}" if record else "")
             raise RoundTripError(subject, [finding for finding, _ in entries])
 
     def _tree(self) -> Tree:

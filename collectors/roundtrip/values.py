@@ -88,23 +88,14 @@ def _ordinary_well_known(descriptor: Any, number: int) -> Any:
         case _:
             for field in descriptor.fields:
                 # A wrapper's value, and a name where the rarer types have one.
-                if not field.message_type and (
-                    field.name in ("value", "name", "file_name") or is_required(field)
-                ):
+                if not field.message_type and (field.name in ("value", "name", "file_name") or is_required(field)):
                     setattr(message, field.name, ordinary(field, number))
     return message
 
 
 def _well_known_edges(descriptor: Any) -> list[Any]:
     cls: Any = message_factory.GetMessageClass(descriptor)
-    json_like = {
-        "text": "Zoë",
-        "yes": True,
-        "no": False,
-        "nothing": None,
-        "list": [-1.5, "x"],
-        "object": {"a": 0.0},
-    }
+    json_like = {"text": "Zoë", "yes": True, "no": False, "nothing": None, "list": [-1.5, "x"], "object": {"a": 0.0}}
     match descriptor.name:
         case "Timestamp":
             return [cls(seconds=-86_400, nanos=500_000_000), cls(seconds=4_102_444_800, nanos=1_000), cls()]
@@ -112,9 +103,7 @@ def _well_known_edges(descriptor: Any) -> list[Any]:
             return [cls(seconds=-1, nanos=-500_000_000), cls(seconds=400 * 86_400, nanos=1_000), cls()]
         case "Struct" | "ListValue":
             message = cls()
-            message.update(json_like) if descriptor.name == "Struct" else message.extend(
-                list(json_like.values())
-            )
+            message.update(json_like) if descriptor.name == "Struct" else message.extend(list(json_like.values()))
             return [message, cls()]
         case "Value":  # an empty one is invalid
             return [cls(number_value=-1.5), cls(bool_value=True), cls(string_value="")]

@@ -44,9 +44,7 @@ def code(request: Request) -> Page:
     counters, name = (leading, "branch"), names[0]
     items = [
         figures.Item(
-            name.value(each),
-            name.link(each) if name.link else "",
-            [counter_of(each, counter) for counter in counters],
+            name.value(each), name.link(each) if name.link else "", [counter_of(each, counter) for counter in counters]
         )
         for each in table.shown[:_CHARTED]
     ]
@@ -71,9 +69,7 @@ def selected_methods(request: Request) -> list[Row]:
     if is_listing_methods:
         return _methods(request, scope)
     kept = {each["id"] for each in _classes(request, scope)}
-    return _of_operation(
-        request, request.view.methods_of(each for each in scope.classes if each["id"] in kept)
-    )
+    return _of_operation(request, request.view.methods_of(each for each in scope.classes if each["id"] in kept))
 
 
 def _scope(request: Request) -> _Scope:
@@ -88,9 +84,7 @@ def _scope(request: Request) -> _Scope:
     if package := view.packages.get(key):
         return _Scope(package["name"], crumbs, ("classes", "methods"), view.classes_by_package[key], package)
     if owner := view.classes_by_key.get(key):
-        crumbs.append(
-            (view.packages[owner["package_key"]]["name"], request.link("code", owner["package_key"]))
-        )
+        crumbs.append((view.packages[owner["package_key"]]["name"], request.link("code", owner["package_key"])))
         return _Scope(owner["name"], crumbs, ("methods",), [owner], owner)
     raise NotFound(f"This run has no package or class called {key}. Try the search box.")
 
@@ -101,12 +95,7 @@ def _name_columns(request: Request, level: str, many_classes: bool, many_sources
     kept = {key: value for key, value in request.query.items() if key in _FILTERS[1:]}
     if level != "methods":
         columns = [
-            Text(
-                "name",
-                "Element",
-                itemgetter("name"),
-                lambda row: request.link("code", row["key"], "", **kept),
-            )
+            Text("name", "Element", itemgetter("name"), lambda row: request.link("code", row["key"], "", **kept))
         ]
     else:
         columns = [Text("name", "Element", itemgetter("display"), request.method_link)]
@@ -139,9 +128,7 @@ def _matching(request: Request, found: list[Row], *columns: str) -> list[Row]:
     if request.query.get("untested"):
         found = [each for each in found if each["counts"][_METHODS_MISSED]]
     for word in request.query.get("q", "").lower().split():
-        found = [
-            each for each in found if word in each[columns[0]].lower() or word in each[columns[-1]].lower()
-        ]
+        found = [each for each in found if word in each[columns[0]].lower() or word in each[columns[-1]].lower()]
     return found
 
 
@@ -155,11 +142,7 @@ def _narrowed_classes(request: Request, scope: _Scope) -> list[Row]:
     if not request.query.get("operation"):
         return classes
     narrowed = ((each, _of_operation(request, request.view.methods_of([each]))) for each in classes)
-    return [
-        each | {"counts": with_class_counter(summed(methods)["counts"])}
-        for each, methods in narrowed
-        if methods
-    ]
+    return [each | {"counts": with_class_counter(summed(methods)["counts"])} for each, methods in narrowed if methods]
 
 
 def _classes(request: Request, scope: _Scope) -> list[Row]:

@@ -35,9 +35,7 @@ def gap_link(request: Request, gap: Gap) -> str:
         return request.link("roundtrips")
     if gap.kind in ("method", "branch"):
         owner = next(
-            each
-            for each in view.classes_by_message[gap.source, gap.message]
-            if each["qualified"] == gap.subject
+            each for each in view.classes_by_message[gap.source, gap.message] if each["qualified"] == gap.subject
         )
         return request.link("code", owner["key"])
     if gap.kind == "enum_value":

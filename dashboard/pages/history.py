@@ -42,9 +42,7 @@ def compare(request: Request) -> Page:
     entries = [each for each in request.library.entries() if each.info]
     others = [each for each in entries if each.key != request.entry.key]
     if not others:
-        raise NotFound(
-            "There is only one run here. Record another with `protocov run`, and it will appear by itself."
-        )
+        raise NotFound("There is only one run here. Record another with `protocov run`, and it will appear by itself.")
     chosen = next((each for each in entries if each.key == request.query.get("base")), None)
     base = chosen or request.library.previous(request.entry) or others[-1]
     diff = diff_runs(request.library.view(base).run, request.view.run)

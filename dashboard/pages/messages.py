@@ -57,9 +57,7 @@ class _Cell(NamedTuple):
 def messages(request: Request) -> Page:
     view = request.view
     if not view.messages:
-        raise NotFound(
-            "This run has no messages. If it came from JaCoCo, the build probably excludes generated code."
-        )
+        raise NotFound("This run has no messages. If it came from JaCoCo, the build probably excludes generated code.")
     if not request.name:
         return _index(request)
     if request.name not in view.messages:
@@ -84,16 +82,12 @@ def _index(request: Request) -> Page:
     counters = ("field_written", "field_read")
     items = [
         figures.Item(
-            each["class_name"],
-            request.link("messages", each["key"]),
-            [counter_of(each, name) for name in counters],
+            each["class_name"], request.link("messages", each["key"]), [counter_of(each, name) for name in counters]
         )
         for each in table.shown[:_CHARTED]
     ]
     top = request.render("filters", noun="messages", untested="With gaps only")
-    return Page(
-        "Messages", table.html, top=top, figure=figures.coverage_bars(items, counters), layout="beside"
-    )
+    return Page("Messages", table.html, top=top, figure=figures.coverage_bars(items, counters), layout="beside")
 
 
 class _Matrix:
@@ -115,20 +109,14 @@ class _Matrix:
         present = {operation for each in cells for operation in each}
         groups = _GROUPS | {"Wire": ("serialized", "parsed"), "Round trip": ("survives",)}
         groups = {
-            name: shown
-            for name, all_ in groups.items()
-            if (shown := tuple(each for each in all_ if each in present))
+            name: shown for name, all_ in groups.items() if (shown := tuple(each for each in all_ if each in present))
         }
         operations = [operation for each in groups.values() for operation in each]
         lines = [
             {
                 "field": field,
-                "cells": Markup(
-                    "".join([own[each].html() if each in own else "<td>" for each in operations])
-                ),
-                "type": field["type"].replace(f"{message['package']}.", "")
-                if message["package"]
-                else field["type"],
+                "cells": Markup("".join([own[each].html() if each in own else "<td>" for each in operations])),
+                "type": field["type"].replace(f"{message['package']}.", "") if message["package"] else field["type"],
                 "type_link": request.message_link(self.source, field["type_name"]),
                 "tests_link": self._tests_link(field),
                 "enum_values": view.values_by_enum.get((self.source, field["type_name"]), ()),
@@ -138,8 +126,7 @@ class _Matrix:
         # A oneof's arms stand together, where its first arm is declared.
         first_arm = {line["field"]["oneof"]: at for at, line in reversed(list(enumerate(lines)))}
         order = sorted(
-            range(len(lines)),
-            key=lambda at: first_arm[self.fields[at]["oneof"]] if self.fields[at]["oneof"] else at,
+            range(len(lines)), key=lambda at: first_arm[self.fields[at]["oneof"]] if self.fields[at]["oneof"] else at
         )
         main = request.render(
             "message",
@@ -175,11 +162,7 @@ class _Matrix:
         # A setter can run and refuse its value, and set_field can write without any setter.
         is_used = bool(origins) or (ran > 0 and self.source == "jacoco")
         state = (
-            "no"
-            if not is_used
-            else "inferred"
-            if self.source == "jacoco" and "application" not in origins
-            else "yes"
+            "no" if not is_used else "inferred" if self.source == "jacoco" and "application" not in origins else "yes"
         )
         names = [f"{each['class']}.{each['display']}" for each in missed or methods]
         title = f"{'Never run' if missed else 'Run'}: {listing(names, 4)}"
@@ -194,9 +177,7 @@ class _Matrix:
             return _Cell("no", f"{operation}: never")
         if origins == {"tests"}:
             return _Cell("tests", f"{operation}: by test code only", self._tests_link(field))
-        return _Cell(
-            "inferred" if origins == {"inferred"} else "yes", f"{operation}: yes", self._tests_link(field)
-        )
+        return _Cell("inferred" if origins == {"inferred"} else "yes", f"{operation}: yes", self._tests_link(field))
 
     def _trip_cell(self, field: Row) -> _Cell:
         outcomes = self.request.view.outcomes_by_field.get(field["qualified"], ())
@@ -205,9 +186,7 @@ class _Matrix:
                 {each["record"] or "its accessors" for each in outcomes if each["outcome"] == outcome}
             ):
                 return _Cell(
-                    state,
-                    f"{outcome.capitalize()} through {listing(records, 4)}",
-                    self.request.link("roundtrips"),
+                    state, f"{outcome.capitalize()} through {listing(records, 4)}", self.request.link("roundtrips")
                 )
         return _Cell("untried", "No round trip has this field")
 

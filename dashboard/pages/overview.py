@@ -42,9 +42,7 @@ def overview(request: Request) -> Page:
         findings=list(rows(view.run.findings)),
     )
     gaps = [(gap, gap_link(request, gap), first_call(gap)) for gap in _top_gaps(view.gaps)]
-    return Page(
-        "Overview", request.render("top_gaps", gaps=gaps), top=top, figure=_treemap(request), layout="halves"
-    )
+    return Page("Overview", request.render("top_gaps", gaps=gaps), top=top, figure=_treemap(request), layout="halves")
 
 
 def _top_gaps(gaps: list[Gap]) -> list[Gap]:
@@ -63,9 +61,7 @@ def _treemap(request: Request) -> Figure | None:
     if not view.classes:
         return _tiles(request, list(view.messages.values()), "field", "messages", "class_name")
     has_lines = view.totals["line"].total > 0
-    return _tiles(
-        request, list(view.classes.values()), "line" if has_lines else "instruction", "code", "name"
-    )
+    return _tiles(request, list(view.classes.values()), "line" if has_lines else "instruction", "code", "name")
 
 
 def _tiles(request: Request, found: list[Row], counter: str, section: str, label: str) -> Figure | None:
@@ -76,17 +72,13 @@ def _tiles(request: Request, found: list[Row], counter: str, section: str, label
         package = each["package"] or NO_PACKAGE
         items = groups.setdefault(package, [])
         if at < _TILES:
-            items.append(
-                figures.Item(each[label], request.link(section, each["key"]), [counter_of(each, counter)])
-            )
+            items.append(figures.Item(each[label], request.link(section, each["key"]), [counter_of(each, counter)]))
         else:
             rest.setdefault(package, []).append(each)
     for package, smaller in rest.items():
         counters = [counter_of(each, counter) for each in smaller]
         whole = Counter(sum(each.missed for each in counters), sum(each.covered for each in counters))
         groups[package].append(
-            figures.Item(
-                f"{len(smaller):,} smaller", request.link(section, smaller[0].get("package_key", "")), [whole]
-            )
+            figures.Item(f"{len(smaller):,} smaller", request.link(section, smaller[0].get("package_key", "")), [whole])
         )
     return figures.treemap(groups, counter)

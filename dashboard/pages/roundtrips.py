@@ -24,9 +24,7 @@ def roundtrips(request: Request) -> Page:
     marks = {"failed": "✗ failed", "passed": "✓ passed", "skipped": "skipped"}
     columns = [
         Text("record", "Record", lambda row: row["record"] or "(accessors)"),
-        Text(
-            "message", "Message", itemgetter("message"), lambda row: request.message_link("", row["message"])
-        ),
+        Text("message", "Message", itemgetter("message"), lambda row: request.message_link("", row["message"])),
         Text("status", "Verdict", lambda row: marks[row["status"]]),
         Text("fields", "Fields", lambda row: len(outcomes[row["id"]]), numeric=True),
         Text("samples", "Samples", itemgetter("samples"), numeric=True),
@@ -37,9 +35,7 @@ def roundtrips(request: Request) -> Page:
         "roundtrips",
         counts=verdict_counts(run),
         findings=[each for each in rows(run.findings) if each["verdict_id"] in shown],
-        ignores=sorted(
-            grouped(run.ignores[run.ignores["verdict_id"].isin(shown)], "target", "reason").items()
-        ),
+        ignores=sorted(grouped(run.ignores[run.ignores["verdict_id"].isin(shown)], "target", "reason").items()),
         table=grid(request, verdicts, columns).html,
     )
     return Page("Round trips", main, top=request.render("filters", noun="records", untested=""))

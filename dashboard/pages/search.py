@@ -21,15 +21,9 @@ def search(request: Request) -> Page:
         for word in words:
             index = [each for each in index if word in each[0]]
         if index:
-            best = sorted(
-                index, key=lambda each: (not each[0].partition("(")[0].endswith(words[-1]), len(each[0]))
-            )
+            best = sorted(index, key=lambda each: (not each[0].partition("(")[0].endswith(words[-1]), len(each[0])))
             sections.append(
-                (
-                    title,
-                    len(index),
-                    [(name, *_describe(request, title, row)) for _, name, row in best[:_OF_EACH_KIND]],
-                )
+                (title, len(index), [(name, *_describe(request, title, row)) for _, name, row in best[:_OF_EACH_KIND]])
             )
     return Page("Search", request.render("search", sections=sections))
 

@@ -34,10 +34,7 @@ def source(request: Request) -> Page:
                 f"This run holds no source text. {NO_SOURCE if request.view.files else 'Stock _pb2 classes have none.'}"
             )
         name = Text("name", "File", itemgetter("path"), lambda row: request.link("source", row["key"]))
-        return Page(
-            "Source",
-            grid(request, files, [name], code_columns("line", with_classes=True), summed(files)).html,
-        )
+        return Page("Source", grid(request, files, [name], code_columns("line", with_classes=True), summed(files)).html)
     file = next((each for each in files if each["key"] == request.name), None)
     if file is None:
         raise NotFound(f"This run holds no source file called {request.name}.")
@@ -67,13 +64,9 @@ class SourceParts:
         last = self.starts[part + 1] - 1 if part + 1 < len(self.starts) else len(self.lines)
         # A nested function may start a part, in the middle of the function around it.
         earliest = (
-            0
-            if not self.methods or not self.methods[0]["generated"]
-            else bisect.bisect_left(self._method_lines, first)
+            0 if not self.methods or not self.methods[0]["generated"] else bisect.bisect_left(self._method_lines, first)
         )
-        statuses = line_statuses(
-            self.file, self.methods[earliest : bisect.bisect_right(self._method_lines, last)]
-        )
+        statuses = line_statuses(self.file, self.methods[earliest : bisect.bisect_right(self._method_lines, last)])
         crumbs = [("Source", request.link("source"))]
         if (at := bisect.bisect_right(self._method_lines, request.number("line"))) and request.number("line"):
             owner = view.classes[self.methods[at - 1]["class_id"]]
@@ -83,15 +76,11 @@ class SourceParts:
                 *((each["name"], request.link("code", each["key"])) for each in (package, owner)),
             ]
         neighbours = [
-            request.link("source", self.file["key"], f"L{self.starts[at]}")
-            if 0 <= at < len(self.starts)
-            else ""
+            request.link("source", self.file["key"], f"L{self.starts[at]}") if 0 <= at < len(self.starts) else ""
             for at in (part - 1, part + 1)
         ]
         body = Markup("".join(self._rows(first, last, statuses)))
-        main = request.render(
-            "source", body=body, first=first, last=last, count=len(self.lines), neighbours=neighbours
-        )
+        main = request.render("source", body=body, first=first, last=last, count=len(self.lines), neighbours=neighbours)
         return Page(self.file["path"], main, crumbs)
 
     def _rows(self, first: int, last: int, statuses: dict[int, LineStatus]) -> Iterator[str]:
@@ -116,9 +105,7 @@ class SourceParts:
         if status.not_taken:
             notes.append(
                 "never "
-                + " or ".join(
-                    f"went to line {each}" if each else "returned from here" for each in status.not_taken
-                )
+                + " or ".join(f"went to line {each}" if each else "returned from here" for each in status.not_taken)
             )
         elif status.missed_branches:
             notes.append(

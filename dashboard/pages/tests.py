@@ -18,28 +18,19 @@ from protocov.dashboard.view import RunView
 def tests(request: Request) -> Page:
     view, query = request.view, request.query
     if not view.run.tests:
-        raise NotFound(
-            "This run names no tests. Tests are told apart under pytest and unittest; JaCoCo XML has none."
-        )
+        raise NotFound("This run names no tests. Tests are told apart under pytest and unittest; JaCoCo XML has none.")
     if request.name:
         return _one_test(request)
     title, wanted = _touching(request)
     word = query.get("q", "").lower()
     found = [
-        each
-        for each in _summaries(view)
-        if (wanted is None or each["name"] in wanted) and word in each["name"].lower()
+        each for each in _summaries(view) if (wanted is None or each["name"] in wanted) and word in each["name"].lower()
     ]
     columns = [Text("name", "Test", itemgetter("name"), lambda row: request.link("tests", row["name"]))]
     columns += [Text("methods", "Methods", itemgetter("methods"), numeric=True)] * bool(view.classes)
     columns += [Text("fields", "Fields", itemgetter("fields"), numeric=True)]
     crumbs = [("Tests", request.link("tests"))] * (wanted is not None)
-    return Page(
-        title,
-        grid(request, found, columns).html,
-        crumbs,
-        request.render("filters", noun="tests", untested=""),
-    )
+    return Page(title, grid(request, found, columns).html, crumbs, request.render("filters", noun="tests", untested=""))
 
 
 def _touching(request: Request) -> tuple[str, set[str] | None]:
@@ -54,9 +45,7 @@ def _touching(request: Request) -> tuple[str, set[str] | None]:
         return "Tests", None
     line, methods = request.number("line"), view.methods_of(view.classes_by_file[file["id"]])
     if method := next((each for each in methods if each["line"] == line), None):
-        return f"Tests that run {method['class']}.{method['display']}", set(
-            run.method_tests(method["line_tests"])
-        )
+        return f"Tests that run {method['class']}.{method['display']}", set(run.method_tests(method["line_tests"]))
     status = line_statuses(file, methods).get(line)
     return f"Tests that run {file['path']}:{line}", set(run.test_names([status.tests] if status else []))
 
@@ -70,9 +59,7 @@ def _summaries(view: RunView) -> list[Row]:
             dict.fromkeys(run.method_tests(line_tests), count) if count > 1 else run.method_tests(line_tests)
         )
     fields = collections.Counter(
-        name
-        for uses in list(run.uses_by_field.values())
-        for name in run.test_names(use["tests"] for use in uses)
+        name for uses in list(run.uses_by_field.values()) for name in run.test_names(use["tests"] for use in uses)
     )
     return [{"name": name, "methods": methods[name], "fields": fields[name]} for name in run.tests]
 

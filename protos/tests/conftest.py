@@ -1,7 +1,5 @@
 def pytest_addoption(parser):
-    parser.addoption(
-        "--with-bug", action="store_true", help="also run the converter that loses a field on purpose"
-    )
+    parser.addoption("--with-bug", action="store_true", help="also run the converter that loses a field on purpose")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -62,9 +62,7 @@ def options_for(record):
             if not link.entry[0].collection:
                 unique[link.entry[0].field.full_name] = "the key of a dict"
     qualified = [{f"hadoop.yarn.{key}": value for key, value in each.items()} for each in (IGNORE, VALUES)]
-    options = dict(
-        zip(("ignore", "values", "unordered", "unique"), (*qualified, unordered, unique), strict=True)
-    )
+    options = dict(zip(("ignore", "values", "unordered", "unique"), (*qualified, unordered, unique), strict=True))
     return {
         name: {key: value for key, value in each.items() if key.partition(":")[0] in reachable}
         for name, each in options.items()

@@ -17,9 +17,7 @@ def test_resource_lists_memory_and_cores_before_the_others():
         memory=2048, virtual_cores=2, others=(ResourceInformation(key="yarn.io/gpu", value=1, units=""),)
     )
     proto = to_proto(resource)
-    listed = [
-        (each.get_key(), each.get_value(), each.get_units()) for each in proto.get_resource_value_map_list()
-    ]
+    listed = [(each.get_key(), each.get_value(), each.get_units()) for each in proto.get_resource_value_map_list()]
     assert listed == [("memory-mb", 2048, "Mi"), ("vcores", 2, ""), ("yarn.io/gpu", 1, "")]
     assert from_proto(Resource, proto) == resource
 
@@ -27,19 +25,14 @@ def test_resource_lists_memory_and_cores_before_the_others():
 @pytest.mark.parametrize("key", ["memory-mb", "example.org/unregistered"])
 def test_absent_scalars_win_and_unregistered_resources_are_dropped(key):
     listed = protos.ResourceInformationProto.new_builder().set_key(key).set_value(512)
-    assert (
-        from_proto(Resource, protos.ResourceProto.new_builder().add_resource_value_map(listed).build())
-        == Resource()
-    )
+    assert from_proto(Resource, protos.ResourceProto.new_builder().add_resource_value_map(listed).build()) == Resource()
 
 
 def test_usage_scalars_win_over_the_maps():
     report = ApplicationResourceUsageReport(
         resource_seconds={"memory-mb": 5, "gpu": 7}, preempted_resource_seconds={"gpu": 3}
     )
-    back = from_proto(
-        ApplicationResourceUsageReport, to_proto(report).to_builder().set_memory_seconds(6).build()
-    )
+    back = from_proto(ApplicationResourceUsageReport, to_proto(report).to_builder().set_memory_seconds(6).build())
     assert back.resource_seconds == {"memory-mb": 6, "vcores": 0, "gpu": 7}
     assert back.preempted_resource_seconds == {"memory-mb": 0, "vcores": 0, "gpu": 3}
 

@@ -54,11 +54,7 @@ def test_container_id_three_ways():
 
 def test_empty_resource_writes_its_zeros():
     proto = to_proto(make.new_empty_resource())
-    assert (proto.has_memory(), proto.has_virtual_cores(), proto.get_resource_value_map_count()) == (
-        True,
-        True,
-        2,
-    )
+    assert (proto.has_memory(), proto.has_virtual_cores(), proto.get_resource_value_map_count()) == (True, True, 2)
 
 
 def test_local_resource_from_url():
@@ -73,10 +69,7 @@ def test_local_resource_from_url():
 @pytest.mark.parametrize(
     ("uri", "url"),
     [
-        (
-            "hdfs://me@Host:8020/a%20b?q#f",
-            URL(scheme="hdfs", host="Host", port=8020, file="/a b", user_info="me"),
-        ),
+        ("hdfs://me@Host:8020/a%20b?q#f", URL(scheme="hdfs", host="Host", port=8020, file="/a b", user_info="me")),
         ("file:///a", URL(scheme="file", port=-1, file="/a")),
     ],
 )
@@ -84,9 +77,7 @@ def test_local_resource_from_uri(uri, url):
     assert make.new_local_resource(uri=uri, **FILE).resource == url
 
 
-@pytest.mark.parametrize(
-    "factory", [make.new_delegation_token, make.new_client_to_am_token, make.new_amrm_token]
-)
+@pytest.mark.parametrize("factory", [make.new_delegation_token, make.new_client_to_am_token, make.new_amrm_token])
 def test_tokens(factory):
     assert (
         factory(b"id", "kind", b"secret", "service")
@@ -131,12 +122,12 @@ def test_node_report():
         decommissioning_timeout=0,
         attrs=[attribute],
     )
-    assert (
-        full.node_labels,
-        full.node_utilization.pmem,
-        full.decommissioning_timeout,
-        full.node_attributes,
-    ) == ({"gpu"}, 1, 0, {attribute})
+    assert (full.node_labels, full.node_utilization.pmem, full.decommissioning_timeout, full.node_attributes) == (
+        {"gpu"},
+        1,
+        0,
+        {attribute},
+    )
 
 
 def test_container_status():
@@ -150,9 +141,7 @@ def test_container():
     basics = (CONTAINER, NODE, "node:80", SMALL, PRIORITY, TOKEN)
     proto = to_proto(make.new_container(*basics))
     assert (proto.get_allocation_request_id(), proto.has_version()) == (0, False)
-    other = make.new_container(
-        *basics, execution_type=enums.ExecutionType.OPPORTUNISTIC, allocation_request_id=4
-    )
+    other = make.new_container(*basics, execution_type=enums.ExecutionType.OPPORTUNISTIC, allocation_request_id=4)
     assert (other.execution_type.name, other.allocation_request_id) == ("OPPORTUNISTIC", 4)
 
 
@@ -172,17 +161,13 @@ def test_container_launch_context():
 
 def test_resource_request():
     request = make.new_resource_request(PRIORITY, "*", SMALL, 3, label=" gpu ")
-    assert (request.relax_locality, request.allocation_request_id, request.node_label_expression) == (
-        True,
-        -1,
-        "gpu",
-    )
+    assert (request.relax_locality, request.allocation_request_id, request.node_label_expression) == (True, -1, "gpu")
     proto = to_proto(request)
-    assert (
-        proto.has_relax_locality(),
-        proto.has_allocation_request_id(),
-        proto.has_execution_type_request(),
-    ) == (False, False, True)
+    assert (proto.has_relax_locality(), proto.has_allocation_request_id(), proto.has_execution_type_request()) == (
+        False,
+        False,
+        True,
+    )
 
 
 def test_application_report():
@@ -210,52 +195,38 @@ def test_application_report():
         tags=["ETL"],
         priority=PRIORITY,
     )
-    assert (report.tracking_url, report.original_tracking_url, report.application_tags) == (
-        "proxy",
-        "origin",
-        {"ETL"},
+    assert (report.tracking_url, report.original_tracking_url, report.application_tags) == ("proxy", "origin", {"ETL"})
+    assert (report.start_time, report.launch_time, report.finish_time, report.current_application_attempt_id) == (
+        2,
+        3,
+        4,
+        ATTEMPT,
     )
-    assert (
-        report.start_time,
-        report.launch_time,
-        report.finish_time,
-        report.current_application_attempt_id,
-    ) == (2, 3, 4, ATTEMPT)
 
 
 def test_application_submission_context():
     basics = (APP, "job", "q", PRIORITY, make.new_container_launch_context(), True, False, 2, SMALL)
     context = make.new_application_submission_context(*basics)
-    assert (context.unmanaged_am, context.cancel_tokens_when_complete, context.application_type) == (
-        True,
-        False,
-        None,
-    )
+    assert (context.unmanaged_am, context.cancel_tokens_when_complete, context.application_type) == (True, False, None)
     assert make.new_application_submission_context(*basics, "MR").application_type == "MR"
 
 
 def test_application_resource_usage_report():
-    proto = to_proto(
-        make.new_application_resource_usage_report(1, 2, SMALL, SMALL, LARGE, {"vcores": 8}, None)
-    )
+    proto = to_proto(make.new_application_resource_usage_report(1, 2, SMALL, SMALL, LARGE, {"vcores": 8}, None))
     assert (
         proto.get_memory_seconds(),
         proto.get_vcore_seconds(),
         proto.get_application_resource_usage_map_count(),
     ) == (0, 8, 2)
-    assert (
-        proto.has_preempted_memory_seconds(),
-        proto.get_application_preempted_resource_usage_map_count(),
-    ) == (True, 0)
+    assert (proto.has_preempted_memory_seconds(), proto.get_application_preempted_resource_usage_map_count()) == (
+        True,
+        0,
+    )
 
 
 def test_allocate_response():
     proto = to_proto(make.new_allocate_response(1, [], [], [], LARGE, None, 10, None))
-    assert (proto.get_limit().get_memory(), proto.has_a_m_command(), proto.get_num_cluster_nodes()) == (
-        8192,
-        False,
-        10,
-    )
+    assert (proto.get_limit().get_memory(), proto.has_a_m_command(), proto.get_num_cluster_nodes()) == (8192, False, 10)
 
 
 def test_parse_credentials():
@@ -278,8 +249,7 @@ def test_parse_credentials():
 
 def test_parse_tokens_conf():
     entries = b"".join(
-        length_prefixed(StringStringMapProto.new_builder().set_key(key).set_value("1").build())
-        for key in "ab"
+        length_prefixed(StringStringMapProto.new_builder().set_key(key).set_value("1").build()) for key in "ab"
     )
     assert make.parse_tokens_conf(launching(tokens_conf=entries)) == {"a": "1", "b": "1"}
     assert make.parse_tokens_conf(launching()) is None

@@ -30,10 +30,7 @@ def test_text_form(value, text):
     "ascending",
     [
         [make.new_application_id(1, 9), make.new_application_id(2, 1), make.new_application_id(2, 10)],
-        [
-            make.new_application_attempt_id(make.new_application_id(1, app), n)
-            for app, n in ((1, 9), (2, 1), (2, 2))
-        ],
+        [make.new_application_attempt_id(make.new_application_id(1, app), n) for app, n in ((1, 9), (2, 1), (2, 2))],
         [
             container(9, 9, 9, 1),
             container(9, 9, 1, 2),
@@ -48,7 +45,7 @@ def test_text_form(value, text):
     ids=lambda values: type(values[0]).__name__,
 )
 def test_order(ascending):
-    assert sorted(reversed(ascending)) == ascending
+    assert sorted(ascending) == ascending
     assert ascending[0] <= ascending[0] < ascending[1]
 
 

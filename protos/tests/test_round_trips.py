@@ -16,9 +16,7 @@ RECORDS = {record.__name__: record for record in PROTOS}
 
 
 def trip(record, to_proto=to_proto):
-    return RoundTrip(
-        PROTOS[record], to_proto, partial(from_proto, record), record=record, **options_for(record)
-    )
+    return RoundTrip(PROTOS[record], to_proto, partial(from_proto, record), record=record, **options_for(record))
 
 
 @pytest.mark.parametrize("name", sorted({*NAMES, *RECORDS}))

@@ -127,9 +127,7 @@ def new_local_resource(
     )
 
 
-def new_token(
-    token_class: type[TokenT], identifier: bytes, kind: str, password: bytes, service: str
-) -> TokenT:
+def new_token(token_class: type[TokenT], identifier: bytes, kind: str, password: bytes, service: str) -> TokenT:
     if identifier is None or password is None:
         raise TypeError("a token needs an identifier and a password")
     return token_class(identifier=identifier, kind=kind, password=password, service=service)
@@ -158,7 +156,7 @@ def new_container_token(
     master_key_id: int = -1,
     rm_identifier: int = 0,
 ) -> Token:
-    """From `node_id` and `token_identifier`, or from the identifier's parts. The service is the lower-cased host name."""
+    """From `node_id` and `token_identifier`, or from their parts. The service is the lower-cased host:port."""
     if node_id is None or token_identifier is None:
         if container_id is None or host is None:
             raise TypeError("give node_id and token_identifier, or container_id, host and the other parts")
@@ -179,18 +177,14 @@ def new_container_token(
             execution_type=_GUARANTEED,
             allocation_request_id=-1,
         )
-    return new_token(
-        Token, to_proto(token_identifier).to_bytes(), _CONTAINER_TOKEN, password, str(node_id).lower()
-    )
+    return new_token(Token, to_proto(token_identifier).to_bytes(), _CONTAINER_TOKEN, password, str(node_id).lower())
 
 
 def new_container_token_identifier(container_token: Token) -> ContainerTokenIdentifier | None:
     """None for a token of another kind. The password is not checked."""
     if container_token.kind != _CONTAINER_TOKEN:
         return None
-    return from_proto(
-        ContainerTokenIdentifier, ContainerTokenIdentifierProto.parse_from(container_token.identifier)
-    )
+    return from_proto(ContainerTokenIdentifier, ContainerTokenIdentifierProto.parse_from(container_token.identifier))
 
 
 def new_node_report(
@@ -431,7 +425,7 @@ def new_allocate_response(
 
 
 def parse_credentials(application: ApplicationSubmissionContext) -> Credentials:
-    """Reads protobuf bytes only: Hadoop's format 1, a length-prefixed CredentialsProto. Its default format 0 is refused."""
+    """Reads protobuf bytes only: Hadoop's format 1, a length-prefixed CredentialsProto. Format 0 is refused."""
     data = _launch_context(application).tokens
     if not data:
         return Credentials({}, {})
@@ -449,10 +443,7 @@ def parse_tokens_conf(context: ApplicationSubmissionContext) -> dict[str, str] |
     data = _launch_context(context).tokens_conf
     if not data:
         return None
-    return {
-        each.get_key(): each.get_value()
-        for each in map(StringStringMapProto.parse_from, _length_prefixed(data))
-    }
+    return {each.get_key(): each.get_value() for each in map(StringStringMapProto.parse_from, _length_prefixed(data))}
 
 
 def _launch_context(context: ApplicationSubmissionContext) -> ContainerLaunchContext:

@@ -73,9 +73,7 @@ def links_of(cls: Any) -> list[Link]:
     hints = get_type_hints(cls)
     fields = {_snake_case(each.name): each for each in PROTOS[cls].get_descriptor().fields}
     return [
-        Link(
-            fields[each.name], hints[each.name], None if each.default is dataclasses.MISSING else each.default
-        )
+        Link(fields[each.name], hints[each.name], None if each.default is dataclasses.MISSING else each.default)
         for each in dataclasses.fields(cls)
         if "by_hand" not in each.metadata
     ]
@@ -98,10 +96,7 @@ class Link:
             self._out, self._in = self._write_entry, self._read_entry
         elif element in _ENUM_VALUES:
             numbers = _ENUM_VALUES[element]
-            self._out, self._in = (
-                numbers.__getitem__,
-                {number: each for each, number in numbers.items()}.__getitem__,
-            )
+            self._out, self._in = (numbers.__getitem__, {number: each for each, number in numbers.items()}.__getitem__)
         elif element in PROTOS:
             self._out, self._in = to_proto, partial(from_proto, element)
 
@@ -111,13 +106,7 @@ class Link:
                 getattr(builder, f"set_{self.name}")(self._out(value) if self._out else value)
         elif value:
             # A set is sorted so that equal records give equal bytes.
-            items = (
-                value.items()
-                if self.entry
-                else sorted(value, key=repr)
-                if self.collection is frozenset
-                else value
-            )
+            items = value.items() if self.entry else sorted(value, key=repr) if self.collection is frozenset else value
             getattr(builder, f"add_all_{self.name}")(map(self._out, items) if self._out else items)
 
     def read(self, proto: Any) -> Any:

@@ -1,16 +1,16 @@
-"""Put on PYTHONPATH by `protocov run`, to notice a Python that has no protocov. Any Python may read this."""
+"""Put on PYTHONPATH by `protocov run`, to notice a Python that has no protocov. Any Python 3 may read this."""
 
 import atexit
 import os
 import sys
 
 
-def _note_missing_protocov(session, cause):
-    def note(suffix):
+def _note_missing_protocov(session: str, cause: str) -> None:
+    def note(suffix: str) -> None:
         with open(os.path.join(session, str(os.getpid()) + suffix), "w") as file:
             file.write(sys.executable + " (" + cause + ")")
 
-    def note_if_protobuf_was_used():
+    def note_if_protobuf_was_used() -> None:
         if "google.protobuf" in sys.modules and os.path.isdir(session):
             note(".unmeasured")
 
@@ -18,7 +18,7 @@ def _note_missing_protocov(session, cause):
     atexit.register(note_if_protobuf_was_used)
 
 
-def _start():
+def _start() -> None:
     session = os.environ.get("PROTOCOV_SESSION", "")
     if not os.path.isdir(session):
         return
@@ -30,7 +30,7 @@ def _start():
         startup.start()
 
 
-def _run_the_hidden_sitecustomize():
+def _run_the_hidden_sitecustomize() -> None:
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]
     this = sys.modules.pop("sitecustomize")

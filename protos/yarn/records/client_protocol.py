@@ -192,9 +192,7 @@ class GetAttributesToNodesRequest:
 
 @record(service.GetAttributesToNodesResponseProto)
 class GetAttributesToNodesResponse:
-    attributes_to_nodes: dict[NodeAttributeKey, tuple[NodeToAttributeValue, ...]] = field(
-        default_factory=dict
-    )
+    attributes_to_nodes: dict[NodeAttributeKey, tuple[NodeToAttributeValue, ...]] = field(default_factory=dict)
 
 
 @record(service.GetNodesToAttributesRequestProto)

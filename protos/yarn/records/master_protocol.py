@@ -7,12 +7,7 @@ from dataclasses import field
 from gen import yarn_service_protos_builders as service
 from yarn.mapping import record
 from yarn.records.containers import Container, ContainerStatus
-from yarn.records.enums import (
-    AMCommand,
-    ApplicationAccessType,
-    FinalApplicationStatus,
-    SchedulerResourceTypes,
-)
+from yarn.records.enums import AMCommand, ApplicationAccessType, FinalApplicationStatus, SchedulerResourceTypes
 from yarn.records.ids import ContainerId, Priority
 from yarn.records.mutable import ResourceBlacklistRequest
 from yarn.records.nodes import NodeReport, ResourceProfiles, ResourceTypeInfo

@@ -81,9 +81,7 @@ class KillApplicationRequest(_ProtoBacked, proto=service.KillApplicationRequestP
 class StopContainersRequest(_ProtoBacked, proto=service.StopContainersRequestProto):
     def get_container_id(self) -> list[ContainerId]:
         if "ids" not in self._cached:
-            self._cached["ids"] = [
-                from_proto(ContainerId, each) for each in self._builder.get_container_id_list()
-            ]
+            self._cached["ids"] = [from_proto(ContainerId, each) for each in self._builder.get_container_id_list()]
         return self._cached["ids"]
 
     def set_container_id(self, ids: list[ContainerId] | None) -> None:

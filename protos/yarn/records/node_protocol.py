@@ -6,12 +6,7 @@ from dataclasses import field
 
 from gen import yarn_service_protos_builders as service
 from yarn.mapping import record
-from yarn.records.containers import (
-    ContainerLaunchContext,
-    ContainerStatus,
-    LocalResource,
-    SerializedException,
-)
+from yarn.records.containers import ContainerLaunchContext, ContainerStatus, LocalResource, SerializedException
 from yarn.records.ids import ContainerId
 from yarn.records.security import Token
 

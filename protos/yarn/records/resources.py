@@ -72,17 +72,13 @@ class ApplicationResourceUsageReport:
         used = _seconds(proto.get_application_resource_usage_map_list())
         used |= {MEMORY: proto.get_memory_seconds(), CORES: proto.get_vcore_seconds()}
         preempted = _seconds(proto.get_application_preempted_resource_usage_map_list())
-        preempted |= {
-            MEMORY: proto.get_preempted_memory_seconds(),
-            CORES: proto.get_preempted_vcore_seconds(),
-        }
+        preempted |= {MEMORY: proto.get_preempted_memory_seconds(), CORES: proto.get_preempted_vcore_seconds()}
         return {"resource_seconds": used, "preempted_resource_seconds": preempted}
 
 
 def _pairs(seconds: dict[str, int]) -> list[protos.StringLongMapProto]:
     return [
-        protos.StringLongMapProto.new_builder().set_key(key).set_value(value).build()
-        for key, value in seconds.items()
+        protos.StringLongMapProto.new_builder().set_key(key).set_value(value).build() for key, value in seconds.items()
     ]
 
 

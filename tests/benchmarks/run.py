@@ -1,0 +1,233 @@
+"""`make bench`: each kind of work beside its peer, as rows of a Markdown table. Name sections to run only those."""
+
+import functools
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import workloads
+from measure import cost, faster, relative, row
+
+TESTS = Path(__file__).parents[1]
+SCRATCH = tempfile.TemporaryDirectory(prefix="protocov-bench-")
+PYTEST = "python -m pytest -q -p no:dash -p no:cacheprovider"
+SAME_NUMBERS = """
+import json
+theirs = {(name, each["start_line"]): [each["summary"][f"{side}_{noun}"] for noun in ("lines", "branches") for side in ("missing", "covered")]
+          for name, file in json.load(open("coverage.json"))["files"].items() for key, each in file["functions"].items() if key}
+ours = {(each["file"], each["line"]): [each["counters"][noun][side] for noun in ("line", "branch") for side in ("missed", "covered")]
+        for each in json.load(open("report.json"))["methods"]}
+assert ours == theirs, "the numbers differ from coverage.py's"
+"""
+RUNTIME = """
+import sys, time
+def timed(work, times):
+    start = time.perf_counter()
+    for _ in range(times):
+        work()
+    return (time.perf_counter() - start) / times * 1e6
+import google.protobuf.internal.builder
+start = time.perf_counter()
+if sys.argv[1] == "builders":
+    from gen.f0_builders import M0
+    build = lambda: M0.new_builder().set_name0("a").set_size0(1).set_kind0(1).add_tags0("t").build()
+    write, parse = M0.to_bytes, M0.parse_from
+    def grow(count):
+        builder = M0.new_builder()
+        return timed(lambda: builder.add_tags0("t"), count)
+else:
+    from f0_pb2 import M0
+    build = lambda: M0(name0="a", size0=1, kind0=1, tags0=["t"])
+    write, parse = M0.SerializeToString, M0.FromString
+    def grow(count):
+        message = M0()
+        return timed(lambda: message.tags0.append("t"), count)
+imported = (time.perf_counter() - start) * 1e6
+message = build()
+wire = write(message)
+print(imported, timed(build, 50000), timed(lambda: write(message), 50000), timed(lambda: parse(wire), 50000), grow(10**4), grow(10**6))
+"""
+
+
+@functools.cache
+def sized(methods):
+    folder = workloads.builders_project(Path(SCRATCH.name, str(methods)), methods)
+    cost(folder, *(f"protocov run -o {name} -- python {name}_calls.py" for name in workloads.DRIVERS))
+    return folder
+
+
+@functools.cache
+def demo():
+    cost(Path(SCRATCH.name), "protocov demo --no-serve demo")
+    return Path(SCRATCH.name, "demo")
+
+
+def reports():
+    for methods in (10_000, 100_000):
+        folder = sized(methods)
+        for name in workloads.DRIVERS:
+            ours = cost(
+                folder,
+                f"protocov run -o run -- python {name}_calls.py",
+                "protocov report run --format json -o report.json",
+                repeats=3,
+            )
+            peer = cost(folder, f"coverage run --branch --include='*_builders.py' {name}_calls.py", "coverage json -q")
+            (folder / "same.py").write_text(SAME_NUMBERS)
+            cost(folder, "python same.py")
+            faster(
+                f"`run` and JSON `report`, {methods:,} methods, {name} calls; peer: `coverage run --branch` and `json`",
+                ours,
+                peer,
+            )
+    ours = cost(folder, "protocov report run --format html -o report.html", repeats=2)
+    faster("Static HTML, 100,000 methods; peer: `coverage html`", ours, cost(folder, "coverage html -q"))
+
+
+def scaling():
+    commands = {
+        "generate": "protocov generate schema --out fresh && rm -r fresh",
+        "check": "protocov check random --min line=1% --baseline random",
+        "gaps": "protocov gaps random",
+        "diff": "protocov diff regular random",
+        "combine": "protocov combine regular random -o both",
+    }
+    for name, command in commands.items():
+        relative(
+            f"`{name}`, 100,000 methods; peer: 10,000",
+            *(cost(sized(methods), command) for methods in (100_000, 10_000)),
+        )
+    folder = sized(10_000)
+    for at in range(50):
+        shutil.copy(folder / ("regular", "random")[at % 2], folder / f"shard{at:02}")
+    relative(
+        "`combine`, 50 shards; peer: 5",
+        *(cost(folder, f"protocov combine {shards} -o all") for shards in ("shard*", "shard0[0-4]")),
+    )
+
+
+def tracing():
+    folder = sized(10_000)
+    (folder / "test_many.py").write_text(workloads.BUILDER_SUITE.replace("{tests}", "5000"))
+    ours = cost(folder, f"protocov run -o many -- {PYTEST} test_many.py", repeats=2)
+    peer = cost(folder, f"{PYTEST} test_many.py --cov=gen --cov-branch --cov-context=test --cov-report=", repeats=2)
+    relative("Tracing and saving 5,000 tests of builders; peer: pytest-cov with per-test contexts", ours, peer)
+    size = (folder / "many").stat().st_size / 2**20
+    relative(
+        f"`report` on that run ({size:.1f} MB); peer: a run with no tests",
+        *(cost(folder, f"protocov report {run}", repeats=2) for run in ("many", "regular")),
+    )
+
+    folder = Path(SCRATCH.name, "stock")
+    folder.mkdir()
+    shutil.copy(TESTS / "fixtures" / "shop.proto", folder)
+    (folder / "test_orders.py").write_text(workloads.STOCK_SUITE)
+    cost(folder, "python -m grpc_tools.protoc -I. --python_out=. shop.proto")
+    relative(
+        "Tracing 2,000 tests of stock `_pb2` classes; peer: no tracing",
+        *(cost(folder, prefix + PYTEST, repeats=5) for prefix in ("protocov run -- ", "")),
+    )
+
+
+def example():
+    relative(
+        "The example's whole suite under `protocov run`; peer: no tracing",
+        *(cost(demo(), prefix + PYTEST) for prefix in ("protocov run -o whole -- ", "")),
+    )
+
+
+def jacoco():
+    folder = Path(SCRATCH.name)
+    workloads.jacoco_report(folder / "large.xml", 200)
+    ours = cost(folder, "protocov import large.xml -o large")
+    for peer, handler in (
+        ("with a handler that does nothing", "lambda name, attributes: None"),
+        ("with no handler", "None"),
+    ):
+        code = f"from xml.parsers import expat; p = expat.ParserCreate(); p.StartElementHandler = {handler}; p.ParseFile(open('large.xml', 'rb'))"
+        relative(f"`import` of a 200 MB report; peer: expat {peer}", ours, cost(folder, f'python -c "{code}"'))
+
+
+def runtime():
+    folder, results = sized(10_000), []
+    (folder / "runtime.py").write_text(RUNTIME)
+    cost(folder, "python -m grpc_tools.protoc -Ischema --python_out=. f0.proto", "python -m compileall -q f0_pb2.py")
+    for kind in ("builders", "stock"):
+        cost(folder, f"python runtime.py {kind}")
+        results.append(map(float, (folder / "output.txt").read_text().split()))
+    works = (
+        "import 50 messages",
+        "build four fields",
+        "serialize",
+        "parse",
+        "each of 10,000 `add_x`",
+        "each of 1,000,000 `add_x`",
+    )
+    for work, ours, peer in zip(works, *results, strict=True):
+        row(
+            f"Builders: {work}; peer: stock `_pb2`",
+            f"{ours:,.2f} µs",
+            f"{peer:,.2f} µs",
+            f"{ours / peer:.1f}× the time",
+        )
+
+
+def dashboard():
+    # Imported last: a child's peak memory counts what its parent held when it forked.
+    sys.path.insert(0, str(TESTS))
+    from browser import chromium, serving
+
+    from support import Project
+
+    def milliseconds(page, action):
+        """Until the table's first row has changed."""
+        first_row = "document.querySelector('.grid tbody tr')?.textContent"
+        before, start = page.evaluate(first_row), time.perf_counter()
+        action()
+        page.wait_for_function(f"before => ({first_row} ?? before) !== before", arg=before)
+        elapsed = (time.perf_counter() - start) * 1000
+        page.wait_for_timeout(1500)
+        return elapsed
+
+    def timings(browser, folder, run):
+        with serving(Project(folder), run) as url:
+            firsts = []
+            for _ in range(3):
+                page = browser.new_page()
+                firsts.append(milliseconds(page, functools.partial(page.goto, f"{url}/code", wait_until="commit")))
+            page.goto(f"{url}/code?show=methods")
+            page.wait_for_timeout(3000)
+            click = "at => document.querySelectorAll('.grid th a')[at].click()"
+            type_in = "text => { const box = document.querySelector('.filters [name=q]'); box.value = text; box.form.requestSubmit() }"
+            sorts = [milliseconds(page, functools.partial(page.evaluate, click, 0)) for _ in range(5)]
+            filters = [
+                milliseconds(page, functools.partial(page.evaluate, type_in, text))
+                for text in ("set_", "get_", "clear", "has_", "add_")
+            ]
+            return map(statistics.median, (firsts, sorts, filters))
+
+    folders = (sized(100_000), "random"), (demo(), ".protocov")
+    with chromium() as browser:
+        results = [list(timings(browser, *each)) for each in folders]
+    for work, ours, peer in zip(("first table", "sorting all methods", "filtering all methods"), *results, strict=True):
+        row(
+            f"Dashboard: {work}, 100,000 methods; peer: the demo",
+            f"{ours:.0f} ms",
+            f"{peer:.0f} ms",
+            f"{ours / peer:.2f}× the time",
+        )
+
+
+SECTIONS = {each.__name__: each for each in (reports, scaling, tracing, example, jacoco, runtime, dashboard)}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - SECTIONS.keys():
+        sys.exit(f"No section is called {unknown.pop()}. The sections: {', '.join(SECTIONS)}.")
+    row("Work", "protocov", "Peer", "Ratio")
+    row(*["---"] * 4)
+    with SCRATCH:
+        for name in sys.argv[1:] or SECTIONS:
+            SECTIONS[name]()

@@ -1,0 +1,180 @@
+"""What counts as written, read, serialized and parsed on stock classes, and that tracing changes nothing."""
+
+import sys
+
+import pytest
+
+from support import PYTEST, SHOP, Project
+
+RUNTIMES = ["upb", "python"]
+WIRE = 'b"\\x0a\\x01a\\x32\\x03\\x12\\x01z"'
+# Each case is a test of its own in one measured run. w, r, s and p are the four facts; e is an enum value seen.
+CASES = {
+    'm.id = "a"': "w:id",
+    "m.id": "r:id",
+    'Order(id="a", note=None, address={"zip": "1"}, items=[{"sku": "x"}, Item(quantity=1)])': "w:id w:address w:zip w:items w:sku w:quantity",
+    'm.address.zip = "1"': "w:address w:zip",
+    "m.address.zip": "r:address r:zip",
+    "m.address == Address()": "r:address",
+    'm.address.CopyFrom(Address.FromString(b""))': "w:address",
+    'm.items.add(sku="x").quantity = 1': "w:items w:sku w:quantity",
+    'm.tags.extend(["a"]); m.tags[0] = "b"': "w:tags",
+    "[each for each in m.items]; len(m.tags); 1 if m.history else 0": "r:items r:tags r:history",
+    'm.fees["a"] = 1; m.depots["b"].zip = "1"; m.depots["b"].zip = "2"': "w:fees w:depots w:zip",
+    '"a" in m.fees; dict(m.depots)': "r:fees r:depots",
+    'tags = m.tags; [Order().history.append(1) for _ in range(99)]; tags.append("a")': "w:tags w:history e:OPEN",
+    'm.HasField("discount")': "r:discount",
+    'm.card = "1"; m.WhichOneof("payment")': "w:card r:card",
+    'm.ClearField("id"); del m.tags[:]; m.fees.clear(); m.address.Clear()': "",
+    "m.created.GetCurrentTime()": "w:created",
+    "m.created.ToDatetime()": "r:created",
+    'm.status = PAID; Order(history=["SHIPPED"])': "w:status w:history e:PAID e:SHIPPED",
+    f"Order.FromString({WIRE}).SerializeToString()": "p:id p:address p:zip s:id s:address s:zip",
+    f"m.ParseFromString({WIRE}); Order().CopyFrom(m); Order().MergeFrom(m); str(m); copy.deepcopy(m); pickle.loads(pickle.dumps(m))": "p:id p:address p:zip",
+    f'm.note = "a"; m.MergeFromString({WIRE})': "w:note p:id p:address p:zip",
+    """json_format.MessageToJson(json_format.Parse('{"tags": ["a"], "status": "OPEN", "created": "2020-01-01T00:00:00Z"}', m))""": "p:tags p:status p:created s:tags s:status s:created e:OPEN",
+    """text_format.MessageToString(text_format.Parse('items { sku: "x" }', m))""": "p:items p:sku s:items s:sku",
+    "try: m.id = 1\n    except TypeError: pass": "",
+}
+IMPORTS = "import copy, pickle\nfrom google.protobuf import json_format, text_format\nfrom shop_pb2 import *\n"
+
+
+@pytest.fixture(scope="module", params=RUNTIMES)
+def facts_by_test(request, tmp_path_factory):
+    from protocov.analytics.run import READS, WRITES
+    from protocov.analytics.run_reader import read_run
+
+    project = Project(tmp_path_factory.mktemp("cases")).with_pb2()
+    project.write(
+        "test_cases.py",
+        IMPORTS + "".join(f"def test_{at}():\n    m = Order()\n    {code}\n" for at, code in enumerate(CASES)),
+    )
+    project.run(*PYTEST, options=["-o", "run"], env={"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": request.param})
+    (schema,) = read_run(project.path / "run").schemas
+    letters = {"serialized": "s", "parsed": "p"} | dict.fromkeys(WRITES, "w") | dict.fromkeys(READS, "r")
+    facts = [(f"e:{value.name}", value.tests) for value in schema.enum_values]
+    for field in (field for message in schema.messages for field in message.fields):
+        facts += [
+            (f"{letters[operation]}:{field.name}", tests)
+            for (operation, _), tests in field.uses.items()
+            if operation in letters
+        ]
+    return lambda at: {fact for fact, tests in facts if f"test_cases.py::test_{at}" in tests}
+
+
+def test_facts(facts_by_test):
+    assert {code: facts_by_test(at) for at, code in enumerate(CASES)} == {
+        code: set(facts.split()) for code, facts in CASES.items()
+    }
+
+
+PROGRAM = (
+    IMPORTS
+    + """
+import random
+rng = random.Random(7)
+EDITS = [
+    'm.id = rng.choice(["a", 1, None])', 'm.card = "c"', 'm.invoice.zip', 'm.invoice.zip = "1"', 'm.ClearField("invoice")',
+    'm.ClearField("payment")', 'm.ClearField("nope")', 'm.address', 'm.address.SetInParent()', 'm.ClearField("address")', 'm.Clear()',
+    'm.items.add(sku="s")', 'm.items[0].quantity += 1', 'm.items.pop()', 'm.items.sort(key=lambda item: item.quantity)', 'm.tags[1:]',
+    'm.tags.extend(other.tags)', 'm.tags.insert(0, "t")', 'm.tags.remove("t")', 'm.tags == ["t"]', 'm.tags = []', 'hash(m.tags)',
+    'm.fees["k"]', 'm.fees.update(a=1)', 'm.fees.pop("a")', 'm.fees.get("z", 3)', 'sorted(m.depots.items())[:1]', 'm.depots["d"]',
+    'm.depots["d"] = Address()', 'del m.depots["d"]', 'm.HasField("id")', '"discount" in m', 'm.nope', 'm.history.append(PAID)',
+    'other.CopyFrom(m)', 'm.MergeFrom(other)', 'm.MergeFromString(other.SerializeToString())', 'm.ParseFromString(b"\\\\xff")',
+    'other = Order(tags=m.tags, fees=m.fees, items=m.items, address=m.address)', 'Order(nope=1)', 'Order(1)', 'm.created.FromSeconds(1)',
+    'pickle.dumps(m.address)', 'm = copy.deepcopy(m)', 'type(m.tags).__name__',
+    'json_format.ParseDict({"tags": ["j"]}, m) is m', 'text_format.MergeLines(iter(["gift: true"]), m) is m', 'm.ListFields()[:0]',
+]
+m, other = Order(), Order()
+for _ in range(4000):
+    edit = rng.choice(EDITS)
+    try:
+        exec(compile(edit, "edit", "single"))
+    except Exception as error:
+        print(type(error).__name__, error)
+    __builtins__._ = None
+    print(edit, m.SerializeToString(deterministic=True))
+raise SystemExit(3)
+"""
+)
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_a_program_behaves_the_same_when_traced(project, runtime):
+    project.with_pb2().write("script.py", PROGRAM)
+    how = {"status": 3, "env": {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": runtime, "PYTHONHASHSEED": "0"}}
+    plain, traced = project.shell(sys.executable, "script.py", **how), project.run(sys.executable, "script.py", **how)
+    assert traced.stdout.splitlines() == plain.stdout.splitlines()
+    assert "Order.depots" in project.fields("written")
+
+
+def test_application_code_is_told_from_test_code(project):
+    project.with_pb2().write("app.py", "def total(order):\n    return order.cents\n")
+    project.write(
+        "tests/test_app.py", "import app, shop_pb2\ndef test_total():\n    assert app.total(shop_pb2.Order(cents=1))\n"
+    )
+    project.run(*PYTEST)
+    report = project.report()
+    cents = next(each for each in report["fields"] if each["field"] == "cents")
+    assert (cents["written_by"], cents["read_by"], cents["tests"]) == (
+        "tests",
+        "application",
+        ["tests/test_app.py::test_total"],
+    )
+    assert (report["methods"], list(report["totals"])) == ([], ["field", "field_written", "field_read", "enum_value"])
+
+
+def test_messages_that_cross_a_grpc_call(project):
+    project.write("shop.proto", SHOP + "service Shop { rpc Cancel(Order) returns (Refund); }")
+    project.protoc("--python_out=.", "--grpc_python_out=.", "shop.proto")
+    project.run_script(
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        import grpc, shop_pb2, shop_pb2_grpc
+
+        class Shop(shop_pb2_grpc.ShopServicer):
+            def Cancel(self, order, context):
+                return shop_pb2.Refund(reason=order.id)
+
+        server = grpc.server(ThreadPoolExecutor(1))
+        shop_pb2_grpc.add_ShopServicer_to_server(Shop(), server)
+        port = server.add_insecure_port("127.0.0.1:0")
+        server.start()
+        with grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.enable_http_proxy", 0)]) as channel:
+            shop_pb2_grpc.ShopStub(channel).Cancel(shop_pb2.Order(id="a", note="passed on"), timeout=30)
+        server.stop(0).wait()
+        """
+    )
+    assert project.fields("serialized") == project.fields("parsed") == {"Order.id", "Order.note", "Refund.reason"}
+    assert project.fields("read") == {"Order.id"}
+
+
+@pytest.mark.newest_protobuf
+def test_a_librarys_messages_count_only_without_any_of_the_projects_own(project):
+    library = "from google.type import date_pb2; date_pb2.Date(year=1)\n"
+    project.with_pb2().run_script(library, options=["-o", "library"])
+    assert project.fields("written", "library") == {"Date.year"}
+    project.run_script(library + "import shop_pb2; shop_pb2.Item(sku='x')", options=["-o", "own"])
+    project.cli("combine", "library", "own", "-o", "both")
+    assert project.fields("written", "own") == project.fields("written", "both") == {"Item.sku"}
+
+
+def test_schema_names_what_counts(project):
+    project.with_pb2().write("other.proto", 'syntax = "proto3"; message Other { int32 a = 1; }')
+    project.run_script("import shop_pb2", options=["--schema", "other.proto"])
+    assert [(each["message"], each["written"]) for each in project.report()["fields"]] == [("Other", False)]
+
+
+def test_classes_older_than_the_schema_are_refused(project):
+    project.with_pb2().write("shop.proto", SHOP.replace("string sku = 1;", "string sku = 1; string colour = 9;"))
+    assert (
+        "lack shop.Item.colour"
+        in project.run_script("import shop_pb2", options=["--schema", "shop.proto"], status=2).stderr
+    )
+
+
+def test_hooks_that_do_not_work_are_refused_rather_than_shown_as_zeros(project):
+    sabotage = "from protocov.collectors.probe import container_hooks; container_hooks.hook_container = id\n"
+    result = project.with_pb2().run_script(sabotage + "import shop_pb2; print(shop_pb2.Item(sku='x').sku)", status=2)
+    assert (result.stdout, "Field tracing does not work on protobuf" in result.stderr) == ("x\n", True)
+    assert "Field tracing does not work" in project.error("report")

@@ -1,0 +1,36 @@
+import pytest
+
+from support import PROTOCOV, Project
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def shop_pb2(tmp_path_factory):
+    return Project(tmp_path_factory.mktemp("pb2")).with_pb2().imported("shop_pb2")
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    home = Project(tmp_path_factory.mktemp("builders")).with_builders()
+    return home.load("shop.proto")("shop_builders")
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The real demo, once: its tests share an xdist group."""
+    parent = Project(tmp_path_factory.mktemp("demo"))
+    output = parent.shell(*PROTOCOV, "demo", "--no-serve", "--with-bug").stdout
+    project = Project(parent.path / "protocov-demo")
+    project.output = output
+    return project
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "demo" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("demo"))
