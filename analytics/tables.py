@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from protocov.analytics.run_format import TABLES, open_run, parse_line_tests, re
 
 Row = dict[str, Any]
 FACTS = ("written", "read", "serialized", "parsed")
+_ROWS_AT_ONCE = 2000
 _DTYPES = {"TEXT": object, "BLOB": object, "INTEGER": np.int64, "BOOLEAN": bool}
 # The strongest evidence for a fact comes last.
 _ORIGINS = ("", "inferred", "tests", "application")
@@ -144,13 +146,18 @@ def text_column(values: Iterable[str], like: pd.DataFrame | pd.Series[Any]) -> p
 
 def _read(database: sqlite3.Connection, table: str) -> pd.DataFrame:
     kinds = TABLES[table]
-    columns = list(zip(*select(database, table), strict=True)) or [()] * len(kinds)
-    # Text stays Python's own: every view ends by taking it out again.
-    series = {
-        name: pd.Series(np.array(values, dtype=_DTYPES[kind]), dtype=_DTYPES[kind])
-        for (name, kind), values in zip(kinds.items(), columns, strict=True)
-    }
-    return pd.DataFrame({"id": np.arange(len(columns[0])), **series})
+    cursor = select(database, table)
+    parts: dict[str, list[Any]] = {name: [np.array([], _DTYPES[kind])] for name, kind in kinds.items()}
+    # Most texts repeat, so each is kept once. They stay Python's own: every view ends by taking them out again.
+    while chunk := cursor.fetchmany(_ROWS_AT_ONCE):
+        for (name, kind), values in zip(kinds.items(), zip(*chunk, strict=True), strict=True):
+            if kind == "TEXT":
+                values = tuple(map(sys.intern, values))
+            parts[name].append(np.array(values, _DTYPES[kind]))
+    series = {name: pd.Series(np.concatenate(parts.pop(name)), dtype=_DTYPES[kind], copy=False) for name, kind in kinds.items()}
+    frame = pd.DataFrame(series, copy=False)
+    frame.insert(0, "id", np.arange(len(frame)))
+    return frame
 
 
 def _inherit(frame: pd.DataFrame, key: str, parents: pd.DataFrame, columns: str) -> pd.DataFrame:
@@ -159,7 +166,7 @@ def _inherit(frame: pd.DataFrame, key: str, parents: pd.DataFrame, columns: str)
     for column in columns.split():
         name, _, original = column.partition("=")
         parent = parents[original or name]
-        frame[name] = pd.Series(parent.to_numpy()[positions], dtype=parent.dtype)
+        frame[name] = pd.Series(parent.to_numpy()[positions], dtype=parent.dtype, copy=False)
     return frame
 
 

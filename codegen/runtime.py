@@ -246,7 +246,7 @@ def without_unknown(data: Any) -> Any:
 
 def find_field(data: Any, field: str | FieldDescriptor) -> Any:
     message = data.DESCRIPTOR
-    name = field if isinstance(field, str) else field.full_name.removeprefix(f"{message.full_name}.")
+    name = _short_name(message, field)
     if name not in message.fields_by_name:
         raise ValueError(f"{message.full_name} has no field {name!r}")
     return message.fields_by_name[name]
@@ -254,7 +254,7 @@ def find_field(data: Any, field: str | FieldDescriptor) -> Any:
 
 def find_oneof(data: Any, oneof: str | OneofDescriptor) -> str:
     message = data.DESCRIPTOR
-    name = oneof if isinstance(oneof, str) else oneof.full_name.removeprefix(f"{message.full_name}.")
+    name = _short_name(message, oneof)
     if name not in message.oneofs_by_name:
         raise ValueError(f"{message.full_name} has no oneof {name!r}")
     return name
@@ -296,6 +296,12 @@ def set_element(data: Any, field: Any, index: int, value: object) -> None:
 def add_element(data: Any, field: Any, value: object) -> None:
     getattr(data, field.name).append(_element(field, value))
     _report("add", data, field)
+
+
+def _short_name(message: Any, given: Any) -> str:
+    if not isinstance(given, str | FieldDescriptor | OneofDescriptor):
+        raise wrong_type(message.full_name, "a name or a descriptor", given)
+    return given if isinstance(given, str) else str(given.full_name).removeprefix(f"{message.full_name}.")
 
 
 def _put(data: Any, field: Any, value: Any) -> None:
