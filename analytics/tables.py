@@ -154,7 +154,10 @@ def _read(database: sqlite3.Connection, table: str) -> pd.DataFrame:
             if kind == "TEXT":
                 values = tuple(map(sys.intern, values))
             parts[name].append(np.array(values, _DTYPES[kind]))
-    series = {name: pd.Series(np.concatenate(parts.pop(name)), dtype=_DTYPES[kind], copy=False) for name, kind in kinds.items()}
+    series = {
+        name: pd.Series(np.concatenate(parts.pop(name)), dtype=_DTYPES[kind], copy=False)
+        for name, kind in kinds.items()
+    }
     frame = pd.DataFrame(series, copy=False)
     frame.insert(0, "id", np.arange(len(frame)))
     return frame

@@ -40,6 +40,8 @@ def command(run: Path | None, pattern: str | None, format_: str, output: Path | 
         if output and output.exists() and output.samefile(tables.path):
             raise InputError(f"-o {output} is the run itself. Name another file for the report.")
         tables = only_classes(tables, pattern) if pattern else tables
+        if format_ == "csv" and not len(tables.methods):
+            say("warning: the CSV has a row for each method, and this run has none. Its fields are in --format json.")
         if output and format_ == "parquet":
             write_parquet(tables, output)
         elif output:

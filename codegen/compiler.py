@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
-from importlib import metadata
 from pathlib import Path
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
@@ -46,6 +45,8 @@ def compile_files(
 
 
 def _buf() -> str:
+    from importlib import metadata  # slow to import, and `run` seldom compiles
+
     # The folder of scripts need not be on PATH, so ask the package where it put the program.
     files = metadata.files("buf-bin") or []
     return next(str(file.locate()) for file in files if file.name in ("buf", "buf.exe"))

@@ -63,7 +63,9 @@ def _list(slot: Slot, sent: list[Any], received: list[Any]) -> Iterator[Differen
     in_place = _elements(slot, sent, received)
     if any(each.kind not in each.slot.ignored_kinds for each in in_place) or slot.unordered:
         matched = _elements(slot, sent, _closest_order(slot, sent, received))
-        if len(matched) < len(in_place):
+        # Another order must explain the differences, not trade them for new ones.
+        is_same_trouble = {each.slot for each in matched} <= {each.slot for each in in_place}
+        if _size(matched) < _size(in_place) and (slot.unordered or (is_same_trouble and len(matched) < len(in_place))):
             if not slot.unordered:
                 yield Difference(slot, "reordered", sent, received)
             in_place = matched
@@ -77,9 +79,14 @@ def _closest_order(slot: Slot, sent: list[Any], received: list[Any]) -> list[Any
     paired = [left.pop(left.index(item)) if item in left else None for item in sent]
     for at, item in enumerate(sent):
         if paired[at] is None:
-            distances = [len(_elements(slot, [item], [other])) for other in left]
+            distances = [_size(_elements(slot, [item], [other])) for other in left]
             paired[at] = left.pop(distances.index(min(distances)))
     return paired
+
+
+def _size(found: list[Difference]) -> int:
+    """A whole sub-message that differs weighs more than one scalar."""
+    return sum(1 + str((each.sent, each.received)).count(":") for each in found)
 
 
 def _map(slot: Slot, sent: dict[Any, Any], received: dict[Any, Any]) -> Iterator[Difference]:

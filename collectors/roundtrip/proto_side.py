@@ -16,7 +16,7 @@ from protocov.collectors.roundtrip.samples import Sampler, with_field, without_f
 from protocov.collectors.roundtrip.shrink import leaves, shrink
 from protocov.collectors.roundtrip.tree import Node, Slot
 
-Observer = Callable[[Any, Slot | None], None]
+Observer = Callable[[Any, Slot | None, Callable[[], Any]], None]
 
 # In a larger tree each type gets the full search at its first place only; whole messages cover its other places.
 _SMALL_TREE = 150
@@ -169,7 +169,7 @@ class ProtoSide:
         except Exception as error:
             return error
         if observed and self.observe:
-            self.observe(record, cause)
+            self.observe(record, cause, partial(self.converter.record_of, sample))
         return found
 
     def _error(self, node: Node, plain: Plain) -> Exception | None:

@@ -111,7 +111,9 @@ class RecordSide:
                 self.report(path or "(record)", owner, "raised", value, blame.describe(error), show(draft))
             return
         for lost_path, lost_owner, sent, received in losses(draft, back):
-            if not self._explained_by_proto_side(draft):
+            # Changing one attribute may rightly void another, as a tag does its value.
+            is_varied = not path or f"{lost_path}.".startswith(f"{path}.") or path.startswith(f"{lost_path}.")
+            if is_varied and not self._explained_by_proto_side(draft):
                 is_carried = lost_owner in self.seen.varied or self._slot(lost_path, lost_owner)
                 kind = "not_carried" if not is_carried else "dropped" if is_empty(received) else "changed"
                 self.report(lost_path or "(record)", lost_owner, kind, sent, show(received), show(draft))

@@ -15,10 +15,10 @@ import pathlib
 import types
 import typing
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from protocov.collectors.roundtrip.drafts import Collection, Draft, Drafting, is_empty
+from protocov.collectors.roundtrip.drafts import Collection, Draft, Drafting, is_empty, losses
 from protocov.collectors.roundtrip.record_shapes import Shape
 from protocov.collectors.roundtrip.tree import Slot
 
@@ -53,9 +53,17 @@ class Observations:
         self.varied: dict[Owner, Draft] = {}  # the first record in which the attribute had another value
         self.carrier: dict[Owner, Slot] = {}  # the field that was set for that
         self.types: dict[Owner, dict[type, Any]] = {}  # a value for each arm of a union
+        self._volatile: set[Owner] = set()
 
-    def observe(self, record: Any, cause: Slot | None) -> None:
-        self._add(self.drafting.snapshot(record), cause)
+    def observe(self, record: Any, cause: Slot | None, convert_again: Callable[[], Any]) -> None:
+        known, snapshot = len(self.varied), self.drafting.snapshot(record)
+        self._add(snapshot, cause)
+        if len(self.varied) > known:
+            # A default such as `datetime.now` varies by itself, with no field behind it.
+            for _, owner, _, _ in losses(snapshot, self.drafting.snapshot(convert_again())):
+                self._volatile.add(owner)
+                self.varied.pop(owner, None)
+                self.carrier.pop(owner, None)
 
     def _add(self, value: Any, cause: Slot | None) -> None:
         if isinstance(value, Collection):
@@ -68,7 +76,8 @@ class Observations:
                 if each is None:
                     continue
                 owner = (value.shape, name)
-                if owner not in self.carrier and (each != first.values.get(name)) is not False:
+                is_open = owner not in self.carrier and owner not in self._volatile
+                if is_open and (each != first.values.get(name)) is not False:
                     self.varied.setdefault(owner, value)
                     # Setting a sub-message also sets what is inside it, which it does not carry itself.
                     if cause and (not cause.is_message or _holds_records(each)):
@@ -99,6 +108,8 @@ class RecordValues:
         self._opened.add(shape)
         for name, attribute in shape.attributes.items():
             owner, here = (shape, name), f"{path}.{name}".lstrip(".")
+            if shape in self.seen.smallest and name not in base.values:
+                continue  # a parameter that cannot be read back is no attribute
             self.reached[owner] = here
             # A record in which the attribute is in use has what goes with it, and no rival arm of a oneof.
             context = self.seen.varied.get(owner, base)
@@ -107,7 +118,8 @@ class RecordValues:
             if not values:
                 self.unknown.add(owner)
             for value, inner_path, inner_owner in values:
-                yield Draft(shape, {**context.values, name: value}), inner_path, inner_owner or owner
+                others = base if value is None else context
+                yield Draft(shape, {**others.values, name: value}), inner_path, inner_owner or owner
 
     def base(self, shape: Shape, within: tuple[Shape, ...] = ()) -> Draft:
         if shape in self.seen.smallest:

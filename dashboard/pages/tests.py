@@ -1,4 +1,4 @@
-"""What one test touches, and which tests touch a method, a field or a line."""
+"""What one test touches, and which tests touch a field or a method's line."""
 
 from __future__ import annotations
 
@@ -44,8 +44,6 @@ def _touching(request: Request) -> tuple[str, set[str] | None]:
     if file is None:
         return "Tests", None
     line, methods = request.number("line"), view.methods_of(view.classes_by_file[file["id"]])
-    if method := next((each for each in methods if each["line"] == line), None):
-        return f"Tests that run {method['class']}.{method['display']}", set(run.method_tests(method["line_tests"]))
     status = line_statuses(file, methods).get(line)
     return f"Tests that run {file['path']}:{line}", set(run.test_names([status.tests] if status else []))
 

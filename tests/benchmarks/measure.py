@@ -7,6 +7,8 @@ import time
 from typing import NamedTuple
 
 ENVIRONMENT = {**os.environ, "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+# Users' Python caches its byte code.
+ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 class Cost(NamedTuple):

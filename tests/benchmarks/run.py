@@ -53,8 +53,8 @@ print(imported, timed(build, 50000), timed(lambda: write(message), 50000), timed
 
 
 @functools.cache
-def sized(methods):
-    folder = workloads.builders_project(Path(SCRATCH.name, str(methods)), methods)
+def sized(methods, per_file=50):
+    folder = workloads.builders_project(Path(SCRATCH.name, f"{methods}-{per_file}"), methods, per_file)
     cost(folder, *(f"protocov run -o {name} -- python {name}_calls.py" for name in workloads.DRIVERS))
     return folder
 
@@ -66,25 +66,35 @@ def demo():
 
 
 def reports():
-    for methods in (10_000, 100_000):
-        folder = sized(methods)
+    for methods, per_file in ((10_000, 50), (100_000, 50), (100_000, 1000)):
+        folder = sized(methods) if per_file == 50 else sized(methods, per_file)
+        size = f"{methods:,} methods in {len(list(folder.glob('schema/*')))} .proto"
         for name in workloads.DRIVERS:
-            ours = cost(
-                folder,
-                f"protocov run -o run -- python {name}_calls.py",
-                "protocov report run --format json -o report.json",
-                repeats=3,
-            )
+            report = "protocov report run --format json -o report.json"
+            ours = cost(folder, f"protocov run -o run -- python {name}_calls.py", report, repeats=3)
             peer = cost(folder, f"coverage run --branch --include='*_builders.py' {name}_calls.py", "coverage json -q")
             (folder / "same.py").write_text(SAME_NUMBERS)
             cost(folder, "python same.py")
-            faster(
-                f"`run` and JSON `report`, {methods:,} methods, {name} calls; peer: `coverage run --branch` and `json`",
-                ours,
-                peer,
-            )
+            faster(f"`run` and `report`, {size}, {name} calls", ours, peer)
+    folder = sized(100_000)
     ours = cost(folder, "protocov report run --format html -o report.html", repeats=2)
     faster("Static HTML, 100,000 methods; peer: `coverage html`", ours, cost(folder, "coverage html -q"))
+
+
+def published():
+    """A real package's own tests. This section downloads them with pip."""
+    folder, name, version = Path(SCRATCH.name), "opentelemetry-exporter-otlp-proto-common", "1.45.0"
+    pinned = " ".join(f"opentelemetry-{each}=={version}" for each in ("api", "sdk", "proto"))
+    pinned += " opentelemetry-semantic-conventions==0.66b0 opentelemetry-test-utils==0.66b0"
+    cost(
+        folder,
+        f"pip download --no-deps --no-binary {name} {name}=={version}",
+        f"pip install --no-deps --target site-packages {name}=={version} {pinned}",
+        "mkdir published && tar xf opentelemetry*.tar.gz -C published --strip-components=1",
+    )
+    commands = (f"PYTHONPATH=../site-packages {prefix}{PYTEST}" for prefix in ("protocov run -- ", ""))
+    costs = (cost(folder / "published", command, repeats=7) for command in commands)
+    relative(f"The tests of {name} {version}; peer: no tracing", *costs)
 
 
 def scaling():
@@ -221,7 +231,7 @@ def dashboard():
         )
 
 
-SECTIONS = {each.__name__: each for each in (reports, scaling, tracing, example, jacoco, runtime, dashboard)}
+SECTIONS = {each.__name__: each for each in (reports, scaling, tracing, published, example, jacoco, runtime, dashboard)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - SECTIONS.keys():

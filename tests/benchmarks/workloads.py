@@ -6,7 +6,6 @@ from pathlib import Path
 from measure import cost
 
 METHODS_PER_MESSAGE = 100
-MESSAGES_PER_FILE = 50
 PARCEL_REPORT = Path(__file__).parents[1] / "fixtures" / "parcel" / "a.xml"
 
 MESSAGE = """
@@ -80,10 +79,10 @@ def test_order(case):
 """
 
 
-def builders_project(folder, methods):
+def builders_project(folder, methods, per_file=50):
     (folder / "schema").mkdir(parents=True)
-    for file in range(methods // METHODS_PER_MESSAGE // MESSAGES_PER_FILE):
-        messages = (MESSAGE.format(file * MESSAGES_PER_FILE + at) for at in range(MESSAGES_PER_FILE))
+    for file in range(methods // METHODS_PER_MESSAGE // per_file):
+        messages = (MESSAGE.format(file * per_file + at) for at in range(per_file))
         head = f'syntax = "proto3"; package p{file}; enum Kind {{ NONE = 0; ONE = 1; }}'
         (folder / "schema" / f"f{file}.proto").write_text(head + "".join(messages))
     for name, text in {"protocov.toml": "", **{f"{name}_calls.py": text for name, text in DRIVERS.items()}}.items():

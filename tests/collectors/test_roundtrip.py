@@ -225,3 +225,15 @@ def test_verdicts_are_recorded_and_the_engine_touches_no_field_itself(project):
     )
     assert "quantity dropped" in project.cli("check", "--allow-failed-tests", status=1).stdout
     assert "not kept" in project.cli("report").stdout
+
+
+def test_a_field_dropped_at_every_level_of_a_tree_is_one_finding(project):
+    schema = 'syntax = "proto3"; message Node { string name = 1; repeated Node kids = 2; Node twin = 3; }'
+    node = project.load(project.write("a.proto", schema))("a_builders").Node
+
+    def nameless(tree):
+        builder = node.new_builder().add_all_kids(map(nameless, tree.get_kids_list()))
+        return (builder.set_twin(nameless(tree.get_twin())) if tree.has_twin() else builder).build()
+
+    assert list(findings(node, nameless, same)) == ["name"]
+    assert not findings(node, nameless, same, ignore={"name": "at every level"})

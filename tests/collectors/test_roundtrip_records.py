@@ -302,3 +302,40 @@ def test_mutable_records(shop_pb2, bug, expected):
         {each.name for each in shop_pb2.Order.DESCRIPTOR.fields} - {"tags", "discount"}, "no accessor"
     )
     assert kinds(shop_pb2.Order, record.get_proto, record, record=record, ignore=others) == expected
+
+
+@dataclasses.dataclass
+class Stamped:
+    sku: str
+    quantity: int
+    token: uuid.UUID = dataclasses.field(default_factory=uuid.uuid4)
+
+
+def test_a_default_that_varies_by_itself_is_not_blamed_on_a_field(shop_pb2):
+    trip = (
+        shop_pb2.Item,
+        lambda r: shop_pb2.Item(sku=r.sku, quantity=r.quantity),
+        lambda m: Stamped(m.sku, m.quantity),
+    )
+    assert kinds(*trip, record=Stamped) == {"token": "not_carried"}
+
+
+@dataclasses.dataclass
+class Payment:
+    kind: typing.Literal["card"] | None
+    value: str | None
+
+
+def test_a_tag_and_its_value_are_not_varied_into_a_false_alarm(shop_pb2):
+    others = dict.fromkeys({each.name for each in shop_pb2.Order.DESCRIPTOR.fields} - {"card"}, "not a payment")
+
+    def to_proto(payment):
+        order = shop_pb2.Order()
+        if payment.kind:
+            order.card = payment.value
+        return order
+
+    def from_proto(order):
+        return Payment("card", order.card) if order.HasField("card") else Payment(None, None)
+
+    assert kinds(shop_pb2.Order, to_proto, from_proto, record=Payment, ignore=others) == {}
