@@ -63,7 +63,11 @@ class Calls(ABC):
         )
         marks = {"pytest.": "import pytest", "message_factory.": "from google.protobuf import message_factory"}
         imports.update(line for mark, line in marks.items() if mark in body)
-        return "\n".join(sorted(imports, key=lambda line: (line[0] != "i", line))) + f"\n\n{body}"
+        merged: dict[str, list[str]] = {}
+        for line in sorted(imports, key=lambda line: (line[0] != "i", line)):
+            start, _, name = line.rpartition(" ")
+            merged.setdefault(start, []).append(name)
+        return "".join(f"{start} {', '.join(names)}\n" for start, names in merged.items()) + f"\n{body}"
 
     def _accessor(self, field: Row, *operations: str) -> Row | None:
         found = (each for each in self.accessors.get(field["name"], ()) if each["operation"] in operations)

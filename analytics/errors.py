@@ -1,6 +1,5 @@
 """The error that a user can fix."""
 
-import difflib
 from collections.abc import Iterable
 
 
@@ -9,6 +8,8 @@ class InputError(Exception):
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
+    import difflib  # every command imports this module, and few need this
+
     choices = list(choices)
     nearest = difflib.get_close_matches(word, choices, n=1)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Use one of: {', '.join(choices)}."

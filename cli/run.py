@@ -8,6 +8,11 @@ import click
 
 from protocov.cli.shared import PATH, label_option, output_option, progress, roots_option, save_run, say
 
+_NEEDED_AFTERWARDS = [
+    f"protocov.{name}"
+    for name in ("collectors.assembly", "collectors.provenance", "collectors.summary", "analytics.run_writer")
+]
+
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @output_option
@@ -39,7 +44,7 @@ def command(
     # Before the tests, which may take an hour.
     check_writable(output or new_run_path())
     with closing(Session.configured(sources, schemas, roots)) as session:
-        status, interrupted = run_command(list(words), session.environment())
+        status, interrupted = run_command(list(words), session.environment(), preload=_NEEDED_AFTERWARDS)
         with progress("Collecting"):
             run = session.finish(list(words), status, interrupted, label)
     say("")

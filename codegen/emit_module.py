@@ -9,9 +9,10 @@ from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
 
 from protocov.codegen.emit_classes import MessageEmitter, emit_enum
 from protocov.codegen.errors import SchemaError
+from protocov.codegen.marks import MAP_SUFFIX, MARK, ONLY_IMPORTED, RUNTIME_MODULE
 from protocov.codegen.model import WELL_KNOWN_FILES, File
-from protocov.codegen.module_files import MAP_SUFFIX, MARK, ONLY_IMPORTED, map_text
-from protocov.codegen.names import RUNTIME_MODULE, module_path
+from protocov.codegen.module_files import map_text
+from protocov.codegen.names import module_path
 from protocov.codegen.pb2_modules import pb2_module_name
 from protocov.codegen.printer import Printer, docstring
 from protocov.codegen.python_types import ModuleTypes, SchemaNames

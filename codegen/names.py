@@ -8,10 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from protocov.codegen.marks import MODULE_SUFFIX
 from protocov.codegen.model import Enum, Field, File, Message, qualify
-
-RUNTIME_MODULE = "_protocov_runtime"
-MODULE_SUFFIX = "_builders"
 
 SHARED_METHODS = {"is_initialized": "other", "get_descriptor": "reflect", "get_default_instance_for_type": "other"}
 MESSAGE_METHODS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from protocov.codegen.emit_module import emit_files
 from protocov.codegen.errors import SchemaError
-from protocov.codegen.module_files import MARK, is_generated
+from protocov.codegen.marks import MARK, is_generated
 from protocov.codegen.schema import Schema
 
 

@@ -3,33 +3,21 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.run import NO_MESSAGES, Run, RunInfo, SchemaFile
 from protocov.codegen.errors import SchemaError
+from protocov.codegen.marks import counts_in_totals
 from protocov.codegen.model import WELL_KNOWN_FILES, File
-from protocov.codegen.module_files import counts_in_totals
 from protocov.codegen.pb2_modules import pb2_module_name
-from protocov.codegen.schema import Schema
 from protocov.collectors.arcs import read_arcs
-from protocov.collectors.discovery import files_below, is_builder_module, python_files, relative_path
+from protocov.collectors.discovery import Scope, files_below, is_builder_module, python_files, relative_path
 from protocov.collectors.examples import Examples
 from protocov.collectors.journals import read_journals
 from protocov.collectors.probe import journal
 from protocov.collectors.python_files import BuilderModule, measure_builders, measure_handwritten
 from protocov.collectors.schema_facts import ProtoFinder, add_accessor_facts, add_traced_facts, describe
-
-
-@dataclass(frozen=True)
-class Scope:
-    root: Path
-    folder: Path
-    sources: list[Path]
-    schema: Schema | None
-    proto_paths: Mapping[str, Path]
 
 
 class Assembly:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import signal
 import subprocess
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
 
 from protocov.analytics.errors import InputError
 
@@ -18,11 +18,14 @@ _SECONDS_BEFORE_FORWARDING_INTERRUPT = 2
 
 
 def run_command(
-    command: list[str], environment: Mapping[str, str], folder: Path | None = None, stdout: IO[Any] | None = None
+    command: list[str], environment: Mapping[str, str], folder: Path | None = None, preload: Iterable[str] = ()
 ) -> tuple[int, bool]:
-    """The exit status as a shell reports it, and whether the command was interrupted."""
+    """The exit status as a shell reports it, and whether the command was interrupted.
+
+    The modules in `preload` are imported meanwhile, which takes them off the time that a run adds.
+    """
     try:
-        child = subprocess.Popen(command, env={**os.environ, **environment}, cwd=folder, stdout=stdout, close_fds=False)
+        child = subprocess.Popen(command, env={**os.environ, **environment}, cwd=folder, close_fds=False)
     except OSError as error:
         raise InputError(
             f"Cannot run {command[0]!r}: {error.strerror}. Check PATH, and do not quote the whole command."
@@ -40,6 +43,8 @@ def run_command(
 
     previous = {number: signal.signal(number, forward) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
+        for module in preload:
+            importlib.import_module(module)
         status = child.wait()
     finally:
         for number, handler in previous.items():

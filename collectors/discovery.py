@@ -3,15 +3,28 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from protocov.codegen.module_files import is_generated
-from protocov.codegen.names import MODULE_SUFFIX, RUNTIME_MODULE
+from protocov.codegen.marks import MODULE_SUFFIX, RUNTIME_MODULE, is_generated
+
+if TYPE_CHECKING:
+    from protocov.codegen.schema import Schema
 
 _RUNTIME = f"{RUNTIME_MODULE}.py"
 _NOT_THE_PROJECT = frozenset(("__pycache__", "node_modules", "site-packages", "dist-packages"))
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+class Scope(NamedTuple):
+    """What a recording was asked to measure."""
+
+    root: Path
+    folder: Path
+    sources: list[Path]
+    schema: Schema | None
+    proto_paths: Mapping[str, Path]
 
 
 def files_below(folder: Path, *suffixes: str) -> Iterator[Path]:

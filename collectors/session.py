@@ -1,4 +1,7 @@
-"""One recording: a scratch folder that the measured processes write to, and the environment that names it."""
+"""One recording: a scratch folder that the measured processes write to, and the environment that names it.
+
+What needs protobuf is imported late, so that `run` can load it while the command is already running.
+"""
 
 from __future__ import annotations
 
@@ -7,16 +10,17 @@ import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.project import project_root
-from protocov.analytics.run import Run
 from protocov.analytics.settings import load_settings
-from protocov.codegen.schema import Schema, load_schema
-from protocov.collectors.assembly import Assembly, Scope
-from protocov.collectors.discovery import files_below, is_builder_module
+from protocov.collectors.discovery import Scope, files_below, is_builder_module
 from protocov.collectors.probe import journal
-from protocov.collectors.provenance import run_info
+
+if TYPE_CHECKING:
+    from protocov.analytics.run import Run
+    from protocov.codegen.schema import Schema
 
 _BOOT_FOLDER = Path(journal.__file__).with_name("boot")
 
@@ -55,8 +59,11 @@ class Session:
     ) -> Session:
         """What is not given comes from the project's settings."""
         settings = load_settings(folder=folder)
-        schemas = schemas or settings.schema
-        schema = load_schema(schemas, roots or settings.import_roots) if schemas else None
+        schema = None
+        if schemas or settings.schema:
+            from protocov.codegen.schema import load_schema
+
+            schema = load_schema(schemas or settings.schema, roots or settings.import_roots)
         return cls(folder, sources or settings.source, schema)
 
     def environment(self) -> dict[str, str]:
@@ -68,6 +75,9 @@ class Session:
         }
 
     def finish(self, command: list[str], exit_code: int, interrupted: bool, label: str | None = None) -> Run:
+        from protocov.collectors.assembly import Assembly
+        from protocov.collectors.provenance import run_info
+
         info = run_info(command, self.scope.root, label)
         info.exit_code, info.interrupted = exit_code, interrupted
         return Assembly(self.scope, self.folder, info).run()

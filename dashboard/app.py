@@ -50,6 +50,7 @@ def create_app(library: Library) -> Dash:
             dcc.Location(id="url"),
             dcc.Interval(id="look", interval=_MILLISECONDS_BETWEEN_LOOKS),
             dcc.Store(id="runs"),
+            dcc.Store(id="next-figure"),
             Fragment("header"),
             html.Main(
                 id="page",
@@ -67,17 +68,16 @@ def create_app(library: Library) -> Dash:
 
     @app.callback(
         [Output(name, "html") for name in ("header", "top", "main")],
-        [Output("figure", "figure"), Output("figure", "style"), Output("chart", "hidden"), Output("page", "className")],
+        [Output("next-figure", "data"), Output("chart", "hidden"), Output("page", "className")],
         [Input("url", "pathname"), Input("url", "search"), Input("url", "hash"), Input("runs", "modified_timestamp")],
     )
     def show_page(path: str | None, query: str | None, anchor: str | None, _: object) -> tuple[Any, ...]:
         header, page = router.show(library, path or "/", query or "", anchor or "")
-        chart = (page.figure, {"height": page.figure["layout"]["height"]}) if page.figure else (no_update, no_update)
         return (
             str(header),
             str(router.heading(page)),
             str(page.main),
-            *chart,
+            page.figure or no_update,
             not page.figure,
             page.layout if page.figure else "",
         )
@@ -93,6 +93,12 @@ def create_app(library: Library) -> Dash:
 
     app.clientside_callback(  # type: ignore[no-untyped-call]
         "click => { protocov.followPoint(click) }", Input("figure", "clickData"), prevent_initial_call=True
+    )
+    app.clientside_callback(  # type: ignore[no-untyped-call]
+        "figure => protocov.afterPaint([figure, {height: figure.layout.height}])",
+        [Output("figure", "figure"), Output("figure", "style")],
+        Input("next-figure", "data"),
+        prevent_initial_call=True,
     )
     server: flask.Flask = app.server
 

@@ -26,7 +26,7 @@ class Item(NamedTuple):
     counters: Sequence[Counter]
 
 
-def coverage_bars(items: Sequence[Item], counters: Sequence[str]) -> Figure | None:
+def coverage_bars(items: Sequence[Item], counters: Sequence[str], is_narrow: bool = True) -> Figure | None:
     """Missed and covered for each item, one panel for each counter."""
     if not items:
         return None
@@ -64,7 +64,13 @@ def coverage_bars(items: Sequence[Item], counters: Sequence[str]) -> Figure | No
             "nticks": 3,
             "tickangle": 0,
         }
-    labels = [escape(_shortened(item.label.partition("(")[0] or item.label), quote=False) for item in items]
+    labels = [
+        escape(
+            _shortened(item.label.partition("(")[0] or item.label, _LONGEST_LABEL * (1 if is_narrow else 2)),
+            quote=False,
+        )
+        for item in items
+    ]
     height = 95 + 20 * len(items)
     return _figure(
         traces,
@@ -196,7 +202,7 @@ def _wrapped(name: str) -> str:
     return "<br>".join(escape(line.replace(" ", ""), quote=False) for line in textwrap.wrap(words, 13))
 
 
-def _shortened(label: str) -> str:
+def _shortened(label: str, longest: int) -> str:
     """From the middle, since names differ at both ends."""
-    half = _LONGEST_LABEL // 2
-    return label if len(label) <= _LONGEST_LABEL else f"{label[: half - 1]}…{label[-half:]}"
+    tail = longest // 3
+    return label if len(label) <= longest else f"{label[: longest - tail - 1]}…{label[-tail:]}"

@@ -16,7 +16,8 @@ from protocov.analytics.counter import CODE_COLUMNS, SLOT, Counter, Counts, add_
 from protocov.analytics.tables import Row
 from protocov.dashboard.page import Request
 
-PAGE_ROWS = 400
+# A table is shown whole if it is short, and otherwise in pages that draw quickly.
+_WHOLE_UP_TO, _PAGE_ROWS = 500, 100
 _BAR_PIXELS = 72
 
 
@@ -56,7 +57,7 @@ def grid(
     if chosen:
         found = sorted(found, key=_sort_key(chosen), reverse=descending)
 
-    size = len(found) if request.is_static else PAGE_ROWS
+    size = len(found) if request.is_static or len(found) <= _WHOLE_UP_TO else _PAGE_ROWS
     pages = max(1, -(-len(found) // max(size, 1)))
     page = min(max(request.number("page", 1), 1), pages)
     shown = found[(page - 1) * size : page * size]

@@ -77,5 +77,8 @@
     if (isTrusted) keepScroll = false;
   });
 
-  window.protocov = Object.assign(window.protocov || {}, { Fragment, go });
+  // Plotly takes longer than the table, which should not wait for it.
+  const afterPaint = (value) => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 50, value)));
+
+  window.protocov = Object.assign(window.protocov || {}, { Fragment, afterPaint, go });
 })();

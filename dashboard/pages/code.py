@@ -15,7 +15,7 @@ from protocov.dashboard import figures
 from protocov.dashboard.grid import Text, counter_of, grid, summed
 from protocov.dashboard.page import NotFound, Page, Request
 
-_CHARTED = 40
+_CHARTED_BESIDE, _CHARTED_ABOVE = 40, 8
 _FILTERS = ("q", "builders", "untested", "operation", "code")
 _METHODS_MISSED = SLOT["method"]
 
@@ -41,14 +41,15 @@ def code(request: Request) -> Page:
     total = summed(found) if is_filtered else scope.whole or summed(packages)
     table = grid(request, found, names, code_columns(leading, with_classes=level != "methods"), total)
 
+    # Only one class's table is narrow enough to have the chart beside it.
+    owner = scope.classes[0] if scope.levels == ("methods",) else None
     counters, name = (leading, "branch"), names[0]
     items = [
         figures.Item(
             name.value(each), name.link(each) if name.link else "", [counter_of(each, counter) for counter in counters]
         )
-        for each in table.shown[:_CHARTED]
+        for each in table.shown[: _CHARTED_BESIDE if owner else _CHARTED_ABOVE]
     ]
-    owner = scope.classes[0] if scope.levels == ("methods",) else None
     top = request.render(
         "code_filters",
         levels=scope.levels,
@@ -59,7 +60,8 @@ def code(request: Request) -> Page:
         lower_bound=any(each["lower_bound"] for each in scope.classes),
         lacks_source=bool(owner and not request.view.files[owner["file_id"]]["text"]),
     )
-    return Page(scope.title, table.html, scope.crumbs, top, figures.coverage_bars(items, counters), "beside")
+    figure = figures.coverage_bars(items, counters, is_narrow=bool(owner))
+    return Page(scope.title, table.html, scope.crumbs, top, figure, "beside" if owner else "stacked")
 
 
 def selected_methods(request: Request) -> list[Row]:

@@ -17,7 +17,8 @@ from protocov.analytics.columns import code_columns
 from protocov.analytics.line_status import LineStatus, line_statuses
 from protocov.analytics.tables import Row
 from protocov.analytics.text import listing, plural
-from protocov.dashboard.grid import Text, grid, summed
+from protocov.dashboard import figures
+from protocov.dashboard.grid import Text, counter_of, grid, summed
 from protocov.dashboard.page import NotFound, Page, Request
 from protocov.dashboard.view import RunView
 
@@ -81,7 +82,15 @@ class SourceParts:
         ]
         body = Markup("".join(self._rows(first, last, statuses)))
         main = request.render("source", body=body, first=first, last=last, count=len(self.lines), neighbours=neighbours)
-        return Page(self.file["path"], main, crumbs)
+        inside = self.methods[
+            bisect.bisect_left(self._method_lines, first) : bisect.bisect_right(self._method_lines, last)
+        ]
+        counters = ("line", "branch")
+        items = [
+            figures.Item(each["display"], request.method_link(each), [counter_of(each, name) for name in counters])
+            for each in inside
+        ]
+        return Page(self.file["path"], main, crumbs, figure=figures.coverage_bars(items, counters), layout="beside")
 
     def _rows(self, first: int, last: int, statuses: dict[int, LineStatus]) -> Iterator[str]:
         for number, code in enumerate(self._html(self.lines[first - 1 : last]), first):
