@@ -13,6 +13,8 @@ from protocov.codegen.schema import Schema
 
 
 def generate(schema: Schema, out: Path) -> None:
+    if not any(file.type_names for file in schema.files.values()):
+        raise SchemaError(f"{min(schema.named)} declares no message or enum. Check that it is the right file.")
     files = {Path(name): text.encode() for name, text in emit_files(schema)}
     for name in files:
         _refuse_foreign(out, name)

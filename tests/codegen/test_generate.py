@@ -134,12 +134,13 @@ def test_a_broken_schema_gets_the_compilers_place_and_writes_nothing(project):
     [
         ("", "nowhere.proto", "no such file, folder or importable module"),
         ("", "json", "neither a _pb2 module"),
+        ("// nothing", "input.proto", "declares no message"),
         ("plain words", "input.txt", "neither a .proto file nor"),
         ('syntax = "proto3"; import "gone.proto";', "input.proto", "-I"),
         ('syntax = "proto3"; message M { int32 HasField = 1; }', "input.proto", "Rename it"),
         ('syntax = "proto3";' + "message M {" * 5000 + "}" * 5000, "input.proto", "nest"),
     ],
-    ids=["missing", "module", "text", "import", "shadow", "deep"],
+    ids=["missing", "module", "empty", "text", "import", "shadow", "deep"],
 )
 def test_bad_schemas_say_what_to_do(project, content, argument, expected):
     if content:
