@@ -39,7 +39,10 @@ def command(
     config: Path | None,
     **switches: bool,
 ) -> None:
-    """The CI gate: exit with 1 if a rule is broken or a round trip lost data."""
+    """Hold a run to limits and a baseline, for CI.
+
+    Exits with 1 if a rule is broken or a round trip lost data.
+    """
     from protocov.analytics.baseline import write_baseline
     from protocov.analytics.gate import command_violations, judge
     from protocov.analytics.settings import load_settings

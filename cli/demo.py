@@ -21,7 +21,7 @@ _PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p",
 @click.option("--with-bug", is_flag=True, help="Also run the example converter that loses a field.")
 @click.pass_context
 def command(context: click.Context, folder: Path, no_serve: bool, with_bug: bool) -> None:
-    """Try protocov on the bundled example: Hadoop YARN's records and their round trips."""
+    """Try the bundled example, Hadoop YARN's records."""
     _copy_example(folder)
     _step(folder, "Generate builders", "generate", "schema", "--out", "gen")
     report = ["data/federation-jacoco.xml", "--schema", "data/federation.proto"]

@@ -14,7 +14,10 @@ from protocov.cli.shared import PATH, config_option, progress, say
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @config_option
 def command(places: tuple[Path, ...], host: str, port: int | None, no_browser: bool, config: Path | None) -> None:
-    """Open the dashboard on runs, or on folders of runs (by default .protocov)."""
+    """Open the dashboard.
+
+    It shows the given runs and folders of runs, by default .protocov.
+    """
     import threading
     import webbrowser
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import datetime
 import enum
 import inspect
 import re
 import sys
 import types
 import typing
+import uuid
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, ClassVar
@@ -18,6 +20,19 @@ from google.protobuf.message import Message
 from protocov.collectors.roundtrip.tree import letters
 
 _SETTER = re.compile(r"set(?:_(\w+)|([A-Z]\w*))")
+_VALUE_TYPES = (
+    enum.Enum,
+    str,
+    bytes,
+    int,
+    float,
+    dict,
+    list,
+    types.SimpleNamespace,
+    datetime.date,
+    datetime.timedelta,
+    uuid.UUID,
+)
 
 
 @dataclasses.dataclass
@@ -64,8 +79,7 @@ def shape_of(cls: Any, factory: Callable[..., Any] | None = None) -> Shape | Non
         "test",
     }:
         return None
-    is_value = issubclass(cls, enum.Enum | str | bytes | int | float | dict | list | types.SimpleNamespace)
-    if is_value or _is_protobuf(cls):
+    if issubclass(cls, _VALUE_TYPES) or _is_protobuf(cls):
         return None
     makers: list[Any] = [factory] if factory else [cls, *_factories(cls)]
     shapes = [shape for maker in makers if (shape := _shape(cls, maker))]

@@ -29,7 +29,7 @@ CELLS = (
 def printed_tables(project, pattern):
     tables = {}
     for block in project.cli("report", "--class", pattern).stdout.split("\n\n"):
-        title, header, *lines = block.splitlines() + [""]
+        title, header, *lines = [*block.splitlines(), ""]
         if header.startswith("Element"):
             cells = (re.split(r"  +", line) for line in lines[1:-2])
             tables[title] = [(each[0], each[2], *each[4:]) for each in cells]
