@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 
-from protocov.analytics.calls import Calls
+from protocov.analytics.builder_calls import BuilderCalls
+from protocov.analytics.calls import Calls, JavaCalls, StockCalls
 from protocov.analytics.line_status import method_lines
 from protocov.analytics.patterns import matcher
 from protocov.analytics.run import OPERATIONS, READS, WRITES
@@ -23,11 +24,12 @@ KINDS = {
     "method": "Methods never run",
     "branch": "Branches half taken",
 }
+_CALLS: dict[str, type[Calls]] = {"python": BuilderCalls, "pb2": StockCalls, "jacoco": JavaCalls}
 # Writers first: a wrong one loses data.
 _OPERATION_RANK = {name: index for index, name in enumerate(OPERATIONS)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Gap:
     kind: str
     source: str
@@ -93,9 +95,14 @@ class _Finder:
             field = declared.get(each["declared"], {"source": "", "proto_path": "", "line": 0})
             through = f" by {each['record']}" if each["record"] else ""
             yield Gap(
-                *("lost", field["source"], f"{each['message']}.{each['field']}", each["message"]),
-                f"{each['kind'].replace('_', ' ')}{through}: sent {each['sent']}, received {each['received']}",
-                *(field["proto_path"], field["line"], 0),
+                kind="lost",
+                source=field["source"],
+                subject=f"{each['message']}.{each['field']}",
+                message=each["message"],
+                problem=f"{each['kind'].replace('_', ' ')}{through}: sent {each['sent']}, received {each['received']}",
+                path=field["proto_path"],
+                line=field["line"],
+                weight=0,
                 call=partial(str, f"# Fix the converter. Smallest input that shows the loss:\n# {each['example']}"),
             )
 
@@ -106,7 +113,13 @@ class _Finder:
             return
         sizes = plural(len(fields), "field") + (f", {plural(len(methods), 'method')} never run" if methods else "")
         yield Gap(
-            *("message", key[0], key[1], key[1], f"never used: {sizes}", message["proto_path"], message["line"]),
+            kind="message",
+            source=key[0],
+            subject=key[1],
+            message=key[1],
+            problem=f"never used: {sizes}",
+            path=message["proto_path"],
+            line=message["line"],
             weight=len(fields),
             items=[f"{each['class']}.{each['display']}" for each in methods],
             call=self._snippet(key, lambda calls: calls.use()),
@@ -128,9 +141,14 @@ class _Finder:
                 return [line for fact in missing for line in (calls.write if fact == "written" else calls.read)(each)]
 
             yield Gap(
-                *("oneof_arm" if is_unseen_arm else "field", key[0], each["qualified"], key[1]),
-                f"never the arm of {each['oneof']}" if is_unseen_arm else "never " + " or ".join(missing),
-                *(each["proto_path"], each["line"], len(missing)),
+                kind="oneof_arm" if is_unseen_arm else "field",
+                source=key[0],
+                subject=each["qualified"],
+                message=key[1],
+                problem=f"never the arm of {each['oneof']}" if is_unseen_arm else "never " + " or ".join(missing),
+                path=each["proto_path"],
+                line=each["line"],
+                weight=len(missing),
                 call=self._snippet(key, statements),
             )
 
@@ -152,10 +170,15 @@ class _Finder:
                 ]
 
             yield Gap(
-                *("enum_value", source, enum, ""),
-                f"{len(unseen):,} of {plural(len(values), 'value')} never seen"
+                kind="enum_value",
+                source=source,
+                subject=enum,
+                message="",
+                problem=f"{len(unseen):,} of {plural(len(values), 'value')} never seen"
                 + ("" if holder else "; no field has this type"),
-                *(unseen[0]["proto_path"], unseen[0]["line"], len(unseen)),
+                path=unseen[0]["proto_path"],
+                line=unseen[0]["line"],
+                weight=len(unseen),
                 items=[each["name"] for each in unseen],
                 call=self._snippet((source, holder["message"]), statements) if holder else str,
             )
@@ -172,15 +195,19 @@ class _Finder:
             first, message = group[0], self.messages.get(key)
             branches = sum(each["branch_missed"] for each in group)
             problem = f"{plural(branches, 'branch')} not taken in {plural(len(group), 'method')}"
-            place = (
+            path, line = (
                 (message["proto_path"], message["line"])
                 if message and message["line"]
                 else (first["file"], first["line"])
             )
             yield Gap(
-                *(kind, key[0], first["qualified_class"], key[1]),
-                f"{plural(len(group), 'method')} never run" if kind == "method" else problem,
-                *place,
+                kind=kind,
+                source=key[0],
+                subject=first["qualified_class"],
+                message=key[1],
+                problem=f"{plural(len(group), 'method')} never run" if kind == "method" else problem,
+                path=path,
+                line=line,
                 # Builders first, then the rest of the generated code, then the hand-written.
                 weight=len(group) + 10**6 * (first["generated"] + first["class"].endswith(".Builder")),
                 items=[each["display"] for each in group],
@@ -212,7 +239,10 @@ class _Finder:
         return lambda: self.calls(key).snippet(statements(self.calls(key)))
 
     def _calls(self, key: tuple[str, str]) -> Calls:
-        return Calls.of(self.messages[key], self.fields[key], self.methods.get(key, []))
+        accessors: dict[str, list[Row]] = {}
+        for method in self.methods.get(key, ()):
+            accessors.setdefault(method["field"], []).append(method)
+        return _CALLS[key[0]](self.messages[key], {each["name"]: each for each in self.fields[key]}, accessors)
 
     def _source_lines(self, file_id: int) -> list[str]:
         return unpack(self._texts[file_id]).split("\n")

@@ -19,14 +19,16 @@ _SCHEMA_VERSION = 7
 _QUERY = "SELECT fromno, tono, group_concat(context_id) FROM arc WHERE file_id = ? GROUP BY fromno, tono"
 
 
-def read_arcs(data_files: list[Path]) -> dict[Path, Arcs]:
+def read_arcs(data_files: list[Path], some_were_killed: bool) -> dict[Path, Arcs]:
     by_file: dict[Path, Arcs] = defaultdict(dict)
     for path in data_files:
         try:
             with closing(sqlite3.connect(path)) as database:
                 _add(database, by_file)
-        except sqlite3.Error:
-            continue  # its process was killed while making it, which the journal shows
+        except sqlite3.Error as error:
+            # A process that is killed may leave half a file, and the run already warns of that.
+            if not some_were_killed:
+                raise InputError(f"coverage.py's data cannot be read ({error}). Run the command again.") from error
     return by_file
 
 

@@ -31,8 +31,8 @@ class Assembly:
         found = list(files_below(scope.folder, "_builders.py", ".proto"))
         self.protos = ProtoFinder(scope.proto_paths, found)
         sources = python_files(scope.sources)
-        self.builder_paths = sorted({path.resolve() for path in found + sources if is_builder_module(path)})
-        self.source_paths = sorted(set(sources).difference(self.builder_paths))
+        self.builder_paths = {path.resolve() for path in found + sources if is_builder_module(path)}
+        self.code_paths = sorted(self.builder_paths.union(sources))
         named = scope.schema.named_files() if scope.schema else []
         self.named = {file.name: file for file in named if file.name not in WELL_KNOWN_FILES}
         # Files are matched by the types in them, since a name depends on the root that it was compiled from.
@@ -73,7 +73,7 @@ class Assembly:
         return self.journals.processes > 0
 
     def _add_code(self) -> None:
-        paths = self.builder_paths + self.source_paths
+        paths = self.code_paths
         if self.journals.displaced.intersection(paths):
             self.refuse(
                 "Another coverage.py ran inside the command and paused ours, so methods were not measured. "
@@ -89,7 +89,7 @@ class Assembly:
             )
         if paths and self.journals.missed_threads:
             self.warn("Threads that were running before measuring began were not measured. Generate before `run`.")
-        arcs = read_arcs(sorted(self.scratch.glob("arcs.*")))
+        arcs = read_arcs(sorted(self.scratch.glob(f"{journal.ARCS_PREFIX}.*")), self.journals.killed > 0)
         modules = []
         for path in paths:
             content = path.read_bytes()

@@ -54,9 +54,10 @@ def _read(path: Path, result: Journals) -> None:
         entries = (json.loads(line) for line in file if line.endswith(b"]\n"))
         for entry in entries:
             match entry:
-                case ["test", test, ids]:
-                    for number in ids:
-                        tests_by_id[number].add(test)
+                case ["tests", finished]:
+                    for test, ids in finished:
+                        for number in ids:
+                            tests_by_id[number].add(test)
                 case ["fact", number, test, fact]:
                     tests_by_id[number] = result.facts[tuple(fact)]
                     tests_by_id[number].add(test)

@@ -28,13 +28,14 @@ class _TestNames:
         # Not empty when a test started this pytest. An xdist worker gets the empty name of its controller.
         self._outside = journal.test
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> None:
+        """A test lasts until the next one starts, which halves the switches."""
         self._switch(item.nodeid)
-        try:
-            return (yield)
-        finally:
-            self._switch(self._outside)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        self._switch(self._outside)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, object]:

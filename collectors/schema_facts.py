@@ -26,8 +26,17 @@ def describe(file: File, source: str, text_path: Path | None, root: Path) -> Sch
             deprecated=message.deprecated,
             fields=[
                 Field(
-                    *(each.name, each.number, each.declared_type, each.label, each.kind, each.type_name),
-                    *(each.key_kind, each.oneof or "", each.has_presence, each.required, each.deprecated),
+                    name=each.name,
+                    number=each.number,
+                    type=each.declared_type,
+                    label=each.label,
+                    kind=each.kind,
+                    type_name=each.type_name,
+                    key_kind=each.key_kind,
+                    oneof=each.oneof or "",
+                    has_presence=each.has_presence,
+                    required=each.required,
+                    deprecated=each.deprecated,
                     line=lines.get(f"{message.full_name}.{each.name}", 0),
                 )
                 for each in message.fields

@@ -1,7 +1,7 @@
 """This process's record of what it saw: one JSON array a line, in the session's folder.
 
 A fact is written the first time it is seen, so it survives `os._exit` and SIGKILL. Which later tests repeat it is
-written once for each test.
+written in batches.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ SESSION_VARIABLE = "PROTOCOV_SESSION"
 TEST_VARIABLE = "PROTOCOV_TEST"
 SETTINGS_FILE = "session.json"
 SUFFIX = ".journal"
+ARCS_PREFIX = "arcs"
 # Made by `run` and removed by a process that could not write: removing a file needs no free space.
 INTACT_FILE = "intact"
 
@@ -31,6 +32,8 @@ current: set[Fact] = set()
 _ids: dict[Fact, int] = {}
 _next_id = itertools.count()
 _path = ""
+_finished: list[tuple[str, list[int]]] = []
+_TESTS_AT_ONCE = 100
 
 
 def begin(session_folder: str) -> None:
@@ -38,6 +41,7 @@ def begin(session_folder: str) -> None:
     global folder, _path
     folder, _path = session_folder, os.path.join(session_folder, urandom(8).hex() + SUFFIX)
     _ids.clear()
+    _finished.clear()
     current.clear()
     record("started")
 
@@ -56,8 +60,16 @@ def switch_test(name: str) -> None:
     facts = current.copy()
     current.clear()
     if facts and test:
-        record("test", test, [_ids[fact] for fact in facts])
+        _finished.append((test, list(map(_ids.__getitem__, facts))))
     test = name
+    if len(_finished) >= _TESTS_AT_ONCE:
+        flush()
+
+
+def flush() -> None:
+    if _finished:
+        record("tests", _finished[:])
+        _finished.clear()
 
 
 def record(*entry: object) -> None:

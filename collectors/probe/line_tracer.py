@@ -14,7 +14,6 @@ import coverage
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.wrapping import Function, replace
 
-DATA_PREFIX = "arcs"
 _BUILDERS = "_builders.py"
 
 
@@ -50,7 +49,7 @@ class LineTracer(coverage.CoveragePlugin):
         # `?` stands in for the characters that coverage.py's patterns give a meaning.
         patterns = [re.sub(r"[*\[\]$]", "?", each) + ("*" if each.endswith(os.sep) else "") for each in self._sources]
         self._coverage = tracer = coverage.Coverage(
-            data_file=os.path.join(journal.folder, DATA_PREFIX),
+            data_file=os.path.join(journal.folder, journal.ARCS_PREFIX),
             data_suffix=True,
             branch=True,
             config_file=False,

@@ -72,6 +72,7 @@ class Probe:
             return
         links.confirm_all()
         journal.switch_test(journal.test)
+        journal.flush()
         if self._lines:
             self._lines.save()
         journal.record("saved")

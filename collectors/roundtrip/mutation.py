@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from protocov.collectors.roundtrip.drafts import Collection, Draft, is_empty, show
+from protocov.collectors.roundtrip.hints import is_optional
 from protocov.collectors.roundtrip.plain import Plain
 from protocov.collectors.roundtrip.record_shapes import Attribute
 from protocov.collectors.roundtrip.record_side import RecordSide
-from protocov.collectors.roundtrip.record_values import is_optional
 
 _Edit = tuple[str, str, Callable[[Any], object]]  # what it is, its kind of failure, and how to do it
 

@@ -9,10 +9,12 @@ from protocov.collectors.roundtrip import blame
 from protocov.collectors.roundtrip.converter import Converter
 from protocov.collectors.roundtrip.drafts import Draft, Drafting, build, is_empty, losses, show
 from protocov.collectors.roundtrip.findings import KINDS, Finding, SetupError
+from protocov.collectors.roundtrip.hints import nested_shapes
 from protocov.collectors.roundtrip.ledger import Ledger
+from protocov.collectors.roundtrip.observations import Observations, Owner
 from protocov.collectors.roundtrip.plain import shorten
 from protocov.collectors.roundtrip.record_shapes import Shape, hints_of, shape_of
-from protocov.collectors.roundtrip.record_values import Observations, Owner, RecordValues, nested_shapes
+from protocov.collectors.roundtrip.record_values import RecordValues
 from protocov.collectors.roundtrip.samples import Sampler
 from protocov.collectors.roundtrip.shrink import leaves
 from protocov.collectors.roundtrip.tree import Slot, letters

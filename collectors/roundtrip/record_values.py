@@ -6,23 +6,20 @@ aware. So values come from records that `from_proto` made, and are invented only
 
 from __future__ import annotations
 
-import collections.abc
 import datetime
 import decimal
 import enum
 import ipaddress
 import pathlib
-import types
 import typing
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from protocov.collectors.roundtrip.drafts import Collection, Draft, Drafting, is_empty, losses
+from protocov.collectors.roundtrip.drafts import Collection, Draft
+from protocov.collectors.roundtrip.hints import arms_of, container_of, is_fixed_tuple
+from protocov.collectors.roundtrip.observations import Observations, Owner
 from protocov.collectors.roundtrip.record_shapes import Shape
-from protocov.collectors.roundtrip.tree import Slot
-
-Owner = tuple[Shape, str]
 
 _INVENTED: dict[Any, Any] = {
     str: "text-1",
@@ -42,53 +39,6 @@ _INVENTED: dict[Any, Any] = {
     pathlib.PurePosixPath: pathlib.PurePosixPath("folder/file"),
     ipaddress.IPv4Address: ipaddress.IPv4Address("192.0.2.7"),
 }
-
-
-class Observations:
-    """What `from_proto` put into each attribute of each record class."""
-
-    def __init__(self, drafting: Drafting) -> None:
-        self.drafting = drafting
-        self.smallest: dict[Shape, Draft] = {}
-        self.varied: dict[Owner, Draft] = {}  # the first record in which the attribute had another value
-        self.carrier: dict[Owner, Slot] = {}  # the field that was set for that
-        self.types: dict[Owner, dict[type, Any]] = {}  # a value for each arm of a union
-        self._volatile: set[Owner] = set()
-
-    def observe(self, record: Any, cause: Slot | None, convert_again: Callable[[], Any]) -> None:
-        known, snapshot = len(self.varied), self.drafting.snapshot(record)
-        self._add(snapshot, cause)
-        if len(self.varied) > known:
-            # A default such as `datetime.now` varies by itself, with no field behind it.
-            for _, owner, _, _ in losses(snapshot, self.drafting.snapshot(convert_again())):
-                self._volatile.add(owner)
-                self.varied.pop(owner, None)
-                self.carrier.pop(owner, None)
-
-    def _add(self, value: Any, cause: Slot | None) -> None:
-        if isinstance(value, Collection):
-            for item in value.items:
-                for part in item if value.cls is dict else (item,):
-                    self._add(part, cause)
-        elif isinstance(value, Draft):
-            first = self.smallest.setdefault(value.shape, value)
-            for name, each in value.values.items():
-                if each is None:
-                    continue
-                owner = (value.shape, name)
-                is_open = owner not in self.carrier and owner not in self._volatile
-                if is_open and (each != first.values.get(name)) is not False:
-                    self.varied.setdefault(owner, value)
-                    # Setting a sub-message also sets what is inside it, which it does not carry itself.
-                    if cause and (not cause.is_message or _holds_records(each)):
-                        self.carrier[owner] = cause
-                seen, kind = (
-                    self.types.setdefault(owner, {}),
-                    each.shape.cls if isinstance(each, Draft) else type(each),
-                )
-                if kind not in seen or (is_empty(seen[kind]) and not is_empty(each)):
-                    seen[kind] = each
-                self._add(each, cause)
 
 
 class RecordValues:
@@ -128,18 +78,18 @@ class RecordValues:
         return Draft(shape, {each.name: self._first(each.hint, (*within, shape)) for each in required})
 
     def _first(self, hint: Any, within: tuple[Shape, ...]) -> Any:
-        options = _options(hint)
+        options = arms_of(hint)
         if type(None) in options:
             return None
         if options[0] not in self.supplied and (shape := self.seen.drafting.shape(options[0])):
             return self.base(shape, within)
-        container = _container(options[0])
-        if container and not _is_fixed_tuple(options[0]):
+        container = container_of(options[0])
+        if container and not is_fixed_tuple(options[0]):
             return Collection(container, [])
         return next((value for value, _, _ in self._values(options[0], "", [], False)), None)
 
     def _values(self, hint: Any, path: str, observed: list[Any], deep: bool) -> Iterator[tuple[Any, str, Owner | None]]:
-        options = _options(hint)
+        options = arms_of(hint)
         if options == [Any] and observed:
             options = [
                 each.shape.cls if isinstance(each, Draft) else getattr(each, "cls", type(each)) for each in observed
@@ -154,7 +104,7 @@ class RecordValues:
             elif shapes := self._shapes(origin, observed):
                 for shape in shapes:
                     yield from self.variants(shape, path) if deep else [(self.base(shape), path, None)]
-            elif container := _container(option):
+            elif container := container_of(option):
                 yield from self._collections(container, option, path, observed, deep)
             else:
                 yield from ((each, path, None) for each in self._leaves(option, path, observed))
@@ -190,7 +140,7 @@ class RecordValues:
         arguments = [each for each in typing.get_args(hint) if each is not Ellipsis] or [Any, Any]
         whole = [each for each in observed if isinstance(each, Collection) and each.items]
         yield from ((each, path, None) for each in whole)
-        if _is_fixed_tuple(hint):
+        if is_fixed_tuple(hint):
             if not whole:
                 yield Collection(tuple, [self._first(each, ()) for each in arguments]), path, None
             return
@@ -203,54 +153,3 @@ class RecordValues:
         for value, inner_path, owner in self._values(element, path, items, deep):
             if value is not None and (keys or container is not dict):
                 yield Collection(container, [(keys[0], value) if keys else value]), inner_path, owner
-
-
-def _holds_records(value: Any) -> bool:
-    if isinstance(value, Collection):
-        return any(_holds_records(item[1] if value.cls is dict else item) for item in value.items)
-    return isinstance(value, Draft)
-
-
-def _options(hint: Any) -> list[Any]:
-    """The arms of a union, through aliases and NewTypes."""
-    inner = getattr(hint, "__supertype__", None) or getattr(hint, "__value__", None)
-    if typing.get_origin(hint) in (typing.Annotated, typing.Final):
-        inner = typing.get_args(hint)[0]
-    if inner is not None:
-        return _options(inner)
-    if typing.get_origin(hint) in (typing.Union, types.UnionType):
-        return [option for each in typing.get_args(hint) for option in _options(each)]
-    return [Any if isinstance(hint, typing.TypeVar | typing.ForwardRef | str) else hint]
-
-
-def is_optional(hint: Any) -> bool:
-    return type(None) in _options(hint) or hint is Any
-
-
-def _container(hint: Any) -> type | None:
-    origin = typing.get_origin(hint) or hint
-    if not isinstance(origin, type) or issubclass(origin, str | bytes | bytearray | enum.Enum):
-        return None
-    kinds: list[tuple[Any, type]] = [
-        *((collections.abc.Mapping, dict), (frozenset, frozenset), (collections.abc.Set, set)),
-        *((tuple, tuple), (list, list)),
-    ]
-    abstract = list if origin.__module__ == "collections.abc" and issubclass(origin, collections.abc.Iterable) else None
-    return next((made for kind, made in kinds if issubclass(origin, kind)), abstract)
-
-
-def _is_fixed_tuple(hint: Any) -> bool:
-    return typing.get_origin(hint) is tuple and Ellipsis not in typing.get_args(hint)
-
-
-def nested_shapes(drafting: Drafting, hint: Any) -> list[Shape] | None:
-    """The record classes that an attribute may hold. None if its annotation does not say."""
-    shapes = []
-    for option in _options(hint):
-        if option is Any:
-            return None
-        if shape := drafting.shape(typing.get_origin(option) or option):
-            shapes.append(shape)
-        for argument in typing.get_args(option) if _container(option) else ():
-            shapes += nested_shapes(drafting, argument) or []
-    return shapes

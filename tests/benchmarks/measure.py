@@ -35,6 +35,12 @@ def cost(folder, *commands, repeats=1):
     return min(costs)
 
 
+def traced_and_plain(folder, command, repeats):
+    """Taken in turns, so that a busy moment of the machine hits both alike."""
+    turns = [(cost(folder, f"protocov run -- {command}"), cost(folder, command)) for _ in range(repeats)]
+    return map(min, zip(*turns, strict=True))
+
+
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 

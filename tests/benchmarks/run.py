@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import workloads
-from measure import cost, faster, relative, row
+from measure import cost, faster, relative, row, traced_and_plain
 
 TESTS = Path(__file__).parents[1]
 SCRATCH = tempfile.TemporaryDirectory(prefix="protocov-bench-")
@@ -82,19 +82,19 @@ def reports():
 
 
 def published():
-    """A real package's own tests. This section downloads them with pip."""
-    folder, name, version = Path(SCRATCH.name), "opentelemetry-exporter-otlp-proto-common", "1.45.0"
-    pinned = " ".join(f"opentelemetry-{each}=={version}" for each in ("api", "sdk", "proto"))
-    pinned += " opentelemetry-semantic-conventions==0.66b0 opentelemetry-test-utils==0.66b0"
-    cost(
-        folder,
-        f"pip download --no-deps --no-binary {name} {name}=={version}",
-        f"pip install --no-deps --target site-packages {name}=={version} {pinned}",
-        "mkdir published && tar xf opentelemetry*.tar.gz -C published --strip-components=1",
-    )
-    commands = (f"PYTHONPATH=../site-packages {prefix}{PYTEST}" for prefix in ("protocov run -- ", ""))
-    costs = (cost(folder / "published", command, repeats=7) for command in commands)
-    relative(f"The tests of {name} {version}; peer: no tracing", *costs)
+    """Real packages' own tests. This section downloads them with pip."""
+    for release, (needs, tests) in workloads.PUBLISHED.items():
+        name = release.partition("==")[0]
+        folder = Path(SCRATCH.name, name)
+        folder.mkdir()
+        cost(
+            folder,
+            f"pip download --no-deps --no-binary {name} {release}",
+            f"pip install --no-deps --target site-packages {release} {needs}",
+            "tar xf *.tar.gz --strip-components=1 --wildcards '*/tests'",
+        )
+        costs = traced_and_plain(folder, f"{PYTEST} -o pythonpath=site-packages {tests}", repeats=9)
+        relative(f"Tracing tests of {release.replace('==', ' ')}; peer: no tracing", *costs)
 
 
 def scaling():
@@ -138,7 +138,7 @@ def tracing():
     cost(folder, "python -m grpc_tools.protoc -I. --python_out=. shop.proto")
     relative(
         "Tracing 2,000 tests of stock `_pb2` classes; peer: no tracing",
-        *(cost(folder, prefix + PYTEST, repeats=5) for prefix in ("protocov run -- ", "")),
+        *traced_and_plain(folder, PYTEST, repeats=7),
     )
 
 

@@ -8,6 +8,34 @@ from measure import cost
 METHODS_PER_MESSAGE = 100
 PARCEL_REPORT = Path(__file__).parents[1] / "fixtures" / "parcel" / "a.xml"
 
+# Each release with what its tests need, and which of them to run: a selection that needs no network.
+PUBLISHED = {
+    "google-api-core==2.46.2": (
+        "google-auth proto-plus grpcio-status cryptography cffi pyasn1 pyasn1-modules opentelemetry-api",
+        " ".join(
+            f"tests/unit/test_{name}.py"
+            for name in (
+                "protobuf_helpers",
+                "operation",
+                "exceptions",
+                "path_template",
+                "rest_helpers",
+                "datetime_helpers",
+                "page_iterator",
+            )
+        ),
+    ),
+    "opentelemetry-exporter-otlp-proto-common==1.45.0": (
+        " ".join(
+            [
+                *(f"opentelemetry-{name}==1.45.0" for name in ("api", "sdk", "proto")),
+                *(f"opentelemetry-{name}==0.66b0" for name in ("semantic-conventions", "test-utils")),
+            ]
+        ),
+        "tests",
+    ),
+}
+
 MESSAGE = """
 message M{0} {{
   optional string name{0} = 1; string note{0} = 2; int64 size{0} = 3; optional int32 count{0} = 4; bool flag{0} = 5;
