@@ -35,10 +35,14 @@ def cost(folder, *commands, repeats=1):
     return min(costs)
 
 
-def traced_and_plain(folder, command, repeats):
+def in_turns(folder, ours, peer, repeats):
     """Taken in turns, so that a busy moment of the machine hits both alike."""
-    turns = [(cost(folder, f"protocov run -- {command}"), cost(folder, command)) for _ in range(repeats)]
+    turns = [(cost(folder, ours), cost(folder, peer)) for _ in range(repeats)]
     return map(min, zip(*turns, strict=True))
+
+
+def traced_and_plain(folder, command, repeats):
+    return in_turns(folder, f"protocov run -- {command}", command, repeats)
 
 
 def row(*cells):

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import workloads
-from measure import cost, faster, relative, row, traced_and_plain
+from measure import cost, faster, in_turns, relative, row, traced_and_plain
 
 TESTS = Path(__file__).parents[1]
 SCRATCH = tempfile.TemporaryDirectory(prefix="protocov-bench-")
@@ -122,8 +122,8 @@ def scaling():
 def tracing():
     folder = sized(10_000)
     (folder / "test_many.py").write_text(workloads.BUILDER_SUITE.replace("{tests}", "5000"))
-    ours = cost(folder, f"protocov run -o many -- {PYTEST} test_many.py", repeats=2)
-    peer = cost(folder, f"{PYTEST} test_many.py --cov=gen --cov-branch --cov-context=test --cov-report=", repeats=2)
+    contexts = f"{PYTEST} test_many.py --cov=gen --cov-branch --cov-context=test --cov-report="
+    ours, peer = in_turns(folder, f"protocov run -o many -- {PYTEST} test_many.py", contexts, repeats=3)
     relative("Tracing and saving 5,000 tests of builders; peer: pytest-cov with per-test contexts", ours, peer)
     size = (folder / "many").stat().st_size / 2**20
     relative(
