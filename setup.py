@@ -1,8 +1,10 @@
-"""Installs the start-up hook, which pyproject.toml cannot express: a .pth file beside the package."""
+"""What pyproject.toml cannot express: packages found below a name that no folder has, and a .pth file beside them."""
 
-from setuptools import Command, Distribution, setup
+from setuptools import Command, Distribution, find_packages, setup
 
 HOOK = "collectors/probe/boot/protocov.pth"
+CODE = find_packages(include=["analytics*", "cli", "codegen", "collectors*", "dashboard*"])
+PACKAGES = [f"protocov.{name}" for name in (*CODE, "collectors.probe.boot", "data", "protos")]
 
 
 class InstallHook(Command):
@@ -25,4 +27,4 @@ class WithHook(Distribution):
         return True
 
 
-setup(data_files=[("", [HOOK])], distclass=WithHook, cmdclass={"install_data": InstallHook})
+setup(packages=PACKAGES, data_files=[("", [HOOK])], distclass=WithHook, cmdclass={"install_data": InstallHook})

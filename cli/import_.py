@@ -32,7 +32,7 @@ def command(
     """
     from protocov.analytics.settings import load_settings
     from protocov.codegen.schema import load_schema
-    from protocov.collectors.jacoco.importer import import_reports
+    from protocov.collectors.importers.jacoco.importer import import_reports
 
     settings = load_settings()
     schemas = schemas or settings.schema

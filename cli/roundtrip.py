@@ -20,7 +20,7 @@ def command(schemas: tuple[str, ...], roots: tuple[Path, ...], output: Path | No
     from protocov.analytics.settings import load_settings
     from protocov.analytics.text import TextTable, plural
     from protocov.codegen.schema import load_schema
-    from protocov.collectors.schema_trips import round_trip_schema
+    from protocov.collectors.recording.schema_trips import round_trip_schema
 
     with progress("Round-tripping every message"):
         schema = load_schema(schemas, roots or load_settings().import_roots)

@@ -10,7 +10,12 @@ from protocov.cli.shared import PATH, label_option, output_option, progress, roo
 
 _NEEDED_AFTERWARDS = [
     f"protocov.{name}"
-    for name in ("collectors.assembly", "collectors.provenance", "collectors.summary", "analytics.run_writer")
+    for name in (
+        "collectors.recording.assembly",
+        "collectors.recording.provenance",
+        "collectors.summary",
+        "analytics.run_writer",
+    )
 ]
 
 
@@ -38,8 +43,8 @@ def command(
     """
     from protocov.analytics.atomic import check_writable
     from protocov.analytics.project import new_run_path
-    from protocov.collectors.command import run_command
-    from protocov.collectors.session import Session
+    from protocov.collectors.recording.command import run_command
+    from protocov.collectors.recording.session import Session
 
     # Before the tests, which may take an hour.
     check_writable(output or new_run_path())

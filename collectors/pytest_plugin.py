@@ -21,6 +21,6 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """Runs before conftest.py, which may import messages."""
     options = early_config.known_args_namespace
     if options.protocov or os.environ.get("PROTOCOV_SESSION"):
-        from protocov.collectors.pytest_hooks import attach
+        from protocov.collectors.recording.pytest_hooks import attach
 
         attach(early_config, options)

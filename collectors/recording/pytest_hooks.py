@@ -62,7 +62,7 @@ class _Recorder:
         from protocov.analytics.errors import InputError
         from protocov.analytics.project import new_run_path
         from protocov.codegen.errors import SchemaError
-        from protocov.collectors.session import Session
+        from protocov.collectors.recording.session import Session
 
         self._errors = (InputError, SchemaError)
         self._output = Path(options.protocov_output or new_run_path()).absolute()

@@ -12,7 +12,7 @@ from protocov.analytics.flow import parse_flow
 from protocov.analytics.run import NO_TESTS, WRITES, EnumValue, Field, Message, SchemaFile, SourceFile
 from protocov.codegen.model import File
 from protocov.codegen.proto_text import declaration_lines
-from protocov.collectors.discovery import relative_path
+from protocov.collectors.recording.discovery import relative_path
 
 
 def describe(file: File, source: str, text_path: Path | None, root: Path) -> SchemaFile:

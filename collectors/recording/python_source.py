@@ -17,7 +17,7 @@ import coverage
 from protocov.analytics.flow import Flow, flow_counts, mask
 from protocov.analytics.run import NO_TESTS, Method, Tests
 from protocov.codegen.printer import short_hint
-from protocov.collectors.arcs import Arcs, tests_by_line
+from protocov.collectors.recording.arcs import Arcs, tests_by_line
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _MAY_EXCUSE_BRANCHES = re.compile(r"pragma|\b(?:if|while) (?:True|False|0|1):", re.IGNORECASE)

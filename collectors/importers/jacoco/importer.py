@@ -12,9 +12,9 @@ from protocov.analytics.merge import merge_runs
 from protocov.analytics.project import project_root
 from protocov.analytics.run import Run
 from protocov.codegen.schema import Schema
-from protocov.collectors.jacoco.mapping import JavaMapping
-from protocov.collectors.jacoco.xml_reader import read_report
-from protocov.collectors.provenance import run_info
+from protocov.collectors.importers.jacoco.mapping import JavaMapping
+from protocov.collectors.importers.jacoco.xml_reader import read_report
+from protocov.collectors.recording.provenance import run_info
 
 
 def import_reports(

@@ -16,8 +16,8 @@ from protocov.codegen.model import File
 from protocov.codegen.module_files import embedded_descriptor, read_map
 from protocov.codegen.names import FileNames
 from protocov.codegen.printer import PrintedMethod
-from protocov.collectors.arcs import Arcs, tests_by_line
-from protocov.collectors.discovery import module_name, relative_path
+from protocov.collectors.recording.arcs import Arcs, tests_by_line
+from protocov.collectors.recording.discovery import module_name, relative_path
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _measure_by_map(printed: list[PrintedMethod], arcs: Arcs) -> Iterator[tuple[
 
 def _measure_by_parsing(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterator[tuple[str, Method]]:
     # Imported here because a run of unedited builders never needs coverage.py's reporting.
-    from protocov.collectors.python_source import measure_by_parsing
+    from protocov.collectors.recording.python_source import measure_by_parsing
 
     return measure_by_parsing(path, text, tree, arcs)
 

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 from protocov.analytics.errors import InputError
 from protocov.analytics.project import project_root
 from protocov.analytics.settings import load_settings
-from protocov.collectors.discovery import Scope, files_below, is_builder_module
 from protocov.collectors.probe import journal
+from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module
 
 if TYPE_CHECKING:
     from protocov.analytics.run import Run
@@ -75,8 +75,8 @@ class Session:
         }
 
     def finish(self, command: list[str], exit_code: int, interrupted: bool, label: str | None = None) -> Run:
-        from protocov.collectors.assembly import Assembly
-        from protocov.collectors.provenance import run_info
+        from protocov.collectors.recording.assembly import Assembly
+        from protocov.collectors.recording.provenance import run_info
 
         info = run_info(command, self.scope.root, label)
         info.exit_code, info.interrupted = exit_code, interrupted

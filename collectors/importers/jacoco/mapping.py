@@ -7,9 +7,9 @@ from pathlib import Path
 from protocov.analytics.counter import SLOT
 from protocov.analytics.run import NO_TESTS, Class, Field, Message, Method, Run, SchemaFile, SourceFile
 from protocov.codegen.schema import Schema
-from protocov.collectors.jacoco import inference, java_names
-from protocov.collectors.jacoco.inference import BUILDER
-from protocov.collectors.schema_facts import describe, digest_of
+from protocov.collectors.importers.jacoco import inference, java_names
+from protocov.collectors.importers.jacoco.inference import BUILDER
+from protocov.collectors.recording.schema_facts import describe, digest_of
 
 _NAMES_SHOWN = 3
 

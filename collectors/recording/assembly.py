@@ -11,13 +11,13 @@ from protocov.codegen.errors import SchemaError
 from protocov.codegen.marks import counts_in_totals
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.pb2_modules import pb2_module_name
-from protocov.collectors.arcs import read_arcs
-from protocov.collectors.discovery import Scope, files_below, is_builder_module, python_files, relative_path
-from protocov.collectors.examples import Examples
-from protocov.collectors.journals import read_journals
 from protocov.collectors.probe import journal
-from protocov.collectors.python_files import BuilderModule, measure_builders, measure_handwritten
-from protocov.collectors.schema_facts import ProtoFinder, add_accessor_facts, add_traced_facts, describe
+from protocov.collectors.recording.arcs import read_arcs
+from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module, python_files, relative_path
+from protocov.collectors.recording.examples import Examples
+from protocov.collectors.recording.journals import read_journals
+from protocov.collectors.recording.python_files import BuilderModule, measure_builders, measure_handwritten
+from protocov.collectors.recording.schema_facts import ProtoFinder, add_accessor_facts, add_traced_facts, describe
 
 
 class Assembly:

@@ -8,8 +8,8 @@ import xml.etree.ElementTree as ET
 import pytest
 
 from protocov.codegen.schema import load_schema
-from protocov.collectors.jacoco import java_names
-from protocov.collectors.schema_facts import describe
+from protocov.collectors.importers.jacoco import java_names
+from protocov.collectors.recording.schema_facts import describe
 from support import FIXTURES, PARCEL, ROOT, require, table
 
 REPORT = (PARCEL / "a.xml").read_text()

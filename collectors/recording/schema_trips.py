@@ -16,10 +16,10 @@ from protocov.codegen.model import Field
 from protocov.codegen.names import FileNames, module_path
 from protocov.codegen.output import generate
 from protocov.codegen.schema import Schema
-from protocov.collectors.command import run_command
-from protocov.collectors.discovery import relative_path
-from protocov.collectors.provenance import run_info
-from protocov.collectors.session import Session
+from protocov.collectors.recording.command import run_command
+from protocov.collectors.recording.discovery import relative_path
+from protocov.collectors.recording.provenance import run_info
+from protocov.collectors.recording.session import Session
 
 _PACKAGE = "gen"
 
@@ -34,7 +34,7 @@ def round_trip_schema(schema: Schema, command: list[str]) -> Run:
         (folder / "protocov.toml").touch()
         (folder / "plan.json").write_text(json.dumps(plan))
         with closing(Session(folder, proto_paths=schema.paths)) as session:
-            driver = [sys.executable, "-m", "protocov.collectors.accessor_trips", str(folder / "plan.json")]
+            driver = [sys.executable, "-m", "protocov.collectors.recording.accessor_trips", str(folder / "plan.json")]
             status, interrupted = run_command(driver, session.environment(), folder)
             run = session.finish(command, status, interrupted)
     root = project_root(Path())

@@ -1,0 +1,206 @@
+"""A schema, and the things in it that tests see or miss: fields, their sites, enum values and RPCs."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from protocov.analytics.model.counter import Counter
+from protocov.analytics.model.facts import FACTS, MAIN_COUNTERS, ItemCounter
+from protocov.analytics.model.flow import NO_TESTS, Tests
+from protocov.analytics.model.packed import NO_TEXT, Packed
+from protocov.analytics.model.sources import Source
+
+# Whose code it was, the weakest evidence first.
+ORIGINS = ("inferred", "library", "tests", "application")
+
+
+class Use(NamedTuple):
+    operation: str  # an accessor's verb, or one of the other operations in facts.py
+    detail: str = ""  # one of ORIGINS; for an RPC that "succeeded" or "failed", its status
+
+
+class Place(NamedTuple):
+    path: str = ""
+    line: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" if self.path and self.line else self.path
+
+
+NOWHERE = Place()
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Item:
+    kind: ClassVar[str]
+    schema: SchemaFile
+    owner: str  # the full name of its message, enum or service
+    name: str
+    number: int = 0
+    line: int = 0
+    deprecated: bool = False
+    unknown: frozenset[str] = frozenset()  # facts that its source can know, but not of this item
+    uses: dict[Use, Tests] = dataclasses.field(default_factory=dict)
+
+    @property
+    def source(self) -> Source:
+        return self.schema.source
+
+    @property
+    def qualified(self) -> str:
+        return f"{self.owner}.{self.name}"
+
+    @property
+    def place(self) -> Place:
+        return Place(self.schema.path, self.line)
+
+    @property
+    def tested(self) -> bool | None:
+        return self.covers(MAIN_COUNTERS[self.kind])
+
+    def add_use(self, operation: str, detail: str = "", tests: Iterable[str] = NO_TESTS) -> None:
+        use = Use(operation, detail)
+        self.uses[use] = self.uses.get(use, NO_TESTS).union(tests)
+
+    def fact(self, name: str) -> bool | None:
+        if name not in self.schema.source.facts:
+            return None
+        operations = FACTS[name].operations
+        for use in self.uses:
+            if use.operation in operations:
+                return True
+        return None if name in self.unknown else False
+
+    def covers(self, counter: ItemCounter) -> bool | None:
+        facts = [self.fact(name) for name in self.schema.source.evidence(counter)]
+        if True in facts:
+            return True
+        return False if False in facts else None
+
+    def origin(self, fact: str) -> str:
+        """The strongest evidence for the fact, or "" if there is none or the source cannot tell."""
+        details = {use.detail for use in self.uses if use.operation in FACTS[fact].operations}
+        return next((each for each in reversed(ORIGINS) if each in details), "")
+
+    def tests(self, fact: str = "") -> Tests:
+        """Those that made the fact true or, without one, that did anything to the item."""
+        return NO_TESTS.union(
+            *(tests for use, tests in self.uses.items() if not fact or use.operation in FACTS[fact].operations)
+        )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Field(Item):
+    kind = "field"
+    type: str = ""  # as declared
+    label: str = "singular"  # or "repeated", "map"
+    value_kind: str = ""  # a scalar's name, "enum" or "message"
+    type_name: str = ""
+    key_kind: str = ""
+    oneof: str = ""
+    has_presence: bool = False
+    required: bool = False
+    example: str = ""  # an expression for one valid value
+    example_imports: str = ""
+    sites: list[Site] = dataclasses.field(default_factory=list)
+
+    def fact(self, name: str) -> bool | None:
+        if name != "asserted":
+            return super().fact(name)
+        # A field is asserted when all its sites are.
+        verdicts = {site.fact(name) for site in self.sites}
+        if False in verdicts:
+            return False
+        return True if verdicts == {True} else None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Site(Item):
+    """A line of the project's own code that writes or reads the field `owner`.`name`.
+
+    Its uses are "reached", with its tests, and its facts. One that `mutate` did not try has "asserted" in `unknown`.
+    """
+
+    kind = "site"
+    path: str
+    function: str
+    operation: str  # "write" or "read"
+
+    @property
+    def place(self) -> Place:
+        return Place(self.path, self.line)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class EnumValue(Item):
+    kind = "enum_value"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Rpc(Item):
+    """Its uses are "called", "handled", and "succeeded" or "failed" with each status that it ended with."""
+
+    kind = "rpc"
+    request: str = ""
+    response: str = ""
+    streams_requests: bool = False
+    streams_responses: bool = False
+
+    @property
+    def statuses(self) -> list[str]:
+        """OK first."""
+        failures = sorted(use.detail for use in self.uses if use.operation == "failed")
+        return [use.detail for use in self.uses if use.operation == "succeeded"] + failures
+
+
+@dataclass(eq=False, repr=False)
+class Message:
+    schema: SchemaFile
+    name: str
+    class_name: str = ""
+    line: int = 0
+    deprecated: bool = False
+    used: bool = False
+    fields: list[Field] = dataclasses.field(default_factory=list)
+
+    @property
+    def source(self) -> Source:
+        return self.schema.source
+
+    @property
+    def place(self) -> Place:
+        return Place(self.schema.path, self.line)
+
+
+@dataclass(eq=False, repr=False)
+class SchemaFile:
+    source: Source
+    name: str  # as it is imported
+    package: str
+    digest: str = ""  # of its declarations
+    path: str = ""  # of the .proto file, if the project has it
+    module: str = ""  # what code imports to get its classes
+    module_path: str = ""  # of that module, which tells two schemas with one name apart
+    dialect: str = ""  # how code uses its classes, for suggested calls: a key of DIALECTS in suggest/
+    installed: bool = False  # a library's, counted only while the project has no messages of its own
+    inferred: bool = False  # guessed from accessors
+    text: Packed = NO_TEXT  # the .proto file's
+    messages: list[Message] = dataclasses.field(default_factory=list)
+    enum_values: list[EnumValue] = dataclasses.field(default_factory=list)
+    rpcs: list[Rpc] = dataclasses.field(default_factory=list)
+
+    def items(self) -> Iterator[Item]:
+        for message in self.messages:
+            for field in message.fields:
+                yield field
+                yield from field.sites
+        yield from self.enum_values
+        yield from self.rpcs
+
+
+def count_items(items: Iterable[Item], counter: ItemCounter) -> Counter:
+    verdicts = [item.covers(counter) for item in items if item.kind == counter.kind]
+    return Counter(verdicts.count(False), verdicts.count(True))

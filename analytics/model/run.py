@@ -1,0 +1,110 @@
+"""A run: every collector's only output, and every view's only input."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from protocov.analytics.model.code import Class, Method, SourceFile
+from protocov.analytics.model.items import EnumValue, Field, Item, Message, Rpc, SchemaFile, Site
+from protocov.analytics.model.packed import Packed
+from protocov.analytics.model.sources import Source
+from protocov.analytics.model.verdicts import Finding, Verdict
+
+NO_MESSAGES = (
+    "Nothing was measured: the command loaded no protobuf message, and there is no builder module below the "
+    "working folder. Run tests that import your _pb2 modules, or name the messages with --schema."
+)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+@dataclass(slots=True)
+class RunInfo:
+    command: list[str]
+    id: str = field(default_factory=lambda: os.urandom(8).hex())
+    created: str = field(default_factory=now)
+    recorded: str = field(default_factory=now)  # later than `created` for a run combined from others
+    exit_code: int = 0
+    interrupted: bool = False
+    commit: str | None = None
+    branch: str | None = None
+    label: str | None = None
+    notes: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)  # why part of the run could not be measured
+
+    @property
+    def title(self) -> str:
+        return self.label or " ".join(self.command)
+
+
+class Unloaded(NamedTuple):
+    """A message whose module is in the project, but was not loaded by the command."""
+
+    message: str
+    module_path: str
+
+
+class Excluded(NamedTuple):
+    what: str
+    reason: str
+    names: list[str]
+
+
+@dataclass(eq=False, repr=False)
+class Run:
+    info: RunInfo
+    files: list[SourceFile] = field(default_factory=list)
+    schemas: list[SchemaFile] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+    site_files: dict[str, Packed] = field(default_factory=dict)  # the text of each file that has a site, by path
+    unloaded: list[Unloaded] = field(default_factory=list)
+    # Not stored: these say how the run was opened.
+    path: Path = Path()
+    excluded: list[Excluded] = field(default_factory=list)
+
+    def sources(self) -> list[Source]:
+        found = {file.source for file in self.files} | {schema.source for schema in self.schemas}
+        return sorted(found, key=lambda source: source.name, reverse=True)
+
+    def classes(self) -> Iterator[Class]:
+        return (each for file in self.files for each in file.classes)
+
+    def methods(self) -> Iterator[Method]:
+        return (method for each in self.classes() for method in each.methods)
+
+    def messages(self) -> Iterator[Message]:
+        return (message for schema in self.schemas for message in schema.messages)
+
+    def items(self) -> Iterator[Item]:
+        return (item for schema in self.schemas for item in schema.items())
+
+    def fields(self) -> Iterator[Field]:
+        return (each for message in self.messages() for each in message.fields)
+
+    def sites(self) -> Iterator[Site]:
+        return (site for each in self.fields() for site in each.sites)
+
+    def enum_values(self) -> Iterator[EnumValue]:
+        return (value for schema in self.schemas for value in schema.enum_values)
+
+    def rpcs(self) -> Iterator[Rpc]:
+        return (rpc for schema in self.schemas for rpc in schema.rpcs)
+
+    def losses(self) -> Iterator[tuple[Verdict, Finding]]:
+        return ((verdict, finding) for verdict in self.verdicts for finding in verdict.losses)
+
+    def is_empty(self) -> bool:
+        has_code = any(file.counts.counts_anything() for file in self.files)
+        return not (has_code or self.verdicts or any(schema.messages or schema.rpcs for schema in self.schemas))
+
+    def drop_installed_if_own(self) -> None:
+        """A library's messages count only if the project has none of its own in that language."""
+        own = {schema.source.language for schema in self.schemas if schema.messages and not schema.installed}
+        self.schemas = [schema for schema in self.schemas if not (schema.installed and schema.source.language in own)]

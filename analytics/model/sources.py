@@ -1,0 +1,34 @@
+"""A source describes itself, in the run. Views ask it what it can know, and never compare its name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from protocov.analytics.model.facts import ItemCounter
+
+
+class Source(NamedTuple):
+    name: str  # one word in lower case, as the JSON report and baselines spell it
+    title: str
+    language: str
+    code_counters: tuple[str, ...] = ()  # the first leads its tables; none if it has no code to measure
+    facts: frozenset[str] = frozenset()
+    merges_exactly: bool = True  # it knows which statements ran, not only how many
+    infers: bool = False  # its generated code calls its own accessors, and has helpers for each field
+
+    def evidence(self, counter: ItemCounter) -> list[str]:
+        """The facts by which this source decides the counter. None if it cannot."""
+        known = [fact for fact in counter.facts if fact in self.facts]
+        return known or [fact for fact in counter.stand_ins if fact in self.facts]
+
+
+def shared_code_counters(sources: Iterable[Source]) -> list[str]:
+    """The counters that all these sources have, so that one table can hold them all. The first one leads."""
+    first, *others = [source.code_counters for source in sources if source.code_counters] or [()]
+    return [name for name in first if all(name in counters for counters in others)]
+
+
+def leading_counter(sources: Iterable[Source]) -> str:
+    """Java leads with instructions. With Python in the same table, lines are the common measure."""
+    return next(iter(shared_code_counters(sources)), "line")

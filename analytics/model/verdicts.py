@@ -1,0 +1,51 @@
+"""What a round trip through one pair of converters showed."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    field: str  # the dotted path from the message
+    kind: str
+    sent: str
+    received: str
+    declared: str = ""  # the field's full name, if it is one of the schema's
+    example: str = ""  # the smallest input that shows it
+    severity: str = "loss"  # or "note", which fails nothing
+    path: str = ""  # the converter to look at, in the project's own code
+    line: int = 0
+    script: str = ""  # runnable lines that show it without protocov
+
+    @property
+    def is_loss(self) -> bool:
+        return self.severity == "loss"
+
+
+class Ignored(NamedTuple):
+    target: str
+    reason: str
+
+
+class Outcome(NamedTuple):
+    declared: str  # the field's full name
+    outcome: str  # "survived", "lost", "ignored" or "undecided"
+
+
+class Verdict(NamedTuple):
+    message: str
+    record: str
+    status: str  # "passed", "failed" or "skipped"
+    test: str = ""
+    samples: int = 0
+    to_proto: str = ""  # as `module:function`
+    from_proto: str = ""
+    audited: bool = False  # found by `audit`, so a baseline may accept its losses
+    reason: str = ""  # why it was skipped
+    findings: tuple[Finding, ...] = ()
+    ignores: tuple[Ignored, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+
+    @property
+    def losses(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.is_loss]

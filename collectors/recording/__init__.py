@@ -1,0 +1,1 @@
+"""Starts a command under the probe, and joins what its processes left behind into a run."""
