@@ -87,6 +87,22 @@ class Message:
         return list(dict.fromkeys(field.oneof for field in self.fields if field.oneof))
 
 
+@dataclass(frozen=True)
+class Rpc:
+    service: str  # its full name
+    name: str
+    request: str
+    response: str
+    streams_requests: bool
+    streams_responses: bool
+    deprecated: bool
+
+    @property
+    def path(self) -> str:
+        """How gRPC names it in a call."""
+        return f"/{self.service}/{self.name}"
+
+
 class File:
     def __init__(self, proto: FileDescriptorProto) -> None:
         self.proto = proto
@@ -103,6 +119,27 @@ class File:
     @cached_property
     def type_names(self) -> frozenset[str]:
         return frozenset(each.full_name for each in self.all_messages()) | {each.full_name for each in self.all_enums()}
+
+    @cached_property
+    def declared_names(self) -> frozenset[str]:
+        """With its services, since a file may declare nothing else."""
+        return self.type_names | {rpc.service for rpc in self.rpcs}
+
+    @cached_property
+    def rpcs(self) -> tuple[Rpc, ...]:
+        return tuple(
+            Rpc(
+                service=qualify(self.package, service.name),
+                name=method.name,
+                request=method.input_type.lstrip("."),
+                response=method.output_type.lstrip("."),
+                streams_requests=method.client_streaming,
+                streams_responses=method.server_streaming,
+                deprecated=method.options.deprecated or service.options.deprecated,
+            )
+            for service in self.proto.service
+            for method in service.method
+        )
 
     def all_messages(self) -> Iterator[Message]:
         pending = list(reversed(self.messages))

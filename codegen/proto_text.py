@@ -20,7 +20,7 @@ def imports_of(path: Path) -> list[str]:
 
 
 def declaration_lines(path: Path) -> dict[str, int]:
-    """The line of each message, enum, field and enum value, by full name (a value's is `Enum.VALUE`)."""
+    """The line of each message, field, enum, enum value, service and RPC, by full name (a value's is `Enum.VALUE`)."""
     lines: dict[str, int] = {}
     scopes: list[str | None] = [""]  # None inside a block that declares nothing of ours
     for words, line, end in _statements(path):
@@ -33,9 +33,11 @@ def declaration_lines(path: Path) -> dict[str, int]:
                     inner = qualify(scope, name)
                     lines[qualify(scope, name.lower())] = line
                 lines[qualify(scope, name)] = line
+            elif words[0] == "rpc" and "returns" in words[2:]:
+                lines[qualify(scope, words[1])] = line
             elif words[0] == "package" and len(scopes) == 1:
                 scopes[0] = "".join(words[1:])
-            elif words[-2:-1] in (["message"], ["enum"]):
+            elif words[-2:-1] in (["message"], ["enum"], ["service"]):
                 inner = qualify(scope, words[-1])
                 lines[inner] = line
             elif words[0] == "oneof":
