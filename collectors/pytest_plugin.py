@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
 import pytest
@@ -20,7 +19,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """Runs before conftest.py, which may import messages."""
     options = early_config.known_args_namespace
-    if options.protocov or os.environ.get("PROTOCOV_SESSION"):
+    if options.protocov:
         from protocov.collectors.recording.pytest_hooks import attach
 
         attach(early_config, options)

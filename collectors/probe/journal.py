@@ -6,18 +6,14 @@ written in batches.
 
 from __future__ import annotations
 
+import _json
 import itertools
-import json
-import os
-from contextlib import suppress
 
-# Bound now, because tests replace these with fakes.
-from os import close, urandom, write
-from os import open as open_file
+from protocov.collectors.probe.unmocked import os
 
 SESSION_VARIABLE = "PROTOCOV_SESSION"
 TEST_VARIABLE = "PROTOCOV_TEST"
-SETTINGS_FILE = "session.json"
+SETTINGS_FILE = "settings"
 SUFFIX = ".journal"
 ARCS_PREFIX = "arcs"
 # Made by `run` and removed by a process that could not write: removing a file needs no free space.
@@ -34,14 +30,21 @@ _next_id = itertools.count()
 _path = ""
 _finished: list[tuple[str, list[int]]] = []
 _TESTS_AT_ONCE = 100
+_unwritten: list[bytes] = []
+_failed: set[str] = set()
+# Without O_BINARY, Windows would write other line ends than it is given.
+_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+# The C encoder behind `json.dumps`, which no mock of the json module reaches.
+_encode = _json.make_encoder(None, repr, _json.encode_basestring_ascii, None, ":", ",", False, False, True)
 
 
 def begin(session_folder: str) -> None:
     """Also after a fork, so that the child writes a file of its own."""
     global folder, _path
-    folder, _path = session_folder, os.path.join(session_folder, urandom(8).hex() + SUFFIX)
+    folder, _path = session_folder, os.path.join(session_folder, os.urandom(8).hex() + SUFFIX)
     _ids.clear()
     _finished.clear()
+    _unwritten.clear()
     current.clear()
     record("started")
 
@@ -73,20 +76,45 @@ def flush() -> None:
 
 
 def record(*entry: object) -> None:
-    line = json.dumps(entry).encode() + b"\n"
+    """What cannot be written now, as when a test has used up all descriptors, goes out with the next entry."""
+    _unwritten.append("".join(_encode(entry, 0)).encode() + b"\n")
     try:
         # Opened each time, because a program may close every descriptor, as daemons do.
-        descriptor = open_file(_path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-        try:
-            complete = write(descriptor, line) == len(line)
-        finally:
-            close(descriptor)
+        descriptor = os.open(_path, _APPEND, 0o600)
     except OSError:
-        complete = False
-    if not complete:
+        return
+    try:
+        while _unwritten:
+            line = _unwritten.pop(0)
+            if os.write(descriptor, line) < len(line):
+                report_loss()
+    except IndexError:  # another thread took the last line
+        pass
+    except OSError:
+        report_loss()
+    finally:
+        os.close(descriptor)
+
+
+def record_last(*entry: object) -> None:
+    """For when the process may end, so that nothing can wait for a later entry."""
+    record(*entry)
+    if _unwritten:
         report_loss()
 
 
+def report_failure(what: str, error: BaseException) -> None:
+    """Makes the run warn that `what`, such as "some field reads", could not be recorded. It never raises."""
+    if folder and what not in _failed:
+        try:
+            record("failure", what, f"{type(error).__name__}: {error}")
+            _failed.add(what)
+        except Exception:  # an error that cannot be printed, or a stack that is full
+            return
+
+
 def report_loss() -> None:
-    with suppress(OSError):
+    try:
         os.unlink(os.path.join(folder, INTACT_FILE))
+    except OSError:
+        return

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import json
+import marshal
 import os
 from typing import TYPE_CHECKING, Any
 
-from protocov.collectors.probe import format_hooks, imports, journal, links, origins, pb2_tracer
+from protocov.collectors.probe import format_hooks, imports, journal, links, origins, pb2_tracer, project_files
 from protocov.collectors.probe.exits import Exits
 from protocov.collectors.probe.traced_fields import note_wire
+from protocov.collectors.probe.unmocked import read_bytes
 from protocov.collectors.probe.wrapping import Function, replace
 
 if TYPE_CHECKING:
@@ -25,8 +26,7 @@ def start() -> None:
     folder = os.environ.get(journal.SESSION_VARIABLE, "")
     settings = os.path.join(folder, journal.SETTINGS_FILE)
     if probe is None and folder and os.path.exists(settings):
-        with open(settings, encoding="utf-8") as file:
-            probe = Probe(folder, **json.load(file))
+        probe = Probe(folder, **marshal.loads(read_bytes(settings)))
 
 
 class Probe:
@@ -35,6 +35,7 @@ class Probe:
         self._sources = sources
         self._lines: LineTracer | None = None
         origins.project_root = root
+        project_files.begin(root, folder)
         # A process that a test starts works for that test.
         journal.test = os.environ.get(journal.TEST_VARIABLE, "")
         journal.begin(folder)
@@ -52,6 +53,7 @@ class Probe:
                 "google.protobuf.text_format": format_hooks.hook_format,
                 "." + origins.RUNTIME_FILE.removesuffix(".py"): self._observe_builders,
                 "unittest.case": lambda module: replace(module.TestCase, "run", self._naming_test),
+                "pytest": self._hook_pytest,
             }
         )
         pb2_tracer.adopt_loaded_modules()
@@ -75,7 +77,7 @@ class Probe:
         journal.flush()
         if self._lines:
             self._lines.save()
-        journal.record("saved")
+        journal.record_last("saved")
 
     def _trace_lines(self) -> None:
         # Imported here so that a project with only `_pb2` classes does not pay for coverage.py.
@@ -93,6 +95,11 @@ class Probe:
         runtime.observer = _observe
         if self._lines is None:  # the command generated them itself
             self._trace_lines()
+
+    def _hook_pytest(self, pytest: Any) -> None:
+        from protocov.collectors.probe.pytest_names import hook_pytest
+
+        hook_pytest(self)
 
     def _naming_test(self, original: Function) -> Function:
         def run(case: Any, *args: Any, **kwargs: Any) -> Any:

@@ -1,58 +1,22 @@
-"""Tells the probe which test is running and, for `pytest --protocov`, records the run."""
+"""Records the run of `pytest --protocov`."""
 
 from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from protocov.collectors.probe import journal, startup
+from protocov.collectors.probe import startup
+from protocov.collectors.probe.pytest_names import name_tests
 
 
 def attach(config: pytest.Config, options: argparse.Namespace) -> None:
-    startup.start()
-    if startup.probe is None and options.protocov:
+    """Under `protocov run`, the probe is there already and `--protocov` has nothing to add."""
+    if startup.probe is None:
         config.pluginmanager.register(_Recorder(config, options))
-    if startup.probe:
-        config.pluginmanager.register(_TestNames(startup.probe))
-
-
-class _TestNames:
-    def __init__(self, probe: startup.Probe) -> None:
-        self._probe = probe
-        probe.named_by_pytest = True
-        # Not empty when a test started this pytest. An xdist worker gets the empty name of its controller.
-        self._outside = journal.test
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> None:
-        """A test lasts until the next one starts, which halves the switches."""
-        self._switch(item.nodeid)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionfinish(self) -> None:
-        self._switch(self._outside)
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, object]:
-        """A shared fixture belongs to no test. Which test comes first is an accident, and differs under xdist."""
-        if fixturedef.scope == "function":
-            return (yield)
-        test = journal.test
-        self._switch(self._outside)
-        try:
-            return (yield)
-        finally:
-            self._switch(test)
-            request.addfinalizer(lambda: self._switch(self._outside))
-
-    def _switch(self, name: str) -> None:
-        if name != journal.test:
-            self._probe.switch_test(name.replace("\0", ""))
 
 
 class _Recorder:
@@ -75,6 +39,8 @@ class _Recorder:
         config.add_cleanup(self._session.close)
         os.environ.update(self._session.environment())
         startup.start()
+        if startup.probe:
+            name_tests(config.pluginmanager, startup.probe)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

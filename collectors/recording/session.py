@@ -5,7 +5,7 @@ What needs protobuf is imported late, so that `run` can load it while the comman
 
 from __future__ import annotations
 
-import json
+import marshal
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -15,14 +15,13 @@ from typing import TYPE_CHECKING
 from protocov.analytics.errors import InputError
 from protocov.analytics.project import project_root
 from protocov.analytics.settings import load_settings
-from protocov.collectors.probe import journal
+from protocov.collectors.probe import journal, project_files
 from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module
+from protocov.collectors.recording.lending import invite_installed, lent_environment
 
 if TYPE_CHECKING:
     from protocov.analytics.run import Run
     from protocov.codegen.schema import Schema
-
-_BOOT_FOLDER = Path(journal.__file__).with_name("boot")
 
 
 class Session:
@@ -45,12 +44,15 @@ class Session:
         )
         self._scratch = tempfile.TemporaryDirectory(prefix="protocov-", ignore_cleanup_errors=True)
         self.folder = Path(self._scratch.name)
+        modules = [file for top in (self.scope.folder, *self.scope.sources) for file in files_below(top, ".py")]
         settings = {
             "root": str(self.scope.root),
             "sources": [str(each) + os.sep * each.is_dir() for each in self.scope.sources],
-            "has_code": bool(sources) or any(map(is_builder_module, files_below(self.scope.folder, "_builders.py"))),
+            "has_code": bool(sources) or any(map(is_builder_module, modules)),
         }
-        (self.folder / journal.SETTINGS_FILE).write_text(json.dumps(settings))
+        (self.folder / journal.SETTINGS_FILE).write_bytes(marshal.dumps(settings, project_files.MARSHAL_VERSION))
+        project_files.write_index(str(self.folder), map(str, modules + self.scope.sources))
+        invite_installed(self.folder)
         (self.folder / journal.INTACT_FILE).touch()
 
     @classmethod
@@ -67,12 +69,8 @@ class Session:
         return cls(folder, sources or settings.source, schema)
 
     def environment(self) -> dict[str, str]:
-        """The variables to add. The installed .pth file starts the probe even if a command resets PYTHONPATH."""
-        return {
-            journal.SESSION_VARIABLE: str(self.folder),
-            journal.TEST_VARIABLE: "",
-            "PYTHONPATH": os.pathsep.join(filter(None, (str(_BOOT_FOLDER), os.environ.get("PYTHONPATH")))),
-        }
+        """The variables to add."""
+        return {journal.SESSION_VARIABLE: str(self.folder), journal.TEST_VARIABLE: "", **lent_environment()}
 
     def finish(self, command: list[str], exit_code: int, interrupted: bool, label: str | None = None) -> Run:
         from protocov.collectors.recording.assembly import Assembly
