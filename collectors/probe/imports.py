@@ -12,7 +12,7 @@ Callback = Callable[[Any], None]
 
 
 def watch(callbacks: dict[str, Callback]) -> None:
-    """A key is a module's full name, or its last part after a dot."""
+    """A key is a module's full name, or an ending that starts with a dot or an underscore."""
     watcher = _Watcher(callbacks)
     sys.meta_path.insert(0, watcher)
     for name, module in list(sys.modules.items()):
@@ -23,10 +23,13 @@ def watch(callbacks: dict[str, Callback]) -> None:
 class _Watcher:
     def __init__(self, callbacks: dict[str, Callback]) -> None:
         self._callbacks = callbacks
+        self._endings = tuple(key for key in callbacks if key[0] in "._")
         self._finding: set[str] = set()
 
     def callback_for(self, name: str) -> Callback | None:
-        return self._callbacks.get(name) or self._callbacks.get("." + name.rpartition(".")[2])
+        if f".{name}".endswith(self._endings):
+            name = next(ending for ending in self._endings if f".{name}".endswith(ending))
+        return self._callbacks.get(name)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         callback = self.callback_for(name)

@@ -6,7 +6,7 @@ import marshal
 import os
 from typing import TYPE_CHECKING, Any
 
-from protocov.collectors.probe import format_hooks, imports, journal, links, origins, pb2_tracer, project_files
+from protocov.collectors.probe import format_hooks, imports, journal, links, origins, pb2_tracer, project_files, rpcs
 from protocov.collectors.probe.exits import Exits
 from protocov.collectors.probe.traced_fields import note_wire
 from protocov.collectors.probe.unmocked import read_bytes
@@ -54,6 +54,7 @@ class Probe:
                 "." + origins.RUNTIME_FILE.removesuffix(".py"): self._observe_builders,
                 "unittest.case": lambda module: replace(module.TestCase, "run", self._naming_test),
                 "pytest": self._hook_pytest,
+                **rpcs.IMPORT_HOOKS,
             }
         )
         pb2_tracer.adopt_loaded_modules()

@@ -1,0 +1,21 @@
+"""What the hooks write to the journal."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from protocov.collectors.probe import journal
+
+CALLED = "called"
+HANDLED = "handled"
+ENDED = "ended"
+# A server's view of how a call from Python ended. If the caller was measured too, it knows better.
+ANSWERED = "answered"
+STUB = "stub"  # a method that a client could call
+BROKEN = "broken"
+
+
+@lru_cache(maxsize=4096)
+def record(event: str, path: str, detail: str, test: str) -> None:
+    """The test is the one in which the call began. A call may well end in a later one."""
+    journal.record("rpc", event, path, detail, test)

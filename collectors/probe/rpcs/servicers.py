@@ -1,0 +1,73 @@
+"""Watches the methods of each subclass of a generated servicer, since most unit tests call them directly."""
+
+from __future__ import annotations
+
+import inspect
+import weakref
+from contextlib import suppress
+from typing import Any
+
+from protocov.collectors.probe.rpcs.direct_calls import DirectCall
+from protocov.collectors.probe.rpcs.handlers import Call, running, watched
+from protocov.collectors.probe.wrapping import Function
+
+# For each generated servicer, the path of each of its methods.
+_paths: weakref.WeakKeyDictionary[type, dict[str, str]] = weakref.WeakKeyDictionary()
+_defaults: weakref.WeakSet[Function] = weakref.WeakSet()
+_watched: weakref.WeakSet[Function] = weakref.WeakSet()
+
+
+def hook_generated(module: Any) -> None:
+    """The stub's constructor spells out every path. Running it would show in the user's own coverage report."""
+    for name, servicer in vars(module).items():
+        stub = vars(module).get(name.removesuffix("Servicer") + "Stub")
+        if name.endswith("Servicer") and isinstance(servicer, type) and isinstance(stub, type):
+            constants = stub.__init__.__code__.co_consts  # type: ignore[misc]
+            paths = [each for each in constants if isinstance(each, str) and each.startswith("/")]
+            _paths[servicer] = {path.rpartition("/")[2]: path for path in paths}
+            _defaults.update(filter(inspect.isfunction, vars(servicer).values()))
+            _hook_subclasses(servicer)
+
+
+def is_generated_default(behavior: Function) -> bool:
+    return inspect.ismethod(behavior) and behavior.__func__ in _defaults
+
+
+def _hook_subclasses(servicer: Any) -> None:
+    def __init_subclass__(cls: type, /, **options: Any) -> None:
+        super(servicer, cls).__init_subclass__(**options)
+        with suppress(Exception):
+            _watch_methods(cls, servicer)
+
+    servicer.__init_subclass__ = classmethod(__init_subclass__)
+
+
+def _watch_methods(cls: type, servicer: type) -> None:
+    """Each where it is defined, which may be a mixin, so that patching it there still works."""
+    for name in _paths[servicer]:
+        owner = next(base for base in cls.__mro__ if name in vars(base))
+        method = vars(owner)[name]
+        if inspect.isfunction(method) and method not in _defaults and method not in _watched:
+            wrapper = _watching(name, method)
+            _watched.add(wrapper)
+            setattr(owner, name, wrapper)
+
+
+def _watching(name: str, method: Function) -> Function:
+    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
+        # Self, request and context, whatever the last two are called.
+        self, request, context, *_ = (*args, *kwargs.values())
+        context = kwargs.get("context", context)
+        outer = running.get()
+        if outer and outer.context is context:  # the server is watching already, or one handler is using another
+            return None
+        paths = [_paths[base][name] for base in type(self).__mro__ if name in _paths.get(base, ())]
+        return DirectCall(context, _meant(paths, request))
+
+    return watched(method, begin)
+
+
+def _meant(paths: list[str], request: Any) -> str:
+    """One class may serve two versions of an API, which only the request tells apart."""
+    package = request.DESCRIPTOR.file.package if len(paths) > 1 and hasattr(request, "DESCRIPTOR") else ""
+    return next((path for path in paths if path.rpartition(".")[0] == f"/{package}"), paths[0])
