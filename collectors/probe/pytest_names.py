@@ -8,23 +8,9 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.wrapping import Function, replace
 
 if TYPE_CHECKING:
     from protocov.collectors.probe.startup import Probe
-
-
-def hook_pytest(probe: Probe) -> None:
-    """Joins each pytest session from inside, since no entry point names us to a project that does not have us."""
-
-    def with_plugin(original: Function) -> Function:
-        def init(manager: pytest.PytestPluginManager, *args: Any, **kwargs: Any) -> None:
-            original(manager, *args, **kwargs)
-            name_tests(manager, probe)
-
-        return init
-
-    replace(pytest.PytestPluginManager, "__init__", with_plugin)
 
 
 def name_tests(manager: pytest.PytestPluginManager, probe: Probe) -> None:

@@ -53,7 +53,7 @@ class Probe:
                 "google.protobuf.text_format": format_hooks.hook_format,
                 "." + origins.RUNTIME_FILE.removesuffix(".py"): self._observe_builders,
                 "unittest.case": lambda module: replace(module.TestCase, "run", self._naming_test),
-                "pytest": self._hook_pytest,
+                "_pytest.config": self._hook_pytest,
                 **rpcs.IMPORT_HOOKS,
             }
         )
@@ -97,10 +97,19 @@ class Probe:
         if self._lines is None:  # the command generated them itself
             self._trace_lines()
 
-    def _hook_pytest(self, pytest: Any) -> None:
-        from protocov.collectors.probe.pytest_names import hook_pytest
+    def _hook_pytest(self, config: Any) -> None:
+        """Joins each pytest session from inside, since no entry point names us to a project that lacks us."""
 
-        hook_pytest(self)
+        def with_plugin(original: Function) -> Function:
+            def init(manager: Any, *args: Any, **kwargs: Any) -> None:
+                from protocov.collectors.probe.pytest_names import name_tests
+
+                original(manager, *args, **kwargs)
+                name_tests(manager, self)
+
+            return init
+
+        replace(config.PytestPluginManager, "__init__", with_plugin)
 
     def _naming_test(self, original: Function) -> Function:
         def run(case: Any, *args: Any, **kwargs: Any) -> Any:
