@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from protocov.collectors.roundtrip.findings import PRESENCE_KINDS
 from protocov.collectors.roundtrip.plain import Plain, WellKnown
 from protocov.collectors.roundtrip.tree import Node, Slot
 
@@ -17,20 +19,21 @@ class Difference(NamedTuple):
 
 
 def differences(node: Node, sent: Plain, received: Plain) -> list[Difference]:
-    if sent == received:
-        return []
-    found = list(_message(node, sent, received))
-    swapped = {each.slot for one in found for other in found if _took_the_place(one, other) for each in (one, other)}
-    return [each._replace(kind="swapped") if each.slot in swapped else each for each in found]
+    return [] if sent == received else list(_message(node, sent, received))
 
 
-def _took_the_place(one: Difference, other: Difference) -> bool:
-    same_type = (one.slot.element.type, one.slot.element.message_type) == (
-        other.slot.element.type,
-        other.slot.element.message_type,
-    )
-    crossed = one.sent == other.received and one.received == other.sent
-    return same_type and crossed and one.slot is not other.slot
+def crossed(found: list[Difference]) -> Iterator[tuple[Difference, Difference]]:
+    """Each field whose value arrived in another field, with that one, if the reverse is true too."""
+    moved = [each for each in found if each.kind not in PRESENCE_KINDS]
+    for source in (each for each in moved if each.sent is not None):
+        for target in moved:
+            traded = source.sent == target.received and source.received == target.sent
+            if traded and source.slot is not target.slot and _type_of(source.slot) == _type_of(target.slot):
+                yield source, target
+
+
+def _type_of(slot: Slot) -> tuple[int, Any]:
+    return slot.element.type, slot.element.message_type
 
 
 def _message(node: Node, sent: Plain, received: Plain) -> Iterator[Difference]:
@@ -117,6 +120,6 @@ def _scalar_kind(sent: Any, received: Any) -> str:
     if isinstance(sent, int | float) and not isinstance(sent, bool):
         if sent < 0 <= received and received in (-sent, sent + 2**32, sent + 2**64):
             return "sign_lost"
-        if abs(sent - received) <= abs(sent) * 1e-6:
+        if math.isclose(sent, received, rel_tol=1e-6):
             return "precision_lost"
     return "changed"

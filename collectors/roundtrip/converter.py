@@ -5,21 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from google.protobuf.message import Message
-
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.traced_fields import note_wire
 from protocov.collectors.roundtrip.findings import SetupError
-from protocov.collectors.roundtrip.plain import Plain, fill, storage_of, to_plain
+from protocov.collectors.roundtrip.message_classes import (
+    is_proto_plus,
+    message_name,
+    storage_class,
+    storage_of,
+    wrapped,
+)
+from protocov.collectors.roundtrip.plain import Plain, fill, to_plain
 from protocov.collectors.roundtrip.tree import Node
-
-
-def storage_class(message: Any) -> Any:
-    if isinstance(message, type) and issubclass(message, Message):
-        return message
-    if isinstance(message, type) and hasattr(message, "_new_data") and hasattr(message, "new_builder"):
-        return type(message._new_data())
-    raise SetupError(f"RoundTrip takes a _pb2 class or a generated message class, not {message!r}.")
 
 
 class Converter:
@@ -35,7 +32,10 @@ class Converter:
         self.record_type: type | None = None
 
     def record_of(self, plain: Plain) -> Any:
-        return self._read(fill(self._storage(), self._root, plain).SerializePartialToString())
+        return self._read(self.message_of(plain).SerializePartialToString())
+
+    def message_of(self, plain: Plain) -> Any:
+        return fill(self._storage(), self._root, plain)
 
     def plain_of(self, record: Any) -> Plain:
         return to_plain(self._storage.FromString(self._write(record)), self._root)
@@ -43,9 +43,13 @@ class Converter:
     def there_and_back(self, record: Any) -> Any:
         return self._read(self._write(record))
 
+    def plain_of_example(self, example: Any) -> Plain:
+        """Of a message, or of a record."""
+        return to_plain(storage_of(example), self._root) if message_name(example) else self.plain_of(example)
+
     def _read(self, wire: bytes) -> Any:
         data = self._storage.FromString(wire)
-        record = self._from_proto(data if self._message is self._storage else self._message._wrap(data))
+        record = self._from_proto(wrapped(self._message, data))
         self.record_type = self.record_type or type(record)
         return record
 
@@ -58,5 +62,6 @@ class Converter:
         # Only what the converter wrote counts as having crossed the wire. The engine's own samples do not.
         if journal.folder and hash(wire) not in self._reported:
             self._reported.add(hash(wire))
-            note_wire("pb2" if data is result else "python", data, "serialized", "parsed")
+            is_builder = data is not result and not is_proto_plus(type(result))
+            note_wire("python" if is_builder else "pb2", data, "serialized", "parsed")
         return wire

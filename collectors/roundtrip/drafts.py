@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterator, Mapping
+import struct
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 from typing import Any
 
 from protocov.collectors.roundtrip.plain import shorten, show_value
-from protocov.collectors.roundtrip.record_shapes import Shape, shape_of
+from protocov.collectors.roundtrip.record_shapes import Shape, is_protobuf_container, shape_of
+
+Owner = tuple[Shape, str]  # an attribute of a record class
 
 _DEEPEST = 40
+_LARGEST_FLOAT32 = 3.4e38
 
 
 @dataclass
@@ -39,17 +43,22 @@ class Collection:
 class Drafting:
     """Knows the shape of each record class: the root's may come from a factory that the user named."""
 
-    def __init__(self, root: Shape) -> None:
+    def __init__(self, root: Shape | None) -> None:
         self.root = root
 
     def shape(self, cls: Any) -> Shape | None:
-        if isinstance(cls, type) and issubclass(cls, self.root.cls) and self.root.make is not self.root.cls:
-            return self.root
+        root = self.root
+        if root and root.make is not root.cls and isinstance(cls, type) and issubclass(cls, root.cls):
+            return root
         return shape_of(cls)
 
-    def snapshot(self, value: Any, depth: int = 0) -> Any:
-        if value is None or type(value) in (str, int, bool, float, bytes) or depth > _DEEPEST:
+    def snapshot(self, value: Any, within: tuple[int, ...] = ()) -> Any:
+        """`within` has the ids of the objects around `value`: a link back to one of them is left out."""
+        if value is None or type(value) in (str, int, bool, float, bytes) or len(within) > _DEEPEST:
             return value
+        if id(value) in within:
+            return None
+        inside = (*within, id(value))
         if shape := self.shape(type(value)):
             values = {}
             for name, attribute in shape.attributes.items():
@@ -57,17 +66,19 @@ class Drafting:
                     read = attribute.read(value)
                 except Exception:  # not readable, as an InitVar is not
                     continue
-                values[name] = self.snapshot(read, depth + 1)
+                values[name] = self.snapshot(read, inside)
             # With nothing to read, only the class's own `==` can tell two apart.
-            is_opaque = not values and depth and not is_dataclass(value) and "__eq__" in vars(type(value))
+            is_opaque = not values and within and not is_dataclass(value) and "__eq__" in vars(type(value))
             return value if is_opaque else Draft(shape, values)
         if isinstance(value, Mapping):
-            pairs = [(self.snapshot(key, depth + 1), self.snapshot(item, depth + 1)) for key, item in value.items()]
+            pairs = [(self.snapshot(key, inside), self.snapshot(item, inside)) for key, item in value.items()]
             return Collection(dict, pairs)
+        if isinstance(value, Sequence) and is_protobuf_container(type(value)):
+            value = list(value)
         if isinstance(value, list | tuple | set | frozenset):
             cls = next(each for each in (list, tuple, set, frozenset) if isinstance(value, each))
             items = value if cls in (list, tuple) else sorted(value, key=repr)
-            return Collection(cls, [self.snapshot(item, depth + 1) for item in items])
+            return Collection(cls, [self.snapshot(item, inside) for item in items])
         return value
 
 
@@ -107,6 +118,44 @@ def losses(sent: Any, received: Any, path: str = "", owner: Any = None) -> Itera
         yield path, owner, sent, received
 
 
+def changes(before: Any, after: Any, owner: Owner | None = None) -> Iterator[tuple[Owner | None, Any]]:
+    """The innermost attributes that differ at all, each with its value in `after`."""
+    if isinstance(before, Draft) and isinstance(after, Draft) and before.shape is after.shape:
+        for name, value in after.values.items():
+            yield from changes(before.values.get(name), value, (after.shape, name))
+    elif isinstance(before, Collection) and isinstance(after, Collection) and len(before.items) == len(after.items):
+        for ours, theirs in zip(before.items, after.items, strict=True):
+            for pair in zip(ours, theirs, strict=True) if before.cls is after.cls is dict else [(ours, theirs)]:
+                for inner, value in changes(pair[0], pair[1], owner):
+                    yield inner, after if inner is owner else value
+    elif isinstance(before, Draft | Collection) or isinstance(after, Draft | Collection) or not _same(before, after):
+        yield owner, after
+
+
+def parts(value: Any) -> Iterator[Any]:
+    """The value itself or, for a collection, all that it holds at any depth. A draft is not opened."""
+    if not isinstance(value, Collection):
+        yield value
+        return
+    for item in value.items:
+        for part in item if value.cls is dict else (item,):
+            yield from parts(part)
+
+
+def drafts_in(value: Any) -> Iterator[Draft]:
+    """At any depth, outer ones first."""
+    for part in parts(value):
+        if isinstance(part, Draft):
+            yield part
+            for each in part.values.values():
+                yield from drafts_in(each)
+
+
+def is_float32_rounding(sent: Any, received: Any) -> bool:
+    fit = all(type(each) is float and abs(each) < _LARGEST_FLOAT32 for each in (sent, received))
+    return fit and struct.pack("f", sent) == struct.pack("f", received)
+
+
 def show(value: Any) -> str:
     if isinstance(value, Draft):
         given = (f"{name}={show(each)}" for name, each in value.values.items() if not is_empty(each))
@@ -121,6 +170,9 @@ def show(value: Any) -> str:
 def _same(sent: Any, received: Any) -> bool:
     if isinstance(sent, enum.Enum) and not isinstance(received, enum.Enum):
         sent = sent.value  # pydantic's use_enum_values
-    equal = sent == received
+    try:
+        equal = sent == received
+    except ValueError:  # arrays of different shapes
+        return False
     # An array answers element by element.
     return bool(equal.all() if hasattr(equal, "all") else equal) or (sent != sent and received != received) is True

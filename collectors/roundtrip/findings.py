@@ -11,6 +11,7 @@ KINDS = (
     *("precision_lost", "sign_lost", "changed", "appeared", "unset_to_zero", "zero_to_unset"),
     *("stale", "not_cleared", "erased"),
 )
+PRESENCE_KINDS = ("unset_to_zero", "zero_to_unset")
 _EXAMPLES_SHOWN = 5
 
 

@@ -1,38 +1,83 @@
-"""Keeps the one most telling finding for each field."""
+"""Keeps what a search found, and what became of each field."""
 
 from __future__ import annotations
 
-from protocov.collectors.roundtrip.findings import KINDS, Finding
-from protocov.collectors.roundtrip.tree import Slot
+from dataclasses import dataclass
+from typing import Any
+
+from protocov.collectors.roundtrip.drafts import Draft, Owner
+from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, Finding
+from protocov.collectors.roundtrip.plain import Plain
+from protocov.collectors.roundtrip.tree import Slot, Tree
+
+
+@dataclass
+class Entry:
+    """A finding and its evidence: the message or the record that shows it."""
+
+    finding: Finding
+    slot: Slot | None = None
+    sample: Plain | None = None
+    draft: Draft | None = None
+    owner: Owner | None = None  # the attribute of `draft` that differed
+    sent: Any = None
+    received: Any = None
+    error: Exception | None = None
+
+    @property
+    def declared(self) -> str:
+        return self.slot.declared if self.slot else ""
+
+    @property
+    def subject(self) -> str:
+        return self.slot.short_path if self.slot else self.finding.field
 
 
 class Ledger:
-    def __init__(self) -> None:
+    def __init__(self, keeps_every_kind: bool = False) -> None:
+        """Without `keeps_every_kind`, only the most telling finding of a field is worth the search."""
+        self.keeps_every_kind = keeps_every_kind
         self.samples = 0
-        self.sent: set[Slot] = set()
+        self.tried: set[Slot] = set()
         self.troubled: set[str] = set()  # full names of the fields that differed, ignored or not
-        self._entries: dict[str, tuple[Finding, str]] = {}
+        self.damaged: set[str] = set()  # those that differed in more than presence
+        self.stamped: set[str] = set()  # those that the converter sets from a clock or at random
+        self._entries: dict[str, list[Entry]] = {}
 
     def wants(self, slot: Slot, kind: str) -> bool:
         """Asked before shrinking, which is the costly part."""
         self.troubled.add(slot.declared)
+        if kind not in PRESENCE_KINDS:
+            self.damaged.add(slot.declared)
         if kind in slot.ignored_kinds:
             return False
-        holders = (node.above for node in (*slot.node.ancestors, slot.node) if node.above)
-        if any(self._kind(each.short_path) == "swapped" for each in holders):
+        if any("swapped" in self.kinds(each.short_path) for each in slot.holders):
             return False
-        known = self._kind(slot.short_path)
-        return not known or KINDS.index(kind) < KINDS.index(known)
+        known = self.kinds(slot.short_path)
+        if self.keeps_every_kind:
+            return kind not in known
+        return all(KINDS.index(kind) < KINDS.index(each) for each in known)
 
-    def add(self, finding: Finding, slot: Slot | None) -> None:
-        self._entries[slot.short_path if slot else finding.field] = (finding, slot.declared if slot else "")
+    def add(self, entry: Entry) -> None:
+        self._entries.setdefault(entry.subject, []).append(entry)
 
-    def has(self, path: str) -> bool:
-        return path in self._entries
+    def kinds(self, subject: str) -> list[str]:
+        return [entry.finding.kind for entry in self._entries.get(subject, ())]
 
-    def entries(self) -> list[tuple[Finding, str]]:
-        """Each finding with the full name of its field, if it has one."""
-        return sorted(self._entries.values(), key=lambda entry: entry[0].field)
+    def every_entry(self) -> list[Entry]:
+        return [entry for entries in self._entries.values() for entry in entries]
 
-    def _kind(self, path: str) -> str:
-        return self._entries[path][0].kind if path in self._entries else ""
+    def entries(self) -> list[Entry]:
+        """One for each field: the kind that explains the others best."""
+        best = (min(each, key=lambda entry: KINDS.index(entry.finding.kind)) for each in self._entries.values())
+        return sorted(best, key=lambda entry: entry.finding.field)
+
+    def outcomes(self, tree: Tree, losses: list[Entry]) -> dict[str, str]:
+        """By each field's full name. A later line outranks an earlier one."""
+        outcomes = {slot.declared: "ignored" if slot.ignored or slot.barred else "undecided" for slot in tree.slots()}
+        outcomes |= {slot.declared: "survived" for slot in self.tried if not slot.ignored}
+        # A difference that was ignored by its kind is still not a survival.
+        outcomes |= dict.fromkeys(self.troubled | self.stamped, "ignored")
+        for slot in (entry.slot for entry in losses if entry.slot):
+            outcomes |= {each.declared: "lost" for each in (*slot.holders, slot)}
+        return outcomes

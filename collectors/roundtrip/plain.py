@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from google.protobuf import text_format
-from google.protobuf.message import Message
+from google.protobuf.message import DecodeError
 
 from protocov.collectors.roundtrip.tree import Node, Slot
 
@@ -35,13 +35,16 @@ class WellKnown:
         return cls(message.SerializePartialToString(deterministic=True), type(message))
 
     def __repr__(self) -> str:
-        return "{" + text_format.MessageToString(self.cls.FromString(self.wire), as_one_line=True, as_utf8=True) + "}"
+        message = self.cls.FromString(self.wire)
+        try:
+            return "{" + text_format.MessageToString(message, as_one_line=True, as_utf8=True) + "}"
+        except DecodeError:  # an Any whose bytes the converter damaged
+            return repr(self.wire)
 
 
-def storage_of(value: object) -> Any:
-    """The protobuf message itself, or the one inside a generated message or builder. None for anything else."""
-    inner = value if isinstance(value, Message) else getattr(value, "_data", None)
-    return inner if isinstance(inner, Message) else None
+def elements(slot: Slot, value: Any) -> list[Any]:
+    """Those of a list or a map, or else the value itself."""
+    return list(value.values()) if slot.is_map else value if slot.is_list else [value]
 
 
 def fill(message: Any, node: Node, plain: Plain) -> Any:

@@ -7,30 +7,27 @@ from functools import partial
 from typing import Any
 
 from protocov.collectors.roundtrip import blame
-from protocov.collectors.roundtrip.compare import Difference, differences
-from protocov.collectors.roundtrip.converter import Converter
-from protocov.collectors.roundtrip.findings import Finding, SetupError
-from protocov.collectors.roundtrip.ledger import Ledger
-from protocov.collectors.roundtrip.plain import UNSET, Plain, shorten, show_field, show_message
-from protocov.collectors.roundtrip.samples import Sampler, with_field, without_field
+from protocov.collectors.roundtrip.findings import Finding
+from protocov.collectors.roundtrip.ledger import Entry
+from protocov.collectors.roundtrip.plain import UNSET, Plain, show_field
+from protocov.collectors.roundtrip.samples import with_field, without_field
 from protocov.collectors.roundtrip.shrink import leaves, shrink
 from protocov.collectors.roundtrip.tree import Node, Slot
+from protocov.collectors.roundtrip.trials import Trials
 
 Observer = Callable[[Any, Slot | None, Callable[[], Any]], None]
 
-# In a larger tree each type gets the full search at its first place only; whole messages cover its other places.
-_SMALL_TREE = 150
 _WHOLE_MESSAGE_ROUNDS = 6
 # Leaving each field out in turn is quadratic, so a very wide message gets this many tries.
 _MOST_LEFT_OUT = 100
 
 
 class ProtoSide:
-    def __init__(self, sampler: Sampler, converter: Converter, ledger: Ledger, observe: Observer | None) -> None:
-        self.sampler = sampler
-        self.root = sampler.tree.root
-        self.converter = converter
-        self.ledger = ledger
+    def __init__(self, trials: Trials, observe: Observer | None) -> None:
+        self.trials = trials
+        self.sampler = trials.sampler
+        self.root = trials.root
+        self.ledger = trials.ledger
         self.observe = observe
 
     def search(self) -> bool:
@@ -43,7 +40,7 @@ class ProtoSide:
         for node in reached:
             self._each_field_alone(node)
         for node in reached:
-            if tree.places <= _SMALL_TREE or node in tree.first_of_type:
+            if tree.is_thorough_at(node):
                 self._fields_together(node)
         if len(reached) > 1:
             for edge in range(-1, _WHOLE_MESSAGE_ROUNDS):
@@ -56,8 +53,9 @@ class ProtoSide:
         error = self._try(node, sampler.base(node), node.above)
         if error is None:
             return True
+        usable = [slot for slot in node.slots.values() if not slot.barred]
         candidates = [sampler.filled(node, deep=deep, arm=arm) for arm in (0, 1) for deep in (False, True)]
-        candidates += [with_field(sampler.base(node), slot, sampler.single(slot)) for slot in node.slots.values()]
+        candidates += [with_field(sampler.base(node), slot, sampler.single(slot)) for slot in usable]
         working = next((each for each in candidates if self._error(node, each) is None), None)
         if working is None:
             self._report_hopeless(node, error)
@@ -92,15 +90,15 @@ class ProtoSide:
             sampler.left_out.add(node.above)
         elif not self.ledger.entries():  # nothing could be checked, so no ignore can make this a pass
             field, sent = (culprit[0].path, show_field(*culprit)) if culprit else ("(message)", "any message")
-            self.ledger.add(Finding(field, "raised", sent, blame.describe(error), self._example(sample)), None)
+            self._add_error(field, None, sent, error, sample)
 
     def _each_field_alone(self, node: Node) -> None:
         sampler = self.sampler
         base = sampler.base(node)
         for slot in node.slots.values():
-            self.ledger.sent.add(slot)
             if slot in sampler.left_out:
                 continue
+            self.ledger.tried.add(slot)
             alone = [] if sampler.is_opened(slot) else [sampler.single(slot)]  # else tried as its child's base
             for value in alone + [sampler.several(slot)] * (slot.is_list or slot.is_map):
                 sample = with_field(base, slot, value)
@@ -115,11 +113,11 @@ class ProtoSide:
             self._until_it_converts(node, partial(sampler.filled, node, arm=arm))
             # An enum's values come one at a time below, beside ordinary values that could be lost with them.
             chosen = (node.slots[name] for name in sampler.filled(node, arm=arm))
-            varied = [slot for slot in chosen if (slot.oneof or not arm) and not _is_single_enum(slot)]
+            varied = [slot for slot in chosen if (slot.oneof or not arm) and not slot.is_single_enum]
             for edge in range(max((len(sampler.edges(slot)) for slot in varied), default=0)):
                 self._until_it_converts(node, partial(sampler.filled, node, edge, arm=arm))
         for slot in slots:
-            switches = _is_single_enum(slot) or (slot.has_presence and sampler.edges(slot)[:1] == [False])
+            switches = slot.is_single_enum or (slot.has_presence and sampler.edges(slot)[:1] == [False])
             for value in sampler.edges(slot) if switches else [sampler.several(slot)] * bool(slot.oneof):
                 self._until_it_converts(node, partial(self._filled_with, slot, value))
         optional = [slot for slot in slots if not sampler.is_pinned(slot)]
@@ -146,46 +144,18 @@ class ProtoSide:
         """Sends one sample and reports its differences. Returns what the converter raised."""
         sample = self.sampler.embed(node, plain)
         self.ledger.samples += 1
-        result = self._attempt(sample, cause, observed=True)
-        if isinstance(result, Exception):
-            return result
-        for difference in result:
-            if self.ledger.wants(difference.slot, difference.kind):
-                self._report_difference(sample, difference)
+        trial = self.trials.send(sample, twice=cause is None or cause.is_list or cause.is_map)
+        if isinstance(trial, Exception):
+            return trial
+        if self.observe:
+            self.observe(trial.record, cause, partial(self.trials.converter.record_of, sample))
+        for difference in trial.differences:
+            self.trials.report(sample, difference)
         return None
 
-    def _attempt(
-        self, sample: Plain, cause: Slot | None = None, observed: bool = False
-    ) -> list[Difference] | Exception:
-        try:
-            record = self.converter.record_of(sample)
-            received = self.converter.plain_of(record)
-            found = differences(self.root, sample, received)
-            if cause is None or cause.is_list or cause.is_map:
-                # A record that caches its message may add its lists to it again.
-                found += differences(self.root, received, self.converter.plain_of(record))
-        except SetupError:
-            raise
-        except Exception as error:
-            return error
-        if observed and self.observe:
-            self.observe(record, cause, partial(self.converter.record_of, sample))
-        return found
-
     def _error(self, node: Node, plain: Plain) -> Exception | None:
-        result = self._attempt(self.sampler.embed(node, plain))
-        return result if isinstance(result, Exception) else None
-
-    def _report_difference(self, sample: Plain, difference: Difference) -> None:
-        def same_in(candidate: Plain) -> Difference | None:
-            result = self._attempt(candidate)
-            found = [] if isinstance(result, Exception) else result
-            return next((each for each in found if each[:2] == difference[:2]), None)
-
-        smallest = shrink(self.sampler, self.root, sample, lambda candidate: same_in(candidate) is not None)
-        slot, kind, sent, received = same_in(smallest) or difference
-        shown = show_field(slot, sent), show_field(slot, received)
-        self.ledger.add(Finding(slot.path, kind, *shown, self._example(smallest)), slot)
+        trial = self.trials.send(self.sampler.embed(node, plain))
+        return trial if isinstance(trial, Exception) else None
 
     def _explain_error(self, sample: Plain, error: Exception) -> None:
         sampler, place = self.sampler, blame.place(error)
@@ -200,25 +170,25 @@ class ProtoSide:
         suspects = [(slot, value) for slot, value in everything if not slot.pinned or value != sampler.single(slot)]
         suspects = [each for each in suspects if not sampler.is_pinned(each[0])] or suspects or everything
         if not suspects:  # it converted the same message a moment ago
-            self.ledger.add(Finding("(message)", "raised", "{}", blame.describe(error), "{}"), None)
+            self._add_error("(message)", None, "{}", error, {})
             return
-        holders = {node.above for slot, _ in suspects for node in (*slot.node.ancestors, slot.node)}
+        holders = {holder for slot, _ in suspects for holder in slot.holders}
         suspects = [each for each in suspects if each[0] not in holders]
         slot, value = blame.blame(error, suspects) or suspects[-1]
         self._report_error(slot, value, error, smallest)
-        raises_when_ordinary = value == sampler.single(slot) and not _is_single_enum(slot)
+        raises_when_ordinary = value == sampler.single(slot) and not slot.is_single_enum
         if (slot in sampler.ordinary_only or raises_when_ordinary) and not sampler.is_pinned(slot):
             sampler.left_out.add(slot)
         sampler.ordinary_only.add(slot)
 
     def _report_error(self, slot: Slot, value: Any, error: Exception, sample: Plain) -> None:
-        if self.ledger.wants(slot, "raised"):
-            sent = UNSET if value is None else show_field(slot, value)
-            self.ledger.add(Finding(slot.path, "raised", sent, blame.describe(error), self._example(sample)), slot)
+        if value is None and slot.oneof:  # no arm is at fault: the converter needs any one of them
+            path = slot.path.removesuffix(slot.name) + slot.oneof
+            if "raised" not in slot.ignored_kinds and not self.ledger.kinds(path):
+                self._add_error(path, None, UNSET, error, sample)
+        elif self.ledger.wants(slot, "raised"):
+            self._add_error(slot.path, slot, show_field(slot, value), error, sample)
 
-    def _example(self, sample: Plain) -> str:
-        return shorten(f"{self.root.descriptor.name} {show_message(self.root, sample)}", 400)
-
-
-def _is_single_enum(slot: Slot) -> bool:
-    return bool(slot.element.enum_type) and not (slot.is_list or slot.is_map)
+    def _add_error(self, path: str, slot: Slot | None, sent: str, error: Exception, sample: Plain) -> None:
+        finding = Finding(path, "raised", sent, blame.describe(error), self.trials.show(sample))
+        self.ledger.add(Entry(finding, slot, sample, error=error))

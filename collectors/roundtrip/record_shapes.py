@@ -15,8 +15,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, ClassVar
 
-from google.protobuf.message import Message
-
+from protocov.collectors.roundtrip.message_classes import is_proto_plus, is_stock
 from protocov.collectors.roundtrip.tree import letters
 
 _SETTER = re.compile(r"set(?:_(\w+)|([A-Z]\w*))")
@@ -79,7 +78,7 @@ def shape_of(cls: Any, factory: Callable[..., Any] | None = None) -> Shape | Non
         "test",
     }:
         return None
-    if issubclass(cls, _VALUE_TYPES) or _is_protobuf(cls):
+    if issubclass(cls, _VALUE_TYPES) or _is_protobuf(cls) or is_protobuf_container(cls):
         return None
     makers: list[Any] = [factory] if factory else [cls, *_factories(cls)]
     shapes = [shape for maker in makers if (shape := _shape(cls, maker))]
@@ -189,4 +188,9 @@ def _factories(cls: type) -> Iterator[Callable[..., Any]]:
 
 def _is_protobuf(hint: Any) -> bool:
     options = typing.get_args(hint) or [hint]
-    return any(isinstance(each, type) and (issubclass(each, Message) or hasattr(each, "_new_data")) for each in options)
+    return any(is_stock(each) or is_proto_plus(each) or hasattr(each, "_new_data") for each in options)
+
+
+def is_protobuf_container(cls: type) -> bool:
+    """A repeated or map field, which a record may keep as it is."""
+    return cls.__module__.startswith(("google._upb.", "google.protobuf.", "proto.marshal.")) and hasattr(cls, "__len__")

@@ -6,18 +6,27 @@ from collections import defaultdict
 from typing import Any
 
 from protocov.collectors.roundtrip import blame
-from protocov.collectors.roundtrip.converter import Converter
-from protocov.collectors.roundtrip.drafts import Draft, Drafting, build, is_empty, losses, show
-from protocov.collectors.roundtrip.findings import KINDS, Finding, SetupError
+from protocov.collectors.roundtrip.drafts import (
+    Collection,
+    Draft,
+    Drafting,
+    Owner,
+    build,
+    is_empty,
+    is_float32_rounding,
+    losses,
+    show,
+)
+from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, Finding, SetupError
 from protocov.collectors.roundtrip.hints import nested_shapes
-from protocov.collectors.roundtrip.ledger import Ledger
-from protocov.collectors.roundtrip.observations import Observations, Owner
+from protocov.collectors.roundtrip.ledger import Entry
+from protocov.collectors.roundtrip.observations import Observations
 from protocov.collectors.roundtrip.plain import shorten
 from protocov.collectors.roundtrip.record_shapes import Shape, hints_of, shape_of
 from protocov.collectors.roundtrip.record_values import RecordValues
-from protocov.collectors.roundtrip.samples import Sampler
 from protocov.collectors.roundtrip.shrink import leaves
 from protocov.collectors.roundtrip.tree import Slot, letters
+from protocov.collectors.roundtrip.trials import Trials
 
 
 def drafting_for(record: Any) -> Drafting:
@@ -33,7 +42,7 @@ def drafting_for(record: Any) -> Drafting:
 
 
 def has_attribute(drafting: Drafting, path: str) -> bool:
-    shapes: list[Shape] = [drafting.root]
+    shapes: list[Shape] = [drafting.root] if drafting.root else []
     for name in path.split("."):
         attributes = [shape.attributes[name] for shape in shapes if name in shape.attributes]
         nested = [nested_shapes(drafting, each.hint) for each in attributes]
@@ -44,18 +53,19 @@ def has_attribute(drafting: Drafting, path: str) -> bool:
 
 
 class RecordSide:
-    def __init__(self, drafting: Drafting, sampler: Sampler, converter: Converter, ledger: Ledger) -> None:
+    def __init__(self, drafting: Drafting, trials: Trials) -> None:
         self.drafting = drafting
-        self.sampler = sampler
-        self.tree = sampler.tree
-        self.converter = converter
-        self.ledger = ledger
+        self.trials = trials
+        self.sampler = trials.sampler
+        self.tree = trials.sampler.tree
+        self.converter = trials.converter
+        self.ledger = trials.ledger
         self.seen = Observations(drafting)
 
     def learn_supplied_values(self) -> None:
         """`values={UUID: [...]}` speaks of the record. What those values become is what the proto side may send."""
         supplied = self.tree.options.values
-        if not supplied:
+        if not supplied or self.drafting.root is None:
             return
         values = RecordValues(self.seen, supplied)
         wanted = [self.drafting.snapshot(each) for given in supplied.values() for each in given]
@@ -73,12 +83,12 @@ class RecordSide:
                 self.sampler.learned[slot.short_path] = [each[slot] for each in messages if slot in each]
 
     def search(self) -> None:
-        values = RecordValues(self.seen, self.tree.options.values)
-        root = next(iter(self.seen.smallest), self.drafting.root)
-        if not issubclass(root.cls, self.drafting.root.cls):
-            raise SetupError(
-                f"from_proto returned a {root.cls.__name__}, but record={self.drafting.root.cls.__name__}."
-            )
+        values = RecordValues(self.seen, self.tree.options.values, self.sole_carrier)
+        named = self.drafting.root
+        assert named, "a search with any input starts from the class that the user named"
+        root = next(iter(self.seen.smallest), named)
+        if not issubclass(root.cls, named.cls):
+            raise SetupError(f"from_proto returned a {root.cls.__name__}, but record={named.cls.__name__}.")
         built: set[Owner | None] = set()
         for draft, path, owner in values.variants(root):
             try:
@@ -96,10 +106,19 @@ class RecordSide:
                 )
 
     def report(self, path: str, owner: Owner | None, kind: str, sent: Any, received: str, example: str) -> None:
-        slot = self._slot(path, owner)
-        if not self._is_excused(path, owner, kind) and not self.ledger.has(slot.short_path if slot else path):
+        slot = self.slot_of(path, owner)
+        known = self.ledger.kinds(slot.short_path if slot else path)
+        if not self._is_excused(path, owner, kind, sent) and all(each in PRESENCE_KINDS for each in known):
             finding = Finding(slot.path if slot else path, kind, shorten(show(sent)), shorten(received, 160), example)
-            self.ledger.add(finding, slot)
+            self.ledger.add(Entry(finding, slot))
+
+    def sole_carrier(self, path: str, owner: Owner) -> Slot | None:
+        """The attribute's field, if that fills no other attribute and may be sent any value."""
+        slot = self.slot_of(path, owner)
+        if slot is None or self.sampler.supplied(slot):
+            return None
+        sharing = [each for each, other in self.seen.carrier.items() if other is slot and each[0] is owner[0]]
+        return slot if len(sharing) <= 1 else None
 
     def _try(self, draft: Draft, record: Any, path: str, owner: Owner | None) -> None:
         self.ledger.samples += 1
@@ -108,49 +127,62 @@ class RecordSide:
         except SetupError:
             raise
         except Exception as error:
-            slot, value = self._slot(path, owner), _value_at(draft, path)
+            slot, value = self.slot_of(path, owner), _value_at(draft, path)
             if not (value is None and slot and self.sampler.is_pinned(slot)):
                 self.report(path or "(record)", owner, "raised", value, blame.describe(error), show(draft))
             return
         for lost_path, lost_owner, sent, received in losses(draft, back):
-            # Changing one attribute may rightly void another, as a tag does its value.
-            is_varied = not path or f"{lost_path}.".startswith(f"{path}.") or path.startswith(f"{lost_path}.")
-            if is_varied and not self._explained_by_proto_side(draft):
-                is_carried = lost_owner in self.seen.varied or self._slot(lost_path, lost_owner)
+            is_loss = is_along(path, lost_path) and not is_float32_rounding(sent, received)
+            if is_loss and not self._explained_by_proto_side(draft, self._known_to_fail(sent)):
+                is_carried = lost_owner in self.seen.varied or self.slot_of(lost_path, lost_owner)
                 kind = "not_carried" if not is_carried else "dropped" if is_empty(received) else "changed"
                 self.report(lost_path or "(record)", lost_owner, kind, sent, show(received), show(draft))
 
-    def _slot(self, path: str, owner: Owner | None) -> Slot | None:
+    def slot_of(self, path: str, owner: Owner | None) -> Slot | None:
         """The field that carries an attribute: by name or else, from what was observed, by effect."""
         if named := self.tree.find(path, loosely=True):
             return named
         carrier = self.seen.carrier.get(owner) if owner else None
         if carrier or owner is None:
             return carrier
-        holder = self._slot(path.rpartition(".")[0], None) if "." in path else None
+        holder = self.slot_of(path.rpartition(".")[0], None) if "." in path else None
         siblings = holder.child.slots.values() if holder and holder.is_message else ()
         return next((each for each in siblings if letters(each.name) == letters(owner[1])), None)
 
-    def _is_excused(self, path: str, owner: Owner | None, kind: str) -> bool:
-        """Ignored, or reported already from the proto side."""
+    def is_ignored(self, path: str, owner: Owner | None, kind: str) -> bool:
         names = path.split(".")
         prefixes = [".".join(names[: at + 1]) for at in range(len(names))]
-        slots = [self._slot(path, owner), *(self.tree.find(each, loosely=True) for each in prefixes[:-1])]
-        if kind in self.tree.options.ignored_kinds(prefixes) or any(
-            each and kind in each.ignored_kinds for each in slots
-        ):
+        slots = [self.slot_of(path, owner), *(self.tree.find(each, loosely=True) for each in prefixes[:-1])]
+        if any(slot and (slot.barred or kind in slot.ignored_kinds) for slot in slots):
             return True
-        is_history = KINDS.index(kind) >= KINDS.index("stale")
-        return bool(slots[0] and slots[0].declared in self.ledger.troubled and not is_history)
+        return kind in self.tree.options.ignored_kinds(prefixes)
 
-    def _explained_by_proto_side(self, draft: Draft) -> bool:
+    def _is_excused(self, path: str, owner: Owner | None, kind: str, sent: Any = None) -> bool:
+        """Ignored, or reported already from the proto side."""
+        slot = self.slot_of(path, owner)
+        is_history = KINDS.index(kind) >= KINDS.index("stale")
+        is_known = slot is not None and slot.declared in self._known_to_fail(sent) and not is_history
+        return is_known or self.is_ignored(path, owner, kind)
+
+    def _known_to_fail(self, sent: Any) -> set[str]:
+        """A difference of presence explains the loss of an empty value, or of a dict of them, and of no other."""
+        is_dict = isinstance(sent, Collection) and sent.cls is dict
+        held = [value for _, value in sent.items] if is_dict else [sent]
+        return self.ledger.troubled if all(map(is_empty, held)) else self.ledger.damaged
+
+    def _explained_by_proto_side(self, draft: Draft, failing: set[str]) -> bool:
         """An attribute named unlike its field: it is the same fault if this record sets a field known to fail."""
-        if not self.ledger.troubled:
+        if not failing:
             return False
         smallest = self.seen.smallest.get(draft.shape, draft)
         ours, base = (dict(leaves(self.tree.root, self.converter.plain_of(build(each)))) for each in (draft, smallest))
         changed = (slot for slot, value in ours.items() if base.get(slot) != value and not slot.is_message)
-        return any(slot.declared in self.ledger.troubled for slot in changed)
+        return any(slot.declared in failing for slot in changed)
+
+
+def is_along(varied: str, lost: str) -> bool:
+    """Changing one attribute may rightly void another, as a tag does its value, so only the varied one is judged."""
+    return not varied or f"{lost}.".startswith(f"{varied}.") or varied.startswith(f"{lost}.")
 
 
 def _value_at(value: Any, path: str) -> Any:

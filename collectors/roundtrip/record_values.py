@@ -13,13 +13,15 @@ import ipaddress
 import pathlib
 import typing
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from protocov.collectors.roundtrip.drafts import Collection, Draft
+from protocov.collectors.roundtrip.awkward import awkward_collections, awkward_values
+from protocov.collectors.roundtrip.drafts import Collection, Draft, Owner, parts
 from protocov.collectors.roundtrip.hints import arms_of, container_of, is_fixed_tuple
-from protocov.collectors.roundtrip.observations import Observations, Owner
+from protocov.collectors.roundtrip.observations import Observations
 from protocov.collectors.roundtrip.record_shapes import Shape
+from protocov.collectors.roundtrip.tree import Slot
 
 _INVENTED: dict[Any, Any] = {
     str: "text-1",
@@ -42,7 +44,14 @@ _INVENTED: dict[Any, Any] = {
 
 
 class RecordValues:
-    def __init__(self, seen: Observations, supplied: Mapping[Any, list[Any]]) -> None:
+    def __init__(
+        self,
+        seen: Observations,
+        supplied: Mapping[Any, list[Any]],
+        carrier_of: Callable[[str, Owner], Slot | None] | None = None,
+    ) -> None:
+        """With `carrier_of`, an attribute also gets the awkward values that its field can hold."""
+        self.carrier_of = carrier_of
         self.seen = seen
         self.supplied = supplied
         self.reached: dict[Owner, str] = {}  # each attribute's first path
@@ -67,6 +76,8 @@ class RecordValues:
             values = list(self._values(attribute.hint, here, observed, True))
             if not values:
                 self.unknown.add(owner)
+            if observed and self.carrier_of and (carrier := self.carrier_of(here, owner)):
+                values += [(each, here, None) for each in self._awkward(attribute.hint, here, observed, carrier)]
             for value, inner_path, inner_owner in values:
                 others = base if value is None else context
                 yield Draft(shape, {**others.values, name: value}), inner_path, inner_owner or owner
@@ -76,6 +87,22 @@ class RecordValues:
             return self.seen.smallest[shape]
         required = [each for each in shape.attributes.values() if each.required and shape not in within]
         return Draft(shape, {each.name: self._first(each.hint, (*within, shape)) for each in required})
+
+    def _awkward(self, hint: Any, path: str, observed: list[Any], carrier: Slot) -> Iterator[Any]:
+        for known in observed:
+            if path in self.supplied or any(type(each) in self.supplied for each in parts(known)):
+                continue
+            if not isinstance(known, Collection):
+                yield from awkward_values(known, carrier)
+            elif known.items and not _is_in_entry(carrier):
+                is_mapping, first = known.cls is dict, known.items[0]
+                for value in awkward_values(first[1] if is_mapping else first, carrier):
+                    yield Collection(known.cls, [(first[0], value) if is_mapping else value])
+                containers = [each for each in arms_of(hint) if container_of(each)]
+                if not any(map(is_fixed_tuple, containers)) and (containers or is_mapping):
+                    is_untyped = all(typing.get_args(each)[-1:] in ((), (Any,), (object,)) for each in containers)
+                    for whole in awkward_collections(known.items, is_mapping, is_untyped, carrier):
+                        yield self.seen.drafting.snapshot(known.cls(whole))
 
     def _first(self, hint: Any, within: tuple[Shape, ...]) -> Any:
         options = arms_of(hint)
@@ -153,3 +180,9 @@ class RecordValues:
         for value, inner_path, owner in self._values(element, path, items, deep):
             if value is not None and (keys or container is not dict):
                 yield Collection(container, [(keys[0], value) if keys else value]), inner_path, owner
+
+
+def _is_in_entry(slot: Slot) -> bool:
+    """A collection that seems to be carried by such a field may be made of all the entries, each with more fields."""
+    above = slot.node.above
+    return above is not None and (above.is_list or above.is_map)

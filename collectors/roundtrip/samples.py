@@ -19,7 +19,8 @@ _NUMBERS_PER_FIELD = 5
 class Sampler:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self.left_out: set[Slot] = set()  # the converter raises on an ordinary value
+        # Ruled out by `required`, or the converter raises on an ordinary value.
+        self.left_out = {slot for slot in tree.slots() if slot.barred}
         self.ordinary_only: set[Slot] = set()  # it raises on an edge
         self.learned: dict[str, list[Any]] = {}  # by field's path, from values supplied for the record
         self._supplied: dict[Slot, list[Any]] = {}
@@ -58,8 +59,8 @@ class Sampler:
         """The field's smallest ordinary value."""
         if supplied := self.supplied(slot):
             return supplied[(slot.serial + shift) % len(supplied)]
-        element = self.base(slot.child, shift) if slot.is_message else self._scalar(slot, shift)
-        return self._holding(slot, [element], shift)
+        element = self.base(slot.child, shift) if slot.is_message else self.element(slot, shift)
+        return self.holding(slot, [element], shift)
 
     def several(self, slot: Slot, shift: int = 0, first: Plain | None = None) -> Any:
         """An ordinary value, with three elements in a list or map. `first` replaces a message in it."""
@@ -70,30 +71,30 @@ class Sampler:
                 slot, [supplied[(at + shift) % len(supplied)] for at in _ELEMENT_ORDER[: len(supplied)]]
             )
         elements = [
-            self.shallow(slot.child, shift + at) if slot.is_message else self._scalar(slot, shift + at)
+            self.shallow(slot.child, shift + at) if slot.is_message else self.element(slot, shift + at)
             for at in (_ELEMENT_ORDER if slot.is_list or slot.is_map else (0,))
         ]
         if slot.is_list and elements[0] is True:
             elements[0] = False
         if first is not None:
             elements[0] = first
-        return self._holding(slot, elements, shift)
+        return self.holding(slot, elements, shift)
 
     def shallow(self, node: Node, shift: int = 0) -> Plain:
         """Every field but the sub-messages, unless it takes them to tell one list element from another."""
-        plain, slots = self.base(node, shift), self._chosen_slots(node, shift)
+        plain, slots = self.base(node, shift), self.chosen_slots(node, shift)
         only_messages = all(slot.is_message for slot in slots)
         for slot in slots:
             if not slot.is_message or self.supplied(slot):
                 plain = with_field(plain, slot, self.single(slot, shift))
             elif (only_messages or slot.unique) and self.is_opened(slot):
-                plain = with_field(plain, slot, self._holding(slot, [self.shallow(slot.child, shift)], shift))
+                plain = with_field(plain, slot, self.holding(slot, [self.shallow(slot.child, shift)], shift))
         return plain
 
     def filled(self, node: Node, edge: int = -1, shift: int = 0, deep: bool = False, arm: int = 0) -> Plain:
         """Every field: at its edge of this index, if it has so many, or else ordinary."""
         plain = self.base(node, shift)
-        for slot in self._chosen_slots(node, arm):
+        for slot in self.chosen_slots(node, arm):
             options = self.edges(slot) if edge >= 0 and slot not in self.ordinary_only else []
             if deep and self.is_opened(slot):
                 # Nested oneofs advance at their own pace, so that arms meet in different combinations.
@@ -116,16 +117,16 @@ class Sampler:
         """The smallest whole message that has `plain` at this place."""
         while node.above:
             slot, node = node.above, node.above.node
-            plain = with_field(self.base(node), slot, self._holding(slot, [plain]))
+            plain = with_field(self.base(node), slot, self.holding(slot, [plain]))
         return plain
 
     def _make_edges(self, slot: Slot) -> list[Any]:
         supplied = self.supplied(slot)
         found = list(supplied)
         if not (supplied or slot.is_message):
-            elements = values.edges(slot.element)
+            elements = values.edges(slot.element, slot.is_list or slot.is_map)
             found = (
-                [self._holding(slot, elements)] if slot.is_list else [self._holding(slot, [each]) for each in elements]
+                [self.holding(slot, elements)] if slot.is_list else [self.holding(slot, [each]) for each in elements]
             )
         if any(len(each) != 1 for each in supplied if slot.is_list or slot.is_map):
             return found
@@ -138,18 +139,19 @@ class Sampler:
             found.append(dict.fromkeys([*several, *keys], element))
         return found
 
-    def _chosen_slots(self, node: Node, arm: int) -> list[Slot]:
-        usable = [slot for slot in node.slots.values() if slot not in self.left_out]
+    def chosen_slots(self, node: Node, arm: int) -> list[Slot]:
+        usable = [slot for slot in node.slots.values() if slot not in self.left_out and not slot.barred]
         arms: dict[str, list[Slot]] = {}
         for slot in usable:
             arms.setdefault(slot.oneof, []).append(slot)
         return [slot for slot in usable if not slot.oneof or slot is arms[slot.oneof][arm % len(arms[slot.oneof])]]
 
-    def _scalar(self, slot: Slot, shift: int) -> Any:
+    def element(self, slot: Slot, shift: int) -> Any:
         step = 1 if slot.element.enum_type else _NUMBERS_PER_FIELD
         return values.ordinary(slot.element, slot.serial * step + shift)
 
-    def _holding(self, slot: Slot, elements: list[Any], shift: int = 0) -> Any:
+    def holding(self, slot: Slot, elements: list[Any], shift: int = 0) -> Any:
+        """A whole value of the field, made of these elements."""
         if slot.is_map:
             keys = [values.ordinary(slot.key, slot.serial + shift + at) for at in range(len(elements))]
             if keys[1:] and keys[0] is True:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from protocov.collectors.roundtrip.plain import Plain
+from protocov.collectors.roundtrip.plain import Plain, elements
 from protocov.collectors.roundtrip.samples import Sampler, without_field
 from protocov.collectors.roundtrip.tree import Node, Slot
 
@@ -27,9 +27,23 @@ def leaves(node: Node, plain: Plain) -> Iterator[tuple[Slot, Any]]:
     for name, value in plain.items():
         slot = node.slots[name]
         if slot.is_message:
-            for item in value.values() if slot.is_map else value if slot.is_list else [value]:
+            for item in elements(slot, value):
                 yield from leaves(slot.child, item)
         yield slot, value
+
+
+def stripped(node: Node, plain: Plain, target: Slot) -> Plain:
+    """Without that field, in every element of the lists and maps on the way to it."""
+    if target.node is node:
+        return without_field(plain, target.name)
+    slot = next(each for each in target.holders if each.node is node)
+    if slot.name not in plain:
+        return plain
+    value = plain[slot.name]
+    inner = [stripped(slot.child, each, target) for each in elements(slot, value)]
+    if slot.is_map:
+        return {**plain, slot.name: dict(zip(value, inner, strict=True))}
+    return {**plain, slot.name: inner if slot.is_list else inner[0]}
 
 
 def _shrink_field(sampler: Sampler, slot: Slot, parent: Plain, fails: Callable[[Plain], bool]) -> Any:

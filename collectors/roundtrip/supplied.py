@@ -9,7 +9,8 @@ from typing import Any
 from google.protobuf import message_factory
 from google.protobuf.descriptor import FieldDescriptor
 
-from protocov.collectors.roundtrip.plain import storage_of, to_plain
+from protocov.collectors.roundtrip.message_classes import storage_class, storage_of
+from protocov.collectors.roundtrip.plain import to_plain
 from protocov.collectors.roundtrip.tree import Slot
 from protocov.collectors.roundtrip.values import ordinary
 
@@ -31,7 +32,7 @@ def supplied_for(slot: Slot, values: Mapping[Any, list[Any]]) -> list[Any]:
 def _is_of(slot: Slot, key: Any) -> bool:
     element = slot.element
     if kind := element.message_type or element.enum_type:
-        descriptor = getattr(key, "DESCRIPTOR", None)
+        descriptor = getattr(storage_class(key) or key, "DESCRIPTOR", None)
         name = descriptor.full_name if descriptor else getattr(key, "__full_name__", getattr(key, "_name", ""))
         return bool(name == kind.full_name)
     return key is type(ordinary(element, 0))

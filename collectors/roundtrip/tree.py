@@ -16,6 +16,8 @@ from protocov.collectors.roundtrip.options import Options
 MAX_OCCURRENCES_ON_A_PATH = 3
 # Past this many places, a type that was already unfolded somewhere is not unfolded again.
 MAX_PLACES = 600
+# In a larger tree each type gets the full search at its first place only.
+_SMALL_TREE = 150
 
 
 class Slot:
@@ -36,6 +38,11 @@ class Slot:
         self.element = element_of(field)
         self.key = field.message_type.fields_by_name["key"] if self.is_map else None
         self.has_presence: bool = field.has_presence
+        self.is_single_enum = bool(self.element.enum_type) and not is_repeated(field)
+        # What cannot be told from unset.
+        self.zero: Any = (
+            {} if self.is_map else [] if self.is_list else None if self.has_presence else field.default_value
+        )
         oneof = field.containing_oneof
         self.oneof: str = oneof.name if oneof and len(oneof.fields) > 1 else ""
         kind = self.element.message_type
@@ -49,9 +56,21 @@ class Slot:
         self.ignored = len(self.ignored_kinds) == len(KINDS)
         self.unordered = any(key in options.unordered for key in self.keys)
         self.unique = any(key in options.unique for key in self.keys)
-        first_arm = oneof_keys if oneof and oneof.fields[0].name == self.name else []
+        # Another arm of its oneof is required, so this one is never sent.
+        arms = [arm.name for arm in oneof.fields] if oneof else []
+        required_arms = [
+            arm for arm in arms if any(key.removesuffix(self.name) + arm in options.required for key in self.keys)
+        ]
+        self.barred = bool(required_arms) and self.name not in required_arms
+        first_arm = oneof_keys if oneof and arms[0] == self.name and not self.barred else []
         # Set in every sample. The search adds the fields without which the converter raises.
         self.pinned = is_required(field) or any(key in options.required for key in (*self.keys, *first_arm))
+
+    @cached_property
+    def holders(self) -> list[Slot]:
+        """The fields that this one is inside of, outermost first."""
+        above = self.node.above
+        return [*above.holders, above] if above else []
 
     @cached_property
     def child(self) -> Node:
@@ -95,8 +114,11 @@ class Tree:
             node.unfolded = True
             self.nodes.append(node)
             places += len(node.slots)
-            pending.extend(slot.child for slot in node.slots.values() if slot.is_message and deep)
+            pending.extend(slot.child for slot in node.slots.values() if slot.is_message and deep and not slot.barred)
         self.places = places
+
+    def is_thorough_at(self, node: Node) -> bool:
+        return self.places <= _SMALL_TREE or node in self.first_of_type
 
     def slots(self) -> Iterator[Slot]:
         return (slot for node in self.nodes for slot in node.slots.values())

@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from protocov.collectors.probe import journal
-from protocov.collectors.roundtrip.converter import Converter, storage_class
-from protocov.collectors.roundtrip.findings import RoundTripError
+from protocov.collectors.roundtrip.converter import Converter
+from protocov.collectors.roundtrip.drafts import Drafting
+from protocov.collectors.roundtrip.findings import RoundTripError, SetupError
 from protocov.collectors.roundtrip.ledger import Ledger
-from protocov.collectors.roundtrip.mutation import Mutations
+from protocov.collectors.roundtrip.message_classes import message_name, storage_class
 from protocov.collectors.roundtrip.options import Options, Reasons
-from protocov.collectors.roundtrip.proto_side import ProtoSide
-from protocov.collectors.roundtrip.record_side import RecordSide, drafting_for, has_attribute
-from protocov.collectors.roundtrip.samples import Sampler
+from protocov.collectors.roundtrip.record_shapes import shape_of
+from protocov.collectors.roundtrip.record_side import drafting_for, has_attribute
+from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.tree import Tree
 
 
@@ -25,7 +26,7 @@ class RoundTrip:
     mean it wherever it occurs. Each exception takes a reason, which reports show.
 
     Args:
-        message: A stock `_pb2` class or a generated message class.
+        message: A stock `_pb2` class, a proto-plus class or a generated message class.
         to_proto: Turns a record into a message.
         from_proto: Turns a message into a record.
         record: A record class, or a factory for one, to start from records as well.
@@ -34,6 +35,7 @@ class RoundTrip:
         unordered: Lists whose order may change.
         unique: Lists that are never sent with a repeat, or the key field of a list's entries.
         required: Fields or oneofs that are always sent, because the converter needs them.
+        examples: Valid messages or records, to vary one field at a time. An exception is then a rejection.
     """
 
     _follows_sub_messages = True
@@ -50,54 +52,71 @@ class RoundTrip:
         unordered: Reasons | None = None,
         unique: Reasons | None = None,
         required: Reasons | None = None,
+        examples: Iterable[Any] | None = None,
     ) -> None:
+        if storage_class(message) is None:
+            raise SetupError(f"RoundTrip takes a _pb2, proto-plus or generated message class, not {message!r}.")
         self._message = message
         self._descriptor = storage_class(message).DESCRIPTOR
         self._functions = (to_proto, from_proto)
-        self._drafting = drafting = drafting_for(record) if record is not None else None
+        self._examples = None if examples is None else _checked_examples(examples, self._descriptor.full_name)
+        drafting = drafting_for(record) if record is not None else None
+        if drafting is None and (records := [each for each in self._examples or () if not message_name(each)]):
+            drafting = Drafting(shape_of(records[0].__class__))
+        self._drafting = drafting
         self._options = Options(ignore or {}, unordered or {}, unique or {}, required or {}, values or {})
         tree = self._tree()
         self._options.check_names(
             lambda key: tree.has_name(key) or bool(drafting and has_attribute(drafting, key)),
-            lambda: [*tree.names, *(drafting.root.attributes if drafting else ())],
+            lambda: [*tree.names, *(drafting.root.attributes if drafting and drafting.root else ())],
             self._descriptor.full_name,
         )
 
     def verify(self) -> None:
         """Raises RoundTripError if anything is lost. Under `protocov run`, the verdict is recorded too."""
         __tracebackhide__ = True
-        tree, ledger = self._tree(), Ledger()
-        sampler, converter = Sampler(tree), Converter(self._message, tree.root, *self._functions)
-        records = RecordSide(self._drafting, sampler, converter, ledger) if self._drafting else None
-        if records:
-            records.learn_supplied_values()
-        sampler.check_supplied_values_fit()
-        if ProtoSide(sampler, converter, ledger, records.seen.observe if records else None).search() and records:
-            records.search()
-            Mutations(records).search()
-        record = self._record_name(converter)
+        search = Search(self._message, *self._functions, self._tree(), Ledger())
+        if self._examples is None:
+            search.with_any_input(self._drafting)
+        else:
+            search.with_examples(self._examples, self._drafting)
+        record = self._record_name(search.converter)
         if journal.folder:
-            self._record_verdict(record, ledger)
-        if entries := ledger.entries():
+            self._record_verdict(record, search)
+        if entries := search.ledger.entries():
             subject = f"the round trip of {self._descriptor.full_name}" + (f" through {record}" if record else "")
-            raise RoundTripError(subject, [finding for finding, _ in entries])
+            raise RoundTripError(subject, [entry.finding for entry in entries])
 
     def _tree(self) -> Tree:
         return Tree(self._descriptor, self._options, self._follows_sub_messages)
 
     def _record_name(self, converter: Converter) -> str:
-        cls = self._drafting.root.cls if self._drafting else converter.record_type
+        root = self._drafting.root if self._drafting else None
+        cls = root.cls if root else converter.record_type
         return cls.__name__ if cls else getattr(self._functions[1], "__name__", "record")
 
-    def _record_verdict(self, record: str, ledger: Ledger) -> None:
+    def _record_verdict(self, record: str, search: Search) -> None:
+        ledger = search.ledger
         entries = ledger.entries()
-        outcomes = {slot.declared: "ignored" for slot in ledger.sent}
-        outcomes |= {slot.declared: "survived" for slot in ledger.sent if not slot.ignored}
-        # A difference that was ignored by its kind is still not a survival.
-        outcomes |= dict.fromkeys(ledger.troubled, "ignored")
-        outcomes |= {declared: "lost" for _, declared in entries if declared}
-        all_ignored = bool(ledger.sent) and all(slot.ignored for slot in ledger.sent)
+        outcomes = ledger.outcomes(search.tree, entries)
+        all_ignored = bool(outcomes) and all(slot.ignored for slot in search.tree.slots())
         status = "failed" if entries else "skipped" if all_ignored else "passed"
-        findings = [(*dataclasses.astuple(each)[:4], declared, each.example) for each, declared in entries]
+        findings = [(*dataclasses.astuple(each.finding)[:4], each.declared, each.finding.example) for each in entries]
         head = (self._descriptor.full_name, record, status, journal.test, ledger.samples)
         journal.record("verdict", (*head, findings, self._options.declared(), sorted(outcomes.items())))
+
+
+def _checked_examples(examples: Any, message: str) -> list[Any]:
+    if (
+        not isinstance(examples, Iterable)
+        or isinstance(examples, str | bytes | Mapping)
+        or hasattr(examples, "_fields")
+    ):
+        raise SetupError("examples takes a list of valid messages or records: examples=[...].")
+    given = list(examples)
+    if not given:
+        raise SetupError("examples is empty. Give at least one valid message or record, or leave examples out.")
+    for example in given:
+        if message_name(example) not in ("", message):
+            raise SetupError(f"examples has a {message_name(example)}, but this is a round trip of {message}.")
+    return given

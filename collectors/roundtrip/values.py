@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
-from google.protobuf import message_factory, wrappers_pb2
+from google.protobuf import message_factory
 from google.protobuf.descriptor import FieldDescriptor
 
 from protocov.codegen.descriptors import is_required
+from protocov.collectors.roundtrip import well_known
 from protocov.collectors.roundtrip.plain import WellKnown
 
 # The simplest of each kind of trouble comes first, so that it is the one reported.
@@ -18,8 +20,16 @@ _EDGES: dict[int, tuple[Any, ...]] = {
     FieldDescriptor.CPPTYPE_UINT32: (0, 2**32 - 1),
     FieldDescriptor.CPPTYPE_INT64: (0, -1, _PAST_DOUBLE, 2**63 - 1, -(2**63)),
     FieldDescriptor.CPPTYPE_UINT64: (0, _PAST_DOUBLE, 2**64 - 1),
-    FieldDescriptor.CPPTYPE_FLOAT: (-1.5, 0.0078125, 0.0),
-    FieldDescriptor.CPPTYPE_DOUBLE: (-1.5, 1 + 2**-40, 0.0),
+    FieldDescriptor.CPPTYPE_FLOAT: (-1.5, 0.0078125, 0.0, 1 + 2**-23, 1.5 * 2.0**127, math.inf),
+    FieldDescriptor.CPPTYPE_DOUBLE: (
+        -1.5,
+        1 + 2**-40,
+        0.0,
+        0.1 + 0.2,
+        -1.7976931348623157e308,
+        math.inf,
+        math.nan,
+    ),
     FieldDescriptor.CPPTYPE_BOOL: (False,),
 }
 # Mixed case, outer spaces, a ligature and a combining accent that normalizing would change, and separators.
@@ -31,8 +41,7 @@ _TEXT_EDGES = (
     "long " * 60 + "end",
     "",
 )
-_BYTES_EDGES = (b"\x00\xff\xfe\x80 \r\n\x00", bytes(range(256)), b"")
-_SECONDS_IN_2023 = 1_700_000_000
+_BYTES_EDGES = (b"\x00\xff\xfe\x80 \r\n\x00", bytes(range(256)), b"", "Zoë 東京".encode())
 
 
 def ordinary(field: Any, number: int) -> Any:
@@ -52,11 +61,11 @@ def ordinary(field: Any, number: int) -> Any:
     return number + 2
 
 
-def edges(field: Any) -> list[Any]:
+def edges(field: Any, is_element: bool = False) -> list[Any]:
     if field.enum_type:
         return _enum_numbers(field)
     if field.message_type:
-        return [WellKnown.of(each) for each in _well_known_edges(field.message_type)]
+        return [WellKnown.of(each) for each in _well_known_edges(field.message_type, is_element)]
     text = _BYTES_EDGES if field.type == FieldDescriptor.TYPE_BYTES else _TEXT_EDGES
     found = list(_EDGES.get(field.cpp_type, text))
     # Set to its default, a field is still set.
@@ -69,46 +78,18 @@ def _enum_numbers(field: Any) -> list[int]:
 
 
 def _ordinary_well_known(descriptor: Any, number: int) -> Any:
-    message: Any = message_factory.GetMessageClass(descriptor)()
-    match descriptor.name:
-        case "Timestamp":
-            message.seconds, message.nanos = _SECONDS_IN_2023 + 3601 * number, 123_456_000
-        case "Duration":
-            message.seconds, message.nanos = 90 + number, 654_321_000
-        case "FieldMask":
-            message.paths.extend([f"path{number}", "nested.field_name"])
-        case "Struct":
-            message.update({"name": f"struct-{number}", "size": number + 0.5})
-        case "ListValue":
-            message.extend([f"item-{number}", number + 0.5])
-        case "Value":
-            message.string_value = f"value-{number}"
-        case "Any":
-            message.Pack(wrappers_pb2.StringValue(value=f"packed-{number}"))
-        case _:
-            for field in descriptor.fields:
-                # A wrapper's value, and a name where the rarer types have one.
-                if not field.message_type and (field.name in ("value", "name", "file_name") or is_required(field)):
-                    setattr(message, field.name, ordinary(field, number))
+    message = well_known.ordinary(descriptor, number)
+    if message is None:
+        message = message_factory.GetMessageClass(descriptor)()
+        for field in descriptor.fields:
+            # A wrapper's value, and a name where the rarer types have one.
+            if not field.message_type and (field.name in ("value", "name", "file_name") or is_required(field)):
+                setattr(message, field.name, ordinary(field, number))
     return message
 
 
-def _well_known_edges(descriptor: Any) -> list[Any]:
-    cls: Any = message_factory.GetMessageClass(descriptor)
-    json_like = {"text": "Zoë", "yes": True, "no": False, "nothing": None, "list": [-1.5, "x"], "object": {"a": 0.0}}
-    match descriptor.name:
-        case "Timestamp":
-            return [cls(seconds=-86_400, nanos=500_000_000), cls(seconds=4_102_444_800, nanos=1_000), cls()]
-        case "Duration":
-            return [cls(seconds=-1, nanos=-500_000_000), cls(seconds=400 * 86_400, nanos=1_000), cls()]
-        case "Struct" | "ListValue":
-            message = cls()
-            message.update(json_like) if descriptor.name == "Struct" else message.extend(list(json_like.values()))
-            return [message, cls()]
-        case "Value":  # an empty one is invalid
-            return [cls(number_value=-1.5), cls(bool_value=True), cls(string_value="")]
-        case "FieldMask":
-            return [cls()]
-        case _ if descriptor.file.name.endswith("/wrappers.proto"):
-            return [cls(value=each) for each in edges(descriptor.fields[0])]
-    return []
+def _well_known_edges(descriptor: Any, is_element: bool) -> list[Any]:
+    if descriptor.file.name.endswith("/wrappers.proto"):
+        cls: Any = message_factory.GetMessageClass(descriptor)
+        return [cls(value=each) for each in edges(descriptor.fields[0])]
+    return well_known.edges(descriptor, is_element)

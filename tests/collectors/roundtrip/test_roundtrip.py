@@ -71,7 +71,7 @@ FAULTS = [
     ("{0: 0, 1: 1, 2: 2}[m.status]", {"status": "raised"}),
     ("m.note.encode('ascii'); m.ClearField('gift')", {"note": "raised", "gift": "dropped"}),
     ("m.cents = int(float(m.cents))", {"cents": "raised"}),
-    ("m.WhichOneof('payment').upper(); m.ClearField('gift')", {"card": "raised", "gift": "dropped"}),
+    ("m.WhichOneof('payment').upper(); m.ClearField('gift')", {"payment": "raised", "gift": "dropped"}),
 ]
 
 

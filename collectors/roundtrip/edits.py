@@ -11,11 +11,12 @@ from protocov.collectors.roundtrip.hints import is_optional
 from protocov.collectors.roundtrip.plain import Plain
 from protocov.collectors.roundtrip.record_shapes import Attribute
 from protocov.collectors.roundtrip.record_side import RecordSide
+from protocov.collectors.roundtrip.spots import Spot
 
 _Edit = tuple[str, str, Callable[[Any], object]]  # what it is, its kind of failure, and how to do it
 
 
-class Mutations:
+class Edits:
     def __init__(self, side: RecordSide) -> None:
         self.side = side
         self.converter = side.converter
@@ -34,6 +35,14 @@ class Mutations:
             # The proto side has reported whatever raises here.
             with suppress(Exception):
                 self._edit_each_attribute(before, after, sampler.base(root))
+
+    def search_from(self, examples: list[Plain]) -> None:
+        """Edits one example into the next, if both have the same tags: a new tag may rightly void its payload."""
+        root = self.side.tree.root
+        for before, after in zip(examples, [*examples[1:], examples[0]], strict=True):
+            is_alike = Spot(root, before).features() == Spot(root, after).features()
+            with suppress(Exception):
+                self._edit_each_attribute(before, after if is_alike else before, before)
 
     def _edit_each_attribute(self, before: Plain, after: Plain, least: Plain) -> None:
         record_of = self.converter.record_of

@@ -1,0 +1,74 @@
+"""Shows which functions a converter calls."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from types import CodeType, FrameType
+from typing import Any
+
+from protocov.collectors.roundtrip.message_classes import message_name
+
+_OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+@dataclass
+class Call:
+    code: CodeType
+    namespace: dict[str, Any]
+    messages: set[str] = field(default_factory=set)  # the full names of those that it took or returned
+
+    @property
+    def package(self) -> str:
+        return str(self.namespace.get("__name__", "")).partition(".")[0]
+
+
+@dataclass
+class Calls:
+    count: int = 0  # of every function, built-in ones too: a measure of how far the converter got
+    functions: dict[CodeType, Call] = field(default_factory=dict)  # in the order of their first call
+
+    def see(self, frame: FrameType, event: str, result: Any) -> None:
+        code = frame.f_code
+        if code.co_filename.startswith(_OUR_FOLDER):
+            return
+        self.count += 1
+        if event in ("call", "return"):
+            call = self.functions.setdefault(code, Call(code, frame.f_globals))
+            passed = frame.f_locals.values() if event == "call" else [result]
+            call.messages.update(filter(None, map(message_name, passed)))
+
+
+@contextmanager
+def calls_made() -> Iterator[Calls]:
+    calls, outer = Calls(), sys.getprofile()
+    if outer is not None and not callable(outer):  # cProfile's, which could not be put back
+        yield calls
+        return
+    sys.setprofile(calls.see)
+    try:
+        yield calls
+    finally:
+        sys.setprofile(outer)
+
+
+def words_in(code: CodeType) -> Iterator[str]:
+    """Its string constants, with those of its lambdas and comprehensions."""
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from words_in(constant)
+        elif isinstance(constant, tuple | frozenset):
+            yield from sorted(each for each in constant if isinstance(each, str))
+        elif isinstance(constant, str):
+            yield constant
+
+
+def names_in(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that it uses, with those of its lambdas and comprehensions."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_in(constant)

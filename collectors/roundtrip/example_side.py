@@ -1,0 +1,217 @@
+"""The search from valid messages. An exception is a rejection, and a value is lost only if it survives nowhere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+
+from protocov.collectors.roundtrip.guesses import Guesses
+from protocov.collectors.roundtrip.plain import Plain, elements
+from protocov.collectors.roundtrip.spots import Spot
+from protocov.collectors.roundtrip.tree import Node, Slot
+from protocov.collectors.roundtrip.variations import Fate, Variations
+
+_MOST_SPOTS = 24
+_ENOUGH_FORMATTED = 3
+
+
+class ExampleSide:
+    def __init__(self, variations: Variations, guesses: Guesses) -> None:
+        self.variations = variations
+        self.guesses = guesses
+        self.sampler = guesses.sampler
+        self._spots: dict[Node, list[Spot]] = {}
+        self._survivors: dict[Slot, list[Any]] = {}  # distinct ordinary values that came back
+
+    def search(self, examples: list[Plain]) -> None:
+        tree = self.sampler.tree
+        self._spots[tree.root] = [Spot(tree.root, each) for each in examples]
+        for node in (each for each in tree.nodes if self._spots.get(each)):
+            slots = [slot for slot in node.slots.values() if not (slot.ignored or slot.barred)]
+            for slot in sorted(slots, key=lambda slot: slot.is_message):
+                if slot.is_message and not self.sampler.supplied(slot):
+                    self._open(slot)
+                else:
+                    self._vary(slot)
+        for node, spots in self._spots.items():
+            if spots and node.above and (node.above.is_list or node.above.is_map):
+                self._vary_length(node.above, spots[0])
+
+    def _vary(self, slot: Slot) -> None:
+        sampler, variations = self.sampler, self.variations
+        spots = sorted(self._spots[slot.node], key=lambda spot: slot.name not in spot.plain)
+        ordinary = self._anywhere(spots, slot, sampler.single(slot))
+        if ordinary and not ordinary.differences:
+            self._survivors[slot] = [sampler.single(slot, shift) for shift in range(3)]
+            home, others = ordinary, self._edges(slot)
+        elif found := self._without_ordinary(spots[0], slot, ordinary):
+            home, others = found
+        else:
+            return
+        variations.settle(slot, home)
+        variations.observe(slot, home, self._survivors[slot])
+        own = [spot.plain[slot.name] for spot in spots if slot.name in spot.plain]
+        for value in [*own, *others, *self._unset(slot)]:
+            find = self._anywhere if slot.is_single_enum and value is not None else variations.beside
+            fate = find([home.spot, *spots], slot, value)
+            variations.settle(slot, fate)
+            if fate and slot.is_single_enum:
+                variations.learn_values(fate)
+
+    def _without_ordinary(self, spot: Spot, slot: Slot, ordinary: Fate | None) -> tuple[Fate, list[Any]] | None:
+        """For a field whose ordinary value is rejected or lost: its best fate, and which values are left to try."""
+        fates = self._other_values(spot, slot)
+        survived = [each for each in fates if not each.differences]
+        self._survivors[slot] = values = [each.spot.plain[slot.name] for each in survived]
+        if ordinary and not self._is_vocabulary(slot, ordinary, survived):
+            self.variations.settle(slot, ordinary)
+        if not survived:
+            lost = ordinary or next(iter(fates), None)
+            return lost and (lost, self._edges(slot) if slot.is_single_enum else [])
+        if not _is_text(slot):
+            return survived[0], self._edges(slot)
+        # Text that must have a format gets no edges, since it is rightly put into its standard form.
+        several = self.sampler.holding(slot, [each for value in values for each in elements(slot, value)])
+        return survived[0], [several]
+
+    def _anywhere(self, spots: list[Spot], slot: Slot, value: Any) -> Fate | None:
+        """A payload that survives under its own tag is not lost, even if no example has that tag."""
+        return self.variations.beside(chain(spots, self.guesses.neighbours(spots[0], slot)), slot, value)
+
+    def _other_values(self, spot: Spot, slot: Slot) -> list[Fate]:
+        """The fates of those that are accepted, until enough have survived."""
+        fates: dict[str, Fate] = {}
+        own = [(each, each.plain[slot.name]) for each in self._spots[slot.node] if slot.name in each.plain]
+        guessed = [] if self.sampler.supplied(slot) else [*self.guesses.known(slot), *self.guesses.others(spot, slot)]
+        for beside, value in [*own, *((spot, each) for each in guessed)]:
+            fate = self.variations.send(beside.having(slot, value), slot)
+            if fate and fate.differences and (respelled := fate.differences[0].received) is not None:
+                again = self.variations.send(beside.having(slot, respelled), slot)
+                fate = again if again and not again.differences else fate
+            if fate and fate.spot.plain[slot.name] != slot.zero:
+                fates.setdefault(repr(fate.spot.plain[slot.name]), fate)
+            if sum(not each.differences for each in fates.values()) == _ENOUGH_FORMATTED:
+                break
+        return list(fates.values())
+
+    def _is_vocabulary(self, slot: Slot, ordinary: Fate, accepted: list[Fate]) -> bool:
+        """The field takes only certain words, and any other counts as the default: a rejection without an exception."""
+        if not _is_text(slot) or len(accepted) < 2:
+            return False
+        other = self.variations.send(ordinary.spot.having(slot, self.sampler.single(slot, 10)), slot)
+        words = self.guesses.vocabulary(ordinary.spot, slot)
+        is_default = other is not None and other.trial.received == ordinary.trial.received
+        return is_default and any(elements(slot, each.spot.plain[slot.name])[0] in words for each in accepted)
+
+    def _edges(self, slot: Slot) -> list[Any]:
+        """In a large tree, a type gets them at its first place only."""
+        several = [self.sampler.several(slot)] if slot.is_list or slot.is_map else []
+        return [*several, *self.sampler.edges(slot)] if self.sampler.tree.is_thorough_at(slot.node) else several
+
+    def _unset(self, slot: Slot) -> list[None]:
+        return [] if self.sampler.is_pinned(slot) else [None]
+
+    def _open(self, slot: Slot) -> None:
+        """Finds valid sub-messages to vary: those of the examples, or else a guessed one."""
+        variations, spots = self.variations, self._spots[slot.node]
+        children = [child for spot in spots for child in spot.children(slot)]
+        kept: list[Spot] = []
+        home = lost = None
+        for child in _most_varied(children):
+            for candidate in (child.alone(), child):
+                fate = variations.send(candidate.outer(), slot)
+                if fate and not fate.differences:
+                    kept.append(candidate)
+                    home = home or fate
+                    break
+                lost = lost or fate
+        for fate in () if home else self._guessed(slot):
+            if not fate.differences:
+                home, kept = fate, list(fate.spot.children(slot))
+                break
+            lost = lost or fate
+        if (best := home or lost) is None:
+            return
+        variations.settle(slot, best)
+        variations.observe(slot, best)
+        if home:
+            self.guesses.learn(slot.node, {slot.name: home.spot.plain[slot.name]})
+            self._spots[slot.child] = kept
+            empty = [] if slot.is_list or slot.is_map else [self.sampler.base(slot.child)]
+            for value in [*empty, *self._unset(slot)]:
+                variations.settle(slot, variations.beside([home.spot, *spots], slot, value))
+
+    def _guessed(self, slot: Slot) -> Iterator[Fate]:
+        guesses, spots = self.guesses, self._spots[slot.node]
+        first = guesses.value(slot, 1)
+        if fate := self._anywhere(spots, slot, first):
+            yield fate
+        candidates = (self.sampler.holding(slot, [each]) for each in guesses.messages(slot.child))
+        for value in chain(guesses.known(slot), candidates):
+            if other := self.variations.beside(spots[:2], slot, value):
+                fate = fate or other
+                yield other
+        if fate is None and slot.child in self.sampler.tree.first_of_type:
+            plain = guesses.repaired(next(spots[0].having(slot, first).children(slot)))
+            if plain is not None and (fate := self._anywhere(spots, slot, self.sampler.holding(slot, [plain]))):
+                yield fate
+
+    def _vary_length(self, slot: Slot, spot: Spot) -> None:
+        """Several distinct elements, out of order, and then a repeat."""
+        sampler, variations = self.sampler, self.variations
+        distinct: list[Plain] = []
+        expected: set[Slot] = set()  # these differ in an element that is sent alone, too
+        for candidate in self._distinct_from(spot):
+            fate = variations.send(candidate.alone().outer(), slot)
+            if fate and not fate.differences and candidate.plain not in distinct:
+                distinct.append(candidate.plain)
+                expected.update(each.slot for each in fate.trial.differences)
+            if len(distinct) == 3:
+                break
+        wholes = [each.plain[slot.name] for each in self._spots[slot.node] if len(each.plain.get(slot.name, ())) > 1]
+        if len(distinct) > 1:
+            wholes.insert(0, sampler.holding(slot, distinct))
+        if distinct and slot.is_list:
+            wholes.append(sampler.holding(slot, [*distinct[:2], distinct[0]]))
+        for at, value in enumerate(wholes):
+            fate = variations.beside([spot.outer(), *self._spots[slot.node]], slot, value)
+            variations.settle(slot, fate)
+            is_invented = at == 0 and len(distinct) > 1
+            for each in fate.trial.differences if fate and is_invented else ():
+                if fate and slot in each.slot.holders and each.slot not in expected:
+                    variations.report(fate, each)
+
+    def _distinct_from(self, spot: Spot) -> Iterator[Spot]:
+        """Elements that differ in every field that could be their key."""
+        keys = [slot for slot in spot.node.slots.values() if self._could_be_key(spot, slot)]
+        for shift in (1, 0, 2) if keys else ():
+            varied = spot
+            for slot in keys:
+                varied = varied.having(slot, self._survivors[slot][shift % len(self._survivors[slot])])
+            yield varied
+        yield from islice(self._spots[spot.node], 0 if keys else None)
+
+    def _could_be_key(self, spot: Spot, slot: Slot) -> bool:
+        is_rival = bool(slot.oneof) and slot.name not in spot.plain
+        return len(self._survivors.get(slot, ())) > 1 and not is_rival
+
+
+def _most_varied(spots: list[Spot]) -> list[Spot]:
+    """Without repeats, and with those first that show something new."""
+    novel: list[Spot] = []
+    rest: list[Spot] = []
+    features: set[Any] = set()
+    for spot in spots:
+        if not spot.features() <= features:
+            features |= spot.features()
+            novel.append(spot)
+        elif len(rest) < _MOST_SPOTS and all(spot.plain != each.plain for each in (*novel, *rest)):
+            rest.append(spot)
+    return [*novel, *rest][:_MOST_SPOTS]
+
+
+def _is_text(slot: Slot) -> bool:
+    return bool(slot.element.cpp_type == FieldDescriptor.CPPTYPE_STRING)

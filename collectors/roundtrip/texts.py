@@ -1,0 +1,68 @@
+"""Text to try in a field that does not take just any: common formats, and the words that the converter knows."""
+
+from __future__ import annotations
+
+import enum
+import re
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+from protocov.collectors.roundtrip.calls import Call, Calls, names_in, words_in
+
+# Each format with a pattern for the names of fields that are likely to have it. No host here can be reached.
+_FORMATS = {
+    r"uuid|guid|(^|_)ids?$": [f"7f3c0a52-91d4-4b6e-8a17-00000000000{last}" for last in "abc"],
+    r"_at$|time|stamp|created|updated|expir": ["2024-05-06T07:08:09+00:00", "2024-05-06T07:08:09Z"],
+    r"date|day|_on$": ["2024-05-06", "2023-11-28"],
+    r"ur[li]|link|endpoint": ["https://host.invalid/path", "https://other.invalid/"],
+    r"mail": ["ann@example.com", "bob@example.org"],
+    r"price|amount|total|decimal": ["12.5", "7.25"],
+    r"number|count|(^|_)ids?$": ["42", "17", "93"],
+    r"json|config|data": ['{"key": "value"}', '["item"]'],
+    r"currency": ["EUR", "USD"],
+    r"country": ["NO", "JP"],
+    r"version": ["1.2.3"],
+    r"(^|_)ip($|_)|addr": ["192.0.2.7", "192.0.2.8"],
+    r"hex|hash|digest|(^|_)ids?$": ["7f3c0a5291d44b6e", "7f3c0a5291d44b6e8a1700000000000a"],
+    r"base64|b64": ["c2FtcGxl"],
+    r"time": ["07:08:09"],
+    r"zone": ["UTC"],
+    r"name": ["name", "other"],
+}
+_LENGTHS_OF_IDS = (16, 8, 32)
+_MOST_WORDS, _LONGEST_WORD = 40, 40
+_QUOTED = re.compile(r"'([\w./:+-]+)'")
+
+
+def formatted(name: str, as_bytes: bool) -> list[Any]:
+    """Those that the field's name suggests come first."""
+    patterns = sorted(_FORMATS, key=lambda pattern: not re.search(pattern, name.lower()))
+    texts = [text for pattern in patterns for text in _FORMATS[pattern]]
+    if as_bytes:
+        return [*(bytes(range(1, length + 1)) for length in _LENGTHS_OF_IDS), *(text.encode() for text in texts)]
+    return texts
+
+
+def known_words(calls: Calls, error: Exception | None) -> list[str]:
+    """From the error, and from the code, tables and enums of the package whose function was called first."""
+    made = [call for call in calls.functions.values() if not call.code.co_filename.startswith("<")]
+    own = [call for call in made if call.package == made[0].package]
+    words = _QUOTED.findall(str(error or "")) + [word for call in reversed(own) for word in _words_of(call)]
+    fitting = (word for word in words if 0 < len(word) <= _LONGEST_WORD and " " not in word)
+    return list(dict.fromkeys(fitting))[:_MOST_WORDS]
+
+
+def _words_of(call: Call) -> Iterator[str]:
+    names = list(names_in(call.code))
+    used = [call.namespace[name] for name in names if name in call.namespace]
+    used += [vars(each).get(name) for each in used if isinstance(each, ModuleType | type) for name in names]
+    for each in used:
+        if isinstance(each, enum.EnumType):
+            members: list[enum.Enum] = list(each)
+            yield from (member.value if isinstance(member.value, str) else member.name for member in members)
+        elif type(each) in (dict, list, tuple, set, frozenset):
+            yield from sorted(item for item in each if type(item) is str)
+        elif type(each) is str:
+            yield each
+    yield from words_in(call.code)

@@ -1,0 +1,106 @@
+"""The search from the record's side, where the converter may reject a record."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from protocov.collectors.roundtrip.drafts import (
+    Collection,
+    Draft,
+    Owner,
+    build,
+    is_empty,
+    is_float32_rounding,
+    losses,
+    show,
+)
+from protocov.collectors.roundtrip.findings import Finding, SetupError
+from protocov.collectors.roundtrip.ledger import Entry
+from protocov.collectors.roundtrip.observations import Observations
+from protocov.collectors.roundtrip.plain import Plain, shorten
+from protocov.collectors.roundtrip.record_shapes import Shape
+from protocov.collectors.roundtrip.record_side import RecordSide, is_along
+from protocov.collectors.roundtrip.record_values import RecordValues
+from protocov.collectors.roundtrip.shrink import leaves
+from protocov.collectors.roundtrip.stamps import is_stamped
+from protocov.collectors.roundtrip.tree import Slot
+
+
+class ValidRecords(RecordSide):
+    def invented_messages(self, shapes: list[Shape]) -> Iterator[Plain]:
+        """What `to_proto` makes of records built from their annotations. It knows the formats that it needs."""
+        for shape in shapes:
+            for draft, _, _ in RecordValues(Observations(self.drafting), self.tree.options.values).variants(shape):
+                try:
+                    yield self.converter.plain_of(build(draft))
+                except Exception:  # the record or the converter refused it
+                    continue
+
+    def search_from(self, examples: list[Any]) -> None:
+        for example in examples:
+            self._send(example, "", None)
+        values = RecordValues(self.seen, self.tree.options.values, self.sole_carrier)
+        for shape in list(self.seen.roots):
+            for draft, path, _ in values.variants(shape):
+                with suppress(Exception):  # the record or the converter refused it
+                    self._send(build(draft), path, draft)
+
+    def _send(self, record: Any, path: str, draft: Draft | None) -> None:
+        self.ledger.samples += 1
+        # As the record holds it, after its own validators.
+        sent = self.drafting.snapshot(record)
+        try:
+            back = self.drafting.snapshot(self.converter.there_and_back(record))
+        except SetupError:
+            raise
+        except Exception:  # a rejection
+            return
+        for lost_path, owner, value, received in losses(sent, back):
+            if is_along(path, lost_path) and not self.seen.was_made(owner, value):
+                slot = self.slot_of(lost_path, owner) or self._written(draft, lost_path, owner)
+                kind = self._kind(slot, owner, value, received)
+                if kind and not self._is_expected(record, slot, lost_path, owner, kind):
+                    name = slot.path if slot else lost_path or "(record)"
+                    finding = Finding(name, kind, shorten(show(value)), shorten(show(received), 160), show(sent))
+                    self.ledger.add(Entry(finding, slot, None, draft or sent, owner, value, received))
+
+    def _kind(self, slot: Slot | None, owner: Owner | None, sent: Any, received: Any) -> str:
+        """Empty for no finding."""
+        if is_float32_rounding(sent, received):
+            return "precision_lost" if self.ledger.keeps_every_kind else ""
+        if not slot and owner not in self.seen.varied:
+            return "not_carried"
+        if is_empty(sent) and sent is not False:
+            return ""  # a default was filled in, which the message's side has seen
+        return "dropped" if is_empty(received) else "changed"
+
+    def _is_expected(self, record: Any, slot: Slot | None, path: str, owner: Owner | None, kind: str) -> bool:
+        if self.is_ignored(path, owner, kind) or kind in self.ledger.kinds(slot.short_path if slot else path):
+            return True
+        if slot is None:
+            return owner in self.seen.volatile
+        if slot.declared in self.ledger.stamped:
+            return is_stamped(self.converter, slot, record, record)
+        return slot.declared in self.ledger.damaged and not self.ledger.keeps_every_kind
+
+    def _written(self, draft: Draft | None, path: str, owner: Owner | None) -> Slot | None:
+        """The field that `to_proto` fills from an attribute of another name, which `from_proto` then forgets."""
+        if draft is None or owner is None or owner[1] not in self.seen.smallest.get(owner[0], draft).values:
+            return None
+        written = leaves(self.tree.root, self.converter.plain_of(build(draft)))
+        base = dict(leaves(self.tree.root, self.converter.plain_of(build(self._reset(draft, owner)))))
+        changed = [slot for slot, value in written if base.get(slot) != value]
+        return next((slot for slot in changed if slot.declared not in self.ledger.stamped), None)
+
+    def _reset(self, value: Any, owner: Owner) -> Any:
+        """With the attribute as `from_proto` leaves it."""
+        if isinstance(value, Draft):
+            values = {name: self._reset(each, owner) for name, each in value.values.items()}
+            if value.shape is owner[0]:
+                values[owner[1]] = self.seen.smallest.get(value.shape, value).values[owner[1]]
+            return Draft(value.shape, values)
+        if isinstance(value, Collection):
+            return Collection(value.cls, [self._reset(item, owner) for item in value.items])
+        return tuple(self._reset(each, owner) for each in value) if type(value) is tuple else value
