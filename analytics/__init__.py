@@ -1,4 +1,4 @@
-"""The run model and its file; rollups, gate, diff, gaps and exports."""
+"""The run model and its file; gaps, diffs, the gate and exports."""
 
 from __future__ import annotations
 
@@ -18,6 +18,6 @@ def load_frames(run: str | PathLike[str]) -> dict[str, DataFrame]:
     """A run's tables as pandas frames, by name. Raises InputError if the file is not a run."""
     # Imported here because collectors use this package inside test processes, which stay free of pandas.
     from protocov.analytics.exports.frames import public_frames
-    from protocov.analytics.tables import load_tables
+    from protocov.analytics.store.reader import read_run
 
-    return public_frames(load_tables(Path(run)))
+    return public_frames(read_run(Path(run)))

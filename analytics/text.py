@@ -63,9 +63,5 @@ def listing(names: Sequence[str], limit: int) -> str:
     return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
-def place(path: str, line: int) -> str:
-    return f"{path}:{line}" if path and line else path
-
-
 def _markdown_row(cells: Iterable[str]) -> str:
     return "| " + " | ".join(map(markdown, cells)) + " |"

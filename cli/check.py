@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 import sys
 from pathlib import Path
@@ -10,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from protocov.cli.shared import PATH, config_option, open_run, print_lines, progress, run_argument
+from protocov.cli.shared import PATH, config_option, print_lines, progress, run_argument
 
 if TYPE_CHECKING:
-    from protocov.analytics.gate import Verdict
-    from protocov.analytics.settings import Settings
-    from protocov.analytics.tables import Tables
+    from protocov.analytics.gate.settings import Settings
+    from protocov.analytics.gate.verdict import GateVerdict
+    from protocov.analytics.model.run import Run
 
 
 @click.command("check")
@@ -36,63 +35,64 @@ def command(
     minimums: tuple[str, ...],
     baseline: Path | None,
     update_baseline: Path | None,
+    strict_new_methods: bool,
+    allow_failed_tests: bool,
+    warn_only: bool,
     config: Path | None,
-    **switches: bool,
 ) -> None:
     """Hold a run to limits and a baseline, for CI.
 
     Exits with 1 if a rule is broken or a round trip lost data.
     """
-    from protocov.analytics.baseline import write_baseline
-    from protocov.analytics.gate import command_violations, judge
-    from protocov.analytics.settings import load_settings
+    from protocov.analytics.gate import verdict as gate
+    from protocov.analytics.gate.opening import open_run
+    from protocov.analytics.gate.settings import load_settings
+    from protocov.analytics.store.project import run_or_newest
     from protocov.analytics.text import printable
 
     settings = _with_limits(load_settings(config), fail_under, minimums)
-    settings = dataclasses.replace(
-        settings,
+    settings = settings._replace(
         baseline=baseline or (None if update_baseline else settings.baseline),
-        **{name: True for name, given in switches.items() if given},  # type: ignore[arg-type]
+        strict_new_methods=strict_new_methods or settings.strict_new_methods,
+        allow_failed_tests=allow_failed_tests or settings.allow_failed_tests,
+        warn_only=warn_only or settings.warn_only,
     )
     with progress("Checking"):
-        tables = open_run(run, settings)
-        verdict = judge(tables, settings)
-        advice = verdict.advice
-        if update_baseline and command_violations(tables, settings):
-            advice = [f"{update_baseline} was not written, because the run is incomplete."]
-        elif update_baseline:
-            advice = [write_baseline(tables, update_baseline)]
+        opened = open_run(run_or_newest(run), settings)
+        verdict = gate.judge(opened, settings)
+        advice = [gate.update_baseline(opened, settings, update_baseline)] if update_baseline else verdict.advice
     prefix = "WARN" if settings.warn_only else "FAIL"
     lines = [f"{prefix} {each.text}" for each in verdict.violations]
-    lines += [f"Excluded {each.what}: {each.reason}" for each in tables.excluded]
-    lines += [f"Note: {note}" for note in tables.info.notes]
-    headline = [] if update_baseline and not (verdict.checked or verdict.violations) else [verdict.headline]
-    warned = ["Exiting with 0, because of warn-only."] * (settings.warn_only and bool(verdict.violations))
-    print_lines(map(printable, [*lines, *headline, *warned, *advice]))
+    lines += [f"Excluded {each.what}: {each.reason}" for each in opened.excluded]
+    lines += [f"Note: {note}" for note in opened.info.notes]
+    if verdict.checked or verdict.violations or not update_baseline:
+        lines.append(verdict.headline)
+    if settings.warn_only and verdict.violations:
+        lines.append("Exiting with 0, because of warn-only.")
+    print_lines(map(printable, [*lines, *advice]))
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        _tell_github(tables, verdict, settings)
+        _tell_github(opened, verdict, settings)
     sys.exit(1 if verdict.violations and not settings.warn_only else 0)
 
 
 def _with_limits(settings: Settings, fail_under: str | None, minimums: tuple[str, ...]) -> Settings:
-    from protocov.analytics.counter import COUNTERS
     from protocov.analytics.errors import InputError
-    from protocov.analytics.limits import parse_ratio
-    from protocov.analytics.settings import choice
+    from protocov.analytics.gate.limits import parse_ratio
+    from protocov.analytics.gate.settings import counter_name
 
     given = dict(settings.minimums)
     for each in minimums:
         counter, equals, limit = each.partition("=")
         if not equals:
             raise InputError(f"--min {each}: write it as COUNTER=PERCENT, such as field=80.")
-        given[choice(counter, COUNTERS, "--min", "counter")] = parse_ratio(limit, f"--min {counter}", as_percent=True)
+        given[counter_name(counter)] = parse_ratio(limit, f"--min {counter}", as_percent=True)
     overall = settings.fail_under if fail_under is None else parse_ratio(fail_under, "--fail-under", as_percent=True)
-    return dataclasses.replace(settings, fail_under=overall, minimums=given)
+    return settings._replace(fail_under=overall, minimums=given)
 
 
-def _tell_github(run: Tables, verdict: Verdict, settings: Settings) -> None:
-    from protocov.analytics import github
-    from protocov.analytics.project import project_root
+def _tell_github(run: Run, verdict: GateVerdict, settings: Settings) -> None:
+    from protocov.analytics.exports import github
+    from protocov.analytics.store.project import project_root
 
     root, workspace = project_root(Path()), Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
     below = root.relative_to(workspace).as_posix() if root.is_relative_to(workspace) else ""

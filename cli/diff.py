@@ -22,9 +22,9 @@ from protocov.cli.shared import (
 @config_option
 def command(base: Path, run: Path | None, format_: str, config: Path | None) -> None:
     """Show what was gained, lost, added and removed since BASE."""
-    from protocov.analytics.diff import diff_runs
     from protocov.analytics.exports.diff_lists import diff_json, diff_markdown, diff_text
-    from protocov.analytics.settings import load_settings
+    from protocov.analytics.gate.settings import load_settings
+    from protocov.analytics.measure.diff import diff_runs
 
     settings = load_settings(config)
     with progress("Comparing"):

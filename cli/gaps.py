@@ -37,20 +37,15 @@ def command(
     config: Path | None,
 ) -> None:
     """List what is untested, most important first."""
-    from protocov.analytics.errors import InputError
-    from protocov.analytics.exports.gap_lists import gaps_json, gaps_markdown, gaps_text
-    from protocov.analytics.gaps import find_gaps
-    from protocov.analytics.run import OPERATIONS
-    from protocov.analytics.selection import matching
-    from protocov.analytics.settings import choice, load_settings
+    from protocov.analytics.exports.gap_lists import GapLists
+    from protocov.analytics.gate.settings import choice, load_settings
+    from protocov.analytics.measure.gap_ranking import find_gaps
+    from protocov.analytics.model.facts import OPERATIONS
 
     verbs = [choice(each, OPERATIONS, "--operation", "operation") for each in operations]
     if limit is None:
         limit = _ON_A_TERMINAL if format_ == "table" and sys.stdout.isatty() else 0
     with progress("Finding gaps"):
-        tables = open_measured_run(run, load_settings(config))
-        for pattern in messages:
-            if not matching(tables.messages["name"], pattern, f"*.{pattern}").any():
-                raise InputError(f"No message in {tables.path} matches {pattern!r}. `protocov report` lists them.")
-        gaps = find_gaps(tables, messages, verbs)
-    print_lines({"table": gaps_text, "json": gaps_json, "markdown": gaps_markdown}[format_](tables, gaps, limit))
+        opened = open_measured_run(run, load_settings(config))
+        lists = GapLists(opened, find_gaps(opened, messages, verbs), limit)
+    print_lines({"table": lists.as_text, "json": lists.as_json, "markdown": lists.as_markdown}[format_]())

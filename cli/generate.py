@@ -17,7 +17,7 @@ def command(schemas: tuple[str, ...], out: Path, roots: tuple[Path, ...]) -> Non
     A SCHEMA is a .proto file, a folder of them, a serialized FileDescriptorSet, or the dotted name of a _pb2 module
     or of a package of them.
     """
-    from protocov.analytics.settings import load_settings
+    from protocov.analytics.gate.settings import load_settings
     from protocov.analytics.text import plural
     from protocov.codegen.output import generate
     from protocov.codegen.schema import load_schema

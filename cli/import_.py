@@ -30,7 +30,7 @@ def command(
 
     Without --schema, messages and fields are inferred from the accessors' names.
     """
-    from protocov.analytics.settings import load_settings
+    from protocov.analytics.gate.settings import load_settings
     from protocov.codegen.schema import load_schema
     from protocov.collectors.importers.jacoco.importer import import_reports
 

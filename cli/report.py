@@ -12,8 +12,8 @@ import click
 from protocov.cli.shared import PATH, config_option, open_measured_run, progress, run_argument, say
 
 if TYPE_CHECKING:
-    from protocov.analytics.settings import Settings
-    from protocov.analytics.tables import Tables
+    from protocov.analytics.gate.settings import Settings
+    from protocov.analytics.model.run import Run
 
 _FORMATS = ["table", "json", "csv", "markdown", "html", "jacoco", "parquet", "badge"]
 
@@ -26,45 +26,49 @@ _FORMATS = ["table", "json", "csv", "markdown", "html", "jacoco", "parquet", "ba
 @config_option
 def command(run: Path | None, pattern: str | None, format_: str, output: Path | None, config: Path | None) -> None:
     """Show or export a run (by default the newest)."""
-    from protocov.analytics.atomic import write_text
     from protocov.analytics.errors import InputError
-    from protocov.analytics.exports.frames import write_parquet
-    from protocov.analytics.selection import only_classes
-    from protocov.analytics.settings import load_settings
+    from protocov.analytics.gate.settings import load_settings
+    from protocov.analytics.measure.selection import keep_only_classes
+    from protocov.analytics.store.atomic import write_text
 
     if output is None and format_ == "parquet":
         raise InputError("Parquet is a folder of files. Name it with -o DIR.")
     settings = load_settings(config)
     with progress("Reporting"):
-        tables = open_measured_run(run, settings)
-        if output and output.exists() and output.samefile(tables.path):
+        opened = open_measured_run(run, settings)
+        if output and output.exists() and output.samefile(opened.path):
             raise InputError(f"-o {output} is the run itself. Name another file for the report.")
-        tables = only_classes(tables, pattern) if pattern else tables
-        if format_ == "csv" and not len(tables.methods):
+        if pattern:
+            keep_only_classes(opened, pattern)
+        if format_ == "csv" and not opened.files:
             say("warning: the CSV has a row for each method, and this run has none. Its fields are in --format json.")
         if output and format_ == "parquet":
-            write_parquet(tables, output)
+            from protocov.analytics.exports.frames import write_parquet
+
+            write_parquet(opened, output)
         elif output:
-            write_text(output, _render(tables, format_, bool(pattern), settings))
+            write_text(output, _render(opened, format_, bool(pattern), settings))
     if output:
         say(f"Wrote {output}")
     else:
-        sys.stdout.writelines(_render(tables, format_, bool(pattern), settings))
+        sys.stdout.writelines(_render(opened, format_, bool(pattern), settings))
 
 
-def _render(run: Tables, format_: str, detailed: bool, settings: Settings) -> Iterable[str]:
-    from protocov.analytics.exports import badge, frames, jacoco_xml, json_report, summary
-
+def _render(run: Run, format_: str, detailed: bool, settings: Settings) -> Iterable[str]:
     if format_ == "html":
         from protocov.dashboard.static_report import report_html
 
         return report_html(run, settings)
     if format_ in ("table", "markdown"):
-        lines = summary.report_text(run, detailed) if format_ == "table" else summary.report_markdown(run)
+        from protocov.analytics.exports.summary import report_markdown, report_text
+
+        lines = report_text(run, detailed) if format_ == "table" else report_markdown(run)
         return (f"{line}\n" for line in lines)
+    from protocov.analytics.exports import badge, csv_report, jacoco_xml, json_report
+
     writers = {
         "json": json_report.report_json,
-        "csv": frames.report_csv,
+        "csv": csv_report.report_csv,
         "jacoco": jacoco_xml.report_jacoco,
         "badge": badge.report_badge,
     }

@@ -17,7 +17,7 @@ def command(schemas: tuple[str, ...], roots: tuple[Path, ...], output: Path | No
 
     Sets and reads every field through its generated accessors, and records a run. Exits with 1 if data is lost.
     """
-    from protocov.analytics.settings import load_settings
+    from protocov.analytics.gate.settings import load_settings
     from protocov.analytics.text import TextTable, plural
     from protocov.codegen.schema import load_schema
     from protocov.collectors.recording.schema_trips import round_trip_schema
@@ -28,7 +28,7 @@ def command(schemas: tuple[str, ...], roots: tuple[Path, ...], output: Path | No
     save_run(run, output)
     if run.info.exit_code or run.info.refusals:
         sys.exit(130 if run.info.interrupted else 2)
-    lost = [(verdict.message, *finding[:4]) for verdict in run.verdicts for finding in verdict.findings]
+    lost = [(verdict.message, each.field, each.kind, each.sent, each.received) for verdict, each in run.losses()]
     if lost:
         print_lines(TextTable("Lost in a round trip", ("Message", "Field", "Kind", "Sent", "Received"), lost).as_text())
         sys.exit(1)

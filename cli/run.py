@@ -8,16 +8,6 @@ import click
 
 from protocov.cli.shared import PATH, label_option, output_option, progress, roots_option, save_run, say
 
-_NEEDED_AFTERWARDS = [
-    f"protocov.{name}"
-    for name in (
-        "collectors.recording.assembly",
-        "collectors.recording.provenance",
-        "collectors.summary",
-        "analytics.run_writer",
-    )
-]
-
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @output_option
@@ -41,20 +31,21 @@ def command(
     Measures the builder modules below the working folder, and the stock _pb2 messages that the command loads.
     Exits with the command's status, or with 2 if it succeeded and nothing was measured.
     """
-    from protocov.analytics.atomic import check_writable
-    from protocov.analytics.project import new_run_path
+    from protocov.analytics.store.atomic import check_writable
+    from protocov.analytics.store.project import new_run_path
     from protocov.collectors.recording.command import run_command
     from protocov.collectors.recording.session import Session
 
     # Before the tests, which may take an hour.
     check_writable(output or new_run_path())
     with closing(Session.configured(sources, schemas, roots)) as session:
-        status, interrupted = run_command(list(words), session.environment(), preload=_NEEDED_AFTERWARDS)
+        status, interrupted = run_command(list(words), session.environment(), meanwhile=session.prepare)
         with progress("Collecting"):
             run = session.finish(list(words), status, interrupted, label)
     say("")
+    is_empty = run.is_empty()
     save_run(run, output)
-    if not run.is_empty():
+    if not is_empty:
         named = f" {output}" if output else ""
         say(f"Next: `protocov gaps{named}` for what to test, or `protocov serve{named}` to browse.")
     sys.exit(status or (2 if run.info.refusals else 0))

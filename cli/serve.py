@@ -21,8 +21,8 @@ def command(places: tuple[Path, ...], host: str, port: int | None, no_browser: b
     import threading
     import webbrowser
 
-    from protocov.analytics.project import run_folder
-    from protocov.analytics.settings import load_settings
+    from protocov.analytics.gate.settings import load_settings
+    from protocov.analytics.store.project import run_folder
 
     with progress("Loading"):
         from protocov.dashboard.library import Library

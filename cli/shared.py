@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from protocov.analytics.run import Run
-    from protocov.analytics.settings import Settings
-    from protocov.analytics.tables import Tables
+    from protocov.analytics.gate.settings import Settings
+    from protocov.analytics.model.run import Run
 
 PATH = click.Path(path_type=Path)
 
@@ -61,28 +60,22 @@ def print_lines(lines: Iterable[str]) -> None:
     sys.stdout.writelines(f"{line}\n" for line in lines)
 
 
-def open_run(given: Path | None, settings: Settings) -> Tables:
-    from protocov.analytics.project import run_or_newest
-    from protocov.analytics.selection import apply_exclusions
-    from protocov.analytics.tables import load_tables
+def open_measured_run(given: Path | None, settings: Settings) -> Run:
+    from protocov.analytics.gate.opening import open_run, require_something_to_show
+    from protocov.analytics.store.project import run_or_newest
 
-    return apply_exclusions(load_tables(run_or_newest(given)), settings)
-
-
-def open_measured_run(given: Path | None, settings: Settings) -> Tables:
-    from protocov.analytics.errors import InputError
-    from protocov.analytics.rollups import measured_nothing
-
-    run = open_run(given, settings)
-    if measured_nothing(run) and not run.excluded:
-        raise InputError(f"{run.path} is empty. {' '.join(run.info.refusals) or 'Nothing was measured.'}")
+    run = open_run(run_or_newest(given), settings)
+    require_something_to_show(run)
     return run
 
 
 def save_run(run: Run, output: Path | None) -> None:
-    from protocov.analytics.project import new_run_path
-    from protocov.analytics.run_writer import write_run
-    from protocov.collectors.summary import summary_lines
+    """Afterwards `run` is as every view will show it, with the settings' exclusions taken out."""
+    from protocov.analytics.exports.summary import saved_lines
+    from protocov.analytics.gate.opening import apply_settings
+    from protocov.analytics.gate.settings import load_settings
+    from protocov.analytics.store.project import new_run_path
+    from protocov.analytics.store.writer import write_run
 
     path = output or new_run_path()
     with progress("Saving the run"):
@@ -90,6 +83,7 @@ def save_run(run: Run, output: Path | None) -> None:
     for note in run.info.notes:
         say(f"warning: {note}")
     if not run.is_empty():
-        say("\n".join(summary_lines(run, path)))
+        apply_settings(run, load_settings())
+        say("\n".join(saved_lines(run, path)))
     for refusal in run.info.refusals:
         say(f"error: {refusal}")

@@ -6,7 +6,7 @@ import ast
 import base64
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,25 +15,31 @@ from google.protobuf.message import DecodeError
 
 from protocov.codegen.errors import SchemaError
 from protocov.codegen.marks import MAP_SUFFIX, MARK, ONLY_IMPORTED
-from protocov.codegen.printer import PrintedMethod
+from protocov.codegen.printer import PrintedMethod, Shape
 
-_MAP_FORMAT = 1
+_MAP_FORMAT = 2
 
 
 @dataclass(frozen=True)
 class LineMap:
     descriptor: FileDescriptorProto
-    methods: list[PrintedMethod]
+    shapes: Sequence[Shape | str]  # a map in format 1 has each as the text that runs store
+    methods: list[tuple[str, str, str, int, int]]  # class, name, display name, line, and the index of its shape
 
 
 def map_text(source: str, descriptor: bytes, methods: Iterable[PrintedMethod]) -> str:
+    shapes: dict[Shape, int] = {}
+    rows = ",\n".join(
+        json.dumps((each.owner, each.name, each.display, each.line, shapes.setdefault(each.shape, len(shapes))))
+        for each in methods
+    )
     head = {
         "about": f"{MARK}: the lines and branches of each method, so that a run need not parse the module.",
         "format": _MAP_FORMAT,
         "sha256": _digest(source),
         "descriptor": base64.b64encode(descriptor).decode(),
+        "shapes": list(shapes),
     }
-    rows = ",\n".join(map(json.dumps, methods))
     return f'{json.dumps(head)[:-1]}, "methods": [\n{rows}\n]}}\n'
 
 
@@ -41,10 +47,18 @@ def read_map(module: Path, source: str) -> LineMap | None:
     """None unless the map describes exactly this source. The caller then parses the module."""
     try:
         stored = json.loads(module.with_suffix(MAP_SUFFIX).read_bytes())
-        if stored["format"] != _MAP_FORMAT or stored["sha256"] != _digest(source):
+        if stored["format"] not in (1, _MAP_FORMAT) or stored["sha256"] != _digest(source):
             return None
         descriptor = FileDescriptorProto.FromString(base64.b64decode(stored["descriptor"]))
-        return LineMap(descriptor, list(map(PrintedMethod._make, stored["methods"])))
+        if stored["format"] == 1:
+            texts: dict[str, int] = {}
+            methods = [
+                (owner, name, display, line, texts.setdefault(text, len(texts)))
+                for owner, name, display, line, text in stored["methods"]
+            ]
+            return LineMap(descriptor, list(texts), methods)
+        shapes = [Shape(tuple(statements), tuple(map(tuple, branches))) for statements, branches in stored["shapes"]]
+        return LineMap(descriptor, shapes, stored["methods"])
     except (OSError, ValueError, KeyError, TypeError, DecodeError):
         return None
 

@@ -12,12 +12,19 @@ _INDENT = "    "
 _FLOW_KEYWORDS = ("if", "for", "return", "raise")
 
 
+class Shape(NamedTuple):
+    """A method's statements and branches, as offsets from its `def` line."""
+
+    statements: tuple[int, ...]
+    branches: tuple[tuple[int, int], ...]
+
+
 class PrintedMethod(NamedTuple):
     owner: str
     name: str
     display: str
     line: int
-    flow: str
+    shape: Shape
 
 
 class Printer:
@@ -49,8 +56,8 @@ class Printer:
         doc_lines = docstring(doc) if doc else []
         self.print(*(_INDENT + text if text else "" for text in (*doc_lines, *body)))
         display = f"{name}({', '.join(map(short_hint, parameters.values()))})"
-        flow = _flow(tuple(map(_skeleton, body)), len(doc_lines) + 1)
-        self.methods.append(PrintedMethod(".".join(self._classes), name, display, line, flow))
+        shape = _shape(tuple(map(_skeleton, body)), len(doc_lines) + 1)
+        self.methods.append(PrintedMethod(".".join(self._classes), name, display, line, shape))
 
     def mutator(self, name: str, parameters: dict[str, str], *body: str) -> None:
         self.method(name, parameters, "_t.Self", *body, "return self")
@@ -82,17 +89,14 @@ def _skeleton(statement: str) -> tuple[int, str]:
 
 
 @cache
-def _flow(body: tuple[tuple[int, str], ...], first: int) -> str:
-    """The statements, then the branches, as offsets from the `def` line: `1 2 3|1>2 1>3`.
-
-    No body ends in a decision, so every branch lands on a statement.
-    """
+def _shape(body: tuple[tuple[int, str], ...], first: int) -> Shape:
+    """No body ends in a decision, so every branch lands on a statement."""
     branches = []
     for index, (depth, word) in enumerate(body):
         if word in ("if", "for"):
             targets = sorted((index + 1, _after_block(body, index, depth)))
-            branches += [f"{index + first}>{target + first}" for target in targets]
-    return " ".join(str(index + first) for index in range(len(body))) + "|" + " ".join(branches)
+            branches += [(index + first, target + first) for target in targets]
+    return Shape(tuple(range(first, first + len(body))), tuple(branches))
 
 
 def _after_block(body: tuple[tuple[int, str], ...], index: int, depth: int) -> int:

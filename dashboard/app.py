@@ -10,7 +10,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.exports.frames import report_csv
+from protocov.analytics.exports.csv_report import report_csv
 from protocov.dashboard import figures, router
 from protocov.dashboard.library import Library
 from protocov.dashboard.page import ASSETS, NotFound
@@ -107,11 +107,10 @@ def create_app(library: Library) -> Dash:
     def download(name: str) -> flask.Response:
         try:
             request = router.parse_request(library, "/code", flask.request.query_string.decode(errors="replace"))
-            ids = [each["id"] for each in selected_methods(dataclasses.replace(request, name=name))]
+            methods = selected_methods(dataclasses.replace(request, name=name))
         except (NotFound, InputError) as error:
             return flask.Response(str(error), 404, mimetype="text/plain")
-        run = request.view.run
-        text = report_csv(dataclasses.replace(run, methods=run.methods[run.methods["id"].isin(ids)]))
+        text = report_csv(request.view.run, methods)
         return flask.Response(
             text, mimetype="text/csv", headers={"Content-Disposition": "attachment; filename=methods.csv"}
         )

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any, NamedTuple
 
-from protocov.analytics.counter import TITLES, Counter
+from protocov.analytics.model.counter import Counter, Counts
+from protocov.analytics.model.facts import counter_title
 from protocov.dashboard.page import Figure
 
 CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
@@ -48,7 +49,7 @@ def coverage_bars(items: Sequence[Item], counters: Sequence[str], is_narrow: boo
                     "xaxis": f"x{axis}",
                     "customdata": [item.link for item in items],
                     "hovertext": [escape(item.label, quote=False) for item in items],
-                    "hovertemplate": f"%{{hovertext}}<br>{TITLES[name]} {side}: %{{x:,}}<extra></extra>",
+                    "hovertemplate": f"%{{hovertext}}<br>{counter_title(name)} {side}: %{{x:,}}<extra></extra>",
                     "marker": {
                         "color": colour,
                         "pattern": {"shape": pattern, "size": 5, "solidity": 0.2, "bgcolor": colour, "fgcolor": "#fff"},
@@ -57,7 +58,7 @@ def coverage_bars(items: Sequence[Item], counters: Sequence[str], is_narrow: boo
             )
         axes[f"xaxis{axis}"] = {
             "domain": [at * width + 0.04 * bool(at), (at + 1) * width - 0.04 * (at + 1 < len(counters))],
-            "title": {"text": TITLES[name], "standoff": 4},
+            "title": {"text": counter_title(name), "standoff": 4},
             "side": "top",
             "rangemode": "nonnegative",
             "fixedrange": True,
@@ -119,7 +120,7 @@ def treemap(groups: dict[str, list[Item]], counter: str) -> Figure | None:
         "hovertext": [escape(label, quote=False) for label in labels],
         "values": [each.total for each in counters],
         "text": [each.percent() for each in counters],
-        "hovertemplate": f"%{{hovertext}}<br>%{{text}} of %{{value:,}} {TITLES[counter].lower()}<extra></extra>",
+        "hovertemplate": f"%{{hovertext}}<br>%{{text}} of %{{value:,}} {counter_title(counter).lower()}<extra></extra>",
         "marker": {
             "colors": [100 * each.covered / each.total for each in counters],
             "colorscale": _SCALE,
@@ -132,7 +133,7 @@ def treemap(groups: dict[str, list[Item]], counter: str) -> Figure | None:
         "tiling": {"pad": 1},
     }
     title = {
-        "text": f"Size is {TITLES[counter].lower()}, colour is coverage. Click to drill down.",
+        "text": f"Size is {counter_title(counter).lower()}, colour is coverage. Click to drill down.",
         "x": 0.01,
         "y": 0.985,
         "font": {"size": 12},
@@ -142,7 +143,7 @@ def treemap(groups: dict[str, list[Item]], counter: str) -> Figure | None:
     )
 
 
-def trends(runs: Sequence[tuple[str, str, str, dict[str, Counter]]]) -> Figure | None:
+def trends(runs: Sequence[tuple[str, str, str, Counts]]) -> Figure | None:
     """Each run as its time, its title, its sources and its totals. Runs of different sources get lines of their own."""
     traces = []
     kinds = list(dict.fromkeys(sources for _, _, sources, _ in runs))
@@ -151,9 +152,7 @@ def trends(runs: Sequence[tuple[str, str, str, dict[str, Counter]]]) -> Figure |
             ("line", "branch", "field", "enum_value"), _TREND_COLOURS, _TREND_MARKS, strict=True
         ):
             points = [
-                (at, run[1], run[3][name])
-                for at, run in enumerate(runs)
-                if run[2] == kind and run[3].get(name, Counter()).total
+                (at, run[1], run[3][name]) for at, run in enumerate(runs) if run[2] == kind and run[3][name].total
             ]
             if points:
                 traces.append(
@@ -161,11 +160,11 @@ def trends(runs: Sequence[tuple[str, str, str, dict[str, Counter]]]) -> Figure |
                         "type": "scatter",
                         "mode": "lines+markers",
                         "cliponaxis": False,
-                        "name": TITLES[name] + (f" ({kind})" if len(kinds) > 1 else ""),
+                        "name": counter_title(name) + (f" ({kind})" if len(kinds) > 1 else ""),
                         "x": [at for at, _, _ in points],
                         "y": [100 * each.covered / each.total for _, _, each in points],
                         "hovertext": [
-                            f"{escape(title, quote=False)}<br>{TITLES[name]}: {each.percent(1)}"
+                            f"{escape(title, quote=False)}<br>{counter_title(name)}: {each.percent(1)}"
                             for _, title, each in points
                         ],
                         "hoverinfo": "text",

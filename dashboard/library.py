@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from protocov.analytics.counter import Counter
 from protocov.analytics.errors import InputError
-from protocov.analytics.project import runs_in
-from protocov.analytics.run import RunInfo
-from protocov.analytics.run_format import open_run, read_info, read_sources
-from protocov.analytics.selection import apply_exclusions
-from protocov.analytics.settings import Settings
-from protocov.analytics.tables import load_tables
+from protocov.analytics.gate.opening import open_run
+from protocov.analytics.gate.settings import Settings
+from protocov.analytics.model.counter import NO_COUNTS, Counts
+from protocov.analytics.model.run import RunInfo
+from protocov.analytics.store.database import read_info, read_source_titles
+from protocov.analytics.store.project import runs_in
 from protocov.dashboard.view import RunView
 
 _RUNS_KEPT_OPEN = 3
@@ -27,12 +26,12 @@ class Entry:
     path: Path
     stamp: tuple[int, int]  # changes when the file is replaced
     info: RunInfo | None
-    sources: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()  # their titles
     error: str = ""
 
     @property
     def title(self) -> str:
-        return (self.info.label or " ".join(self.info.command)) if self.info else self.path.name
+        return self.info.title if self.info else self.path.name
 
 
 class Library:
@@ -45,7 +44,7 @@ class Library:
         self._lock = threading.Lock()
         self._entry = lru_cache(maxsize=None)(self._read_entry)
         self._open = lru_cache(maxsize=_RUNS_KEPT_OPEN)(self._read_view)
-        self._totals: dict[tuple[Path, tuple[int, int]], dict[str, Counter]] = {}
+        self._totals: dict[tuple[Path, tuple[int, int]], Counts] = {}
         if len(places) == 1 and places[0].is_file() and (error := self.entries()[0].error):
             raise InputError(error)
 
@@ -61,20 +60,20 @@ class Library:
                 key += "~"
             status = path.stat()
             entries[key] = self._entry(key, path, (status.st_mtime_ns, status.st_size))
-        return sorted(entries.values(), key=lambda entry: entry.info.created if entry.info else "")
+        return sorted(entries.values(), key=lambda entry: entry.info.recorded if entry.info else "")
 
     def view(self, entry: Entry) -> RunView:
         with self._lock:
             return self._open(entry.path, entry.stamp)
 
-    def totals(self, entry: Entry) -> dict[str, Counter]:
+    def totals(self, entry: Entry) -> Counts:
         """Kept for every run, without pushing the open ones out. Empty if the run cannot be read."""
         key = (entry.path, entry.stamp)
         if key not in self._totals:
             try:
                 self._totals[key] = self._read_view(*key).totals
             except InputError:
-                self._totals[key] = {}
+                self._totals[key] = NO_COUNTS
         return self._totals[key]
 
     def previous(self, entry: Entry) -> Entry | None:
@@ -85,12 +84,11 @@ class Library:
 
     def _read_entry(self, key: str, path: Path, stamp: tuple[int, int]) -> Entry:
         try:
-            with open_run(path) as database:
-                return Entry(key, path, stamp, read_info(database), read_sources(database))
+            return Entry(key, path, stamp, read_info(path), read_source_titles(path))
         except (InputError, OSError) as error:
             return Entry(key, path, stamp, None, error=str(error))
 
     def _read_view(self, path: Path, stamp: tuple[int, int]) -> RunView:
-        view = RunView(apply_exclusions(load_tables(path), self._settings), self._settings)
+        view = RunView(open_run(path, self._settings), self._settings)
         self._totals[path, stamp] = view.totals
         return view

@@ -12,9 +12,12 @@ from urllib.parse import quote, urlencode
 import jinja2
 from markupsafe import Markup
 
-from protocov.analytics import text, wording
-from protocov.analytics.counter import TITLES, Counter
-from protocov.analytics.tables import Row
+from protocov.analytics import text
+from protocov.analytics.exports import wording
+from protocov.analytics.model.code import Class, Method
+from protocov.analytics.model.facts import counter_title
+from protocov.analytics.model.sources import Source
+from protocov.analytics.suggest import problems
 from protocov.dashboard.library import Entry, Library
 from protocov.dashboard.view import RunView
 
@@ -29,8 +32,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals.update(TITLES=TITLES, Counter=Counter, text=text, wording=wording, zip=zip)
-_TEMPLATES.filters["source_name"] = wording.SOURCES.get
+_TEMPLATES.globals.update(counter_title=counter_title, problems=problems, text=text, wording=wording, zip=zip)
 _quoted = lru_cache(maxsize=4096)(quote)
 
 
@@ -68,14 +70,23 @@ class Request:
         """This page with other options, from its first row."""
         return self.link(self.section, self.name, "", **{**self.query, "page": "", **changes})
 
-    def message_link(self, source: str, message: str, field: str = "") -> str:
+    def message_link(self, source: Source | None, message: str, field: str = "") -> str:
         key = self.view.message_keys.get((source, message))
         return self.link("messages", key, field and f"field-{field}") if key else ""
 
-    def method_link(self, method: Row) -> str:
+    def class_link(self, owner: Class) -> str:
+        return self.link("code", self.view.classes.key_of[owner])
+
+    def method_link(self, method: Method) -> str:
         """Its line of source, if the run has that."""
-        file = self.view.files[method["file_id"]]
-        return f"{self.link('source', file['key'])}#L{method['line']}" if file["text"] and method["line"] else ""
+        file = method.owner.file
+        return (
+            f"{self.link('source', self.view.files.key_of[file])}#L{method.line}" if file.text and method.line else ""
+        )
+
+    def words(self) -> list[str]:
+        """Of the filter box."""
+        return self.query.get("q", "").lower().split()
 
     def number(self, key: str, default: int = 0) -> int:
         value = self.query.get(key, "")

@@ -80,12 +80,12 @@ def menu(request: Request) -> dict[str, str]:
     view = request.view
     items = (
         ("overview", "Overview", True),
-        ("messages", "Messages", view.messages),
-        ("code", "Code", view.classes),
-        ("source", "Source", any(each["text"] for each in view.files.values())),
-        ("roundtrips", "Round trips", view.run.sources != ["jacoco"]),
+        ("messages", "Messages", view.messages.all),
+        ("code", "Code", view.classes.all),
+        ("source", "Source", any(each.text for each in view.run.files)),
+        ("roundtrips", "Round trips", view.run.verdicts or any(each.language == "python" for each in view.sources)),
         ("gaps", "Gaps", True),
-        ("tests", "Tests", view.run.tests and not request.is_static),
+        ("tests", "Tests", not request.is_static and view.tests),
         ("history", "History", not request.is_static),
     )
     return {section: title for section, title, is_known in items if is_known}

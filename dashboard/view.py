@@ -5,31 +5,52 @@ from __future__ import annotations
 import collections
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Generic, TypeVar
 
-import pandas as pd
-
-from protocov.analytics import gate, rollups
-from protocov.analytics.counter import CODE_COLUMNS, Counter
 from protocov.analytics.errors import InputError
-from protocov.analytics.gaps import Gap, find_gaps
-from protocov.analytics.run_format import unpack
-from protocov.analytics.settings import Settings
-from protocov.analytics.tables import Row, Tables, grouped, rows
+from protocov.analytics.gate.settings import Settings
+from protocov.analytics.gate.verdict import GateVerdict, judge
+from protocov.analytics.measure import rollups
+from protocov.analytics.measure.gap_ranking import find_gaps
+from protocov.analytics.measure.gaps import Gap
+from protocov.analytics.measure.rollups import MessageRollup, Package, grouped
+from protocov.analytics.model.code import Class, Method, SourceFile
+from protocov.analytics.model.counter import Counts
+from protocov.analytics.model.items import Field
+from protocov.analytics.model.packed import Packed
+from protocov.analytics.model.run import Run
+from protocov.analytics.model.sources import Source
+from protocov.analytics.model.verdicts import Verdict
+from protocov.analytics.suggest.snippets import Snippets
 
 NO_PACKAGE = "(no package)"
+_T = TypeVar("_T")
+
+
+class Keyed(Generic[_T]):
+    """Things by their key in a URL, which stays the same from run to run. Namesakes are numbered."""
+
+    def __init__(self, things: Iterable[_T], name_of: Callable[[_T], str]) -> None:
+        repeats: collections.Counter[str] = collections.Counter()
+        self.by_key: dict[str, _T] = {}
+        for each in things:
+            name = name_of(each)
+            repeats[name] += 1
+            self.by_key[name if repeats[name] == 1 else f"{name}~{repeats[name]}"] = each
+        self.key_of = {each: key for key, each in self.by_key.items()}
+        self.all = list(self.key_of)
 
 
 class RunView:
-    """Rows get a `key`: their name in a URL, which stays the same from run to run."""
-
-    def __init__(self, run: Tables, settings: Settings) -> None:
+    def __init__(self, run: Run, settings: Settings) -> None:
         self.run = run
         self.settings = settings
-        self.source_lines: Callable[[int], list[str]] = lru_cache(maxsize=4)(self._source_lines)
+        self.sources = run.sources()
+        self.snippets = Snippets(run)
+        self.lines_of = lru_cache(maxsize=4)(Packed.lines)
 
     @cached_property
-    def totals(self) -> dict[str, Counter]:
+    def totals(self) -> Counts:
         return rollups.totals(self.run)
 
     @cached_property
@@ -37,117 +58,65 @@ class RunView:
         return find_gaps(self.run)
 
     @cached_property
-    def verdict(self) -> gate.Verdict | InputError:
+    def verdict(self) -> GateVerdict | InputError:
         try:
-            return gate.judge(self.run, self.settings)
+            return judge(self.run, self.settings)
         except InputError as error:
             return error
 
     @cached_property
-    def packages(self) -> dict[str, Row]:
-        found = list(rows(rollups.packages(self.run)))
-        for each in found:
-            each["name"] = " / ".join(filter(None, (each["group"], each["package"] or NO_PACKAGE)))
-        return _keyed(found, lambda each: each["package"] or NO_PACKAGE)
+    def packages(self) -> Keyed[Package]:
+        return Keyed(rollups.packages(self.run), lambda each: each.name or NO_PACKAGE)
 
     @cached_property
-    def classes(self) -> dict[int, Row]:
-        package_keys = {_package_of(each): key for key, each in self.packages.items()}
-        found = [each | {"package_key": package_keys[_package_of(each)]} for each in rows(self.run.classes)]
-        return {
-            each["id"]: each for each in _keyed(found, lambda each: f"{each['package_key']}/{each['name']}").values()
-        }
+    def package_of(self) -> dict[SourceFile, Package]:
+        return {file: package for package in self.packages.all for file in package.files}
 
     @cached_property
-    def classes_by_key(self) -> dict[str, Row]:
-        return {each["key"]: each for each in self.classes.values()}
+    def classes(self) -> Keyed[Class]:
+        return Keyed(self.run.classes(), lambda each: f"{self.packages.key_of[self.package_of[each.file]]}/{each.name}")
 
     @cached_property
-    def classes_by_package(self) -> dict[Any, list[Row]]:
-        return _index(self.classes.values(), lambda each: each["package_key"])
+    def files(self) -> Keyed[SourceFile]:
+        return Keyed(self.run.files, lambda each: each.path)
 
     @cached_property
-    def classes_by_message(self) -> dict[Any, list[Row]]:
-        return _index(self.classes.values(), lambda each: (each["source"], each["message"]))
+    def methods(self) -> list[Method]:
+        return list(self.run.methods())
 
     @cached_property
-    def classes_by_file(self) -> dict[Any, list[Row]]:
-        return _index(self.classes.values(), lambda each: each["file_id"])
+    def tests(self) -> list[str]:
+        sets = {tests for hits in {method.hits for method in self.methods} for _, tests in hits.tests}
+        sets.update(tests for item in self.run.items() for tests in item.uses.values())
+        return sorted(frozenset[str]().union(*sets))
 
     @cached_property
-    def files(self) -> dict[int, Row]:
-        return {each["id"]: each for each in _keyed(rows(self.run.files), lambda each: each["path"]).values()}
+    def messages(self) -> Keyed[MessageRollup]:
+        ordered = sorted(rollups.messages(self.run), key=lambda each: each.message.source.name, reverse=True)
+        return Keyed(ordered, lambda each: each.message.name)
 
     @cached_property
-    def methods(self) -> list[Row]:
-        """Each with its counters as one tuple, `counts`, which a few distinct values are shared for."""
-        frame: pd.DataFrame = self.run.methods
-        found = self.run.method_rows
-        shared: dict[tuple[int, ...], tuple[int, ...]] = {}
-        for method, counts in zip(
-            found, zip(*(frame[name].tolist() for name in CODE_COLUMNS), strict=True), strict=True
-        ):
-            method["counts"] = shared.setdefault(counts, counts)
-        return found
+    def message_keys(self) -> dict[tuple[Source | None, str], str]:
+        """By source and name. Without a source, that of any."""
+        keys: dict[tuple[Source | None, str], str] = {}
+        for key, each in self.messages.by_key.items():
+            keys.setdefault((each.message.source, each.message.name), key)
+            keys.setdefault((None, each.message.name), key)
+        return keys
 
     @cached_property
-    def methods_by_class(self) -> dict[Any, list[Row]]:
-        return _index(self.methods, lambda each: each["class_id"])
-
-    def methods_of(self, classes: Iterable[Row]) -> list[Row]:
-        return [method for each in classes for method in self.methods_by_class[each["id"]]]
+    def enums(self) -> rollups.Enums:
+        return rollups.Enums(self.run)
 
     @cached_property
-    def messages(self) -> dict[str, Row]:
-        ordered = sorted(rows(rollups.messages(self.run)), key=lambda each: each["source"], reverse=True)
-        return _keyed(ordered, lambda each: each["name"])
+    def fields_by_type(self) -> dict[tuple[Source, str], list[Field]]:
+        return grouped(self.run.fields(), lambda field: (field.source, field.type_name))
 
     @cached_property
-    def message_keys(self) -> dict[tuple[str, str], str]:
-        """By source and name. With an empty source, that of any."""
-        keys = {(each["source"], each["name"]): key for key, each in self.messages.items()}
-        return keys | {("", name): name for _, name in keys}
-
-    @cached_property
-    def fields_by_message(self) -> dict[Any, list[Row]]:
-        return grouped(self.run.fields, "message_id")
-
-    @cached_property
-    def fields_by_type(self) -> dict[Any, list[Row]]:
-        fields = (field for each in list(self.fields_by_message.values()) for field in each)
-        return _index(fields, lambda field: (field["source"], field["type_name"]))
-
-    @cached_property
-    def values_by_enum(self) -> dict[Any, list[Row]]:
-        return grouped(self.run.enum_values, "source", "enum")
-
-    @cached_property
-    def outcomes_by_field(self) -> dict[Any, list[Row]]:
-        return grouped(self.run.outcomes, "declared")
-
-    def _source_lines(self, file_id: int) -> list[str]:
-        return unpack(self.files[file_id]["text"]).removesuffix("\n").split("\n")
-
-
-def _package_of(row: Row) -> tuple[str, str, str]:
-    return row["source"], row["group"], row["package"]
-
-
-def _keyed(found: Iterable[Row], name_of: Callable[[Row], str]) -> dict[str, Row]:
-    repeats: collections.Counter[str] = collections.Counter()
-    keyed = {}
-    for row in found:
-        name = name_of(row)
-        repeats[name] += 1
-        row["key"] = name if repeats[name] == 1 else f"{name}~{repeats[name]}"
-        if CODE_COLUMNS[0] in row:
-            row["counts"] = tuple(row[column] for column in CODE_COLUMNS)
-        keyed[row["key"]] = row
-    return keyed
-
-
-def _index(found: Iterable[Row], key_of: Callable[[Row], Any]) -> dict[Any, list[Row]]:
-    index = collections.defaultdict(list)
-    for row in found:
-        index[key_of(row)].append(row)
-    return index
+    def verdicts_by_outcome(self) -> dict[tuple[str, str], list[Verdict]]:
+        """By a field's full name and what became of it."""
+        index = collections.defaultdict(list)
+        for verdict in self.run.verdicts:
+            for each in verdict.outcomes:
+                index[each.declared, each.outcome].append(verdict)
+        return index

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from html import escape
 
-from protocov.analytics import rollups
-from protocov.analytics.counter import Counter
-from protocov.analytics.tables import Tables
+from protocov.analytics.measure import rollups
+from protocov.analytics.model.facts import counter_title
+from protocov.analytics.model.run import Run
 
 _COLOURS = ((90, "#1a7f37"), (75, "#5c7d0f"), (50, "#9a6700"), (0, "#cf222e"))
 _CHARACTER_WIDTH, _PADDING = 7, 12
 
 
-def report_badge(run: Tables) -> Iterator[str]:
-    name = rollups.headline_counter(run)
-    counter = rollups.totals(run).get(name, Counter())
-    label, value = f"proto {name}s", counter.percent()
+def report_badge(run: Run) -> Iterator[str]:
+    totals = rollups.totals(run)
+    name = rollups.headline_counter(run, totals)
+    counter = totals[name]
+    label, value = escape(f"proto {counter_title(name).lower()}"), counter.percent()
     colour = (
         next(each for floor, each in _COLOURS if counter.covered * 100 >= floor * counter.total)
         if counter.total

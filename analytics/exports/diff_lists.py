@@ -6,10 +6,12 @@ import json
 from collections.abc import Iterator
 from fractions import Fraction
 
-from protocov.analytics.counter import TITLES, Counter
-from protocov.analytics.diff import Change, Diff
+from protocov.analytics.exports.json_report import excluded_json
 from protocov.analytics.exports.summary import exclusion_tables
-from protocov.analytics.tables import Tables
+from protocov.analytics.measure.diff import Change, Diff
+from protocov.analytics.model.counter import Counter
+from protocov.analytics.model.facts import counter_title
+from protocov.analytics.model.run import Run
 from protocov.analytics.text import TextTable
 
 NO_CHANGES = "Nothing was gained, lost, added or removed."
@@ -35,7 +37,7 @@ def diff_tables(diff: Diff) -> Iterator[TextTable]:
         return (counter.percent(1), f"{counter.covered:,} of {counter.total:,}") if counter else ("", "")
 
     lines = [
-        (TITLES[name], *shown(old), *shown(new), change_in_points(old, new))
+        (counter_title(name), *shown(old), *shown(new), change_in_points(old, new))
         for name, (old, new) in diff.counters.items()
     ]
     yield TextTable("", ("Counter", "Before", "Covered", "After", "Covered", "Change"), lines)
@@ -45,14 +47,14 @@ def diff_tables(diff: Diff) -> Iterator[TextTable]:
             yield TextTable(f"{title} ({len(changes):,})", header[:count], [_cells(each)[:count] for each in changes])
 
 
-def diff_text(run: Tables, diff: Diff) -> Iterator[str]:
+def diff_text(run: Run, diff: Diff) -> Iterator[str]:
     for table in (*diff_tables(diff), *exclusion_tables(run)):
         yield from table.as_text()
     if not diff.changes:
         yield NO_CHANGES
 
 
-def diff_markdown(run: Tables, diff: Diff) -> Iterator[str]:
+def diff_markdown(run: Run, diff: Diff) -> Iterator[str]:
     yield from ("### Protobuf coverage, before and after", "")
     for table in (*diff_tables(diff), *exclusion_tables(run)):
         yield from table.as_markdown(_MARKDOWN_ROWS)
@@ -60,13 +62,16 @@ def diff_markdown(run: Tables, diff: Diff) -> Iterator[str]:
         yield NO_CHANGES
 
 
-def diff_json(run: Tables, diff: Diff) -> Iterator[str]:
+def diff_json(run: Run, diff: Diff) -> Iterator[str]:
     counters = {
-        name: {"before": before and before.as_json(), "after": after and after.as_json()}
-        for name, (before, after) in diff.counters.items()
+        name: {"before": _as_json(before), "after": _as_json(after)} for name, (before, after) in diff.counters.items()
     }
     changes = [each._asdict() for each in diff.changes]
-    yield json.dumps({"format": 1, "counters": counters, "changes": changes, "excluded": run.excluded_json()}, indent=2)
+    yield json.dumps({"format": 1, "counters": counters, "changes": changes, "excluded": excluded_json(run)}, indent=2)
+
+
+def _as_json(counter: Counter | None) -> dict[str, int] | None:
+    return counter.as_json() if counter else None
 
 
 def _cells(change: Change) -> tuple[str, ...]:

@@ -5,35 +5,52 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator
 from functools import cache
+from json.encoder import encode_basestring_ascii as quoted
 
-from protocov.analytics import rollups
-from protocov.analytics.counter import CODE_COLUMNS, SLOT
-from protocov.analytics.exports.summary import notes
-from protocov.analytics.tables import Row, Tables, grouped, rows
+from protocov.analytics.exports.wording import notes
+from protocov.analytics.measure import rollups
+from protocov.analytics.model.code import Class
+from protocov.analytics.model.counter import Counts
+from protocov.analytics.model.facts import facts_of
+from protocov.analytics.model.flow import Hits
+from protocov.analytics.model.items import EnumValue, Field, Item
+from protocov.analytics.model.run import Run
+from protocov.analytics.model.sources import Source
+from protocov.analytics.model.verdicts import Verdict
 
 FORMAT = 1
-_METHOD_COUNTERS = ("line", "branch", "complexity", "method")
+Json = dict[str, object]
 
 
-def report_json(run: Tables) -> Iterator[str]:
+def report_json(run: Run) -> Iterator[str]:
     info = run.info
     head = {
         "format": FORMAT,
         "run": {
             "created": f"{info.created[:19]}Z",
-            **{key: getattr(info, key) for key in ("command", "exit_code", "commit", "branch", "label", "interrupted")},
+            "command": info.command,
+            "exit_code": info.exit_code,
+            "commit": info.commit,
+            "branch": info.branch,
+            "label": info.label,
+            "interrupted": info.interrupted,
             "notes": notes(run),
-            "lower_bounds": bool(run.files["lower_bound"].any()),
+            "lower_bounds": any(file.lower_bound for file in run.files),
         },
         "totals": {name: counter.as_json() for name, counter in rollups.totals(run).items()},
-        "excluded": run.excluded_json(),
+        "excluded": excluded_json(run),
     }
-    yield json.dumps(head, indent=2)[:-2]
-    yield from _array("classes", _classes(run))
+    yield json.dumps(head, indent=2).removesuffix("\n}")
+    yield from _array("classes", map(json.dumps, map(_class, run.classes())))
     yield from _array("methods", _methods(run))
-    for name, items in (("fields", _fields(run)), ("enum_values", _enum_values(run)), ("roundtrip", _verdicts(run))):
-        yield from _array(name, map(json.dumps, items))
+    yield from _array("fields", map(json.dumps, map(_field, run.fields())))
+    yield from _array("enum_values", map(json.dumps, map(_enum_value, run.enum_values())))
+    yield from _array("roundtrip", map(json.dumps, map(_verdict, run.verdicts)))
     yield "\n}\n"
+
+
+def excluded_json(run: Run) -> list[Json]:
+    return [{"pattern": each.what, "reason": each.reason, "names": each.names} for each in run.excluded]
 
 
 def _array(name: str, items: Iterable[str]) -> Iterator[str]:
@@ -45,79 +62,103 @@ def _array(name: str, items: Iterable[str]) -> Iterator[str]:
     yield "]"
 
 
-@cache
-def _counters(source: str, counts: tuple[int, ...], extra: tuple[str, ...] = ()) -> str:
-    names = ("instruction",) * (source == "jacoco") + _METHOD_COUNTERS + extra
-    return json.dumps({name: {"missed": counts[SLOT[name]], "covered": counts[SLOT[name] + 1]} for name in names})
+def _counters(counts: Counts, names: Iterable[str]) -> Json:
+    return {name: counts[name].as_json() for name in names}
 
 
-def _classes(run: Tables) -> Iterator[str]:
-    for each in rows(run.classes):
-        names = {"source": each["source"], "package": each["package"], "class": each["name"], "file": each["file"]}
-        names |= {"group": each["group"] or None, "message": each["message"] or None, "generated": each["generated"]}
-        counters = _counters(each["source"], tuple(each[column] for column in CODE_COLUMNS), ("class",))
-        yield f'{json.dumps(names)[:-1]}, "counters": {counters}}}'
+def _class(each: Class) -> Json:
+    return {
+        "source": each.source.name,
+        "package": each.file.package,
+        "class": each.name,
+        "file": each.file.path,
+        "group": each.file.group or None,
+        "message": each.message or None,
+        "generated": each.generated,
+        "counters": _counters(each.counts, each.source.code_counters),
+    }
 
 
-def _methods(run: Tables) -> Iterator[str]:
-    """Assembled from cached pieces: names, counters and tests repeat, and there may be a million methods."""
-    text = cache(json.dumps)
-    optional = cache(lambda value: json.dumps(value or None))
-    tests = cache(lambda line_tests: json.dumps(run.method_tests(line_tests)))
-    names = "source package class name display file line message field operation line_tests"
-    columns = [run.methods[name].tolist() for name in names.split()]
-    counts = zip(*(run.methods[column].tolist() for column in CODE_COLUMNS), strict=True)
-    for source, package, owner, name, display, file, line, message, field, operation, by_line, each in zip(
-        *columns, counts, strict=True
-    ):
-        yield (
-            f'{{"source": "{source}", "package": {text(package)}, "class": {text(owner)}, "name": {text(name)}, '
-            f'"display": {text(display)}, "file": {text(file)}, "line": {line or "null"}, '
-            f'"message": {optional(message)}, "field": {optional(field)}, "operation": {optional(operation)}, '
-            f'"counters": {_counters(source, each)}, "tests": {tests(by_line)}}}'
-        )
+def _methods(run: Run) -> Iterator[str]:
+    """A class's at a time, from cached pieces: there may be a million, and most of each one repeats."""
+    optional = cache(lambda text: json.dumps(text or None))
+
+    @cache
+    def ending(source: Source) -> dict[Hits, str]:
+        return _Endings([name for name in source.code_counters if name != "class"])
+
+    for owner in run.classes():
+        start = json.dumps({"source": owner.source.name, "package": owner.file.package, "class": owner.name})[:-1]
+        file, message, endings = quoted(owner.file.path), optional(owner.message), ending(owner.source)
+        if owner.methods:
+            yield ",\n    ".join(
+                [
+                    f'{start}, "name": {quoted(each.name)}, "display": {quoted(each.display)}, "file": {file}, '
+                    f'"line": {each.line or "null"}, "message": {message}, "field": {optional(each.field)}, '
+                    f'"operation": {optional(each.operation)}, {endings[each.hits]}'
+                    for each in owner.methods
+                ]
+            )
 
 
-def _fields(run: Tables) -> Iterator[Row]:
-    for each in rows(run.fields):
-        is_java = each["source"] == "jacoco"
-        yield {
-            "source": each["source"],
-            "message": each["message"],
-            "field": each["name"],
-            "number": each["number"] or None,
-            **{fact: each[fact] for fact in ("written", "read")},
-            **{fact: None if is_java else each[fact] for fact in ("serialized", "parsed")},
-            **{key: each[key] or None for key in ("written_by", "read_by", "oneof")},
-            "inferred": "inferred" in (each["written_by"], each["read_by"]),
-            "name_inferred": each["names_inferred"],
-            "tests": run.test_names(use["tests"] for use in run.uses_by_field[each["id"]]),
-        }
+class _Endings(dict[Hits, str]):
+    """The last two keys of a method, and its closing brace."""
+
+    def __init__(self, counters: list[str]) -> None:
+        self._counters = counters
+
+    def __missing__(self, hits: Hits) -> str:
+        parts = {"counters": _counters(hits.counts, self._counters), "tests": sorted(hits.all_tests())}
+        self[hits] = json.dumps(parts).removeprefix("{")
+        return self[hits]
 
 
-def _enum_values(run: Tables) -> Iterator[Row]:
-    for each in rows(run.enum_values):
-        seen = None if each["source"] == "jacoco" else each["seen"]
-        yield {
-            "enum": each["enum"],
-            "value": each["name"],
-            "seen": seen,
-            "source": each["source"],
-            "tests": run.test_names([each["tests"]]),
-        }
+def _facts(item: Item) -> Json:
+    return {fact.name: item.fact(fact.name) for fact in facts_of(item.kind)}
 
 
-def _verdicts(run: Tables) -> Iterator[Row]:
-    findings, ignores = grouped(run.findings, "verdict_id"), grouped(run.ignores, "verdict_id")
-    for each in rows(run.verdicts):
-        yield {
-            "record": each["record"] or None,
-            "message": each["message"],
-            "status": each["status"],
-            "test": each["test"] or None,
-            "findings": [
-                {key: one[key] for key in ("field", "kind", "sent", "received", "example")}
-                for one in findings[each["id"]]
-            ],
-            "ignored": [{"field": one["target"], "reason": one["reason"]} for one in ignores[each["id"]]],
-        }
+def _field(field: Field) -> Json:
+    written_by, read_by = field.origin("written"), field.origin("read")
+    return {
+        "source": field.source.name,
+        "message": field.owner,
+        "field": field.name,
+        "number": field.number or None,
+        **_facts(field),
+        "written_by": written_by or None,
+        "read_by": read_by or None,
+        "oneof": field.oneof or None,
+        "inferred": "inferred" in (written_by, read_by),
+        "name_inferred": field.schema.inferred,
+        "tests": sorted(field.tests()),
+    }
+
+
+def _enum_value(value: EnumValue) -> Json:
+    return {
+        "enum": value.owner,
+        "value": value.name,
+        **_facts(value),
+        "source": value.source.name,
+        "tests": sorted(value.tests()),
+    }
+
+
+def _verdict(verdict: Verdict) -> Json:
+    return {
+        "record": verdict.record or None,
+        "message": verdict.message,
+        "status": verdict.status,
+        "test": verdict.test or None,
+        "findings": [
+            {
+                "field": each.field,
+                "kind": each.kind,
+                "sent": each.sent,
+                "received": each.received,
+                "example": each.example,
+            }
+            for each in verdict.findings
+        ],
+        "ignored": [{"field": each.target, "reason": each.reason} for each in verdict.ignores],
+    }

@@ -2,120 +2,120 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-import pandas as pd
-
-from protocov.analytics import rollups
-from protocov.analytics.columns import cells, code_columns, field_columns
-from protocov.analytics.counter import CODE_COLUMNS, TITLES
-from protocov.analytics.tables import FACTS, Row, Tables, grouped, rows
+from protocov.analytics.exports.columns import cells, code_columns, message_columns
+from protocov.analytics.exports.wording import fact_text, notes, run_time, verdict_counts
+from protocov.analytics.measure import rollups
+from protocov.analytics.model.counter import Counts
+from protocov.analytics.model.facts import MAIN_COUNTERS, counter_title, facts_of
+from protocov.analytics.model.run import Run
+from protocov.analytics.model.sources import Source, leading_counter
 from protocov.analytics.text import TextTable, listing, markdown, printable
-from protocov.analytics.wording import INFERRED, SOURCES, caveats, fact_text, run_time, run_title
 
 _MARKDOWN_ROWS = 10
+_ONLY_IN_REPORTS = ("instruction", "complexity", "class", "field_written", "field_read")
 
 
-def report_text(run: Tables, detailed: bool) -> Iterator[str]:
+def report_text(run: Run, detailed: bool) -> Iterator[str]:
     """Totals come last, where a terminal leaves them in view."""
-    tables = [*_method_tables(run), *_field_tables(run)] if detailed else [*_class_tables(run), *_message_tables(run)]
+    tables = [*_method_tables(run), *_item_tables(run)] if detailed else [*_class_tables(run), *_message_tables(run)]
     for table in (*tables, *round_trip_tables(run), *exclusion_tables(run), totals_table(run)):
         yield from table.as_text()
-    if len(run.verdicts):
+    if run.verdicts:
         yield f"Round trips: {verdict_counts(run)}."
     yield from (f"Note: {printable(note)}" for note in notes(run))
     if not detailed:
         yield "For one class in detail: protocov report --class PATTERN. For what to test next: protocov gaps."
 
 
-def report_markdown(run: Tables) -> Iterator[str]:
-    yield from ("### Protobuf coverage", "", markdown(f"{run_title(run)}, {run_time(run.info.created)}"), "")
+def report_markdown(run: Run) -> Iterator[str]:
+    yield from ("### Protobuf coverage", "", markdown(f"{run.info.title}, {run_time(run.info.created)}"), "")
     yield from (line for note in notes(run) for line in (f"> {markdown(note)}", ""))
-    yield from totals_table(run).as_markdown(len(TITLES))
-    if len(run.verdicts):
+    totals = totals_table(run)
+    yield from totals.as_markdown(len(totals.rows))
+    if run.verdicts:
         yield from (f"Round trips: {verdict_counts(run)}.", "")
     for table in (*round_trip_tables(run), *_message_tables(run), *_class_tables(run), *exclusion_tables(run)):
         yield from table.as_markdown(_MARKDOWN_ROWS)
 
 
-def notes(run: Tables) -> list[str]:
-    return caveats(run) + [INFERRED] * bool((run.uses["origin"] == "inferred").any())
-
-
-def verdict_counts(run: Tables) -> str:
-    counts = run.verdicts["status"].value_counts()
-    return ", ".join(f"{counts[status]:,} {status}" for status in ("failed", "passed", "skipped") if status in counts)
-
-
-def totals_table(run: Tables) -> TextTable:
+def saved_lines(run: Run, path: Path) -> list[str]:
+    """The few lines printed when a run has been saved."""
+    shown = {name: each for name, each in rollups.totals(run).items() if each.total and name not in _ONLY_IN_REPORTS}
+    width = max((len(counter_title(name)) for name in shown), default=0)
     lines = [
-        (TITLES[name], counter.percent(1), f"{counter.covered:,}", f"{counter.missed:,}", f"{counter.total:,}")
+        f"{counter_title(name):<{max(12, width)}}{counter.percent(1):>7}  {counter.covered:,} of {counter.total:,}"
+        for name, counter in shown.items()
+    ]
+    if run.verdicts:
+        lines.append(f"Round trips  {verdict_counts(run)}")
+    return [*lines, f"Saved {os.path.relpath(path) if path.absolute().is_relative_to(Path.cwd()) else path}"]
+
+
+def totals_table(run: Run) -> TextTable:
+    lines = [
+        (counter_title(name), counter.percent(1), f"{counter.covered:,}", f"{counter.missed:,}", f"{counter.total:,}")
         for name, counter in rollups.totals(run).items()
     ]
     return TextTable("", ("Counter", "Cov.", "Covered", "Missed", "Total"), lines)
 
 
-def round_trip_tables(run: Tables) -> Iterator[TextTable]:
-    if len(run.findings):
-        keys = ("message", "record", "field", "kind", "sent", "received")
-        lines = [[each[key] for key in keys] for each in rows(run.findings)]
-        yield TextTable("Lost in a round trip", [key.title() for key in keys], lines)
-    if len(run.ignores):
-        lines = [
-            [target, reason, f"{len(each):,}"]
-            for (target, reason), each in sorted(grouped(run.ignores, "target", "reason").items())
-        ]
+def round_trip_tables(run: Run) -> Iterator[TextTable]:
+    lost = [
+        (verdict.message, verdict.record, finding.field, finding.kind, finding.sent, finding.received)
+        for verdict, finding in run.losses()
+    ]
+    if lost:
+        yield TextTable("Lost in a round trip", ("Message", "Record", "Field", "Kind", "Sent", "Received"), lost)
+    ignores = rollups.grouped((each for verdict in run.verdicts for each in verdict.ignores), lambda each: each)
+    if ignores:
+        lines = [(each.target, each.reason, f"{len(ignores[each]):,}") for each in sorted(ignores)]
         yield TextTable("Ignored in round trips", ("Field", "Reason", "Trips"), lines)
 
 
-def exclusion_tables(run: Tables) -> Iterator[TextTable]:
+def exclusion_tables(run: Run) -> Iterator[TextTable]:
     if run.excluded:
         lines = [(each.what, each.reason, listing(each.names, 3) or "nothing") for each in run.excluded]
         yield TextTable("Excluded by the settings", ("Pattern", "Reason", "Matches"), lines)
 
 
-def _class_tables(run: Tables) -> Iterator[TextTable]:
-    for package in rows(
-        rollups.most_missed_first(packages := rollups.packages(run), rollups.leading_counter(packages))
-    ):
-        classes = run.classes
-        for key in ("package", "source", "group"):
-            classes = classes[classes[key] == package[key]]
-        title = " / ".join(filter(None, (package["group"], package["package"] or "(no package)")))
-        yield _code_table(f"{title} ({SOURCES[package['source']]})", classes, "name", package)
+def _class_tables(run: Run) -> Iterator[TextTable]:
+    for package in rollups.most_missed_first(rollups.packages(run), leading_counter(run.sources())):
+        rows = [(each.name, each.counts) for each in package.classes]
+        yield _code_table(f"{package.title} ({package.source.title})", package.source, rows, package.counts)
 
 
-def _method_tables(run: Tables) -> Iterator[TextTable]:
-    by_class = run.methods.groupby("class_id").indices
-    for each in rows(run.classes):
-        if each["id"] in by_class:
-            yield _code_table(each["qualified"], run.methods.iloc[by_class[each["id"]]], "display", each)
+def _method_tables(run: Run) -> Iterator[TextTable]:
+    for each in run.classes():
+        if rows := [(method.display, method.counts) for method in each.methods]:
+            yield _code_table(each.qualified, each.source, rows, each.counts)
 
 
-def _code_table(title: str, frame: pd.DataFrame, name: str, total: Row) -> TextTable:
-    leading = rollups.leading_counter(frame)
-    columns = code_columns(leading, with_classes=False)
-    ordered = rollups.most_missed_first(frame[[name, *CODE_COLUMNS]], leading)
-    lines = [[row[name], *cells(columns, row)] for row in rows(ordered)]
-    return TextTable(title, ["Element", *(each.title for each in columns)], [*lines, ["Total", *cells(columns, total)]])
+def _code_table(title: str, source: Source, rows: Sequence[tuple[str, Counts]], total: Counts) -> TextTable:
+    columns, leading = code_columns([source], with_classes=False), leading_counter([source])
+    ordered = sorted(rows, key=lambda row: row[1][leading], reverse=True)
+    lines = [[name, *cells(columns, counts)] for name, counts in (*ordered, ("Total", total))]
+    return TextTable(title, ["Element", *(each.title for each in columns)], lines)
 
 
-def _message_tables(run: Tables) -> Iterator[TextTable]:
-    messages = rollups.most_missed_first(rollups.messages(run), "field")
-    for source, found in sorted(grouped(messages, "source").items(), reverse=True):
-        columns = field_columns(with_enums=source != "jacoco")
-        lines = [[each["name"], *cells(columns, each)] for each in found]
-        yield TextTable(f"Messages ({SOURCES[source]})", ["Message", *(each.title for each in columns)], lines)
+def _message_tables(run: Run) -> Iterator[TextTable]:
+    by_source = rollups.grouped(rollups.messages(run), lambda each: each.message.source)
+    for source in run.sources():
+        columns, ordered = message_columns([source]), rollups.most_missed_first(by_source[source], "field")
+        if lines := [[each.message.name, *cells(columns, each.counts)] for each in ordered]:
+            yield TextTable(f"Messages ({source.title})", ["Message", *(each.title for each in columns)], lines)
 
 
-def _field_tables(run: Tables) -> Iterator[TextTable]:
-    for (source, message), fields in grouped(run.fields, "source", "message").items():
-        lines = [[each["name"], each["type"], *(fact_text(each, fact) for fact in FACTS)] for each in fields]
-        yield TextTable(f"Fields of {message} ({SOURCES[source]})", ["Field", "Type", *map(str.title, FACTS)], lines)
-    for (source, enum), values in grouped(run.enum_values, "source", "enum").items():
-        if source != "jacoco":
-            yield TextTable(
-                f"Values of {enum}",
-                ["Value", "Seen"],
-                [[each["name"], "yes" if each["seen"] else "no"] for each in values],
-            )
+def _item_tables(run: Run) -> Iterator[TextTable]:
+    for message in run.messages():
+        facts = [fact.name for fact in facts_of("field") if fact.name in message.source.facts]
+        if lines := [[each.name, each.type, *(fact_text(each, fact) for fact in facts)] for each in message.fields]:
+            title = f"Fields of {message.name} ({message.source.title})"
+            yield TextTable(title, ["Field", "Type", *map(str.title, facts)], lines)
+    for (schema, enum), values in rollups.Enums(run).by_schema.items():
+        if schema.source.evidence(MAIN_COUNTERS["enum_value"]):
+            lines = [[each.name, fact_text(each, "seen")] for each in values]
+            yield TextTable(f"Values of {enum}", ["Value", "Seen"], lines)

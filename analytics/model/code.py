@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from protocov.analytics.model.counter import NO_COUNTS, Counts, add_counts, class_counts
+from protocov.analytics.model.counter import Counts, add_counts, class_counts
 from protocov.analytics.model.flow import Hits
 from protocov.analytics.model.packed import NO_TEXT, Packed
 from protocov.analytics.model.sources import Source
@@ -18,7 +18,7 @@ class SourceFile:
     package: str
     path: str
     digest: str  # equal only for the same code
-    counts: Counts = NO_COUNTS
+    counts: Counts = field(default_factory=Counts)
     group: str = ""
     text: Packed = NO_TEXT
     line_table: Packed = NO_TEXT  # from a source whose methods have no flows: see lines.py
@@ -39,7 +39,7 @@ class SourceFile:
 class Class:
     file: SourceFile
     name: str
-    counts: Counts = NO_COUNTS
+    counts: Counts = field(default_factory=Counts)
     binary_name: str = ""  # the JVM's
     message: str = ""
     generated: bool = False

@@ -75,6 +75,8 @@ CODE_TITLES = {
     "class": "Classes",
 }
 COUNTERS = (*CODE_TITLES, *ITEM_COUNTERS)
+# As JaCoCo's own exports order them.
+EXPORT_ORDER = ("instruction", "branch", "line", "complexity", "method", "class")
 
 
 def facts_of(kind: str) -> list[Fact]:

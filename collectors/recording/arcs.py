@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.run import NO_TESTS, Tests
+from protocov.analytics.model.flow import NO_TESTS, Tests
 
 Arcs = dict[tuple[int, int], Tests]
 _SCHEMA_VERSION = 7

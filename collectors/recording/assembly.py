@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.run import NO_MESSAGES, Run, RunInfo, SchemaFile
+from protocov.analytics.model.items import SchemaFile
+from protocov.analytics.model.run import NO_MESSAGES, Run, RunInfo
+from protocov.analytics.model.sources import Source
 from protocov.codegen.errors import SchemaError
-from protocov.codegen.marks import counts_in_totals
+from protocov.codegen.marks import MODULE_ENDING, counts_in_totals
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.pb2_modules import pb2_module_name
 from protocov.collectors.probe import journal
@@ -18,17 +21,19 @@ from protocov.collectors.recording.examples import Examples
 from protocov.collectors.recording.journals import read_journals
 from protocov.collectors.recording.python_files import BuilderModule, measure_builders, measure_handwritten
 from protocov.collectors.recording.schema_facts import ProtoFinder, add_accessor_facts, add_traced_facts, describe
+from protocov.collectors.sources import BUILDERS, STOCK
 
 
 class Assembly:
-    def __init__(self, scope: Scope, scratch: Path, info: RunInfo) -> None:
+    def __init__(self, scope: Scope, scratch: Path, info: RunInfo, read_early: Mapping[Path, BuilderModule]) -> None:
+        self.read_early = read_early
         self.scope = scope
         self.scratch = scratch
         self.result = Run(info)
         self.refuse = info.refusals.append
         self.warn = info.notes.append
         self.journals = read_journals(scratch)
-        found = list(files_below(scope.folder, "_builders.py", ".proto"))
+        found = list(files_below(scope.folder, MODULE_ENDING, ".proto"))
         self.protos = ProtoFinder(scope.proto_paths, found)
         sources = python_files(scope.sources)
         self.builder_paths = {path.resolve() for path in found + sources if is_builder_module(path)}
@@ -48,7 +53,7 @@ class Assembly:
             run.drop_installed_if_own()
             add_traced_facts(run.schemas, self.journals.facts)
             run.files.sort(key=lambda file: file.path)
-            run.schemas.sort(key=lambda schema: (schema.source, schema.name))
+            run.schemas.sort(key=lambda schema: (schema.source.name, schema.name))
         if run.is_empty() and not run.info.refusals:
             self.refuse(NO_MESSAGES)
         return run
@@ -99,7 +104,8 @@ class Assembly:
                 continue
             try:
                 if path in self.builder_paths:
-                    modules.append((path, measure_builders(path, content, self.scope.root, arcs.pop(path, {}))))
+                    early = self.read_early.get(path)
+                    modules.append((path, measure_builders(path, content, self.scope.root, arcs.pop(path, {}), early)))
                 elif (file := measure_handwritten(path, content, self.scope.root, arcs.pop(path, {}))).classes:
                     self.result.files.append(file)
             except (InputError, SchemaError) as error:
@@ -117,7 +123,7 @@ class Assembly:
             self.result.files.append(module.code)
             # Two copies of a module each have their methods, and share their fields.
             if types not in described:
-                schema = described[types] = self._describe(module.schema, "python", module.module)
+                schema = described[types] = self._describe(module.schema, BUILDERS, "builders", module.module)
                 for message in schema.messages:
                     message.class_name = module.names.classes[message.name]
                 examples.add_to(schema, module.schema)
@@ -143,12 +149,12 @@ class Assembly:
         known_files = [*self.named.values(), *(each for each, _ in loaded)]
         examples = Examples((file, None, "") for file in known_files)
         for file, module, installed in chosen:
-            schema = self._describe(file, "pb2", module or pb2_module_name(file.name))
+            schema = self._describe(file, STOCK, "stock", module or pb2_module_name(file.name))
             schema.installed = installed
             examples.add_to(schema, file)
 
-    def _describe(self, file: File, source: str, module: str) -> SchemaFile:
-        schema = describe(file, source, self.protos.find(file.name), self.scope.root)
+    def _describe(self, file: File, source: Source, dialect: str, module: str) -> SchemaFile:
+        schema = describe(file, source, dialect, self.protos.find(file.name), self.scope.root)
         schema.module = module
         self.result.schemas.append(schema)
         self._refuse_if_stale(file)

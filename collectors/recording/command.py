@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import signal
 import subprocess
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,11 +17,14 @@ _SECONDS_BEFORE_FORWARDING_INTERRUPT = 2
 
 
 def run_command(
-    command: list[str], environment: Mapping[str, str], folder: Path | None = None, preload: Iterable[str] = ()
+    command: list[str],
+    environment: Mapping[str, str],
+    folder: Path | None = None,
+    meanwhile: Callable[[], None] | None = None,
 ) -> tuple[int, bool]:
     """The exit status as a shell reports it, and whether the command was interrupted.
 
-    The modules in `preload` are imported meanwhile, which takes them off the time that a run adds.
+    `meanwhile` is called once the command has started, which takes its work off the time that a run adds.
     """
     try:
         child = subprocess.Popen(command, env={**os.environ, **environment}, cwd=folder, close_fds=False)
@@ -43,8 +45,8 @@ def run_command(
 
     previous = {number: signal.signal(number, forward) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        for module in preload:
-            importlib.import_module(module)
+        if meanwhile:
+            meanwhile()
         status = child.wait()
     finally:
         for number, handler in previous.items():

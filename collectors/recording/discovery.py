@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from protocov.codegen.marks import MODULE_SUFFIX, RUNTIME_MODULE, is_generated
+from protocov.codegen.marks import MODULE_ENDING, RUNTIME_FILE, is_generated
 
 if TYPE_CHECKING:
     from protocov.codegen.schema import Schema
 
-_RUNTIME = f"{RUNTIME_MODULE}.py"
 _NOT_THE_PROJECT = frozenset(("__pycache__", "node_modules", "site-packages", "dist-packages"))
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
@@ -35,17 +34,17 @@ def files_below(folder: Path, *suffixes: str) -> Iterator[Path]:
         yield from (here / name for name in sorted(names) if name.endswith(suffixes) and (here / name).is_file())
         for link in (here / name for name in folders):
             # os.walk follows no link, which is wise, except for one that leads straight to generated code.
-            if link.is_symlink() and (link / _RUNTIME).exists() and not link.resolve().is_relative_to(folder):
+            if link.is_symlink() and (link / RUNTIME_FILE).exists() and not link.resolve().is_relative_to(folder):
                 yield from files_below(link.resolve(), *suffixes)
 
 
 def is_builder_module(path: Path) -> bool:
-    return path.name.endswith(f"{MODULE_SUFFIX}.py") and is_generated(path)
+    return path.name.endswith(MODULE_ENDING) and is_generated(path)
 
 
 def python_files(sources: Iterable[Path]) -> list[Path]:
     found = (file for source in sources for file in (files_below(source, ".py") if source.is_dir() else [source]))
-    return sorted({file.resolve() for file in found if file.name != _RUNTIME})
+    return sorted({file.resolve() for file in found if file.name != RUNTIME_FILE})
 
 
 def module_name(path: Path, root: Path) -> str:

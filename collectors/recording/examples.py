@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from importlib import import_module
 
-from protocov.analytics.run import SchemaFile
+from protocov.analytics.model.items import SchemaFile
 from protocov.codegen.model import WELL_KNOWN_FILES, Field, File
 from protocov.codegen.names import FileNames
 from protocov.codegen.pb2_modules import pb2_module_name
@@ -28,7 +28,7 @@ class Examples:
         for message, declared in zip(schema.messages, file.all_messages(), strict=True):
             for field, model in zip(message.fields, declared.fields, strict=True):
                 # A `_pb2` sub-message is filled in place, and needs no value.
-                if schema.source == "python" or model.kind != "message":
+                if schema.dialect == "builders" or model.kind != "message":
                     imports: set[str] = set()
                     field.example = self._value(model, imports, (message.name,))
                     field.example_imports = "\n".join(sorted(imports))

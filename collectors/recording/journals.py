@@ -11,9 +11,10 @@ from typing import Any
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-from protocov.analytics.run import Verdict
+from protocov.analytics.model.verdicts import Verdict
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.origins import is_installed
+from protocov.collectors.recording.verdicts import read_verdict
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def _read(path: Path, result: Journals) -> None:
                 case ["displaced", filenames]:
                     result.displaced.update(map(Path, filenames))
                 case ["verdict", verdict]:
-                    result.verdicts.append(Verdict(*map(_frozen, verdict)))
+                    result.verdicts.append(read_verdict(verdict))
                 case ["broken", version, cause]:
                     result.broken_hooks = f"protobuf {version} ({cause})"
                 case ["threads"]:
@@ -79,7 +80,3 @@ def _read(path: Path, result: Journals) -> None:
                 case ["tracing" | "saved" as state]:
                     unsaved = state == "tracing"
     result.killed += unsaved
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from protocov.analytics.run import RunInfo
+from protocov.analytics.model.run import RunInfo
 
 
 def run_info(command: list[str], root: Path, label: str | None = None) -> RunInfo:

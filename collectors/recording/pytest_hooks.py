@@ -24,7 +24,7 @@ class _Recorder:
 
     def __init__(self, config: pytest.Config, options: argparse.Namespace) -> None:
         from protocov.analytics.errors import InputError
-        from protocov.analytics.project import new_run_path
+        from protocov.analytics.store.project import new_run_path
         from protocov.codegen.errors import SchemaError
         from protocov.collectors.recording.session import Session
 
@@ -45,8 +45,10 @@ class _Recorder:
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Last, so that xdist's workers have ended."""
-        from protocov.analytics.run_writer import write_run
-        from protocov.collectors.summary import summary_lines
+        from protocov.analytics.exports.summary import saved_lines
+        from protocov.analytics.gate.opening import apply_settings
+        from protocov.analytics.gate.settings import load_settings
+        from protocov.analytics.store.writer import write_run
 
         if startup.probe:
             startup.probe.save()
@@ -54,8 +56,9 @@ class _Recorder:
         try:
             run = self._session.finish(self._command, int(status), status == pytest.ExitCode.INTERRUPTED)
             write_run(run, self._output)
+            apply_settings(run, load_settings())
             problems = run.info.refusals
-            self._summary = [*summary_lines(run, self._output), *(f"warning: {note}" for note in run.info.notes)]
+            self._summary = [*saved_lines(run, self._output), *(f"warning: {note}" for note in run.info.notes)]
         except self._errors as error:
             problems = [str(error)]
         self._summary += [f"error: {problem}" for problem in problems]

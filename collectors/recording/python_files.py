@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import ast
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.flow import flow_counts, mask, parse_flow
-from protocov.analytics.run import Class, Method, SourceFile
+from protocov.analytics.model.code import Class, Method, SourceFile
+from protocov.analytics.model.flow import Flow, Hits, flow_hits, mask, parse_flow
+from protocov.analytics.model.packed import pack
 from protocov.codegen.model import File
 from protocov.codegen.module_files import embedded_descriptor, read_map
 from protocov.codegen.names import FileNames
-from protocov.codegen.printer import PrintedMethod
 from protocov.collectors.recording.arcs import Arcs, tests_by_line
 from protocov.collectors.recording.discovery import module_name, relative_path
+from protocov.collectors.sources import BUILDERS
+
+# A function's class (empty at module level), name, display name, line and hits.
+Function = tuple[str, str, str, int, Hits]
 
 
 @dataclass(frozen=True)
@@ -26,67 +31,99 @@ class BuilderModule:
     names: FileNames
     module: str
     code: SourceFile
+    content_digest: bytes
 
 
-def measure_builders(path: Path, content: bytes, root: Path, arcs: Arcs) -> BuilderModule:
+def unedited_builders(path: Path, content: bytes, root: Path) -> BuilderModule | None:
+    """From the map that `generate` wrote, with nothing run yet. That needs no arcs, so it can be done early."""
     text = _decoded(path, content)
-    if line_map := read_map(path, text):
-        schema, methods = File(line_map.descriptor), _measure_by_map(line_map.methods, arcs)
+    line_map = read_map(path, text)
+    if line_map is None:
+        return None
+    flows = (parse_flow(each) if isinstance(each, str) else Flow(*each) for each in line_map.shapes)
+    never_run = [flow_hits(flow, 0, 0, False, ()) for flow in flows]
+    functions = ((owner, name, display, line, never_run[at]) for owner, name, display, line, at in line_map.methods)
+    return _builder_module(path, content, root, text, File(line_map.descriptor), functions)
+
+
+def measure_builders(
+    path: Path, content: bytes, root: Path, arcs: Arcs, read_early: BuilderModule | None = None
+) -> BuilderModule:
+    is_current = read_early and read_early.content_digest == hashlib.sha256(content).digest()
+    if module := read_early if is_current else unedited_builders(path, content, root):
+        _add_arcs(module.code, arcs)
     else:
+        text = _decoded(path, content)
         tree = _parsed(path, text)
-        schema, methods = File(embedded_descriptor(path, tree)), _measure_by_parsing(path, text, tree, arcs)
-    names = FileNames(schema)
-    code = _source_file(path, root, schema.package, text, methods)
-    messages = {names.classes[name] + suffix: name for name in names.methods for suffix in ("", ".Builder")}
-    for each in code.classes:
-        each.message, each.generated = messages.get(each.name, ""), each.name in messages
-        roles = names.methods[each.message].roles if each.generated else {}
-        for method in each.methods:
-            if role := roles.get(method.name):
-                method.operation, method.field = role.operation, role.field or ""
-                method.part = role.field or role.oneof or ""
-            elif each.generated:
-                method.operation = "other"
-    return BuilderModule(schema, names, module_name(path, root), code)
+        schema = File(embedded_descriptor(path, tree))
+        module = _builder_module(path, content, root, text, schema, _measure_by_parsing(path, text, tree, arcs))
+    module.code.sum_methods()
+    return module
 
 
 def measure_handwritten(path: Path, content: bytes, root: Path, arcs: Arcs) -> SourceFile:
     text = _decoded(path, content)
-    methods = _measure_by_parsing(path, text, _parsed(path, text), arcs)
-    return _source_file(path, root, module_name(path, root), text, methods)
+    functions = _measure_by_parsing(path, text, _parsed(path, text), arcs)
+    file = _source_file(path, root, module_name(path, root), text, functions)
+    file.sum_methods()
+    return file
 
 
-def _measure_by_map(printed: list[PrintedMethod], arcs: Arcs) -> Iterator[tuple[str, Method]]:
+def _builder_module(
+    path: Path, content: bytes, root: Path, text: str, schema: File, functions: Iterable[Function]
+) -> BuilderModule:
+    names = FileNames(schema)
+    code = _source_file(path, root, schema.package, text, functions)
+    messages = {names.classes[name] + suffix: name for name in names.methods for suffix in ("", ".Builder")}
+    for each in code.classes:
+        if each.name not in messages:
+            continue
+        each.message, each.generated = messages[each.name], True
+        roles = names.methods[each.message].roles
+        for method in each.methods:
+            if role := roles.get(method.name):
+                method.operation, method.field = role.operation, role.field or ""
+                method.part = role.field or role.oneof or ""
+            else:
+                method.operation = "other"
+    return BuilderModule(schema, names, module_name(path, root), code, hashlib.sha256(content).digest())
+
+
+def _add_arcs(code: SourceFile, arcs: Arcs) -> None:
     """Every generated statement is one line, so coverage.py's raw arcs need no translating."""
     tests = tests_by_line(arcs)
-    for owner, name, display, line, flow in printed:
-        statements, branches, _ = parse_flow(flow)
-        method = Method(name, display, line, (), flow=flow)
-        if line + statements[0] in tests:
-            method.lines_hit = mask([line + each in tests for each in statements])
-            method.branches_hit = mask([(line + start, line + (end or 0)) in arcs for start, end in branches])
-            method.tests = tuple([(each, ran) for each in statements if (ran := tests.get(line + each))])
-        method.counts = flow_counts(flow, method.lines_hit, method.branches_hit, method.lines_hit > 0)
-        yield owner, method
+    shared_hits = cache(flow_hits)
+    for each in code.classes:
+        for method in each.methods:
+            line, flow = method.line, method.hits.flow
+            if line + flow.statements[0] in tests:
+                method.hits = shared_hits(
+                    flow,
+                    mask([line + offset in tests for offset in flow.statements]),
+                    mask([(line + start, line + (end or 0)) in arcs for start, end in flow.branches]),
+                    True,
+                    tuple([(offset, ran) for offset in flow.statements if (ran := tests.get(line + offset))]),
+                )
 
 
-def _measure_by_parsing(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterator[tuple[str, Method]]:
+def _measure_by_parsing(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterable[Function]:
     # Imported here because a run of unedited builders never needs coverage.py's reporting.
     from protocov.collectors.recording.python_source import measure_by_parsing
 
     return measure_by_parsing(path, text, tree, arcs)
 
 
-def _source_file(path: Path, root: Path, package: str, text: str, methods: Iterable[tuple[str, Method]]) -> SourceFile:
-    classes: dict[str, Class] = {}
-    for owner, method in methods:
-        if owner not in classes:
-            # Functions outside any class stand under their module's name.
-            classes[owner] = Class(owner or module_name(path, root).rpartition(".")[2], [])
-        classes[owner].methods.append(method)
+def _source_file(path: Path, root: Path, package: str, text: str, functions: Iterable[Function]) -> SourceFile:
     digest = hashlib.sha256(text.encode()).hexdigest()
-    file = SourceFile("python", package, relative_path(path, root), digest, list(classes.values()), text=text)
-    file.sum_methods()
+    file = SourceFile(BUILDERS, package, relative_path(path, root), digest, text=pack(text))
+    classes: dict[str, Class] = {}
+    for class_name, name, display, line, hits in functions:
+        owner = classes.get(class_name)
+        if owner is None:
+            # Functions outside any class stand under their module's name.
+            owner = classes[class_name] = Class(file, class_name or module_name(path, root).rpartition(".")[2])
+        owner.methods.append(Method(owner, name, display, line, hits))
+    file.classes = list(classes.values())
     return file
 
 

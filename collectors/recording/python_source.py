@@ -14,17 +14,16 @@ from typing import Any
 
 import coverage
 
-from protocov.analytics.flow import Flow, flow_counts, mask
-from protocov.analytics.run import NO_TESTS, Method, Tests
+from protocov.analytics.model.flow import NO_TESTS, Flow, Tests, flow_hits, mask
 from protocov.codegen.printer import short_hint
 from protocov.collectors.recording.arcs import Arcs, tests_by_line
+from protocov.collectors.recording.python_files import Function
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _MAY_EXCUSE_BRANCHES = re.compile(r"pragma|\b(?:if|while) (?:True|False|0|1):", re.IGNORECASE)
 
 
-def measure_by_parsing(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterator[tuple[str, Method]]:
-    """Each function with the name of its class, which is empty at module level."""
+def measure_by_parsing(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterator[Function]:
     report = _report(path, arcs)
     functions = _by_line(report)
     # With nothing run, the report lists every branch that counts; otherwise it lists the excused ones that ran too.
@@ -42,27 +41,15 @@ def measure_by_parsing(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> I
             tuple(each - line for each in statements),
             tuple((start - line, end - line if end > 0 else None) for start, end in branches),
             measured["summary"]["num_branches"] - len(branches),
-        ).text()
-        lines_hit, branches_hit = (
-            mask(each in ran for each in statements),
-            mask(each not in missed for each in branches),
         )
+        statements_hit = mask(each in ran for each in statements)
+        branches_hit = mask(each not in missed for each in branches)
         entered = bool(ran)
         if statements and statements[0] <= line:  # a one-line def, whose line runs on import
             entered = min(each.lineno for each in (node, *node.decorator_list)) in exits
-        yield (
-            owner,
-            Method(
-                name,
-                f"{name}({', '.join(_parameters(node, bool(owner)))})",
-                line,
-                flow_counts(flow, lines_hit, branches_hit, entered),
-                flow=flow,
-                lines_hit=lines_hit,
-                branches_hit=branches_hit,
-                tests=tuple((each - line, tests[each]) for each in sorted(ran) if tests[each]),
-            ),
-        )
+        by_offset = tuple((each - line, tests[each]) for each in sorted(ran) if tests[each])
+        display = f"{name}({', '.join(_parameters(node, bool(owner)))})"
+        yield owner, name, display, line, flow_hits(flow, statements_hit, branches_hit, entered, by_offset)
 
 
 def _report(path: Path, arcs: Arcs) -> Any:

@@ -8,63 +8,71 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from protocov.analytics.flow import parse_flow
-from protocov.analytics.run import NO_TESTS, WRITES, EnumValue, Field, Message, SchemaFile, SourceFile
+from protocov.analytics.model.code import SourceFile
+from protocov.analytics.model.facts import WRITES
+from protocov.analytics.model.flow import NO_TESTS
+from protocov.analytics.model.items import EnumValue, Field, Message, SchemaFile
+from protocov.analytics.model.sources import Source
 from protocov.codegen.model import File
 from protocov.codegen.proto_text import declaration_lines
 from protocov.collectors.recording.discovery import relative_path
 
 
-def describe(file: File, source: str, text_path: Path | None, root: Path) -> SchemaFile:
+def describe(file: File, source: Source, dialect: str, text_path: Path | None, root: Path) -> SchemaFile:
     lines = declaration_lines(text_path) if text_path else {}
+    schema = SchemaFile(source, file.name, file.package, dialect=dialect)
     prefix = f"{file.package}." if file.package else ""
-    messages = [
-        Message(
-            name=message.full_name,
-            class_name=message.full_name.removeprefix(prefix),
-            line=lines.get(message.full_name, 0),
-            deprecated=message.deprecated,
-            fields=[
-                Field(
-                    name=each.name,
-                    number=each.number,
-                    type=each.declared_type,
-                    label=each.label,
-                    kind=each.kind,
-                    type_name=each.type_name,
-                    key_kind=each.key_kind,
-                    oneof=each.oneof or "",
-                    has_presence=each.has_presence,
-                    required=each.required,
-                    deprecated=each.deprecated,
-                    line=lines.get(f"{message.full_name}.{each.name}", 0),
-                )
-                for each in message.fields
-            ],
-        )
-        for message in file.all_messages()
-    ]
-    values = [
+    for declared in file.all_messages():
+        name = declared.full_name
+        message = Message(schema, name, name.removeprefix(prefix), lines.get(name, 0), declared.deprecated)
+        message.fields = [
+            Field(
+                schema=schema,
+                owner=name,
+                name=each.name,
+                number=each.number,
+                line=lines.get(f"{name}.{each.name}", 0),
+                deprecated=each.deprecated,
+                type=each.declared_type,
+                label=each.label,
+                value_kind=each.kind,
+                type_name=each.type_name,
+                key_kind=each.key_kind,
+                oneof=each.oneof or "",
+                has_presence=each.has_presence,
+                required=each.required,
+            )
+            for each in declared.fields
+        ]
+        schema.messages.append(message)
+    schema.enum_values = [
         EnumValue(
-            enum.full_name, each.name, each.number, lines.get(f"{enum.full_name}.{each.name}", 0), each.deprecated
+            schema=schema,
+            owner=enum.full_name,
+            name=each.name,
+            number=each.number,
+            line=lines.get(f"{enum.full_name}.{each.name}", 0),
+            deprecated=each.deprecated,
         )
         for enum in file.all_enums()
         for each in enum.values
     ]
+    schema.digest = digest_of(schema)
     # A file of the same name may be another schema altogether.
-    is_this_schema = any(message.line for message in messages) or any(value.line for value in values)
-    path = relative_path(text_path.resolve(), root) if text_path and is_this_schema else ""
-    return SchemaFile(source, file.name, file.package, digest_of(messages, values), messages, values, path)
+    is_this_schema = any(message.line for message in schema.messages) or any(item.line for item in schema.items())
+    if text_path and is_this_schema:
+        schema.path = relative_path(text_path.resolve(), root)
+    return schema
 
 
-def digest_of(messages: list[Message], values: list[EnumValue]) -> str:
-    """Of the declarations alone: comments, options and the compiler do not matter."""
+def digest_of(schema: SchemaFile) -> str:
+    """Of messages and enums alone, as stored runs have it: comments, options and the compiler do not matter."""
     declared = (
         [
             (each.name, [(field.name, field.number, field.type, field.oneof) for field in each.fields])
-            for each in messages
+            for each in schema.messages
         ],
-        [(each.enum, each.name, each.number) for each in values],
+        [(each.owner, each.name, each.number) for each in schema.enum_values],
     )
     return hashlib.sha256(repr(declared).encode()).hexdigest()
 
@@ -84,17 +92,19 @@ class ProtoFinder:
 
 
 def add_traced_facts(schemas: list[SchemaFile], facts: Mapping[tuple[Any, ...], set[str]]) -> None:
-    messages = {(schema.source, each.name): each for schema in schemas for each in schema.messages}
+    messages = {(schema.source.name, each.name): each for schema in schemas for each in schema.messages}
     fields = {(*key, field.name): field for key, message in messages.items() for field in message.fields}
     for fact, tests in facts.items():
-        if len(fact) == 5 and (message := messages.get(fact[:2])):
-            message.used = True
-            if field := fields.get(fact[:3]):
-                field.uses[fact[3:]] = field.uses.get(fact[3:], NO_TESTS) | tests
+        match fact:
+            case (source, name, field_name, operation, origin) if message := messages.get((source, name)):
+                message.used = True
+                if field := fields.get((source, name, field_name)):
+                    field.add_use(operation, origin, tests)
     for schema in schemas:
         for value in schema.enum_values:
-            seen_by = facts.get((schema.source, value.enum, value.number))
-            value.seen, value.tests = seen_by is not None, frozenset(seen_by or ())
+            seen_by = facts.get((schema.source.name, value.owner, value.number))
+            if seen_by is not None:
+                value.add_use("seen", tests=seen_by)
 
 
 def add_accessor_facts(schema: SchemaFile, code: SourceFile) -> None:
@@ -106,14 +116,12 @@ def add_accessor_facts(schema: SchemaFile, code: SourceFile) -> None:
             continue
         fields = {field.name: field for field in message.fields}
         for method in each.methods:
-            if not method.lines_hit:
+            hits = method.hits
+            if not hits.statements:
                 continue
             message.used = True
-            if method.field not in fields:
-                continue
-            statements = parse_flow(method.flow).statements
             # A setter that refused its value wrote nothing: it must have reached its last statement.
-            at = len(statements) - 1 if method.operation in WRITES else 0
-            if method.lines_hit >> at & 1:
-                uses, use = fields[method.field].uses, (method.operation, "")
-                uses[use] = uses.get(use, NO_TESTS) | dict(method.tests).get(statements[at], NO_TESTS)
+            at = len(hits.flow.statements) - 1 if method.operation in WRITES else 0
+            if method.field in fields and hits.statements >> at & 1:
+                tests = dict(hits.tests).get(hits.flow.statements[at], NO_TESTS)
+                fields[method.field].add_use(method.operation, tests=tests)

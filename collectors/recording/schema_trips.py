@@ -10,8 +10,8 @@ from contextlib import closing
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.project import project_root
-from protocov.analytics.run import Run
+from protocov.analytics.model.run import Run
+from protocov.analytics.store.project import project_root
 from protocov.codegen.model import Field
 from protocov.codegen.names import FileNames, module_path
 from protocov.codegen.output import generate

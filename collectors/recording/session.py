@@ -5,23 +5,34 @@ What needs protobuf is imported late, so that `run` can load it while the comman
 
 from __future__ import annotations
 
+import importlib
 import marshal
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.project import project_root
-from protocov.analytics.settings import load_settings
+from protocov.analytics.gate.settings import load_settings
+from protocov.analytics.store.project import project_root
 from protocov.collectors.probe import journal, project_files
 from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module
 from protocov.collectors.recording.lending import invite_installed, lent_environment
 
 if TYPE_CHECKING:
-    from protocov.analytics.run import Run
+    from protocov.analytics.model.run import Run
     from protocov.codegen.schema import Schema
+    from protocov.collectors.recording.python_files import BuilderModule
+
+_NEEDED_AFTERWARDS = (
+    "collectors.recording.assembly",
+    "collectors.recording.provenance",
+    "analytics.store.writer",
+    "analytics.exports.summary",
+    "analytics.gate.opening",
+)
 
 
 class Session:
@@ -45,10 +56,12 @@ class Session:
         self._scratch = tempfile.TemporaryDirectory(prefix="protocov-", ignore_cleanup_errors=True)
         self.folder = Path(self._scratch.name)
         modules = [file for top in (self.scope.folder, *self.scope.sources) for file in files_below(top, ".py")]
+        self._builder_paths = [path.resolve() for path in modules if is_builder_module(path)]
+        self._read_early: dict[Path, BuilderModule] = {}
         settings = {
             "root": str(self.scope.root),
             "sources": [str(each) + os.sep * each.is_dir() for each in self.scope.sources],
-            "has_code": bool(sources) or any(map(is_builder_module, modules)),
+            "has_code": bool(sources or self._builder_paths),
         }
         (self.folder / journal.SETTINGS_FILE).write_bytes(marshal.dumps(settings, project_files.MARSHAL_VERSION))
         project_files.write_index(str(self.folder), map(str, modules + self.scope.sources))
@@ -72,13 +85,25 @@ class Session:
         """The variables to add."""
         return {journal.SESSION_VARIABLE: str(self.folder), journal.TEST_VARIABLE: "", **lent_environment()}
 
+    def prepare(self) -> None:
+        """Does, while the command runs, all of `finish` that does not depend on it."""
+        from protocov.collectors.recording.python_files import unedited_builders
+
+        for name in _NEEDED_AFTERWARDS:
+            importlib.import_module(f"protocov.{name}")
+        for path in self._builder_paths:
+            # The command may be rewriting it. `finish` reads it again, and reports what is wrong.
+            with suppress(OSError, InputError):
+                if module := unedited_builders(path, path.read_bytes(), self.scope.root):
+                    self._read_early[path] = module
+
     def finish(self, command: list[str], exit_code: int, interrupted: bool, label: str | None = None) -> Run:
         from protocov.collectors.recording.assembly import Assembly
         from protocov.collectors.recording.provenance import run_info
 
         info = run_info(command, self.scope.root, label)
         info.exit_code, info.interrupted = exit_code, interrupted
-        return Assembly(self.scope, self.folder, info).run()
+        return Assembly(self.scope, self.folder, info, self._read_early).run()
 
     def close(self) -> None:
         self._scratch.cleanup()

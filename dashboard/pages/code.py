@@ -2,160 +2,189 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from dataclasses import dataclass
-from operator import itemgetter
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
-from protocov.analytics.columns import code_columns
-from protocov.analytics.counter import SLOT, with_class_counter
-from protocov.analytics.run import OPERATIONS
-from protocov.analytics.tables import Row
-from protocov.analytics.wording import SOURCES
+from protocov.analytics.exports.columns import code_columns
+from protocov.analytics.measure.rollups import grouped
+from protocov.analytics.model.code import Class, Method
+from protocov.analytics.model.counter import Counts, add_counts, class_counts
+from protocov.analytics.model.facts import OPERATIONS
+from protocov.analytics.model.sources import Source
 from protocov.dashboard import figures
-from protocov.dashboard.grid import Text, counter_of, grid, summed
+from protocov.dashboard.grid import Counters, Grid, Text, grid
 from protocov.dashboard.page import NotFound, Page, Request
 
+_Row = TypeVar("_Row")
 _CHARTED_BESIDE, _CHARTED_ABOVE = 40, 8
-_FILTERS = ("q", "builders", "untested", "operation", "code")
-_METHODS_MISSED = SLOT["method"]
+# These follow the reader down a level. The text does not, since it named this level's rows.
+_KEPT_FILTERS = ("builders", "untested", "operation", "code")
 
 
-@dataclass(frozen=True)
-class _Scope:
+class _Scope(NamedTuple):
     title: str
     crumbs: list[tuple[str, str]]
     levels: tuple[str, ...]  # what can be listed here, the default first
-    classes: list[Row]
-    whole: Row | None  # with JaCoCo's own totals, which are not always sums
+    classes: list[Class]
+    counts: Counts  # JaCoCo's own totals, which are not always sums
+
+    @property
+    def only_class(self) -> Class | None:
+        return self.classes[0] if self.levels == ("methods",) else None
+
+
+class _Group(NamedTuple):
+    """A package or a class, counted as the filters leave it."""
+
+    name: str
+    searched: str
+    key: str
+    source: Source
+    counts: Counts
+    classes: list[Class]
 
 
 def code(request: Request) -> Page:
     scope = _scope(request)
-    level = request.query.get("show", "") if request.query.get("show") in scope.levels else scope.levels[0]
-    is_filtered = any(request.query.get(each) for each in _FILTERS)
-    found = {"packages": _packages, "classes": _classes, "methods": _methods}[level](request, scope)
-    sources = {each["source"] for each in scope.classes}
-    leading = "instruction" if sources == {"jacoco"} else "line"
-    names = _name_columns(request, level, len(scope.levels) > 1, len(sources) > 1)
-    packages = list(request.view.packages.values())
-    total = summed(found) if is_filtered else scope.whole or summed(packages)
-    table = grid(request, found, names, code_columns(leading, with_classes=level != "methods"), total)
+    if _level(request, scope) == "methods":
+        return _page(request, scope, _methods(request, scope), _method_columns(request, scope), _method_counts)
+    kept = {key: value for key, value in request.query.items() if key in _KEPT_FILTERS}
+    names: list[Text[_Group]] = [
+        Text("name", "Element", lambda row: row.name, lambda row: request.link("code", row.key, "", **kept))
+    ]
+    if len({each.source for each in scope.classes}) > 1:
+        names.append(Text("source", "Source", lambda row: row.source.title))
+    return _page(request, scope, _groups(request, scope), names, lambda row: row.counts)
 
-    # Only one class's table is narrow enough to have the chart beside it.
-    owner = scope.classes[0] if scope.levels == ("methods",) else None
-    counters, name = (leading, "branch"), names[0]
+
+def selected_methods(request: Request) -> list[Method]:
+    """What the page's filters leave, for the CSV download."""
+    scope = _scope(request)
+    if _level(request, scope) == "methods":
+        return _methods(request, scope)
+    return _wanted_methods(request, [owner for group in _groups(request, scope) for owner in group.classes])
+
+
+def _page(
+    request: Request, scope: _Scope, rows: list[_Row], names: list[Text[_Row]], counts_of: Callable[[_Row], Counts]
+) -> Page:
+    level, owner = _level(request, scope), scope.only_class
+    is_filtered = any(request.query.get(each) for each in ("q", *_KEPT_FILTERS))
+    columns = code_columns(dict.fromkeys(each.source for each in scope.classes), with_classes=level != "methods")
+    total = add_counts(map(counts_of, rows)) if is_filtered else scope.counts
+    table: Grid[_Row] = grid(request, rows, names, Counters(columns, counts_of, total))
+
+    charted, name = [each.counter for each in columns if each.shows == "bar"], names[0]
     items = [
-        figures.Item(
-            name.value(each), name.link(each) if name.link else "", [counter_of(each, counter) for counter in counters]
-        )
-        for each in table.shown[: _CHARTED_BESIDE if owner else _CHARTED_ABOVE]
+        figures.Item(name.value(row), name.link(row) if name.link else "", [counts_of(row)[each] for each in charted])
+        # Only one class's table is narrow enough to have the chart beside it.
+        for row in table.shown[: _CHARTED_BESIDE if owner else _CHARTED_ABOVE]
     ]
     top = request.render(
         "code_filters",
         levels=scope.levels,
         level=level,
         operations=OPERATIONS,
-        is_filtered=is_filtered,
         owner=owner,
-        lower_bound=any(each["lower_bound"] for each in scope.classes),
-        lacks_source=bool(owner and not request.view.files[owner["file_id"]]["text"]),
+        lower_bound=any(each.file.lower_bound for each in scope.classes),
     )
-    figure = figures.coverage_bars(items, counters, is_narrow=bool(owner))
+    figure = figures.coverage_bars(items, charted, is_narrow=bool(owner))
     return Page(scope.title, table.html, scope.crumbs, top, figure, "beside" if owner else "stacked")
-
-
-def selected_methods(request: Request) -> list[Row]:
-    """What the page's filters leave, for the CSV download."""
-    scope = _scope(request)
-    is_listing_methods = request.query.get("show") == "methods" or len(scope.levels) == 1
-    if is_listing_methods:
-        return _methods(request, scope)
-    kept = {each["id"] for each in _classes(request, scope)}
-    return _of_operation(request, request.view.methods_of(each for each in scope.classes if each["id"] in kept))
 
 
 def _scope(request: Request) -> _Scope:
     view, key = request.view, request.name
-    if not view.classes:
-        raise NotFound(
-            "This run has no methods: stock _pb2 classes have none to measure. See Messages for their fields."
-        )
+    if not view.classes.all:
+        raise NotFound("This run has no methods: its messages have none to measure. See Messages for their fields.")
     if not key:
-        return _Scope("Code", [], ("packages", "classes", "methods"), list(view.classes.values()), None)
+        return _Scope("Code", [], ("packages", "classes", "methods"), view.classes.all, view.totals)
     crumbs = [("Code", request.link("code"))]
-    if package := view.packages.get(key):
-        return _Scope(package["name"], crumbs, ("classes", "methods"), view.classes_by_package[key], package)
-    if owner := view.classes_by_key.get(key):
-        crumbs.append((view.packages[owner["package_key"]]["name"], request.link("code", owner["package_key"])))
-        return _Scope(owner["name"], crumbs, ("methods",), [owner], owner)
+    if package := view.packages.by_key.get(key):
+        return _Scope(package.title, crumbs, ("classes", "methods"), package.classes, package.counts)
+    if owner := view.classes.by_key.get(key):
+        package = view.package_of[owner.file]
+        crumbs.append((package.title, request.link("code", view.packages.key_of[package])))
+        return _Scope(owner.name, crumbs, ("methods",), [owner], owner.counts)
     raise NotFound(f"This run has no package or class called {key}. Try the search box.")
 
 
-def _name_columns(request: Request, level: str, many_classes: bool, many_sources: bool) -> list[Text]:
-    classes = request.view.classes
-    # A filter follows the reader down, except the text, which named this level's rows.
-    kept = {key: value for key, value in request.query.items() if key in _FILTERS[1:]}
-    if level != "methods":
-        columns = [
-            Text("name", "Element", itemgetter("name"), lambda row: request.link("code", row["key"], "", **kept))
-        ]
-    else:
-        columns = [Text("name", "Element", itemgetter("display"), request.method_link)]
-        if many_classes:
-            columns.append(
-                Text(
-                    "class",
-                    "Class",
-                    itemgetter("class"),
-                    lambda row: request.link("code", classes[row["class_id"]]["key"]),
-                )
-            )
-    return columns + [Text("source", "Source", lambda row: SOURCES[row["source"]])] * many_sources
+def _level(request: Request, scope: _Scope) -> str:
+    wanted = request.query.get("show", "")
+    return wanted if wanted in scope.levels else scope.levels[0]
 
 
-def _of_kind(request: Request, classes: list[Row]) -> list[Row]:
+def _method_counts(method: Method) -> Counts:
+    return method.hits.counts
+
+
+def _method_columns(request: Request, scope: _Scope) -> list[Text[Method]]:
+    columns: list[Text[Method]] = [Text("name", "Element", lambda row: row.display, request.method_link)]
+    if not scope.only_class:
+        columns.append(Text("class", "Class", lambda row: row.owner.name, lambda row: request.class_link(row.owner)))
+    if len({each.source for each in scope.classes}) > 1:
+        columns.append(Text("source", "Source", lambda row: row.owner.source.title))
+    return columns
+
+
+def _wanted_classes(request: Request, classes: list[Class]) -> list[Class]:
     if request.query.get("builders"):
-        classes = [each for each in classes if each["generated"] and each["name"].endswith(".Builder")]
+        classes = [each for each in classes if each.generated and each.is_builder]
     if request.query.get("code") in ("generated", "handwritten"):
-        classes = [each for each in classes if each["generated"] == (request.query["code"] == "generated")]
+        classes = [each for each in classes if each.generated == (request.query["code"] == "generated")]
     return classes
 
 
-def _of_operation(request: Request, methods: list[Row]) -> list[Row]:
+def _of_operation(request: Request, classes: list[Class]) -> list[Method]:
+    methods = [method for each in classes for method in each.methods]
     operation = request.query.get("operation")
-    return [each for each in methods if each["operation"] == operation] if operation else methods
+    return [each for each in methods if each.operation == operation] if operation else methods
 
 
-def _matching(request: Request, found: list[Row], *columns: str) -> list[Row]:
+def _wanted_methods(request: Request, classes: list[Class]) -> list[Method]:
+    methods = _of_operation(request, classes)
+    return [each for each in methods if each.never_ran] if request.query.get("untested") else methods
+
+
+def _methods(request: Request, scope: _Scope) -> list[Method]:
+    methods = _wanted_methods(request, _wanted_classes(request, scope.classes))
+    for word in request.words():
+        classes = set() if scope.only_class else {each for each in scope.classes if word in each.name.lower()}
+        methods = [each for each in methods if word in each.display.lower() or each.owner in classes]
+    return methods
+
+
+def _groups(request: Request, scope: _Scope) -> list[_Group]:
+    groups = _classes(request, scope) if _level(request, scope) == "classes" else _packages(request, scope)
     if request.query.get("untested"):
-        found = [each for each in found if each["counts"][_METHODS_MISSED]]
-    for word in request.query.get("q", "").lower().split():
-        found = [each for each in found if word in each[columns[0]].lower() or word in each[columns[-1]].lower()]
-    return found
+        groups = [each for each in groups if each.counts["method"].missed]
+    return [each for each in groups if all(word in each.searched.lower() for word in request.words())]
 
 
-def _methods(request: Request, scope: _Scope) -> list[Row]:
-    methods = _of_operation(request, request.view.methods_of(_of_kind(request, scope.classes)))
-    return _matching(request, methods, "display", "class" if len(scope.levels) > 1 else "display")
+def _classes(request: Request, scope: _Scope) -> list[_Group]:
+    groups = []
+    for each in _wanted_classes(request, scope.classes):
+        counts = each.counts
+        if request.query.get("operation"):
+            counts = class_counts(method.counts for method in _of_operation(request, [each]))
+        if counts:
+            groups.append(
+                _Group(each.name, each.qualified, request.view.classes.key_of[each], each.source, counts, [each])
+            )
+    return groups
 
 
-def _narrowed_classes(request: Request, scope: _Scope) -> list[Row]:
-    classes = _of_kind(request, scope.classes)
-    if not request.query.get("operation"):
-        return classes
-    narrowed = ((each, _of_operation(request, request.view.methods_of([each]))) for each in classes)
-    return [each | {"counts": with_class_counter(summed(methods)["counts"])} for each, methods in narrowed if methods]
-
-
-def _classes(request: Request, scope: _Scope) -> list[Row]:
-    return _matching(request, _narrowed_classes(request, scope), "qualified")
-
-
-def _packages(request: Request, scope: _Scope) -> list[Row]:
-    packages = list(request.view.packages.values())
-    if any(request.query.get(each) for each in ("builders", "code", "operation")):
-        members = defaultdict(list)
-        for each in _narrowed_classes(request, scope):
-            members[each["package_key"]].append(each)
-        packages = [each | summed(members[each["key"]]) for each in packages if each["key"] in members]
-    return _matching(request, packages, "name")
+def _packages(request: Request, scope: _Scope) -> list[_Group]:
+    view = request.view
+    is_narrowed = any(request.query.get(each) for each in ("builders", "code", "operation"))
+    members = grouped(_classes(request, scope), lambda each: view.package_of[each.classes[0].file])
+    return [
+        _Group(
+            package.title,
+            package.title,
+            view.packages.key_of[package],
+            package.source,
+            add_counts(each.counts for each in classes) if is_narrowed else package.counts,
+            [owner for each in classes for owner in each.classes],
+        )
+        for package, classes in members.items()
+    ]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from protocov.analytics.exports.gap_lists import NO_GAPS
-from protocov.analytics.gaps import KINDS, Gap, find_gaps
-from protocov.analytics.run import OPERATIONS
+from protocov.analytics.measure.gap_ranking import KINDS, find_gaps
+from protocov.analytics.measure.gaps import Gap, LostData, UnseenValues, UntestedField, UntestedMethods
+from protocov.analytics.model.facts import OPERATIONS
 from protocov.dashboard.page import Page, Request
 
 _OF_EACH_KIND, _OF_ONE_KIND = 10, 100
@@ -20,7 +21,9 @@ def gaps(request: Request) -> Page:
     for name, title in KINDS.items():
         group = [gap for gap in found if gap.kind == name]
         if group and kind in ("", name):
-            shown = [(gap, gap_link(request, gap), gap.call()) for gap in group[start : start + limit]]
+            shown = [
+                (gap, gap_link(request, gap), request.view.snippets.whole(gap)) for gap in group[start : start + limit]
+            ]
             more = max(0, len(group) - start - limit)
             link = request.again(kind=name, page=start // limit + 2 if kind else "")
             sections.append({"title": title, "count": len(group), "gaps": shown, "more": more, "link": link})
@@ -30,15 +33,11 @@ def gaps(request: Request) -> Page:
 
 
 def gap_link(request: Request, gap: Gap) -> str:
-    view = request.view
-    if gap.kind == "lost":
-        return request.link("roundtrips")
-    if gap.kind in ("method", "branch"):
-        owner = next(
-            each for each in view.classes_by_message[gap.source, gap.message] if each["qualified"] == gap.subject
-        )
-        return request.link("code", owner["key"])
-    if gap.kind == "enum_value":
-        holders = view.fields_by_type.get((gap.source, gap.subject), ())
-        return next((request.message_link(gap.source, each["message"], each["name"]) for each in holders), "")
-    return request.message_link(gap.source, gap.message, gap.subject[len(gap.message) + 1 :])
+    match gap:
+        case LostData():
+            return request.link("roundtrips")
+        case UntestedMethods(owner=owner):
+            return request.class_link(owner)
+        case UntestedField(field=field) | UnseenValues(field=field) if field:
+            return request.message_link(field.source, field.owner, field.name)
+    return request.message_link(gap.source, gap.message_name)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from protocov.analytics.diff import diff_runs
 from protocov.analytics.exports.diff_lists import NO_CHANGES, diff_tables
-from protocov.analytics.wording import SOURCES
+from protocov.analytics.measure.diff import diff_runs
 from protocov.dashboard import figures
 from protocov.dashboard.page import NotFound, Page, Request
 
@@ -19,7 +18,7 @@ def history(request: Request) -> Page:
     entries = request.library.entries()
     readable = [each for each in entries if each.info][-_NEWEST:]
     totals = {each.key: request.library.totals(each) for each in readable}
-    sources = {each.key: ", ".join(SOURCES[source] for source in each.sources) for each in readable}
+    sources = {each.key: ", ".join(each.sources) for each in readable}
     points = [
         (each.info.created[5:19].replace("T", " "), each.title, sources[each.key], totals[each.key])
         for each in readable

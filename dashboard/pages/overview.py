@@ -2,33 +2,42 @@
 
 from __future__ import annotations
 
-from protocov.analytics.counter import Counter
+from typing import NamedTuple
+
 from protocov.analytics.errors import InputError
 from protocov.analytics.exports.diff_lists import change_in_points
-from protocov.analytics.exports.gap_lists import first_call
-from protocov.analytics.exports.summary import notes, verdict_counts
-from protocov.analytics.gaps import Gap
-from protocov.analytics.tables import Row, rows
+from protocov.analytics.exports.wording import notes, verdict_counts
+from protocov.analytics.measure.gaps import Gap
+from protocov.analytics.measure.rollups import grouped, headline_counter
+from protocov.analytics.model.counter import NO_COUNTS, Counter, add_counters
+from protocov.analytics.model.facts import ITEM_COUNTERS
 from protocov.dashboard import figures
-from protocov.dashboard.grid import counter_of
 from protocov.dashboard.page import Figure, Page, Request
 from protocov.dashboard.pages.gaps import gap_link
 from protocov.dashboard.view import NO_PACKAGE
 
-_CARDS = ("field", "field_written", "field_read", "enum_value", "instruction", "line", "branch", "method")
+_WITHOUT_CARDS = ("complexity", "class")
 _TOP_GAPS, _TOP_GAPS_OF_A_KIND = 7, 3
 # More tiles than this cannot be told apart, and slow the page.
 _TILES = 500
 
 
+class _Tile(NamedTuple):
+    package: str
+    package_link: str
+    label: str
+    link: str
+    counter: Counter
+
+
 def overview(request: Request) -> Page:
     view, library = request.view, request.library
     previous = library.previous(request.entry) if library and request.entry else None
-    before = library.totals(previous) if library and previous else {}
+    before = library.totals(previous) if library and previous else NO_COUNTS
     cards = [
         (name, view.totals[name], change_in_points(before.get(name), view.totals[name]))
-        for name in _CARDS
-        if view.totals.get(name, Counter()).total
+        for name in sorted(view.totals, key=lambda name: name not in ITEM_COUNTERS)
+        if view.totals[name].total and name not in _WITHOUT_CARDS
     ]
     verdict = view.verdict
     top = request.render(
@@ -39,9 +48,9 @@ def overview(request: Request) -> Page:
         gate_error=str(verdict) if isinstance(verdict, InputError) else "",
         notes=notes(view.run),
         trips=verdict_counts(view.run),
-        findings=list(rows(view.run.findings)),
+        findings=list(view.run.losses()),
     )
-    gaps = [(gap, gap_link(request, gap), first_call(gap)) for gap in _top_gaps(view.gaps)]
+    gaps = [(gap, gap_link(request, gap), view.snippets.first(gap)) for gap in _top_gaps(view.gaps)]
     return Page("Overview", request.render("top_gaps", gaps=gaps), top=top, figure=_treemap(request), layout="halves")
 
 
@@ -57,28 +66,25 @@ def _top_gaps(gaps: list[Gap]) -> list[Gap]:
 
 
 def _treemap(request: Request) -> Figure | None:
-    view = request.view
-    if not view.classes:
-        return _tiles(request, list(view.messages.values()), "field", "messages", "class_name")
-    has_lines = view.totals["line"].total > 0
-    return _tiles(request, list(view.classes.values()), "line" if has_lines else "instruction", "code", "name")
-
-
-def _tiles(request: Request, found: list[Row], counter: str, section: str, label: str) -> Figure | None:
-    ordered = sorted(found, key=lambda each: -counter_of(each, counter).total)
+    view, tiles = request.view, []
+    counter = headline_counter(view.run, view.totals) if view.classes.all else "field"
+    for owner in view.classes.all:
+        package_link = request.link("code", view.packages.key_of[view.package_of[owner.file]])
+        tiles.append(
+            _Tile(owner.file.package, package_link, owner.name, request.class_link(owner), owner.counts[counter])
+        )
+    for key, each in () if tiles else view.messages.by_key.items():
+        message, link = each.message, request.link("messages", key)
+        tiles.append(
+            _Tile(message.schema.package, request.link("messages"), message.class_name, link, each.counts[counter])
+        )
+    tiles.sort(key=lambda tile: -tile.counter.total)
     groups: dict[str, list[figures.Item]] = {}
-    rest: dict[str, list[Row]] = {}
-    for at, each in enumerate(ordered):
-        package = each["package"] or NO_PACKAGE
-        items = groups.setdefault(package, [])
-        if at < _TILES:
-            items.append(figures.Item(each[label], request.link(section, each["key"]), [counter_of(each, counter)]))
-        else:
-            rest.setdefault(package, []).append(each)
-    for package, smaller in rest.items():
-        counters = [counter_of(each, counter) for each in smaller]
-        whole = Counter(sum(each.missed for each in counters), sum(each.covered for each in counters))
-        groups[package].append(
-            figures.Item(f"{len(smaller):,} smaller", request.link(section, smaller[0].get("package_key", "")), [whole])
+    for tile in tiles[:_TILES]:
+        groups.setdefault(tile.package or NO_PACKAGE, []).append(figures.Item(tile.label, tile.link, [tile.counter]))
+    for package, smaller in grouped(tiles[_TILES:], lambda tile: tile.package or NO_PACKAGE).items():
+        whole = add_counters(tile.counter for tile in smaller)
+        groups.setdefault(package, []).append(
+            figures.Item(f"{len(smaller):,} smaller", smaller[0].package_link, [whole])
         )
     return figures.treemap(groups, counter)

@@ -1,17 +1,24 @@
-"""Finds any message, field or method."""
+"""Finds any message, field, class or method."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple
 
-from protocov.analytics.counter import SLOT
-from protocov.analytics.tables import Row
+from protocov.analytics.model.code import Class, Method
+from protocov.analytics.model.items import Field, Message
 from protocov.dashboard.page import Page, Request
 from protocov.dashboard.view import RunView
 
 _OF_EACH_KIND = 40
-_Index = list[tuple[str, str, Row]]
+_Thing = Message | Field | Class | Method
+
+
+class _Entry(NamedTuple):
+    letters: str
+    name: str
+    thing: _Thing
 
 
 def search(request: Request) -> Page:
@@ -19,38 +26,36 @@ def search(request: Request) -> Page:
     sections = []
     for title, index in _indexes(request.view).items() if words else ():
         for word in words:
-            index = [each for each in index if word in each[0]]
-        if index:
-            best = sorted(index, key=lambda each: (not each[0].partition("(")[0].endswith(words[-1]), len(each[0])))
-            sections.append(
-                (title, len(index), [(name, *_describe(request, title, row)) for _, name, row in best[:_OF_EACH_KIND]])
-            )
+            index = [each for each in index if word in each.letters]
+        best = sorted(index, key=lambda each: (not each.letters.partition("(")[0].endswith(words[-1]), len(each.name)))
+        if found := [(each.name, *_describe(request, each.thing)) for each in best[:_OF_EACH_KIND]]:
+            sections.append((title, len(index), found))
     return Page("Search", request.render("search", sections=sections))
 
 
-def _describe(request: Request, kind: str, row: Row) -> tuple[str, bool]:
+def _describe(request: Request, thing: _Thing) -> tuple[str, bool]:
     """Its link, and whether it is tested."""
-    if kind == "Messages":
-        return request.link("messages", row["key"]), row["used"]
-    if kind == "Fields":
-        return request.message_link(row["source"], row["message"], row["name"]), row["field_covered"]
-    owner = row if kind == "Classes" else request.view.classes[row["class_id"]]
-    link = request.method_link(row) if kind == "Methods" else ""
-    return link or request.link("code", owner["key"]), row["counts"][SLOT["method"] + 1] > 0
+    match thing:
+        case Message():
+            return request.message_link(thing.source, thing.name), thing.used
+        case Field():
+            return request.message_link(thing.source, thing.owner, thing.name), bool(thing.tested)
+        case Class():
+            return request.class_link(thing), thing.counts["method"].covered > 0
+        case Method():
+            return request.method_link(thing) or request.class_link(thing.owner), thing.ran
 
 
 @lru_cache(maxsize=1)
-def _indexes(view: RunView) -> dict[str, _Index]:
-    def index(named: Iterable[tuple[str, Row]]) -> _Index:
-        return [(_letters(name), name, row) for name, row in named]
+def _indexes(view: RunView) -> dict[str, list[_Entry]]:
+    def index(named: Iterable[tuple[str, _Thing]]) -> list[_Entry]:
+        return [_Entry(_letters(name), name, thing) for name, thing in named]
 
     return {
-        "Messages": index((each["name"], each) for each in view.messages.values()),
-        "Fields": index(
-            (each["qualified"], each) for fields in list(view.fields_by_message.values()) for each in fields
-        ),
-        "Classes": index((each["qualified"], each) for each in view.classes.values()),
-        "Methods": index((f"{each['qualified_class']}.{each['display']}", each) for each in view.methods),
+        "Messages": index((each.name, each) for each in view.run.messages()),
+        "Fields": index((each.qualified, each) for each in view.run.fields()),
+        "Classes": index((each.qualified, each) for each in view.classes.all),
+        "Methods": index((f"{each.owner.qualified}.{each.display}", each) for each in view.methods),
     }
 
 

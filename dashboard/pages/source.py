@@ -6,52 +6,56 @@ import bisect
 from collections.abc import Iterator
 from functools import cache
 from html import escape
-from operator import itemgetter
 
 import pygments
 from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
+from pygments.lexers import TextLexer, find_lexer_class_for_filename
 
-from protocov.analytics.columns import code_columns
-from protocov.analytics.line_status import LineStatus, line_statuses
-from protocov.analytics.tables import Row
+from protocov.analytics.exports.columns import code_columns
+from protocov.analytics.model.code import SourceFile
+from protocov.analytics.model.counter import add_counts
+from protocov.analytics.model.flow import Tests
+from protocov.analytics.model.lines import LineStatus, line_statuses
 from protocov.analytics.text import listing, plural
 from protocov.dashboard import figures
-from protocov.dashboard.grid import Text, counter_of, grid, summed
+from protocov.dashboard.grid import Counters, Text, grid
 from protocov.dashboard.page import NotFound, Page, Request
-from protocov.dashboard.view import RunView
 
 _PART_LINES = 500
-_LANGUAGES = {"py": "python", "kt": "kotlin", "scala": "scala", "groovy": "groovy"}
 NO_SOURCE = "Import the report again with --source DIR, naming the folder that holds the Java files."
 
 
 def source(request: Request) -> Page:
-    files = [each for each in request.view.files.values() if each["text"]]
+    keyed = request.view.files
+    files = [each for each in keyed.all if each.text]
     if not request.name:
         if not files:
-            raise NotFound(
-                f"This run holds no source text. {NO_SOURCE if request.view.files else 'Stock _pb2 classes have none.'}"
-            )
-        name = Text("name", "File", itemgetter("path"), lambda row: request.link("source", row["key"]))
-        return Page("Source", grid(request, files, [name], code_columns("line", with_classes=True), summed(files)).html)
-    file = next((each for each in files if each["key"] == request.name), None)
-    if file is None:
+            raise NotFound(f"This run holds no source text. {NO_SOURCE if keyed.all else 'Its messages have none.'}")
+        name: Text[SourceFile] = Text(
+            "name", "File", lambda row: row.path, lambda row: request.link("source", keyed.key_of[row])
+        )
+        columns = code_columns(dict.fromkeys(each.source for each in files), with_classes=True)
+        counters: Counters[SourceFile] = Counters(
+            columns, lambda row: row.counts, add_counts(each.counts for each in files)
+        )
+        return Page("Source", grid(request, files, [name], counters).html)
+    file = keyed.by_key.get(request.name)
+    if file is None or not file.text:
         raise NotFound(f"This run holds no source file called {request.name}.")
     parts = SourceParts(request, file)
     return parts.page(bisect.bisect_right(parts.starts, max(1, request.number("line", 1))) - 1)
 
 
 class SourceParts:
-    def __init__(self, request: Request, file: Row, highlighted: bool = True) -> None:
-        view: RunView = request.view
+    def __init__(self, request: Request, file: SourceFile, highlighted: bool = True) -> None:
         self.request = request
         self.file = file
         self.highlighted = highlighted
-        self.lines = view.source_lines(file["id"])
-        self.methods = sorted(view.methods_of(view.classes_by_file[file["id"]]), key=itemgetter("line"))
-        self._method_lines = [each["line"] for each in self.methods]
+        self.lines = request.view.lines_of(file.text)
+        self.key = request.view.files.key_of[file]
+        self.methods = sorted((method for each in file.classes for method in each.methods), key=lambda each: each.line)
+        self._method_lines = [each.line for each in self.methods]
         # Between methods no string or comment is open, so a part can be highlighted alone.
         self.starts = [1]
         for line in self._method_lines:
@@ -65,19 +69,22 @@ class SourceParts:
         last = self.starts[part + 1] - 1 if part + 1 < len(self.starts) else len(self.lines)
         # A nested function may start a part, in the middle of the function around it.
         earliest = (
-            0 if not self.methods or not self.methods[0]["generated"] else bisect.bisect_left(self._method_lines, first)
+            0
+            if not self.methods or not self.methods[0].owner.generated
+            else bisect.bisect_left(self._method_lines, first)
         )
         statuses = line_statuses(self.file, self.methods[earliest : bisect.bisect_right(self._method_lines, last)])
         crumbs = [("Source", request.link("source"))]
         if (at := bisect.bisect_right(self._method_lines, request.number("line"))) and request.number("line"):
-            owner = view.classes[self.methods[at - 1]["class_id"]]
-            package = view.packages[owner["package_key"]]
+            owner = self.methods[at - 1].owner
+            package = view.package_of[owner.file]
             crumbs = [
                 ("Code", request.link("code")),
-                *((each["name"], request.link("code", each["key"])) for each in (package, owner)),
+                (package.title, request.link("code", view.packages.key_of[package])),
+                (owner.name, request.class_link(owner)),
             ]
         neighbours = [
-            request.link("source", self.file["key"], f"L{self.starts[at]}") if 0 <= at < len(self.starts) else ""
+            request.link("source", self.key, f"L{self.starts[at]}") if 0 <= at < len(self.starts) else ""
             for at in (part - 1, part + 1)
         ]
         body = Markup("".join(self._rows(first, last, statuses)))
@@ -85,12 +92,12 @@ class SourceParts:
         inside = self.methods[
             bisect.bisect_left(self._method_lines, first) : bisect.bisect_right(self._method_lines, last)
         ]
-        counters = ("line", "branch")
+        counters = [each.counter for each in code_columns([self.file.source], False) if each.shows == "bar"]
         items = [
-            figures.Item(each["display"], request.method_link(each), [counter_of(each, name) for name in counters])
+            figures.Item(each.display, request.method_link(each), [each.counts[name] for name in counters])
             for each in inside
         ]
-        return Page(self.file["path"], main, crumbs, figure=figures.coverage_bars(items, counters), layout="beside")
+        return Page(self.file.path, main, crumbs, figure=figures.coverage_bars(items, counters), layout="beside")
 
     def _rows(self, first: int, last: int, statuses: dict[int, LineStatus]) -> Iterator[str]:
         for number, code in enumerate(self._html(self.lines[first - 1 : last]), first):
@@ -106,7 +113,7 @@ class SourceParts:
         text = "\n".join(lines)
         if not self.highlighted:
             return escape(text, quote=False).split("\n")
-        lexer = get_lexer_by_name(_LANGUAGES.get(self.file["path"].rpartition(".")[2], "java"), stripnl=False)
+        lexer = (find_lexer_class_for_filename(self.file.path) or TextLexer)(stripnl=False)
         return pygments.highlight(f"{text}\n", lexer, HtmlFormatter(nowrap=True)).split("\n")[: len(lines)]
 
     def _note(self, number: int, status: LineStatus) -> str:
@@ -127,11 +134,11 @@ class SourceParts:
             link = (
                 ""
                 if self.request.is_static
-                else f' href="{escape(self.request.link("tests", file=self.file["key"], line=number))}"'
+                else f' href="{escape(self.request.link("tests", file=self.key, line=number))}"'
             )
             notes.append(f'<a{link} title="{names}">{count}</a>')
         return " · ".join(notes)
 
-    def _tests_note(self, test_set: int) -> tuple[str, str]:
-        names = self.request.view.run.test_names([test_set])
+    def _tests_note(self, tests: Tests) -> tuple[str, str]:
+        names = sorted(tests)
         return plural(len(names), "test"), escape(listing(names, 3))

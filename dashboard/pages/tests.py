@@ -4,99 +4,91 @@ from __future__ import annotations
 
 import collections
 from functools import cache, lru_cache
-from operator import itemgetter
+from typing import NamedTuple
 
-from protocov.analytics.line_status import line_statuses
-from protocov.analytics.run import OPERATIONS
-from protocov.analytics.run_format import parse_line_tests
-from protocov.analytics.tables import Row, rows
-from protocov.dashboard.grid import Text, grid
+from protocov.analytics.model.facts import OPERATIONS
+from protocov.analytics.model.flow import NO_TESTS, Tests
+from protocov.analytics.model.lines import line_statuses
+from protocov.dashboard.grid import Number, Text, grid
 from protocov.dashboard.page import NotFound, Page, Request
 from protocov.dashboard.view import RunView
 
 
+class _Test(NamedTuple):
+    name: str
+    methods: int
+    fields: int
+
+
+class _Touch(NamedTuple):
+    name: str
+    kind: str
+    how: str
+    link: str
+
+
 def tests(request: Request) -> Page:
-    view, query = request.view, request.query
-    if not view.run.tests:
+    view = request.view
+    if not view.tests:
         raise NotFound("This run names no tests. Tests are told apart under pytest and unittest; JaCoCo XML has none.")
     if request.name:
         return _one_test(request)
     title, wanted = _touching(request)
-    word = query.get("q", "").lower()
-    found = [
-        each for each in _summaries(view) if (wanted is None or each["name"] in wanted) and word in each["name"].lower()
+    word = request.query.get("q", "").lower()
+    found = [each for each in _summaries(view) if (wanted is None or each.name in wanted) and word in each.name.lower()]
+    columns: list[Text[_Test] | Number[_Test]] = [
+        Text("name", "Test", lambda row: row.name, lambda row: request.link("tests", row.name))
     ]
-    columns = [Text("name", "Test", itemgetter("name"), lambda row: request.link("tests", row["name"]))]
-    columns += [Text("methods", "Methods", itemgetter("methods"), numeric=True)] * bool(view.classes)
-    columns += [Text("fields", "Fields", itemgetter("fields"), numeric=True)]
-    crumbs = [("Tests", request.link("tests"))] * (wanted is not None)
+    if view.classes.all:
+        columns.append(Number("methods", "Methods", lambda row: row.methods))
+    columns.append(Number("fields", "Fields", lambda row: row.fields))
+    crumbs = [] if wanted is None else [("Tests", request.link("tests"))]
     return Page(title, grid(request, found, columns).html, crumbs, request.render("filters", noun="tests", untested=""))
 
 
-def _touching(request: Request) -> tuple[str, set[str] | None]:
-    view, run, query = request.view, request.view.run, request.query
-    if field := query.get("field"):
-        ids = run.fields["id"][run.fields["qualified"] == field]
-        return f"Tests that touch {field}", set(
-            run.test_names(use["tests"] for each in ids for use in run.uses_by_field[each])
-        )
-    file = next((each for each in view.files.values() if each["key"] == query.get("file")), None)
+def _touching(request: Request) -> tuple[str, Tests | None]:
+    view, query = request.view, request.query
+    if name := query.get("field"):
+        fields = (each for each in view.run.fields() if each.qualified == name)
+        return f"Tests that touch {name}", NO_TESTS.union(*(each.tests() for each in fields))
+    file = view.files.by_key.get(query.get("file", ""))
     if file is None:
         return "Tests", None
-    line, methods = request.number("line"), view.methods_of(view.classes_by_file[file["id"]])
-    status = line_statuses(file, methods).get(line)
-    return f"Tests that run {file['path']}:{line}", set(run.test_names([status.tests] if status else []))
+    line = request.number("line")
+    status = line_statuses(file).get(line)
+    return f"Tests that run {file.path}:{line}", status.tests if status else NO_TESTS
 
 
 @lru_cache(maxsize=1)
-def _summaries(view: RunView) -> list[Row]:
-    run = view.run
+def _summaries(view: RunView) -> list[_Test]:
     methods: collections.Counter[str] = collections.Counter()
-    for line_tests, count in collections.Counter(run.methods["line_tests"]).items():
-        methods.update(
-            dict.fromkeys(run.method_tests(line_tests), count) if count > 1 else run.method_tests(line_tests)
-        )
-    fields = collections.Counter(
-        name for uses in list(run.uses_by_field.values()) for name in run.test_names(use["tests"] for use in uses)
-    )
-    return [{"name": name, "methods": methods[name], "fields": fields[name]} for name in run.tests]
+    for hits, count in collections.Counter(method.hits for method in view.methods).items():
+        methods.update(dict.fromkeys(hits.all_tests(), count))
+    fields = collections.Counter(name for field in view.run.fields() for name in field.tests())
+    return [_Test(name, methods[name], fields[name]) for name in view.tests]
 
 
 def _one_test(request: Request) -> Page:
-    view, run, name = request.view, request.view.run, request.name
-    if name not in run.tests:
+    view, name = request.view, request.name
+    if name not in view.tests:
         raise NotFound(f"No test called {name} touched anything in this run.")
-    member = str(run.tests.index(name))
-    own_sets = {at for at, members in enumerate(run.test_sets) if member in members.split()}
-    ran = cache(lambda line_tests: any(test_set in own_sets for _, test_set in parse_line_tests(line_tests)))
-    operations = collections.defaultdict(set)
-    for use in rows(run.uses[run.uses["tests"].isin(own_sets)]):
-        operations[use["source"], use["message"], use["field"]].add(use["operation"])
-    order = (*OPERATIONS, "serialized", "parsed")
-    found = [
-        {
-            "name": f"{key[1]}.{key[2]}",
-            "kind": "field",
-            "how": ", ".join(sorted(used, key=order.index)),
-            "link": request.message_link(*key),
-        }
-        for key, used in operations.items()
-    ]
+    found = []
+    for field in view.run.fields():
+        if used := {use.operation for use, names in field.uses.items() if name in names}:
+            ordered = [each for each in OPERATIONS if each in used] + sorted(used.difference(OPERATIONS), reverse=True)
+            link = request.message_link(field.source, field.owner, field.name)
+            found.append(_Touch(field.qualified, "field", ", ".join(ordered), link))
+    ran = cache(lambda hits: any(name in names for _, names in hits.tests))
     found += [
-        {
-            "name": f"{each['class']}.{each['display']}",
-            "kind": "method",
-            "how": each["operation"],
-            "link": request.method_link(each),
-        }
+        _Touch(f"{each.owner.name}.{each.display}", "method", each.operation, request.method_link(each))
         for each in view.methods
-        if ran(each["line_tests"])
+        if ran(each.hits)
     ]
-    found = [each for each in found if request.query.get("q", "").lower() in each["name"].lower()]
-    columns = [
-        Text("name", "Touches", itemgetter("name"), itemgetter("link")),
-        Text("kind", "Kind", itemgetter("kind")),
-        Text("how", "How", itemgetter("how")),
+    found = [each for each in found if request.query.get("q", "").lower() in each.name.lower()]
+    columns: list[Text[_Touch]] = [
+        Text("name", "Touches", lambda row: row.name, lambda row: row.link),
+        Text("kind", "Kind", lambda row: row.kind),
+        Text("how", "How", lambda row: row.how),
     ]
     top = request.render("filters", noun="fields and methods", untested="")
     return Page(name, grid(request, found, columns).html, [("Tests", request.link("tests"))], top)

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import pytest
 
-from protocov.analytics.counter import Counter
-from protocov.analytics.settings import load_settings
+from protocov.analytics.gate.settings import load_settings
+from protocov.analytics.model.counter import Counter
 from support import PARCEL, SHOP, Project
 
 TOUCH = {

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from protocov.analytics.settings import load_settings
+from protocov.analytics.gate.settings import load_settings
 from support import PYTEST, ROOT, Project
 
 DOCS = ROOT / "docs"

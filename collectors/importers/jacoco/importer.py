@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.merge import merge_runs
-from protocov.analytics.project import project_root
-from protocov.analytics.run import Run
+from protocov.analytics.model.packed import pack
+from protocov.analytics.model.run import Run
+from protocov.analytics.store.merge import merge_runs
+from protocov.analytics.store.project import project_root
 from protocov.codegen.schema import Schema
 from protocov.collectors.importers.jacoco.mapping import JavaMapping
 from protocov.collectors.importers.jacoco.xml_reader import read_report
@@ -31,7 +32,7 @@ def import_reports(
     for file in run.files:
         candidates = texts[file.path.rpartition("/")[2]]
         if found := next((each for each in candidates if each.as_posix().endswith(f"/{file.path}")), None):
-            file.text = found.read_text(encoding="utf-8-sig", errors="replace")
+            file.text = pack(found.read_text(encoding="utf-8-sig", errors="replace"))
     if sources and not any(file.text for file in run.files):
         run.info.notes.append(
             f"No source was found below {sources[0]}: it should hold a path that ends in {run.files[0].path}."

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from protocov.analytics.run import Class, Field, Message
+from protocov.analytics.model.code import Class
+from protocov.analytics.model.items import Field, Message, SchemaFile
 from protocov.codegen.names import snake_case
 
 BUILDER = "$Builder"
@@ -24,10 +25,13 @@ def is_other_generated(each: Class) -> bool:
     return any(method.name in ("registerAllExtensions", "internalGetValueMap") for method in each.methods)
 
 
-def inferred_message(binary_name: str, is_top_a_message: bool, builder: Class | None) -> tuple[Message, dict[str, str]]:
+def inferred_message(
+    schema: SchemaFile, binary_name: str, is_top_a_message: bool, builder: Class | None
+) -> tuple[Message, dict[str, str]]:
     """The message, and the stem of each of its fields' accessors."""
     package, _, path = binary_name.rpartition("/")
     class_name = ".".join(path.split("$")[0 if is_top_a_message else 1 :])
+    full_name = ".".join(filter(None, (package.replace("/", "."), class_name)))
     methods = _names(builder)
     cleared = (
         [m.name[5:] for m in builder.methods if m.name.startswith("clear") and m.signature[:2] == "()"]
@@ -45,11 +49,19 @@ def inferred_message(binary_name: str, is_top_a_message: bool, builder: Class | 
         marks = {"string": f"get{stem}Bytes", "enum": f"get{stem}Value", "message": f"get{stem}OrBuilder"}
         kind = next((kind for kind, mark in marks.items() if mark in methods and mark[3:] not in stems), "")
         kind = kind or ("message" if f"merge{stem}" in methods and stem != "From" else "")
-        declared = " ".join(filter(None, (label * (label != "singular"), kind)))
-        fields[name] = Field(name, number, declared, label, kind, has_presence=f"has{stem}" in methods)
+        declared = kind if label == "singular" else f"{label} {kind}".strip()
+        fields[name] = Field(
+            schema=schema,
+            owner=full_name,
+            name=name,
+            number=number,
+            type=declared,
+            label=label,
+            value_kind=kind,
+            has_presence=f"has{stem}" in methods,
+        )
         stem_by_name[name] = stem
-    full_name = ".".join(filter(None, (package.replace("/", "."), class_name)))
-    return Message(full_name, list(fields.values()), class_name), stem_by_name
+    return Message(schema, full_name, class_name, fields=list(fields.values())), stem_by_name
 
 
 def _numbered(stems: list[str]) -> dict[str, tuple[str, int]]:

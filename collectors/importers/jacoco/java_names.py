@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from protocov.analytics.run import Field
+from protocov.analytics.model.items import Field
 from protocov.codegen.model import File
 
 
@@ -54,7 +54,7 @@ def stem_of(field: Field, methods: Collection[str]) -> str:
 
 
 def accessors(field: Field, stem: str) -> Iterator[tuple[str, Accessor]]:
-    for pattern, accessor in _patterns(field.label, field.kind).items():
+    for pattern, accessor in _patterns(field.label, field.value_kind).items():
         yield pattern.format(stem), accessor
 
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from protocov.analytics.counter import SLOT
-from protocov.analytics.run import NO_TESTS, Class, Field, Message, Method, Run, SchemaFile, SourceFile
+from protocov.analytics.model.code import Class, Method, SourceFile
+from protocov.analytics.model.items import Field, Message, SchemaFile
+from protocov.analytics.model.run import Run
 from protocov.codegen.schema import Schema
 from protocov.collectors.importers.jacoco import inference, java_names
 from protocov.collectors.importers.jacoco.inference import BUILDER
 from protocov.collectors.recording.schema_facts import describe, digest_of
+from protocov.collectors.sources import JAVA
 
 _NAMES_SHOWN = 3
 
@@ -21,7 +23,7 @@ class JavaMapping:
         self.found: set[str] = set()
         self.inferred: dict[str, SchemaFile] = {}
         for file in schema.named_files() if schema else ():
-            described = describe(file, "jacoco", schema.paths.get(file.name) if schema else None, root)
+            described = describe(file, JAVA, "java", schema.paths.get(file.name) if schema else None, root)
             run.schemas.append(described)
             for prefix in java_names.class_prefixes(file):
                 self.declared |= {prefix + each.class_name.replace(".", "$"): each for each in described.messages}
@@ -35,7 +37,7 @@ class JavaMapping:
         elif self.inferred:
             for schema in self.inferred.values():
                 schema.messages.sort(key=lambda message: message.name)
-                schema.digest = digest_of(schema.messages, [])
+                schema.digest = digest_of(schema)
                 self.run.schemas.append(schema)
             self.run.info.notes.append(
                 "Message and field names are inferred from the Java accessors. Pass --schema for the declared ones."
@@ -77,9 +79,10 @@ class JavaMapping:
     def _infer(
         self, file: SourceFile, name: str, is_top: bool, classes: dict[str, Class]
     ) -> tuple[Message, dict[str, str]]:
-        message, stems = inference.inferred_message(name, is_top, classes.get(name + BUILDER))
-        blank = SchemaFile("jacoco", file.path, file.package, "", [], [], inferred=True)
-        known = self.inferred.setdefault(file.path, blank).messages
+        blank = SchemaFile(JAVA, file.path, file.package, dialect="java", inferred=True)
+        schema = self.inferred.setdefault(file.path, blank)
+        message, stems = inference.inferred_message(schema, name, is_top, classes.get(name + BUILDER))
+        known = schema.messages
         # The same class in two groups is one message, unless its fields differ.
         for twin in (each for each in known if each.name == message.name):
             present = {field.name for field in twin.fields}
@@ -103,7 +106,7 @@ class JavaMapping:
         )
         for schema in self.run.schemas:
             schema.messages = [each for each in schema.messages if each.name in self.found]
-            schema.digest = digest_of(schema.messages, schema.enum_values)
+            schema.digest = digest_of(schema)
         self.run.schemas = [schema for schema in self.run.schemas if schema.messages]
 
 
@@ -122,7 +125,7 @@ def _map_methods(message: Message, stems: dict[str, str], classes: list[Class]) 
     }
     own = classes[0].binary_name.removesuffix(BUILDER)
     for method in (method for each in classes for method in each.methods):
-        ran = method.counts[SLOT["method"] + 1] > 0
+        ran = method.ran
         if method.name not in table or _is_of_whole_message(method, own):
             method.operation = java_names.whole_message_operation(method.name, method.signature)
             method.part = oneofs.get(method.name, "")
@@ -133,7 +136,7 @@ def _map_methods(message: Message, stems: dict[str, str], classes: list[Class]) 
         if accessor.use:
             method.field = field.name
             if ran:
-                field.uses[accessor.use, "application" if accessor.is_certain else "inferred"] = NO_TESTS
+                field.add_use(accessor.use, "application" if accessor.is_certain else "inferred")
                 message.used = True
 
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from xml.parsers import expat
 
-from protocov.analytics.counter import NO_COUNTS, SLOT, Counts, add_counts
 from protocov.analytics.errors import InputError
-from protocov.analytics.jvm_names import class_title, method_title
-from protocov.analytics.run import Class, Method, SourceFile
+from protocov.analytics.model.code import Class, Method, SourceFile
+from protocov.analytics.model.counter import Counter, Counts, add_counts
+from protocov.analytics.model.flow import Hits
+from protocov.analytics.model.jvm_names import class_title, method_title
+from protocov.analytics.model.lines import pack_lines
+from protocov.collectors.sources import JAVA
 
 MAX_BYTES = 4 * 2**30
 MAX_DEPTH = 100
@@ -18,7 +21,7 @@ MAX_TAG_BYTES = 4 * 2**20
 _LARGEST_NUMBER = 2**40
 _CHUNK = 2**20
 _PASS_XML = "Pass JaCoCo's XML report, such as target/site/jacoco/jacoco.xml or jacocoTestReport.xml."
-_SLOTS = {name.upper(): slot for name, slot in SLOT.items()}
+_COUNTERS = {name.upper(): name for name in JAVA.code_counters}
 _OTHER_ROOTS = {
     "coverage": "a Cobertura or Clover report",
     "testsuite": "a JUnit test report",
@@ -81,6 +84,11 @@ def _number(text: str) -> int:
     return number
 
 
+@lru_cache(maxsize=65536)
+def _counter(name: str, missed: str, covered: str) -> tuple[str, Counter]:
+    return _COUNTERS[name], Counter(_number(missed), _number(covered))
+
+
 class _Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -91,12 +99,12 @@ class _Reader:
         self.parser.EntityDeclHandler = self._refuse_entity
         self.parser.StartDoctypeDeclHandler = self._refuse_html
         # Each open element but the empty ones, with its attributes and the counters that it has shown so far.
-        self._open: list[tuple[str, dict[str, str], list[int]]] = []
-        self._counts: list[int] = []
-        self._methods: list[Method] = []
-        self._lines: list[int] = []
+        self._open: list[tuple[str, dict[str, str], list[tuple[str, Counter]]]] = []
+        self._counts: list[tuple[str, Counter]] = []
+        self._methods: list[tuple[dict[str, str], Hits]] = []
+        self._lines: list[tuple[int, ...]] = []
         self._package_files: dict[str, SourceFile] = {}
-        self._shared: dict[Counts, Counts] = {}
+        self._shared_hits = cache(lambda counters: Hits(Counts(counters)))
 
     def place(self) -> str:
         return f"line {self.parser.CurrentLineNumber}, column {self.parser.CurrentColumnNumber}"
@@ -109,17 +117,17 @@ class _Reader:
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         if name == "counter":
-            slot, counts = _SLOTS[attributes["type"]], self._counts
-            counts[slot] = _number(attributes["missed"])
-            counts[slot + 1] = _number(attributes["covered"])
+            self._counts.append(_counter(attributes["type"], attributes["missed"], attributes["covered"]))
         elif name == "line":
             get = attributes.get
-            self._lines += (
-                _number(attributes["nr"]),
-                _number(get("mi", "0")),
-                _number(get("ci", "0")),
-                _number(get("mb", "0")),
-                _number(get("cb", "0")),
+            self._lines.append(
+                (
+                    _number(attributes["nr"]),
+                    _number(get("mi", "0")),
+                    _number(get("ci", "0")),
+                    _number(get("mb", "0")),
+                    _number(get("cb", "0")),
+                )
             )
         else:
             parent = self._open[-1][0]
@@ -130,52 +138,52 @@ class _Reader:
     def _push(self, name: str, attributes: dict[str, str]) -> None:
         if len(self._open) > MAX_DEPTH:
             raise InputError(f"{self.path} nests deeper than the limit of {MAX_DEPTH} elements. {_PASS_XML}")
-        self._counts = list(NO_COUNTS)
+        self._counts = []
         self._open.append((name, attributes, self._counts))
 
     def _end(self, name: str) -> None:
         if name == "counter" or name == "line":
             return
-        _, attributes, numbers = self._open.pop()
+        _, attributes, counters = self._open.pop()
         if not self._open:
             return
         _, outer, self._counts = self._open[-1]
-        counts = tuple(numbers)
         if name == "method":
-            method, descriptor = attributes["name"], attributes["desc"]
-            title = method_title(outer["name"], method, descriptor)
-            counts = self._shared.setdefault(counts, counts)
-            self._methods.append(Method(method, title, _number(attributes.get("line", "0")), counts, descriptor))
+            self._methods.append((attributes, self._shared_hits(tuple(counters))))
         elif name == "class":
-            self._end_class(attributes, counts, outer["name"])
+            self._end_class(attributes, Counts(counters), outer["name"])
         elif name == "sourcefile":
             file = self._file(outer["name"], attributes["name"])
-            file.counts, file.lines, self._lines = counts, " ".join(map(str, self._lines)), []
+            file.counts, file.line_table, self._lines = Counts(counters), pack_lines(self._lines), []
         elif name == "package":
             self._end_package()
 
     def _end_class(self, attributes: dict[str, str], counts: Counts, package: str) -> None:
         binary_name = attributes["name"]
-        if self._methods or any(counts):  # JaCoCo lists no interface either
+        if self._methods or counts.counts_anything():  # JaCoCo lists no interface either
             # Without debug information a class names no source, and stands for a file of its own.
             name = attributes.get("sourcefilename") or binary_name.rpartition("/")[2].partition("$")[0] + ".class"
-            self._file(package, name).classes.append(
-                Class(class_title(binary_name), self._methods, counts, binary_name)
-            )
+            file = self._file(package, name)
+            owner = Class(file, class_title(binary_name), counts, binary_name)
+            for each, hits in self._methods:
+                title = method_title(binary_name, each["name"], each["desc"])
+                line = _number(each.get("line", "0"))
+                owner.methods.append(Method(owner, each["name"], title, line, hits, each["desc"]))
+            file.classes.append(owner)
         self._methods = []
 
     def _file(self, package: str, name: str) -> SourceFile:
         if name not in self._package_files:
             group = "/".join(attributes["name"] for element, attributes, _ in self._open if element == "group")
             path = f"{package}/{name}" if package else name
-            self._package_files[name] = SourceFile("jacoco", package.replace("/", "."), path, "", [], group=group)
+            self._package_files[name] = SourceFile(JAVA, package.replace("/", "."), path, "", group=group)
         return self._package_files[name]
 
     def _end_package(self) -> None:
         for file in self._package_files.values():
-            if not any(file.counts):
+            if not file.counts.counts_anything():
                 file.counts = add_counts(each.counts for each in file.classes)
-            if any(file.counts):
+            if file.counts.counts_anything():
                 file.digest = _digest(file)
                 self.files.append(file)
         self._package_files = {}
@@ -191,7 +199,7 @@ class _Reader:
 def _digest(file: SourceFile) -> str:
     """Of what a build decides, not of what ran."""
     shape = [
-        (each.binary_name, [f"{m.name}{m.signature}{m.line}:{m.counts[0] + m.counts[1]}" for m in each.methods])
+        (each.binary_name, [f"{m.name}{m.signature}{m.line}:{m.counts['instruction'].total}" for m in each.methods])
         for each in file.classes
     ]
     return hashlib.sha256(repr(sorted(shape)).encode()).hexdigest()

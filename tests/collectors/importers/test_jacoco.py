@@ -10,6 +10,7 @@ import pytest
 from protocov.codegen.schema import load_schema
 from protocov.collectors.importers.jacoco import java_names
 from protocov.collectors.recording.schema_facts import describe
+from protocov.collectors.sources import JAVA
 from support import FIXTURES, PARCEL, ROOT, require, table
 
 REPORT = (PARCEL / "a.xml").read_text()
@@ -130,7 +131,7 @@ def test_every_accessor_that_protoc_generates_is_mapped(project):
             name: found for path in out.rglob("*.java") for name, found in documented_methods(path, out).items()
         }
         for file in schema.named_files():
-            for message in describe(file, "jacoco", None, folder).messages:
+            for message in describe(file, JAVA, "java", None, folder).messages:
                 if message.name == "post.Letter.Builder":
                     continue  # protoc's Java for it does not compile
                 (name,) = {

@@ -41,8 +41,8 @@ IMPORTS = "import copy, pickle\nfrom google.protobuf import json_format, text_fo
 
 @pytest.fixture(scope="module", params=RUNTIMES)
 def facts_by_test(request, tmp_path_factory):
-    from protocov.analytics.run import READS, WRITES
-    from protocov.analytics.run_reader import read_run
+    from protocov.analytics.model.facts import READS, WRITES
+    from protocov.analytics.store.reader import read_run
 
     project = Project(tmp_path_factory.mktemp("cases")).with_pb2()
     project.write(
@@ -52,7 +52,7 @@ def facts_by_test(request, tmp_path_factory):
     project.run(*PYTEST, options=["-o", "run"], env={"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": request.param})
     (schema,) = read_run(project.path / "run").schemas
     letters = {"serialized": "s", "parsed": "p"} | dict.fromkeys(WRITES, "w") | dict.fromkeys(READS, "r")
-    facts = [(f"e:{value.name}", value.tests) for value in schema.enum_values]
+    facts = [(f"e:{value.name}", value.tests()) for value in schema.enum_values]
     for field in (field for message in schema.messages for field in message.fields):
         facts += [
             (f"{letters[operation]}:{field.name}", tests)

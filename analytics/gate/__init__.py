@@ -1,0 +1,1 @@
+"""Decides whether a run passes: settings, rules, limits and the baseline."""

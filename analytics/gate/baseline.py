@@ -1,0 +1,133 @@
+"""Fails on what is untested now and was not untested when the baseline was written.
+
+Generated methods belong to a subject: the field, oneof, message or class that they were generated for. The methods of
+a subject that the baseline has never heard of count as one item with it, so that adding a field asks for one test.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from protocov.analytics.gate.baseline_file import Baseline
+from protocov.analytics.gate.violations import Violation
+from protocov.analytics.measure.names import Names, named_methods
+from protocov.analytics.model.code import Method
+from protocov.analytics.model.items import Field, Message, Place
+from protocov.analytics.model.run import Run
+from protocov.analytics.text import listing
+
+_FIELDS_NAMED = 20
+
+
+def baseline_of(run: Run) -> Baseline:
+    baseline, names = Baseline(), Names(run)
+    for field in run.fields():
+        if field.tested is False:
+            baseline["field", field.source.name].add(names.of_item(field))
+    subjects: dict[tuple[str, str], bool] = {}  # whether all its methods ran
+    for name, method in named_methods(run):
+        source = method.owner.file.source.name
+        if method.never_ran:
+            baseline["method", source].add(name)
+            subjects[source, _subject(method)] = False
+        else:
+            subjects.setdefault((source, _subject(method)), True)
+    for (source, subject), is_tested in subjects.items():
+        if subject and is_tested and subject not in baseline["field", source]:
+            baseline["tested", source].add(subject)
+    return baseline
+
+
+class Comparison:
+    """A run against a baseline. With `strict`, each method of a new subject must be tested too."""
+
+    def __init__(self, run: Run, accepted: Baseline, strict: bool) -> None:
+        self._run = run
+        self._accepted = accepted
+        self._strict = strict
+        self._names = Names(run)
+        self._still_untested = 0  # of what the baseline accepts
+        self._known = {
+            (source, name) for kind, source in list(accepted) if kind != "method" for name in accepted[kind, source]
+        }
+        self._unaccepted_methods: list[tuple[str, Method]] = []
+        self._sort_methods()
+        # A message is known if any of its fields is, and has grown if any is not.
+        self._grown = set()
+        for message in run.messages():
+            key = (message.source.name, message.name)
+            are_known = [self._is_known(field) for field in message.fields]
+            if any(are_known):
+                self._known.add(key)
+            if not all(are_known):
+                self._grown.add(key)
+        self.violations = [each for message in run.messages() for each in self._field_violations(message)]
+        self.violations += self._method_violations()
+
+    @property
+    def slack(self) -> int:
+        """How many of the accepted items no longer need to be."""
+        return self._accepted.count("field") + self._accepted.count("method") - self._still_untested
+
+    def _sort_methods(self) -> None:
+        """An accepted method shows that its subject is known. The others that never ran are judged later."""
+        for name, method in named_methods(self._run):
+            source = method.owner.file.source.name
+            if name in self._accepted["method", source]:
+                self._known.add((source, _subject(method)))
+                self._still_untested += method.never_ran
+            elif method.never_ran:
+                self._unaccepted_methods.append((name, method))
+
+    def _is_known(self, field: Field) -> bool:
+        return (field.source.name, self._names.of_item(field)) in self._known
+
+    def _field_violations(self, message: Message) -> Iterator[Violation]:
+        source = message.source.name
+        untested = [field for field in message.fields if field.tested is False]
+        newly_untested = [each for each in untested if self._names.of_item(each) not in self._accepted["field", source]]
+        self._still_untested += len(untested) - len(newly_untested)
+        if (source, message.name) not in self._known and _is_wholly_untested(message, newly_untested):
+            fields = f": {listing([each.qualified for each in newly_untested], _FIELDS_NAMED)}" if untested else ""
+            yield Violation(f"message {message.name} is untested and not in the baseline{fields}", message.place)
+            return
+        for field in newly_untested:
+            name = self._names.of_item(field)
+            yield Violation(
+                f"field {name} is untested and not in the baseline; write or read it in a test", field.place
+            )
+
+    def _method_violations(self) -> Iterator[Violation]:
+        places = {(each.source.name, each.name): each.place for each in self._run.messages() if each.line}
+        places |= {(each.source.name, each.qualified): each.place for each in self._run.fields() if each.line}
+        for name, method in self._unaccepted_methods:
+            if self._strict or not self._comes_with_something_new(method):
+                place = places.get((method.owner.source.name, _subject(method)))
+                text = f"method {name} is untested and not in the baseline; call it in a test"
+                yield Violation(text, place or Place(method.owner.file.path, method.line))
+
+    def _comes_with_something_new(self, method: Method) -> bool:
+        source, subject = method.owner.source, _subject(method)
+        if subject and (source.name, subject) not in self._known:
+            return True
+        # For a new field, protoc's Java also gains helpers that belong to the whole message.
+        is_helper = source.infers and not method.part and method.operation in ("other", "build")
+        return is_helper and (source.name, method.owner.message) in self._grown
+
+
+def _is_wholly_untested(message: Message, untested: list[Field]) -> bool:
+    """If so, it is reported once, as a message. A lone field is better named itself."""
+    if message.fields:
+        return len(untested) == len(message.fields) > 1
+    # Without methods, an empty message has nothing to answer for.
+    return not message.used and bool(message.source.code_counters)
+
+
+def _subject(method: Method) -> str:
+    """Empty for hand-written code."""
+    owner = method.owner
+    if method.part:
+        return f"{owner.message}.{method.part}"
+    if owner.message:
+        return owner.message
+    return owner.qualified if owner.generated else ""

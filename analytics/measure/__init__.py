@@ -1,0 +1,1 @@
+"""Counts a run: rollups, selection, gaps and diffs."""

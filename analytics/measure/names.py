@@ -1,0 +1,51 @@
+"""Names for methods and items that stay the same from run to run, for baselines and diffs."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterator
+
+from protocov.analytics.model.code import Method
+from protocov.analytics.model.items import Item, Message, SchemaFile, Site
+from protocov.analytics.model.run import Run
+from protocov.analytics.text import printable
+
+
+def named_methods(run: Run) -> Iterator[tuple[str, Method]]:
+    """An overload is named with its parameters. Other twins, such as a property and its setter, are numbered."""
+    repeats_by_class: dict[tuple[str, str], dict[str, int]] = collections.defaultdict(dict)
+    for owner in run.classes():
+        prefix, repeats = one_line(owner.qualified), repeats_by_class[owner.source.name, owner.qualified]
+        for method in owner.methods:
+            name = method.display if method.signature else method.name
+            if not name.isidentifier():
+                name = one_line(name)
+            count = repeats[name] = repeats.get(name, 0) + 1
+            yield (f"{prefix}.{name}" if count == 1 else f"{prefix}.{name}#{count}"), method
+
+
+def one_line(name: str) -> str:
+    return " ".join(printable(name).split())
+
+
+class Names:
+    """A full name, followed by its module where two schemas of one source declare it."""
+
+    def __init__(self, run: Run) -> None:
+        declared = {(each.schema, each.name) for each in run.messages()}
+        declared |= {(each.schema, each.owner) for each in (*run.enum_values(), *run.rpcs())}
+        counts = collections.Counter((schema.source, name) for schema, name in declared)
+        self._ambiguous = {(schema, name) for schema, name in declared if counts[schema.source, name] > 1}
+
+    def of_message(self, message: Message) -> str:
+        return message.name + self._home(message.schema, message.name)
+
+    def of_item(self, item: Item) -> str:
+        """A site goes by its function and field, so that moving code changes nothing."""
+        name = item.qualified + self._home(item.schema, item.owner)
+        return one_line(f"{item.operation} of {name} in {item.function}") if isinstance(item, Site) else name
+
+    def _home(self, schema: SchemaFile, name: str) -> str:
+        if (schema, name) not in self._ambiguous:
+            return ""
+        return one_line(f"@{schema.module_path or schema.name}")

@@ -1,0 +1,144 @@
+"""Narrows a run in place: by the settings' exclusions, or to some classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from protocov.analytics.errors import InputError
+from protocov.analytics.measure.patterns import matcher
+from protocov.analytics.model.code import Method
+from protocov.analytics.model.items import Item, Message
+from protocov.analytics.model.run import Excluded, Run
+
+
+class Exclusion(NamedTuple):
+    """Each part but the reason is a pattern, or empty."""
+
+    reason: str
+    message: str = ""
+    field: str = ""
+    operation: str = ""
+    enum_value: str = ""
+
+    def __str__(self) -> str:
+        return ", ".join(f"{key} {value}" for key, value in self._asdict().items() if value and key != "reason")
+
+
+@dataclass
+class _Removal:
+    messages: set[Message] = field(default_factory=set)
+    items: set[Item] = field(default_factory=set)
+    methods: set[Method] = field(default_factory=set)
+
+    def names(self) -> list[str]:
+        """What goes, each thing under the name of the largest part that goes with it."""
+        messages = {message.name for message in self.messages}
+        items = {item.qualified for item in self.items if item.kind != "field" or item.owner not in messages}
+        methods = {
+            f"{method.owner.qualified}.{method.display}"
+            for method in self.methods
+            if method.owner.message not in messages and _subject(method) not in items
+        }
+        return sorted(messages | items | methods)
+
+
+def apply_exclusions(run: Run, exclusions: Iterable[Exclusion], exclude_deprecated: bool) -> None:
+    removals = [(str(each), each.reason, _matched(run, each)) for each in exclusions]
+    if exclude_deprecated:
+        removals.append(("deprecated", "marked deprecated in the schema", _deprecated(run)))
+    run.excluded = [Excluded(what, reason, removal.names()) for what, reason, removal in removals]
+    for _, _, removal in removals:
+        _remove(run, removal)
+
+
+def keep_only_classes(run: Run, pattern: str) -> None:
+    """The pattern may leave out the package. A stock `_pb2` class goes by its message's name."""
+    matches = matcher([pattern])
+    classes = {each for each in run.classes() if matches(each.qualified) or matches(each.name)}
+    names = {each.message for each in classes}
+    messages = {each for each in run.messages() if each.name in names or matches(each.name) or matches(each.class_name)}
+    if not classes and not messages:
+        raise InputError(
+            f"No class in {run.path} matches {pattern!r}. `protocov report` lists them; * matches any text."
+        )
+    enums = {each.type_name for message in messages for each in message.fields}
+    unrelated: set[Item] = {*run.rpcs(), *(value for value in run.enum_values() if value.owner not in enums)}
+    _remove(run, _Removal(set(run.messages()) - messages, unrelated))
+    for file in run.files:
+        if not classes.issuperset(file.classes):
+            file.classes = [each for each in file.classes if each in classes]
+            file.sum_classes()
+    run.files = [file for file in run.files if file.classes]
+    kept = {message.name for message in messages}
+    run.verdicts = [verdict for verdict in run.verdicts if verdict.message in kept]
+
+
+def _subject(method: Method) -> str:
+    """The full name of the field or oneof that the method exists for."""
+    return f"{method.owner.message}.{method.part}" if method.part else ""
+
+
+def _matched(run: Run, exclusion: Exclusion) -> _Removal:
+    if exclusion.enum_value:
+        is_value = matcher([exclusion.enum_value])
+        return _Removal(items={value for value in run.enum_values() if is_value(value.qualified)})
+    is_message = matcher([exclusion.message or "*"])
+    is_field = matcher([exclusion.field])
+
+    @cache
+    def is_chosen(message: str, name: str) -> bool:
+        if not exclusion.field:
+            return bool(message) and is_message(message)
+        return bool(name) and is_message(message) and (is_field(name) or is_field(f"{message}.{name}"))
+
+    classes = (each for each in run.classes() if each.message and is_message(each.message))
+    methods = {method for each in classes for method in each.methods if is_chosen(each.message, method.part)}
+    if exclusion.operation:
+        is_operation = cache(matcher([exclusion.operation]))
+        return _Removal(methods={method for method in methods if is_operation(method.operation)})
+    removal = _Removal(items={each for each in run.fields() if is_chosen(each.owner, each.name)}, methods=methods)
+    if not exclusion.field:
+        removal.messages = {message for message in run.messages() if is_message(message.name)}
+        names = {message.name for message in removal.messages}
+        removal.items.update(
+            value for value in run.enum_values() if is_message(value.owner) or value.owner.rpartition(".")[0] in names
+        )
+    return removal
+
+
+def _deprecated(run: Run) -> _Removal:
+    messages = {message for message in run.messages() if message.deprecated}
+    gone = {message.name for message in messages}
+    items = {item for item in run.items() if item.deprecated or (item.kind == "field" and item.owner in gone)}
+    fields = {item.qualified for item in items}
+    owners = gone | {item.owner for item in items}
+    classes = (each for each in run.classes() if each.message in owners)
+    methods = {m for each in classes for m in each.methods if each.message in gone or _subject(m) in fields}
+    return _Removal(messages, items, methods)
+
+
+def _remove(run: Run, removal: _Removal) -> None:
+    for schema in run.schemas:
+        schema.messages = [each for each in schema.messages if each not in removal.messages]
+        schema.enum_values = [each for each in schema.enum_values if each not in removal.items]
+        schema.rpcs = [each for each in schema.rpcs if each not in removal.items]
+    for message in run.messages():
+        message.fields = [each for each in message.fields if each not in removal.items]
+    for each in run.fields():
+        each.sites = [site for site in each.sites if site not in removal.items]
+    run.schemas = [schema for schema in run.schemas if schema.messages or schema.enum_values or schema.rpcs]
+    # Only what lost a method is summed again, since JaCoCo's own line counts are not sums.
+    classes = {method.owner for method in removal.methods}
+    for owner in classes:
+        owner.methods = [method for method in owner.methods if method not in removal.methods]
+        owner.sum_methods()
+    emptied = set()
+    for file in {owner.file for owner in classes}:
+        file.classes = [owner for owner in file.classes if owner not in classes or owner.methods]
+        file.sum_classes()
+        if not file.classes:
+            emptied.add(file)
+    run.files = [file for file in run.files if file not in emptied]

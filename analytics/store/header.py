@@ -1,0 +1,33 @@
+"""Tells from a file's first bytes whether it is a run, and in which format."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from protocov.analytics.errors import InputError
+
+FORMAT = 2
+APPLICATION_ID = int.from_bytes(b"pcov")
+SQLITE_MAGIC = b"SQLite format 3\0"
+_HEADER_BYTES = 100
+
+
+def format_of(path: Path) -> int:
+    again = "Record one with `protocov run -- COMMAND`."
+    if not path.is_file():
+        raise InputError(f"{path}: {'not a file' if path.exists() else 'no such run file'}. {again}")
+    with path.open("rb") as file:
+        header = file.read(_HEADER_BYTES)
+    if not header:
+        raise InputError(f"{path} is empty, so it is not a run. {again}")
+    if not SQLITE_MAGIC.startswith(header[:16]):
+        raise InputError(f"{path} is not a protocov run. {again} JaCoCo XML goes through `protocov import`.")
+    page_size, pages = int.from_bytes(header[16:18]), int.from_bytes(header[28:32])
+    if len(header) < _HEADER_BYTES or path.stat().st_size < page_size * pages:
+        raise InputError(f"{path} is truncated. Copy it again, or record the run again.")
+    if int.from_bytes(header[68:72]) != APPLICATION_ID:
+        raise InputError(f"{path} is an SQLite database of some other program, not a protocov run. {again}")
+    version = int.from_bytes(header[60:64])
+    if version > FORMAT:
+        raise InputError(f"{path} is in format {version}, newer than this protocov's {FORMAT}. Upgrade protocov.")
+    return version

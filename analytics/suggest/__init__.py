@@ -1,0 +1,1 @@
+"""What to do about a gap: its description, and the calls that would close it."""

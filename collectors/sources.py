@@ -1,0 +1,17 @@
+"""The sources that the collectors make runs from. Each is stored in the run, which is all that a view knows of it."""
+
+from protocov.analytics.model.sources import Source
+
+_TRACED = frozenset({"written", "read", "serialized", "parsed", "seen"})
+
+BUILDERS = Source("python", "Python", "python", ("line", "branch", "complexity", "method", "class"), _TRACED)
+STOCK = Source("pb2", "stock _pb2", "python", facts=_TRACED)
+JAVA = Source(
+    "jacoco",
+    "Java",
+    "java",
+    ("instruction", "line", "branch", "complexity", "method", "class"),
+    frozenset({"written", "read"}),
+    merges_exactly=False,
+    infers=True,
+)

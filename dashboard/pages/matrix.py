@@ -1,0 +1,156 @@
+"""One message: its fields against what can be done with them."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from protocov.analytics.measure.rollups import MessageRollup, grouped
+from protocov.analytics.model.code import Method
+from protocov.analytics.model.facts import ERASURES, READS, WRITES
+from protocov.analytics.model.items import EnumValue, Field
+from protocov.analytics.text import listing
+from protocov.dashboard.page import Page, Request
+
+_ACCESSES = {"Write": WRITES, "Read": READS, "Erase": ERASURES}
+_WIRE = ("serialized", "parsed")
+# What can be done to a field of a class that has no accessors.
+_DIRECT_OPERATIONS = {
+    "singular": {"set", "get", "clear"},
+    "repeated": {"add", "set", "get", "count", "remove", "clear"},
+    "map": {"put", "get", "count", "contains", "remove", "clear"},
+}
+_MARKS = {
+    "yes": "✓",
+    "no": "✗",
+    "tests": "T",
+    "inferred": "✓?",
+    "lost": "lost",
+    "ignored": "ignored",
+    "untried": "not tried",
+}
+
+
+class _Cell(NamedTuple):
+    state: str
+    title: str
+    link: str = ""
+    detail: str = ""
+
+    def html(self) -> str:
+        mark = _MARKS[self.state] + (f"<small>{self.detail}</small>" if self.detail else "")
+        link = f' href="{escape(self.link)}"' if self.link else ""
+        return f'<td><a class="mark {self.state}"{link} title="{escape(self.title)}">{mark}</a>'
+
+
+class _Line(NamedTuple):
+    field: Field
+    cells: Markup
+    type: str
+    type_link: str
+    tests_link: str
+    enum_values: list[EnumValue]
+
+
+class Matrix:
+    def __init__(self, request: Request, rollup: MessageRollup) -> None:
+        self.request = request
+        self.rollup = rollup
+        self.source = rollup.message.source
+        methods = (method for each in rollup.classes for method in each.methods)
+        self.methods = grouped(methods, lambda method: (method.field, method.operation))
+        # The round-trip engine runs Python.
+        self.has_trips = self.source.language == "python" and bool(request.view.run.verdicts)
+
+    def page(self) -> Page:
+        request, message = self.request, self.rollup.message
+        # A oneof's arms stand together, where its first arm is declared.
+        blocks = grouped(message.fields, lambda field: field.oneof or field)
+        cells = {field: self._cells(field) for block in blocks.values() for field in block}
+        present = {operation for each in cells.values() for operation in each}
+        groups = {
+            name: shown
+            for name, members in (_ACCESSES | {"Wire": _WIRE, "Round trip": ("survives",)}).items()
+            if (shown := [each for each in members if each in present])
+        }
+        operations = [operation for each in groups.values() for operation in each]
+        main = request.render(
+            "message",
+            message=message,
+            counts=self.rollup.counts,
+            groups=groups,
+            operations=operations,
+            lines=[self._line(field, own, operations) for field, own in cells.items()],
+            states={cell.state for own in cells.values() for cell in own.values()},
+            classes=self.rollup.classes,
+            holders=request.view.fields_by_type.get((self.source, message.name), ()),
+        )
+        return Page(message.name, main, [("Messages", request.link("messages"))])
+
+    def _line(self, field: Field, cells: dict[str, _Cell], operations: list[str]) -> _Line:
+        package = field.schema.package
+        return _Line(
+            field,
+            Markup("".join([cells[each].html() if each in cells else "<td>" for each in operations])),
+            field.type.replace(f"{package}.", "") if package else field.type,
+            self.request.message_link(self.source, field.type_name),
+            self._tests_link(field),
+            self.request.view.enums.values_of(field),
+        )
+
+    def _cells(self, field: Field) -> dict[str, _Cell]:
+        origins = {
+            operation: {use.detail for use in uses}
+            for operation, uses in grouped(field.uses, lambda use: use.operation).items()
+        }
+        cells = {}
+        for operation in (*WRITES, *READS, *ERASURES):
+            if methods := self.methods.get((field.name, operation)):
+                cells[operation] = self._method_cell(methods, origins.get(operation, set()))
+            elif operation in origins or operation in self._direct_operations(field):
+                cells[operation] = self._fact_cell(field, operation, origins.get(operation, set()))
+        for fact in self.source.facts.intersection(_WIRE):
+            cells[fact] = self._fact_cell(field, fact, origins.get(fact, set()))
+        if self.has_trips:
+            cells["survives"] = self._trip_cell(field)
+        return cells
+
+    def _direct_operations(self, field: Field) -> set[str]:
+        if self.source.code_counters or "written" not in self.source.facts:
+            return set()
+        return _DIRECT_OPERATIONS[field.label] | ({"has"} if field.has_presence else set())
+
+    def _method_cell(self, methods: list[Method], origins: set[str]) -> _Cell:
+        missed = [each for each in methods if not each.ran]
+        ran = len(methods) - len(missed)
+        # A setter can run and refuse its value, and set_field can write without any setter.
+        if not (origins or (ran and self.source.infers)):
+            state = "no"
+        else:
+            state = "inferred" if self.source.infers and "application" not in origins else "yes"
+        named = missed or methods
+        title = (
+            f"{'Never run' if missed else 'Run'}: {listing([f'{each.owner.name}.{each.display}' for each in named], 4)}"
+        )
+        link = self.request.method_link(named[0]) or self.request.class_link(named[0].owner)
+        return _Cell(state, title, link, f"{ran}/{len(methods)}" if state != "no" and missed else "")
+
+    def _fact_cell(self, field: Field, operation: str, origins: set[str]) -> _Cell:
+        if not origins:
+            return _Cell("no", f"{operation}: never")
+        if origins == {"tests"}:
+            return _Cell("tests", f"{operation}: by test code only", self._tests_link(field))
+        return _Cell("inferred" if origins == {"inferred"} else "yes", f"{operation}: yes", self._tests_link(field))
+
+    def _trip_cell(self, field: Field) -> _Cell:
+        for outcome, state in (("lost", "lost"), ("survived", "yes"), ("ignored", "ignored")):
+            if verdicts := self.request.view.verdicts_by_outcome.get((field.qualified, outcome)):
+                records = listing(sorted({each.record or "its accessors" for each in verdicts}), 4)
+                return _Cell(state, f"{outcome.capitalize()} through {records}", self.request.link("roundtrips"))
+        return _Cell("untried", "No round trip has this field")
+
+    def _tests_link(self, field: Field) -> str:
+        is_known = not self.request.is_static and self.request.view.tests and not self.source.infers
+        return self.request.link("tests", field=field.qualified) if is_known else ""
