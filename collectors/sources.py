@@ -2,10 +2,12 @@
 
 from protocov.analytics.model.sources import Source
 
-_TRACED = frozenset({"written", "read", "serialized", "parsed", "seen"})
+_ON_THE_WIRE = frozenset({"serialized", "parsed", "seen", "called", "handled", "failed"})
+_TRACED = _ON_THE_WIRE | {"written", "read"}
 
 BUILDERS = Source("python", "Python", "python", ("line", "branch", "complexity", "method", "class"), _TRACED)
 STOCK = Source("pb2", "stock _pb2", "python", facts=_TRACED)
+WIRE = Source("wire", "On the wire", "wire", facts=_ON_THE_WIRE)
 JAVA = Source(
     "jacoco",
     "Java",

@@ -20,6 +20,7 @@ from protocov.collectors.recording.discovery import Scope, files_below, is_build
 from protocov.collectors.recording.examples import Examples
 from protocov.collectors.recording.journals import read_journals
 from protocov.collectors.recording.python_files import BuilderModule, measure_builders, measure_handwritten
+from protocov.collectors.recording.rpc_facts import add_rpc_facts
 from protocov.collectors.recording.schema_facts import ProtoFinder, add_accessor_facts, add_traced_facts, describe
 from protocov.collectors.sources import BUILDERS, STOCK
 
@@ -40,8 +41,8 @@ class Assembly:
         self.code_paths = sorted(self.builder_paths.union(sources))
         named = scope.schema.named_files() if scope.schema else []
         self.named = {file.name: file for file in named if file.name not in WELL_KNOWN_FILES}
-        # Files are matched by the types in them, since a name depends on the root that it was compiled from.
-        self.wanted = {name: file for file in self.named.values() for name in file.type_names}
+        # Files are matched by what they declare, since a name depends on the root that it was compiled from.
+        self.wanted = {name: file for file in self.named.values() for name in file.declared_names}
         self.with_builders: set[str] = set()
 
     def run(self) -> Run:
@@ -52,6 +53,7 @@ class Assembly:
             self._add_stock_classes()
             run.drop_installed_if_own()
             add_traced_facts(run.schemas, self.journals.facts)
+            add_rpc_facts(run, self.journals.rpcs)
             run.files.sort(key=lambda file: file.path)
             run.schemas.sort(key=lambda schema: (schema.source.name, schema.name))
         if run.is_empty() and not run.info.refusals:
@@ -116,7 +118,7 @@ class Assembly:
         examples = Examples((each.schema, each.names, each.module) for _, each in modules)
         described: dict[frozenset[str], SchemaFile] = {}
         for path, module in modules:
-            types = module.schema.type_names
+            types = module.schema.declared_names
             if not (types & self.wanted.keys() if self.scope.schema else counts_in_totals(path)):
                 continue
             self.with_builders |= types
@@ -140,11 +142,11 @@ class Assembly:
         chosen = [(file, each.module, not each.is_own) for file, each in loaded]
         if self.scope.schema:
             # A class made at run time from a builder's descriptor is no stock class of the project's.
-            chosen = [each for each in chosen if each[1] or not each[0].type_names & self.with_builders]
-            chosen = [(file, module, False) for file, module, _ in chosen if file.type_names & self.wanted.keys()]
-            known = self.with_builders.union(*(file.type_names for file, _, _ in chosen))
+            chosen = [each for each in chosen if each[1] or not each[0].declared_names & self.with_builders]
+            chosen = [(file, module, False) for file, module, _ in chosen if file.declared_names & self.wanted.keys()]
+            known = self.with_builders.union(*(file.declared_names for file, _, _ in chosen))
             for file in self.named.values():
-                if not file.type_names & known:
+                if not file.declared_names & known:
                     chosen.append((file, "", False))
         known_files = [*self.named.values(), *(each for each, _ in loaded)]
         examples = Examples((file, None, "") for file in known_files)
@@ -162,7 +164,7 @@ class Assembly:
 
     def _refuse_if_stale(self, file: File) -> None:
         """Classes older than --schema would hide the very field that was just added."""
-        for named in {self.wanted[name] for name in file.type_names if name in self.wanted}:
+        for named in {self.wanted[name] for name in file.declared_names if name in self.wanted}:
             if missing := sorted(_field_names(named) - _field_names(file)):
                 self.refuse(
                     f"The classes of {file.name} are older than --schema: they lack {missing[0]}. Generate them again."
@@ -171,4 +173,4 @@ class Assembly:
 
 def _field_names(file: File) -> set[str]:
     fields = {f"{message.full_name}.{field.name}" for message in file.all_messages() for field in message.fields}
-    return fields | file.type_names
+    return fields | file.declared_names | {f"{rpc.service}.{rpc.name}" for rpc in file.rpcs}

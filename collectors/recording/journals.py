@@ -14,6 +14,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from protocov.analytics.model.verdicts import Verdict
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.origins import is_installed
+from protocov.collectors.recording.rpc_facts import RpcEvent
 from protocov.collectors.recording.verdicts import read_verdict
 
 
@@ -29,6 +30,7 @@ class Journals:
     processes: int = 0
     killed: int = 0  # traced lines and never saved them
     facts: dict[tuple[Any, ...], set[str]] = field(default_factory=lambda: defaultdict(set))  # to their tests
+    rpcs: dict[RpcEvent, set[str]] = field(default_factory=lambda: defaultdict(set))  # to their tests
     schemas: dict[str, LoadedSchema] = field(default_factory=dict)
     digests: dict[Path, set[str]] = field(default_factory=lambda: defaultdict(set))  # of files as they were loaded
     displaced: set[Path] = field(default_factory=set)  # loaded while another coverage.py was in charge
@@ -62,6 +64,8 @@ def _read(path: Path, result: Journals) -> None:
                 case ["fact", number, test, fact]:
                     tests_by_id[number] = result.facts[tuple(fact)]
                     tests_by_id[number].add(test)
+                case ["rpc", kind, method, detail, test]:
+                    result.rpcs[RpcEvent(kind, method, detail)].add(test)
                 case ["schema", descriptor, module, filename]:
                     proto = FileDescriptorProto.FromString(base64.b64decode(descriptor))
                     loaded = LoadedSchema(proto, module, bool(filename) and not is_installed(Path(filename)))

@@ -16,6 +16,7 @@ from protocov.analytics.model.sources import Source
 from protocov.codegen.model import File
 from protocov.codegen.proto_text import declaration_lines
 from protocov.collectors.recording.discovery import relative_path
+from protocov.collectors.recording.rpc_facts import declared_rpcs
 
 
 def describe(file: File, source: Source, dialect: str, text_path: Path | None, root: Path) -> SchemaFile:
@@ -57,6 +58,7 @@ def describe(file: File, source: Source, dialect: str, text_path: Path | None, r
         for enum in file.all_enums()
         for each in enum.values
     ]
+    schema.rpcs = declared_rpcs(file, schema, lines)
     schema.digest = digest_of(schema)
     # A file of the same name may be another schema altogether.
     is_this_schema = any(message.line for message in schema.messages) or any(item.line for item in schema.items())

@@ -41,6 +41,7 @@ def round_trip_schema(schema: Schema, command: list[str]) -> Run:
     here = run_info(command, root)
     run.info.commit, run.info.branch = here.commit, here.branch
     for each in run.schemas:
+        each.rpcs = []  # nothing here could have called one
         each.path = relative_path(schema.paths[each.name].resolve(), root) if each.name in schema.paths else ""
     return run
 

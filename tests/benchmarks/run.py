@@ -10,6 +10,7 @@ from pathlib import Path
 
 import workloads
 from measure import cost, faster, in_turns, relative, row, traced_and_plain
+from proxy import proxy
 
 TESTS = Path(__file__).parents[1]
 SCRATCH = tempfile.TemporaryDirectory(prefix="protocov-bench-")
@@ -231,7 +232,9 @@ def dashboard():
         )
 
 
-SECTIONS = {each.__name__: each for each in (reports, scaling, tracing, published, example, jacoco, runtime, dashboard)}
+SECTIONS = {
+    each.__name__: each for each in (reports, scaling, tracing, published, example, jacoco, runtime, dashboard, proxy)
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - SECTIONS.keys():

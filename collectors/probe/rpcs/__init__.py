@@ -6,7 +6,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-from protocov.collectors.probe import journal
+from protocov.collectors.probe.rpcs.events import BROKEN, record
 
 
 def _on_import(module: str, function: str) -> Callable[[Any], None]:
@@ -16,7 +16,7 @@ def _on_import(module: str, function: str) -> Callable[[Any], None]:
         try:
             getattr(importlib.import_module(f"{__name__}.{module}"), function)(imported)
         except Exception as error:  # whatever an unknown grpcio does, the program must go on
-            journal.record("rpc", "broken", imported.__name__, f"{type(error).__name__}: {error}", "")
+            record(BROKEN, imported.__name__, f"{type(error).__name__}: {error}", "")
 
     return hook
 

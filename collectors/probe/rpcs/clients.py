@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.rpcs.events import CALLED, ENDED, STUB, record
+from protocov.collectors.probe.rpcs.events import CALLED, ENDED, STUB, Stub, record
 from protocov.collectors.probe.rpcs.statuses import status_name
 from protocov.collectors.probe.wrapping import Function, replace
 
@@ -89,8 +89,8 @@ def _making_stub(original: Function) -> Function:
     def make(channel: Any, method: Any, *args: Any, **kwargs: Any) -> Any:
         stub = original(channel, method, *args, **kwargs)
         with suppress(Exception):
-            types = [_type_name(kwargs.get(name)) for name in ("request_serializer", "response_deserializer")]
-            record(STUB, method, ",".join((original.__name__, *types)), "")
+            request, response = kwargs.get("request_serializer"), kwargs.get("response_deserializer")
+            record(STUB, method, ",".join(Stub(original.__name__, _type_name(request), _type_name(response))), "")
         return stub
 
     return make

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from protocov.collectors.probe import journal
 
@@ -13,6 +14,14 @@ ENDED = "ended"
 ANSWERED = "answered"
 STUB = "stub"  # a method that a client could call
 BROKEN = "broken"
+
+
+class Stub(NamedTuple):
+    """The detail of a STUB event, joined by commas. A type that cannot be told is empty."""
+
+    kind: str  # such as "unary_stream"
+    request: str
+    response: str
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,132 @@
+"""Passes each call on as bytes, and its answer back."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import grpc
+
+from protocov.collectors.probe.rpcs.statuses import status_when_abandoned
+from protocov.collectors.proxy.traffic import Exchange, Traffic
+from protocov.collectors.proxy.upstream import Upstream
+
+_SECONDS_FOR_CANCELLATION = 0.001
+
+
+class Relay:
+    """A gRPC handler of every method."""
+
+    def __init__(self, upstream: Upstream, traffic: Traffic, test_key: str) -> None:
+        self.upstream = upstream
+        self.traffic = traffic
+        self.test_key = test_key
+        self.open_calls: set[asyncio.Task[Any]] = set()
+        self.is_stopping = False
+        self.before_call: Callable[[], Awaitable[None]] | None = None
+
+    def service(self, details: Any) -> Any:
+        if task := asyncio.current_task():
+            self.open_calls.add(task)
+            task.add_done_callback(self.open_calls.discard)
+        call = _Call(self, details.method, details.invocation_metadata)
+        rpc = self.traffic.rpc_at(details.method)
+        # On the wire every call is two streams. Treating a unary call as such would double its cost.
+        if rpc and not rpc.streams_requests and not rpc.streams_responses:
+            return grpc.unary_unary_rpc_method_handler(call.pass_one)
+        return grpc.stream_stream_rpc_method_handler(call.pass_streams)
+
+
+class _Call:
+    def __init__(self, relay: Relay, path: str, metadata: tuple[tuple[str, Any], ...]) -> None:
+        self._relay = relay
+        self._traffic = relay.traffic
+        self._metadata = metadata
+        test = next((value for key, value in metadata if key == relay.test_key), "")
+        self._exchange = Exchange(path, test, relay.traffic.rpc_at(path))
+        self._was_answered = False
+
+    async def pass_one(self, request: bytes, context: Any) -> bytes | None:
+        method = self._relay.upstream.channel().unary_unary(self._exchange.path)
+        call = method(request, timeout=context.time_remaining(), metadata=self._metadata)
+        self._traffic.see_request(self._exchange, request)
+        response = None
+        try:
+            with suppress(grpc.RpcError):
+                response = await call
+        except asyncio.CancelledError:
+            self._abandon(call, context)
+            raise
+        if response is not None:
+            self._traffic.see_response(self._exchange, response)
+        await self._finish(call, context, await call.initial_metadata())
+        return response
+
+    async def pass_streams(self, _: object, context: Any) -> None:
+        if self._relay.before_call:
+            await self._relay.before_call()
+            self._exchange.rpc = self._traffic.rpc_at(self._exchange.path)
+        method = self._relay.upstream.channel().stream_stream(self._exchange.path)
+        call = method(timeout=context.time_remaining(), metadata=self._metadata)
+        requests = asyncio.create_task(self._pass_requests(call, context))
+        try:
+            await self._pass_responses(call, context)
+        except (asyncio.CancelledError, grpc.aio.BaseError):
+            self._abandon(call, context)
+            raise
+        finally:
+            requests.cancel()
+        await self._finish(call, context, ())
+
+    async def _pass_requests(self, call: Any, context: Any) -> None:
+        # Either side may end the call at any moment, and `_pass_responses` learns how.
+        with suppress(grpc.RpcError, grpc.aio.BaseError, asyncio.InvalidStateError):
+            await call.wait_for_connection()
+            while (request := await context.read()) is not grpc.aio.EOF:
+                self._traffic.see_request(self._exchange, request)
+                # Not `call.write`: if the server has just ended the call, that replaces its status with INTERNAL.
+                await call._cython_call.send_serialized_message(request)
+            if self._exchange.rpc is None or self._exchange.rpc.streams_requests:
+                await _let_cancellation_arrive(context)
+            await call.done_writing()
+
+    async def _pass_responses(self, call: Any, context: Any) -> None:
+        headers = await call.initial_metadata()
+        if headers or not call.done():
+            await context.send_initial_metadata(tuple(headers))
+        with suppress(grpc.RpcError):
+            async for response in call:
+                self._was_answered = True
+                self._traffic.see_response(self._exchange, response)
+                await context.write(response)
+
+    async def _finish(self, call: Any, context: Any, headers: Any) -> None:
+        code, details, trailers = await call.code(), await call.details(), tuple(await call.trailing_metadata())
+        self._count(code, details)
+        if headers:
+            await context.send_initial_metadata(tuple(headers))
+        if code is not grpc.StatusCode.OK:
+            await context.abort(code, details, trailers)
+        context.set_details(details)
+        context.set_trailing_metadata(trailers)
+
+    def _abandon(self, call: Any, context: Any) -> None:
+        call.cancel()
+        if self._relay.is_stopping:
+            self._traffic.count(self._exchange, "")
+        else:
+            self._count(grpc.StatusCode[status_when_abandoned(context)], "")
+
+    def _count(self, code: Any, details: str) -> None:
+        if self._was_answered or self._relay.upstream.reached(code, details):
+            self._traffic.count(self._exchange, code.name)
+        else:
+            self._traffic.undelivered_calls.add(self._exchange.path)
+
+
+async def _let_cancellation_arrive(context: Any) -> None:
+    """At first it looks like the end of the requests, and the server would accept half an upload as the whole."""
+    await context.read()  # queues up behind it
+    await asyncio.sleep(_SECONDS_FOR_CANCELLATION)
