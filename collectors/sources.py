@@ -6,7 +6,7 @@ _ON_THE_WIRE = frozenset({"serialized", "parsed", "seen", "called", "handled", "
 _TRACED = _ON_THE_WIRE | {"written", "read"}
 
 BUILDERS = Source("python", "Python", "python", ("line", "branch", "complexity", "method", "class"), _TRACED)
-STOCK = Source("pb2", "stock _pb2", "python", facts=_TRACED)
+STOCK = Source("pb2", "stock _pb2", "python", facts=_TRACED | {"populated"})
 WIRE = Source("wire", "On the wire", "wire", facts=_ON_THE_WIRE)
 JAVA = Source(
     "jacoco",

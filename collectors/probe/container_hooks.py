@@ -1,4 +1,4 @@
-"""Hooks on the runtime's classes for repeated and map fields."""
+"""Hooks on the classes of repeated and map fields: the runtime's, and proto-plus's around those."""
 
 from __future__ import annotations
 
@@ -6,22 +6,23 @@ from functools import partial
 from typing import Any
 
 from protocov.collectors.probe import links
-from protocov.collectors.probe.origins import caller_origin
-from protocov.collectors.probe.traced_fields import TracedField, note_keywords
+from protocov.collectors.probe.keywords import note_keywords, note_nested
+from protocov.collectors.probe.observing import Call, forgetting_result, observe
+from protocov.collectors.probe.traced_fields import size_of
 from protocov.collectors.probe.wrapping import Function, replace
 
-_READS = {
+READING = {
     **dict.fromkeys(("__iter__", "__eq__", "__ne__", "__array__", "get", "keys", "values", "items"), "get"),
     "__len__": "count",
     "__contains__": "contains",
 }
-_WRITES = {
+WRITING = {
     **dict.fromkeys(("append", "add", "insert", "extend"), "add"),
     **dict.fromkeys(("update", "setdefault", "get_or_create"), "put"),
     "MergeFrom": "merge",
     "__setitem__": "",  # set or put, by the kind of field
 }
-_REMOVALS = {
+_REMOVING = {
     **dict.fromkeys(("__delitem__", "remove", "pop", "popitem"), "remove"),
     "clear": "clear",
     **dict.fromkeys(("sort", "reverse"), ""),
@@ -29,98 +30,106 @@ _REMOVALS = {
 _BULK_WRITES = ("extend", "update", "MergeFrom")
 
 
-def hook_container(cls: type) -> None:
-    replace(cls, "__getitem__", _indexing)
-    for methods, wrap in ((_READS, _reading), (_WRITES, _writing), (_REMOVALS, _removing)):
-        for name, operation in methods.items():
-            replace(cls, name, partial(wrap, name, operation))
+def hook_container(cls: type, unwrap: Function | None = None) -> None:
+    observe(cls, "__getitem__", _note_indexed, size_of, unwrap)
+    for name, operation in READING.items():
+        observe(cls, name, partial(_note_read, name, operation), None, unwrap)
+    for name, operation in WRITING.items():
+        observe(cls, name, partial(_note_written, name, operation), size_of, unwrap)
+    for name, operation in _REMOVING.items():
+        observe(cls, name, partial(_note_removed, operation), None, unwrap)
+    replace(cls, "__deepcopy__", forgetting_result)
 
 
-def _indexing(original: Function) -> Function:
-    def hook(self: Any, key: Any, /) -> Any:
-        link = links.by_id.get(id(self))
-        if link is None or not (origin := caller_origin()):
-            return original(self, key)
-        field = link.field
-        size = len(self) if field.is_map else 0
-        try:
-            value = original(self, key)
-        except IndexError:  # how a loop over the list ends
-            _read(link, "get", origin)
-            raise
-        if not field.holds_messages or isinstance(key, slice):
-            _read(link, "get", origin)
-            _handed_out(field, self, value if isinstance(key, slice) else (value,))
-        elif field.is_map and len(self) > size:
-            links.write_through(link, origin)
-            links.attach(value, field, self)
-        else:
-            links.attach(value, field, self, origin)
-        return value
-
-    return hook
-
-
-def _reading(name: str, operation: str, original: Function) -> Function:
-    def hook(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        result = original(self, *args, **kwargs)
-        link = links.by_id.get(id(self))
-        if link and (origin := caller_origin()):
-            _read(link, operation, origin)
-            field = link.field
-            if name == "get":
-                if args and args[0] in self:
-                    _handed_out(field, self, (result,))
-            elif field.enum and operation == "get":
-                field.note_enum(field.elements(self))
-        return result
-
-    return hook
-
-
-def _writing(name: str, operation: str, original: Function) -> Function:
-    def hook(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        link = links.by_id.get(id(self))
-        if link is None or not (origin := caller_origin()):
-            return original(self, *args, **kwargs)
-        field = link.field
-        size = len(self) if field.enum else 0
-        result = original(self, *args, **kwargs)
-        links.write_through(link, origin, operation)
-        if name in ("add", "get_or_create"):
-            links.attach(result, field, self)
-            note_keywords(result, kwargs if name == "add" else {}, origin)
-        elif field.enum and args and name not in _BULK_WRITES and not isinstance(args[0], slice):
-            field.note_enum(args[-1:])
-        elif field.enum:
-            field.note_enum(self[size:] if field.is_list and name in _BULK_WRITES else field.elements(self))
-        return result
-
-    return hook
-
-
-def _removing(name: str, operation: str, original: Function) -> Function:
-    def hook(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        result = original(self, *args, **kwargs)
-        link = links.by_id.get(id(self))
-        if link and (origin := caller_origin()):
-            links.cancel_reads(link)
-            if operation:
-                link.field.note(operation, origin)
-        return result
-
-    return hook
-
-
-def _read(link: links.Link, operation: str, origin: str) -> None:
-    links.read_through(link.parent)
-    links.cancel_reads(link)
-    link.field.note(operation, origin)
-
-
-def _handed_out(field: TracedField, container: Any, values: Any) -> None:
-    if field.enum:
-        field.note_enum(values)
-    elif field.holds_messages:
+def _note_indexed(call: Call) -> None:
+    link = links.by_id.get(id(call.target))
+    values = call.result if isinstance(call.args[0], slice) and type(call.result) is list else (call.result,)
+    if link is None:
         for value in values:
-            links.attach(value, field, container)
+            links.forget(value)
+    elif not link.field.holds_messages or values is call.result:
+        links.read(link, "get", call.caller, call.before > 0)
+        _hand_out(link, values)
+    elif link.field.is_map and size_of(call.target) > call.before:
+        links.write(link, "put", call.caller, True)
+        _hand_out_new(link, call)
+    else:
+        # Whether the field is read or written is told by what happens to the element.
+        links.attach(call.result, link)
+
+
+def _note_read(name: str, operation: str, call: Call) -> None:
+    link = links.by_id.get(id(call.target))
+    if link is None:
+        links.forget(call.result)
+        return
+    links.read(link, operation, call.caller, size_of(call.target) > 0)
+    if name == "get":
+        if call.args and call.args[0] in call.target:
+            _hand_out(link, (call.result,))
+    elif link.field.enum and operation == "get":
+        link.field.note_enum(link.field.elements(call.target))
+
+
+def _note_written(name: str, operation: str, call: Call) -> None:
+    link = links.by_id.get(id(call.target))
+    if link is None:
+        links.forget(call.result)
+        return
+    field, size = link.field, size_of(call.target)
+    given = call.args[-1] if call.args else call.kwargs
+    may_overwrite = name not in ("extend", "MergeFrom") or field.is_map
+    populated = size > call.before or (size > 0 and may_overwrite and not (name in _BULK_WRITES and _is_empty(given)))
+    links.write(link, operation or field.write_operation, call.caller, populated)
+    if name in ("add", "get_or_create"):
+        _hand_out_new(link, call)
+        note_keywords(call.result, call.kwargs if name == "add" else {}, call.caller)
+    elif field.enum and call.args and name not in _BULK_WRITES and not isinstance(call.args[0], slice):
+        field.note_enum((given,))
+    elif field.enum:
+        added_at_the_end = field.is_list and name in _BULK_WRITES
+        field.note_enum(call.target[call.before :] if added_at_the_end else field.elements(call.target))
+    elif field.holds_messages and not field.opaque:
+        _note_dicts(name, link, call, given)
+
+
+def _note_dicts(name: str, link: links.Link, call: Call, given: Any) -> None:
+    """proto-plus takes a dict wherever it takes a message."""
+    steps = (link.field.owner.name,)
+    if name == "extend" and type(given) in (list, tuple) and dict in map(type, given):
+        note_nested(link.field, call.target[call.before :], given, call.caller, steps)
+    elif name == "update" and type(given) is dict:
+        note_nested(link.field, call.target, given, call.caller, steps)
+    elif name == "append" and type(given) is dict:
+        note_keywords(call.target[-1], given, call.caller, steps)
+    elif name == "__setitem__" and type(given) is dict:
+        note_keywords(call.target[call.args[0]], given, call.caller, steps)
+    elif name == "insert" and type(given) is dict:
+        at, _, _ = slice(call.args[0], None).indices(call.before)
+        note_keywords(call.target[at], given, call.caller, steps)
+
+
+def _note_removed(operation: str, call: Call) -> None:
+    links.forget(call.result)
+    if link := links.by_id.get(id(call.target)):
+        links.cancel_reads(link)
+        if operation:
+            link.field.note(operation, call.caller, False)
+
+
+def _hand_out(link: links.Link, values: Any) -> None:
+    if link.field.enum:
+        link.field.note_enum(values)
+    elif link.field.holds_messages:
+        for value in values:
+            links.attach(value, link)
+
+
+def _hand_out_new(link: links.Link, call: Call) -> None:
+    """Filling a new element belongs to the line that made it."""
+    maker = call.caller if call.caller.position and not link.field.opaque else link.fetcher
+    links.attach(call.result, links.Link(link.field, link.parent, maker, True))
+
+
+def _is_empty(values: Any) -> bool:
+    return type(values) in (dict, list, tuple) and not values

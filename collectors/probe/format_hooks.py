@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Iterator
+from itertools import tee
 from typing import Any
 
 from protocov.collectors.probe import links
-from protocov.collectors.probe.origins import caller_origin
-from protocov.collectors.probe.traced_fields import PB2, note_wire
+from protocov.collectors.probe.message_hooks import has_content
+from protocov.collectors.probe.observing import failed
+from protocov.collectors.probe.origins import find_caller
+from protocov.collectors.probe.traced_fields import note_wire
+from protocov.collectors.probe.traced_files import PB2
 from protocov.collectors.probe.wrapping import Function, replace
+
+__tracebackhide__ = True  # for pytest
 
 _PRINTERS = ("MessageToJson", "MessageToDict", "MessageToString", "MessageToBytes", "PrintMessage")
 _PARSERS = ("Parse", "ParseDict", "Merge", "ParseLines", "MergeLines")
@@ -25,34 +30,42 @@ def hook_format(module: Any) -> None:
 def _printing(original: Function) -> Function:
     def hook(*args: Any, **kwargs: Any) -> Any:
         result = original(*args, **kwargs)
-        message = args[0] if args else kwargs["message"]
-        if caller_origin() and _is_message(message):
-            note_wire(PB2, message, "serialized")
+        try:
+            message = args[0] if args else kwargs["message"]
+            if find_caller().origin and _is_message(message):
+                note_wire(PB2, message, "serialized")
+        except Exception as error:
+            failed(error)
         return result
 
     return hook
 
 
 def _parsing(original: Function) -> Function:
-    signature = inspect.signature(original)
-
     def hook(*args: Any, **kwargs: Any) -> Any:
         message = args[1] if len(args) > 1 else kwargs.get("message")
-        origin = caller_origin()
-        if not origin or message is None or not _is_message(message):
+        caller = find_caller()
+        if not caller.origin or not _is_message(message):
             return original(*args, **kwargs)
-        had_content = bool(message.ListFields())
+        had_content = has_content(message)
+        text = args[:1]
         if had_content and args and isinstance(args[0], Iterator):
-            args = (list(args[0]), *args[1:])
+            lines, same_lines = tee(args[0])
+            args, text = (lines, *args[1:]), (same_lines,)
         result = original(*args, **kwargs)
-        parsed = message
-        if had_content:
-            # Parsed again into an empty message, to tell what came from the text.
-            again = signature.bind(*args, **kwargs)
-            parsed = again.arguments["message"] = type(message)()
-            original(*again.args, **again.kwargs)
-        note_wire(PB2, parsed, "parsed")
-        links.write_through(links.by_id.get(id(message)), origin)
+        try:
+            parsed = message
+            if had_content:
+                # Parsed again into an empty message, to tell what came from the text.
+                parsed = type(message)()
+                if len(args) > 1:
+                    original(*text, parsed, *args[2:], **kwargs)
+                else:
+                    original(*text, **{**kwargs, "message": parsed})
+            note_wire(PB2, parsed, "parsed")
+            links.write_through(links.by_id.get(id(message)), caller)
+        except Exception as error:
+            failed(error)
         return result
 
     return hook
@@ -60,4 +73,4 @@ def _parsing(original: Function) -> Function:
 
 def _is_message(value: object) -> bool:
     """False for a mock."""
-    return hasattr(type(value), "DESCRIPTOR")
+    return any(base.__module__ == "google.protobuf.message" for base in type(value).__mro__)

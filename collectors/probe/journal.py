@@ -19,8 +19,9 @@ ARCS_PREFIX = "arcs"
 # Made by `run` and removed by a process that could not write: removing a file needs no free space.
 INTACT_FILE = "intact"
 
-# (source, message, field, operation, origin), or (source, enum, number). An empty field means the message itself.
-Fact = tuple[str, str, str, str, str] | tuple[str, str, int]
+# (schema, message, field, operation, origin), where an empty field means the message itself; (schema, enum, number);
+# or ("site", ...), which recording/sites.py reads. A schema is a key from traced_files.py.
+Fact = tuple[str | int | None, ...]
 
 folder = ""
 test = ""

@@ -2,92 +2,129 @@
 
 `order.items.add()` fetches `items` only to write it. So fetching a composite field leaves a pending read: a write
 through the fetched object cancels it, and anything else confirms it.
+
+Objects are known by their ids alone, since upb's take no weak references and a strong one would keep a whole message
+alive. A dead object's id is soon used again, so every hook that hands out an object must `attach` or `forget` it.
 """
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
+from protocov.collectors.probe import journal, traced_fields
+from protocov.collectors.probe.origins import APPLICATION, LIBRARY, TESTS, Caller
 from protocov.collectors.probe.traced_fields import TracedField
-
-# Each link keeps its message's memory alive, so dead ones are dropped early.
-_SMALLEST_SWEEP = 16
 
 
 class Link:
-    __slots__ = ("child", "field", "parent")
+    """The elements that are read from a container share its link."""
 
-    def __init__(self, child: Any, field: Any, parent: Link | None) -> None:
-        self.child = child  # held, because the id of a freed object is soon reused
-        self.field: TracedField = field
+    __slots__ = ("fetcher", "field", "parent", "populated", "written")
+
+    def __init__(self, field: TracedField, parent: Link | None, fetcher: Caller, populated: bool) -> None:
+        self.field = field
         self.parent = parent
+        self.fetcher = fetcher
+        self.populated = populated
+        self.written = False
 
 
 by_id: dict[int, Link] = {}
-_pending: dict[Link, str] = {}
-_sweep_at = _SMALLEST_SWEEP
+listed: set[int] = set()  # the messages that `dir` was called on in this test
+_pending: set[Link] = set()
 
 
-def _references(link: Link) -> int:
-    return sys.getrefcount(link.child)
+def attach(child: Any, link: Link) -> None:
+    before = by_id.get(id(child))
+    if before is not link:
+        if before in _pending:
+            _confirm(before)
+        by_id[id(child)] = link
 
 
-_ONLY_OURS = _references(Link(object(), None, None))
+def attach_fetched(child: Any, field: TracedField, holder: Any, fetcher: Caller) -> None:
+    link = Link(field, by_id.get(id(holder)), fetcher, field.is_set_in(holder))
+    attach(child, link)
+    _pending.add(link)
 
 
-def attach(child: Any, field: TracedField, holder: Any, reader: str = "") -> None:
-    """`reader` is the origin of a fetch, and empty when the child was just made by a write."""
-    link = by_id.get(id(child))
-    if link is None:
-        if len(by_id) >= _sweep_at:
-            sweep()
-        link = by_id[id(child)] = Link(child, field, by_id.get(id(holder)))
-    else:
+def forget(new: Any) -> None:
+    link = by_id.pop(id(new), None)
+    if link in _pending:
         _confirm(link)
-    if reader:
-        _pending[link] = reader
+    listed.discard(id(new))
 
 
 def read_through(link: Link | None) -> None:
     while link and _pending:
-        _confirm(link)
+        if link in _pending:
+            _confirm(link)
         link = link.parent
+
+
+def read(link: Link, operation: str, reader: Caller, populated: bool) -> None:
+    """Of a container. The line that names the field is the one that reads it, unless it fetched it to write."""
+    _pending.discard(link)
+    read_through(link.parent)
+    fetched_to_read = not link.written
+    if fetched_to_read:
+        link.field.note(operation, link.fetcher, populated)
+    if not fetched_to_read or reader.origin not in (link.fetcher.origin, LIBRARY):
+        link.field.note(operation, reader, populated)
 
 
 def cancel_reads(link: Link | None) -> None:
     while link:
-        _pending.pop(link, None)
+        _pending.discard(link)
         link = link.parent
 
 
-def write_through(link: Link | None, origin: str, operation: str = "") -> None:
-    """A change to the child is a write of every field on the way to it."""
-    cancel_reads(link)
-    previous = None
+def write(link: Link, operation: str, writer: Caller, populated: bool) -> None:
+    """Of the container or sub-message as a whole, as `append` and `CopyFrom` do."""
+    # A well-known type is written by many steps inside protobuf, which only the fetch comes before.
+    if writer.origin == LIBRARY or (link.field.opaque and link.fetcher.origin == writer.origin):
+        write_through(link, writer, populated, operation)
+        return
+    link.field.note(operation, writer, populated)
+    link.written = True
+    if not _was_handed_to_a_test(link, writer):
+        _pending.discard(link)
+        write_through(link.parent, writer, populated)
+
+
+def write_through(link: Link | None, writer: Caller, populated: bool = True, operation: str = "") -> None:
+    """A change to a child writes every field on the way to it, each at the line that fetched it."""
     while link:
-        # An element and its container both link to the same field.
-        if link.field is not previous:
-            link.field.note(operation or ("put" if link.field.is_map else "set"), origin)
-        previous, link, operation = link.field, link.parent, ""
+        field, fetcher = link.field, link.fetcher
+        operation = operation or field.write_operation
+        if not _was_handed_to_a_test(link, writer):
+            _pending.discard(link)
+            field.note(operation, fetcher, populated)
+        if writer.origin not in (fetcher.origin, LIBRARY):
+            field.note(operation, _WITHOUT_SITE[writer.origin], populated)
+        link.written = True
+        link, operation = link.parent, ""
 
 
 def confirm_all() -> None:
-    for link in list(_pending):
-        _confirm(link)
-
-
-def sweep() -> None:
-    """Forgets the children that the program no longer holds. Newest first, since they keep their parents alive."""
-    global _sweep_at
-    for key, link in reversed(by_id.copy().items()):
-        if _references(link) <= _ONLY_OURS:
-            by_id.pop(key, None)
+    """Before each switch of tests. It never raises."""
+    try:
+        for link in _pending.copy():
             _confirm(link)
-            link.child = None
-    _sweep_at = max(_SMALLEST_SWEEP, 2 * len(by_id))
+    except Exception as error:
+        journal.report_failure("some uses of fields", error)
+    traced_fields.seen.clear()
+    listed.clear()
+
+
+_WITHOUT_SITE = {origin: Caller(origin) for origin in (APPLICATION, TESTS)}
+
+
+def _was_handed_to_a_test(link: Link, writer: Caller) -> bool:
+    """What a test does to a result does not turn the application's read into a write."""
+    return writer.origin == TESTS and link.fetcher.origin != TESTS
 
 
 def _confirm(link: Link) -> None:
-    if origin := _pending.pop(link, ""):
-        link.field.note("get", origin)
+    _pending.discard(link)
+    link.field.note("get", link.fetcher, link.populated)

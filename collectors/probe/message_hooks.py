@@ -1,183 +1,205 @@
-"""Hooks on one generated message class. Each calls the original first and changes nothing that it returns."""
+"""Hooks on messages. Fetching, assigning and constructing are the hottest, so those three are spelled out."""
 
 from __future__ import annotations
 
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
-from protocov.collectors.probe import journal, links
-from protocov.collectors.probe.origins import caller_origin
-from protocov.collectors.probe.traced_fields import PB2, TracedField, fields_of, note_keywords, note_wire, traced
+from protocov.collectors.probe import links
+from protocov.collectors.probe.keywords import note_keywords
+from protocov.collectors.probe.observing import Call, failed, forgetting_result, observe
+from protocov.collectors.probe.origins import Caller, find_caller
+from protocov.collectors.probe.traced_fields import TracedField, by_class, fields_of, note_wire, seen
+from protocov.collectors.probe.traced_files import PB2
 from protocov.collectors.probe.wrapping import Function, replace
 
-_Fields = dict[str, TracedField]
+__tracebackhide__ = True  # for pytest
 
 
-def hook_message(cls: Any) -> None:
-    fields = fields_of(cls.DESCRIPTOR)
-    for name, wrap in (("__getattribute__", _getting), ("__setattr__", _setting), ("ClearField", _clearing_field)):
-        replace(cls, name, partial(wrap, fields))
-    for name in ("HasField", "__contains__", "WhichOneof"):
-        replace(cls, name, partial(_asking, fields, name == "WhichOneof"))
-    for name, operation in (("CopyFrom", "set"), ("SetInParent", "set"), ("MergeFrom", "merge"), ("Clear", "")):
-        replace(cls, name, partial(_changing, operation))
-    for name in ("SerializeToString", "SerializePartialToString"):
-        replace(cls, name, _serializing)
-    replace(cls, "ParseFromString", partial(_parsing, False))
-    replace(cls, "MergeFromString", partial(_parsing, True))
-    replace(cls, "ListFields", _listing)
+def hook_methods(cls: Any) -> None:
+    """All but assignment. `cls` is upb's base class, or one class of the pure-Python runtime."""
+    replace(cls, "__getattribute__", _getting)
     replace(cls, "__init__", _constructing)
+    replace(cls, "__deepcopy__", forgetting_result)
+    observe(cls, "HasField", note_asked)
+    observe(cls, "__contains__", note_asked)
+    observe(cls, "WhichOneof", _note_arm)
+    observe(cls, "ListFields", _note_all_read)
+    observe(cls, "ClearField", _note_cleared)
+    observe(cls, "Clear", lambda call: links.cancel_reads(links.by_id.get(id(call.target))))
+    for name, operation in (("CopyFrom", "set"), ("SetInParent", "set"), ("MergeFrom", "merge")):
+        observe(cls, name, partial(_note_changed, operation))
+    for name in ("SerializeToString", "SerializePartialToString"):
+        observe(cls, name, lambda call: note_wire(PB2, call.target, "serialized"))
+    observe(cls, "ParseFromString", _note_parsed)
+    observe(cls, "MergeFromString", _note_parsed, before=has_content)
     _hook_from_string(cls)
 
 
-def _getting(fields: _Fields, original: Function) -> Function:
-    # The hottest hook, so it spells out what the others leave to helpers.
-    find, linked, current = fields.get, links.by_id, journal.current
+def hook_assignment(cls: Any) -> None:
+    """Python lets upb's `__setattr__` be called only while its own class still has it, so each class is hooked."""
+    replace(cls, "__setattr__", _setting)
 
+
+def has_content(message: Any) -> bool:
+    return bool(fields_of(message).list_fields(message))
+
+
+def note_fetched(message: Any, field: TracedField, value: Any, caller: Caller) -> None:
+    if id(message) in links.listed and not caller.spells(field.name):  # a loop over `dir(message)`
+        _drop_stale_link(value, field)
+    elif field.is_composite:
+        links.attach_fetched(value, field, message, caller)
+    else:
+        if (field, "get", caller, True, ()) not in seen:
+            field.note("get", caller, field.is_set_in(message))
+        if field.enum:
+            field.note_enum((value,))
+        if link := links.by_id.get(id(message)):
+            links.read_through(link)
+
+
+def note_assigned(message: Any, field: TracedField, caller: Caller) -> None:
+    if (field, field.write_operation, caller, True, ()) not in seen:
+        field.note(field.write_operation, caller, field.is_set_in(message))
+    if field.enum:
+        field.note_enum(field.elements(field.value_in(message)))
+    if link := links.by_id.get(id(message)):
+        links.write_through(link, caller)
+
+
+def note_asked(call: Call) -> None:
+    if field := fields_of(call.target).get(call.name):
+        field.note("has", call.caller, bool(call.result))
+    links.read_through(links.by_id.get(id(call.target)))
+
+
+def note_listed(call: Call) -> None:
+    links.listed.add(id(call.target))
+
+
+def _getting(original: Function) -> Function:
     def hook(self: Any, name: str, /) -> Any:
+        fields = by_class.get(id(type(self)))
+        field = (fields_of(self) if fields is None else fields).get(name)
+        if field is None:
+            return original(self, name)
+        caller = find_caller()
+        if caller.mutant:
+            self, _, _ = caller.mutant.redirect(caller, "__getattribute__", self, (name,), {})
         value = original(self, name)
-        field = find(name)
-        if field is not None and (origin := caller_origin()):
-            if field.is_composite:
-                links.attach(value, field, self, origin)
-                return value
-            if (PB2, field.message, name, "get", origin) not in current:
-                field.note("get", origin)
-            if field.enum:
-                field.note_enum((value,))
-            if id(self) in linked:
-                links.read_through(linked.get(id(self)))
+        try:
+            if caller.origin:
+                note_fetched(self, field, value, caller)
+            elif field.is_composite:
+                _drop_stale_link(value, field)
+        except Exception as error:
+            failed(error)
         return value
 
     return hook
 
 
-def _setting(fields: _Fields, original: Function) -> Function:
+def _setting(original: Function) -> Function:
     def hook(self: Any, name: str, value: Any, /) -> None:
+        field = fields_of(self).get(name)
+        if field is None:
+            original(self, name, value)
+            return
+        caller = find_caller()
+        if caller.mutant:
+            self, _, _ = caller.mutant.redirect(caller, "__setattr__", self, (name, value), {})
         original(self, name, value)
-        field = fields.get(name)
-        if field is not None and (origin := caller_origin()):
-            field.note("set", origin)
-            if field.enum:
-                field.note_enum((value,))
-            if link := links.by_id.get(id(self)):
-                links.write_through(link, origin)
+        try:
+            if caller.origin:
+                note_assigned(self, field, caller)
+        except Exception as error:
+            failed(error)
 
     return hook
 
 
 def _constructing(original: Function) -> Function:
     def hook(self: Any, /, *args: Any, **kwargs: Any) -> None:
+        caller = find_caller()
+        if caller.mutant:
+            _, args, kwargs = caller.mutant.redirect(caller, "__init__", self, args, kwargs)
         original(self, *args, **kwargs)
-        if origin := caller_origin():
-            note_keywords(self, kwargs, origin)
+        try:
+            links.forget(self)
+            if caller.origin:
+                note_keywords(self, kwargs, caller)
+        except Exception as error:
+            failed(error)
 
     return hook
 
 
-def _asking(fields: _Fields, returns_name: bool, original: Function) -> Function:
-    """WhichOneof counts as asking for the arm that is set."""
+def _hook_from_string(owner: Any) -> None:
+    # upb's is a class method, and the pure-Python runtime's a static one.
+    original = vars(owner)["FromString"]
+    is_static = isinstance(original, staticmethod)
 
-    def hook(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        answer = original(self, *args, **kwargs)
-        if origin := caller_origin():
-            if field := fields.get(answer if returns_name else _first(args, kwargs)):
-                field.note("has", origin)
-            links.read_through(links.by_id.get(id(self)))
-        return answer
-
-    return hook
-
-
-def _listing(original: Function) -> Function:
-    def hook(self: Any, /) -> Any:
-        listed = original(self)
-        if origin := caller_origin():
-            for descriptor, value in listed:
-                if field := traced(descriptor):
-                    field.note("get", origin)
-                    if field.enum:
-                        field.note_enum(field.elements(value))
-                    if field.is_composite:
-                        links.attach(value, field, self)
-            links.read_through(links.by_id.get(id(self)))
-        return listed
-
-    return hook
-
-
-def _clearing_field(fields: _Fields, original: Function) -> Function:
-    oneof_messages = {name for name, field in fields.items() if field.holds_messages and field.in_oneof}
-
-    def hook(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        name = _first(args, kwargs)
-        if name in oneof_messages and id(getattr(self, name)) in links.by_id:
-            # While anybody holds an unset arm, upb selects that arm before clearing it, and the set arm is lost.
-            links.sweep()
-        result = original(self, *args, **kwargs)
-        if origin := caller_origin():
-            if field := fields.get(name):
-                field.note("clear", origin)
-            links.cancel_reads(links.by_id.get(id(self)))
-        return result
-
-    return hook
-
-
-def _changing(operation: str, original: Function) -> Function:
-    def hook(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        result = original(self, *args, **kwargs)
-        link = links.by_id.get(id(self))
-        if link and (origin := caller_origin()):
-            if operation:
-                links.write_through(link, origin, "" if link.field.is_map else operation)
-                journal.note((PB2, type(self).DESCRIPTOR.full_name, "", "", ""))
-            else:
-                links.cancel_reads(link)
-        return result
-
-    return hook
-
-
-def _serializing(original: Function) -> Function:
-    def hook(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        wire = original(self, *args, **kwargs)
-        if caller_origin():
-            note_wire(PB2, self, "serialized")
-        return wire
-
-    return hook
-
-
-def _parsing(keeps_content: bool, original: Function) -> Function:
-    def hook(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        origin = caller_origin()
-        had_content = origin and keeps_content and self.ListFields()
-        result = original(self, *args, **kwargs)
-        if origin:
-            parsed = self
-            if had_content:
-                parsed = type(self)()
-                original(parsed, *args, **kwargs)
-            note_wire(PB2, parsed, "parsed")
-            links.write_through(links.by_id.get(id(self)), origin)
-        return result
-
-    return hook
-
-
-def _hook_from_string(cls: Any) -> None:
-    original = cls.FromString
-
-    def FromString(cls: Any, /, *args: Any, **kwargs: Any) -> Any:
+    @wraps(original)
+    def hook(*args: Any, **kwargs: Any) -> Any:
         message = original(*args, **kwargs)
-        if caller_origin():
-            note_wire(PB2, message, "parsed")
+        try:
+            links.forget(message)
+            if find_caller().origin:
+                note_wire(PB2, message, "parsed")
+        except Exception as error:
+            failed(error)
         return message
 
-    cls.FromString = classmethod(FromString)
+    owner.FromString = staticmethod(hook) if is_static else classmethod(hook)
 
 
-def _first(args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
-    value = args[0] if args else next(iter(kwargs.values()), "")
-    return value if isinstance(value, str) else ""
+def _drop_stale_link(value: Any, field: TracedField) -> None:
+    link = links.by_id.get(id(value))
+    if link and link.field is not field:
+        links.forget(value)
+
+
+def _note_arm(call: Call) -> None:
+    """WhichOneof counts as asking for the arm that is set."""
+    if field := fields_of(call.target).get(call.result):
+        field.note("has", call.caller, True)
+    links.read_through(links.by_id.get(id(call.target)))
+
+
+def _note_all_read(call: Call) -> None:
+    fields, parent = fields_of(call.target), links.by_id.get(id(call.target))
+    for descriptor, value in call.result:
+        field = None if descriptor.is_extension else fields.get(descriptor.name)
+        if field is None:
+            links.forget(value)
+            continue
+        field.note("get", call.caller, True)
+        if field.enum:
+            field.note_enum(field.elements(value))
+        if field.is_composite:
+            links.attach(value, links.Link(field, parent, call.caller, True))
+    links.read_through(parent)
+
+
+def _note_cleared(call: Call) -> None:
+    if field := fields_of(call.target).get(call.name):
+        field.note("clear", call.caller, False)
+    links.cancel_reads(links.by_id.get(id(call.target)))
+
+
+def _note_changed(operation: str, call: Call) -> None:
+    if link := links.by_id.get(id(call.target)):
+        links.write(link, "put" if link.field.is_map else operation, call.caller, True)
+        fields_of(call.target).note_used()
+
+
+def _note_parsed(call: Call) -> None:
+    parsed = call.target
+    if call.before:
+        # Parsed again into an empty message, to tell what came from the bytes.
+        parsed = type(parsed)()
+        parsed.MergeFromString(*call.args, **call.kwargs)
+    note_wire(PB2, parsed, "parsed")
+    if link := links.by_id.get(id(call.target)):
+        links.write(link, link.field.write_operation, call.caller, True)

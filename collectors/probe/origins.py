@@ -1,71 +1,196 @@
-"""Tells from the call stack whose code touched a field."""
+"""Tells from the call stack whose code touched a field, and where."""
 
 from __future__ import annotations
 
-import os
-import sys
-from pathlib import PurePath
-from types import FrameType
+from functools import cache
+from itertools import islice
+from sys import _getframe
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from protocov.codegen.marks import RUNTIME_FILE
+from protocov.collectors.probe import journal
+from protocov.collectors.probe.project_files import checkout_file, project_path
+from protocov.collectors.probe.unmocked import os
 
 APPLICATION = "application"
 TESTS = "tests"
-INTERNAL = ""  # protobuf's, ours or pytest's: nobody's use of a field
+LIBRARY = "library"
+INTERNAL = ""  # protobuf's, ours, or code that looks at any object: nobody's use of a field
 _HELPER = "helper"  # acts for its caller, as `Timestamp.FromDatetime` does
 
-RUNTIME_FILE = "_protocov_runtime.py"
-_HELPER_FILES = frozenset(
-    ("well_known_types", "field_mask", "any", "duration", "timestamp", "proto", "proto_json", "proto_text")
+OUR_FOLDERS = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_PROTOBUF_HELPERS = frozenset(
+    (
+        *("well_known_types", "field_mask", "any", "duration", "timestamp", "proto", "proto_json", "proto_text"),
+        *("message_factory", "proto_builder", "reflection", "symbol_database"),
+    )
+)
+_PROTO_PLUS_HELPERS = frozenset(
+    ("serialize", "deserialize", "to_json", "from_json", "to_dict", "_message_to_map", "copy_from", "pb", "__delattr__")
+)
+_ACCESSOR_VERBS = ("get_", "has_", "contains_", "set_", "add_", "put_", "merge_")
+_WHOLE_MERGES = frozenset(("merge_from", "merge_from_bytes", "merge_from_pb2", "merge_unknown_fields"))
+_RUNTIME_HELPERS = frozenset(("which", "set_field", "set_element", "add_element", "_put"))
+# These fetch every attribute of an object, to show it or to imitate it.
+_INTROSPECTORS = frozenset(
+    (
+        *("_pytest", "inspect", "mock", "pydoc", "rlcompleter", "_pyrepl", "pdb", "bdb", "IPython", "jedi"),
+        *("debugpy", "_pydevd_bundle", "_pydev_bundle", "pympler"),
+    )
 )
 _TEST_FOLDERS = frozenset(("test", "tests", "testing"))
-_OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
-
-project_root = ""
-_by_file: dict[str, str] = {}
+_MOST_CODE_KEPT = 50_000
 
 
-def caller_origin() -> str:
-    """The origin of whatever called the hook that calls this."""
-    frame = sys._getframe(1).f_back
+class Position(NamedTuple):
+    """Of an expression in a file of the project. The columns are None under `python -X no_debug_ranges`."""
+
+    path: str
+    function: str
+    line: int
+    end_line: int | None
+    column: int | None
+    end_column: int | None
+
+
+class Caller:
+    """One instruction that has called a hook. Only the application's have a position."""
+
+    __slots__ = ("mutant", "origin", "position", "words")
+
+    def __init__(self, origin: str, position: Position | None = None, code: CodeType | None = None) -> None:
+        self.origin = origin
+        self.position = position
+        self.words = (code.co_names, code.co_consts) if code else ()
+        self.mutant: Any = mutant if mutant and position in mutant.positions else None
+
+    def spells(self, name: str) -> bool:
+        """Whether the name stands in the calling function's source."""
+        return any(name in words for words in self.words)
+
+
+mutant: Any = None
+follows_builders = False  # only `mutate` looks for the sites of builders' accessors
+
+_NOBODY = Caller(INTERNAL)
+_FOR_ANOTHER = Caller(_HELPER)
+_FROM_C = Caller(LIBRARY)  # as gRPC's threads call
+# By the code's id, because hashing code is slow, and then by the instruction's offset.
+_callers: dict[int, dict[int, Caller]] = {}
+_kept_alive: list[CodeType] = []
+
+
+def find_caller() -> Caller:
+    """Whatever called the hook that calls this. It never raises."""
+    try:
+        frame = _getframe(2)
+        caller = _callers[id(frame.f_code)][frame.f_lasti]
+        if caller is not _FOR_ANOTHER:
+            return caller
+    except (KeyError, ValueError):
+        pass
+    try:
+        return _search(_getframe(1).f_back)
+    except Exception as error:
+        journal.report_failure("some uses of fields", error)
+        return _NOBODY
+
+
+def set_mutant(new: Any) -> None:
+    global mutant
+    mutant = new
+    _forget_callers()
+
+
+def is_protobuf(filename: str) -> bool:
+    return "/google/protobuf/" in filename.replace(os.sep, "/")
+
+
+def _search(frame: FrameType | None) -> Caller:
+    caller = _FROM_C
     while frame:
-        code = frame.f_code
-        origin = _by_file.get(code.co_filename)
-        if origin is None:
-            origin = _by_file[code.co_filename] = _classify(code.co_filename)
-        if origin is not _HELPER:
-            return origin
-        if code.co_name == "_MergeMessage":  # FieldMask copying one message into another
-            return INTERNAL
+        if len(_kept_alive) > _MOST_CODE_KEPT:
+            _forget_callers()
+        known = _callers.get(id(frame.f_code))
+        if known is None:
+            _kept_alive.append(frame.f_code)
+            known = _callers[id(frame.f_code)] = {}
+        if frame.f_lasti not in known:
+            known[frame.f_lasti] = _describe(frame)
+        if known[frame.f_lasti] is not _FOR_ANOTHER:
+            return known[frame.f_lasti]
+        if frame.f_back is None and frame.f_code.co_name == "<module>":  # `python -c`
+            caller = Caller(APPLICATION, None, frame.f_code)
         frame = frame.f_back
-    return APPLICATION  # called from C, as gRPC's threads do
+    return caller
 
 
-def outside_protobuf(frame: FrameType | None) -> FrameType | None:
-    while frame and (
-        _is_protobuf(PurePath(frame.f_code.co_filename)) or frame.f_code.co_filename.startswith(_OUR_FOLDER)
-    ):
-        frame = frame.f_back
-    return frame
+def _forget_callers() -> None:
+    _callers.clear()
+    _kept_alive.clear()
 
 
-def is_installed(path: PurePath) -> bool:
-    return "site-packages" in path.parts or "dist-packages" in path.parts
+def _describe(frame: FrameType) -> Caller:
+    code = frame.f_code
+    origin = _origin_of(code, frame.f_globals)
+    if origin == INTERNAL or _calls_hasattr(code, frame.f_lasti):
+        return _NOBODY
+    if origin == _HELPER:
+        return _FOR_ANOTHER
+    path = project_path(code.co_filename)
+    line, *extent = _extent(code, frame.f_lasti)
+    if origin != APPLICATION or not path or not line:
+        return Caller(origin, None, code)
+    # Without `<listcomp>` and the like, which come and go with the version of Python.
+    function = ".".join(name for name in code.co_qualname.split(".") if not name.startswith("<")) or "<module>"
+    return Caller(origin, Position(path, function, line, *extent), code)
 
 
-def _is_protobuf(path: PurePath) -> bool:
-    return "/google/protobuf/" in path.as_posix()
-
-
-def _classify(filename: str) -> str:
-    path = PurePath(os.path.abspath(filename))
-    if "_collections_abc" in filename:
-        return _HELPER
-    if _is_protobuf(path):
-        return _HELPER if path.stem in _HELPER_FILES else INTERNAL
-    if filename.startswith(_OUR_FOLDER) or path.name == RUNTIME_FILE or "_pytest" in path.parts:
+def _origin_of(code: CodeType, namespace: dict[str, Any]) -> str:
+    filename, function = code.co_filename, code.co_name
+    module = str(namespace.get("__name__"))
+    if filename.endswith(RUNTIME_FILE):
+        return _HELPER if follows_builders and function in _RUNTIME_HELPERS else INTERNAL
+    if "_rt" in namespace and "_DESCRIPTOR" in namespace:  # a builder module
+        is_accessor = function.startswith(_ACCESSOR_VERBS) and function not in _WHOLE_MERGES
+        return _HELPER if follows_builders and is_accessor else INTERNAL
+    if is_protobuf(filename):
+        copies_masked_fields = function == "_MergeMessage"
+        return _HELPER if module.rpartition(".")[2] in _PROTOBUF_HELPERS and not copies_masked_fields else INTERNAL
+    if filename.startswith(OUR_FOLDERS):
         return INTERNAL
-    real = PurePath(os.path.realpath(path))
-    folders = real.relative_to(project_root).parts[:-1] if real.is_relative_to(project_root) else real.parts[-2:-1]
-    named_as_test = path.stem.startswith("test_") or path.stem.endswith(("_test", "_tests"))
-    if named_as_test or path.stem in ("conftest", "test", "tests") or _TEST_FOLDERS.intersection(folders):
-        return TESTS
-    return APPLICATION
+    if not checkout_file(filename):
+        if module.startswith("proto."):
+            return _HELPER if module == "proto.message" and function in _PROTO_PLUS_HELPERS else INTERNAL
+        if not _INTROSPECTORS.isdisjoint(module.split(".")):
+            return INTERNAL
+    return _origin_of_file(filename)
+
+
+@cache
+def _origin_of_file(filename: str) -> str:
+    if "_collections_abc" in filename or filename.startswith("<"):
+        return _HELPER
+    path = project_path(filename)
+    *folders, name = path.split("/") if path else filename.split(os.sep)[-2:]
+    stem = name.removesuffix(".py")
+    named_as_test = stem.startswith("test_") or stem.endswith(("_test", "_tests"))
+    if named_as_test or stem in ("conftest", "test", "tests") or not _TEST_FOLDERS.isdisjoint(folders):
+        return TESTS if path or "-packages" not in filename else LIBRARY
+    return APPLICATION if checkout_file(filename) else LIBRARY
+
+
+def _extent(code: CodeType, offset: int) -> tuple[int | None, int | None, int | None, int | None]:
+    return next(islice(code.co_positions(), offset // 2, None))
+
+
+def _calls_hasattr(code: CodeType, offset: int) -> bool:
+    """`hasattr` fetches the value only to throw it away. A call begins where its function's name does."""
+    if "hasattr" not in code.co_names:
+        return False
+    from dis import get_instructions
+
+    line, _, column, _ = _extent(code, offset)
+    names = (each.positions for each in get_instructions(code) if each.argval == "hasattr")
+    return column is not None and any(each and (each.lineno, each.col_offset) == (line, column) for each in names)

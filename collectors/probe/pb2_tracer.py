@@ -1,119 +1,157 @@
-"""Hooks each stock message class as it is made, after checking that hooks work on this protobuf."""
+"""Notices each schema that gets classes. With the first one, it hooks the runtime and checks that the hooks work."""
 
 from __future__ import annotations
 
-import base64
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import cache
+from types import FrameType
 from typing import Any
 
-from protocov.codegen.descriptors import is_protobufs_own
 from protocov.collectors.probe import journal, origins
-from protocov.collectors.probe.message_hooks import hook_message
-from protocov.collectors.probe.traced_fields import fields_of
+from protocov.collectors.probe.format_hooks import hook_format
+from protocov.collectors.probe.observing import failed
+from protocov.collectors.probe.proto_plus_hooks import hook_proto_plus
+from protocov.collectors.probe.traced_fields import note_wire
+from protocov.collectors.probe.traced_files import BUILDERS, PROTO_PLUS, builder_pools, traced_file
 from protocov.collectors.probe.wrapping import Function, replace
-
-_hooked: set[type] = set()
-_announced: set[tuple[str, bool]] = set()
-
-
-def hook_symbol_database(module: Any) -> None:
-    """Every protoc since version 3 has registered its classes there, before any stub can bind their methods."""
-    replace(module.SymbolDatabase, "RegisterMessage", _registering)
-
-
-def hook_builder(module: Any) -> None:
-    """This also sees the files that declare only enums."""
-    replace(module, "BuildTopDescriptorsAndMessages", _building)
-
-
-def hook_factory(module: Any) -> None:
-    for name in ("GetMessageClass", "GetMessageClassesForFiles", "GetMessages"):
-        replace(module, name, _making)
 
 
 def adopt_loaded_modules() -> None:
     """For modules that were imported before the probe started."""
     for name, module in list(sys.modules.items()):
         file = vars(module).get("DESCRIPTOR") if name.endswith("_pb2") and module else None
-        if file is not None and hasattr(file, "serialized_pb") and _announce(file, vars(module)):
-            _hook(map(_class_of, file.message_types_by_name.values()), follow_all=True)
+        if file is not None and hasattr(file, "serialized_pb"):
+            _announce(file, vars(module))
 
 
-def _registering(original: Function) -> Function:
-    def hook(self: Any, message: Any) -> Any:
-        if _announce(message.DESCRIPTOR.file, _creator()):
-            _hook([message], follow_all=False)
-        return original(self, message)
-
-    return hook
+def adopt_builders(runtime: Any) -> None:
+    builder_pools.append(runtime._POOL)
+    runtime.observer = _observe_builders
+    if origins.follows_builders:
+        _hook_runtime()
 
 
-def _building(original: Function) -> Function:
-    def hook(file: Any, *args: Any, **kwargs: Any) -> Any:
-        _announce(file, _creator())
-        return original(file, *args, **kwargs)
+def _observe_builders(event: str, subject: Any, detail: Any) -> None:
+    """The generated runtime reports what the lines of its accessors do not show."""
+    try:
+        if event == "enum":
+            journal.note((BUILDERS, subject, detail))
+        elif detail is None:
+            note_wire(BUILDERS, subject, event)
+        else:
+            journal.note((BUILDERS, subject.DESCRIPTOR.full_name, detail, event, ""))
+    except Exception as error:
+        failed(error)
 
-    return hook
+
+def _hook_symbol_database(module: Any) -> None:
+    """Modules from a protoc before 3.20 register each class there themselves."""
+
+    def noticed(result: Any, database: Any, cls: Any) -> None:
+        namespace = _creator()
+        if namespace.get("DESCRIPTOR") is cls.DESCRIPTOR.file:
+            _announce(cls.DESCRIPTOR.file, namespace)
+
+    _after(module.SymbolDatabase, "RegisterMessage", noticed)
+
+
+def _hook_builder(module: Any) -> None:
+    """This also sees the files that declare only enums."""
+    _after(module, "BuildTopDescriptorsAndMessages", lambda result, file, name, namespace: _announce(file, namespace))
+
+
+def _hook_factory(module: Any) -> None:
+    for name in ("GetMessageClass", "GetMessageClassesForFiles", "GetMessages"):
+        replace(module, name, _making)
+
+
+def _hook_proto_plus(package: Any) -> None:
+    if hasattr(package, "MapField") and hasattr(package, "Marshal"):  # and not some project's own `proto`
+        _after(package._file_info._FileInfo, "generate_file_pb", _announce_proto_plus)
+        hook_proto_plus(package)
+
+
+WATCHED: dict[str, Callable[[Any], None]] = {
+    "google.protobuf.symbol_database": _hook_symbol_database,
+    "google.protobuf.internal.builder": _hook_builder,
+    "google.protobuf.message_factory": _hook_factory,
+    "google.protobuf.json_format": hook_format,
+    "google.protobuf.text_format": hook_format,
+    "proto": _hook_proto_plus,
+}
+
+
+def _after(owner: Any, name: str, noticed: Function) -> None:
+    def wrap(original: Function) -> Function:
+        def hook(*args: Any, **kwargs: Any) -> Any:
+            result = original(*args, **kwargs)
+            try:
+                noticed(result, *args, **kwargs)
+            except Exception as error:
+                journal.report_failure("some messages", error)
+            return result
+
+        return hook
+
+    replace(owner, name, wrap)
 
 
 def _making(original: Function) -> Function:
     def hook(*args: Any, **kwargs: Any) -> Any:
         made = original(*args, **kwargs)
-        if origins.caller_origin():
-            classes = made.values() if isinstance(made, dict) else [made]
-            _hook([cls for cls in classes if _announce(cls.DESCRIPTOR.file, {})], follow_all=True)
+        caller = origins.find_caller()
+        try:
+            if caller.origin:
+                classes = made.values() if isinstance(made, dict) else [made]
+                _announce_made({cls.DESCRIPTOR.file for cls in classes}, caller)
+        except Exception as error:
+            journal.report_failure("some messages that were made at run time", error)
         return made
 
     return hook
 
 
 def _creator() -> dict[str, Any]:
-    frame = origins.outside_protobuf(sys._getframe())
+    """The globals of the code that called `RegisterMessage`."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_filename.startswith(origins.OUR_FOLDERS):
+        frame = frame.f_back
     return frame.f_globals if frame else {}
 
 
-def _announce(file: Any, namespace: dict[str, Any]) -> bool:
-    """Puts the file's schema in the journal. False if its classes are not to be hooked."""
-    if file.name.startswith("google/protobuf/"):
-        return False
-    if (file.name, bool(namespace)) not in _announced:
-        _announced.add((file.name, bool(namespace)))
-        descriptor = base64.b64encode(file.serialized_pb).decode()
-        journal.record("schema", descriptor, namespace.get("__name__", ""), str(namespace.get("__file__") or ""))
-    return _hooks_work()
+def _announce(file: Any, namespace: dict[str, Any], dialect: str = "stock") -> None:
+    if traced := traced_file(file):
+        traced.announce(str(namespace.get("__name__", "")), str(namespace.get("__file__") or ""), dialect)
+        _hook_runtime()
 
 
-def _hook(classes: Iterable[Any], follow_all: bool) -> None:
-    """Well-known types are hooked where a field holds one: a write to them is a write of that field."""
-    pending = list(classes)
+def _announce_proto_plus(result: None, info: Any, new_class: Any, fallback_salt: str = "") -> None:
+    pool = sys.modules["google.protobuf.descriptor_pool"].Default()
+    module = sys.modules.get(new_class.__module__)
+    _announce(pool.FindFileByName(info.descriptor.name), vars(module) if module else {}, PROTO_PLUS)
+
+
+def _announce_made(files: set[Any], caller: origins.Caller) -> None:
+    """Classes that the application makes at run time are the project's own, and so are those that they hold."""
+    pending = list(files)
     while pending:
-        cls = pending.pop()
-        if cls in _hooked:
-            continue
-        _hooked.add(cls)
-        hook_message(cls)
-        held = [field.type for field in fields_of(cls.DESCRIPTOR).values() if field.type]
-        nested = [each for each in cls.DESCRIPTOR.nested_types if not each.GetOptions().map_entry]
-        pending.extend(_class_of(each) for each in held + nested * follow_all if follow_all or is_protobufs_own(each))
-
-
-def _class_of(descriptor: Any) -> Any:
-    from google.protobuf import message_factory
-
-    return message_factory.GetMessageClass(descriptor)
+        file = pending.pop()
+        traced = traced_file(file)
+        if traced and not traced.of_builders and not traced.has_module:
+            _hook_runtime()
+            traced.announce(made_by=caller.position.path if caller.position else "")
+            pending.extend(set(file.dependencies) - files)
+            files.update(file.dependencies)
 
 
 @cache
-def _hooks_work() -> bool:
+def _hook_runtime() -> None:
     from google.protobuf import __version__
 
-    from protocov.collectors.probe.self_check import hook_containers_and_check
-
     try:
-        hook_containers_and_check()
+        from protocov.collectors.probe.self_check import hook_and_check
+
+        hook_and_check()
     except Exception as error:  # whatever an unknown runtime does, the program must go on
         journal.record("broken", __version__, f"{type(error).__name__}: {error}")
-        return False
-    return True

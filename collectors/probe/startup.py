@@ -6,16 +6,14 @@ import marshal
 import os
 from typing import TYPE_CHECKING, Any
 
-from protocov.collectors.probe import format_hooks, imports, journal, links, origins, pb2_tracer, project_files, rpcs
+from protocov.codegen.marks import RUNTIME_MODULE
+from protocov.collectors.probe import imports, journal, links, pb2_tracer, project_files, rpcs
 from protocov.collectors.probe.exits import Exits
-from protocov.collectors.probe.traced_fields import note_wire
 from protocov.collectors.probe.unmocked import read_bytes
 from protocov.collectors.probe.wrapping import Function, replace
 
 if TYPE_CHECKING:
     from protocov.collectors.probe.line_tracer import LineTracer
-
-BUILDERS = "python"
 
 probe: Probe | None = None
 
@@ -34,7 +32,6 @@ class Probe:
         self.named_by_pytest = False
         self._sources = sources
         self._lines: LineTracer | None = None
-        origins.project_root = root
         project_files.begin(root, folder)
         # A process that a test starts works for that test.
         journal.test = os.environ.get(journal.TEST_VARIABLE, "")
@@ -46,12 +43,8 @@ class Probe:
             os.register_at_fork(after_in_child=self._forked)
         imports.watch(
             {
-                "google.protobuf.symbol_database": pb2_tracer.hook_symbol_database,
-                "google.protobuf.internal.builder": pb2_tracer.hook_builder,
-                "google.protobuf.message_factory": pb2_tracer.hook_factory,
-                "google.protobuf.json_format": format_hooks.hook_format,
-                "google.protobuf.text_format": format_hooks.hook_format,
-                "." + origins.RUNTIME_FILE.removesuffix(".py"): self._observe_builders,
+                **pb2_tracer.WATCHED,
+                f".{RUNTIME_MODULE}": self._observe_builders,
                 "unittest.case": lambda module: replace(module.TestCase, "run", self._naming_test),
                 "_pytest.config": self._hook_pytest,
                 **rpcs.IMPORT_HOOKS,
@@ -93,7 +86,7 @@ class Probe:
             journal.record("tracing")
 
     def _observe_builders(self, runtime: Any) -> None:
-        runtime.observer = _observe
+        pb2_tracer.adopt_builders(runtime)
         if self._lines is None:  # the command generated them itself
             self._trace_lines()
 
@@ -123,12 +116,3 @@ class Probe:
                 self.switch_test(outer)
 
         return run
-
-
-def _observe(event: str, subject: Any, detail: Any) -> None:
-    if event == "enum":
-        journal.note((BUILDERS, subject, detail))
-    elif detail is None:
-        note_wire(BUILDERS, subject, event)
-    else:
-        journal.note((BUILDERS, subject.DESCRIPTOR.full_name, detail, event, ""))

@@ -1,98 +1,164 @@
-"""What the hooks know of a field, and the facts that a whole message gives."""
+"""What the hooks know of a message and its fields, and the facts that they put in the journal.
+
+Nothing here holds a message, a class or a descriptor, so that tracing keeps nothing alive.
+"""
 
 from __future__ import annotations
 
-from functools import cache
+from math import copysign
 from typing import Any
+from weakref import ref
 
 from protocov.codegen.descriptors import element_of, is_map, is_protobufs_own, is_repeated
-from protocov.collectors.probe.journal import note
+from protocov.collectors.probe import journal
+from protocov.collectors.probe.origins import Caller
+from protocov.collectors.probe.traced_files import PB2, traced_file
+from protocov.collectors.probe.wrapping import unhooked
 
-PB2 = "pb2"
+READS = ("get", "has", "count", "contains")
+WRITES = ("set", "add", "put", "merge")
+OUTSIDE_TESTS = "*"
+
+# The way from a call's arguments to one keyword: the message's name, then keys and indexes.
+Steps = tuple[str | int, ...]
+
+seen: set[tuple[Any, ...]] = set()  # in this test
+fixture = ""  # under `mutate`, the shared fixture that is running
+muted = False
 
 
 class TracedField:
-    def __init__(self, field: Any) -> None:
-        element = element_of(field)
-        self.message: str = field.containing_type.full_name
+    def __init__(self, owner: TracedMessage, field: Any) -> None:
+        self.owner = owner
         self.name: str = field.name
-        self.is_map = is_map(field)
+        # The name first: `is_map` reads an option, which would need the fields of the options while those are made.
+        self.is_map = bool(field.message_type) and field.message_type.name.endswith("Entry") and is_map(field)
+        element = element_of(field) if self.is_map else field
         self.is_list = is_repeated(field) and not self.is_map
-        self.type = element.message_type
-        self.holds_messages = self.type is not None
-        self.opaque = self.holds_messages and is_protobufs_own(self.type)
+        self.has_presence = bool(field.has_presence)
+        self.holds_messages = element.message_type is not None
+        self.opaque = self.holds_messages and is_protobufs_own(element.message_type)
         self.is_composite = self.holds_messages or self.is_list or self.is_map
-        self.in_oneof = field.containing_oneof is not None
-        self.enum = element.enum_type
+        self.write_operation = "put" if self.is_map else "set"
+        enum = element.enum_type
+        self.enum: str = enum.full_name if enum else ""
+        self._enum_file = traced_file(enum.file) if enum else None
+        self._enum_numbers = {each.name: each.number for each in enum.values} if enum else {}
 
-    def note(self, operation: str, origin: str) -> None:
-        note((PB2, self.message, self.name, operation, origin))
+    def value_in(self, message: Any) -> Any:
+        return self.owner.get_attribute(message, self.name)
+
+    def is_set_in(self, message: Any) -> bool:
+        """Whether it would go on the wire."""
+        if self.has_presence:
+            return bool(self.owner.has_field(message, self.name))
+        value = self.value_in(message)
+        if self.is_composite:
+            return size_of(value) > 0
+        return bool(value) or (type(value) is float and copysign(1, value) < 0)
 
     def elements(self, value: Any) -> Any:
         return value.values() if self.is_map else value[:] if self.is_list else (value,)
 
+    def note(self, operation: str, caller: Caller, populated: bool, steps: Steps = ()) -> None:
+        access = (self, operation, caller, populated, steps)
+        if access in seen:
+            return
+        seen.add(access)
+        file = self.owner.file
+        if muted or file is None:
+            return
+        field = (file.key, self.owner.name, self.name)
+        # What a builder's accessor did follows from its lines.
+        if not file.of_builders:
+            journal.note((*field, operation, caller.origin))
+        if populated:
+            journal.note((*field, "populated", ""))
+        if caller.position and operation in READS + WRITES:
+            direction = "read" if operation in READS else "write"
+            during = "" if journal.test else fixture or OUTSIDE_TESTS
+            journal.note(("site", *field, direction, populated, during, *caller.position, *steps))
+
     def note_enum(self, values: Any, source: str = PB2) -> None:
+        if muted or self._enum_file is None:
+            return
+        scope = self._enum_file.key if source == PB2 else source
         for value in values:
-            if isinstance(value, str) and value in self.enum.values_by_name:
-                value = self.enum.values_by_name[value].number
-            if isinstance(value, int):
-                note((source, self.enum.full_name, int(value)))
+            number = self._enum_numbers.get(value) if isinstance(value, str) else value
+            if isinstance(number, int):
+                journal.note((scope, self.enum, int(number)))
 
 
-@cache
-def traced(field: Any) -> TracedField | None:
-    return None if field.is_extension else TracedField(field)
+class TracedMessage(dict[str, TracedField]):
+    """The fields of one class, by name."""
+
+    def __init__(self, cls: Any) -> None:
+        identity = id(cls)
+        self.cls = ref(cls, lambda _: by_class.pop(identity, None))
+        self.get_attribute = unhooked(cls, "__getattribute__")
+        self.has_field = unhooked(cls, "HasField")
+        self.list_fields = unhooked(cls, "ListFields")
+        self.name, self.file = "", None
+        try:
+            self.name, self.file = cls.DESCRIPTOR.full_name, traced_file(cls.DESCRIPTOR.file)
+            self.update({field.name: TracedField(self, field) for field in cls.DESCRIPTOR.fields})
+        except Exception as error:
+            self.file = None
+            journal.report_failure(f"the fields of {self.name or cls.__name__}", error)
+
+    def spelled(self, name: Any) -> TracedField | None:
+        """proto-plus lets `type` stand for the field that it has renamed to `type_`."""
+        return self.get(name) or self.get(f"{name}_")
+
+    def note_used(self, source: str = PB2) -> None:
+        if self.file and not muted:
+            journal.note((self.file.key if source == PB2 else source, self.name, "", "", ""))
 
 
-@cache
-def fields_of(descriptor: Any) -> dict[str, TracedField]:
-    return {field.name: each for field in descriptor.fields if (each := traced(field))}
+by_class: dict[int, TracedMessage] = {}  # by the class's id
+_lengths: dict[type, Any] = {}
+
+
+def fields_of(message: Any) -> TracedMessage:
+    fields = by_class.get(id(type(message)))
+    if fields is None:
+        fields = by_class[id(type(message))] = TracedMessage(type(message))
+    return fields
+
+
+def size_of(container: Any) -> int:
+    length = _lengths.get(type(container))
+    if length is None:
+        length = _lengths[type(container)] = unhooked(type(container), "__len__")
+    size: int = length(container)
+    return size
 
 
 def note_wire(source: str, message: Any, *operations: str) -> None:
     """Every field that is set, at any depth, was serialized or parsed."""
+    if muted:
+        return
     pending = [message]
-    seen: set[TracedField] = set()
-    kinds = {type(message)}
+    found: set[TracedField] = set()
+    kinds: dict[int, TracedMessage] = {}
     while pending:
-        for descriptor, value in pending.pop().ListFields():
-            field = traced(descriptor)
+        message = pending.pop()
+        fields = fields_of(message)
+        kinds[id(fields)] = fields
+        for descriptor, value in fields.list_fields(message):
+            field = None if descriptor.is_extension else fields.get(descriptor.name)
             if field is None:
-                if descriptor.message_type:
+                if descriptor.message_type and not is_map(descriptor):
                     pending.extend(value[:] if is_repeated(descriptor) else (value,))
                 continue
-            seen.add(field)
+            found.add(field)
             if field.enum:
                 field.note_enum(set(field.elements(value)), source)
             elif field.holds_messages and not field.opaque:
                 pending.extend(field.elements(value))
-                kinds.add(type(pending[-1]))
-    for operation in operations:
-        for field in seen:
-            note((source, field.message, field.name, operation, ""))
-    for kind in kinds:
-        note((source, kind.DESCRIPTOR.full_name, "", "", ""))
-
-
-def note_keywords(message: Any, keywords: dict[Any, Any], origin: str) -> None:
-    """A constructor's keywords are writes, and so are the keys of a dict that stands for a sub-message."""
-    descriptor = type(message).DESCRIPTOR
-    note((PB2, descriptor.full_name, "", "", ""))
-    fields = fields_of(descriptor)
-    for name, given in keywords.items():
-        field = fields.get(name)
-        if field is None or given is None:
-            continue
-        field.note("put" if field.is_map else "add" if field.is_list else "set", origin)
-        if field.enum:
-            field.note_enum(field.elements(getattr(message, name)))
-        elif field.holds_messages and not field.opaque and isinstance(given, dict | list | tuple):
-            for made, nested in _made_from(field, getattr(message, name), given):
-                if isinstance(nested, dict):
-                    note_keywords(made, nested, origin)
-
-
-def _made_from(field: TracedField, value: Any, given: Any) -> Any:
-    if field.is_map:
-        return [(value[key], given[key]) for key in given if key in value] if isinstance(given, dict) else ()
-    return zip(value[:], given, strict=False) if field.is_list else ((value, given),)
+    for field in found:
+        if file := field.owner.file:
+            for operation in operations:
+                journal.note((file.key if source == PB2 else source, field.owner.name, field.name, operation, ""))
+    for fields in kinds.values():
+        fields.note_used(source)

@@ -21,7 +21,9 @@ from protocov.collectors.recording.examples import Examples
 from protocov.collectors.recording.journals import read_journals
 from protocov.collectors.recording.python_files import BuilderModule, measure_builders, measure_handwritten
 from protocov.collectors.recording.rpc_facts import add_rpc_facts
-from protocov.collectors.recording.schema_facts import ProtoFinder, add_accessor_facts, add_traced_facts, describe
+from protocov.collectors.recording.schema_facts import ProtoFinder, add_accessor_facts, describe
+from protocov.collectors.recording.stock_schemas import LoadedSchema, lacking, loaded_schemas
+from protocov.collectors.recording.traced_facts import add_traced_facts
 from protocov.collectors.sources import BUILDERS, STOCK
 
 
@@ -44,6 +46,8 @@ class Assembly:
         # Files are matched by what they declare, since a name depends on the root that it was compiled from.
         self.wanted = {name: file for file in self.named.values() for name in file.declared_names}
         self.with_builders: set[str] = set()
+        self.loaded = loaded_schemas(self.journals.schemas)
+        self.keys: dict[SchemaFile, set[str]] = {}
 
     def run(self) -> Run:
         run = self.result
@@ -52,10 +56,10 @@ class Assembly:
             self._add_code()
             self._add_stock_classes()
             run.drop_installed_if_own()
-            add_traced_facts(run.schemas, self.journals.facts)
+            add_traced_facts(run, self.keys, self.journals.facts, self.scope.root)
             add_rpc_facts(run, self.journals.rpcs)
             run.files.sort(key=lambda file: file.path)
-            run.schemas.sort(key=lambda schema: (schema.source.name, schema.name))
+            run.schemas.sort(key=lambda schema: (schema.source.name, schema.name, schema.module_path))
         if run.is_empty() and not run.info.refusals:
             self.refuse(NO_MESSAGES)
         return run
@@ -87,7 +91,8 @@ class Assembly:
                 "Run it again without: pass --no-cov to pytest, or drop `coverage run`."
             )
             # Their messages must not pass for stock classes that were never loaded.
-            self.named = {name: file for name, file in self.named.items() if name in self.journals.schemas}
+            loaded = {each.file.name for each in self.loaded}
+            self.named = {name: file for name, file in self.named.items() if name in loaded}
             return
         if paths and self.journals.killed:
             self.warn(
@@ -138,39 +143,33 @@ class Assembly:
                 "Upgrade protocov, or use another version of protobuf."
             )
             return
-        loaded = [(File(each.proto), each) for each in self.journals.schemas.values()]
-        chosen = [(file, each.module, not each.is_own) for file, each in loaded]
+        # A class made at run time from a builder's descriptor is no stock class of the project's.
+        chosen = [each for each in self.loaded if each.module or not each.file.declared_names & self.with_builders]
         if self.scope.schema:
-            # A class made at run time from a builder's descriptor is no stock class of the project's.
-            chosen = [each for each in chosen if each[1] or not each[0].declared_names & self.with_builders]
-            chosen = [(file, module, False) for file, module, _ in chosen if file.declared_names & self.wanted.keys()]
-            known = self.with_builders.union(*(file.declared_names for file, _, _ in chosen))
-            for file in self.named.values():
-                if not file.declared_names & known:
-                    chosen.append((file, "", False))
-        known_files = [*self.named.values(), *(each for each, _ in loaded)]
+            chosen = [each for each in chosen if each.file.declared_names & self.wanted.keys()]
+            known = self.with_builders.union(*(each.file.declared_names for each in chosen))
+            chosen += [LoadedSchema(file) for file in self.named.values() if not file.declared_names & known]
+        known_files = [*self.named.values(), *(each.file for each in self.loaded)]
         examples = Examples((file, None, "") for file in known_files)
-        for file, module, installed in chosen:
-            schema = self._describe(file, STOCK, "stock", module or pb2_module_name(file.name))
-            schema.installed = installed
-            examples.add_to(schema, file)
+        for each in chosen:
+            module = each.module or pb2_module_name(each.file.name)
+            schema = self._describe(each.file, STOCK, each.dialect, module, each.path)
+            schema.installed = not (each.path or self.scope.schema)
+            self.keys[schema] = each.keys
+            examples.add_to(schema, each.file)
 
-    def _describe(self, file: File, source: Source, dialect: str, module: str) -> SchemaFile:
-        schema = describe(file, source, dialect, self.protos.find(file.name), self.scope.root)
-        schema.module = module
+    def _describe(self, file: File, source: Source, dialect: str, module: str, module_path: str = "") -> SchemaFile:
+        text_path = self.protos.find(file.name, near=self.scope.root / module_path)
+        schema = describe(file, source, dialect, text_path, self.scope.root)
+        schema.module, schema.module_path = module, module_path
         self.result.schemas.append(schema)
-        self._refuse_if_stale(file)
+        self._refuse_if_stale(file, dialect)
         return schema
 
-    def _refuse_if_stale(self, file: File) -> None:
+    def _refuse_if_stale(self, file: File, dialect: str) -> None:
         """Classes older than --schema would hide the very field that was just added."""
         for named in {self.wanted[name] for name in file.declared_names if name in self.wanted}:
-            if missing := sorted(_field_names(named) - _field_names(file)):
+            if missing := sorted(lacking(file, named, dialect)):
                 self.refuse(
                     f"The classes of {file.name} are older than --schema: they lack {missing[0]}. Generate them again."
                 )
-
-
-def _field_names(file: File) -> set[str]:
-    fields = {f"{message.full_name}.{field.name}" for message in file.all_messages() for field in message.fields}
-    return fields | file.declared_names | {f"{rpc.service}.{rpc.name}" for rpc in file.rpcs}

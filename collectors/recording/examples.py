@@ -28,9 +28,11 @@ class Examples:
         for message, declared in zip(schema.messages, file.all_messages(), strict=True):
             for field, model in zip(message.fields, declared.fields, strict=True):
                 # A `_pb2` sub-message is filled in place, and needs no value.
-                if schema.dialect == "builders" or model.kind != "message":
+                if schema.dialect != "stock" or model.kind != "message":
                     imports: set[str] = set()
-                    field.example = self._value(model, imports, (message.name,))
+                    # proto-plus takes a dict for a message.
+                    stand_in = "" if schema.dialect == "builders" else "{}"
+                    field.example = self._value(model, imports, (message.name,)) or stand_in
                     field.example_imports = "\n".join(sorted(imports))
 
     def _value(self, field: Field, imports: set[str], within: tuple[str, ...]) -> str:

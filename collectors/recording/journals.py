@@ -9,20 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from google.protobuf.descriptor_pb2 import FileDescriptorProto
-
 from protocov.analytics.model.verdicts import Verdict
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.origins import is_installed
 from protocov.collectors.recording.rpc_facts import RpcEvent
+from protocov.collectors.recording.stock_schemas import Announcement
 from protocov.collectors.recording.verdicts import read_verdict
-
-
-@dataclass(frozen=True)
-class LoadedSchema:
-    proto: FileDescriptorProto
-    module: str
-    is_own: bool  # neither an installed library's nor made at run time
 
 
 @dataclass
@@ -31,7 +22,7 @@ class Journals:
     killed: int = 0  # traced lines and never saved them
     facts: dict[tuple[Any, ...], set[str]] = field(default_factory=lambda: defaultdict(set))  # to their tests
     rpcs: dict[RpcEvent, set[str]] = field(default_factory=lambda: defaultdict(set))  # to their tests
-    schemas: dict[str, LoadedSchema] = field(default_factory=dict)
+    schemas: set[Announcement] = field(default_factory=set)
     digests: dict[Path, set[str]] = field(default_factory=lambda: defaultdict(set))  # of files as they were loaded
     displaced: set[Path] = field(default_factory=set)  # loaded while another coverage.py was in charge
     missed_threads: bool = False
@@ -66,11 +57,8 @@ def _read(path: Path, result: Journals) -> None:
                     tests_by_id[number].add(test)
                 case ["rpc", kind, method, detail, test]:
                     result.rpcs[RpcEvent(kind, method, detail)].add(test)
-                case ["schema", descriptor, module, filename]:
-                    proto = FileDescriptorProto.FromString(base64.b64decode(descriptor))
-                    loaded = LoadedSchema(proto, module, bool(filename) and not is_installed(Path(filename)))
-                    kept = result.schemas.setdefault(proto.name, loaded)
-                    result.schemas[proto.name] = max(kept, loaded, key=lambda each: (each.is_own, each.module))
+                case ["schema", key, descriptor, module, path, dialect]:
+                    result.schemas.add(Announcement(key, base64.b64decode(descriptor), module, path, dialect))
                 case ["loaded", filename, digest]:
                     result.digests[Path(filename)].add(digest)
                 case ["displaced", filenames]:

@@ -6,7 +6,6 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from protocov.analytics.model.code import SourceFile
 from protocov.analytics.model.facts import WRITES
@@ -88,25 +87,14 @@ class ProtoFinder:
         for path in candidates:
             self._by_name[path.name].append(path)
 
-    def find(self, name: str) -> Path | None:
+    def find(self, name: str, near: Path = Path()) -> Path | None:
+        """Of several with that name, the one that is closest to `near`, which is where its classes are."""
+
+        def distance(path: Path) -> tuple[int, int]:
+            return -len(set(path.parents) & set(near.parents)), len(path.parts)
+
         matches = (path for path in self._by_name[name.rpartition("/")[2]] if path.as_posix().endswith(f"/{name}"))
-        return self._known.get(name) or min(matches, key=lambda path: len(path.parts), default=None)
-
-
-def add_traced_facts(schemas: list[SchemaFile], facts: Mapping[tuple[Any, ...], set[str]]) -> None:
-    messages = {(schema.source.name, each.name): each for schema in schemas for each in schema.messages}
-    fields = {(*key, field.name): field for key, message in messages.items() for field in message.fields}
-    for fact, tests in facts.items():
-        match fact:
-            case (source, name, field_name, operation, origin) if message := messages.get((source, name)):
-                message.used = True
-                if field := fields.get((source, name, field_name)):
-                    field.add_use(operation, origin, tests)
-    for schema in schemas:
-        for value in schema.enum_values:
-            seen_by = facts.get((schema.source.name, value.owner, value.number))
-            if seen_by is not None:
-                value.add_use("seen", tests=seen_by)
+        return self._known.get(name) or min(matches, key=distance, default=None)
 
 
 def add_accessor_facts(schema: SchemaFile, code: SourceFile) -> None:

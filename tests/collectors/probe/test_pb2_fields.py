@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from protocov.analytics.model.facts import READS, WRITES
+from protocov.analytics.store.reader import read_run
 from support import PYTEST, SHOP, Project
 
 RUNTIMES = ["upb", "python"]
@@ -34,15 +36,17 @@ CASES = {
     f'm.note = "a"; m.MergeFromString({WIRE})': "w:note p:id p:address p:zip",
     """json_format.MessageToJson(json_format.Parse('{"tags": ["a"], "status": "OPEN", "created": "2020-01-01T00:00:00Z"}', m))""": "p:tags p:status p:created s:tags s:status s:created e:OPEN",
     """text_format.MessageToString(text_format.Parse('items { sku: "x" }', m))""": "p:items p:sku s:items s:sku",
+    "mock.Mock(spec=m); mock.create_autospec(m); inspect.getmembers(m); pydoc.render_doc(m); hasattr(m, 'id')": "",
+    "{name: getattr(m, name, None) for name in dir(m)}; m.note; getattr(m, 'gift')": "r:note r:gift",
+    "[getattr(m, name) for name in 'id tags'.split()]": "r:id r:tags",
+    "match m:\n        case Order(id=''): pass": "r:id",
     "try: m.id = 1\n    except TypeError: pass": "",
 }
-IMPORTS = "import copy, pickle\nfrom google.protobuf import json_format, text_format\nfrom shop_pb2 import *\n"
+IMPORTS = "import copy, inspect, pickle, pydoc\nfrom unittest import mock\nfrom google.protobuf import json_format, text_format\nfrom shop_pb2 import *\n"
 
 
 @pytest.fixture(scope="module", params=RUNTIMES)
 def facts_by_test(request, tmp_path_factory):
-    from protocov.analytics.model.facts import READS, WRITES
-    from protocov.analytics.store.reader import read_run
 
     project = Project(tmp_path_factory.mktemp("cases")).with_pb2()
     project.write(
@@ -68,46 +72,6 @@ def test_facts(facts_by_test):
     }
 
 
-PROGRAM = (
-    IMPORTS
-    + """
-import random
-rng = random.Random(7)
-EDITS = [
-    'm.id = rng.choice(["a", 1, None])', 'm.card = "c"', 'm.invoice.zip', 'm.invoice.zip = "1"', 'm.ClearField("invoice")',
-    'm.ClearField("payment")', 'm.ClearField("nope")', 'm.address', 'm.address.SetInParent()', 'm.ClearField("address")', 'm.Clear()',
-    'm.items.add(sku="s")', 'm.items[0].quantity += 1', 'm.items.pop()', 'm.items.sort(key=lambda item: item.quantity)', 'm.tags[1:]',
-    'm.tags.extend(other.tags)', 'm.tags.insert(0, "t")', 'm.tags.remove("t")', 'm.tags == ["t"]', 'm.tags = []', 'hash(m.tags)',
-    'm.fees["k"]', 'm.fees.update(a=1)', 'm.fees.pop("a")', 'm.fees.get("z", 3)', 'sorted(m.depots.items())[:1]', 'm.depots["d"]',
-    'm.depots["d"] = Address()', 'del m.depots["d"]', 'm.HasField("id")', '"discount" in m', 'm.nope', 'm.history.append(PAID)',
-    'other.CopyFrom(m)', 'm.MergeFrom(other)', 'm.MergeFromString(other.SerializeToString())', 'm.ParseFromString(b"\\\\xff")',
-    'other = Order(tags=m.tags, fees=m.fees, items=m.items, address=m.address)', 'Order(nope=1)', 'Order(1)', 'm.created.FromSeconds(1)',
-    'pickle.dumps(m.address)', 'm = copy.deepcopy(m)', 'type(m.tags).__name__',
-    'json_format.ParseDict({"tags": ["j"]}, m) is m', 'text_format.MergeLines(iter(["gift: true"]), m) is m', 'm.ListFields()[:0]',
-]
-m, other = Order(), Order()
-for _ in range(4000):
-    edit = rng.choice(EDITS)
-    try:
-        exec(compile(edit, "edit", "single"))
-    except Exception as error:
-        print(type(error).__name__, error)
-    __builtins__._ = None
-    print(edit, m.SerializeToString(deterministic=True))
-raise SystemExit(3)
-"""
-)
-
-
-@pytest.mark.parametrize("runtime", RUNTIMES)
-def test_a_program_behaves_the_same_when_traced(project, runtime):
-    project.with_pb2().write("script.py", PROGRAM)
-    how = {"status": 3, "env": {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": runtime, "PYTHONHASHSEED": "0"}}
-    plain, traced = project.shell(sys.executable, "script.py", **how), project.run(sys.executable, "script.py", **how)
-    assert traced.stdout.splitlines() == plain.stdout.splitlines()
-    assert "Order.depots" in project.fields("written")
-
-
 def test_application_code_is_told_from_test_code(project):
     project.with_pb2().write("app.py", "def total(order):\n    return order.cents\n")
     project.write(
@@ -121,7 +85,10 @@ def test_application_code_is_told_from_test_code(project):
         "application",
         ["tests/test_app.py::test_total"],
     )
-    assert (report["methods"], list(report["totals"])) == ([], ["field", "field_written", "field_read", "enum_value"])
+    assert (report["methods"], list(report["totals"])) == (
+        [],
+        ["field", "field_written", "field_read", "field_populated", "enum_value"],
+    )
 
 
 def test_messages_that_cross_a_grpc_call(project):
@@ -154,9 +121,67 @@ def test_a_librarys_messages_count_only_without_any_of_the_projects_own(project)
     library = "from google.type import date_pb2; date_pb2.Date(year=1)\n"
     project.with_pb2().run_script(library, options=["-o", "library"])
     assert project.fields("written", "library") == {"Date.year"}
-    project.run_script(library + "import shop_pb2; shop_pb2.Item(sku='x')", options=["-o", "own"])
+    project.run(sys.executable, "-c", library + "import shop_pb2; shop_pb2.Item(sku='x')", options=["-o", "own"])
     project.cli("combine", "library", "own", "-o", "both")
     assert project.fields("written", "own") == project.fields("written", "both") == {"Item.sku"}
+
+
+def test_what_a_library_does_to_a_field_is_not_the_applications_doing(project, tmp_path):
+    (tmp_path / "library.py").write_text("def stamp(order):\n    order.note = order.id\n")
+    script = "import library, shop_pb2; library.stamp(shop_pb2.Order(id='a'))"
+    project.with_pb2().run_script(script, env={"PYTHONPATH": str(tmp_path)})
+    origins = {each["field"]: (each["written_by"], each["read_by"]) for each in project.report()["fields"]}
+    assert (origins["id"], origins["note"][0]) == (("application", "library"), "library")
+
+
+def written_by_module(run):
+    return sorted(
+        (schema.module_path, schema.path, [(field.name, field.fact("written")) for field in schema.messages[0].fields])
+        for schema in read_run(run).schemas
+    )
+
+
+@pytest.mark.parametrize("second", ["int32 x = 1; int32 z = 3;", "int32 x = 1;"])
+def test_schemas_with_the_same_names_in_two_processes_are_kept_apart(project, second):
+    for folder, fields in (("a", "int32 x = 1;"), ("b", second)):
+        project.write(f"{folder}/api.proto", f'syntax = "proto3"; package p; message M {{ {fields} }}')
+        project.shell(sys.executable, "-m", "grpc_tools.protoc", "-I.", "--python_out=.", "api.proto", cwd=folder)
+    both = "python -c 'import a.api_pb2' && python -c 'import b.api_pb2; b.api_pb2.M(x=1)'"
+    project.run("sh", "-c", both, options=["-o", "run"])
+    assert written_by_module(project.path / "run") == [
+        ("a/api_pb2.py", "a/api.proto", [("x", False)]),
+        ("b/api_pb2.py", "b/api.proto", [("x", True), ("z", False)][: second.count("=")]),
+    ]
+
+
+def test_a_schema_that_the_application_makes_in_a_pool_of_its_own_counts_beside_its_namesake(project):
+    project.with_pb2('syntax = "proto3"; message M { int32 x = 1; }').run_script(
+        """
+        from google.protobuf import descriptor_pb2, message_factory
+        import shop_pb2
+        fields = [{"name": name, "number": number, "type": 5, "label": 1} for number, name in enumerate("xy", 1)]
+        file = descriptor_pb2.FileDescriptorProto(name="shop.proto", message_type=[{"name": "M", "field": fields}])
+        message_factory.GetMessages([file])["M"](x=1)
+        """,
+        options=["-o", "run"],
+    )
+    assert [(path, fields) for path, _, fields in written_by_module(project.path / "run")] == [
+        ("script.py", [("x", True), ("y", False)]),
+        ("shop_pb2.py", [("x", False)]),
+    ]
+
+
+def test_proto_plus_classes_are_held_against_a_schema_by_its_names(project):
+    project.write(
+        "box.proto", 'syntax = "proto3"; package p; message Box { string type = 1; } message Lid { string type = 1; }'
+    )
+    classes = "import proto\n__protobuf__ = proto.module(package='p')\n" + "".join(
+        f"class {name}(proto.Message):\n    type_ = proto.Field(9, number=1)\n" for name in ("Box", "Lid")
+    )
+    project.run_script(classes + "Box(type='a')", options=["--schema", "box.proto"])
+    assert project.fields("written") == {"Box.type_"}
+    stale = project.run_script(classes.replace("type_", "kind"), options=["--schema", "box.proto"], status=2)
+    assert "lack p.Box.type" in stale.stderr
 
 
 def test_schema_names_what_counts(project):

@@ -1,0 +1,49 @@
+"""A constructor's keywords are writes, and so are the keys of a dict that stands for a sub-message."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from protocov.collectors.probe.origins import Caller
+from protocov.collectors.probe.traced_fields import Steps, TracedField, fields_of, seen
+
+# It stands for all later elements too, or a long list would make a fact of each.
+LAST_INDEX = 99
+
+
+def note_keywords(message: Any, keywords: Any, caller: Caller, steps: Steps = ()) -> None:
+    fields = fields_of(message)
+    if (id(fields),) not in seen:
+        seen.add((id(fields),))
+        fields.note_used()
+    steps = steps or (fields.name,)
+    for name, given in keywords.items():
+        field = fields.spelled(name)
+        if field is None or given is None:
+            continue
+        operation = "add" if field.is_list else field.write_operation
+        here = (*steps, name) if caller.position else ()
+        if (field, operation, caller, True, here) not in seen:
+            field.note(operation, caller, field.is_set_in(message), here)
+        if field.enum:
+            field.note_enum(field.elements(field.value_in(message)))
+        elif field.holds_messages and type(given) in _NESTING:
+            note_nested(field, field.value_in(message), given, caller, here)
+
+
+def note_nested(field: TracedField, value: Any, given: Any, caller: Caller, steps: Steps) -> None:
+    """`value` is what protobuf made of `given`: a sub-message, a list of them or a map."""
+    if field.opaque:
+        return
+    if not (field.is_list or field.is_map):
+        if type(given) is dict:
+            note_keywords(value, given, caller, steps)
+        return
+    if field.is_map != (type(given) is dict):
+        return
+    for index, key in enumerate(given if field.is_map else range(len(given))):
+        if type(given[key]) is dict:
+            note_keywords(value[key], given[key], caller, (*steps, min(index, LAST_INDEX)))
+
+
+_NESTING = (dict, list, tuple)
