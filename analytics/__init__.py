@@ -20,4 +20,6 @@ def load_frames(run: str | PathLike[str]) -> dict[str, DataFrame]:
     from protocov.analytics.exports.frames import public_frames
     from protocov.analytics.store.reader import read_run
 
-    return public_frames(read_run(Path(run)))
+    opened = read_run(Path(run))
+    opened.discount_unusable_enums()
+    return public_frames(opened)

@@ -14,7 +14,7 @@ from protocov.cli.shared import (
     run_argument,
 )
 
-_ON_A_TERMINAL = 5
+_ON_A_TERMINAL = 10
 
 
 @click.command("gaps")
@@ -27,6 +27,7 @@ _ON_A_TERMINAL = 5
 @click.option(
     "--limit", type=click.IntRange(0), help=f"Gaps of each kind; 0 for all [default: {_ON_A_TERMINAL} on a terminal]."
 )
+@click.option("--all", "unfold", is_flag=True, help="Also the gaps that your own code has no part in.")
 @config_option
 def command(
     run: Path | None,
@@ -34,6 +35,7 @@ def command(
     messages: tuple[str, ...],
     operations: tuple[str, ...],
     limit: int | None,
+    unfold: bool,
     config: Path | None,
 ) -> None:
     """List what is untested, most important first."""
@@ -47,5 +49,5 @@ def command(
         limit = _ON_A_TERMINAL if format_ == "table" and sys.stdout.isatty() else 0
     with progress("Finding gaps"):
         opened = open_measured_run(run, load_settings(config))
-        lists = GapLists(opened, find_gaps(opened, messages, verbs), limit)
+        lists = GapLists(opened, find_gaps(opened, messages, verbs), limit, unfold)
     print_lines({"table": lists.as_text, "json": lists.as_json, "markdown": lists.as_markdown}[format_]())

@@ -8,7 +8,8 @@ from fractions import Fraction
 
 from protocov.analytics.exports.json_report import excluded_json
 from protocov.analytics.exports.summary import exclusion_tables
-from protocov.analytics.measure.diff import Change, Diff
+from protocov.analytics.measure.changes import Change
+from protocov.analytics.measure.diff import Diff
 from protocov.analytics.model.counter import Counter
 from protocov.analytics.model.facts import counter_title
 from protocov.analytics.model.run import Run

@@ -38,6 +38,8 @@ def public_frames(run: Run) -> dict[str, pd.DataFrame]:
         "methods": _methods(run),
         "fields": _fields(run),
         "enum_values": _enum_values(run),
+        "sites": _sites(run),
+        "rpcs": _rpcs(run),
         "roundtrip": _verdicts(run),
         "findings": _findings(run),
     }
@@ -166,6 +168,31 @@ def _enum_values(run: Run) -> dict[str, _Column]:
     }
 
 
+def _sites(run: Run) -> dict[str, _Column]:
+    sites = list(run.sites())
+    return {
+        "source": _text(each.source.name for each in sites),
+        "file": _text(each.path for each in sites),
+        "line": _optional_number(each.line for each in sites),
+        "function": _text(each.function for each in sites),
+        "message": _text(each.owner for each in sites),
+        "field": _text(each.name for each in sites),
+        "operation": _text(each.operation for each in sites),
+        **_facts(sites, "site"),
+    }
+
+
+def _rpcs(run: Run) -> dict[str, _Column]:
+    rpcs = list(run.rpcs())
+    return {
+        "source": _text(each.source.name for each in rpcs),
+        "service": _text(each.owner for each in rpcs),
+        "method": _text(each.name for each in rpcs),
+        **_facts(rpcs, "rpc"),
+        "statuses": _text(" ".join(each.statuses) for each in rpcs),
+    }
+
+
 def _verdicts(run: Run) -> dict[str, _Column]:
     return {
         "message": _text(each.message for each in run.verdicts),
@@ -173,6 +200,8 @@ def _verdicts(run: Run) -> dict[str, _Column]:
         "status": _text(each.status for each in run.verdicts),
         "test": _text(each.test for each in run.verdicts),
         "samples": _Column("int64", [each.samples for each in run.verdicts]),
+        "to_proto": _text(each.to_proto for each in run.verdicts),
+        "from_proto": _text(each.from_proto for each in run.verdicts),
     }
 
 
@@ -187,4 +216,5 @@ def _findings(run: Run) -> dict[str, _Column]:
         "sent": _text(each.sent for each in findings),
         "received": _text(each.received for each in findings),
         "example": _text(each.example for each in findings),
+        "severity": _text(each.severity for each in findings),
     }

@@ -7,17 +7,21 @@ from pathlib import PurePosixPath
 
 from protocov.analytics.exports.summary import totals_table
 from protocov.analytics.gate.verdict import GateVerdict
+from protocov.analytics.gate.violations import Violation
+from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.run import Run
 from protocov.analytics.text import markdown
 
-# GitHub shows at most 50 annotations for a job.
+# GitHub shows ten errors and ten warnings for a step, and drops the rest.
+_ANNOTATIONS = 10
 _MOST_SHOWN = 50
 
 
 def annotation_commands(verdict: GateVerdict, level: str, root_in_workspace: str) -> Iterator[str]:
-    for each in verdict.violations[:_MOST_SHOWN]:
-        properties = {"file": str(PurePosixPath(root_in_workspace, each.place.path))} if each.place.path else {}
-        properties |= {"line": str(each.place.line)} if each.place.path and each.place.line else {}
+    for each in _most_important(verdict.violations):
+        path, line = each.place
+        properties = {"file": str(PurePosixPath(root_in_workspace, path))} if path else {}
+        properties |= {"line": str(line)} if path and line else {}
         listed = ",".join(
             f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
             for key, value in (properties | {"title": "protocov"}).items()
@@ -25,9 +29,17 @@ def annotation_commands(verdict: GateVerdict, level: str, root_in_workspace: str
         yield f"::{level} {listed}::{_escaped(each.text)}"
 
 
+def _most_important(violations: list[Violation]) -> list[Violation]:
+    """A second violation on one line waits until every other line has had its turn."""
+    candidates = [each for violation in violations for each in (*violation.causes, violation)]
+    by_line = grouped(sorted(candidates, key=lambda each: each.urgency), lambda each: each.place if each.place.line else each.text)
+    firsts = [each[0] for each in by_line.values()]
+    return [*firsts, *(other for each in by_line.values() for other in each[1:])][:_ANNOTATIONS]
+
+
 def step_summary(run: Run, verdict: GateVerdict) -> str:
     lines = [f"### protocov: {verdict.headline}", ""]
-    lines += [f"- {markdown(each.text)}" for each in verdict.violations[:_MOST_SHOWN]]
+    lines += [f"- {markdown(each.text)}" for each in sorted(verdict.violations, key=lambda each: each.urgency)[:_MOST_SHOWN]]
     if len(verdict.violations) > _MOST_SHOWN:
         lines.append(f"- and {len(verdict.violations) - _MOST_SHOWN:,} more")
     lines += ["", *totals_table(run).as_markdown(_MOST_SHOWN), *map(markdown, verdict.advice)]

@@ -13,10 +13,10 @@ from protocov.analytics.model.code import Class
 from protocov.analytics.model.counter import Counts
 from protocov.analytics.model.facts import facts_of
 from protocov.analytics.model.flow import Hits
-from protocov.analytics.model.items import EnumValue, Field, Item
+from protocov.analytics.model.items import EnumValue, Field, Item, Rpc, Site
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.sources import Source
-from protocov.analytics.model.verdicts import Verdict
+from protocov.analytics.model.verdicts import Finding, Verdict
 
 FORMAT = 1
 Json = dict[str, object]
@@ -45,6 +45,8 @@ def report_json(run: Run) -> Iterator[str]:
     yield from _array("methods", _methods(run))
     yield from _array("fields", map(json.dumps, map(_field, run.fields())))
     yield from _array("enum_values", map(json.dumps, map(_enum_value, run.enum_values())))
+    yield from _array("sites", map(json.dumps, map(_site, sorted(run.sites(), key=lambda site: site.place))))
+    yield from _array("rpcs", map(json.dumps, map(_rpc, run.rpcs())))
     yield from _array("roundtrip", map(json.dumps, map(_verdict, run.verdicts)))
     yield "\n}\n"
 
@@ -144,21 +146,56 @@ def _enum_value(value: EnumValue) -> Json:
     }
 
 
+def _site(site: Site) -> Json:
+    return {
+        "source": site.source.name,
+        "file": site.path,
+        "line": site.line,
+        "function": site.function,
+        "message": site.owner,
+        "field": site.name,
+        "operation": site.operation,
+        **_facts(site),
+        "tests": sorted(site.tests()),
+    }
+
+
+def _rpc(rpc: Rpc) -> Json:
+    return {
+        "source": rpc.source.name,
+        "service": rpc.owner,
+        "method": rpc.name,
+        **_facts(rpc),
+        "statuses": rpc.statuses,
+        "tests": sorted(rpc.tests()),
+    }
+
+
 def _verdict(verdict: Verdict) -> Json:
     return {
         "record": verdict.record or None,
         "message": verdict.message,
         "status": verdict.status,
         "test": verdict.test or None,
-        "findings": [
-            {
-                "field": each.field,
-                "kind": each.kind,
-                "sent": each.sent,
-                "received": each.received,
-                "example": each.example,
-            }
-            for each in verdict.findings
-        ],
+        "to_proto": verdict.to_proto or None,
+        "from_proto": verdict.from_proto or None,
+        "reason": verdict.reason or None,
+        "findings": list(map(_finding, verdict.findings)),
         "ignored": [{"field": each.target, "reason": each.reason} for each in verdict.ignores],
+        "undecided": [each.declared for each in verdict.outcomes if each.outcome == "undecided"],
+    }
+
+
+def _finding(finding: Finding) -> Json:
+    return {
+        "field": finding.field,
+        "kind": finding.kind,
+        "sent": finding.sent,
+        "received": finding.received,
+        "example": finding.example,
+        "severity": finding.severity,
+        "declared": finding.declared or None,
+        "file": finding.path or None,
+        "line": finding.line or None,
+        "script": finding.script or None,
     }

@@ -22,7 +22,7 @@ _ONLY_IN_REPORTS = ("instruction", "complexity", "class", "field_written", "fiel
 def report_text(run: Run, detailed: bool) -> Iterator[str]:
     """Totals come last, where a terminal leaves them in view."""
     tables = [*_method_tables(run), *_item_tables(run)] if detailed else [*_class_tables(run), *_message_tables(run)]
-    for table in (*tables, *round_trip_tables(run), *exclusion_tables(run), totals_table(run)):
+    for table in (*tables, *_service_tables(run), *round_trip_tables(run), *exclusion_tables(run), totals_table(run)):
         yield from table.as_text()
     if run.verdicts:
         yield f"Round trips: {verdict_counts(run)}."
@@ -38,7 +38,13 @@ def report_markdown(run: Run) -> Iterator[str]:
     yield from totals.as_markdown(len(totals.rows))
     if run.verdicts:
         yield from (f"Round trips: {verdict_counts(run)}.", "")
-    for table in (*round_trip_tables(run), *_message_tables(run), *_class_tables(run), *exclusion_tables(run)):
+    for table in (
+        *round_trip_tables(run),
+        *_service_tables(run),
+        *_message_tables(run),
+        *_class_tables(run),
+        *exclusion_tables(run),
+    ):
         yield from table.as_markdown(_MARKDOWN_ROWS)
 
 
@@ -107,6 +113,16 @@ def _message_tables(run: Run) -> Iterator[TextTable]:
         columns, ordered = message_columns([source]), rollups.most_missed_first(by_source[source], "field")
         if lines := [[each.message.name, *cells(columns, each.counts)] for each in ordered]:
             yield TextTable(f"Messages ({source.title})", ["Message", *(each.title for each in columns)], lines)
+
+
+def _service_tables(run: Run) -> Iterator[TextTable]:
+    for service in rollups.services(run):
+        lines = [
+            [rpc.name, fact_text(rpc, "called"), fact_text(rpc, "handled"), ", ".join(rpc.statuses)]
+            for rpc in service.rpcs
+        ]
+        title = f"RPCs of {service.name} ({service.schema.source.title})"
+        yield TextTable(title, ["RPC", "Called", "Handled", "Statuses"], lines)
 
 
 def _item_tables(run: Run) -> Iterator[TextTable]:

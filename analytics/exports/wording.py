@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import collections
+from datetime import UTC, datetime
 
 from protocov.analytics.model.items import Item
 from protocov.analytics.model.run import Run
+from protocov.analytics.text import plural
 
 INFERRED = (
     "Generated Java calls its own getters and some setters, so a fact marked inferred may not be your code's doing."
@@ -37,6 +39,13 @@ def fact_text(item: Item, fact: str) -> str:
 def verdict_counts(run: Run) -> str:
     counts = collections.Counter(verdict.status for verdict in run.verdicts)
     return ", ".join(f"{counts[status]:,} {status}" for status in ("failed", "passed", "skipped") if status in counts)
+
+
+def age(created: str) -> str:
+    seconds = max(0, int((datetime.now(UTC) - datetime.fromisoformat(created).astimezone(UTC)).total_seconds()))
+    units = (("day", 86400), ("hour", 3600), ("minute", 60))
+    unit, length = next(((unit, length) for unit, length in units if seconds >= length), ("second", 1))
+    return f"{plural(seconds // length, unit)} ago"
 
 
 def run_time(created: str) -> str:

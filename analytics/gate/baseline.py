@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from protocov.analytics.gate.baseline_file import Baseline
-from protocov.analytics.gate.violations import Violation
+from protocov.analytics.gate.violations import Urgency, Violation
+from protocov.analytics.gate.debts import add_debts, new_debts, paid_debts
 from protocov.analytics.measure.names import Names, named_methods
 from protocov.analytics.model.code import Method
 from protocov.analytics.model.items import Field, Message, Place
@@ -19,7 +20,7 @@ from protocov.analytics.text import listing
 _FIELDS_NAMED = 20
 
 
-def baseline_of(run: Run) -> Baseline:
+def baseline_of(run: Run, previous: Baseline | None = None) -> Baseline:
     baseline, names = Baseline(), Names(run)
     for field in run.fields():
         if field.tested is False:
@@ -35,6 +36,7 @@ def baseline_of(run: Run) -> Baseline:
     for (source, subject), is_tested in subjects.items():
         if subject and is_tested and subject not in baseline["field", source]:
             baseline["tested", source].add(subject)
+    add_debts(baseline, run, previous)
     return baseline
 
 
@@ -48,7 +50,7 @@ class Comparison:
         self._names = Names(run)
         self._still_untested = 0  # of what the baseline accepts
         self._known = {
-            (source, name) for kind, source in list(accepted) if kind != "method" for name in accepted[kind, source]
+            (source, name) for kind, source in list(accepted) if kind in ("field", "tested") for name in accepted[kind, source]
         }
         self._unaccepted_methods: list[tuple[str, Method]] = []
         self._sort_methods()
@@ -62,12 +64,13 @@ class Comparison:
             if not all(are_known):
                 self._grown.add(key)
         self.violations = [each for message in run.messages() for each in self._field_violations(message)]
-        self.violations += self._method_violations()
+        self.violations += [*new_debts(run, accepted), *self._method_violations()]
 
     @property
     def slack(self) -> int:
         """How many of the accepted items no longer need to be."""
-        return self._accepted.count("field") + self._accepted.count("method") - self._still_untested
+        accepted = self._accepted.count("field") + self._accepted.count("method")
+        return accepted - self._still_untested + paid_debts(self._run, self._accepted)
 
     def _sort_methods(self) -> None:
         """An accepted method shows that its subject is known. The others that never ran are judged later."""
@@ -82,20 +85,22 @@ class Comparison:
     def _is_known(self, field: Field) -> bool:
         return (field.source.name, self._names.of_item(field)) in self._known
 
+    def _is_new_and_in_doubt(self, field: Field) -> bool:
+        """`equals` and `toString` run every getter, a new field's too, without any test having heard of it."""
+        return field.origins("read") == {"inferred"} and not field.fact("written") and not self._is_known(field)
+
     def _field_violations(self, message: Message) -> Iterator[Violation]:
         source = message.source.name
-        untested = [field for field in message.fields if field.tested is False]
+        untested = [field for field in message.fields if field.tested is False or self._is_new_and_in_doubt(field)]
         newly_untested = [each for each in untested if self._names.of_item(each) not in self._accepted["field", source]]
         self._still_untested += len(untested) - len(newly_untested)
         if (source, message.name) not in self._known and _is_wholly_untested(message, newly_untested):
             fields = f": {listing([each.qualified for each in newly_untested], _FIELDS_NAMED)}" if untested else ""
-            yield Violation(f"message {message.name} is untested and not in the baseline{fields}", message.place)
+            yield Violation(f"message {message.name} is untested and not in the baseline{fields}", Urgency.UNTESTED_ITEM, _place(message, message.place))
             return
         for field in newly_untested:
-            name = self._names.of_item(field)
-            yield Violation(
-                f"field {name} is untested and not in the baseline; write or read it in a test", field.place
-            )
+            text = f"field {self._names.of_item(field)} is untested and not in the baseline; write or read it in a test"
+            yield Violation(text, Urgency.UNTESTED_ITEM, _place(message, field.place))
 
     def _method_violations(self) -> Iterator[Violation]:
         places = {(each.source.name, each.name): each.place for each in self._run.messages() if each.line}
@@ -104,7 +109,7 @@ class Comparison:
             if self._strict or not self._comes_with_something_new(method):
                 place = places.get((method.owner.source.name, _subject(method)))
                 text = f"method {name} is untested and not in the baseline; call it in a test"
-                yield Violation(text, place or Place(method.owner.file.path, method.line))
+                yield Violation(text, Urgency.UNTESTED_METHOD, place or Place(method.owner.file.path, method.line))
 
     def _comes_with_something_new(self, method: Method) -> bool:
         source, subject = method.owner.source, _subject(method)
@@ -113,6 +118,12 @@ class Comparison:
         # For a new field, protoc's Java also gains helpers that belong to the whole message.
         is_helper = source.infers and not method.part and method.operation in ("other", "build")
         return is_helper and (source.name, method.owner.message) in self._grown
+
+
+def _place(message: Message, declared: Place) -> Place:
+    """Where the project has no .proto file, the line that handles the message's other fields."""
+    sites = (site.place for field in message.fields for site in field.sites)
+    return declared if declared.path else min(sites, default=declared)
 
 
 def _is_wholly_untested(message: Message, untested: list[Field]) -> bool:

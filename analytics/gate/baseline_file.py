@@ -8,15 +8,23 @@ from pathlib import Path
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.store.atomic import write_text
-from protocov.analytics.text import printable
+from protocov.analytics.text import plural, printable
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 256 * 2**20
-KINDS = ("field", "method", "tested")
+_UNTESTED = {
+    "field": "field",
+    "method": "method",
+    "unpopulated": "unpopulated field",
+    "site": "unasserted site",
+    "rpc": "RPC",
+    "loss": "loss",
+}
+KINDS = (*_UNTESTED, "tested", "loaded", "judges")
 _HEADER = f"""\
 # protocov baseline, format {FORMAT}
-# `field` and `method` lines are untested, and accepted. A `tested` line keeps a fully tested field or
-# message from passing for a new one. Rewrite it with `protocov check --update-baseline FILE`.
+# `tested`, `loaded` and `judges` lines say what was measured. Every other line names something that is
+# untested, and accepted. Rewrite this file with `protocov check --update-baseline FILE`.
 """
 _LINE = re.compile(rf"({'|'.join(KINDS)})\s+(\S+)\s+(\S.*)", re.IGNORECASE)
 _VERSION = re.compile(r"# protocov baseline, format (\d{1,9})")
@@ -32,10 +40,29 @@ class Baseline(collections.defaultdict[tuple[str, str], set[str]]):
     def count(self, kind: str) -> int:
         return sum(len(names) for (each, _), names in self.items() if each == kind)
 
+    def judged(self) -> set[tuple[str, str]]:
+        """The kinds of line, besides fields and methods, that it has measured, each with its source."""
+        return {(name, source) for (kind, source), names in self.items() if kind == "judges" for name in names}
+
+    def summary(self) -> str:
+        counts = {noun: self.count(kind) for kind, noun in _UNTESTED.items()}
+        *others, last = (plural(count, noun) for noun, count in counts.items() if count or noun in ("field", "method"))
+        return f"{', '.join(others)} and {last} are untested"
+
+
+def baseline_to_replace(path: Path) -> Baseline | None:
+    """None if there is none, or if it cannot be read, as after a merge conflict."""
+    if not (path.is_file() and path.stat().st_size):
+        return None
+    if not _looks_like_baseline(path):
+        raise InputError(f"{path} exists and is not a baseline, so it was left alone. Name another file.")
+    try:
+        return read_baseline(path)
+    except InputError:
+        return None
+
 
 def write_baseline(baseline: Baseline, path: Path) -> None:
-    if path.is_file() and path.stat().st_size and not _looks_like_baseline(path):
-        raise InputError(f"{path} exists and is not a baseline, so it was left alone. Name another file.")
     lines = [f"{kind} {source} {name}\n" for (kind, source), names in baseline.items() for name in names]
     write_text(path, [_HEADER, *sorted(lines)])
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from protocov.analytics.measure import rollups
+from protocov.analytics.measure.names import module_of
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.counter import Counter
 from protocov.analytics.model.facts import ITEM_COUNTERS
@@ -19,10 +20,13 @@ class Element(NamedTuple):
     names: tuple[str, ...]  # a pattern may match any; the first is shown
     counter: Counter
     place: Place = NOWHERE
+    items: Sequence[Item] = ()  # that the counter counts, if it counts items
 
 
 def elements(run: Run, element: str, counter: str) -> Iterator[Element]:
     """For anything smaller than the whole run. What its source cannot count is left out."""
+    if element == "service":
+        return _services(run, counter)
     if element == "message":
         return _messages(run, counter)
     return _of_items(run, element, counter) if counter in ITEM_COUNTERS else _of_code(run, element, counter)
@@ -31,7 +35,13 @@ def elements(run: Run, element: str, counter: str) -> Iterator[Element]:
 def _messages(run: Run, counter: str) -> Iterator[Element]:
     for each in rollups.messages(run):
         if counter in ITEM_COUNTERS or counter in each.message.source.code_counters:
-            yield Element((each.message.name,), each.counts[counter], each.message.place)
+            yield Element((each.message.name,), each.counts[counter], each.message.place, each.items)
+
+
+def _services(run: Run, counter: str) -> Iterator[Element]:
+    for each in rollups.services(run):
+        if counter in each.counts:
+            yield Element((each.name,), each.counts[counter], each.rpcs[0].place, each.rpcs)
 
 
 def _of_code(run: Run, element: str, counter: str) -> Iterator[Element]:
@@ -70,16 +80,22 @@ def _of_items(run: Run, element: str, counter: str) -> Iterator[Element]:
         for each in rollups.messages(run):
             home = homes.get((each.message.source, each.message.name))
             names = (home.qualified, f"{home.qualified}.Builder") if home else (each.message.name,)
-            yield Element(names, each.counts[counter], each.message.place)
+            yield Element(names, each.counts[counter], each.message.place, each.items)
     elif element in ("package", "sourcefile"):
         counted = ITEM_COUNTERS[counter]
         items = (item for item in run.items() if item.kind == counted.kind)
         groups = rollups.grouped(items, lambda item: _holder(item, element, homes))
-        yield from (Element((name,), count_items(groups[name], counted)) for name in sorted(groups))
+        yield from (Element((name,), count_items(groups[name], counted), items=groups[name]) for name in sorted(groups))
+    elif ITEM_COUNTERS[counter].kind == "site":
+        for (path, function), sites in rollups.grouped(run.sites(), lambda site: (site.path, site.function)).items():
+            names = (f"{module_of(path)}.{function}", function)
+            yield Element(names, count_items(sites, ITEM_COUNTERS[counter]), min(site.place for site in sites), sites)
 
 
 def _holder(item: Item, element: str, homes: dict[tuple[Source, str], Class]) -> str:
     home = homes.get((item.source, item.owner))
     if element == "package":
         return home.file.package if home else item.schema.package
+    if item.kind == "site":
+        return item.place.path
     return home.file.path if home else item.schema.name

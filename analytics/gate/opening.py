@@ -19,6 +19,7 @@ def open_run(path: Path, settings: Settings) -> Run:
 
 
 def apply_settings(run: Run, settings: Settings) -> None:
+    run.discount_unusable_enums()
     apply_exclusions(run, settings.exclusions, settings.exclude_deprecated)
 
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.gate.elements import Element, elements
 from protocov.analytics.gate.limits import exact_percent
 from protocov.analytics.gate.settings import Rule, choice
-from protocov.analytics.gate.violations import Violation
+from protocov.analytics.gate.violations import Urgency, Violation
+from protocov.analytics.model.items import Field, Item, Site
 from protocov.analytics.measure.patterns import matcher
 from protocov.analytics.model.counter import Counter, Counts, floored_percent
 from protocov.analytics.model.facts import COUNTERS, ITEM_COUNTERS, NOUNS
@@ -27,7 +28,7 @@ def check_rule(run: Run, totals: Counts, rule: Rule) -> list[Violation]:
             f"{rule.origin}: this run has no {rule.counter} to count. Use one of its counters: {measured}."
         )
     is_whole = rule.element == "bundle"
-    candidates = [Element(("",), totals[rule.counter])] if is_whole else elements(run, rule.element, rule.counter)
+    candidates = [Element(("",), totals[rule.counter], items=list(run.items()))] if is_whole else elements(run, rule.element, rule.counter)
     included, excluded = matcher(rule.includes), matcher(rule.excludes)
     chosen = [each for each in candidates if any(map(included, each.names)) and not any(map(excluded, each.names))]
     if not chosen:
@@ -36,10 +37,24 @@ def check_rule(run: Run, totals: Counts, rule: Rule) -> list[Violation]:
             f"It includes {', '.join(rule.includes)}; patterns cover the whole qualified name, so try a leading *."
         )
     return [
-        Violation(f"{rule.element} {each.names[0]}".strip() + f": {problem}", each.place)
+        Violation(f"{rule.element} {each.names[0]}".strip() + f": {problem}", Urgency.LIMIT, each.place, tuple(_causes(each.items, rule.counter)))
         for each in chosen
         for problem in _problems(rule, each.counter)
     ]
+
+
+def _causes(items: Iterable[Item], counter: str) -> Iterator[Violation]:
+    counted = ITEM_COUNTERS.get(counter)
+    for item in items:
+        if not counted or item.kind != counted.kind or item.covers(counted) is not False:
+            continue
+        if isinstance(item, Site):
+            yield Violation(f"no test asserts this {item.operation} of {item.qualified}", Urgency.LIMIT, item.place)
+        elif isinstance(item, Field) and counter == "field_populated":
+            yield from (
+                Violation(f"{item.qualified} only ever holds the default", Urgency.LIMIT, site.place)
+                for site in item.sites[:1]
+            )
 
 
 def _problems(rule: Rule, counter: Counter) -> Iterator[str]:

@@ -19,11 +19,17 @@ from protocov.analytics.measure.selection import Exclusion
 from protocov.analytics.model.facts import COUNTERS, OPERATIONS
 from protocov.analytics.store.project import project_root
 
-ELEMENTS = ("bundle", "package", "sourcefile", "class", "method", "message")
+ELEMENTS = ("bundle", "package", "sourcefile", "class", "method", "message", "service")
 VALUES = ("coveredratio", "missedratio", "coveredcount", "missedcount", "totalcount")
 MAX_BYTES = 2**20
 _SWITCHES = ("allow_failed_tests", "strict_new_methods", "exclude_deprecated", "warn_only")
 _KEYS = ("source", "schema", "import_roots", "fail_under", "min", "rules", "baseline", "exclude", *_SWITCHES)
+_EXCLUDED_TOGETHER = (
+    ("message", "field", "operation"),
+    ("file", "function", "message", "field"),
+    ("service", "rpc"),
+    ("enum_value",),
+)
 _LIMIT_KEYS = ("counter", "value", "minimum", "maximum")
 
 
@@ -145,7 +151,7 @@ class _Table:
 def _settings(table: _Table, folder: Path) -> Settings:
     minimums = _Table(table.content.get("min", {}), f"{table.where}, min", None)
     rules = table.tables("rules", "rule", ("element", "includes", "excludes", "limits", *_LIMIT_KEYS))
-    exclusions = table.tables("exclude", "exclusion", ("reason", "message", "field", "operation", "enum_value"))
+    exclusions = table.tables("exclude", "exclusion", Exclusion._fields)
     return Settings(
         source=tuple(folder / each for each in table.texts("source")),
         schema=tuple(str(folder / each) if (folder / each).exists() else each for each in table.texts("schema")),
@@ -180,12 +186,15 @@ def _rules(table: _Table) -> list[Rule]:
 
 
 def _exclusion(table: _Table) -> Exclusion:
-    message, field_name, enum_value = map(table.text, ("message", "field", "enum_value"))
-    operation = table.text("operation").lower()
-    if not table.text("reason"):
+    given = {key: table.text(key) for key in Exclusion._fields if table.text(key)}
+    if "reason" not in given:
         raise InputError(f'{table.where} has no reason. Add reason = "why this need not be tested".')
-    if bool(enum_value) == bool(message or field_name or operation):
-        raise InputError(f"{table.where} must name a message, field or operation, or else only an enum_value.")
+    keys = given.keys() - {"reason"}
+    if not keys or not any(keys.issubset(each) for each in _EXCLUDED_TOGETHER):
+        choices = "; ".join(", ".join(each) for each in _EXCLUDED_TOGETHER)
+        raise InputError(f"{table.where} must name what to exclude, with keys from one of these groups: {choices}.")
+    exclusion = Exclusion(**given)
+    operation = exclusion.operation.lower()
     if operation and not any(map(matcher([operation]), OPERATIONS)):
         raise InputError(f"{table.where}: unknown operation {operation!r}. {suggestion(operation, OPERATIONS)}")
-    return Exclusion(table.text("reason"), message, field_name, operation, enum_value)
+    return exclusion._replace(operation=operation)

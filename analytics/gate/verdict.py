@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.gate.baseline import Comparison, baseline_of
-from protocov.analytics.gate.baseline_file import Baseline, read_baseline, write_baseline
+from protocov.analytics.gate.baseline_file import Baseline, baseline_to_replace, read_baseline, write_baseline
 from protocov.analytics.gate.opening import open_run
 from protocov.analytics.gate.rules import check_rule
 from protocov.analytics.gate.settings import Rule, Settings
-from protocov.analytics.gate.violations import Violation
+from protocov.analytics.gate.violations import Urgency, Violation
+from protocov.analytics.gate.debts import is_accepted_loss
+from protocov.analytics.store.attempts import require_not_superseded
 from protocov.analytics.measure import rollups
 from protocov.analytics.model.counter import Counts
-from protocov.analytics.model.items import NOWHERE
+from protocov.analytics.model.items import NOWHERE, Place
 from protocov.analytics.model.run import Run
+from protocov.analytics.model.verdicts import Finding, Verdict
 from protocov.analytics.store.header import SQLITE_MAGIC
 from protocov.analytics.text import plural
 
@@ -44,10 +47,20 @@ class GateVerdict(NamedTuple):
         return []
 
 
-def judge(run: Run, settings: Settings) -> GateVerdict:
-    """Raises InputError if the run or the settings leave nothing to judge."""
+def judge(run: Run, settings: Settings, accepts_audit: bool = False) -> GateVerdict:
+    """Raises InputError if the run or the settings leave nothing to judge.
+
+    `accepts_audit` is for writing a baseline, which accepts all that `audit` found.
+    """
+    require_not_superseded(run.path)
     _require_measured(run)
-    violations, checked, slack = [*_command_violations(run, settings), *_lost_data(run)], [], 0
+    accepted = _accepted(settings.baseline, settings) if settings.baseline else Baseline()
+    unaccepted = [
+        (verdict, finding)
+        for verdict, finding in run.losses()
+        if not is_accepted_loss(verdict, finding, accepted) and not (accepts_audit and verdict.audited)
+    ]
+    violations, checked, slack = [*_command_violations(run, settings), *_lost_data(run, unaccepted)], [], 0
     if run.verdicts:
         checked.append(plural(len(run.verdicts), "round trip"))
     totals = rollups.totals(run)
@@ -55,7 +68,7 @@ def judge(run: Run, settings: Settings) -> GateVerdict:
         violations += [violation for rule in rules for violation in check_rule(run, totals, rule)]
         checked.append(plural(len(rules), "limit"))
     if settings.baseline:
-        comparison = Comparison(run, _accepted(settings.baseline, settings), settings.strict_new_methods)
+        comparison = Comparison(run, accepted, settings.strict_new_methods)
         violations += comparison.violations
         slack = comparison.slack
         checked.append("the baseline")
@@ -66,10 +79,9 @@ def update_baseline(run: Run, settings: Settings, path: Path) -> str:
     """Returns what was done, as a sentence."""
     if _command_violations(run, settings):
         return f"{path} was not written, because the run is incomplete."
-    baseline = baseline_of(run)
+    baseline = baseline_of(run, baseline_to_replace(path))
     write_baseline(baseline, path)
-    fields, methods = plural(baseline.count("field"), "field"), plural(baseline.count("method"), "method")
-    return f"Wrote {path}: {fields} and {methods} are untested."
+    return f"Wrote {path}: {baseline.summary()}."
 
 
 def _require_measured(run: Run) -> None:
@@ -85,15 +97,16 @@ def _command_violations(run: Run, settings: Settings) -> list[Violation]:
     if settings.allow_failed_tests or not (info.exit_code or info.interrupted):
         return []
     ending = "was interrupted" if info.interrupted else f"failed with exit status {info.exit_code}"
-    return [Violation(f"the test command {ending}; fix that, or pass --allow-failed-tests")]
+    return [Violation(f"the test command {ending}; fix that, or pass --allow-failed-tests", Urgency.BROKEN)]
 
 
-def _lost_data(run: Run) -> Iterator[Violation]:
+def _lost_data(run: Run, losses: list[tuple[Verdict, Finding]]) -> Iterator[Violation]:
     places = {field.qualified: field.place for field in run.fields()}
-    for verdict, finding in run.losses():
+    for verdict, finding in losses:
+        place = Place(finding.path, finding.line) if finding.path else places.get(finding.declared, NOWHERE)
         subject = verdict.message + (f" through {verdict.record}" if verdict.record else "")
         loss = f"{finding.field} {finding.kind}; sent {finding.sent}, received {finding.received}"
-        yield Violation(f"round trip of {subject}: {loss}", places.get(finding.declared, NOWHERE))
+        yield Violation(f"round trip of {subject}: {loss}", Urgency.BROKEN, place)
 
 
 def _rules(run: Run, totals: Counts, settings: Settings) -> list[Rule]:

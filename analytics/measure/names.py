@@ -24,6 +24,11 @@ def named_methods(run: Run) -> Iterator[tuple[str, Method]]:
             yield (f"{prefix}.{name}" if count == 1 else f"{prefix}.{name}#{count}"), method
 
 
+def module_of(path: str) -> str:
+    """The dotted name that a file most likely has."""
+    return path.rpartition(".")[0].removesuffix("/__init__").removeprefix("src/").replace("/", ".")
+
+
 def one_line(name: str) -> str:
     return " ".join(printable(name).split())
 

@@ -56,11 +56,14 @@ class MessageRollup:
     classes: list[Class]
     enum_values: list[EnumValue]
 
+    @property
+    def items(self) -> list[Item]:
+        sites = (site for field in self.message.fields for site in field.sites)
+        return [*self.message.fields, *sites, *self.enum_values]
+
     @cached_property
     def counts(self) -> Counts:
-        sites = [site for field in self.message.fields for site in field.sites]
-        items = item_counts([*self.message.fields, *sites, *self.enum_values])
-        return Counts(add_counts(each.counts for each in self.classes) | items)
+        return Counts(add_counts(each.counts for each in self.classes) | item_counts(self.items))
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
+from protocov.analytics.measure.names import module_of
 from protocov.analytics.measure.patterns import matcher
 from protocov.analytics.model.code import Method
 from protocov.analytics.model.items import Item, Message
@@ -22,6 +23,10 @@ class Exclusion(NamedTuple):
     field: str = ""
     operation: str = ""
     enum_value: str = ""
+    service: str = ""
+    rpc: str = ""
+    file: str = ""
+    function: str = ""
 
     def __str__(self) -> str:
         return ", ".join(f"{key} {value}" for key, value in self._asdict().items() if value and key != "reason")
@@ -36,7 +41,7 @@ class _Removal:
     def names(self) -> list[str]:
         """What goes, each thing under the name of the largest part that goes with it."""
         messages = {message.name for message in self.messages}
-        items = {item.qualified for item in self.items if item.kind != "field" or item.owner not in messages}
+        items = {_name(item) for item in self.items if item.kind != "field" or item.owner not in messages}
         methods = {
             f"{method.owner.qualified}.{method.display}"
             for method in self.methods
@@ -45,13 +50,15 @@ class _Removal:
         return sorted(messages | items | methods)
 
 
-def apply_exclusions(run: Run, exclusions: Iterable[Exclusion], exclude_deprecated: bool) -> None:
+def apply_exclusions(run: Run, exclusions: Sequence[Exclusion], exclude_deprecated: bool) -> None:
     removals = [(str(each), each.reason, _matched(run, each)) for each in exclusions]
     if exclude_deprecated:
         removals.append(("deprecated", "marked deprecated in the schema", _deprecated(run)))
     run.excluded = [Excluded(what, reason, removal.names()) for what, reason, removal in removals]
     for _, _, removal in removals:
         _remove(run, removal)
+    is_gone = matcher(each.message for each in exclusions if each == Exclusion(each.reason, each.message))
+    run.unloaded = [each for each in run.unloaded if not is_gone(each.message)]
 
 
 def keep_only_classes(run: Run, pattern: str) -> None:
@@ -85,6 +92,11 @@ def _matched(run: Run, exclusion: Exclusion) -> _Removal:
     if exclusion.enum_value:
         is_value = matcher([exclusion.enum_value])
         return _Removal(items={value for value in run.enum_values() if is_value(value.qualified)})
+    if exclusion.service or exclusion.rpc:
+        is_service = matcher([exclusion.service or "*"])
+        is_rpc = matcher([exclusion.rpc.strip("/").replace("/", ".") or "*"])  # as gRPC spells it, too
+        rpcs = (rpc for rpc in run.rpcs() if is_service(rpc.owner))
+        return _Removal(items={rpc for rpc in rpcs if is_rpc(rpc.name) or is_rpc(rpc.qualified)})
     is_message = matcher([exclusion.message or "*"])
     is_field = matcher([exclusion.field])
 
@@ -94,6 +106,8 @@ def _matched(run: Run, exclusion: Exclusion) -> _Removal:
             return bool(message) and is_message(message)
         return bool(name) and is_message(message) and (is_field(name) or is_field(f"{message}.{name}"))
 
+    if exclusion.file or exclusion.function:
+        return _in_code(run, exclusion, is_chosen)
     classes = (each for each in run.classes() if each.message and is_message(each.message))
     methods = {method for each in classes for method in each.methods if is_chosen(each.message, method.part)}
     if exclusion.operation:
@@ -107,6 +121,32 @@ def _matched(run: Run, exclusion: Exclusion) -> _Removal:
             value for value in run.enum_values() if is_message(value.owner) or value.owner.rpartition(".")[0] in names
         )
     return removal
+
+
+def _in_code(run: Run, exclusion: Exclusion, is_chosen: Callable[[str, str], bool]) -> _Removal:
+    """The sites in a file or function and, unless it names a message or field too, that code's own methods."""
+    file = exclusion.file.replace("\\", "/").removeprefix("./").removesuffix("/") or "*"
+    is_file = cache(matcher([file, f"{file}/*", f"*/{file}"]))
+    function = exclusion.function.replace(":", ".") or "*"
+    is_function = matcher([function, f"*.{function}"])
+
+    def is_there(path: str, name: str) -> bool:
+        return is_file(path) and (is_function(name) or is_function(f"{module_of(path)}.{name}"))
+
+    sites = (site for site in run.sites() if is_there(site.path, site.function))
+    removal = _Removal(items={site for site in sites if is_chosen(site.owner, site.name)})
+    if not (exclusion.message or exclusion.field):
+        for owner in (each for each in run.classes() if is_file(each.file.path)):
+            removal.methods.update(
+                method
+                for method in owner.methods
+                if is_there(owner.file.path, f"{owner.name}.{method.name}") or is_there(owner.file.path, method.name)
+            )
+    return removal
+
+
+def _name(item: Item) -> str:
+    return f"{item.qualified} at {item.place}" if item.kind == "site" else item.qualified
 
 
 def _deprecated(run: Run) -> _Removal:

@@ -19,6 +19,7 @@ class Fact(NamedTuple):
     kinds: tuple[str, ...]  # of the items that it is about
     operations: tuple[str, ...]  # a use with any of these makes it true
     is_compared: bool = True  # `diff` says when it is gained or lost
+    phrase: str = ""  # for after "no longer", if its name will not do
 
 
 class ItemCounter(NamedTuple):
@@ -41,11 +42,11 @@ FACTS = {
         Fact("serialized", ("field",), ("serialized",), is_compared=False),
         Fact("parsed", ("field",), ("parsed",), is_compared=False),
         Fact("populated", ("field", "site"), ("populated",)),
-        Fact("asserted", ("field", "site"), ("asserted",)),
+        Fact("asserted", ("field", "site"), ("asserted",), is_compared=False),  # compared site by site
         Fact("seen", ("enum_value",), ("seen",)),
         Fact("called", ("rpc",), ("called",)),
         Fact("handled", ("rpc",), ("handled",)),
-        Fact("failed", ("rpc",), ("failed",)),
+        Fact("failed", ("rpc",), ("failed",), phrase="seen to fail"),
     )
 }
 # The first counter of a kind says whether an item of that kind is tested.

@@ -80,10 +80,13 @@ class Item:
             return True
         return False if False in facts else None
 
+    def origins(self, fact: str) -> set[str]:
+        return {use.detail for use in self.uses if use.operation in FACTS[fact].operations}
+
     def origin(self, fact: str) -> str:
         """The strongest evidence for the fact, or "" if there is none or the source cannot tell."""
-        details = {use.detail for use in self.uses if use.operation in FACTS[fact].operations}
-        return next((each for each in reversed(ORIGINS) if each in details), "")
+        origins = self.origins(fact)
+        return next((each for each in reversed(ORIGINS) if each in origins), "")
 
     def tests(self, fact: str = "") -> Tests:
         """Those that made the fact true or, without one, that did anything to the item."""

@@ -104,6 +104,14 @@ class Run:
         has_code = any(file.counts.counts_anything() for file in self.files)
         return not (has_code or self.verdicts or any(schema.messages or schema.rpcs for schema in self.schemas))
 
+    def discount_unusable_enums(self) -> None:
+        """An enum that no field uses cannot be seen, so its values are unknown rather than missed."""
+        usable = {(each.source, each.type_name) for each in self.fields() if each.value_kind == "enum"}
+        usable |= {(value.source, value.owner) for value in self.enum_values() if value.uses}
+        for value in self.enum_values():
+            if (value.source, value.owner) not in usable:
+                value.unknown |= {"seen"}
+
     def drop_installed_if_own(self) -> None:
         """A library's messages count only if the project has none of its own in that language."""
         own = {schema.source.language for schema in self.schemas if schema.messages and not schema.installed}

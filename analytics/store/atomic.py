@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import errno
 import os
-import tempfile
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,7 +15,7 @@ from protocov.analytics.errors import InputError
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch path that becomes `path` if the block succeeds."""
     target = path.resolve()
-    scratch = target.with_name(f".{uuid.uuid4().hex}.partial")
+    scratch = target.with_name(f".{os.urandom(16).hex()}.partial")
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {path}: it is not a regular file. Name a file.")
@@ -34,6 +32,8 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def check_writable(path: Path) -> None:
+    import tempfile  # slow to import, and the views need only `replacing`
+
     folder = next(each for each in path.resolve().parents if each.exists())
     try:
         if path.is_dir():

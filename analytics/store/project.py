@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import uuid
+import os
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -20,13 +20,27 @@ def project_root(folder: Path) -> Path:
 
 
 def new_run_path(folder: Path = Path()) -> Path:
-    return folder / RUN_FOLDER / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}{RUN_SUFFIX}"
+    return folder / RUN_FOLDER / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(3).hex()}{RUN_SUFFIX}"
 
 
 def runs_in(folder: Path) -> list[Path]:
-    """Oldest first."""
-    found = [path for each in (folder, folder / RUN_FOLDER) for path in each.glob(f"*{RUN_SUFFIX}") if path.is_file()]
-    return sorted(found, key=lambda path: (path.stat().st_mtime_ns, path.name))
+    return sorted(path for each in (folder, folder / RUN_FOLDER) for path in each.glob(f"*{RUN_SUFFIX}") if path.is_file())
+
+
+def newest_run(folder: Path) -> Path:
+    """The one that was recorded last. Copying or touching a file changes nothing."""
+    return max(runs_in(folder), key=recording_order)
+
+
+def recording_order(run: Path) -> tuple[str, int]:
+    """A file that cannot be read goes by its date, so that a damaged new run is not passed over for an old one."""
+    from protocov.analytics.store.database import read_info  # `run` has no need of it
+
+    modified = run.stat().st_mtime_ns
+    try:
+        return read_info(run).recorded, modified
+    except InputError:
+        return datetime.fromtimestamp(modified / 1e9, UTC).isoformat(timespec="microseconds"), modified
 
 
 def run_folder() -> Path:
@@ -41,7 +55,6 @@ def run_or_newest(given: Path | None) -> Path:
     if given is not None and not given.is_dir():
         return given
     folder = given or run_folder()
-    runs = runs_in(folder)
-    if not runs:
+    if not runs_in(folder):
         raise InputError(f"There is no run in {folder}. Record one with `protocov run -- pytest`, or name a run file.")
-    return runs[-1]
+    return newest_run(folder)

@@ -22,7 +22,7 @@ class Calls:
         self._accessors = grouped((method for each in classes for method in each.methods), lambda each: each.field)
 
     def use(self) -> list[str]:
-        """Something to do with a message that no test uses."""
+        """For a message that no test uses. Writing and reading each of its fields follows."""
         return []
 
     def write(self, field: Field) -> list[str]:
@@ -51,6 +51,9 @@ class Calls:
 
 
 class PythonCalls(Calls):
+    def use(self) -> list[str]:
+        return [] if self.fields else [f"{self.cls}()"]
+
     def snippet(self, statements: Iterable[str]) -> str:
         """With the imports that it needs, so that it runs as it stands."""
         body = super().snippet(statements)
