@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from protocov.cli.shared import PATH, config_option, print_lines, progress, run_argument
+from protocov.cli.shared import PATH, config_option, print_lines, progress, run_argument, say, warn_of_idle_exclusions
 
 if TYPE_CHECKING:
     from protocov.analytics.gate.settings import Settings
@@ -44,6 +44,7 @@ def command(
 
     Exits with 1 if a rule is broken or a round trip lost data.
     """
+    from protocov.analytics.exports.wording import age
     from protocov.analytics.gate import verdict as gate
     from protocov.analytics.gate.opening import open_run
     from protocov.analytics.gate.settings import load_settings
@@ -59,8 +60,10 @@ def command(
     )
     with progress("Checking"):
         opened = open_run(run_or_newest(run), settings)
-        verdict = gate.judge(opened, settings)
+        verdict = gate.judge(opened, settings, accepts_audit=bool(update_baseline))
         advice = [gate.update_baseline(opened, settings, update_baseline)] if update_baseline else verdict.advice
+    say(printable(f"Judging {opened.path} ({opened.info.title[:80]}), recorded {age(opened.info.created)}."))
+    warn_of_idle_exclusions(opened)
     prefix = "WARN" if settings.warn_only else "FAIL"
     lines = [f"{prefix} {each.text}" for each in verdict.violations]
     lines += [f"Excluded {each.what}: {each.reason}" for each in opened.excluded]

@@ -15,6 +15,23 @@ if TYPE_CHECKING:
     from protocov.analytics.model.run import Run
 
 PATH = click.Path(path_type=Path)
+_ATTEMPT = "protocov.attempt"
+
+
+def _begin_attempt(context: click.Context, _: click.Parameter, output: Path | None) -> Path | None:
+    """Every command that records a run has -o, so none can fail and leave `check` to pass on an older run."""
+    from protocov.analytics.store.attempts import Attempt
+
+    attempt = context.meta[_ATTEMPT] = Attempt(output)
+
+    def withdraw_unless_failed() -> None:
+        ending = sys.exception()
+        if ending is None or (isinstance(ending, SystemExit) and not ending.code):
+            attempt.withdraw()
+
+    context.call_on_close(withdraw_unless_failed)
+    return output
+
 
 run_argument = click.argument("run", type=PATH, required=False)
 roots_option = click.option(
@@ -27,7 +44,12 @@ roots_option = click.option(
     help="A folder that imports are relative to.",
 )
 output_option = click.option(
-    "-o", "--output", type=PATH, metavar="RUN", help="Where to save the run [default: .protocov/]."
+    "-o",
+    "--output",
+    type=PATH,
+    metavar="RUN",
+    callback=_begin_attempt,
+    help="Where to save the run [default: .protocov/].",
 )
 label_option = click.option("--label", metavar="TEXT", help="A name for the run in reports.")
 config_option = click.option("--config", type=PATH, metavar="FILE", help="Settings to use instead of the project's.")
@@ -66,7 +88,21 @@ def open_measured_run(given: Path | None, settings: Settings) -> Run:
 
     run = open_run(run_or_newest(given), settings)
     require_something_to_show(run)
+    warn_of_idle_exclusions(run)
     return run
+
+
+def warn_of_idle_exclusions(run: Run) -> None:
+    from protocov.analytics.text import printable
+
+    for each in run.excluded:
+        if not each.names and each.what != "deprecated":
+            problem = f"the exclusion of {each.what} matches nothing in {run.path}"
+            say(
+                printable(
+                    f"warning: {problem}. Correct or remove it; a pattern covers the whole name, so try a leading *."
+                )
+            )
 
 
 def save_run(run: Run, output: Path | None) -> None:
@@ -80,6 +116,7 @@ def save_run(run: Run, output: Path | None) -> None:
     path = output or new_run_path()
     with progress("Saving the run"):
         write_run(run, path)
+    click.get_current_context().meta[_ATTEMPT].saved()
     for note in run.info.notes:
         say(f"warning: {note}")
     if not run.is_empty():

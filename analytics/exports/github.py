@@ -32,14 +32,18 @@ def annotation_commands(verdict: GateVerdict, level: str, root_in_workspace: str
 def _most_important(violations: list[Violation]) -> list[Violation]:
     """A second violation on one line waits until every other line has had its turn."""
     candidates = [each for violation in violations for each in (*violation.causes, violation)]
-    by_line = grouped(sorted(candidates, key=lambda each: each.urgency), lambda each: each.place if each.place.line else each.text)
+    by_line = grouped(
+        sorted(candidates, key=lambda each: each.urgency), lambda each: each.place if each.place.line else each.text
+    )
     firsts = [each[0] for each in by_line.values()]
     return [*firsts, *(other for each in by_line.values() for other in each[1:])][:_ANNOTATIONS]
 
 
 def step_summary(run: Run, verdict: GateVerdict) -> str:
     lines = [f"### protocov: {verdict.headline}", ""]
-    lines += [f"- {markdown(each.text)}" for each in sorted(verdict.violations, key=lambda each: each.urgency)[:_MOST_SHOWN]]
+    lines += [
+        f"- {markdown(each.text)}" for each in sorted(verdict.violations, key=lambda each: each.urgency)[:_MOST_SHOWN]
+    ]
     if len(verdict.violations) > _MOST_SHOWN:
         lines.append(f"- and {len(verdict.violations) - _MOST_SHOWN:,} more")
     lines += ["", *totals_table(run).as_markdown(_MOST_SHOWN), *map(markdown, verdict.advice)]

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from protocov.analytics.gate.baseline_file import Baseline
-from protocov.analytics.gate.violations import Urgency, Violation
 from protocov.analytics.gate.debts import add_debts, new_debts, paid_debts
+from protocov.analytics.gate.violations import Urgency, Violation
 from protocov.analytics.measure.names import Names, named_methods
 from protocov.analytics.model.code import Method
 from protocov.analytics.model.items import Field, Message, Place
@@ -50,7 +50,10 @@ class Comparison:
         self._names = Names(run)
         self._still_untested = 0  # of what the baseline accepts
         self._known = {
-            (source, name) for kind, source in list(accepted) if kind in ("field", "tested") for name in accepted[kind, source]
+            (source, name)
+            for kind, source in list(accepted)
+            if kind in ("field", "tested")
+            for name in accepted[kind, source]
         }
         self._unaccepted_methods: list[tuple[str, Method]] = []
         self._sort_methods()
@@ -96,7 +99,11 @@ class Comparison:
         self._still_untested += len(untested) - len(newly_untested)
         if (source, message.name) not in self._known and _is_wholly_untested(message, newly_untested):
             fields = f": {listing([each.qualified for each in newly_untested], _FIELDS_NAMED)}" if untested else ""
-            yield Violation(f"message {message.name} is untested and not in the baseline{fields}", Urgency.UNTESTED_ITEM, _place(message, message.place))
+            yield Violation(
+                f"message {message.name} is untested and not in the baseline{fields}",
+                Urgency.UNTESTED_ITEM,
+                _place(message, message.place),
+            )
             return
         for field in newly_untested:
             text = f"field {self._names.of_item(field)} is untested and not in the baseline; write or read it in a test"

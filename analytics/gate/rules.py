@@ -11,10 +11,10 @@ from protocov.analytics.gate.elements import Element, elements
 from protocov.analytics.gate.limits import exact_percent
 from protocov.analytics.gate.settings import Rule, choice
 from protocov.analytics.gate.violations import Urgency, Violation
-from protocov.analytics.model.items import Field, Item, Site
 from protocov.analytics.measure.patterns import matcher
 from protocov.analytics.model.counter import Counter, Counts, floored_percent
 from protocov.analytics.model.facts import COUNTERS, ITEM_COUNTERS, NOUNS
+from protocov.analytics.model.items import Field, Item, Site
 from protocov.analytics.model.run import Run
 from protocov.analytics.text import plural
 
@@ -28,7 +28,11 @@ def check_rule(run: Run, totals: Counts, rule: Rule) -> list[Violation]:
             f"{rule.origin}: this run has no {rule.counter} to count. Use one of its counters: {measured}."
         )
     is_whole = rule.element == "bundle"
-    candidates = [Element(("",), totals[rule.counter], items=list(run.items()))] if is_whole else elements(run, rule.element, rule.counter)
+    candidates = (
+        [Element(("",), totals[rule.counter], items=list(run.items()))]
+        if is_whole
+        else elements(run, rule.element, rule.counter)
+    )
     included, excluded = matcher(rule.includes), matcher(rule.excludes)
     chosen = [each for each in candidates if any(map(included, each.names)) and not any(map(excluded, each.names))]
     if not chosen:
@@ -37,7 +41,12 @@ def check_rule(run: Run, totals: Counts, rule: Rule) -> list[Violation]:
             f"It includes {', '.join(rule.includes)}; patterns cover the whole qualified name, so try a leading *."
         )
     return [
-        Violation(f"{rule.element} {each.names[0]}".strip() + f": {problem}", Urgency.LIMIT, each.place, tuple(_causes(each.items, rule.counter)))
+        Violation(
+            f"{rule.element} {each.names[0]}".strip() + f": {problem}",
+            Urgency.LIMIT,
+            each.place,
+            tuple(_causes(each.items, rule.counter)),
+        )
         for each in chosen
         for problem in _problems(rule, each.counter)
     ]

@@ -9,17 +9,17 @@ from typing import NamedTuple
 from protocov.analytics.errors import InputError
 from protocov.analytics.gate.baseline import Comparison, baseline_of
 from protocov.analytics.gate.baseline_file import Baseline, baseline_to_replace, read_baseline, write_baseline
+from protocov.analytics.gate.debts import is_accepted_loss
 from protocov.analytics.gate.opening import open_run
 from protocov.analytics.gate.rules import check_rule
 from protocov.analytics.gate.settings import Rule, Settings
 from protocov.analytics.gate.violations import Urgency, Violation
-from protocov.analytics.gate.debts import is_accepted_loss
-from protocov.analytics.store.attempts import require_not_superseded
 from protocov.analytics.measure import rollups
 from protocov.analytics.model.counter import Counts
 from protocov.analytics.model.items import NOWHERE, Place
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.analytics.store.attempts import require_not_superseded
 from protocov.analytics.store.header import SQLITE_MAGIC
 from protocov.analytics.text import plural
 

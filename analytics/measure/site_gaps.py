@@ -91,7 +91,7 @@ class SiteGaps:
             place=field.place,
             sites=(naming_line or handler.sites[0].place, *others[: _FUNCTIONS_SHOWN - 1]),
             function=handler.sites[0].function,
-            # A function that handles nearly every field means to handle all. One that names the field has not forgotten it.
+            # Code that handles nearly every field means to handle all. Code that names the field has not forgotten it.
             weight=(naming_line is None, handler.fields / len(message.fields), handler.fields),
             message=message,
             field=field,

@@ -24,7 +24,9 @@ def new_run_path(folder: Path = Path()) -> Path:
 
 
 def runs_in(folder: Path) -> list[Path]:
-    return sorted(path for each in (folder, folder / RUN_FOLDER) for path in each.glob(f"*{RUN_SUFFIX}") if path.is_file())
+    return sorted(
+        path for each in (folder, folder / RUN_FOLDER) for path in each.glob(f"*{RUN_SUFFIX}") if path.is_file()
+    )
 
 
 def newest_run(folder: Path) -> Path:
