@@ -1,5 +1,6 @@
 """`protocov proxy`"""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -60,6 +61,7 @@ def command(
         warn=lambda text: say(f"warning: {text}"),
     )
     address = Address.parse(listen, "--listen")
+    gc.set_threshold(700)  # Python's own: unlike reading a run, each call leaves cycles behind
     check_writable(output or new_run_path())
     settings = load_settings()
     if schemas or settings.schema:

@@ -51,7 +51,7 @@ class _Call:
     async def pass_one(self, request: bytes, context: Any) -> bytes | None:
         method = self._relay.upstream.channel().unary_unary(self._exchange.path)
         call = method(request, timeout=context.time_remaining(), metadata=self._metadata)
-        self._traffic.see_request(self._exchange, request)
+        self._note(self._traffic.see_request, request)
         response = None
         try:
             with suppress(grpc.RpcError):
@@ -60,7 +60,7 @@ class _Call:
             self._abandon(call, context)
             raise
         if response is not None:
-            self._traffic.see_response(self._exchange, response)
+            self._note(self._traffic.see_response, response)
         await self._finish(call, context, await call.initial_metadata())
         return response
 
@@ -85,7 +85,7 @@ class _Call:
         with suppress(grpc.RpcError, grpc.aio.BaseError, asyncio.InvalidStateError):
             await call.wait_for_connection()
             while (request := await context.read()) is not grpc.aio.EOF:
-                self._traffic.see_request(self._exchange, request)
+                self._note(self._traffic.see_request, request)
                 # Not `call.write`: if the server has just ended the call, that replaces its status with INTERNAL.
                 await call._cython_call.send_serialized_message(request)
             if self._exchange.rpc is None or self._exchange.rpc.streams_requests:
@@ -99,7 +99,7 @@ class _Call:
         with suppress(grpc.RpcError):
             async for response in call:
                 self._was_answered = True
-                self._traffic.see_response(self._exchange, response)
+                self._note(self._traffic.see_response, response)
                 await context.write(response)
 
     async def _finish(self, call: Any, context: Any, headers: Any) -> None:
@@ -115,13 +115,17 @@ class _Call:
     def _abandon(self, call: Any, context: Any) -> None:
         call.cancel()
         if self._relay.is_stopping:
-            self._traffic.count(self._exchange, "")
+            self._note(self._traffic.count, "")
         else:
             self._count(grpc.StatusCode[status_when_abandoned(context)], "")
 
+    def _note(self, record: Callable[[Exchange, Any], None], what: bytes | str) -> None:
+        """In order, but only once the bytes are on their way, so that decoding them delays neither side."""
+        asyncio.get_running_loop().call_soon(record, self._exchange, what)
+
     def _count(self, code: Any, details: str) -> None:
         if self._was_answered or self._relay.upstream.reached(code, details):
-            self._traffic.count(self._exchange, code.name)
+            self._note(self._traffic.count, code.name)
         else:
             self._traffic.undelivered_calls.add(self._exchange.path)
 

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import grpc
 from measure import ENVIRONMENT, row
@@ -17,46 +18,54 @@ ONE, BOTH = "/depot.Depot/One", "/depot.Depot/Both"
 TURNS = 5
 
 
-def proxy():
+@contextlib.contextmanager
+def proxied():
+    """The proxy, its server, and a function that makes requests of so many parts."""
     sys.path.insert(0, str(TESTS))
     from depot import with_depot
     from support import Project
 
-    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+    with tempfile.TemporaryDirectory() as folder:
         job = with_depot(Project(Path(folder))).imported("depot_types_pb2").Job
         part = {"name": "bolt", "sizes": [1, 2], "maker": "acme"}
-        small, large = (job(act="a", size=1, parts=[part] * count).SerializeToString() for count in (3, 5000))
-        _, server = stack.enter_context(listening(folder, sys.executable, __file__))
-        _, relay = stack.enter_context(listening(folder, sys.executable, __file__, server))
-        process, ours = stack.enter_context(listening(folder, "protocov", "proxy", "--to", server, "--schema", "."))
-        for work, timed in (
-            ("a call of 60 bytes", lambda address: unary(address, small, 400)),
-            ("a call of 90 kB", lambda address: unary(address, large, 100)),
-            ("a message of a stream", lambda address: stream(address, small, 1000)),
+        with (
+            listening(sys.executable, __file__) as server,
+            listening("protocov", "proxy", "--to", server.address, "--schema", folder, cwd=folder) as ours,
         ):
-            turns = [[timed(address) for address in (ours, relay, server)] for _ in range(TURNS)]
-            proxied, relayed, direct = (min(times) * 1e6 for times in zip(*turns, strict=True))
+            yield ours, server, lambda parts: job(act="a", size=1, parts=[part] * parts).SerializeToString()
+
+
+def proxy():
+    with proxied() as (ours, server, request), listening(sys.executable, __file__, server.address) as relay:
+        for work, timed, message, times in (
+            ("a call of 60 bytes", unary, request(3), 400),
+            ("a call of 90 kB with 5,000 sub-messages", unary, request(5000), 100),
+            ("a message of a stream", stream, request(3), 1000),
+        ):
+            turns = [[timed(each.address, message, times) for each in (ours, relay, server)] for _ in range(TURNS)]
+            through_us, relayed, direct = (min(seconds) * 1e6 for seconds in zip(*turns, strict=True))
             for peer, theirs in (("a bare grpc.aio relay", relayed), ("no proxy", direct)):
-                row(
-                    f"Proxy: {work}; peer: {peer}",
-                    f"{proxied:.0f} µs",
-                    f"{theirs:.0f} µs",
-                    f"{proxied / theirs:.2f}× the time",
-                )
-        early, late = (megabytes_after(process, ours, small, calls) for calls in (10_000, 90_000))
-        row(
-            "Proxy: memory after 100,000 calls; peer: after 10,000",
-            f"{late:.1f} MB",
-            f"{early:.1f} MB",
-            f"{late / early:.2f}× the memory",
-        )
+                ratio = f"{through_us / theirs:.2f}× the time"
+                row(f"Proxy: {work}; peer: {peer}", f"{through_us:.0f} µs", f"{theirs:.0f} µs", ratio)
+
+
+def proxy_memory():
+    with proxied() as (ours, _, request):
+        early, late = (megabytes_after(ours, request(3), calls) for calls in (10_000, 90_000))
+    work = "Proxy: memory after 100,000 calls; peer: after 10,000"
+    row(work, f"{late:.1f} MB", f"{early:.1f} MB", f"{late / early:.2f}× the memory")
+
+
+class Listener(NamedTuple):
+    pid: int
+    address: str
 
 
 @contextlib.contextmanager
-def listening(folder, *command):
-    with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True) as process:
+def listening(*command, cwd=None):
+    with subprocess.Popen(command, cwd=cwd, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True) as process:
         try:
-            yield process, re.search(r"127\.0\.0\.1:\d+", process.stderr.readline())[0]
+            yield Listener(process.pid, re.search(r"127\.0\.0\.1:\d+", process.stderr.readline())[0])
         finally:
             process.terminate()
             process.communicate()
@@ -79,16 +88,16 @@ def stream(address, request, messages):
         return (time.perf_counter() - start) / messages
 
 
-def megabytes_after(process, address, request, calls, at_once=50):
+def megabytes_after(listener, request, calls, at_once=50):
     async def send():
-        async with grpc.aio.insecure_channel(address) as channel:
+        async with grpc.aio.insecure_channel(listener.address) as channel:
             call = channel.unary_unary(ONE)
             for batch in range(calls // at_once):
                 metadata = [("protocov-test", f"test {batch % 100}")]
                 await asyncio.gather(*(call(request, metadata=metadata) for _ in range(at_once)))
 
     asyncio.run(send())
-    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])) / 1024
+    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(listener.pid)])) / 1024
 
 
 async def serve(upstream=None):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import workloads
 from measure import cost, faster, in_turns, relative, row, traced_and_plain
-from proxy import proxy
+from proxy import proxy, proxy_memory
 
 TESTS = Path(__file__).parents[1]
 SCRATCH = tempfile.TemporaryDirectory(prefix="protocov-bench-")
@@ -233,7 +233,8 @@ def dashboard():
 
 
 SECTIONS = {
-    each.__name__: each for each in (reports, scaling, tracing, published, example, jacoco, runtime, dashboard, proxy)
+    each.__name__: each
+    for each in (reports, scaling, tracing, published, example, jacoco, runtime, dashboard, proxy, proxy_memory)
 }
 
 if __name__ == "__main__":

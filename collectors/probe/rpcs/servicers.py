@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from protocov.collectors.probe.rpcs.direct_calls import DirectCall
+from protocov.collectors.probe.rpcs.events import GENERATED, record
 from protocov.collectors.probe.rpcs.handlers import Call, running, watched
 from protocov.collectors.probe.wrapping import Function
 
@@ -19,6 +20,7 @@ _watched: weakref.WeakSet[Function] = weakref.WeakSet()
 
 def hook_generated(module: Any) -> None:
     """The stub's constructor spells out every path. Running it would show in the user's own coverage report."""
+    record(GENERATED, module.__file__, module.__name__, "")
     for name, servicer in vars(module).items():
         stub = vars(module).get(name.removesuffix("Servicer") + "Stub")
         if name.endswith("Servicer") and isinstance(servicer, type) and isinstance(stub, type):

@@ -10,6 +10,7 @@ from support import Project
 @pytest.fixture(scope="session")
 def depot(tmp_path_factory):
     home = with_depot(Project(tmp_path_factory.mktemp("depot")))
+    home.imported("depot_pb2")  # for the reflection service to find
     return SimpleNamespace(
         path=home.path,
         schema=load_schema([str(home.path)]),
