@@ -39,8 +39,9 @@ class GapLists:
     def as_text(self) -> Iterator[str]:
         for kind, group in self._by_kind.items():
             yield f"{KINDS[kind]} ({len(group):,})"
+            advised: set[str] = set()
             for together in by_function(group[: self._limit or None]):
-                lines = self._in_function(together) if together[0].function else self._alone(together[0])
+                lines = self._in_function(together, advised) if together[0].function else self._alone(together[0])
                 yield from map(printable, lines)
             if self._limit and len(group) > self._limit:
                 yield f"  and {len(group) - self._limit:,} more; see them with --limit 0, or narrow with --message"
@@ -73,15 +74,17 @@ class GapLists:
         elif not self._by_kind:
             yield NO_GAPS
 
-    def _in_function(self, gaps: list[Gap]) -> Iterator[str]:
-        """Each line of code once, then what is wrong there. The advice comes once, after the gaps that share it."""
+    def _in_function(self, gaps: list[Gap], advised: set[str]) -> Iterator[str]:
+        """Each line of code once, then what is wrong there. A sentence of advice is given once in a section."""
         yield f"  In {gaps[0].function}:"
-        for sentence, advised in grouped(gaps, advice).items():
-            for place, here in sorted(grouped(advised, lambda gap: gap.sites[0]).items()):
+        for sentence, sharing in grouped(gaps, advice).items():
+            for place, here in sorted(grouped(sharing, lambda gap: gap.sites[0]).items()):
                 yield f"    {place}  {textwrap.shorten(self._snippets.code_at(place), _WIDTH, placeholder=' ...')}"
                 for text, alike in grouped(here, self._described).items():
                     yield from _wrapped(f"{', '.join(map(self._subject, alike))}: {text}", depth=8)
-            yield f"    {sentence}"
+            if sentence not in advised:
+                advised.add(sentence)
+                yield f"        {sentence}"
 
     def _alone(self, gap: Gap) -> Iterator[str]:
         text = self._described(gap) if gap.kind == "package" else problem(gap)

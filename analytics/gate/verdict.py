@@ -97,7 +97,7 @@ def _command_violations(run: Run, settings: Settings) -> list[Violation]:
     if settings.allow_failed_tests or not (info.exit_code or info.interrupted):
         return []
     ending = "was interrupted" if info.interrupted else f"failed with exit status {info.exit_code}"
-    return [Violation(f"the test command {ending}; fix that, or pass --allow-failed-tests", Urgency.BROKEN)]
+    return [Violation(f"the test command {ending}; fix that, or set allow_failed_tests", Urgency.BROKEN)]
 
 
 def _lost_data(run: Run, losses: list[tuple[Verdict, Finding]]) -> Iterator[Violation]:
@@ -112,7 +112,7 @@ def _lost_data(run: Run, losses: list[tuple[Verdict, Finding]]) -> Iterator[Viol
 def _rules(run: Run, totals: Counts, settings: Settings) -> list[Rule]:
     rules = [Rule(f"the minimum on {name}", name, minimum=limit) for name, limit in settings.minimums.items()]
     if settings.fail_under is not None:
-        rules.insert(0, Rule("--fail-under", rollups.headline_counter(run, totals), minimum=settings.fail_under))
+        rules.insert(0, Rule("fail_under", rollups.headline_counter(run, totals), minimum=settings.fail_under))
     return rules + list(settings.rules)
 
 

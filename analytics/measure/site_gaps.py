@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -15,6 +16,7 @@ from protocov.analytics.model.run import Run
 
 _FACT_OF = {"write": "written", "read": "read"}
 _FUNCTIONS_SHOWN = 3
+_HABIT = 4
 _STARTS_FUNCTION = re.compile(r"\s*(?:async\s+)?def\s")
 
 
@@ -28,6 +30,14 @@ class _Handler(NamedTuple):
 class SiteGaps:
     def __init__(self, run: Run) -> None:
         self._lines = cache(lambda path: run.site_files.get(path, NO_TEXT).lines())
+        self._times_left_out = collections.Counter(
+            field.name
+            for message in run.messages()
+            if any(each.sites for each in message.fields)
+            for field in message.fields
+            if not field.sites
+        )
+        self._named_and_run = {(site.place, site.name) for site in run.sites()}
 
     def weak_sites(self, message: Message) -> Iterator[Gap]:
         for field in message.fields:
@@ -91,8 +101,14 @@ class SiteGaps:
             place=field.place,
             sites=(naming_line or handler.sites[0].place, *others[: _FUNCTIONS_SHOWN - 1]),
             function=handler.sites[0].function,
-            # Code that handles nearly every field means to handle all. Code that names the field has not forgotten it.
-            weight=(naming_line is None, handler.fields / len(message.fields), handler.fields),
+            # Code that names the field has not forgotten it, and code that leaves a name out everywhere means to.
+            # Code that handles nearly every field means to handle all.
+            weight=(
+                naming_line is None,
+                self._times_left_out[field.name] < _HABIT,
+                handler.fields / len(message.fields),
+                handler.fields,
+            ),
             message=message,
             field=field,
             missing=missing,
@@ -101,11 +117,14 @@ class SiteGaps:
         )
 
     def _line_naming(self, field: Field, beside: Site) -> Place | None:
-        """A line of that site's function that uses the field's name as an attribute, a keyword or a string."""
+        """A line of that site's function that has the name as an attribute, keyword or string, and is no site."""
         lines, name = self._lines(beside.path), re.escape(field.name)
         naming = re.compile(rf"""\.{name}\b|\b{name}=|["']{name}["']""")
-        numbers = _function_lines(lines, beside.line)
-        return next((Place(beside.path, at) for at in numbers if naming.search(lines[at - 1].partition("#")[0])), None)
+        for number in _function_lines(lines, beside.line):
+            place, code = Place(beside.path, number), lines[number - 1].partition("#")[0]
+            if naming.search(code) and (place, field.name) not in self._named_and_run:
+                return place
+        return None
 
 
 def _is_handled(field: Field, fact: str) -> bool:

@@ -99,6 +99,6 @@ def _skipped(gap: SkippedField) -> str:
     if any(gap.field.fact(name) for name in gap.missing):
         never += " by the application"
     if gap.is_named:
-        return f"{never}: no test gets this line to do so"
+        return f"{never}, though this line names it"
     siblings = f"{gap.handled} of the message's {len(gap.message.fields)} fields"
     return f"{never}, though {gap.function} {_VERBS[gap.missing[0]]} {siblings}"
