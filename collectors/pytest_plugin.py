@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 
 import pytest
+
+_DASH_PLUGIN = "dash.testing.plugin"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -18,6 +21,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """Runs before conftest.py, which may import messages."""
+    if not hasattr(sys.modules.get(_DASH_PLUGIN), "__file__"):  # the stand-in of without_dash.py has done its job
+        sys.modules.pop(_DASH_PLUGIN, None)
     options = early_config.known_args_namespace
     if options.protocov:
         from protocov.collectors.recording.pytest_hooks import attach

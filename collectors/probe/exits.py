@@ -4,30 +4,29 @@ from __future__ import annotations
 
 import atexit
 import os
-import signal
-import threading
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from protocov.collectors.probe import journal
 from protocov.collectors.probe.wrapping import Function, replace
+
+if TYPE_CHECKING:
+    from protocov.collectors.probe.sigterm import Sigterm
 
 
 class Exits:
-    """Used as a context, it holds SIGTERM back: saving from inside a save would corrupt the data."""
+    """Used as a context, it holds SIGTERM back: a save from inside a change of test would mix the two tests up."""
 
     def __init__(self, save: Callable[[], None]) -> None:
         self._save = save
         self._busy = False
         self._terminated = False
-        self._masks = threading.local()
-        atexit.register(self.save)
-        for name in ("_exit", "execv", "execve"):
-            replace(os, name, self._saving_first)
-        default = signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
-        if default and hasattr(os, "fork") and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, self._on_sigterm)
-            # Python drops a signal that reaches a handler just after a fork, and `terminate()` would then hang.
-            os.register_at_fork(before=self._block, after_in_parent=self._unblock, after_in_child=self._unblock)
+        self._sigterm: Sigterm | None = None
+        atexit.register(self._leave)
+        replace(os, "_exit", self._calling_first(self._leave))
+        # An exec that fails leaves the process running.
+        replace(os, "execv", self._calling_first(self.save))
+        replace(os, "execve", self._calling_first(self.save))
 
     def __enter__(self) -> None:
         self._busy = True
@@ -36,31 +35,37 @@ class Exits:
         self._busy = False
         if self._terminated:
             self._terminated = False
-            os.kill(os.getpid(), signal.SIGTERM)
+            self._on_sigterm()
 
     def save(self) -> None:
         with self:
-            self._save()
+            journal.attempt("the last tests of a process", self._save)
 
-    def _saving_first(self, original: Function) -> Function:
-        def hook(*args: Any, **kwargs: Any) -> Any:
-            self.save()
-            return original(*args, **kwargs)
+    def save_on_sigterm(self) -> None:
+        """Called once there is something to lose. Until then, the process's signals are left alone."""
+        if self._sigterm is None and hasattr(os, "fork"):
+            from protocov.collectors.probe.sigterm import Sigterm  # needs what Windows lacks
 
-        return hook
+            self._sigterm = Sigterm(self._on_sigterm)
 
-    def _on_sigterm(self, number: int, frame: object) -> None:
+    def _leave(self) -> None:
+        self.save()
+        if self._sigterm:
+            self._sigterm.disarm()
+
+    def _calling_first(self, action: Callable[[], None]) -> Callable[[Function], Function]:
+        def wrap(original: Function) -> Function:
+            def hook(*args: Any, **kwargs: Any) -> Any:
+                action()
+                return original(*args, **kwargs)
+
+            return hook
+
+        return wrap
+
+    def _on_sigterm(self) -> None:
         if self._busy:
             self._terminated = True
-            return
-        self.save()
-        # The program's own handler may call the one that it replaced. It expects the default there, and goes on.
-        if signal.getsignal(signal.SIGTERM) == self._on_sigterm:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            os.kill(os.getpid(), signal.SIGTERM)
-
-    def _block(self) -> None:
-        self._masks.before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-
-    def _unblock(self) -> None:
-        signal.pthread_sigmask(signal.SIG_SETMASK, self._masks.before)
+        elif self._sigterm:
+            self.save()
+            self._sigterm.die()

@@ -8,6 +8,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from protocov.collectors.probe import journal
+
 Callback = Callable[[Any], None]
 
 
@@ -17,7 +19,16 @@ def watch(callbacks: dict[str, Callback]) -> None:
     sys.meta_path.insert(0, watcher)
     for name, module in list(sys.modules.items()):
         if callback := watcher.callback_for(name):
-            callback(module)
+            _notify(callback, module)
+
+
+def stop_watching() -> None:
+    # A new list, since an import may be walking the old one.
+    sys.meta_path = [finder for finder in sys.meta_path if not isinstance(finder, _Watcher)]
+
+
+def _notify(callback: Callback, module: Any) -> None:
+    journal.attempt(f"the use of {getattr(module, '__name__', 'a module')}", callback, module)
 
 
 class _Watcher:
@@ -42,7 +53,7 @@ class _Watcher:
             spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         finally:
             self._finding.discard(name)
-        if spec and spec.loader:
+        if spec and hasattr(spec.loader, "exec_module"):
             spec.loader = _NotifyingLoader(spec.loader, callback)  # type: ignore[assignment]
         return spec
 
@@ -58,4 +69,4 @@ class _NotifyingLoader:
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        self._callback(module)
+        _notify(self._callback, module)

@@ -1,4 +1,4 @@
-"""This process's record of what it saw: one JSON array a line, in the session's folder.
+"""This process's record of what it saw: a checksum and a JSON array on each line, in the session's folder.
 
 A fact is written the first time it is seen, so it survives `os._exit` and SIGKILL. Which later tests repeat it is
 written in batches.
@@ -8,14 +8,18 @@ from __future__ import annotations
 
 import _json
 import itertools
+import sys
+from binascii import crc32
+from collections.abc import Callable
+from typing import Any
 
+from protocov.collectors.probe.children import SESSION_VARIABLE as SESSION_VARIABLE
+from protocov.collectors.probe.children import TEST_VARIABLE as TEST_VARIABLE
 from protocov.collectors.probe.unmocked import os
 
-SESSION_VARIABLE = "PROTOCOV_SESSION"
-TEST_VARIABLE = "PROTOCOV_TEST"
 SETTINGS_FILE = "settings"
 SUFFIX = ".journal"
-ARCS_PREFIX = "arcs"
+SIGNALS_FOLDER = "signals"
 # Made by `run` and removed by a process that could not write: removing a file needs no free space.
 INTACT_FILE = "intact"
 
@@ -47,7 +51,16 @@ def begin(session_folder: str) -> None:
     _finished.clear()
     _unwritten.clear()
     current.clear()
-    record("started")
+    _failed.clear()
+    record("started", sys.orig_argv, test)
+
+
+def abandon(reason: str) -> None:
+    """Replaces all that this process has recorded, and will record, with the reason why it cannot be measured."""
+    global folder, _path
+    os.unlink(_path)
+    record("unsupported", reason)
+    folder, _path = "", os.devnull
 
 
 def note(fact: Fact) -> None:
@@ -78,7 +91,9 @@ def flush() -> None:
 
 def record(*entry: object) -> None:
     """What cannot be written now, as when a test has used up all descriptors, goes out with the next entry."""
-    _unwritten.append("".join(_encode(entry, 0)).encode() + b"\n")
+    text = "".join(_encode(entry, 0)).encode()
+    # The first line end sets the entry apart from anything that a test wrote here by accident.
+    _unwritten.append(b"\n%08x%b\n" % (crc32(text), text))
     try:
         # Opened each time, because a program may close every descriptor, as daemons do.
         descriptor = os.open(_path, _APPEND, 0o600)
@@ -102,6 +117,14 @@ def record_last(*entry: object) -> None:
     record(*entry)
     if _unwritten:
         report_loss()
+
+
+def attempt(what: str, action: Callable[..., object], *args: Any) -> None:
+    """Calls the action, and reports its failure instead of raising it into the program."""
+    try:
+        action(*args)
+    except Exception as error:
+        report_failure(what, error)
 
 
 def report_failure(what: str, error: BaseException) -> None:

@@ -1,81 +1,100 @@
-"""Runs coverage.py on builder modules and --source files, and gives way to any other coverage.py."""
+"""Runs the project's coverage.py as a tracer alone, and gives way to any other use of it.
+
+Left to itself it would examine files and write its database during tests, through whatever they have mocked. So we
+choose the files, which also credits an installed copy to the checkout, and its arcs go to the journal. That takes
+a few private names, which are the same from coverage.py 7.0 on, and are tried before they are trusted.
+"""
 
 from __future__ import annotations
 
-import hashlib
-import os
-import re
 import sys
 import threading
+from _thread import get_ident
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from importlib.util import find_spec
+from types import FrameType
 from typing import Any
 
 import coverage
+from coverage.disposition import disposition_init
 
 from protocov.collectors.probe import journal
+from protocov.collectors.probe.greenlets import follow_switches
+from protocov.collectors.probe.unmocked import os
 from protocov.collectors.probe.wrapping import Function, replace
 
-_BUILDERS = "_builders.py"
+_DISPLACED = (
+    "another coverage.py ran inside the command and paused ours. "
+    "Run it again without: pass --no-cov to pytest, or drop `coverage run`."
+)
+_REMOVED = "the line tracer was removed, as by a debugger or a RecursionError"
+_TRIAL_FILE = "<protocov's trial>"
 
 
-class LineTracer(coverage.CoveragePlugin):
-    """As a plugin it hears of each file just as that file starts to run."""
-
-    def __init__(self, sources: list[str]) -> None:
-        self._sources = tuple(sources)
-        self._gave_way = coverage.Coverage.current() is not None
-        self._coverage: coverage.Coverage | None = None
-        if not self._gave_way:
-            self._guarded(self._start)
+class LineTracer:
+    def __init__(self, measured_as: Callable[[str], str | None], give_up: Callable[[str], None]) -> None:
+        self._measured_as = measured_as
+        self._give_up = give_up
+        self._passed_trial = False
+        if coverage.Coverage.current():
+            give_up(_DISPLACED)
+            return
+        self._start()
+        self._thread, self._trace_function = get_ident(), sys.gettrace()
         replace(coverage.Coverage, "start", self._noticing_others)
-
-    def file_tracer(self, filename: str) -> None:
-        if self._is_measured(filename) and os.path.isfile(filename):
-            with open(filename, "rb") as file:
-                journal.record("loaded", filename, hashlib.file_digest(file, "sha256").hexdigest())
-
-    def switch_test(self, name: str) -> None:
-        if self._coverage:
-            self._guarded(self._coverage.switch_context, name)
-
-    def save(self) -> None:
-        if self._coverage:
-            self._guarded(self._coverage.save)
-        if self._gave_way:
-            modules = [vars(module) for module in list(sys.modules.values()) if type(module) is type(sys)]
-            files = {os.path.realpath(each["__file__"]) for each in modules if isinstance(each.get("__file__"), str)}
-            journal.record("displaced", sorted(filter(self._is_measured, files)))
-
-    def _start(self) -> None:
-        # `?` stands in for the characters that coverage.py's patterns give a meaning.
-        patterns = [re.sub(r"[*\[\]$]", "?", each) + ("*" if each.endswith(os.sep) else "") for each in self._sources]
-        self._coverage = tracer = coverage.Coverage(
-            data_file=os.path.join(journal.folder, journal.ARCS_PREFIX),
-            data_suffix=True,
-            branch=True,
-            config_file=False,
-            include=[f"*{_BUILDERS}", *patterns],
-            plugins=[lambda registry: registry.add_file_tracer(self)],
-        )
-        # From Python 3.14 the default core cannot tell tests apart.
-        tracer.set_option("run:core", "ctrace")
-        tracer.set_option("run:disable_warnings", ["no-data-collected", "trace-changed", "dynamic-conflict"])
-        tracer.start()
-        tracer.switch_context(journal.test)
+        exec(compile("pass", _TRIAL_FILE, "exec"), {})
+        self.flush()
+        if not self._passed_trial:
+            raise RuntimeError(f"version {coverage.__version__} recorded no lines")
         if threading.active_count() > 1:
             journal.record("threads")
 
+    def flush(self) -> None:
+        self._coverage._collector.flush_data()
+        if sys.gettrace() is None and get_ident() == self._thread and coverage.Coverage.current():
+            journal.report_failure(f"the last lines of {journal.test or 'a process'}", RuntimeError(_REMOVED))
+            sys.settrace(self._trace_function)
+
+    def _start(self) -> None:
+        concurrency = ["thread", "greenlet"] if find_spec("greenlet") else ["thread"]
+        tracer: Any = coverage.Coverage(data_file=None, branch=True, config_file=False, concurrency=concurrency)
+        with suppress(coverage.CoverageException):  # an older one has no other core
+            tracer.set_option("run:core", "ctrace")  # from Python 3.14, the default one cannot tell tests apart
+        tracer.set_option("run:disable_warnings", ["trace-changed"])
+        tracer._should_trace = self._should_trace
+        tracer._file_mapper = str
+        tracer.get_data().add_arcs = self._add_arcs
+        self._coverage = tracer
+        tracer.start()
+        if "greenlet" in concurrency:
+            follow_switches()
+
+    def _should_trace(self, filename: str, frame: FrameType) -> Any:
+        disposition = disposition_init(self._coverage._inorout.disp_class, filename)
+        try:
+            path = filename if filename == _TRIAL_FILE else self._measured_as(_file_now(filename, frame))
+        except Exception as error:
+            journal.report_failure(f"the lines of {filename}", error)
+            path = None
+        disposition.trace, disposition.source_filename = path is not None, path
+        return disposition
+
+    def _add_arcs(self, arcs: Mapping[str, Collection[tuple[int, int]]]) -> None:
+        if _TRIAL_FILE in arcs:
+            self._passed_trial = (-1, 1) in arcs[_TRIAL_FILE]
+        elif arcs:
+            journal.record("arcs", journal.test, {path: list(taken) for path, taken in arcs.items()})
+
     def _noticing_others(self, original: Function) -> Function:
         def start(other: coverage.Coverage) -> Any:
-            self._gave_way = True
+            self._give_up(_DISPLACED)
             return original(other)
 
         return start
 
-    def _is_measured(self, filename: str) -> bool:
-        return filename.endswith(_BUILDERS) or filename.startswith(self._sources)
 
-    def _guarded(self, action: Function, *args: str) -> None:
-        try:
-            action(*args)
-        except Exception:  # a full disk must fail the run, not the user's test
-            journal.report_loss()
+def _file_now(compiled_as: str, frame: FrameType) -> str:
+    """Code that pytest has cached still names the folder that it was compiled in."""
+    file = frame.f_globals.get("__file__")
+    return file if isinstance(file, str) and os.path.basename(file) == os.path.basename(compiled_as) else compiled_as

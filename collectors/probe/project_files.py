@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import marshal
 from collections.abc import Iterable
 from functools import cache
+from marshal import dump, loads
 
 from protocov.collectors.probe.unmocked import os, read_bytes
 
@@ -16,7 +16,6 @@ _LIBRARY_FOLDER = os.path.dirname(os.path.realpath(os.__file__)) + os.sep
 root = ""
 _session = ""
 _first_folder = ""
-_loads = marshal.loads
 
 
 def write_index(session: str, modules: Iterable[str]) -> None:
@@ -25,7 +24,7 @@ def write_index(session: str, modules: Iterable[str]) -> None:
     for path in dict.fromkeys(modules):
         by_name.setdefault(os.path.basename(path), []).append(path)
     with open(os.path.join(session, _INDEX_FILE), "wb") as file:
-        marshal.dump(by_name, file, MARSHAL_VERSION)
+        dump(by_name, file, MARSHAL_VERSION)
 
 
 def begin(project_root: str, session: str) -> None:
@@ -49,28 +48,36 @@ def project_path(filename: str) -> str | None:
     return os.path.relpath(path, root).replace(os.sep, "/")
 
 
+def loaded_file(filename: str) -> str:
+    """A relative name is taken from the folder that the process began in, which is where Python looked."""
+    return os.path.realpath(os.path.join(_first_folder, filename))
+
+
 @cache
 def checkout_file(filename: str) -> str | None:
     """As `project_path`, but absolute, and also for a `--source` outside the root."""
     if not root or not filename or filename.startswith("<"):
         return None
     try:
-        path = os.path.realpath(os.path.join(_first_folder, filename))
+        path = loaded_file(filename)
         if path in _namesakes(path):
             return path
         if name := _installed_name(path):
             return _identical_file(path) or _edited_since(name) or _generated_by_build(path, name)
         if _is_below(path, _LIBRARY_FOLDER) and not _is_below(root, _LIBRARY_FOLDER):
             return None
-        # A copy in build/lib or from `pip install --target`, or else a file that the command has made.
-        return _identical_file(path) or (path if _is_below(path, root) else None)
+        if not _is_below(path, root):
+            return _identical_file(path)
+        # Builds copy the project to build/lib or to a hidden folder. Any other new file is one that the command made.
+        is_copy = any(part == "build" or part.startswith(".") for part in os.path.relpath(path, root).split(os.sep))
+        return (is_copy and _identical_file(path)) or path
     except (OSError, ValueError):
         return None
 
 
 @cache
 def _index() -> dict[str, list[str]]:
-    index: dict[str, list[str]] = _loads(read_bytes(os.path.join(_session, _INDEX_FILE)))
+    index: dict[str, list[str]] = loads(read_bytes(os.path.join(_session, _INDEX_FILE)))
     return index
 
 
@@ -94,7 +101,7 @@ def _identical_file(path: str) -> str | None:
     least_in_common = 2 if os.path.basename(path) == "__init__.py" else 1
     for each in sorted(alike, key=lambda each: _parts_in_common(each, path), reverse=True):
         if _parts_in_common(each, path) >= least_in_common and read_bytes(each) == read_bytes(path):
-            return each
+            return os.path.realpath(each)
     return None
 
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import marshal
-import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 from protocov.codegen.marks import RUNTIME_MODULE
-from protocov.collectors.probe import imports, journal, links, pb2_tracer, project_files, rpcs
+from protocov.collectors.probe import children, imports, journal, links, pb2_tracer, project_files, rpcs, runtimes
 from protocov.collectors.probe.exits import Exits
-from protocov.collectors.probe.unmocked import read_bytes
+from protocov.collectors.probe.unmocked import os, read_bytes
 from protocov.collectors.probe.wrapping import Function, replace
 
 if TYPE_CHECKING:
-    from protocov.collectors.probe.line_tracer import LineTracer
+    from protocov.collectors.probe.lines import Lines
 
 probe: Probe | None = None
 
@@ -31,22 +31,26 @@ class Probe:
     def __init__(self, folder: str, root: str, sources: list[str], has_code: bool) -> None:
         self.named_by_pytest = False
         self._sources = sources
-        self._lines: LineTracer | None = None
+        self._lines: Lines | None = None
         project_files.begin(root, folder)
         # A process that a test starts works for that test.
         journal.test = os.environ.get(journal.TEST_VARIABLE, "")
         journal.begin(folder)
+        children.hide_added_variables()
+        self._exits = Exits(self._save)
         if has_code:
             self._trace_lines()
-        self._exits = Exits(self._save)
         if hasattr(os, "fork"):
             os.register_at_fork(after_in_child=self._forked)
         imports.watch(
             {
+                "google.protobuf": self._protobuf_loaded,
                 **pb2_tracer.WATCHED,
                 f".{RUNTIME_MODULE}": self._observe_builders,
                 "unittest.case": lambda module: replace(module.TestCase, "run", self._naming_test),
                 "_pytest.config": self._hook_pytest,
+                "subprocess": lambda module: children.follow(module, folder, lambda: journal.test),
+                **runtimes.IMPORT_HOOKS,
                 **rpcs.IMPORT_HOOKS,
             }
         )
@@ -54,36 +58,45 @@ class Probe:
 
     def switch_test(self, name: str) -> None:
         with self._exits:
-            links.confirm_all()
-            journal.switch_test(name)
-            os.environ[journal.TEST_VARIABLE] = name
-            if self._lines:
-                self._lines.switch_test(name)
+            self._end_test(name)
+            if journal.TEST_VARIABLE in os.environ:
+                journal.attempt("which test started a process", os.environ.__setitem__, journal.TEST_VARIABLE, name)
 
     def save(self) -> None:
         self._exits.save()
 
+    def _end_test(self, next_test: str) -> None:
+        journal.attempt("some field reads", links.confirm_all)
+        if self._lines:
+            journal.attempt("some lines", self._lines.flush)
+        journal.attempt("the names of some tests", journal.switch_test, next_test)
+
     def _save(self) -> None:
         if not os.path.isdir(journal.folder):
             return
-        links.confirm_all()
-        journal.switch_test(journal.test)
+        self._end_test(journal.test)
         journal.flush()
-        if self._lines:
-            self._lines.save()
+        journal.attempt("the messages of other runtimes", runtimes.record_other_messages)
+        # It tells by what name a module that was never loaded would be imported.
+        journal.record("import path", [project_files.loaded_file(each) for each in sys.path if isinstance(each, str)])
         journal.record_last("saved")
 
     def _trace_lines(self) -> None:
         # Imported here so that a project with only `_pb2` classes does not pay for coverage.py.
-        from protocov.collectors.probe.line_tracer import LineTracer
+        from protocov.collectors.probe.lines import Lines
 
-        self._lines = LineTracer(self._sources)
-        journal.record("tracing")
+        self._lines = Lines(self._sources)
+        self._exits.save_on_sigterm()
+
+    def _protobuf_loaded(self, protobuf: Any) -> None:
+        if runtimes.is_supported("protobuf", getattr(protobuf, "__version__", "")):
+            self._exits.save_on_sigterm()
 
     def _forked(self) -> None:
-        journal.begin(journal.folder)
+        if journal.folder:
+            journal.begin(journal.folder)
         if self._lines:
-            journal.record("tracing")
+            self._lines.forked()
 
     def _observe_builders(self, runtime: Any) -> None:
         pb2_tracer.adopt_builders(runtime)
@@ -95,24 +108,35 @@ class Probe:
 
         def with_plugin(original: Function) -> Function:
             def init(manager: Any, *args: Any, **kwargs: Any) -> None:
-                from protocov.collectors.probe.pytest_names import name_tests
-
                 original(manager, *args, **kwargs)
-                name_tests(manager, self)
+                journal.attempt("the names of tests", self._name_pytests_tests, manager)
 
             return init
 
         replace(config.PytestPluginManager, "__init__", with_plugin)
+
+    def _name_pytests_tests(self, manager: Any) -> None:
+        if runtimes.is_supported("pytest", sys.modules["_pytest"].__version__):
+            from protocov.collectors.probe.pytest_names import name_tests
+
+            name_tests(manager, self)
 
     def _naming_test(self, original: Function) -> Function:
         def run(case: Any, *args: Any, **kwargs: Any) -> Any:
             if self.named_by_pytest:
                 return original(case, *args, **kwargs)
             outer = journal.test
-            self.switch_test(case.id())
+            self.switch_test(_name_of(case))
             try:
                 return original(case, *args, **kwargs)
             finally:
                 self.switch_test(outer)
 
         return run
+
+
+def _name_of(case: Any) -> str:
+    try:
+        return str(case.id())
+    except Exception:  # a test may have its own use for that attribute
+        return f"{type(case).__module__}.{type(case).__qualname__}.{getattr(case, '_testMethodName', '')}"

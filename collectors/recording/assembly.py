@@ -11,18 +11,19 @@ from protocov.analytics.model.items import SchemaFile
 from protocov.analytics.model.run import NO_MESSAGES, Run, RunInfo
 from protocov.analytics.model.sources import Source
 from protocov.codegen.errors import SchemaError
-from protocov.codegen.marks import MODULE_ENDING, counts_in_totals
+from protocov.codegen.marks import counts_in_totals
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.pb2_modules import pb2_module_name
 from protocov.collectors.probe import journal
-from protocov.collectors.recording.arcs import read_arcs
+from protocov.collectors.recording.checkout_modules import CheckoutModules
 from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module, python_files, relative_path
 from protocov.collectors.recording.examples import Examples
 from protocov.collectors.recording.journals import read_journals
+from protocov.collectors.recording.processes import Processes
 from protocov.collectors.recording.python_files import BuilderModule, measure_builders, measure_handwritten
 from protocov.collectors.recording.rpc_facts import add_rpc_facts
 from protocov.collectors.recording.schema_facts import ProtoFinder, add_accessor_facts, describe
-from protocov.collectors.recording.stock_schemas import LoadedSchema, lacking, loaded_schemas
+from protocov.collectors.recording.stock_schemas import lacking, loaded_schemas
 from protocov.collectors.recording.traced_facts import add_traced_facts
 from protocov.collectors.sources import BUILDERS, STOCK
 
@@ -36,7 +37,8 @@ class Assembly:
         self.refuse = info.refusals.append
         self.warn = info.notes.append
         self.journals = read_journals(scratch)
-        found = list(files_below(scope.folder, MODULE_ENDING, ".proto"))
+        found = list(files_below(scope.folder, ".py", ".proto"))
+        self.processes = Processes(self.journals.processes, scope.root)
         self.protos = ProtoFinder(scope.proto_paths, found)
         sources = python_files(scope.sources)
         self.builder_paths = {path.resolve() for path in found + sources if is_builder_module(path)}
@@ -47,6 +49,7 @@ class Assembly:
         self.wanted = {name: file for file in self.named.values() for name in file.declared_names}
         self.with_builders: set[str] = set()
         self.loaded = loaded_schemas(self.journals.schemas)
+        self.checkout = CheckoutModules(found, self.loaded, self.processes.import_path, scope.root)
         self.keys: dict[SchemaFile, set[str]] = {}
 
     def run(self) -> Run:
@@ -56,6 +59,9 @@ class Assembly:
             self._add_code()
             self._add_stock_classes()
             run.drop_installed_if_own()
+            run.info.notes += self.processes.notes(self.code_paths)
+            self._name_other_runtimes()
+            run.unloaded = [] if self.scope.schema else self.checkout.unloaded()
             add_traced_facts(run, self.keys, self.journals.facts, self.scope.root)
             add_rpc_facts(run, self.journals.rpcs)
             run.files.sort(key=lambda file: file.path)
@@ -68,52 +74,37 @@ class Assembly:
         if not (self.scratch / journal.INTACT_FILE).exists():
             self.refuse(f"Measurements could not be written to {self.scratch.parent}. Free some space, or set TMPDIR.")
             return False
-        saw_messages = self.journals.schemas or self.journals.digests
-        foreign = sorted(self.scratch.glob("*.unmeasured" if self.journals.processes else "*.foreign"))
-        if foreign:
-            lacking = f"{foreign[0].read_text(errors='replace')} cannot import protocov. Install protocov there too."
-            if not saw_messages:
-                self.refuse(f"Nothing was measured: the command's Python {lacking}")
-                return False
-            self.warn(f"One process was not measured: {lacking}")
-        if not self.journals.processes:
-            self.refuse(
-                "Nothing was measured: the command started no Python that has protocov, or it dropped the "
-                f"variable {journal.SESSION_VARIABLE} on the way (tox needs it in pass_env)."
-            )
-        return self.journals.processes > 0
+        saw_code = bool(self.journals.schemas or self.journals.digests)
+        if reason := self.processes.why_nothing_was_measured(saw_code):
+            self.refuse(reason)
+        return not reason
 
     def _add_code(self) -> None:
         paths = self.code_paths
-        if self.journals.displaced.intersection(paths):
-            self.refuse(
-                "Another coverage.py ran inside the command and paused ours, so methods were not measured. "
-                "Run it again without: pass --no-cov to pytest, or drop `coverage run`."
-            )
+        if reason := self.processes.why_lines_were_not_measured(paths):
+            self.refuse(reason)
             # Their messages must not pass for stock classes that were never loaded.
             loaded = {each.file.name for each in self.loaded}
             self.named = {name: file for name, file in self.named.items() if name in loaded}
             return
-        if paths and self.journals.killed:
-            self.warn(
-                f"{self.journals.killed} of the command's processes were killed or are still running, "
-                "so the last lines that they ran are missing. Stop them with SIGTERM, and wait for them."
-            )
         if paths and self.journals.missed_threads:
             self.warn("Threads that were running before measuring began were not measured. Generate before `run`.")
-        arcs = read_arcs(sorted(self.scratch.glob(f"{journal.ARCS_PREFIX}.*")), self.journals.killed > 0)
         modules = []
         for path in paths:
             content = path.read_bytes()
             if self.journals.digests[path] - {hashlib.sha256(content).hexdigest()}:
                 name = relative_path(path, self.scope.root)
-                self.refuse(f"{name} changed while the command ran, so it was not measured. Run the command again.")
+                self.refuse(
+                    f"{name} changed while the command ran, or the command ran an older copy of it, so it was not "
+                    "measured. Run the command again or, if it uses an installed copy, install the project again."
+                )
                 continue
+            arcs = self.journals.arcs.take(path)
             try:
                 if path in self.builder_paths:
                     early = self.read_early.get(path)
-                    modules.append((path, measure_builders(path, content, self.scope.root, arcs.pop(path, {}), early)))
-                elif (file := measure_handwritten(path, content, self.scope.root, arcs.pop(path, {}))).classes:
+                    modules.append((path, measure_builders(path, content, self.scope.root, arcs, early)))
+                elif (file := measure_handwritten(path, content, self.scope.root, arcs)).classes:
                     self.result.files.append(file)
             except (InputError, SchemaError) as error:
                 (self.refuse if path in self.builder_paths else self.warn)(str(error))
@@ -130,7 +121,9 @@ class Assembly:
             self.result.files.append(module.code)
             # Two copies of a module each have their methods, and share their fields.
             if types not in described:
-                schema = described[types] = self._describe(module.schema, BUILDERS, "builders", module.module)
+                schema = described[types] = self._describe(
+                    module.schema, BUILDERS, "builders", module.module, module.code.path
+                )
                 for message in schema.messages:
                     message.class_name = module.names.classes[message.name]
                 examples.add_to(schema, module.schema)
@@ -148,7 +141,8 @@ class Assembly:
         if self.scope.schema:
             chosen = [each for each in chosen if each.file.declared_names & self.wanted.keys()]
             known = self.with_builders.union(*(each.file.declared_names for each in chosen))
-            chosen += [LoadedSchema(file) for file in self.named.values() if not file.declared_names & known]
+            never_loaded = [file for file in self.named.values() if not file.declared_names & known]
+            chosen += [self.checkout.schema_of(each) for each in never_loaded if not self.processes.is_anothers(each)]
         known_files = [*self.named.values(), *(each.file for each in self.loaded)]
         examples = Examples((file, None, "") for file in known_files)
         for each in chosen:
@@ -157,6 +151,16 @@ class Assembly:
             schema.installed = not (each.path or self.scope.schema)
             self.keys[schema] = each.keys
             examples.add_to(schema, each.file)
+
+    def _name_other_runtimes(self) -> None:
+        """If the project has no other messages, a library's or the unloaded ones of --schema would pass for them."""
+        has_own = any(each.path for each in self.loaded) or any(map(self.journals.digests.get, self.builder_paths))
+        note = self.processes.other_runtimes_note()
+        if note and not has_own and (self.processes.other_messages or self.scope.schema or not self.result.schemas):
+            self.refuse(note)
+            self.result.schemas.clear()
+        elif self.processes.other_messages:
+            self.warn(note)
 
     def _describe(self, file: File, source: Source, dialect: str, module: str, module_path: str = "") -> SchemaFile:
         text_path = self.protos.find(file.name, near=self.scope.root / module_path)

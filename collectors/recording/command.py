@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -11,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
+from protocov.collectors.recording.lending import lent_command
 
 # An interrupt usually reaches the command by itself. A second one would cut its clean-up short.
 _SECONDS_BEFORE_FORWARDING_INTERRUPT = 2
@@ -27,7 +29,7 @@ def run_command(
     `meanwhile` is called once the command has started, which takes its work off the time that a run adds.
     """
     try:
-        child = subprocess.Popen(command, env={**os.environ, **environment}, cwd=folder, close_fds=False)
+        child = subprocess.Popen(_runnable(command), env={**os.environ, **environment}, cwd=folder, close_fds=False)
     except OSError as error:
         raise InputError(
             f"Cannot run {command[0]!r}: {error.strerror}. Check PATH, and do not quote the whole command."
@@ -52,6 +54,12 @@ def run_command(
         for number, handler in previous.items():
             signal.signal(number, handler)
     return (128 - status if status < 0 else status), bool(received) or status < 0
+
+
+def _runnable(command: list[str]) -> list[str]:
+    if os.name == "nt":  # Windows itself finds neither `.venv/Scripts/pytest` nor a .cmd file
+        return [os.path.normpath(shutil.which(command[0]) or command[0]), *command[1:]]
+    return lent_command(command)
 
 
 def _in_foreground() -> bool:

@@ -58,7 +58,8 @@ def module_name(path: Path, root: Path) -> str:
 
 
 def relative_path(path: Path, root: Path) -> str:
-    text = Path(os.path.relpath(path, root)).as_posix()
+    on_same_drive = path.drive.lower() == root.drive.lower() or not path.is_absolute()
+    text = Path(os.path.relpath(path, root) if on_same_drive else path).as_posix()
     return os.fsencode(text).decode(errors="replace")
 
 

@@ -20,6 +20,7 @@ from protocov.analytics.store.project import project_root
 from protocov.collectors.probe import journal, project_files
 from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module
 from protocov.collectors.recording.lending import invite_installed, lent_environment
+from protocov.collectors.recording.watchdog import start_watchdog
 
 if TYPE_CHECKING:
     from protocov.analytics.model.run import Run
@@ -67,6 +68,8 @@ class Session:
         project_files.write_index(str(self.folder), map(str, modules + self.scope.sources))
         invite_installed(self.folder)
         (self.folder / journal.INTACT_FILE).touch()
+        (self.folder / journal.SIGNALS_FOLDER).mkdir()
+        self._stop_watchdog = start_watchdog(str(self.folder / journal.SIGNALS_FOLDER))
 
     @classmethod
     def configured(
@@ -106,4 +109,5 @@ class Session:
         return Assembly(self.scope, self.folder, info, self._read_early).run()
 
     def close(self) -> None:
+        self._stop_watchdog()
         self._scratch.cleanup()

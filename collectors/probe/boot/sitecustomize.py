@@ -4,7 +4,7 @@ import os
 import sys
 
 if __name__ == "sitecustomize":
-    if sys.version_info[0] > 2:  # noqa: UP036
+    if sys.version_info >= (3, 6):  # noqa: UP036
         __import__("_protocov_boot").boot()
 
     _here = os.path.dirname(os.path.abspath(__file__))

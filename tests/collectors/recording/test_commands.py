@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import venv
 
 import pytest
 
@@ -176,11 +175,10 @@ def test_a_killed_process_keeps_its_fields_and_warns_of_its_lines(both):
 
 
 def test_nothing_measured_names_the_cause(project):
-    venv.create(project.path / "bare")
     assert "loaded no protobuf message" in project.run_script("pass", status=2).stderr
     project.with_builders()
-    assert "cannot import protocov" in project.run("bare/bin/python", "-c", "pass", status=2).stderr
-    assert "started no Python" in project.run("true", status=2).stderr
+    assert "-E, -I and -S" in project.run(sys.executable, "-S", "-c", "pass", status=2).stderr
+    assert "reached no Python" in project.run("true", status=2).stderr
     assert "Cannot run 'no-such-command'" in project.run("no-such-command", status=2).stderr
     assert "Nothing was measured" in project.error("check")
 

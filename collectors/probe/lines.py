@@ -1,0 +1,82 @@
+"""Decides which files have their lines measured, and says which of them ran while nothing could trace them."""
+
+from __future__ import annotations
+
+import sys
+from hashlib import sha256
+from types import CodeType, FrameType
+from typing import TYPE_CHECKING, Any
+
+from protocov.collectors.probe import journal
+from protocov.collectors.probe.project_files import checkout_file, loaded_file
+from protocov.collectors.probe.unmocked import os, read_bytes
+
+if TYPE_CHECKING:
+    from protocov.collectors.probe.line_tracer import LineTracer
+
+_BUILDERS = "_builders.py"
+_OLDEST_COVERAGE = (7, 0)
+
+
+class Lines:
+    def __init__(self, sources: list[str]) -> None:
+        self._sources = tuple(map(os.path.normcase, sources))
+        self._loaded: set[str] = set()
+        self._tracer: LineTracer | None = None
+        self._obstacle = ""
+        try:
+            self._start()
+        except Exception as error:  # whatever an unknown coverage.py does, the program must go on
+            self._give_up(f"coverage.py failed in {sys.executable} ({type(error).__name__}: {error}). Upgrade both.")
+
+    def flush(self) -> None:
+        """Writes the arcs taken since the last time, as the current test's."""
+        if self._tracer and not self._obstacle:
+            self._tracer.flush()
+
+    def forked(self) -> None:
+        if not self._obstacle:
+            journal.record("tracing", sorted(self._loaded))
+
+    def _start(self) -> None:
+        try:
+            import coverage
+        except ImportError:
+            self._give_up(f"{sys.executable} has no coverage.py. Install it there: pip install coverage")
+            return
+        if coverage.version_info < _OLDEST_COVERAGE:
+            self._give_up(f"{sys.executable} has coverage.py {coverage.__version__}. Install 7.0 or later there.")
+            return
+        from protocov.collectors.probe.line_tracer import LineTracer
+
+        self._tracer = LineTracer(self._measured_as, self._give_up)
+
+    def _measured_as(self, filename: str) -> str | None:
+        """The checkout's file that gets the credit for this one's lines. It is asked just as the file starts to run."""
+        if not (self._sources or filename.endswith(_BUILDERS)):
+            return None
+        path = checkout_file(filename)
+        if path is None or not (path.endswith(_BUILDERS) or os.path.normcase(path).startswith(self._sources)):
+            return None
+        if self._obstacle:
+            journal.record("untraced", self._obstacle, [path])
+        elif os.path.isfile(loaded := loaded_file(filename)):
+            journal.record("loaded", path, sha256(read_bytes(loaded)).hexdigest())
+            journal.record("tracing", [path])
+        self._loaded.add(path)
+        return path
+
+    def _give_up(self, obstacle: str) -> None:
+        if not self._obstacle:
+            self._obstacle = obstacle
+            journal.record("untraced", obstacle, sorted(self._loaded))
+            sys.addaudithook(self._on_audit_event)
+            frame: FrameType | None = sys._getframe()
+            while frame:  # those that have begun to run already
+                self._measured_as(frame.f_code.co_filename)
+                frame = frame.f_back
+
+    def _on_audit_event(self, event: str, args: tuple[Any, ...]) -> None:
+        """Python raises "exec" for each module and script that it runs."""
+        if event == "exec" and isinstance(args[0], CodeType):
+            journal.attempt("some lines", self._measured_as, args[0].co_filename)

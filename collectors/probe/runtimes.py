@@ -1,0 +1,65 @@
+"""Notices what cannot be measured: a protobuf or a pytest that is too old, and the other protobuf runtimes."""
+
+from __future__ import annotations
+
+import sys
+from types import ModuleType
+from typing import Any
+
+from protocov.collectors.probe import imports, journal
+from protocov.collectors.probe.project_files import project_path
+
+_OLDEST = {"protobuf": "4.25", "pytest": "7.0"}
+# Their packages, and the names that people know them by.
+_OTHER_RUNTIMES = {
+    "aristaproto": "aristaproto",
+    "betterproto": "betterproto",
+    "betterproto2": "betterproto2",
+    "cprotobuf": "cprotobuf",
+    "protobuf": "protobuf-py",
+    "protobuf3": "protobuf3",
+    "protobug": "protobug",
+    "pure_protobuf": "pure-protobuf",
+    "pyrobuf_util": "Pyrobuf",
+}
+
+_loaded: set[str] = set()
+
+
+def is_supported(name: str, version: str) -> bool:
+    """If not, the process goes on without any further hook, and the run leaves it out and says why."""
+    # A build from source may have no number, or 0.x.
+    if (1,) <= _release(version) < _release(_OLDEST[name]):
+        journal.abandon(f"{sys.executable} has {name} {version}, and protocov needs {_OLDEST[name]} or later")
+        imports.stop_watching()
+        return False
+    return True
+
+
+def record_other_messages() -> None:
+    """Lists the project's classes that another runtime makes messages of."""
+    if not _loaded:
+        return
+    for module in list(sys.modules.values()):
+        namespace = vars(module) if type(module) is ModuleType else {}
+        path = project_path(str(namespace.get("__file__") or ""))
+        # Not isinstance, which a lazy proxy would answer by evaluating itself.
+        classes = [value for value in list(namespace.values()) if issubclass(type(value), type)] if path else []
+        for cls in classes:
+            packages = _loaded.intersection(str(base.__module__).partition(".")[0] for base in cls.__mro__)
+            if packages and cls.__module__ == namespace.get("__name__"):
+                journal.record("other message", _OTHER_RUNTIMES[packages.pop()], path, cls.__name__)
+
+
+def _note_other_runtime(module: Any) -> None:
+    # A project may have a package called `protobuf` of its own.
+    if (file := getattr(module, "__file__", None)) and not project_path(file):
+        _loaded.add(module.__name__)
+        journal.record("other runtime", _OTHER_RUNTIMES[module.__name__])
+
+
+def _release(version: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in version.split(".")[:2] if part.isdigit())
+
+
+IMPORT_HOOKS = dict.fromkeys(_OTHER_RUNTIMES, _note_other_runtime)

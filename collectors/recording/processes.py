@@ -1,0 +1,146 @@
+"""What the command's processes say of themselves: whether they could be measured, and what they lack."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from protocov.codegen.model import File
+from protocov.collectors.recording.discovery import relative_path
+
+_NAMES_SHOWN = 3
+_NO_PYTHON = (
+    "Nothing was measured: the probe reached no Python. If the command starts one, it must keep PYTHONPATH "
+    "(write PYTHONPATH=src:$PYTHONPATH) and the variable PROTOCOV_SESSION, and pass none of -E, -I and -S."
+)
+
+
+@dataclass
+class Process:
+    """It is made from one journal."""
+
+    command: str = "python"
+    test: str = ""  # the one that started it
+    too_old: str = ""  # why it could not have been measured
+    unsupported: str = ""  # the same, and it did use protobuf or pytest
+    traced: set[Path] = field(default_factory=set)
+    saved: bool = False
+    untraced: dict[Path, str] = field(default_factory=dict)  # each file that ran without a tracer, and why
+    failures: dict[str, str] = field(default_factory=dict)
+    other_runtimes: set[str] = field(default_factory=set)
+    other_messages: set[OtherMessage] = field(default_factory=set)
+    import_path: list[Path] = field(default_factory=list)
+    damaged_entries: int = 0
+
+    def add(self, entry: list[Any]) -> None:
+        match entry:
+            case ["started", [*words], str(test)]:
+                program, *arguments = words or ["python"]
+                self.command = textwrap.shorten(" ".join([Path(program).name, *arguments]), 60, placeholder=" ...")
+                self.test = test
+            case ["import path", folders]:
+                self.import_path = list(map(Path, folders))
+            case ["bystander", str(reason)]:
+                self.too_old = reason
+            case ["unsupported", str(reason)]:
+                self.unsupported = reason
+            case ["tracing", paths]:
+                self.traced.update(map(Path, paths))
+                self.saved = False
+            case ["saved"]:
+                self.saved = True
+            case ["untraced", str(reason), paths]:
+                self.untraced.update(dict.fromkeys(map(Path, paths), reason))
+            case ["failure", str(what), str(cause)]:
+                self.failures[what] = cause
+            case ["other runtime", str(name)]:
+                self.other_runtimes.add(name)
+            case ["other message", str(runtime), str(path), str(name)]:
+                self.other_messages.add(OtherMessage(runtime, path, name))
+
+
+@dataclass(frozen=True)
+class OtherMessage:
+    """A class of the project's that another protobuf runtime made."""
+
+    runtime: str
+    path: str
+    name: str
+
+
+class Processes:
+    def __init__(self, processes: list[Process], root: Path) -> None:
+        self._all = processes
+        self._root = root
+        self.other_messages = {message for each in processes for message in each.other_messages}
+        self.import_path = {folder for each in processes for folder in each.import_path}
+        self.other_runtimes = {name for each in processes for name in each.other_runtimes}
+
+    def why_nothing_was_measured(self, saw_code: bool) -> str:
+        """`saw_code` says whether any process loaded a message or a measured file."""
+        unsupported = self._unsupported()
+        if unsupported and not saw_code:
+            return f"Nothing was measured: {unsupported[0]}."
+        if any(not (each.too_old or each.unsupported) for each in self._all):
+            return ""
+        too_old = sorted(each.too_old for each in self._all if each.too_old)
+        return f"Nothing was measured: {too_old[0]}." if too_old else _NO_PYTHON
+
+    def why_lines_were_not_measured(self, paths: list[Path]) -> str:
+        measured = set(paths)
+        reasons = sorted(why for each in self._all for path, why in each.untraced.items() if path in measured)
+        return f"Lines and methods were not measured: {reasons[0]}" if reasons else ""
+
+    def other_runtimes_note(self) -> str:
+        """It is empty if the command used none."""
+        if not self.other_runtimes:
+            return ""
+        runtimes = {each.runtime for each in self.other_messages} or self.other_runtimes
+        paths = _some(each.path for each in self.other_messages)
+        return (
+            f"The {' and '.join(sorted(runtimes))} messages{f' in {paths}' if paths else ''} were not measured: "
+            "protocov follows only Google's protobuf runtime and proto-plus."
+        )
+
+    def is_anothers(self, file: File) -> bool:
+        """Whether another runtime has the classes of this file. Some change the case of a name, or flatten it."""
+        classes = {each.name.lower() for each in self.other_messages}
+        names = (each.full_name.rpartition(".")[2] for each in file.all_messages())
+        return any(name.lower().replace("_", "") in classes for name in names)
+
+    def notes(self, paths: list[Path]) -> list[str]:
+        """All else that the run lacks. `paths` are the files whose lines it holds."""
+        notes = [f"Part of the command was not measured: {reason}." for reason in self._unsupported()]
+        failures = {what: cause for each in self._all for what, cause in each.failures.items()}
+        by_cause = defaultdict(list)
+        for what, cause in sorted(failures.items()):
+            by_cause[cause].append(what)
+        notes += [f"Could not record {_some(whats)} ({cause})." for cause, whats in by_cause.items()]
+        if damaged := sum(each.damaged_entries for each in self._all):
+            notes.append(
+                f"{damaged} of the recorded entries were damaged and are left out, so the run may lack what they held. "
+                "Does a test write to files or descriptors that are not its own?"
+            )
+        killed = [each for each in self._all if not each.saved and each.traced.intersection(paths)]
+        if killed:
+            traced = {path for each in killed for path in each.traced}.intersection(paths)
+            files = _some(relative_path(path, self._root) for path in traced)
+            which = _some(f"`{each.command}`" + (f" in {each.test}" if each.test else "") for each in killed)
+            notes.append(
+                f"Some lines of {files} could not be saved: {len(killed)} of the command's processes were killed "
+                f"or are still running ({which}). Let them finish, or stop them with SIGTERM while they are idle."
+            )
+        return notes
+
+    def _unsupported(self) -> list[str]:
+        return sorted({each.unsupported for each in self._all if each.unsupported})
+
+
+def _some(names: Iterable[str]) -> str:
+    distinct = sorted(set(names))
+    more = f" and {len(distinct) - _NAMES_SHOWN} more" if len(distinct) > _NAMES_SHOWN else ""
+    return ", ".join(distinct[:_NAMES_SHOWN]) + more
