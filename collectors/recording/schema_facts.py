@@ -11,8 +11,10 @@ from protocov.analytics.model.code import SourceFile
 from protocov.analytics.model.facts import WRITES
 from protocov.analytics.model.flow import NO_TESTS
 from protocov.analytics.model.items import EnumValue, Field, Message, SchemaFile
+from protocov.analytics.model.packed import pack
 from protocov.analytics.model.sources import Source
 from protocov.codegen.model import File
+from protocov.codegen.proto_printer import proto_source
 from protocov.codegen.proto_text import declaration_lines
 from protocov.collectors.recording.discovery import relative_path
 from protocov.collectors.recording.rpc_facts import declared_rpcs
@@ -63,6 +65,9 @@ def describe(file: File, source: Source, dialect: str, text_path: Path | None, r
     is_this_schema = any(message.line for message in schema.messages) or any(item.line for item in schema.items())
     if text_path and is_this_schema:
         schema.path = relative_path(text_path.resolve(), root)
+        schema.text = pack(text_path.read_text(encoding="utf-8-sig", errors="replace"))
+    else:
+        schema.text = pack(proto_source(file))
     return schema
 
 
