@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from protocov.analytics.gate.settings import Settings
     from protocov.analytics.model.run import Run
 
-_FORMATS = ["table", "json", "csv", "markdown", "html", "jacoco", "parquet", "badge"]
+_FORMATS = ["table", "json", "csv", "markdown", "html", "jacoco", "lcov", "cobertura", "parquet", "badge"]
 
 
 @click.command("report")
@@ -47,14 +47,14 @@ def command(run: Path | None, pattern: str | None, format_: str, output: Path | 
 
             write_parquet(opened, output)
         elif output:
-            write_text(output, _render(opened, format_, bool(pattern), settings))
+            write_text(output, _render(opened, format_, pattern or "", settings))
     if output:
         say(f"Wrote {output}")
     else:
-        sys.stdout.writelines(_render(opened, format_, bool(pattern), settings))
+        sys.stdout.writelines(_render(opened, format_, pattern or "", settings))
 
 
-def _render(run: Run, format_: str, detailed: bool, settings: Settings) -> Iterable[str]:
+def _render(run: Run, format_: str, pattern: str, settings: Settings) -> Iterable[str]:
     if format_ == "html":
         from protocov.dashboard.static_report import report_html
 
@@ -62,8 +62,10 @@ def _render(run: Run, format_: str, detailed: bool, settings: Settings) -> Itera
     if format_ in ("table", "markdown"):
         from protocov.analytics.exports.summary import report_markdown, report_text
 
-        lines = report_text(run, detailed) if format_ == "table" else report_markdown(run)
+        lines = report_text(run, detailed=bool(pattern)) if format_ == "table" else report_markdown(run)
         return (f"{line}\n" for line in lines)
+    if format_ in ("lcov", "cobertura"):
+        return _render_lines(run, format_)
     from protocov.analytics.exports import badge, csv_report, jacoco_xml, json_report
 
     writers = {
@@ -73,3 +75,15 @@ def _render(run: Run, format_: str, detailed: bool, settings: Settings) -> Itera
         "badge": badge.report_badge,
     }
     return writers[format_](run)
+
+
+def _render_lines(run: Run, format_: str) -> Iterable[str]:
+    from protocov.analytics.exports.cobertura import report_cobertura
+    from protocov.analytics.exports.lcov import report_lcov
+    from protocov.analytics.exports.line_reports import line_reports, missing_schemas
+    from protocov.analytics.store.project import project_root
+
+    reports = line_reports(run)
+    if missing := missing_schemas(run):
+        say(f"warning: {missing}")
+    return report_lcov(reports) if format_ == "lcov" else report_cobertura(reports, run.info, project_root(Path()))

@@ -1,0 +1,96 @@
+"""A run as the files and lines that other coverage tools know: measured code, and a line for each item of a schema."""
+
+from __future__ import annotations
+
+import collections
+from typing import NamedTuple
+
+from protocov.analytics.errors import InputError
+from protocov.analytics.measure.rollups import grouped
+from protocov.analytics.model.code import SourceFile
+from protocov.analytics.model.counter import NOTHING, Counter, add_counters
+from protocov.analytics.model.items import Item, SchemaFile, Site
+from protocov.analytics.model.lines import line_statuses
+from protocov.analytics.model.run import Run
+from protocov.analytics.text import listing
+
+
+class Line(NamedTuple):
+    number: int
+    is_covered: bool
+    branches: Counter = NOTHING
+
+
+class Function(NamedTuple):
+    name: str  # no other in its file has it
+    line: int
+    ran: bool
+
+
+class LineReport(NamedTuple):
+    path: str
+    lines: list[Line]
+    functions: list[Function]
+
+    @property
+    def line_counter(self) -> Counter:
+        covered = sum(line.is_covered for line in self.lines)
+        return Counter(len(self.lines) - covered, covered)
+
+    @property
+    def branch_counter(self) -> Counter:
+        return add_counters(line.branches for line in self.lines)
+
+
+def line_reports(run: Run) -> list[LineReport]:
+    """Raises InputError if no file has a line, since other tools would take an empty report for a clean one."""
+    by_path = grouped((schema for schema in run.schemas if schema.path), lambda schema: schema.path)
+    reports = [*map(_code, run.files), *(_schema(path, schemas) for path, schemas in by_path.items())]
+    reports = sorted((each for each in reports if each.lines), key=lambda each: each.path)
+    if not reports:
+        cause = missing_schemas(run) or "It has neither lines of code nor fields."
+        raise InputError(f"{run.path} has no lines to report. {cause}")
+    return reports
+
+
+def missing_schemas(run: Run) -> str:
+    """What these reports leave out, or "". Other tools open the files that a report names."""
+    names = sorted({schema.name for schema in run.schemas if not schema.path and _measured(schema)})
+    if not names:
+        return ""
+    return (
+        f"The fields of {listing(names, 3)} are left out, because the run knows no such file in the project. "
+        "Record it again with --schema naming the .proto files, or use --format json."
+    )
+
+
+def _code(file: SourceFile) -> LineReport:
+    lines = [
+        Line(number, status.covered > 0, Counter(status.missed_branches, status.covered_branches))
+        for number, status in sorted(line_statuses(file).items())
+        if status.missed or status.covered
+    ]
+    repeats: collections.Counter[str] = collections.Counter()
+    functions = []
+    for owner in file.classes:
+        for method in owner.methods:
+            if method.line and method.counts["method"].total:
+                name = f"{owner.name}.{method.name}"
+                repeats[name] += 1
+                unique = name if repeats[name] == 1 else f"{name}#{repeats[name]}"
+                functions.append(Function(unique, method.line, method.ran))
+    return LineReport(file.path, lines, functions)
+
+
+def _schema(path: str, schemas: list[SchemaFile]) -> LineReport:
+    """An item is tested if it is through any source. A line that declares several is covered only if all are."""
+    items = [item for schema in schemas for item in _measured(schema)]
+    tested = {item.qualified for item in items if item.tested}
+    # What an edited file no longer declares is put on its first line, so that a miss cannot vanish.
+    by_line = grouped(items, lambda item: item.line or 1)
+    lines = [Line(number, all(item.qualified in tested for item in by_line[number])) for number in sorted(by_line)]
+    return LineReport(path, lines, [])
+
+
+def _measured(schema: SchemaFile) -> list[Item]:
+    return [item for item in schema.items() if not isinstance(item, Site) and item.tested is not None]
