@@ -43,7 +43,8 @@ async def reflected_schema(upstream: Upstream) -> Schema | None:
     """None while the server cannot be reached."""
     cause = "it has no reflection service"
     for version in ("v1", "v1alpha"):
-        method = upstream.channel().stream_stream(f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo")
+        # One question for each call, which grpcio ends more reliably than a stream of them.
+        method = upstream.channel().unary_stream(f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo")
         try:
             return await _schema(method)
         except grpc.RpcError as error:
@@ -98,7 +99,7 @@ def _api_files(files: list[File], services: set[str]) -> frozenset[str]:
 
 async def _ask(method: Any, **question: str) -> Any:
     request = _message("Request")(**question).SerializeToString()
-    answers = [answer async for answer in method(iter([request]), timeout=_SECONDS_TO_ANSWER)]
+    answers = [answer async for answer in method(request, timeout=_SECONDS_TO_ANSWER)]
     return _message("Response").FromString(b"".join(answers))
 
 

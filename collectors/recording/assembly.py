@@ -21,7 +21,7 @@ from protocov.collectors.recording.examples import Examples
 from protocov.collectors.recording.journals import read_journals
 from protocov.collectors.recording.processes import Processes
 from protocov.collectors.recording.python_files import BuilderModule, measure_builders, measure_handwritten
-from protocov.collectors.recording.rpc_facts import add_rpc_facts
+from protocov.collectors.recording.rpc_facts import add_named_services, add_rpc_facts
 from protocov.collectors.recording.schema_facts import ProtoFinder, add_accessor_facts, describe
 from protocov.collectors.recording.stock_schemas import lacking, loaded_schemas
 from protocov.collectors.recording.traced_facts import add_traced_facts
@@ -63,6 +63,7 @@ class Assembly:
             self._name_other_runtimes()
             run.unloaded = [] if self.scope.schema else self.checkout.unloaded()
             add_traced_facts(run, self.keys, self.journals.facts, self.scope.root)
+            add_named_services(run, self.named.values(), self.scope.proto_paths)
             add_rpc_facts(run, self.journals.rpcs)
             run.files.sort(key=lambda file: file.path)
             run.schemas.sort(key=lambda schema: (schema.source.name, schema.name, schema.module_path))

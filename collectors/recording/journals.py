@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from protocov.analytics.model.verdicts import Verdict
+from protocov.codegen.pb2_source import embedded_file
 from protocov.collectors.probe import journal
 from protocov.collectors.recording.arcs import ArcCollector
 from protocov.collectors.recording.processes import Process
@@ -66,6 +67,8 @@ def _add(entry: list[Any], result: Journals, process: Process, tests_by_id: dict
             tests_by_id[number].add(test)
         case ["rpc", kind, method, detail, test]:
             result.rpcs[RpcEvent(kind, method, detail)].add(test)
+        case ["service_file", filename, module, path] if proto := embedded_file(Path(filename)):
+            result.schemas.add(Announcement(filename, proto.SerializeToString(), module, path, "stock"))
         case ["schema", key, descriptor, module, path, dialect]:
             result.schemas.add(Announcement(key, base64.b64decode(descriptor), module, path, dialect))
         case ["loaded", filename, digest]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from protocov.analytics.model.facts import facts_of
 from protocov.analytics.model.items import Rpc, SchemaFile
 from protocov.analytics.model.run import Run
 from protocov.codegen.model import File
+from protocov.codegen.proto_text import declaration_lines
 from protocov.collectors.probe.rpcs import events
 from protocov.collectors.probe.rpcs.statuses import OK
 from protocov.collectors.sources import STOCK
@@ -44,6 +46,17 @@ def add_status(rpc: Rpc, status: str, tests: Iterable[str]) -> None:
     rpc.add_use("succeeded" if status == OK else "failed", status, tests)
 
 
+def add_named_services(run: Run, named: Iterable[File], text_paths: Mapping[str, Path]) -> None:
+    """proto-plus leaves services out of its descriptors, but --schema has them."""
+    listed = {rpc.owner for rpc in run.rpcs()}
+    homes = {message.name: message.schema for message in run.messages()}
+    for file in named:
+        schema = next((homes[name] for name in sorted(file.type_names) if name in homes), None)
+        if schema and any(rpc.service not in listed for rpc in file.rpcs):
+            lines = declaration_lines(text_paths[file.name]) if schema.path and file.name in text_paths else {}
+            schema.rpcs = declared_rpcs(file, schema, lines)
+
+
 def add_rpc_facts(run: Run, seen: Mapping[RpcEvent, set[str]]) -> None:
     _list_each_service_once(run)
     _add_services_known_by_stubs(run, [event for event in seen if event.kind == events.STUB])
@@ -57,11 +70,11 @@ def add_rpc_facts(run: Run, seen: Mapping[RpcEvent, set[str]]) -> None:
                 rpc.add_use(event.kind, tests=tests - {""})
             elif event.kind == events.ENDED or (event.kind == events.ANSWERED and event.path not in called):
                 add_status(rpc, event.detail, tests - {""})
-    broken = next((event for event in seen if event.kind == events.BROKEN), None)
-    if broken and by_path:
+    untraced = next((event for event in seen if event.kind == events.UNTRACED), None)
+    if untraced and by_path:
         run.info.notes.append(
-            f"RPCs could not be traced in {broken.path} ({broken.detail}), so those not seen are left out of the "
-            "counts. Use grpcio 1.57 or later, or upgrade protocov."
+            f"RPCs could not be traced in {untraced.path} ({untraced.detail}), so those not seen are not counted. "
+            "`protocov proxy` sees the calls of any gRPC library."
         )
         for rpc in run.rpcs():
             rpc.unknown = frozenset(fact.name for fact in facts_of("rpc"))
@@ -76,7 +89,7 @@ def _list_each_service_once(run: Run) -> None:
 
 
 def _add_services_known_by_stubs(run: Run, stubs: list[RpcEvent]) -> None:
-    """proto-plus leaves services out of its descriptors. Each is listed with the file that has most of its requests."""
+    """Without --schema, a proto-plus service is listed with the file that has most of its requests."""
     declared = {rpc.owner for rpc in run.rpcs()}
     homes = {message.name: message.schema for message in run.messages()}
     services: dict[str, dict[str, events.Stub]] = defaultdict(dict)

@@ -6,7 +6,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-from protocov.collectors.probe.rpcs.events import BROKEN, record
+from protocov.collectors.probe.rpcs.events import UNTRACED, record
 
 
 def _on_import(module: str, function: str) -> Callable[[Any], None]:
@@ -16,9 +16,14 @@ def _on_import(module: str, function: str) -> Callable[[Any], None]:
         try:
             getattr(importlib.import_module(f"{__name__}.{module}"), function)(imported)
         except Exception as error:  # whatever an unknown grpcio does, the program must go on
-            record(BROKEN, imported.__name__, f"{type(error).__name__}: {error}", "")
+            cause = f"{type(error).__name__}: {error}. Use grpcio 1.57 or later, or upgrade protocov"
+            record(UNTRACED, imported.__name__, cause, "")
 
     return hook
+
+
+def _other_library(module: Any) -> None:
+    record(UNTRACED, module.__name__, "only grpcio's calls are seen", "")
 
 
 IMPORT_HOOKS = {
@@ -27,4 +32,6 @@ IMPORT_HOOKS = {
     "grpc._server": _on_import("servers", "hook_blocking"),
     "grpc.aio._server": _on_import("servers", "hook_aio"),
     "_pb2_grpc": _on_import("servicers", "hook_generated"),
+    "grpclib": _other_library,
+    "connectrpc": _other_library,
 }

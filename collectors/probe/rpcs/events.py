@@ -13,8 +13,7 @@ ENDED = "ended"
 # A server's view of how a call from Python ended. If the caller was measured too, it knows better.
 ANSWERED = "answered"
 STUB = "stub"  # a method that a client could call
-GENERATED = "generated"  # a `_pb2_grpc` module was loaded: its file and its name
-BROKEN = "broken"
+UNTRACED = "untraced"  # its path is the module whose calls are not seen, and its detail says why
 
 
 class Stub(NamedTuple):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import inspect
+import sys
 import weakref
 from contextlib import suppress
 from typing import Any
 
+from protocov.collectors.probe import journal
+from protocov.collectors.probe.project_files import loaded_file, project_path
 from protocov.collectors.probe.rpcs.direct_calls import DirectCall
-from protocov.collectors.probe.rpcs.events import GENERATED, record
 from protocov.collectors.probe.rpcs.handlers import Call, running, watched
 from protocov.collectors.probe.wrapping import Function
 
@@ -20,7 +22,6 @@ _watched: weakref.WeakSet[Function] = weakref.WeakSet()
 
 def hook_generated(module: Any) -> None:
     """The stub's constructor spells out every path. Running it would show in the user's own coverage report."""
-    record(GENERATED, module.__file__, module.__name__, "")
     for name, servicer in vars(module).items():
         stub = vars(module).get(name.removesuffix("Servicer") + "Stub")
         if name.endswith("Servicer") and isinstance(servicer, type) and isinstance(stub, type):
@@ -29,6 +30,15 @@ def hook_generated(module: Any) -> None:
             _paths[servicer] = {path.rpartition("/")[2]: path for path in paths}
             _defaults.update(filter(inspect.isfunction, vars(servicer).values()))
             _hook_subclasses(servicer)
+            _announce_schema(module)
+
+
+def _announce_schema(module: Any) -> None:
+    """The stubs import only the modules of their messages. A file with nothing but a service is not among them."""
+    name = module.__name__.removesuffix("_grpc")
+    if name not in sys.modules:
+        filename = loaded_file(module.__file__).removesuffix("_grpc.py") + ".py"
+        journal.record("service_file", filename, name, project_path(filename) or "")
 
 
 def is_generated_default(behavior: Function) -> bool:
