@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import string
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any
+from urllib.parse import quote
 
 import grpc
 
@@ -13,6 +15,7 @@ from protocov.collectors.probe.rpcs.statuses import status_when_abandoned
 from protocov.collectors.proxy.traffic import Exchange, Traffic
 from protocov.collectors.proxy.upstream import Upstream
 
+_PRINTABLE = string.punctuation + " "  # besides letters and digits
 _SECONDS_FOR_CANCELLATION = 0.001
 
 
@@ -43,7 +46,7 @@ class _Call:
     def __init__(self, relay: Relay, path: str, metadata: tuple[tuple[str, Any], ...]) -> None:
         self._relay = relay
         self._traffic = relay.traffic
-        self._metadata = metadata
+        self._metadata = _sendable(metadata)
         test = next((value for key, value in metadata if key == relay.test_key), "")
         self._exchange = Exchange(path, test, relay.traffic.rpc_at(path))
         self._was_answered = False
@@ -95,7 +98,7 @@ class _Call:
     async def _pass_responses(self, call: Any, context: Any) -> None:
         headers = await call.initial_metadata()
         if headers or not call.done():
-            await context.send_initial_metadata(tuple(headers))
+            await context.send_initial_metadata(_sendable(headers))
         with suppress(grpc.RpcError):
             async for response in call:
                 self._was_answered = True
@@ -103,10 +106,10 @@ class _Call:
                 await context.write(response)
 
     async def _finish(self, call: Any, context: Any, headers: Any) -> None:
-        code, details, trailers = await call.code(), await call.details(), tuple(await call.trailing_metadata())
+        code, details, trailers = await call.code(), await call.details(), _sendable(await call.trailing_metadata())
         self._count(code, details)
         if headers:
-            await context.send_initial_metadata(tuple(headers))
+            await context.send_initial_metadata(_sendable(headers))
         if code is not grpc.StatusCode.OK:
             await context.abort(code, details, trailers)
         context.set_details(details)
@@ -128,6 +131,11 @@ class _Call:
             self._note(self._traffic.count, code.name)
         else:
             self._traffic.undelivered_calls.add(self._exchange.path)
+
+
+def _sendable(metadata: Iterable[tuple[str, str | bytes]]) -> tuple[tuple[str, str | bytes], ...]:
+    """gRPC allows only printable ASCII in text. grpcio accepts more from other libraries, but will not send it."""
+    return tuple((key, quote(value, _PRINTABLE) if isinstance(value, str) else value) for key, value in metadata)
 
 
 async def _let_cancellation_arrive(context: Any) -> None:

@@ -55,7 +55,7 @@ def reflecting(depot, version="v1"):
 
 def test_records_what_crossed_and_ends_with_its_command(project, depot):
     script = f"""
-        call One --schema {depot.path} -H 'protocov-test: TestOne' -H 'token: hush-1' -d '{{"act": "hush-2", "parts": [{{}}, {{"sizes": ["LARGE"]}}]}}'
+        call One --schema {depot.path} -H 'protocov-test: TestÖne' -H 'token: hush-1' -d '{{"act": "hush-2", "parts": [{{}}, {{"sizes": ["LARGE"]}}]}}'
         call One --schema {depot.path} -H 'Protocov-Test: TestMissing' -d '{{"act": "abort"}}'
         call Both --schema {depot.path} -d '{{"rank": 0}} {{"size": "SMALL"}}'
         call Unwritten --schema {depot.path}
@@ -70,7 +70,7 @@ def test_records_what_crossed_and_ends_with_its_command(project, depot):
         for name, each in rpcs(project, "wire.protocov").items()
     }
     assert found == {
-        "One": (True, True, ["OK", "NOT_FOUND"], ["TestMissing", "TestOne"]),
+        "One": (True, True, ["OK", "NOT_FOUND"], ["TestMissing", "TestÖne"]),
         "Both": (True, True, ["OK"], []),
         "Unwritten": (True, False, ["UNIMPLEMENTED"], []),
         **dict.fromkeys(["Down", "Up", "Unused"], (False, False, [], [])),
