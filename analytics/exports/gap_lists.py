@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import textwrap
 from collections.abc import Iterator
 
@@ -134,6 +135,9 @@ class GapLists:
 
 def _wrapped(text: str, depth: int) -> list[str]:
     indent = " " * depth
-    if depth + len(text) <= _WIDTH:  # as most are, and wrapping is slow
-        return [indent + text]
-    return textwrap.wrap(text, _WIDTH, initial_indent=indent, subsequent_indent=indent, break_long_words=False)
+    return [indent + line for line in _line_pattern(_WIDTH - depth).findall(printable(text))]
+
+
+def _line_pattern(width: int) -> re.Pattern[str]:
+    """As many words as fit, or one that is too long. textwrap would take a fifth of all the time of a large run."""
+    return re.compile(rf"(\S.{{0,{width - 1}}}|\S+)(?: +|$)")

@@ -12,7 +12,7 @@ from protocov.analytics.gate.baseline_file import Baseline
 from protocov.analytics.gate.debts import add_debts, new_debts, paid_debts
 from protocov.analytics.gate.violations import Urgency, Violation
 from protocov.analytics.measure.names import Names, named_methods
-from protocov.analytics.model.code import Method
+from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.items import Field, Message, Place
 from protocov.analytics.model.run import Run
 from protocov.analytics.text import listing
@@ -25,16 +25,16 @@ def baseline_of(run: Run, previous: Baseline | None = None) -> Baseline:
     for field in run.fields():
         if field.tested is False:
             baseline["field", field.source.name].add(names.of_item(field))
-    subjects: dict[tuple[str, str], bool] = {}  # whether all its methods ran
-    for name, method in named_methods(run):
-        source = method.owner.file.source.name
-        if method.never_ran:
-            baseline["method", source].add(name)
-            subjects[source, _subject(method)] = False
-        else:
-            subjects.setdefault((source, _subject(method)), True)
-    for (source, subject), is_tested in subjects.items():
-        if subject and is_tested and subject not in baseline["field", source]:
+    subjects: set[tuple[str, str]] = set()
+    untested: set[tuple[str, str]] = set()
+    for owner, named in named_methods(run):
+        source = owner.source.name
+        never_run = {name: method.part for name, method in named if method.never_ran}
+        baseline["method", source].update(never_run)
+        subjects.update((source, _subject(owner, part)) for part in {method.part for method in owner.methods})
+        untested.update((source, _subject(owner, part)) for part in set(never_run.values()))
+    for source, subject in subjects - untested:
+        if subject and subject not in baseline["field", source]:
             baseline["tested", source].add(subject)
     add_debts(baseline, run, previous)
     return baseline
@@ -77,13 +77,16 @@ class Comparison:
 
     def _sort_methods(self) -> None:
         """An accepted method shows that its subject is known. The others that never ran are judged later."""
-        for name, method in named_methods(self._run):
-            source = method.owner.file.source.name
-            if name in self._accepted["method", source]:
-                self._known.add((source, _subject(method)))
-                self._still_untested += method.never_ran
-            elif method.never_ran:
-                self._unaccepted_methods.append((name, method))
+        for owner, named in named_methods(self._run):
+            source, known_parts = owner.source.name, set()
+            accepted = self._accepted["method", source]
+            for name, method in named:
+                if name in accepted:
+                    known_parts.add(method.part)
+                    self._still_untested += method.never_ran
+                elif method.never_ran:
+                    self._unaccepted_methods.append((name, method))
+            self._known.update((source, _subject(owner, part)) for part in known_parts)
 
     def _is_known(self, field: Field) -> bool:
         return (field.source.name, self._names.of_item(field)) in self._known
@@ -110,16 +113,18 @@ class Comparison:
             yield Violation(text, Urgency.UNTESTED_ITEM, _place(message, field.place))
 
     def _method_violations(self) -> Iterator[Violation]:
+        if not self._unaccepted_methods:
+            return
         places = {(each.source.name, each.name): each.place for each in self._run.messages() if each.line}
         places |= {(each.source.name, each.qualified): each.place for each in self._run.fields() if each.line}
         for name, method in self._unaccepted_methods:
             if self._strict or not self._comes_with_something_new(method):
-                place = places.get((method.owner.source.name, _subject(method)))
+                place = places.get((method.owner.source.name, _subject(method.owner, method.part)))
                 text = f"method {name} is untested and not in the baseline; call it in a test"
                 yield Violation(text, Urgency.UNTESTED_METHOD, place or Place(method.owner.file.path, method.line))
 
     def _comes_with_something_new(self, method: Method) -> bool:
-        source, subject = method.owner.source, _subject(method)
+        source, subject = method.owner.source, _subject(method.owner, method.part)
         if subject and (source.name, subject) not in self._known:
             return True
         # For a new field, protoc's Java also gains helpers that belong to the whole message.
@@ -141,11 +146,10 @@ def _is_wholly_untested(message: Message, untested: list[Field]) -> bool:
     return not message.used and bool(message.source.code_counters)
 
 
-def _subject(method: Method) -> str:
-    """Empty for hand-written code."""
-    owner = method.owner
-    if method.part:
-        return f"{owner.message}.{method.part}"
+def _subject(owner: Class, part: str) -> str:
+    """Of a method of this class for this field or oneof. Empty for hand-written code."""
+    if part:
+        return f"{owner.message}.{part}"
     if owner.message:
         return owner.message
     return owner.qualified if owner.generated else ""

@@ -41,7 +41,8 @@ def _require_comparable(base: Run, run: Run) -> None:
 
 def _method_changes(base: Run, run: Run) -> Iterator[Change]:
     old, new = (
-        {(method.owner.source.name, name): method for name, method in named_methods(each)} for each in (base, run)
+        {(owner.source.name, name): method for owner, named in named_methods(each) for name, method in named}
+        for each in (base, run)
     )
     for change, ours, theirs in (("added", new, old), ("removed", old, new)):
         # A new field's accessors would bury the field itself, so they are not listed one by one.

@@ -5,23 +5,34 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterator
 
-from protocov.analytics.model.code import Method
+from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.items import Item, Message, SchemaFile, Site
 from protocov.analytics.model.run import Run
 from protocov.analytics.text import printable
 
 
-def named_methods(run: Run) -> Iterator[tuple[str, Method]]:
+def named_methods(run: Run) -> Iterator[tuple[Class, list[tuple[str, Method]]]]:
     """An overload is named with its parameters. Other twins, such as a property and its setter, are numbered."""
-    repeats_by_class: dict[tuple[str, str], dict[str, int]] = collections.defaultdict(dict)
+    earlier: dict[tuple[str, str], list[str]] = {}
     for owner in run.classes():
-        prefix, repeats = one_line(owner.qualified), repeats_by_class[owner.source.name, owner.qualified]
-        for method in owner.methods:
-            name = method.display if method.signature else method.name
-            if not name.isidentifier():
-                name = one_line(name)
-            count = repeats[name] = repeats.get(name, 0) + 1
-            yield (f"{prefix}.{name}" if count == 1 else f"{prefix}.{name}#{count}"), method
+        prefix = f"{one_line(owner.qualified)}."
+        names = [each.display if each.signature else each.name for each in owner.methods]
+        names = [prefix + (name if name.isidentifier() else one_line(name)) for name in names]
+        # Two classes can have one name too.
+        namesakes = earlier.setdefault((owner.source.name, prefix), [])
+        namesakes += names
+        if len(set(namesakes)) < len(namesakes):
+            names = _numbered(namesakes)[len(namesakes) - len(names) :]
+        yield owner, list(zip(names, owner.methods, strict=True))
+
+
+def _numbered(names: list[str]) -> list[str]:
+    repeats: collections.Counter[str] = collections.Counter()
+    numbered = []
+    for name in names:
+        repeats[name] += 1
+        numbered.append(name if repeats[name] == 1 else f"{name}#{repeats[name]}")
+    return numbered
 
 
 def module_of(path: str) -> str:

@@ -86,10 +86,15 @@ def grouped(things: Iterable[_T], key: Callable[[_T], _Key]) -> dict[_Key, list[
 
 
 def item_counts(items: Iterable[Item]) -> Counts:
-    """The counters of the kinds that are among these items."""
+    """The counters that these items have, and that their sources can know."""
     by_kind = grouped(items, lambda item: item.kind)
+    sources = {schema.source for schema in {item.schema for each in by_kind.values() for item in each}}
     return Counts(
-        {name: count_items(by_kind[each.kind], each) for name, each in ITEM_COUNTERS.items() if each.kind in by_kind}
+        {
+            name: count_items(by_kind[counter.kind], counter)
+            for name, counter in ITEM_COUNTERS.items()
+            if counter.kind in by_kind and any(source.evidence(counter) for source in sources)
+        }
     )
 
 

@@ -5,6 +5,7 @@ A fact is yes, no or unknown: True, False or None. Unknown is never counted, so 
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 WRITES = ("set", "add", "put", "merge")
@@ -80,12 +81,9 @@ COUNTERS = (*CODE_TITLES, *ITEM_COUNTERS)
 EXPORT_ORDER = ("instruction", "branch", "line", "complexity", "method", "class")
 
 
-def facts_of(kind: str) -> list[Fact]:
-    return [fact for fact in FACTS.values() if kind in fact.kinds]
-
-
-def counters_of(kind: str) -> list[ItemCounter]:
-    return [counter for counter in ITEM_COUNTERS.values() if counter.kind == kind]
+@cache
+def facts_of(kind: str) -> tuple[Fact, ...]:
+    return tuple(fact for fact in FACTS.values() if kind in fact.kinds)
 
 
 def counter_title(name: str) -> str:

@@ -75,10 +75,14 @@ class Item:
         return None if name in self.unknown else False
 
     def covers(self, counter: ItemCounter) -> bool | None:
-        facts = [self.fact(name) for name in self.schema.source.evidence(counter)]
-        if True in facts:
-            return True
-        return False if False in facts else None
+        verdict = None
+        for name in self.schema.source.evidence(counter):
+            holds = self.fact(name)
+            if holds:
+                return True
+            if holds is False:
+                verdict = False
+        return verdict
 
     def origins(self, fact: str) -> set[str]:
         return {use.detail for use in self.uses if use.operation in FACTS[fact].operations}
@@ -112,7 +116,7 @@ class Field(Item):
 
     def fact(self, name: str) -> bool | None:
         if name != "asserted":
-            return super().fact(name)
+            return Item.fact(self, name)
         # A field is asserted when all its sites are.
         verdicts = {site.fact(name) for site in self.sites}
         if False in verdicts:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from protocov.analytics.model.facts import ItemCounter
@@ -17,10 +18,14 @@ class Source(NamedTuple):
     merges_exactly: bool = True  # it knows which statements ran, not only how many
     infers: bool = False  # its generated code calls its own accessors, and has helpers for each field
 
-    def evidence(self, counter: ItemCounter) -> list[str]:
+    def evidence(self, counter: ItemCounter) -> tuple[str, ...]:
         """The facts by which this source decides the counter. None if it cannot."""
-        known = [fact for fact in counter.facts if fact in self.facts]
-        return known or [fact for fact in counter.stand_ins if fact in self.facts]
+        return _known(self.facts, counter.facts) or _known(self.facts, counter.stand_ins)
+
+
+@cache
+def _known(known: frozenset[str], wanted: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(fact for fact in wanted if fact in known)
 
 
 def shared_code_counters(sources: Iterable[Source]) -> list[str]:

@@ -30,11 +30,17 @@ INSERT INTO classes
     SELECT old_classes.id, file_id, name, binary_name, message, generated, counts.id
     FROM old_classes JOIN counts USING (counters);
 INSERT INTO methods
-    SELECT class_id, m.id, name, display, line, hits.id, signature, operation, field, part
-    FROM old_methods AS m
-    CROSS JOIN counts USING (counters)
-    CROSS JOIN hits
-        ON (hits.counts_id, hits.flow, statements, branches, tests) = (counts.id, m.flow, lines_hit, branches_hit, line_tests);
+    SELECT class_id, json_group_array(name), json_group_array(display), json_group_array(line), json_group_array(hits_id),
+        json_group_array(signature), json_group_array(operation), json_group_array(field), json_group_array(part)
+    FROM (
+        SELECT m.*, hits.id AS hits_id
+        FROM old_methods AS m
+        CROSS JOIN counts USING (counters)
+        CROSS JOIN hits ON (hits.counts_id, hits.flow, statements, branches, tests)
+            = (counts.id, m.flow, lines_hit, branches_hit, line_tests)
+        ORDER BY class_id, m.id
+    )
+    GROUP BY class_id;
 DROP TABLE old_methods;
 
 INSERT INTO schemas

@@ -1,7 +1,8 @@
-"""Tells from a file's first bytes whether it is a run, and in which format."""
+"""Tells from a file's bytes whether it is a run, in which format, and whether it is as it was saved."""
 
 from __future__ import annotations
 
+import zlib
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
@@ -10,6 +11,7 @@ FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"pcov")
 SQLITE_MAGIC = b"SQLite format 3\0"
 _HEADER_BYTES = 100
+_CHECKSUM_BYTES = 4
 
 
 def format_of(path: Path) -> int:
@@ -31,3 +33,15 @@ def format_of(path: Path) -> int:
     if version > FORMAT:
         raise InputError(f"{path} is in format {version}, newer than this protocov's {FORMAT}. Upgrade protocov.")
     return version
+
+
+def append_checksum(path: Path) -> None:
+    """SQLite goes by the size in its header, and never looks past its last page."""
+    checksum = zlib.crc32(path.read_bytes())
+    with path.open("ab") as file:
+        file.write(checksum.to_bytes(_CHECKSUM_BYTES))
+
+
+def matches_checksum(path: Path) -> bool:
+    content = memoryview(path.read_bytes())
+    return zlib.crc32(content[:-_CHECKSUM_BYTES]) == int.from_bytes(content[-_CHECKSUM_BYTES:])

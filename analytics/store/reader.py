@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 import sys
 import threading
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
@@ -31,16 +31,6 @@ def read_run(path: Path) -> Run:
     return _Reader(path).run()
 
 
-class _StoredText(Packed):
-    def __init__(self, data: bytes, path: Path) -> None:
-        super().__init__(data)
-        self._path = path
-
-    def text(self) -> str:
-        with as_damage(self._path, zlib.error, UnicodeError):
-            return super().text()
-
-
 class _Reader:
     """A table's columns become the keyword arguments of its class in the model, so they are matched by name."""
 
@@ -61,7 +51,7 @@ class _Reader:
             self._files(),
             self._schemas(),
             self._verdicts(),
-            site_files={row["path"]: _StoredText(row["text"], self.path) for row in self._rows("site_files")},
+            site_files={row["path"]: Packed(row["text"]) for row in self._rows("site_files")},
             unloaded=[Unloaded(**row) for row in self._rows("unloaded")],
             path=self.path,
         )
@@ -74,7 +64,7 @@ class _Reader:
         for row in self._rows("files"):
             identity, counts = row.pop("id"), self.counts[row.pop("counts_id")]
             row["source"] = self.sources[row["source"]]
-            row.update({name: _StoredText(row[name], self.path) for name in ("text", "line_table")})
+            row.update({name: Packed(row[name]) for name in ("text", "line_table")})
             files[identity] = SourceFile(counts=counts, **row)
         for row in self._rows("classes"):
             file, counts = files[row.pop("file_id")], self.counts[row.pop("counts_id")]
@@ -84,11 +74,14 @@ class _Reader:
 
     def _methods(self, class_id: int, owner: Class) -> list[Method]:
         query = "SELECT name, display, line, hits_id, signature, operation, field, part FROM methods WHERE class_id = ?"
-        hits, shared = self.hits, sys.intern
-        return [
-            Method(owner, name, display, line, hits(hits_id), signature, shared(verb), shared(field), shared(part))
-            for name, display, line, hits_id, signature, verb, field, part in self._fetch(query, class_id)
-        ]
+        for columns in self._fetch(query, class_id):
+            names, displays, lines, hits_ids, signatures, *repetitive = json.loads(f"[{','.join(columns)}]")
+            operations, fields, parts = (map(sys.intern, column) for column in repetitive)
+            hits = map(self.hits, hits_ids)
+            return list(
+                map(partial(Method, owner), names, displays, lines, hits, signatures, operations, fields, parts)
+            )
+        return []
 
     def _hits(self, identity: int) -> Hits:
         query = "SELECT counts_id, flow, statements, branches, tests FROM hits WHERE id = ?"
@@ -112,7 +105,7 @@ class _Reader:
         schemas, messages, fields = {}, {}, {}
         for row in self._rows("schemas"):
             identity = row.pop("id")
-            row.update(source=self.sources[row["source"]], text=_StoredText(row["text"], self.path))
+            row.update(source=self.sources[row["source"]], text=Packed(row["text"]))
             schemas[identity] = SchemaFile(**row)
         for row in self._rows("messages"):
             identity, schema = row.pop("id"), schemas[row.pop("schema_id")]

@@ -1,10 +1,11 @@
 -- The run file, format 2. A column that is named after an attribute of the model holds that attribute.
 -- An absent text is '' and an unknown line is 0. Lists of words are joined by spaces. A BLOB is zlib-compressed UTF-8.
+-- Four bytes follow the last page: the CRC-32 of all the pages.
 
 CREATE TABLE info (
     id TEXT NOT NULL,
-    created TEXT NOT NULL CHECK (julianday(created) IS NOT NULL),
-    recorded TEXT NOT NULL CHECK (julianday(recorded) IS NOT NULL),
+    created TEXT NOT NULL,
+    recorded TEXT NOT NULL,
     exit_code INTEGER NOT NULL,
     interrupted BOOLEAN NOT NULL,
     "commit" TEXT NOT NULL,
@@ -78,19 +79,19 @@ CREATE TABLE classes (
     counts_id INTEGER NOT NULL REFERENCES counts
 );
 
+-- One row for each class. Each column is a JSON array with an entry for each method: a row for each of a million methods
+-- would take several times as long to write and to read.
 CREATE TABLE methods (
-    class_id INTEGER NOT NULL REFERENCES classes,
-    position INTEGER NOT NULL,
+    class_id INTEGER PRIMARY KEY REFERENCES classes,
     name TEXT NOT NULL,
     display TEXT NOT NULL,
-    line INTEGER NOT NULL,
-    hits_id INTEGER NOT NULL REFERENCES hits,
+    line TEXT NOT NULL,
+    hits_id TEXT NOT NULL,
     signature TEXT NOT NULL,
     operation TEXT NOT NULL,
     field TEXT NOT NULL,
-    part TEXT NOT NULL,
-    PRIMARY KEY (class_id, position)
-) WITHOUT ROWID;
+    part TEXT NOT NULL
+);
 
 -- Schemas.
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import itertools
+import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
 from protocov.analytics.model.code import Class
@@ -16,19 +18,24 @@ from protocov.analytics.model.items import Item, SchemaFile
 from protocov.analytics.model.run import Run
 from protocov.analytics.store.atomic import cannot_write, replacing
 from protocov.analytics.store.database import declared_columns, schema_sql
-from protocov.analytics.store.header import APPLICATION_ID, FORMAT
+from protocov.analytics.store.header import APPLICATION_ID, FORMAT, append_checksum
+
+_METHOD_COLUMNS = ("name", "display", "line", "signature", "operation", "field", "part")
+_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def write_run(run: Run, path: Path) -> None:
     try:
-        with replacing(path) as scratch, closing(sqlite3.connect(scratch)) as database:
-            # The rename makes the write atomic, so SQLite's own journal would only cost time.
-            database.executescript(
-                "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; BEGIN; {schema_sql()}"
-            )
-            _Writer(database).write(run)
-            database.commit()
+        with replacing(path) as scratch:
+            with closing(sqlite3.connect(scratch)) as database:
+                # The rename makes the write atomic, so SQLite's own journal would only cost time.
+                database.executescript(
+                    "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                    f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; BEGIN; {schema_sql()}"
+                )
+                _Writer(database).write(run)
+                database.commit()
+            append_checksum(scratch)
     except sqlite3.OperationalError as error:
         raise cannot_write(path, str(error)) from error
 
@@ -80,16 +87,10 @@ class _Writer:
                 self._methods(each, class_id)
 
     def _methods(self, owner: Class, class_id: int) -> None:
-        """Spelled out, because this is nine tenths of a large run."""
-        hits_id = self.hits_id
-        self.database.executemany(
-            "INSERT INTO methods (class_id, position, name, display, line, hits_id, signature, operation, field, part) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                (class_id, at, m.name, m.display, m.line, hits_id(m.hits), m.signature, m.operation, m.field, m.part)
-                for at, m in enumerate(owner.methods)
-            ],
-        )
+        methods = owner.methods
+        columns = {name: list(map(attrgetter(name), methods)) for name in _METHOD_COLUMNS}
+        columns["hits_id"] = [self.hits_id(method.hits) for method in methods]
+        self._add("methods", None, class_id=class_id, **{name: _json(values) for name, values in columns.items()})
 
     def _schema(self, schema: SchemaFile) -> None:
         schema_id = self._add("schemas", schema, source=schema.source.name, text=schema.text.data)
