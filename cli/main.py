@@ -11,11 +11,26 @@ from typing import Any
 import click
 
 from protocov.analytics.errors import InputError
-from protocov.cli import check, combine, demo, diff, gaps, generate, import_, proxy, report, roundtrip, run, serve
+from protocov.cli import (
+    audit,
+    check,
+    combine,
+    demo,
+    diff,
+    gaps,
+    generate,
+    import_,
+    proxy,
+    report,
+    roundtrip,
+    run,
+    serve,
+)
 from protocov.codegen.errors import SchemaError
 
 _COMMANDS = [
-    each.command for each in (demo, generate, run, roundtrip, import_, proxy, combine, report, gaps, check, diff, serve)
+    each.command
+    for each in (demo, generate, run, roundtrip, audit, import_, proxy, combine, report, gaps, check, diff, serve)
 ]
 _CLOSED_PIPE, _INTERRUPTED = 141, 130
 

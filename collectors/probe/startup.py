@@ -15,6 +15,9 @@ from protocov.collectors.probe.wrapping import Function, replace
 if TYPE_CHECKING:
     from protocov.collectors.probe.lines import Lines
 
+# In a session's folder, this asks for the calls of converters to be watched. It names installed packages that count.
+WATCH_FILE = "watch"
+
 probe: Probe | None = None
 
 
@@ -25,6 +28,10 @@ def start() -> None:
     settings = os.path.join(folder, journal.SETTINGS_FILE)
     if probe is None and folder and os.path.exists(settings):
         probe = Probe(folder, **marshal.loads(read_bytes(settings)))
+        if os.path.exists(os.path.join(folder, WATCH_FILE)):
+            from protocov.collectors.audit import watcher
+
+            watcher.start(folder)
 
 
 class Probe:

@@ -1,4 +1,4 @@
-"""Reads a round trip's verdict as the engine wrote it to a journal."""
+"""Reads a round trip's verdict as the engine wrote it: to a journal, or for the audit."""
 
 from __future__ import annotations
 
@@ -7,15 +7,9 @@ from typing import Any
 from protocov.analytics.model.verdicts import Finding, Ignored, Outcome, Verdict
 
 
-def read_verdict(entry: list[Any]) -> Verdict:
-    message, record, status, test, samples, findings, ignores, outcomes = entry
-    return Verdict(
-        message,
-        record,
-        status,
-        test,
-        samples,
-        findings=tuple(Finding(*each) for each in findings),
-        ignores=tuple(Ignored(*each) for each in ignores),
-        outcomes=tuple(Outcome(*each) for each in outcomes),
+def read_verdict(entry: dict[str, Any]) -> Verdict:
+    return Verdict(**entry)._replace(
+        findings=tuple(Finding(**each) for each in entry.get("findings", ())),
+        ignores=tuple(Ignored(*each) for each in entry.get("ignores", ())),
+        outcomes=tuple(Outcome(*each) for each in entry.get("outcomes", ())),
     )

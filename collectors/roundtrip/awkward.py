@@ -33,8 +33,8 @@ _AS_TEXT: dict[type, list[Any]] = {
     uuid.UUID: [uuid.UUID(int=1), uuid.UUID(int=2**128 - 1)],
 }
 _AS_DOUBLE: dict[type, list[Any]] = {datetime.timedelta: _SPANS, decimal.Decimal: [decimal.Decimal("19.99")]}
-# Joined into one string, these fall apart at the wrong places.
-_SEPARATED = ["one, two;three|four", "five=six: seven"]
+# Joined into one string, the second list falls apart at the wrong places.
+_TEXT_LISTS = [["one", "two"], ["one, two;three|four", "five=six: seven"]]
 
 
 def awkward_values(known: Any, carrier: Slot) -> list[Any]:
@@ -64,7 +64,7 @@ def awkward_collections(items: list[Any], is_mapping: bool, is_untyped: bool, ca
         return []
     if is_mapping:
         return list(JSON_OBJECTS) if is_untyped and held in ("text", "struct") else []
-    return [_SEPARATED] if held == "text" and all(type(each) is str for each in items) else []
+    return _TEXT_LISTS if held == "text" and all(type(each) is str for each in items) else []
 
 
 def _held_as(slot: Slot) -> str:

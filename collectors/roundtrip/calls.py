@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from types import CodeType, FrameType
 from typing import Any
 
-from protocov.collectors.roundtrip.message_classes import message_name
+from protocov.collectors.message_classes import message_name
 
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 

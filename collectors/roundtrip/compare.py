@@ -64,7 +64,8 @@ def _list(slot: Slot, sent: list[Any], received: list[Any]) -> Iterator[Differen
         yield Difference(slot, "duplicated" if len(received) > len(sent) else shorter, sent, received)
         return
     in_place = _elements(slot, sent, received)
-    if any(each.kind not in each.slot.ignored_kinds for each in in_place) or slot.unordered:
+    is_troubled = any(each.kind not in each.slot.ignored_kinds for each in in_place)
+    if len(sent) > 1 and (is_troubled or slot.unordered):
         matched = _elements(slot, sent, _closest_order(slot, sent, received))
         # Another order must explain the differences, not trade them for new ones.
         is_same_trouble = {each.slot for each in matched} <= {each.slot for each in in_place}

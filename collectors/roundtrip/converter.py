@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from protocov.collectors.probe import journal
-from protocov.collectors.probe.traced_fields import note_wire
-from protocov.collectors.roundtrip.findings import SetupError
-from protocov.collectors.roundtrip.message_classes import (
-    is_proto_plus,
+from protocov.collectors.message_classes import (
+    BUILDER,
+    GENERATED,
+    kind_of,
     message_name,
     storage_class,
     storage_of,
     wrapped,
 )
+from protocov.collectors.probe import journal
+from protocov.collectors.probe.traced_fields import note_wire
+from protocov.collectors.roundtrip.findings import SetupError
 from protocov.collectors.roundtrip.plain import Plain, fill, to_plain
 from protocov.collectors.roundtrip.tree import Node
 
@@ -62,6 +64,6 @@ class Converter:
         # Only what the converter wrote counts as having crossed the wire. The engine's own samples do not.
         if journal.folder and hash(wire) not in self._reported:
             self._reported.add(hash(wire))
-            is_builder = data is not result and not is_proto_plus(type(result))
+            is_builder = kind_of(type(result)) in (GENERATED, BUILDER)
             note_wire("python" if is_builder else "pb2", data, "serialized", "parsed")
         return wire

@@ -98,6 +98,13 @@ def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, str | bytes | int | float) and not value)
 
 
+def holds_only_empties(value: Any) -> bool:
+    """It is empty, or a dict whose values all are."""
+    if isinstance(value, Collection) and value.cls is dict:
+        return all(is_empty(item) for _, item in value.items)
+    return is_empty(value)
+
+
 def losses(sent: Any, received: Any, path: str = "", owner: Any = None) -> Iterator[tuple[str, Any, Any, Any]]:
     """Each as its path, its (shape, attribute), and the two values.
 
@@ -111,9 +118,8 @@ def losses(sent: Any, received: Any, path: str = "", owner: Any = None) -> Itera
                 yield from losses(value, received.values[name], f"{path}.{name}".lstrip("."), (sent.shape, name))
     elif isinstance(sent, Collection) and isinstance(received, Collection) and len(sent.items) == len(received.items):
         if Collection(set, sent.items) != received:
-            for ours, theirs in zip(sent.items, received.items, strict=True):
-                for pair in zip(ours, theirs, strict=True) if sent.cls is received.cls is dict else [(ours, theirs)]:
-                    yield from losses(*pair, path, owner)
+            for ours, theirs in _counterparts(sent, received):
+                yield from losses(ours, theirs, path, owner)
     elif not _same(sent, received):
         yield path, owner, sent, received
 
@@ -124,12 +130,19 @@ def changes(before: Any, after: Any, owner: Owner | None = None) -> Iterator[tup
         for name, value in after.values.items():
             yield from changes(before.values.get(name), value, (after.shape, name))
     elif isinstance(before, Collection) and isinstance(after, Collection) and len(before.items) == len(after.items):
-        for ours, theirs in zip(before.items, after.items, strict=True):
-            for pair in zip(ours, theirs, strict=True) if before.cls is after.cls is dict else [(ours, theirs)]:
-                for inner, value in changes(pair[0], pair[1], owner):
-                    yield inner, after if inner is owner else value
+        for ours, theirs in _counterparts(before, after):
+            for inner, value in changes(ours, theirs, owner):
+                yield inner, after if inner is owner else value
     elif isinstance(before, Draft | Collection) or isinstance(after, Draft | Collection) or not _same(before, after):
         yield owner, after
+
+
+def _counterparts(ours: Collection, theirs: Collection) -> list[tuple[Any, Any]]:
+    """Of two collections of one length. Dicts are matched by key, since a map keeps no order."""
+    if not ours.cls is theirs.cls is dict:
+        return list(zip(ours.items, theirs.items, strict=True))
+    entries = (sorted(each.items, key=lambda entry: repr(entry[0])) for each in (ours, theirs))
+    return [pair for one, other in zip(*entries, strict=True) for pair in zip(one, other, strict=True)]
 
 
 def parts(value: Any) -> Iterator[Any]:

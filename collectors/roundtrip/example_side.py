@@ -24,6 +24,7 @@ class ExampleSide:
         self.guesses = guesses
         self.sampler = guesses.sampler
         self._spots: dict[Node, list[Spot]] = {}
+        self._particular: set[Slot] = set()  # these do not keep an ordinary value
         self._survivors: dict[Slot, list[Any]] = {}  # distinct ordinary values that came back
 
     def search(self, examples: list[Plain]) -> None:
@@ -63,6 +64,7 @@ class ExampleSide:
 
     def _without_ordinary(self, spot: Spot, slot: Slot, ordinary: Fate | None) -> tuple[Fate, list[Any]] | None:
         """For a field whose ordinary value is rejected or lost: its best fate, and which values are left to try."""
+        self._particular.add(slot)
         fates = self._other_values(spot, slot)
         survived = [each for each in fates if not each.differences]
         self._survivors[slot] = values = [each.spot.plain[slot.name] for each in survived]
@@ -163,7 +165,7 @@ class ExampleSide:
         """Several distinct elements, out of order, and then a repeat."""
         sampler, variations = self.sampler, self.variations
         distinct: list[Plain] = []
-        expected: set[Slot] = set()  # these differ in an element that is sent alone, too
+        expected = set(self._particular)  # with those that differ in an element that is sent alone
         for candidate in self._distinct_from(spot):
             fate = variations.send(candidate.alone().outer(), slot)
             if fate and not fate.differences and candidate.plain not in distinct:

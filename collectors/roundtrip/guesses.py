@@ -21,6 +21,8 @@ from protocov.collectors.roundtrip.tree import Node, Slot
 from protocov.collectors.roundtrip.trials import Trials
 
 _NAMED_AS_TAG = re.compile(r"type|kind|tag|mode|format|case|variant", re.IGNORECASE)
+_INTEGERS = (FieldDescriptor.CPPTYPE_INT32, FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT32)
+_LATE_VERSION = 1000  # a field may count only from some version on
 _MOST_KNOWN, _MOST_REPAIRS, _DEEPEST_FILL = 4, 1500, 3
 
 
@@ -123,6 +125,8 @@ class Guesses:
             return self.sampler.edges(slot)
         if slot.field.type == FieldDescriptor.TYPE_STRING and not slot.is_list and _NAMED_AS_TAG.search(slot.name):
             return [*self.known(slot), *self.vocabulary(spot, slot)]
+        if slot.field.cpp_type in _INTEGERS and "version" in slot.name.lower() and not slot.is_list:
+            return [_LATE_VERSION]
         return [None] if slot.name in spot.plain and not self.sampler.is_pinned(slot) else []
 
     def _one_change(self, top: Spot, spot: Spot) -> Iterator[Spot]:

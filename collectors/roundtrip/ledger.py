@@ -42,6 +42,7 @@ class Ledger:
         self.troubled: set[str] = set()  # full names of the fields that differed, ignored or not
         self.damaged: set[str] = set()  # those that differed in more than presence
         self.stamped: set[str] = set()  # those that the converter sets from a clock or at random
+        self._said: set[tuple[str, str]] = set()
         self._entries: dict[str, list[Entry]] = {}
 
     def wants(self, slot: Slot, kind: str) -> bool:
@@ -55,10 +56,13 @@ class Ledger:
             return False
         known = self.kinds(slot.short_path)
         if self.keeps_every_kind:
-            return kind not in known
+            # How unset is treated is said once for a field, at whichever place it showed first.
+            is_said = kind in (*PRESENCE_KINDS, "appeared") and (slot.declared, kind) in self._said
+            return kind not in known and not is_said
         return all(KINDS.index(kind) < KINDS.index(each) for each in known)
 
     def add(self, entry: Entry) -> None:
+        self._said.add((entry.declared, entry.finding.kind))
         self._entries.setdefault(entry.subject, []).append(entry)
 
     def kinds(self, subject: str) -> list[str]:

@@ -37,7 +37,11 @@ class Observations:
         """For snapshots of any record without the field `cause`, with it, and with it once more."""
         for owner, _ in changes(after, again):
             self._add_volatile(owner)
-        changed = [(owner, value) for owner, value in changes(before, after) if owner not in self.volatile]
+        changed = [
+            (owner, value)
+            for owner, value in changes(before, after)
+            if owner not in self.volatile and value is not None
+        ]
         self.add_root(before)
         self.add_root(after)
         for owner, value in changed:

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, ClassVar
 
-from protocov.collectors.roundtrip.message_classes import is_proto_plus, is_stock
+from protocov.collectors.message_classes import kind_of
 from protocov.collectors.roundtrip.tree import letters
 
 _SETTER = re.compile(r"set(?:_(\w+)|([A-Z]\w*))")
@@ -109,7 +109,8 @@ def _shape(cls: Any, make: Callable[..., Any]) -> Shape | None:
         parameters = inspect.signature(make).parameters.values()
     except (TypeError, ValueError):
         return None
-    fields = hints_of(cls)
+    # pydantic has filled in the arguments of a generic model.
+    fields = hints_of(cls) | {name: each.annotation for name, each in getattr(cls, "__pydantic_fields__", {}).items()}
     hints = hints_of(cls.__init__ if make is cls else make)
     names = _names_by_parameter(cls)
     members = {letters(name): name for name in (*dir(cls), *fields) if not name.startswith("_")}
@@ -117,7 +118,8 @@ def _shape(cls: Any, make: Callable[..., Any]) -> Shape | None:
     for parameter in parameters:
         name, required = names.get(parameter.name, parameter.name), parameter.default is parameter.empty
         hint = hints.get(parameter.name, Any)
-        hint = fields.get(name, hint) if hint is Any else hint
+        if hint is Any or isinstance(hint, typing.TypeVar):
+            hint = fields.get(name, hint)
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             continue
         # The message behind a proto-backed record is its storage, not one of its attributes.
@@ -188,7 +190,7 @@ def _factories(cls: type) -> Iterator[Callable[..., Any]]:
 
 def _is_protobuf(hint: Any) -> bool:
     options = typing.get_args(hint) or [hint]
-    return any(is_stock(each) or is_proto_plus(each) or hasattr(each, "_new_data") for each in options)
+    return any(map(kind_of, options))
 
 
 def is_protobuf_container(cls: type) -> bool:

@@ -7,11 +7,11 @@ from typing import Any
 
 from protocov.collectors.roundtrip import blame
 from protocov.collectors.roundtrip.drafts import (
-    Collection,
     Draft,
     Drafting,
     Owner,
     build,
+    holds_only_empties,
     is_empty,
     is_float32_rounding,
     losses,
@@ -132,7 +132,9 @@ class RecordSide:
                 self.report(path or "(record)", owner, "raised", value, blame.describe(error), show(draft))
             return
         for lost_path, lost_owner, sent, received in losses(draft, back):
-            is_loss = is_along(path, lost_path) and not is_float32_rounding(sent, received)
+            # Changing one attribute may rightly void another, as a tag does its value.
+            is_varied = not path or f"{lost_path}.".startswith(f"{path}.") or path.startswith(f"{lost_path}.")
+            is_loss = is_varied and not is_float32_rounding(sent, received)
             if is_loss and not self._explained_by_proto_side(draft, self._known_to_fail(sent)):
                 is_carried = lost_owner in self.seen.varied or self.slot_of(lost_path, lost_owner)
                 kind = "not_carried" if not is_carried else "dropped" if is_empty(received) else "changed"
@@ -166,9 +168,7 @@ class RecordSide:
 
     def _known_to_fail(self, sent: Any) -> set[str]:
         """A difference of presence explains the loss of an empty value, or of a dict of them, and of no other."""
-        is_dict = isinstance(sent, Collection) and sent.cls is dict
-        held = [value for _, value in sent.items] if is_dict else [sent]
-        return self.ledger.troubled if all(map(is_empty, held)) else self.ledger.damaged
+        return self.ledger.troubled if holds_only_empties(sent) else self.ledger.damaged
 
     def _explained_by_proto_side(self, draft: Draft, failing: set[str]) -> bool:
         """An attribute named unlike its field: it is the same fault if this record sets a field known to fail."""
@@ -178,11 +178,6 @@ class RecordSide:
         ours, base = (dict(leaves(self.tree.root, self.converter.plain_of(build(each)))) for each in (draft, smallest))
         changed = (slot for slot, value in ours.items() if base.get(slot) != value and not slot.is_message)
         return any(slot.declared in failing for slot in changed)
-
-
-def is_along(varied: str, lost: str) -> bool:
-    """Changing one attribute may rightly void another, as a tag does its value, so only the varied one is judged."""
-    return not varied or f"{lost}.".startswith(f"{varied}.") or varied.startswith(f"{lost}.")
 
 
 def _value_at(value: Any, path: str) -> Any:

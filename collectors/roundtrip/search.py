@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
+from protocov.collectors.message_classes import message_name
 from protocov.collectors.roundtrip import blame
 from protocov.collectors.roundtrip.converter import Converter
 from protocov.collectors.roundtrip.drafts import Drafting
@@ -14,7 +15,6 @@ from protocov.collectors.roundtrip.example_side import ExampleSide
 from protocov.collectors.roundtrip.findings import Finding, SetupError
 from protocov.collectors.roundtrip.guesses import Guesses
 from protocov.collectors.roundtrip.ledger import Entry, Ledger
-from protocov.collectors.roundtrip.message_classes import message_name
 from protocov.collectors.roundtrip.plain import Plain, show_value
 from protocov.collectors.roundtrip.proto_side import ProtoSide
 from protocov.collectors.roundtrip.record_shapes import Shape
@@ -73,10 +73,12 @@ class Search:
         """Of those that were seen or can be made from records, each that shows something new. Or else a guess."""
         root, found = self.tree.root, [each for each in watched if self._accepts(each)]
         features = {slot for each in found for slot, _ in leaves(root, each)}
-        for message in side.invented_messages(shapes):
-            has = {slot for slot, _ in leaves(root, message)}
-            if self._accepts(message):
+        for invented in side.invented_messages(shapes):
+            # As it comes back, since an invented record need not be consistent in itself.
+            trial = self.trials.send(invented)
+            if not isinstance(trial, Exception) and self._accepts(message := trial.received):
                 self.guesses.learn(root, message)
+                has = {slot for slot, _ in leaves(root, message)}
                 if not (found and has <= features) and len(found) < len(watched) + _MOST_INVENTED:
                     features |= has
                     found.append(message)

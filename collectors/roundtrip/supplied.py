@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf import message_factory
 from google.protobuf.descriptor import FieldDescriptor
 
-from protocov.collectors.roundtrip.message_classes import storage_class, storage_of
+from protocov.collectors.message_classes import storage_class, storage_of
 from protocov.collectors.roundtrip.plain import to_plain
 from protocov.collectors.roundtrip.tree import Slot
 from protocov.collectors.roundtrip.values import ordinary

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from protocov.collectors.message_classes import GENERATED_FILES, message_name, storage_class
 from protocov.collectors.probe import journal
+from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.roundtrip.converter import Converter
+from protocov.collectors.roundtrip.culprit import culprit, function_name
 from protocov.collectors.roundtrip.drafts import Drafting
 from protocov.collectors.roundtrip.findings import RoundTripError, SetupError
 from protocov.collectors.roundtrip.ledger import Ledger
-from protocov.collectors.roundtrip.message_classes import message_name, storage_class
 from protocov.collectors.roundtrip.options import Options, Reasons
 from protocov.collectors.roundtrip.record_shapes import shape_of
 from protocov.collectors.roundtrip.record_side import drafting_for, has_attribute
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.tree import Tree
+from protocov.collectors.roundtrip.verdicts import finding_json
 
 
 class RoundTrip:
@@ -96,14 +98,31 @@ class RoundTrip:
         return cls.__name__ if cls else getattr(self._functions[1], "__name__", "record")
 
     def _record_verdict(self, record: str, search: Search) -> None:
-        ledger = search.ledger
-        entries = ledger.entries()
-        outcomes = ledger.outcomes(search.tree, entries)
+        entries = search.ledger.entries()
+        outcomes = search.ledger.outcomes(search.tree, entries)
         all_ignored = bool(outcomes) and all(slot.ignored for slot in search.tree.slots())
-        status = "failed" if entries else "skipped" if all_ignored else "passed"
-        findings = [(*dataclasses.astuple(each.finding)[:4], each.declared, each.finding.example) for each in entries]
-        head = (self._descriptor.full_name, record, status, journal.test, ledger.samples)
-        journal.record("verdict", (*head, findings, self._options.declared(), sorted(outcomes.items())))
+        findings = []
+        for entry in entries:
+            filename, line = culprit(search, entry, _is_own) or ("", 0)
+            findings.append(finding_json(entry, project_path(filename) or "", line))
+        verdict = {
+            "message": self._descriptor.full_name,
+            "record": record,
+            "status": "failed" if entries else "skipped" if all_ignored else "passed",
+            "reason": "every field is ignored" if all_ignored and not entries else "",
+            "test": journal.test,
+            "samples": search.ledger.samples,
+            "to_proto": function_name(self._functions[0]) if record else "",
+            "from_proto": function_name(self._functions[1]) if record else "",
+            "findings": findings,
+            "ignores": self._options.declared(),
+            "outcomes": sorted(outcomes.items()),
+        }
+        journal.record("verdict", verdict)
+
+
+def _is_own(filename: str) -> bool:
+    return bool(project_path(filename)) and not filename.endswith(GENERATED_FILES)
 
 
 def _checked_examples(examples: Any, message: str) -> list[Any]:

@@ -11,6 +11,7 @@ from protocov.collectors.roundtrip.drafts import (
     Draft,
     Owner,
     build,
+    holds_only_empties,
     is_empty,
     is_float32_rounding,
     losses,
@@ -21,11 +22,11 @@ from protocov.collectors.roundtrip.ledger import Entry
 from protocov.collectors.roundtrip.observations import Observations
 from protocov.collectors.roundtrip.plain import Plain, shorten
 from protocov.collectors.roundtrip.record_shapes import Shape
-from protocov.collectors.roundtrip.record_side import RecordSide, is_along
+from protocov.collectors.roundtrip.record_side import RecordSide
 from protocov.collectors.roundtrip.record_values import RecordValues
 from protocov.collectors.roundtrip.shrink import leaves
 from protocov.collectors.roundtrip.stamps import is_stamped
-from protocov.collectors.roundtrip.tree import Slot
+from protocov.collectors.roundtrip.tree import Slot, letters
 
 
 class ValidRecords(RecordSide):
@@ -58,22 +59,48 @@ class ValidRecords(RecordSide):
         except Exception:  # a rejection
             return
         for lost_path, owner, value, received in losses(sent, back):
-            if is_along(path, lost_path) and not self.seen.was_made(owner, value):
-                slot = self.slot_of(lost_path, owner) or self._written(draft, lost_path, owner)
+            # If what holds the attribute is gone as a whole, that is a rejection without an exception.
+            is_varied = not path or f"{lost_path}.".startswith(f"{path}.")
+            # In a whole example, an attribute may give way to a rival, though it survives by itself.
+            gave_way = draft is None and is_empty(received) and owner in self.seen.varied
+            if is_varied and not gave_way and not self.seen.was_made(owner, value):
+                slot = self._field_of(draft, lost_path, owner)
                 kind = self._kind(slot, owner, value, received)
                 if kind and not self._is_expected(record, slot, lost_path, owner, kind):
                     name = slot.path if slot else lost_path or "(record)"
                     finding = Finding(name, kind, shorten(show(value)), shorten(show(received), 160), show(sent))
                     self.ledger.add(Entry(finding, slot, None, draft or sent, owner, value, received))
 
+    def _field_of(self, draft: Draft | None, path: str, owner: Owner | None) -> Slot | None:
+        """A field of the attribute's name is not its field if it is known to go to another attribute."""
+        named = self.slot_of(path, owner) or (self._namesake(owner) if owner else None)
+        carriers = self.seen.carrier
+        if named and owner not in carriers and any(each is named for each in carriers.values()):
+            named = None
+        return named or self._written(draft, owner)
+
+    def _namesake(self, owner: Owner) -> Slot | None:
+        """In a message that records of this class were made of."""
+        shape, name = owner
+        slots = (each for each in self.tree.slots() if shape in self.seen.held.get(each.node.descriptor.full_name, ()))
+        return next((each for each in slots if letters(each.name) == letters(name)), None)
+
     def _kind(self, slot: Slot | None, owner: Owner | None, sent: Any, received: Any) -> str:
         """Empty for no finding."""
         if is_float32_rounding(sent, received):
             return "precision_lost" if self.ledger.keeps_every_kind else ""
-        if not slot and owner not in self.seen.varied:
+        # An arm of a union that `from_proto` never makes has no field either.
+        is_new_arm = isinstance(sent, Draft) and owner and sent.shape.cls not in self.seen.types.get(owner, ())
+        if not slot and (owner not in self.seen.varied or is_new_arm):
             return "not_carried"
-        if is_empty(sent) and sent is not False:
+        if holds_only_empties(sent) and sent is not False:
             return ""  # a default was filled in, which the message's side has seen
+        if (
+            isinstance(sent, Collection)
+            and isinstance(received, Collection)
+            and 0 < len(received.items) < len(sent.items)
+        ):
+            return "truncated"
         return "dropped" if is_empty(received) else "changed"
 
     def _is_expected(self, record: Any, slot: Slot | None, path: str, owner: Owner | None, kind: str) -> bool:
@@ -85,7 +112,7 @@ class ValidRecords(RecordSide):
             return is_stamped(self.converter, slot, record, record)
         return slot.declared in self.ledger.damaged and not self.ledger.keeps_every_kind
 
-    def _written(self, draft: Draft | None, path: str, owner: Owner | None) -> Slot | None:
+    def _written(self, draft: Draft | None, owner: Owner | None) -> Slot | None:
         """The field that `to_proto` fills from an attribute of another name, which `from_proto` then forgets."""
         if draft is None or owner is None or owner[1] not in self.seen.smallest.get(owner[0], draft).values:
             return None

@@ -41,15 +41,14 @@ class Variations:
 
     def send(self, spot: Spot, slot: Slot) -> Fate | None:
         self.ledger.samples += 1
-        sample = spot.whole()
-        trial = self.trials.send(sample, twice=slot.is_list or slot.is_map)
+        trial = self.trials.send(spot.whole(), twice=slot.is_list or slot.is_map)
         if isinstance(trial, Exception):
             return None
         own = []
         for difference in trial.differences:
             # No tag explains a repeat, so it counts wherever it shows.
             if difference.kind == "duplicated" and not _is_derived(difference):
-                self.trials.report(sample, difference)
+                self.report(Fate(spot, trial, []), difference)
             if difference.slot is slot:
                 own.append(difference)
             elif difference.slot in slot.holders and difference.kind not in ("zero_to_unset", "reordered"):
@@ -75,10 +74,13 @@ class Variations:
         def tags(plain: Plain) -> list[Any]:
             return [value for each, value in leaves(root, plain) if each.is_single_enum and each.node is fate.spot.node]
 
+        def has_content(plain: Plain) -> bool:
+            return any(difference.slot in each.holders for each, _ in leaves(root, plain))
+
         def is_fair(smaller: Plain, trial: Trial) -> bool:
-            """Without its tag, a payload would be lost for another reason."""
+            """A payload without its tag, or a message with nothing in it, could be lost for another reason."""
             is_as_clean = all(each.slot in troubled or each.sent is None for each in trial.differences)
-            return is_as_clean and tags(smaller) == tags(sample)
+            return is_as_clean and tags(smaller) == tags(sample) and has_content(smaller) == has_content(sample)
 
         self.trials.report(sample, difference, is_fair)
 

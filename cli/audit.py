@@ -1,0 +1,92 @@
+"""`protocov audit`"""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from protocov.cli.shared import PATH, output_option, print_lines, progress, save_run, say
+
+_NO_PAIR = (
+    "No pair of converters was found: a function that turns a record into a message, and one that turns it back. "
+    "Name their package with --package and the project's Python with --python, or let the tests show them: "
+    "protocov audit -- pytest"
+)
+
+
+@click.command("audit", context_settings={"allow_interspersed_args": False})
+@click.option("--package", "packages", multiple=True, metavar="NAME", help="A package or module to search.")
+@click.option("--python", metavar="PATH", help="The project's Python [default: the command's, or else this one].")
+@click.option("--list", "only_lists", is_flag=True, help="Show the pairs without calling them.")
+@click.option("--all", "shows_all", is_flag=True, help="List the notes and the undecided fields too.")
+@click.option("--write-tests", "test_file", type=PATH, metavar="FILE", help="Write a RoundTrip test for each pair.")
+@output_option
+@click.argument("words", metavar="[-- COMMAND...]", nargs=-1, type=click.UNPROCESSED)
+def command(
+    packages: tuple[str, ...],
+    python: str | None,
+    only_lists: bool,
+    shows_all: bool,
+    test_file: Path | None,
+    output: Path | None,
+    words: tuple[str, ...],
+) -> None:
+    """Find the project's converters, and the fields that they lose.
+
+    Finds pairs by their annotations and names, and by watching COMMAND if there is one. It then calls them with
+    invented input, in a child process that may not use the network, start programs or change files. That is a
+    guard against accidents and no sandbox, so audit only code that you trust.
+
+    Exits with 1 if data is lost, and with 2 if no pair could be tried.
+    """
+    from protocov.analytics.errors import InputError
+    from protocov.analytics.store.atomic import check_writable
+    from protocov.analytics.store.project import new_run_path
+    from protocov.analytics.text import plural
+    from protocov.collectors.audit import summary, written_file
+    from protocov.collectors.audit.auditor import Auditor, add_results
+    from protocov.collectors.recording.session import Session
+
+    if only_lists and (test_file or output):
+        raise InputError("--list calls nothing, so it has no tests to write and no run to save. Leave one of them out.")
+    if test_file:
+        written_file.check_test_file(test_file)
+    if not only_lists:
+        check_writable(output or new_run_path())
+    with closing(Session.configured((), (), ()) if words else Session(Path())) as session:
+        auditor = Auditor(session, packages, python)
+        named = [word for package in packages for word in ("--package", package)]
+        run = auditor.watch(list(words)) if words else auditor.unwatched_run(["protocov", "audit", *named])
+        if run.info.interrupted:
+            save_run(run, output)
+            sys.exit(130)
+        if not only_lists:
+            say("Calling converters with invented input, under a guard. It stops accidents, and is no sandbox.")
+        with progress("Looking for converters" if only_lists else "Round-tripping converters"):
+            results = auditor.examine(only_lists, writes_tests=bool(test_file))
+    run.info.notes += summary.import_warnings(results.unimported)
+    if only_lists or not results.verdicts:
+        for note in run.info.notes:
+            say(f"warning: {note}")
+    if not results.verdicts:
+        raise InputError(_NO_PAIR)
+    if only_lists:
+        print_lines(summary.pair_lines(results.verdicts))
+        return
+    add_results(run, results)
+    print_lines(summary.audit_lines(results.verdicts, shows_all))
+    sys.stdout.flush()
+    has_losses = any(verdict.losses for verdict in run.verdicts)
+    save_run(run, output)
+    if test_file and results.tests:
+        written_file.write_test_file(test_file, results)
+        say(f"Wrote {plural(len(results.tests), 'test')} to {test_file}")
+    if all(verdict.status == "skipped" for verdict in results.verdicts):
+        raise InputError("Every pair was skipped, so nothing was audited. The list above says why.")
+    if has_losses:
+        check = f"protocov check {output}" if output else "protocov check"
+        say(f"To accept these, and fail only on a new one: {check} --update-baseline FILE")
+    elif run.info.exit_code:
+        say(f"The command failed with exit status {run.info.exit_code}.")
+    sys.exit(1 if has_losses else run.info.exit_code)

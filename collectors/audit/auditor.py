@@ -1,0 +1,71 @@
+"""`protocov audit`: runs the tests if there are any, has the converters examined, and makes a run of both."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+
+from protocov.analytics.errors import InputError
+from protocov.analytics.model.run import NO_MESSAGES, Run
+from protocov.collectors.audit import sightings
+from protocov.collectors.audit.own_modules import own_modules
+from protocov.collectors.audit.plan import Plan
+from protocov.collectors.audit.supervisor import Results, Supervisor
+from protocov.collectors.probe.startup import WATCH_FILE
+from protocov.collectors.recording.command import run_command
+from protocov.collectors.recording.provenance import run_info
+from protocov.collectors.recording.session import Session
+
+
+class Auditor:
+    def __init__(self, session: Session, packages: Sequence[str], python: str | None) -> None:
+        for package in packages:
+            if not all(map(str.isidentifier, package.split("."))) or package.endswith("__main__"):
+                raise InputError(f"--package {package}: give a name that `import` takes, such as shop.convert.")
+        if python and not shutil.which(python):
+            raise InputError(f"--python {python}: no such program. Give the path of the project's Python.")
+        self._session = session
+        self._packages = list(packages)
+        self._python = python
+        self._has_watched = False
+
+    def watch(self, command: list[str]) -> Run:
+        """Runs the command as `protocov run` does, and keeps what its converters were called with."""
+        session = self._session
+        (session.folder / sightings.FOLDER).mkdir()
+        (session.folder / WATCH_FILE).write_text(" ".join(self._packages), encoding="utf-8")
+        status, interrupted = run_command(command, session.environment(), meanwhile=session.prepare)
+        self._has_watched = True
+        return session.finish(command, status, interrupted)
+
+    def unwatched_run(self, command: list[str]) -> Run:
+        return Run(run_info(command, self._session.scope.root))
+
+    def examine(self, only_lists: bool, writes_tests: bool) -> Results:
+        scope, folder = self._session.scope, self._session.folder
+        scratch = folder / "scratch"
+        scratch.mkdir()
+        watched = [each for each in sightings.read(str(folder)) if isinstance(each, sightings.Interpreter)]
+        own = [] if self._packages or self._has_watched else list(own_modules(scope.folder))
+        roots = [scope.folder, scope.folder / "src", *(root for _, root in own)]
+        import_path = [each for interpreter in watched[:1] for each in interpreter.path] + list(map(str, roots))
+        plan = Plan(
+            root=str(scope.root),
+            session=str(folder),
+            scratch=str(scratch),
+            packages=self._packages,
+            modules={module.name: module.mentions_protobuf() for module, _ in own},
+            import_path=[each for each in dict.fromkeys(import_path) if os.path.exists(each)],
+            only_lists=only_lists,
+            writes_tests=writes_tests,
+        )
+        python = self._python or (watched[0].executable if watched else sys.executable)
+        return Supervisor(python, plan).run()
+
+
+def add_results(run: Run, results: Results) -> None:
+    run.verdicts += results.verdicts
+    if results.verdicts and NO_MESSAGES in run.info.refusals:  # the audit loaded them, though the command did not
+        run.info.refusals.remove(NO_MESSAGES)

@@ -1,0 +1,65 @@
+"""Lists the modules of a package without importing it."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+_TEST_FOLDERS = frozenset(("test", "tests", "testing"))
+_PROGRAMS = frozenset(("setup", "noxfile", "manage"))
+_SIGNS_OF_PROTOBUF = re.compile(rb"pb2|proto|_builders", re.IGNORECASE)
+
+
+class Module(NamedTuple):
+    name: str
+    path: str
+
+    def mentions_protobuf(self) -> bool:
+        with open(self.path, "rb") as file:
+            return bool(_SIGNS_OF_PROTOBUF.search(file.read()))
+
+
+def is_test_file(path: str) -> bool:
+    """For a relative path with `/`."""
+    *folders, name = path.split("/")
+    stem = name.removesuffix(".py")
+    is_named_so = (
+        stem.startswith("test_") or stem.endswith(("_test", "_tests")) or stem in ("conftest", "tests", "test")
+    )
+    return is_named_so or not _TEST_FOLDERS.isdisjoint(folders)
+
+
+def modules_of(name: str) -> list[Module] | None:
+    """The module, or all below the package, apart from tests, scripts and generated code. None if there is none."""
+    top, *rest = name.split(".")
+    spec = importlib.util.find_spec(top)
+    if spec is None:
+        return None
+    file, folders = spec.origin or "", list(spec.submodule_search_locations or ())
+    for part in rest:
+        files = [os.path.join(each, f"{part}.py") for each in folders]
+        file = next(filter(os.path.isfile, files), "")
+        folders = [path for each in folders if os.path.isdir(path := os.path.join(each, part))]
+    if not folders:
+        return [Module(name, file)] if file.endswith(".py") and not name.endswith("__main__") else None
+    return [module for folder in folders for module in _modules_below(folder, name)]
+
+
+def is_importable(path: str, name: str) -> bool:
+    """Worth importing: no test, script or generated code. For a relative path with `/`, and its module's name."""
+    parts = name.split(".")
+    is_generated = name.endswith(("_pb2", "_pb2_grpc", "_protocov_runtime"))
+    is_program = "__main__" in parts or name in _PROGRAMS
+    return all(map(str.isidentifier, parts)) and not (is_test_file(path) or is_generated or is_program)
+
+
+def _modules_below(folder: str, package: str) -> Iterator[Module]:
+    for path in sorted(Path(folder).rglob("*.py")):
+        relative = path.relative_to(folder)
+        name = ".".join([package, *relative.with_suffix("").parts]).removesuffix(".__init__")
+        if is_importable(relative.as_posix(), name):
+            yield Module(name, str(path))

@@ -1,0 +1,144 @@
+"""Tells a loss from a note. A loss is data that the record has a place for, and that does not come back as it was."""
+
+from __future__ import annotations
+
+import datetime
+import enum
+import typing
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from protocov.collectors.audit import names
+from protocov.collectors.audit.halves import classes_in
+from protocov.collectors.roundtrip.culprit import holders
+from protocov.collectors.roundtrip.drafts import Collection, changes, parts
+from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS
+from protocov.collectors.roundtrip.ledger import Entry
+from protocov.collectors.roundtrip.observations import Observations
+from protocov.collectors.roundtrip.plain import elements
+from protocov.collectors.roundtrip.record_shapes import Attribute, Shape, hints_of
+from protocov.collectors.roundtrip.search import Search
+from protocov.collectors.roundtrip.tree import Slot, letters
+
+# A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
+_ALWAYS_NOTES = (*PRESENCE_KINDS, "appeared", "not_carried")
+_KINDS_OF_ORDER = ("reordered", "deduplicated")
+# A field and its attribute may differ by these words.
+_UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
+
+
+class Judge:
+    def __init__(self, search: Search, seen: Observations, records: list[type]) -> None:
+        self._search = search
+        self._seen = seen
+        self._records = records
+
+    def losses_and_notes(self) -> tuple[list[Entry], list[Entry]]:
+        """A loss for each place that has one, and else a note for each field: the kind that explains the others."""
+        losses: dict[str, Entry] = {}
+        notes: dict[str, Entry] = {}
+        entries = self._search.ledger.every_entry()
+        for entry in sorted(entries, key=lambda each: (bool(each.draft), KINDS.index(each.finding.kind))):
+            if entry.subject not in losses and self._is_loss(entry):
+                losses[entry.subject] = entry
+            else:
+                notes.setdefault(entry.declared or entry.subject, entry)
+        lost = {entry.declared or entry.subject for entry in losses.values()}
+        return _by_field(losses.values()), _by_field(entry for name, entry in notes.items() if name not in lost)
+
+    def _is_loss(self, entry: Entry) -> bool:
+        kind, slot = entry.finding.kind, entry.slot
+        if kind in _ALWAYS_NOTES:
+            return False
+        if entry.draft or slot is None:
+            return kind != "precision_lost"  # which from the record's side is a float in a 32-bit field
+        if kind == "duplicated":
+            return True
+        held = holders(self._search, entry, self._seen.drafting)
+        places = list(self._places(slot))
+        is_read = bool(held) or any(each is slot for each in self._seen.carrier.values())
+        if not (is_read or places or self._has_key(slot)):
+            return False
+        if held and self._is_only_respelled(entry, held):
+            return False
+        classes = [_class_of(value) for value in held or ()] or [
+            cls for each in places for cls in classes_in(each.hint)
+        ]
+        classes += [type(part) for value in held or () if isinstance(value, Collection) for part in parts(value)]
+        return _could_hold(entry, slot, classes)
+
+    def _places(self, slot: Slot) -> Iterator[Attribute]:
+        """Attributes named like the field, that no other field fills."""
+        shapes = self._seen.held.get(slot.node.descriptor.full_name, set())
+        for shape in shapes.union(self._seen.roots if slot.node.above is None else ()):
+            for name, attribute in shape.attributes.items():
+                carrier = self._seen.carrier.get((shape, name))
+                is_free = carrier is None or carrier.declared == slot.declared
+                if is_free and _is_alike(name, slot.name) and not _is_merely_inherited(shape, attribute):
+                    yield attribute
+
+    def _has_key(self, slot: Slot) -> bool:
+        """A TypedDict has a place for each of its keys."""
+        classes: list[Any] = self._records
+        for each in (*slot.holders, slot):
+            hints = [
+                hint
+                for cls in classes
+                if typing.is_typeddict(cls)
+                for key, hint in hints_of(cls).items()
+                if _is_alike(key, each.name)
+            ]
+            classes = [cls for hint in hints for inner in (hint, *typing.get_args(hint)) for cls in classes_in(inner)]
+        return bool(classes)
+
+    def _is_only_respelled(self, entry: Entry, held: list[Any]) -> bool:
+        """The record that comes back is the same: an old field moved to its successor, or text to its standard form."""
+        search, snapshot = self._search, self._seen.drafting.snapshot
+        trial = search.trials.send(entry.sample or {})
+        if isinstance(trial, Exception):
+            return False
+        has_moved = entry.received is None and any(each.kind in ("appeared", "changed") for each in trial.differences)
+        is_parsed = isinstance(entry.received, str) and not any(type(each) is str for each in held)
+        try:
+            again = snapshot(search.converter.record_of(trial.received))
+        except Exception:
+            return False
+        return (has_moved or is_parsed) and not any(changes(snapshot(trial.record), again))
+
+
+def _by_field(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: entry.finding.field)
+
+
+def _could_hold(entry: Entry, slot: Slot, classes: list[Any]) -> bool:
+    """Whether an attribute of these classes has room for what was lost."""
+    kind, classes = entry.finding.kind, [each for each in classes if isinstance(each, type)]
+    if kind in _KINDS_OF_ORDER:
+        return any(issubclass(each, list | tuple) for each in classes) and not any(
+            each in (dict, set, frozenset) for each in classes
+        )
+    if kind == "truncated" and slot.is_list and slot.is_message and dict in classes and list not in classes:
+        return len(entry.received) < 2 and len(entry.sent) > 2  # else entries with one key were merged
+    enums = [each for each in classes if issubclass(each, enum.Enum)]
+    if slot.element.enum_type and enums and kind == "dropped":
+        values = slot.element.enum_type.values_by_number
+        sent = [letters(values[number].name) for number in elements(slot, entry.sent) if number in values]
+        return any(name.endswith(letters(member)) for name in sent for each in enums for member in each.__members__)
+    if slot.is_well_known and slot.element.message_type.name in ("Timestamp", "Duration") and kind != "dropped":
+        # A count of milliseconds or a date has no room for the rest. The record's side checks what they do hold.
+        return not any(each in (int, float, datetime.date) for each in classes)
+    return True
+
+
+def _class_of(value: Any) -> type:
+    return value.cls if isinstance(value, Collection) else type(value)
+
+
+def _is_alike(attribute: str, field: str) -> bool:
+    ours, theirs = ({word.removesuffix("s") for word in names.words(name)} - _UNITS for name in (attribute, field))
+    return letters(attribute) == letters(field) or (bool(ours) and ours == theirs)
+
+
+def _is_merely_inherited(shape: Shape, attribute: Attribute) -> bool:
+    own = {*vars(shape.cls), *getattr(shape.cls, "__annotations__", ())} if shape.cls.__base__ is not object else None
+    return not attribute.parameter and own is not None and own.isdisjoint((attribute.name, attribute.setter))

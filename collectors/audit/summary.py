@@ -1,0 +1,121 @@
+"""What `protocov audit` prints: each loss once, the worst first, and the rest in a few lines."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.analytics.text import listing, plural, printable
+from protocov.collectors.audit.supervisor import Unimported
+
+_LONGEST_CAUSE = 120
+_WORST_FIRST = ("dropped", "swapped", "duplicated", "truncated", "sign_lost", "changed", "precision_lost")
+_NOTES = {
+    **dict.fromkeys(("unset_to_zero", "zero_to_unset", "appeared"), "unset and empty are not told apart"),
+    "not_carried": "the message has no field for the attribute",
+}
+_OTHER_NOTES = "the record has no place for the data"
+
+
+class Group(NamedTuple):
+    """One field's fault in one function, however many pairs call that function."""
+
+    name: str
+    finding: Finding  # from the pair nearest to the field
+    verdicts: list[Verdict]
+
+
+def groups(verdicts: Sequence[Verdict], severity: str) -> list[Group]:
+    found: dict[tuple[str, str, str, int], Group] = {}
+    pairs = [(verdict, each) for verdict in verdicts for each in verdict.findings if each.severity == severity]
+    for verdict, finding in sorted(pairs, key=lambda pair: pair[1].field.count(".")):
+        name = finding.declared or finding.field.rpartition(".")[2]
+        key = (name, finding.kind, finding.path, finding.line)
+        title = finding.declared or f"{verdict.record}.{finding.field}"
+        found.setdefault(key, Group(title, finding, [])).verdicts.append(verdict)
+    return sorted(found.values(), key=lambda group: (_rank(group.finding.kind), group.finding.path, group.finding.line))
+
+
+def audit_lines(verdicts: Sequence[Verdict], shows_all: bool) -> Iterator[str]:
+    losses, notes = groups(verdicts, "loss"), groups(verdicts, "note")
+    skipped = [each for each in verdicts if each.status == "skipped"]
+    for number, group in enumerate(losses, 1):
+        yield from map(printable, _loss_lines(number, group))
+    if skipped:
+        yield "Skipped"
+        yield from (printable(f"  {_pair(each)}: {each.reason}") for each in skipped)
+        yield ""
+    if unfinished := [each for each in verdicts if each.reason and each.status != "skipped"]:
+        yield from ("Unfinished", *(printable(f"  {_pair(each)}: {each.reason}") for each in unfinished), "")
+    undecided = undecided_fields(verdicts)
+    if shows_all:
+        yield from map(printable, _folded_lines(notes, undecided))
+    lost = len({group.name for group in losses})
+    examined = plural(len(verdicts) - len(skipped), "pair")
+    headline = f"{plural(lost, 'field')} with a loss" if lost else "No loss"
+    yield f"{headline} in {examined} of converters" + (f", and {len(skipped)} skipped." if skipped else ".")
+    if notes:
+        causes = Counter(_NOTES.get(group.finding.kind, _OTHER_NOTES) for group in notes)
+        yield f"{plural(len(notes), 'note')}, which fail nothing:"
+        yield from (f"  {count} where {cause}" for cause, count in causes.most_common())
+    if undecided:
+        yield f"{plural(len(undecided), 'field')} undecided, which no valid input reached: {listing(undecided, 3)}."
+    if (notes or len(undecided) > 3) and not shows_all:
+        yield "To list those too, add --all."
+
+
+def undecided_fields(verdicts: Sequence[Verdict]) -> list[str]:
+    """Those that no pair could try."""
+    outcomes = [each for verdict in verdicts for each in verdict.outcomes]
+    decided = {each.declared for each in outcomes if each.outcome != "undecided"}
+    return sorted({each.declared for each in outcomes} - decided)
+
+
+def pair_lines(verdicts: Sequence[Verdict]) -> Iterator[str]:
+    for verdict in verdicts:
+        lines = [f"{verdict.message} <-> {verdict.record}", f"  {verdict.to_proto}", f"  {verdict.from_proto}"]
+        yield from map(printable, [*lines, f"  would be skipped: {verdict.reason}"] if verdict.reason else lines)
+    yield f"{plural(len(verdicts), 'pair')} of converters. None was called."
+
+
+def import_warnings(unimported: Sequence[Unimported]) -> Iterator[str]:
+    """A module that never mentions protobuf is unlikely to hold a converter, so those share a line."""
+    by_cause: dict[str, list[str]] = {}
+    for each in (each for each in unimported if each.mentions_protobuf):
+        by_cause.setdefault(each.cause[:_LONGEST_CAUSE], []).append(each.module)
+    for cause, modules in by_cause.items():
+        yield printable(f"Not searched, since importing failed: {listing(modules, 2)} ({cause})")
+    if others := [each.module for each in unimported if not each.mentions_protobuf]:
+        yield f"Importing failed for {plural(len(others), 'module')} with no sign of protobuf: {listing(others, 2)}."
+
+
+def _loss_lines(number: int, group: Group) -> Iterator[str]:
+    finding, nearest = group.finding, group.verdicts[0]
+    yield f"{number}. {group.name}: {finding.kind}"
+    yield f"   {finding.path}:{finding.line}"
+    yield f"   sent {finding.sent}, got back {finding.received}"
+    others = {(each.to_proto, each.from_proto, each.message) for each in group.verdicts}
+    yield f"   through {_pair(nearest)}" + (f", and {plural(len(others) - 1, 'other pair')}" if len(others) > 1 else "")
+    yield from ("", *(f"       {line}" for line in finding.script.splitlines() or [finding.example]), "")
+
+
+def _folded_lines(notes: list[Group], undecided: list[str]) -> Iterator[str]:
+    if notes:
+        yield "Notes"
+        for name, finding, _ in notes:
+            what = f"{finding.kind}, sent {finding.sent}, got back {finding.received}"
+            yield f"  {name}: {what} ({finding.path}:{finding.line})"
+        yield ""
+    if undecided:
+        yield from ("Undecided", *(f"  {name}" for name in undecided), "")
+
+
+def _pair(verdict: Verdict) -> str:
+    (module, writer), (other, reader) = (each.split(":", 1) for each in (verdict.to_proto, verdict.from_proto))
+    return f"{module}:{writer} and {reader if other == module else verdict.from_proto}"
+
+
+def _rank(kind: str) -> int:
+    return _WORST_FIRST.index(kind) if kind in _WORST_FIRST else len(_WORST_FIRST)

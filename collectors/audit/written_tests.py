@@ -1,0 +1,72 @@
+"""Writes a pair's audit as an ordinary `RoundTrip` test, which fails on the same losses and on nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from protocov.collectors.audit import names
+from protocov.collectors.audit.examination import Examination
+from protocov.collectors.audit.scripts import converter_source
+from protocov.collectors.audit.source import Source
+from protocov.collectors.roundtrip import RoundTrip, RoundTripError, SetupError
+from protocov.collectors.roundtrip.findings import PRESENCE_KINDS, Finding
+from protocov.collectors.roundtrip.search import Function
+
+_MOST_EXAMPLES, _MOST_ROUNDS = 8, 6
+_REASONS = {
+    **dict.fromkeys(PRESENCE_KINDS, "the record does not tell unset from empty"),
+    "appeared": "a default is filled in",
+    "not_carried": "the message has no field for it",
+    "reordered": "the record keeps no order",
+    "deduplicated": "the record keeps no repeats",
+}
+
+
+def test_source(examination: Examination, source: Source, checked: Callable[[Function], Function]) -> tuple[str, str]:
+    """A name for the test, and its body. What the audit only noted is ignored, found by running the test."""
+    pair, search = examination.pair, examination.search
+    message, converters = source.cls(pair.message), converter_source(pair, source)
+    # The smallest samples that show the losses are examples too, so that the test meets them.
+    plains = [*examination.examples[:_MOST_EXAMPLES], *(each.sample for each in examination.losses if each.sample)]
+    examples = list(dict.fromkeys(source.message(pair.message, search.converter.message_of(each)) for each in plains))
+    roots = examination.records.seen.roots
+    record = source.cls(roots[0].cls) if len(roots) == 1 else ""
+    namespace = source.namespace()
+    exec("\n".join(converters), namespace)
+    arguments = pair.message, checked(namespace["to_proto"]), checked(namespace["from_proto"])
+    given = [eval(each, namespace) for each in examples]
+    try:
+        ignore = _ignores(examination, arguments, record=roots[0].cls if record else None, examples=given)
+    except SetupError:
+        record, ignore = "", _ignores(examination, arguments, examples=given)
+    options = [f"record={record},"] if record else []
+    options += ["examples=[", *(f"    {each}," for each in examples), "],"]
+    if ignore:
+        options += ["ignore={", *(f'    "{key}": "{reason}",' for key, reason in sorted(ignore.items())), "},"]
+    call = [f"{message},", "to_proto,", "from_proto,", *options]
+    lines = [*converters, "", "RoundTrip(", *(f"    {each}" for each in call), ").verify()"]
+    name = "_".join(names.words(search.tree.root.descriptor.name))
+    return f"test_{name}_survives", "\n".join(f"    {line}".rstrip() for line in lines)
+
+
+def _ignores(examination: Examination, arguments: tuple[Any, Function, Function], **options: Any) -> dict[str, str]:
+    lost = {entry.declared or entry.finding.field for entry in examination.losses}
+    ignore: dict[str, str] = {}
+    for _ in range(_MOST_ROUNDS):
+        try:
+            RoundTrip(*arguments, ignore=ignore, **options).verify()
+            findings: list[Finding] = []
+        except RoundTripError as error:
+            findings = error.findings
+        known = len(ignore)
+        for finding in findings:
+            slot = examination.search.tree.find(finding.field)
+            name = slot.declared if slot else finding.field
+            if finding.kind in PRESENCE_KINDS:
+                ignore[f"*:{finding.kind}"] = _REASONS[finding.kind]
+            elif name not in lost and not name.startswith("("):
+                ignore[f"{name}:{finding.kind}"] = _REASONS.get(finding.kind, "the record has no place for it")
+        if len(ignore) == known:
+            break
+    return ignore

@@ -1,0 +1,60 @@
+"""The three kinds of message class: stock `_pb2`, proto-plus and generated. Each keeps its data in a stock message.
+
+Only classes are asked, never their instances, which may be mocks. This imports no protobuf, so it can watch a program
+that has not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import Any
+
+STOCK, PROTO_PLUS, GENERATED, BUILDER = "stock", "proto-plus", "generated", "builder"
+GENERATED_FILES = ("_pb2.py", "_pb2_grpc.py", "_builders.py", "_protocov_runtime.py")
+
+
+def kind_of(cls: Any) -> str:
+    """Empty for anything but a message class or a Builder."""
+    return _kind_of(cls) if issubclass(type(cls), type) and isinstance(cls, Hashable) else ""
+
+
+def storage_class(cls: Any) -> Any:
+    """None for anything but a message class or a Builder."""
+    kind = kind_of(cls)
+    if kind in (GENERATED, BUILDER):
+        return type(cls._new_data())
+    return cls.pb() if kind == PROTO_PLUS else cls if kind else None
+
+
+def storage_of(value: Any) -> Any:
+    """The stock message itself, or the one inside another kind of message or a builder. None for anything else."""
+    kind = kind_of(type(value))
+    if kind in (GENERATED, BUILDER):
+        return value._data
+    return type(value).pb(value) if kind == PROTO_PLUS else value if kind else None
+
+
+def message_name(value: object) -> str:
+    """The full name of a message's type, and "" for any other value."""
+    data = storage_of(value)
+    return "" if data is None else type(data).DESCRIPTOR.full_name
+
+
+def wrapped(cls: Any, data: Any) -> Any:
+    """The stock message `data` as an instance of `cls`."""
+    kind = kind_of(cls)
+    return data if kind == STOCK else cls.wrap(data) if kind == PROTO_PLUS else cls._wrap(data)
+
+
+@lru_cache(maxsize=4096)
+def _kind_of(cls: Any) -> str:
+    bases = {(str(base.__module__).rpartition(".")[2], base.__name__): base for base in cls.__mro__[1:]}
+    if ("_protocov_runtime", "Message") in bases:
+        return GENERATED
+    if ("_protocov_runtime", "Builder") in bases:
+        return BUILDER
+    modules = {base.__module__ for base in bases.values() if base.__name__ == "Message"}
+    if "proto.message" in modules:
+        return PROTO_PLUS if cls.pb() is not None else ""
+    return STOCK if "google.protobuf.message" in modules and getattr(cls, "DESCRIPTOR", None) else ""
