@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 _PARAMETER = re.compile(r"(\[*)(?:L([^;]*);|(.))")
@@ -34,10 +35,24 @@ def method_title(binary_class: str, name: str, descriptor: str, qualified: bool 
     return f"{name}({_parameters(descriptor, qualified)})"
 
 
+def source_name(binary_name: str) -> str:
+    """A class's full name, as Java source spells it."""
+    return binary_name.replace("/", ".").replace("$", ".")
+
+
+def parameter_types(descriptor: str) -> list[str]:
+    """By their full names."""
+    return _types(descriptor, source_name)
+
+
 @lru_cache(maxsize=65536)
 def _parameters(descriptor: str, qualified: bool) -> str:
-    shown = []
+    return ", ".join(_types(descriptor, source_name if qualified else class_title))
+
+
+def _types(descriptor: str, class_name: Callable[[str], str]) -> list[str]:
+    types = []
     for dimensions, binary_name, primitive in _PARAMETER.findall(descriptor[1:].partition(")")[0]):
-        reference = re.sub("[/$]", ".", binary_name) if qualified else class_title(binary_name)
-        shown.append((_PRIMITIVES.get(primitive, primitive) or reference) + "[]" * len(dimensions))
-    return ", ".join(shown)
+        element = _PRIMITIVES.get(primitive, primitive) if primitive else class_name(binary_name)
+        types.append(element + "[]" * len(dimensions))
+    return types

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
+from protocov.analytics.model.counter import add_counts
 from protocov.analytics.model.packed import pack
-from protocov.analytics.model.run import Run
+from protocov.analytics.model.run import Run, RunInfo
 from protocov.analytics.store.merge import merge_runs
 from protocov.analytics.store.project import project_root
 from protocov.codegen.schema import Schema
@@ -25,7 +26,7 @@ def import_reports(
     info = run_info(command, root, label)
     texts = _source_files(sources)
     distinct = {path.resolve(): path for path in reports}.values()
-    run = merge_runs((str(path), Run(info, read_report(path))) for path in distinct)
+    run = merge_runs((str(path), _run_of(path, info)) for path in distinct)
     if run.is_empty():
         raise InputError(f"{reports[0]} lists no class with code, so nothing was measured. Check the build's includes.")
     JavaMapping(run, schema, root).apply()
@@ -38,6 +39,22 @@ def import_reports(
             f"No source was found below {sources[0]}: it should hold a path that ends in {run.files[0].path}."
         )
     return run
+
+
+def _run_of(path: Path, info: RunInfo) -> Run:
+    report = read_report(path)
+    sums = add_counts(file.counts for file in report.files)
+    differences = [
+        f"{name} {stated.covered:,} of {stated.total:,} against {sums[name].covered:,} of {sums[name].total:,}"
+        for name, stated in report.totals.items()
+        if stated != sums[name]
+    ]
+    if differences:
+        info.notes.append(
+            f"The totals that {path} states differ from the sums of its files, which protocov shows: "
+            f"{'; '.join(differences)}. The report may have been filtered or edited after JaCoCo wrote it."
+        )
+    return Run(info, report.files)
 
 
 def _source_files(folders: Sequence[Path]) -> dict[str, list[Path]]:

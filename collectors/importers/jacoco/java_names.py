@@ -4,20 +4,74 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from protocov.analytics.model.items import Field
 from protocov.codegen.model import File
 
+BUILDER = "$Builder"
+
 
 class Accessor(NamedTuple):
+    pattern: str  # its name, with {} for the field's stem
     operation: str
     use: str  # what a hit says of the field; empty for a helper
-    is_certain: bool  # generated code never calls it, so a hit is the user's
 
 
-_HELPER = Accessor("other", "", False)
+def _named(patterns: str, operation: str, use: str = "") -> list[Accessor]:
+    return [Accessor(pattern, operation, use or operation) for pattern in patterns.split()]
+
+
+def _helpers(patterns: str) -> list[Accessor]:
+    return [Accessor(pattern, "other", "") for pattern in patterns.split()]
+
+
+_OF_A_VALUE = [*_named("get{}", "get"), *_named("set{}", "set"), *_named("clear{}", "clear")]
+_BY_LABEL = {
+    "singular": [*_OF_A_VALUE, *_named("has{}", "has")],
+    "repeated": [
+        *_OF_A_VALUE,
+        *_named("get{}List", "get"),
+        *_named("get{}Count", "count"),
+        *_named("add{} addAll{}", "add"),
+        *_named("remove{}", "remove"),
+        *_helpers("ensure{}IsMutable"),
+    ],
+    "map": [
+        *_named("get{} get{}Map get{}OrDefault get{}OrThrow", "get"),
+        *_named("getMutable{} getMutable{}Map", "get", use="put"),
+        *_named("get{}Count", "count"),
+        *_named("contains{}", "contains"),
+        *_named("put{} putAll{} put{}BuilderIfAbsent", "put"),
+        *_named("remove{}", "remove"),
+        *_named("clear{}", "clear"),
+        *_helpers("internalGet{} internalGetMutable{}"),
+    ],
+}
+_BY_KIND = {
+    "string": [*_named("get{}Bytes", "get"), *_named("set{}Bytes", "set"), *_named("add{}Bytes", "add")],
+    "enum": [
+        *_named("get{}Value get{}ValueList", "get"),
+        *_named("set{}Value", "set"),
+        *_named("add{}Value addAll{}Value", "add"),
+    ],
+    "message": [
+        *_named("get{}OrBuilder get{}OrBuilderList", "get"),
+        *_named("get{}Builder get{}BuilderList", "get", use="merge"),
+        *_named("add{}Builder", "add"),
+        *_named("merge{}", "merge"),
+        *_helpers("get{}FieldBuilder internalGet{}FieldBuilder"),
+    ],
+}
+_BY_KIND_OF_MAP = {
+    "enum": [
+        *_named("get{}Value get{}ValueMap get{}ValueOrDefault get{}ValueOrThrow", "get"),
+        *_named("getMutable{}Value getMutable{}ValueMap", "get", use="put"),
+        *_named("put{}Value putAll{}Value", "put"),
+        *_helpers("internalGetAdapted{}Map"),
+    ]
+}
 
 
 def camel_case(name: str) -> str:
@@ -34,8 +88,10 @@ def class_prefixes(file: File) -> list[str]:
         return [folder]
     default = camel_case(file.name.rpartition("/")[2].removesuffix(".proto"))
     outers = [options.java_outer_classname or default + suffix for suffix in ("", "OuterClass", "Proto")]
-    # From edition 2024 each message chooses whether it is nested in the outer class.
-    return [f"{folder}{outer}$" for outer in outers] + [folder] * (file.proto.syntax == "editions")
+    prefixes = [f"{folder}{outer}$" for outer in outers]
+    if file.proto.syntax == "editions":  # from 2024, each message chooses whether it is nested in the outer class
+        prefixes.append(folder)
+    return prefixes
 
 
 def stem_of(field: Field, methods: Collection[str]) -> str:
@@ -54,58 +110,13 @@ def stem_of(field: Field, methods: Collection[str]) -> str:
 
 
 def accessors(field: Field, stem: str) -> Iterator[tuple[str, Accessor]]:
-    for pattern, accessor in _patterns(field.label, field.value_kind).items():
-        yield pattern.format(stem), accessor
+    """Every method that some version of protoc generates for the field, by name."""
+    by_kind = _BY_KIND_OF_MAP if field.label == "map" else _BY_KIND
+    for accessor in _BY_LABEL[field.label] + by_kind.get(field.value_kind, []):
+        yield accessor.pattern.format(stem), accessor
 
 
-@cache
-def _patterns(label: str, kind: str) -> dict[str, Accessor]:
-    """Which calls are certain follows from what equals, toString, mergeFrom and TextFormat call themselves."""
-    table: dict[str, Accessor] = {"clear{}": Accessor("clear", "clear", False)}
-
-    def add(operation: str, patterns: str, certain: bool = False, use: str = "") -> None:
-        table.update(dict.fromkeys(patterns.split(), Accessor(operation, use or operation, certain)))
-
-    if label == "map":
-        add("get", "get{} get{}Map get{}OrDefault get{}OrThrow", certain=True)
-        add("get", "getMutable{} getMutable{}Map", certain=True, use="put")
-        add("count", "get{}Count")
-        add("contains", "contains{}", certain=True)
-        add("put", "put{} putAll{} put{}BuilderIfAbsent", certain=True)
-        add("remove", "remove{}", certain=True)
-        if kind == "enum":
-            add("get", "get{}Value get{}ValueMap get{}ValueOrDefault get{}ValueOrThrow", certain=True)
-            add("get", "getMutable{}Value getMutable{}ValueMap", certain=True, use="put")
-            add("put", "put{}Value putAll{}Value", certain=True)
-        return table | dict.fromkeys(("internalGet{}", "internalGetMutable{}"), _HELPER)
-    add("get", "get{}")
-    add("set", "set{}")
-    if label == "repeated":
-        add("get", "get{}List")
-        add("count", "get{}Count")
-        add("add", "add{}")
-        add("add", "addAll{}", certain=True)
-        add("remove", "remove{}", certain=True)
-        table["ensure{}IsMutable"] = _HELPER
-    else:
-        add("has", "has{}")
-    if kind == "string":
-        add("get", "get{}Bytes")
-        add("set", "set{}Bytes", certain=True)
-        add("add", "add{}Bytes", certain=True)
-    elif kind == "enum":
-        add("get", "get{}Value get{}ValueList")
-        add("set", "set{}Value")
-        add("add", "add{}Value addAll{}Value")
-    elif kind == "message":
-        add("get", "get{}OrBuilder get{}OrBuilderList")
-        add("get", "get{}Builder get{}BuilderList", use="merge")
-        add("add", "add{}Builder")
-        add("merge", "merge{}")
-        table |= dict.fromkeys(("get{}FieldBuilder", "internalGet{}FieldBuilder"), _HELPER)
-    return table
-
-
+@lru_cache(maxsize=4096)
 def whole_message_operation(name: str, descriptor: str) -> str:
     if name.startswith("buildPartial") or name == "build":
         return "build"

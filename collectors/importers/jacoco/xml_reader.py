@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 from xml.parsers import expat
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.model.code import Class, Method, SourceFile
-from protocov.analytics.model.counter import Counter, Counts, add_counts
+from protocov.analytics.model.code import SourceFile
+from protocov.analytics.model.counter import Counter, Counts
 from protocov.analytics.model.flow import Hits
-from protocov.analytics.model.jvm_names import class_title, method_title
 from protocov.analytics.model.lines import pack_lines
+from protocov.collectors.importers.jacoco.package_files import ListedClass, ListedMethod, PackageFiles
 from protocov.collectors.sources import JAVA
 
 MAX_BYTES = 4 * 2**30
@@ -45,7 +45,18 @@ _PARENTS = {
 }
 
 
-def read_report(path: Path) -> list[SourceFile]:
+class Report(NamedTuple):
+    files: list[SourceFile]
+    totals: Counts  # as the report states them
+
+
+class _Element(NamedTuple):
+    tag: str
+    attributes: dict[str, str]
+    counters: list[tuple[str, Counter]]  # those that it has shown so far
+
+
+def read_report(path: Path) -> Report:
     if not path.is_file():
         raise InputError(f"{path}: no such file. {_PASS_XML}")
     if path.stat().st_size > MAX_BYTES:
@@ -73,7 +84,7 @@ def read_report(path: Path) -> list[SourceFile]:
         except (LookupError, ValueError) as error:
             cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
             raise InputError(f"{path}, {reader.place()}: not as JaCoCo writes it ({cause}). {_PASS_XML}") from error
-    return reader.files
+    return Report(reader.files, reader.totals)
 
 
 @lru_cache(maxsize=4096)
@@ -93,17 +104,17 @@ class _Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.files: list[SourceFile] = []
+        self.totals = Counts()
         self.parser = expat.ParserCreate()
         self.parser.StartElementHandler = self._start_report
         self.parser.EndElementHandler = self._end
         self.parser.EntityDeclHandler = self._refuse_entity
         self.parser.StartDoctypeDeclHandler = self._refuse_html
-        # Each open element but the empty ones, with its attributes and the counters that it has shown so far.
-        self._open: list[tuple[str, dict[str, str], list[tuple[str, Counter]]]] = []
-        self._counts: list[tuple[str, Counter]] = []
-        self._methods: list[tuple[dict[str, str], Hits]] = []
+        self._open: list[_Element] = []  # <counter> and <line>, which hold nothing, are never in it
+        self._counters: list[tuple[str, Counter]] = []  # of the innermost open element
+        self._methods: list[ListedMethod] = []
         self._lines: list[tuple[int, ...]] = []
-        self._package_files: dict[str, SourceFile] = {}
+        self._package = PackageFiles("", "")
         self._shared_hits = cache(lambda counters: Hits(Counts(counters)))
 
     def place(self) -> str:
@@ -117,7 +128,7 @@ class _Reader:
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         if name == "counter":
-            self._counts.append(_counter(attributes["type"], attributes["missed"], attributes["covered"]))
+            self._counters.append(_counter(attributes["type"], attributes["missed"], attributes["covered"]))
         elif name == "line":
             get = attributes.get
             self._lines.append(
@@ -130,63 +141,40 @@ class _Reader:
                 )
             )
         else:
-            parent = self._open[-1][0]
+            parent = self._open[-1].tag
             if parent not in _PARENTS.get(name, (parent,)) or name == "report":
                 raise ValueError(f"<{name}> inside <{parent}>")
             self._push(name, attributes)
+            if name == "package":
+                groups = (each.attributes["name"] for each in self._open if each.tag == "group")
+                self._package = PackageFiles(attributes["name"], "/".join(groups))
 
     def _push(self, name: str, attributes: dict[str, str]) -> None:
         if len(self._open) > MAX_DEPTH:
             raise InputError(f"{self.path} nests deeper than the limit of {MAX_DEPTH} elements. {_PASS_XML}")
-        self._counts = []
-        self._open.append((name, attributes, self._counts))
+        self._counters = []
+        self._open.append(_Element(name, attributes, self._counters))
 
     def _end(self, name: str) -> None:
         if name == "counter" or name == "line":
             return
         _, attributes, counters = self._open.pop()
-        if not self._open:
+        if name == "report":
+            self.totals = Counts(counters)
             return
-        _, outer, self._counts = self._open[-1]
+        self._counters = self._open[-1].counters
         if name == "method":
-            self._methods.append((attributes, self._shared_hits(tuple(counters))))
+            line, hits = _number(attributes.get("line", "0")), self._shared_hits(tuple(counters))
+            self._methods.append(ListedMethod(attributes["name"], attributes["desc"], line, hits))
         elif name == "class":
-            self._end_class(attributes, Counts(counters), outer["name"])
+            listed = ListedClass(attributes["name"], Counts(counters), self._methods)
+            self._package.add_class(listed, attributes.get("sourcefilename", ""))
+            self._methods = []
         elif name == "sourcefile":
-            file = self._file(outer["name"], attributes["name"])
-            file.counts, file.line_table, self._lines = Counts(counters), pack_lines(self._lines), []
+            self._package.add_source_file(attributes["name"], Counts(counters), pack_lines(self._lines))
+            self._lines = []
         elif name == "package":
-            self._end_package()
-
-    def _end_class(self, attributes: dict[str, str], counts: Counts, package: str) -> None:
-        binary_name = attributes["name"]
-        if self._methods or counts.counts_anything():  # JaCoCo lists no interface either
-            # Without debug information a class names no source, and stands for a file of its own.
-            name = attributes.get("sourcefilename") or binary_name.rpartition("/")[2].partition("$")[0] + ".class"
-            file = self._file(package, name)
-            owner = Class(file, class_title(binary_name), counts, binary_name)
-            for each, hits in self._methods:
-                title = method_title(binary_name, each["name"], each["desc"])
-                line = _number(each.get("line", "0"))
-                owner.methods.append(Method(owner, each["name"], title, line, hits, each["desc"]))
-            file.classes.append(owner)
-        self._methods = []
-
-    def _file(self, package: str, name: str) -> SourceFile:
-        if name not in self._package_files:
-            group = "/".join(attributes["name"] for element, attributes, _ in self._open if element == "group")
-            path = f"{package}/{name}" if package else name
-            self._package_files[name] = SourceFile(JAVA, package.replace("/", "."), path, "", group=group)
-        return self._package_files[name]
-
-    def _end_package(self) -> None:
-        for file in self._package_files.values():
-            if not file.counts.counts_anything():
-                file.counts = add_counts(each.counts for each in file.classes)
-            if file.counts.counts_anything():
-                file.digest = _digest(file)
-                self.files.append(file)
-        self._package_files = {}
+            self.files += self._package.finish()
 
     def _refuse_entity(self, name: str, *details: object) -> None:
         raise InputError(f"{self.path} declares the entity {name!r}, which JaCoCo never does. {_PASS_XML}")
@@ -194,12 +182,3 @@ class _Reader:
     def _refuse_html(self, name: str, *details: object) -> None:
         if name.lower() == "html":
             self._start_report("html", {})
-
-
-def _digest(file: SourceFile) -> str:
-    """Of what a build decides, not of what ran."""
-    shape = [
-        (each.binary_name, [f"{m.name}{m.signature}{m.line}:{m.counts['instruction'].total}" for m in each.methods])
-        for each in file.classes
-    ]
-    return hashlib.sha256(repr(sorted(shape)).encode()).hexdigest()

@@ -1,0 +1,60 @@
+"""Turns the methods that ran into uses of a message and its fields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from protocov.analytics.model.code import Method, SourceFile
+from protocov.analytics.model.facts import READS
+from protocov.analytics.model.items import Field
+from protocov.analytics.model.lines import CountedLine
+from protocov.collectors.importers.jacoco.callers import REFLECTION, Callers
+from protocov.collectors.importers.jacoco.message_code import MessageCode
+from protocov.collectors.importers.jacoco.required_fields import RequiredFields
+
+LinesOf = Callable[[SourceFile], list[CountedLine]]
+
+# Reflection reaches a map through these, under their older and their newer name, and not through its accessors.
+_MAP_READERS = ("internalGetMapField", "internalGetMapFieldReflection")
+_MAP_WRITERS = ("internalGetMutableMapField", "internalGetMutableMapFieldReflection")
+
+
+def record_uses(code: MessageCode, required: RequiredFields, lines_of: LinesOf) -> None:
+    if not any(method.ran for method in code.methods()):
+        return
+    callers = Callers(code, required)
+    for field, hits in code.hits.items():
+        doubtful = callers.of(field) if hits else set()
+        for accessor, on_builder in hits:
+            # A lite message's mutators are private. They say nothing that the Builder's, which call them, do not.
+            if accessor.use and (on_builder or accessor.use in READS):
+                is_doubtful = (accessor.pattern, on_builder) in doubtful
+                field.add_use(accessor.use, "inferred" if is_doubtful else "application")
+    maps = [field for field in code.message.fields if field.label == "map" and field in code.hits]
+    for method in code.builder_methods if maps else ():
+        if method.name in _MAP_WRITERS and method.ran:
+            for field in _maps_reached(method, maps, lines_of):
+                field.add_use("put", "inferred")
+    if REFLECTION in callers.ran_on_message or callers.ran_on_builder.intersection(_MAP_READERS):
+        for field in maps:
+            field.unknown |= {"read"}
+    code.message.used |= _was_used(code, callers)
+
+
+def _maps_reached(switch: Method, maps: list[Field], lines_of: LinesOf) -> Iterator[Field]:
+    """The method is a `switch` with one line for each map, in the order of their declaration."""
+    cases = [line for line in lines_of(switch.owner.file) if line.number > switch.line][: len(maps)]
+    if len(cases) < len(maps):  # compiled without line numbers
+        yield from maps
+    else:
+        yield from (field for field, case in zip(maps, cases, strict=True) if case.covered)
+
+
+def _was_used(code: MessageCode, callers: Callers) -> bool:
+    # A lite message leaves building, parsing and serializing to its base class, which calls `dynamicMethod` for each.
+    return (
+        "<init>" in callers.ran_on_builder
+        or "dynamicMethod" in callers.ran_on_message
+        or any(field.uses for field in code.hits)
+        or any(method.operation in ("build", "parse", "serialize") and method.ran for method in code.methods())
+    )
