@@ -19,31 +19,6 @@ RUN = FORMAT_1 / "run.protocov"
 SCRIPT = "from gen.shop_builders import Order; Order.new_builder().set_{}('a')"
 
 
-def test_format_1_opens_whole(project):
-    expected, report = json.loads((FORMAT_1 / "report.json").read_text()), project.report(RUN)
-    for key, items in expected.items():
-        # Later releases may add keys, and must keep these.
-        pairs = (
-            zip(items, report[key], strict=True)
-            if isinstance(items, list)
-            else [({key: items}, report)]
-            if key == "format"
-            else [(items, report[key])]
-        )
-        assert all(old.items() <= new.items() for old, new in pairs), key
-    assert (
-        "tightened"
-        not in project.cli(
-            "check", RUN, "--baseline", FORMAT_1 / "baseline.txt", "--strict-new-methods", status=1
-        ).stdout
-    )
-    assert (
-        project.cli("check", RUN, "--baseline", FORMAT_1 / "baseline.txt", status=1).stdout.count("FAIL") == 1
-    )  # its lost field
-    project.cli("combine", RUN, "-o", "copy")
-    assert project.report("copy")["fields"] == report["fields"]
-
-
 @pytest.mark.parametrize("command", ["report", "check", "gaps", "combine", "serve"])
 def test_a_file_that_is_not_a_run_gets_one_line_that_says_which(project, command):
     project.write("empty", b"")

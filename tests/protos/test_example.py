@@ -10,6 +10,7 @@ from protocov.codegen.schema import load_schema
 from support import FIXTURES, ROOT, table
 
 FACTS = FIXTURES / "yarn"
+PYTHON_TYPES = {"T extends Token": "TokenT", "Configuration": "dict[str, str]"}
 
 
 def test_the_schema_has_every_field_and_enum_value():
@@ -49,10 +50,34 @@ def test_every_record_passes_and_only_the_planted_bug_fails(demo):
     assert "priority  dropped" in demo.output
 
 
-def test_every_factory_exists(demo):
-    listed = demo.shell(sys.executable, "-c", "from yarn import factories; print(*dir(factories))").stdout
-    ours = {name.replace("_", "") for name in listed.split()}
-    assert ours >= {row["name"].lower() for row in table(FACTS / "factories.tsv")}
+SIGNATURES = """
+import inspect, json
+from yarn import factories
+functions = {name: inspect.signature(each) for name, each in vars(factories).items() if inspect.isfunction(each)}
+print(json.dumps({name: [len(each.parameters), each.return_annotation.removesuffix(" | None")] for name, each in functions.items()}))
+"""
+
+
+def test_every_factory_takes_its_overloads_arguments_returns_its_record_and_is_tested(demo):
+    ours = {
+        name.replace("_", ""): each
+        for name, each in json.loads(demo.shell(sys.executable, "-c", SIGNATURES).stdout).items()
+    }
+    methods = (each for each in demo.report()["methods"] if each["file"] == "yarn/factories.py")
+    tested = {
+        each["name"].replace("_", "") for each in methods if any("test_factories" in test for test in each["tests"])
+    }
+    wrong = []
+    for row in table(FACTS / "factories.tsv"):
+        parameters, returns = ours[row["name"].lower()]
+        theirs = [each for each in row["parameters"].split("; ") if each and not each.startswith("recordFactory")]
+        if (
+            parameters < len(theirs)
+            or returns != PYTHON_TYPES.get(row["returns"], row["returns"])
+            or row["name"].lower() not in tested
+        ):
+            wrong.append((row["name"], parameters, returns))
+    assert wrong == []
 
 
 def test_the_message_without_a_record_is_the_first_unused_one(demo):

@@ -92,8 +92,16 @@ def test_the_manuals_duckdb_query_runs_over_a_folder_of_runs(runs, monkeypatch):
         if not each["written"] and not each["read"]
     }
     assert {row[:2] for row in duckdb.sql(query).fetchall()} == untouched
-    for table in (runs.path / "runs").iterdir():
-        assert duckdb.sql(f"SELECT count(DISTINCT run_id) FROM '{table}/*.parquet'").fetchall()[0][0] <= 2
+    assert {len(list(table.iterdir())) for table in (runs.path / "runs").iterdir()} == {2}
+    by_run = duckdb.sql("SELECT count(*) FROM 'runs/methods/*.parquet' GROUP BY run_id").fetchall()
+    assert sorted(count for (count,) in by_run) == sorted(len(runs.report(run)["methods"]) for run in ("python", "a"))
+
+
+def test_different_combinations_of_runs_have_different_ids(runs):
+    for other in ("python", "a"):
+        runs.cli("combine", other, "nodebug" if other == "python" else "python", "-o", f"with-{other}")
+    names = ("with-python", "with-a", "mixed", "python", "nodebug")
+    assert len({load_frames(runs.path / name)["totals"]["run_id"][0] for name in names}) == len(names)
 
 
 def test_frames_agree_with_the_json_report(runs):

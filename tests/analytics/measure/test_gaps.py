@@ -1,0 +1,147 @@
+import shutil
+
+import pytest
+
+from stored_runs import as_if_mutated, gaps
+from support import PYTEST, SHOP, Project
+
+
+def test_gaps_are_ranked_grouped_and_placed(project):
+    project.with_builders().run_script(
+        """
+        from gen.shop_builders import Item, Order
+        from protocov.collectors.roundtrip import RoundTrip
+        Order.new_builder().set_id("a").set_card("c").set_status(1).get_id()
+        RoundTrip(Item, lambda sku: Item.new_builder().set_sku(sku).build(), Item.get_sku).verify()
+        """,
+        status=1,
+    )
+    found = gaps(project)
+    assert list(dict.fromkeys(each["kind"] for each in found)) == [
+        "lost",
+        "message",
+        "field",
+        "oneof_arm",
+        "enum_value",
+        "method",
+        "branch",
+    ]
+    (refund,) = [each for each in found if each["message"] == "shop.Refund"]
+    assert (refund["file"], refund["line"]) == ("shop.proto", SHOP.splitlines().index("message Refund {") + 1)
+    problems = {each["name"]: each["problem"] for each in found if each["kind"] in ("field", "oneof_arm")}
+    assert [problems.get(f"shop.Order.{name}") for name in ("id", "card", "note", "invoice")] == [
+        None,
+        "never read",
+        "never written or read",
+        "never the arm of payment",
+    ]
+    narrowed = gaps(project, "--message", "Item", "--operation", "SET")
+    assert [(each["name"], each["items"]) for each in narrowed] == [
+        ("shop.Item.quantity", []),
+        ("shop.Item.Builder", ["set_sku_bytes(bytes)", "set_quantity(int)"]),
+        ("shop.Item.Builder", ["set_sku(str)"]),
+    ]
+    assert project.cli("gaps").stdout.count("shop.Refund") == 1
+    assert "No message" in project.error("gaps", "--message", "Nope")
+
+
+ENCODER = """
+    from shop_pb2 import Address, Item, Order
+
+    def encode_address(street):
+        return Address(
+            street=street,
+        )
+
+    def encode_item(sku, quantity):
+        item = Item(sku=sku)
+        if quantity:
+            item.quantity = quantity
+        return item
+
+    def encode_payment(card, note):
+        return Order(card=card, status=1, note=note)
+"""
+ENCODER_TESTS = """
+    from encoder import *
+
+    def test_all():
+        assert encode_address("a").street and encode_item("s", 0).sku and encode_payment("c", "").card
+"""
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    home = Project(tmp_path_factory.mktemp("encoder")).with_pb2(SHOP + "message Spare { int32 a = 1; }")
+    home.write("encoder.py", ENCODER)
+    home.write("test_encoder.py", ENCODER_TESTS)
+    home.run(*PYTEST, options=["-o", "run"])
+    return home
+
+
+def test_gaps_lead_to_the_applications_own_lines_the_likeliest_bug_first(encoder):
+    found = gaps(encoder, "run")
+    shown = {
+        each["name"]: (each["function"], each["sites"][0]["line"], each["problem"]) for each in found if each["sites"]
+    }
+    assert found[0]["name"] == "shop.Address.zip"
+    assert shown["shop.Address.zip"] == (
+        "encode_address",
+        5,
+        "never written, though encode_address writes 1 of the message's 2 fields",
+    )
+    assert shown["shop.Item.quantity"] == ("encode_item", 11, "never written, though this line names it")
+    assert shown["shop.Order.note"] == ("encode_payment", 15, "only ever written with the default here")
+    assert list(dict.fromkeys(each["kind"] for each in found)) == [
+        "field",
+        "site",
+        "oneof_arm",
+        "enum_value",
+        "message",
+    ]
+    assert (found[-1]["name"], found[-1]["items"]) == ("shop", ["shop.Refund", "shop.Spare"])
+
+
+def test_a_direction_that_the_application_never_uses_is_folded_away(encoder):
+    assert not [each for each in gaps(encoder, "run") if "read" in each["problem"]]
+    folded = {each["name"]: each["problem"] for each in gaps(encoder, "run", "--all") if each["folded"]}
+    assert folded == {
+        "shop.Order.note": "never read",
+        "shop.Order.status": "never read",
+        "shop.Refund": "never used: 2 fields",
+        "shop.Spare": "never used: 1 field",
+    }
+    assert [each["name"] for each in gaps(encoder, "run", "--message", "Spare")] == ["shop.Spare"]
+
+
+def test_the_table_groups_by_function_and_shows_the_code(encoder):
+    text = encoder.cli("gaps", "run").stdout
+    assert "  In encode_address:\n    encoder.py:5  street=street,\n        shop.Address.zip: never written" in text
+    assert text.count("In encode_payment:") == 4 and "4 more gaps. See them with --all." in text
+    assert "try:" not in text
+
+
+def test_an_unasserted_line_comes_before_one_that_held_no_value(encoder):
+    shutil.copy(encoder.path / "run", encoder.path / "mutated")
+    as_if_mutated(encoder.path / "mutated", unasserted=["status", "note"])
+    assert [(each["name"], each["problem"]) for each in gaps(encoder, "mutated") if each["kind"] == "site"] == [
+        ("shop.Order.status", "no test fails if this write is dropped"),
+        ("shop.Order.note", "only ever written with the default here"),
+    ]
+
+
+def test_with_only_tests_every_gap_is_shown_and_a_default_is_no_value(project):
+    project.with_pb2().write("test_a.py", "from shop_pb2 import Item\ndef test_a():\n    assert not Item(sku='').sku\n")
+    project.run(*PYTEST)
+    assert {each["name"]: each["problem"] for each in gaps(project, "--message", "Item")} == {
+        "shop.Item.quantity": "never written or read",
+        "shop.Item.sku": "never held a value, only the default",
+    }
+
+
+def test_an_enum_that_no_field_uses_is_not_missed(project):
+    project.with_pb2(SHOP + "enum Version { V0 = 0; V1 = 1; }").run_script("import shop_pb2; shop_pb2.Order(status=1)")
+    report = project.report()
+    assert report["totals"]["enum_value"] == {"missed": 3, "covered": 1}
+    assert [each["seen"] for each in report["enum_values"] if each["enum"] == "shop.Version"] == [None, None]
+    assert "shop.Version" not in project.cli("gaps", "--all").stdout
