@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
@@ -76,8 +77,9 @@ def cli() -> None:
 
 
 def main() -> None:
-    # A large run makes millions of small objects and no cycles; the default setting would scan them over and over.
-    gc.set_threshold(200_000)
+    # A large run makes a million small objects that live to the end. Scanning them, now or on the way out, is waste.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     cli(prog_name="protocov")
