@@ -21,6 +21,7 @@ from protocov.cli import (
     gaps,
     generate,
     import_,
+    mutate,
     proxy,
     report,
     roundtrip,
@@ -31,7 +32,22 @@ from protocov.codegen.errors import SchemaError
 
 _COMMANDS = [
     each.command
-    for each in (demo, generate, run, roundtrip, audit, import_, proxy, combine, report, gaps, check, diff, serve)
+    for each in (
+        demo,
+        generate,
+        run,
+        mutate,
+        roundtrip,
+        audit,
+        import_,
+        proxy,
+        combine,
+        report,
+        gaps,
+        check,
+        diff,
+        serve,
+    )
 ]
 _CLOSED_PIPE, _INTERRUPTED = 141, 130
 

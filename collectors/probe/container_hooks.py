@@ -83,7 +83,7 @@ def _note_written(name: str, operation: str, call: Call) -> None:
     links.write(link, operation or field.write_operation, call.caller, populated)
     if name in ("add", "get_or_create"):
         _hand_out_new(link, call)
-        note_keywords(call.result, call.kwargs if name == "add" else {}, call.caller)
+        note_keywords(call.result, call.kwargs if name == "add" else {}, call.caller, (field.owner.name,))
     elif field.enum and call.args and name not in _BULK_WRITES and not isinstance(call.args[0], slice):
         field.note_enum((given,))
     elif field.enum:

@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from protocov.codegen.marks import RUNTIME_MODULE
+from protocov.collectors.mutation import ORDERS_FILE
 from protocov.collectors.probe import children, imports, journal, links, pb2_tracer, project_files, rpcs, runtimes
 from protocov.collectors.probe.exits import Exits
 from protocov.collectors.probe.unmocked import os, read_bytes
@@ -45,6 +46,11 @@ class Probe:
         journal.begin(folder)
         children.hide_added_variables()
         self._exits = Exits(self._save)
+        self._mutating = None
+        if os.path.exists(os.path.join(folder, ORDERS_FILE)):
+            from protocov.collectors.mutation.inside import Mutating
+
+            self._mutating = Mutating()
         if has_code:
             self._trace_lines()
         if hasattr(os, "fork"):
@@ -89,6 +95,8 @@ class Probe:
         journal.record_last("saved")
 
     def _trace_lines(self) -> None:
+        if self._mutating and self._mutating.is_trial:
+            return
         # Imported here so that a project with only `_pb2` classes does not pay for coverage.py.
         from protocov.collectors.probe.lines import Lines
 
@@ -127,6 +135,8 @@ class Probe:
             from protocov.collectors.probe.pytest_names import name_tests
 
             name_tests(manager, self)
+            if self._mutating:
+                self._mutating.join_pytest(manager)
 
     def _naming_test(self, original: Function) -> Function:
         def run(case: Any, *args: Any, **kwargs: Any) -> Any:

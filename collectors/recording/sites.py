@@ -14,6 +14,7 @@ from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run
 from protocov.collectors.probe.origins import Position
 from protocov.collectors.probe.traced_fields import Steps
+from protocov.collectors.probe.traced_files import BUILDERS
 from protocov.collectors.recording.keyword_lines import KeywordLines
 
 Fields = Mapping[tuple[str, str, str], Field]  # by the schema's key, the message and the name
@@ -77,12 +78,15 @@ def add_sites(run: Run, fields: Fields, accesses: Iterable[Access], root: Path) 
 def _without_idle_fetches(accesses: list[Access], fields: Fields) -> list[Access]:
     """`fill(order.address)` is a write. Where `fill` had nothing to write, it is no read of an empty address."""
     writes = {each.instruction for each in accesses if each.operation == "write"}
-    idle = writes - {each.instruction for each in accesses if each.operation == "read" and each.populated}
+    with_values = {each.instruction for each in accesses if each.operation == "read" and each.populated}
 
     def is_idle(access: Access) -> bool:
+        if access.operation != "read" or access.instruction not in writes:
+            return False
         owner = fields[access.key]
         is_composite = owner.value_kind == "message" or owner.label != "singular"
-        return is_composite and access.operation == "read" and access.instruction in idle
+        # Whatever a builder's setter fetches on its way is no read either.
+        return access.schema == BUILDERS or (is_composite and access.instruction not in with_values)
 
     return [each for each in accesses if not is_idle(each)]
 

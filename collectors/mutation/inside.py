@@ -1,0 +1,40 @@
+"""Puts a measured process under `mutate`'s orders."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from protocov.collectors.mutation.mutant import Mutant
+from protocov.collectors.mutation.orders import CLEAN, SURVEY, Orders, read_orders
+from protocov.collectors.probe import journal, links, origins, traced_fields
+from protocov.collectors.probe.unmocked import os
+
+# Tells a process that a shared fixture has started it.
+FIXTURE_VARIABLE = "PROTOCOV_FIXTURE"
+
+
+class Mutating:
+    def __init__(self) -> None:
+        origins.follows_builders = True
+        traced_fields.fixture = os.environ.get(FIXTURE_VARIABLE, "")
+        self.is_trial = obey().kind != CLEAN
+
+    def join_pytest(self, manager: Any) -> None:
+        """A pytest that a test or a fixture has started is only a part of that test."""
+        if journal.test or traced_fields.fixture:
+            return
+        from protocov.collectors.mutation.pytest_suite import SuiteRecorder
+        from protocov.collectors.mutation.pytest_trials import Trials
+
+        manager.register(SuiteRecorder(reports_tests=not self.is_trial))
+        if self.is_trial:
+            manager.register(Trials(read_orders(journal.folder)))
+
+
+def obey() -> Orders:
+    """Also in a fork of the pytest that serves, which finds new orders there."""
+    orders = read_orders(journal.folder)
+    links.confirm_all()
+    traced_fields.muted = orders.kind not in (CLEAN, SURVEY)
+    origins.set_mutant(Mutant(orders.target) if orders.target else None)
+    return orders

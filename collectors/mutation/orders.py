@@ -1,0 +1,66 @@
+"""How `mutate` and the measured processes talk: by files in the session's folder, which every wrapper lets through."""
+
+from __future__ import annotations
+
+from marshal import dumps, load, loads
+from typing import Any, NamedTuple
+
+from protocov.collectors.mutation import ORDERS_FILE
+from protocov.collectors.probe.project_files import MARSHAL_VERSION
+from protocov.collectors.probe.unmocked import io, os, read_bytes
+
+CLEAN = "clean"  # the run that is saved
+TRIAL = "trial"  # stops at the first failure, and records nothing
+SURVEY = "survey"  # goes on after failures, and records which tests reach what
+SERVE = "serve"  # collects, and then forks for each trial or survey
+
+# Named pipes between `mutate` and a pytest that serves.
+REQUESTS = "requests"
+REPLIES = "replies"
+READY = "ready"
+ENDED = "ended"
+_EVENTS_FILE = "events"
+
+
+class Target(NamedTuple):
+    """A site, as a process knows it."""
+
+    message: str
+    field: str
+    operation: str
+    ways: list[tuple[tuple[Any, ...], tuple[str | int, ...]]]  # positions, each with the steps to a keyword, if any
+
+
+class Orders(NamedTuple):
+    kind: str
+    target: Target | None = None
+    tests: tuple[str, ...] | None = None  # None for the whole command
+    left_out: tuple[str, ...] = ()  # of the whole command
+
+
+def write_orders(folder: str, orders: Orders) -> None:
+    """Also clears the events of the orders before."""
+    plain: Any = (orders.kind, orders.target and tuple(orders.target), orders.tests, orders.left_out)
+    with io.FileIO(os.path.join(folder, ORDERS_FILE), "w") as file:
+        file.write(dumps(plain, MARSHAL_VERSION))
+    io.FileIO(os.path.join(folder, _EVENTS_FILE), "w").close()
+
+
+def read_orders(folder: str) -> Orders:
+    kind, target, tests, left_out = loads(read_bytes(os.path.join(folder, ORDERS_FILE)))
+    return Orders(kind, target and Target(*target), tests, left_out)
+
+
+def report(folder: str, *event: Any) -> None:
+    with io.FileIO(os.path.join(folder, _EVENTS_FILE), "a") as file:
+        file.write(dumps(event, MARSHAL_VERSION))
+
+
+def read_events(folder: str) -> list[tuple[Any, ...]]:
+    data = io.BytesIO(read_bytes(os.path.join(folder, _EVENTS_FILE)))
+    events = []
+    while True:
+        try:
+            events.append(load(data))
+        except (EOFError, ValueError):  # the end, or half an event from a process that was killed
+            return events

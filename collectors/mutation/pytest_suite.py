@@ -1,0 +1,69 @@
+"""Records what `mutate` must know of a pytest suite: its order, its times, and who depends on which shared fixture."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from functools import partial
+from typing import Any
+
+import pytest
+
+from protocov.collectors.mutation.inside import FIXTURE_VARIABLE
+from protocov.collectors.mutation.orders import report
+from protocov.collectors.probe import journal, links, traced_fields
+from protocov.collectors.probe.unmocked import os
+
+
+def name_of(item: pytest.Item) -> str:
+    return item.nodeid.replace("\0", "")
+
+
+class SuiteRecorder:
+    def __init__(self, reports_tests: bool) -> None:
+        self._reports_tests = reports_tests
+        self._began = 0.0
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if not hasattr(session.config, "workerinput"):  # xdist's workers are one session with their controller
+            self._report("session")
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._report("order", [name_of(item) for item in session.items])
+
+    def pytest_runtest_logstart(self) -> None:
+        self._began = _now()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
+        if call.when == "teardown":
+            # The request also knows the fixtures that were asked for while the test ran.
+            fixtures = getattr(getattr(item, "_request", None), "fixturenames", ())
+            self._report("test", name_of(item), _now() - self._began, list(fixtures))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, None]:
+        if fixturedef.scope == "function":
+            yield
+            return
+        outer, began = traced_fields.fixture, _now()
+        # Finalizers run last to first, so these two enclose the fixture's own.
+        request.addfinalizer(partial(_enter, ""))
+        _enter(fixturedef.argname)
+        yield
+        _enter(outer)
+        request.addfinalizer(partial(_enter, fixturedef.argname))
+        self._report("fixture", fixturedef.argname, _now() - began)
+
+    def _report(self, *event: object) -> None:
+        if self._reports_tests:
+            report(journal.folder, *event)
+
+
+def _enter(fixture: str) -> None:
+    links.confirm_all()
+    traced_fields.fixture = os.environ[FIXTURE_VARIABLE] = fixture
+
+
+def _now() -> float:
+    """A clock that no test fakes."""
+    return os.times().elapsed

@@ -1,0 +1,122 @@
+"""Makes pytest run the tests that `mutate` asks for: once, or in a fork for each request after collecting once."""
+
+from __future__ import annotations
+
+import gc
+import sys
+import threading
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import pytest
+
+from protocov.collectors.mutation import inside
+from protocov.collectors.mutation.orders import ENDED, READY, REPLIES, REQUESTS, SERVE, TRIAL, Orders, report
+from protocov.collectors.mutation.pytest_suite import name_of
+from protocov.collectors.probe import journal
+from protocov.collectors.probe.unmocked import io, os
+
+# A trial must not overwrite the reports of the real run, nor wait for a debugger. Native tracebacks are the cheapest.
+_QUIET = {"xmlpath": None, "htmlpath": None, "report_log": None, "usepdb": False, "tbstyle": "native"}
+_WITHOUT_XDIST = {"numprocesses": 0, "dist": "no", "tx": []}
+
+
+class Trials:
+    def __init__(self, orders: Orders) -> None:
+        self._orders = orders
+        self._runs_everything = orders.kind != SERVE and orders.tests is None
+        self._has_failed = False
+        self._running = ""  # as `mutate` has named it
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, object, None]:
+        """A mutant that only lowers pytest-cov's figure has failed no test."""
+        early_config.known_args_namespace.cov_source = []
+        yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, object, None]:
+        vars(config.option).update(_QUIET, **({"maxfail": 1} if self._runs_everything else _WITHOUT_XDIST))
+        yield
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        items[:] = [item for item in items if name_of(item) not in self._orders.left_out]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Or `--last-failed` would remember the tests that noticed a mutant."""
+        if cache := getattr(session.config, "cache", None):
+            cache.set = lambda key, value: None
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        report(journal.folder, "started", self._running or nodeid.replace("\0", ""))
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self._fail(self._running or report.nodeid.replace("\0", ""))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        if self._runs_everything:
+            return None
+        items = {name_of(item): item for item in session.items}
+        if self._orders.kind != SERVE:
+            self._run(session, items, self._orders)
+        elif _can_fork():
+            self._serve(session, items)
+        return True
+
+    def _serve(self, session: pytest.Session, items: dict[str, pytest.Item]) -> None:
+        gc.freeze()  # or each fork's first collection would copy every page
+        requests, replies = (os.path.join(journal.folder, name) for name in (REQUESTS, REPLIES))
+        with io.FileIO(requests) as asking, io.FileIO(replies, "w") as answering:
+            answering.write(f"{READY}\n".encode())
+            while asking.read(1):
+                child = os.fork()
+                if not child:
+                    try:
+                        os.setsid()
+                        answering.write(f"{os.getpid()}\n".encode())
+                        asking.close()
+                        answering.close()
+                        self._run(session, items, inside.obey())
+                    finally:
+                        # Not the copy's `_exit`: the probe has hooked the real one, to save first.
+                        sys.modules["os"]._exit(0)
+                os.waitpid(child, 0)
+                answering.write(f"{ENDED}\n".encode())
+
+    def _run(self, session: pytest.Session, items: dict[str, pytest.Item], orders: Orders) -> None:
+        tests: Sequence[str] = orders.tests or ()
+        # xdist adds "@group" to the names in the clean run.
+        chosen = [items.get(name) or items.get(name.rpartition("@")[0]) for name in tests]
+        try:
+            for name, item, following in zip(tests, chosen, [*chosen[1:], None], strict=False):
+                self._running = name
+                if item is None:  # its name changes from run to run
+                    self._fail(name)
+                else:
+                    session.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+                if self._has_failed and orders.kind == TRIAL:
+                    return
+            report(journal.folder, "finished")
+        finally:
+            with suppress(Exception):  # the verdict is in, and what a mutant has broken may not come down cleanly
+                session._setupstate.teardown_exact(None)
+
+    def _fail(self, test: str) -> None:
+        self._has_failed = True
+        report(journal.folder, "failed", test)
+
+
+def _can_fork() -> bool:
+    """A fork has none of its parent's threads, and gRPC has some of its own once there is a channel or a server."""
+    if threading.active_count() > 1:
+        return False
+    grpc: Any = sys.modules.get("grpc")
+    if not hasattr(grpc, "aio"):
+        return True
+    kinds = (grpc.Channel, grpc.Server, grpc.aio.Channel, grpc.aio.Server)
+    return not any(issubclass(kind, kinds) for kind in set(map(type, gc.get_objects())))

@@ -1,0 +1,216 @@
+"""`protocov mutate`: that its verdicts hold for awkward suites, and its options."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from protocov.analytics.store.project import run_or_newest
+from protocov.analytics.store.reader import read_run
+from support import PROTOCOV, PYTEST, SHOP, environment
+
+APP = """
+from shop_pb2 import Order
+
+def build():
+    return Order(
+        id="a",
+        note="fragile",
+        cents=0,
+    )
+"""
+TESTS = "import app\ndef test_id():\n    assert app.build().id == 'a'\n"
+VERDICTS = {"id": True, "note": False, "cents": False}
+NO_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+
+@pytest.fixture
+def shop(project):
+    project.with_pb2().write("app.py", APP)
+    project.write("test_app.py", TESTS)
+    return project
+
+
+def mutate(project, *options, command=PYTEST, status=0, env=NO_PLUGINS):
+    return project.shell(*PROTOCOV, "mutate", "-o", "run", *options, "--", *command, status=status, env=env)
+
+
+def verdicts(project, name="run"):
+    return {site.name: site.fact("asserted") for site in read_run(run_or_newest(project.path / name)).sites()}
+
+
+def test_it_ends_with_the_unasserted_lines(shop):
+    shop.write("conftest.py", "with open('collections', 'a') as file:\n    file.write('.')\n")
+    result = mutate(shop)
+    assert verdicts(shop) == VERDICTS
+    assert result.stdout.splitlines()[-6:] == [
+        "No test asserts 2 sites:",
+        "  app.py:6: every test passes without writing Order.note",
+        '      note="fragile",',
+        "  app.py:7: no test writes a value to Order.cents",
+        "      cents=0,",
+        "",
+    ]
+    assert (shop.path / "collections").read_text() == ".."  # the clean run, and once for all trials
+
+
+def test_the_help_warns_of_real_services(project):
+    assert "never mutate tests that reach real services" in " ".join(project.cli("mutate", "--help").stdout.split())
+
+
+def test_nothing_is_tried_if_the_clean_run_fails(shop):
+    shop.write("test_broken.py", "def test_broken():\n    assert False\n")
+    assert "no site was tried" in mutate(shop, status=1).stderr
+    assert set(verdicts(shop).values()) == {None}
+
+
+def test_another_runner_runs_again_for_each_site(shop):
+    result = mutate(shop, command=[sys.executable, "-c", "import test_app; test_app.test_id()"])
+    assert (verdicts(shop), "slower" in result.stderr) == (VERDICTS, True)
+
+
+def test_a_command_that_passes_only_once_gives_no_verdict(shop):
+    once = "import os, app; app.build(); os.mkdir('ran')"
+    assert "fails when it is run again" in mutate(shop, command=[sys.executable, "-c", once]).stderr
+    assert verdicts(shop) == {"id": None, "note": None, "cents": False}
+
+
+AWKWARD_TESTS = {
+    "needs the test before it": "ran = []\ndef test_1():\n    ran.append(1)\ndef test_2():\n    app.build()\n    assert ran\n",
+    "passes only once": "def test_once():\n    app.build()\n    os.mkdir('ran')\n",
+    "passes every other time": "def test_toggle():\n    app.build()\n    if os.path.exists('ran'):\n        os.rmdir('ran')\n        assert False\n    os.mkdir('ran')\n",
+    "changes its name": "@pytest.mark.parametrize('name', [os.urandom(4).hex()])\ndef test_named(name):\n    app.build()\n",
+}
+
+
+@pytest.mark.parametrize("kind", AWKWARD_TESTS)
+def test_a_test_that_fails_without_a_mutant_notices_nothing(shop, kind):
+    shop.write("test_awkward.py", "import os, pytest, app\n" + AWKWARD_TESTS[kind])
+    assert "also failed without a mutant" in mutate(shop).stderr
+    assert verdicts(shop) == VERDICTS
+
+
+def test_no_mutant_leaves_state_for_the_next(shop):
+    shop.write(
+        "test_app.py",
+        "import app\nbuilt = []\ndef test_id():\n    built.append(app.build())\n    assert [each.id for each in built] == ['a']\n",
+    )
+    assert "warning" not in mutate(shop, "--jobs", "2").stderr
+    assert verdicts(shop) == VERDICTS
+
+
+def test_a_hang_and_a_crash_are_noticed_and_fixtures_are_torn_down(shop):
+    shop.write(
+        "test_app.py",
+        """
+        import os, time, pytest, app
+
+        @pytest.fixture(scope="session")
+        def lock():
+            os.mkdir("lock")
+            yield
+            os.rmdir("lock")
+
+        def test_crash():
+            if not app.build().note:
+                os.kill(os.getpid(), 9)
+
+        def test_hang(lock):
+            while not app.build().id:
+                time.sleep(0.1)
+        """,
+    )
+    assert "warning" not in mutate(shop).stderr
+    assert verdicts(shop) == {"id": True, "note": True, "cents": False}
+
+
+def test_a_site_in_a_child_process_is_mutated_there(shop):
+    child = "import app; print(app.build().id)"
+    shop.write(
+        "test_app.py",
+        f"import subprocess, sys\ndef test_id():\n    assert subprocess.check_output([sys.executable, '-c', {child!r}]).strip() == b'a'\n",
+    )
+    mutate(shop)
+    assert verdicts(shop) == VERDICTS
+
+
+def test_a_grpc_server_that_starts_on_import_is_not_forked(shop):
+    shop.write("shop.proto", SHOP + "service Shop { rpc Get(Refund) returns (Order); }")
+    shop.protoc("--python_out=.", "--grpc_python_out=.", "shop.proto")
+    shop.write(
+        "test_app.py",
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        import grpc, app, shop_pb2, shop_pb2_grpc
+
+        class Shop(shop_pb2_grpc.ShopServicer):
+            def Get(self, request, context):
+                return app.build()
+
+        server = grpc.server(ThreadPoolExecutor(1))
+        shop_pb2_grpc.add_ShopServicer_to_server(Shop(), server)
+        channel = grpc.insecure_channel(f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}", [("grpc.enable_http_proxy", 0)])
+        server.start()
+
+        def test_id():
+            assert shop_pb2_grpc.ShopStub(channel).Get(shop_pb2.Refund(), timeout=30).id == "a"
+        """,
+    )
+    assert "each trial starts it anew" in mutate(shop).stderr
+    assert verdicts(shop) == VERDICTS
+
+
+def test_the_plugins_of_the_real_run_do_not_spoil_trials_or_get_spoiled(shop):
+    plugins = [
+        "-p",
+        "xdist",
+        "-p",
+        "pytest_cov",
+        "-n",
+        "1",
+        "--cov=app",
+        "--cov-fail-under=100",
+        "--junitxml=junit.xml",
+    ]
+    result = mutate(shop, command=[sys.executable, "-m", "pytest", *plugins])
+    assert (verdicts(shop), "whole command" in result.stderr) == (VERDICTS, False)
+    assert 'failures="0" skipped="0" tests="1"' in (shop.path / "junit.xml").read_text()
+    assert not (shop.path / ".pytest_cache/v/cache/lastfailed").exists()
+
+
+def test_shards_combine_to_the_whole(shop):
+    parts = []
+    for number in (1, 2):
+        shop.shell(*PROTOCOV, "mutate", "-o", number, "--shard", f"{number}/2", "--", *PYTEST, env=NO_PLUGINS)
+        parts.append({name for name, verdict in verdicts(shop, str(number)).items() if verdict is not None})
+    shop.cli("combine", "1", "2", "-o", "both")
+    assert (verdicts(shop, "both"), parts[0] & parts[1]) == (VERDICTS, set())
+
+
+def test_since_tries_the_lines_that_the_branch_changed(shop):
+    git = "git -c user.name=a -c user.email=a@example.com"
+    shop.shell("sh", "-ec", f"git init -qb main; git add .; {git} commit -qm a; git checkout -qb change")
+    shop.write("app.py", "# moved down\n" + APP.replace("fragile", "handle with care"))
+    mutate(shop, "--since", "main")
+    assert verdicts(shop) == {"id": None, "note": False, "cents": None}
+    assert "--since nowhere" in shop.error("mutate", "--since", "nowhere", "--", "true")
+
+
+@pytest.mark.parametrize("shard", ["0/2", "3/2", "2", "a/b"])
+def test_a_wrong_shard_is_refused_before_the_tests_run(project, shard):
+    assert "from 1/4 to 4/4" in project.error("mutate", "--shard", shard, "--", "no-such-command")
+
+
+def test_ctrl_c_keeps_what_is_known(shop):
+    waiting = (
+        "def test_note():\n    if not app.build().note:\n        open('waiting', 'w').close()\n        time.sleep(60)\n"
+    )
+    shop.write("test_app.py", "import time\n" + TESTS + waiting)
+    command = [*PROTOCOV, "mutate", "-o", "run", "--", *PYTEST]
+    with subprocess.Popen(command, cwd=shop.path, env=environment(**NO_PLUGINS), stdout=subprocess.DEVNULL) as process:
+        while not (shop.path / "waiting").exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+    assert (process.returncode, verdicts(shop)) == (130, {"id": True, "note": None, "cents": False})
