@@ -18,6 +18,7 @@ from typing import Any
 
 import coverage
 from coverage.disposition import disposition_init
+from coverage.exceptions import ConfigError
 
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.greenlets import follow_switches
@@ -59,12 +60,12 @@ class LineTracer:
     def _start(self) -> None:
         concurrency = ["thread", "greenlet"] if find_spec("greenlet") else ["thread"]
         tracer: Any = coverage.Coverage(data_file=None, branch=True, config_file=False, concurrency=concurrency)
-        with suppress(coverage.CoverageException):  # an older one has no other core
+        with suppress(ConfigError):  # an older one has no other core
             tracer.set_option("run:core", "ctrace")  # from Python 3.14, the default one cannot tell tests apart
         tracer.set_option("run:disable_warnings", ["trace-changed"])
+        tracer.get_data().add_arcs = self._add_arcs
         tracer._should_trace = self._should_trace
         tracer._file_mapper = str
-        tracer.get_data().add_arcs = self._add_arcs
         self._coverage = tracer
         tracer.start()
         if "greenlet" in concurrency:

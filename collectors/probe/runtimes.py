@@ -42,7 +42,8 @@ def record_other_messages() -> None:
         return
     for module in list(sys.modules.values()):
         namespace = vars(module) if type(module) is ModuleType else {}
-        path = project_path(str(namespace.get("__file__") or ""))
+        # A script has lost its `__file__` by the time that the process ends.
+        path = project_path(str(namespace.get("__file__") or getattr(namespace.get("__loader__"), "path", "")))
         # Not isinstance, which a lazy proxy would answer by evaluating itself.
         classes = [value for value in list(namespace.values()) if issubclass(type(value), type)] if path else []
         for cls in classes:
@@ -52,8 +53,8 @@ def record_other_messages() -> None:
 
 
 def _note_other_runtime(module: Any) -> None:
-    # A project may have a package called `protobuf` of its own.
-    if (file := getattr(module, "__file__", None)) and not project_path(file):
+    # A project may keep its `_pb2` modules in a package called `protobuf`.
+    if module.__name__ != "protobuf" or (hasattr(module, "Message") and not project_path(module.__file__)):
         _loaded.add(module.__name__)
         journal.record("other runtime", _OTHER_RUNTIMES[module.__name__])
 

@@ -19,7 +19,7 @@ from protocov.collectors.recording.checkout_modules import CheckoutModules
 from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module, python_files, relative_path
 from protocov.collectors.recording.examples import Examples
 from protocov.collectors.recording.journals import read_journals
-from protocov.collectors.recording.processes import Processes
+from protocov.collectors.recording.processes import NOTHING_LOADED, Processes
 from protocov.collectors.recording.python_files import BuilderModule, measure_builders, measure_handwritten
 from protocov.collectors.recording.rpc_facts import add_named_services, add_rpc_facts
 from protocov.collectors.recording.schema_facts import ProtoFinder, add_accessor_facts, describe
@@ -38,6 +38,7 @@ class Assembly:
         self.warn = info.notes.append
         self.journals = read_journals(scratch)
         found = list(files_below(scope.folder, ".py", ".proto"))
+        self.saw_code = bool(self.journals.schemas or self.journals.digests)
         self.processes = Processes(self.journals.processes, scope.root)
         self.protos = ProtoFinder(scope.proto_paths, found)
         sources = python_files(scope.sources)
@@ -69,14 +70,15 @@ class Assembly:
             run.schemas.sort(key=lambda schema: (schema.source.name, schema.name, schema.module_path))
         if run.is_empty() and not run.info.refusals:
             self.refuse(NO_MESSAGES)
+        elif not (self.saw_code or run.info.refusals):
+            self.warn(NOTHING_LOADED)
         return run
 
     def _processes_were_measured(self) -> bool:
         if not (self.scratch / journal.INTACT_FILE).exists():
             self.refuse(f"Measurements could not be written to {self.scratch.parent}. Free some space, or set TMPDIR.")
             return False
-        saw_code = bool(self.journals.schemas or self.journals.digests)
-        if reason := self.processes.why_nothing_was_measured(saw_code):
+        if reason := self.processes.why_nothing_was_measured(self.saw_code):
             self.refuse(reason)
         return not reason
 
@@ -160,7 +162,7 @@ class Assembly:
         if note and not has_own and (self.processes.other_messages or self.scope.schema or not self.result.schemas):
             self.refuse(note)
             self.result.schemas.clear()
-        elif self.processes.other_messages:
+        elif note:
             self.warn(note)
 
     def _describe(self, file: File, source: Source, dialect: str, module: str, module_path: str = "") -> SchemaFile:

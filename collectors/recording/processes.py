@@ -13,10 +13,12 @@ from protocov.codegen.model import File
 from protocov.collectors.recording.discovery import relative_path
 
 _NAMES_SHOWN = 3
-_NO_PYTHON = (
-    "Nothing was measured: the probe reached no Python. If the command starts one, it must keep PYTHONPATH "
-    "(write PYTHONPATH=src:$PYTHONPATH) and the variable PROTOCOV_SESSION, and pass none of -E, -I and -S."
+_HOW_TO_REACH = (
+    "must keep the old PYTHONPATH (as in PYTHONPATH=src:$PYTHONPATH) and the variable PROTOCOV_SESSION, "
+    "and pass Python none of -E, -I and -S."
 )
+_NO_PYTHON = f"Nothing was measured: the probe reached no Python 3. A command that starts one {_HOW_TO_REACH}"
+NOTHING_LOADED = f"None of the measured code was seen to load. If the tests did load it, the command {_HOW_TO_REACH}"
 
 
 @dataclass
