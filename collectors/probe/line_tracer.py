@@ -82,10 +82,10 @@ class LineTracer:
         return disposition
 
     def _add_arcs(self, arcs: Mapping[str, Collection[tuple[int, int]]]) -> None:
-        if _TRIAL_FILE in arcs:
-            self._passed_trial = (-1, 1) in arcs[_TRIAL_FILE]
-        elif arcs:
-            journal.record("arcs", journal.test, {path: list(taken) for path, taken in arcs.items()})
+        by_file = {path: list(taken) for path, taken in arcs.items() if taken}
+        self._passed_trial |= (-1, 1) in by_file.pop(_TRIAL_FILE, ())
+        if by_file:
+            journal.record("arcs", journal.test, by_file)
 
     def _noticing_others(self, original: Function) -> Function:
         def start(other: coverage.Coverage) -> Any:

@@ -94,6 +94,8 @@ class Session:
 
         for name in _NEEDED_AFTERWARDS:
             importlib.import_module(f"protocov.{name}")
+        if self.scope.sources:
+            importlib.import_module("protocov.collectors.recording.python_source")
         for path in self._builder_paths:
             # The command may be rewriting it. `finish` reads it again, and reports what is wrong.
             with suppress(OSError, InputError):

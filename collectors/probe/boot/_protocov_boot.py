@@ -11,7 +11,7 @@ def boot() -> None:
     session = os.environ.get("PROTOCOV_SESSION", "")
     try:
         _lend()
-        if sys.version_info < (3, 11):  # noqa: UP036
+        if sys.version_info < (3, 11):
             _stand_by(session)
         elif session:
             from protocov.collectors.probe import startup
