@@ -11,7 +11,9 @@ from protocov.analytics.store.reader import read_run
 from protocov.codegen.pb2_source import embedded_file, files_of
 from support import SHOP
 
-AUDIT = 'syntax = "proto3"; package audit; message Entry { string who = 1; message Note {} map<string, string> tags = 2; }'
+AUDIT = (
+    'syntax = "proto3"; package audit; message Entry { string who = 1; message Note {} map<string, string> tags = 2; }'
+)
 PROTO_PLUS = """
     import proto
 
@@ -82,7 +84,10 @@ def test_a_module_is_found_in_the_projects_environment_without_running_it(projec
     site_packages = ".venv/lib/python3.13/site-packages"
     with_audit(project, f"{site_packages}/library").write(".venv/pyvenv.cfg", "")
     project.write(f"{site_packages}/library/__init__.py", "raise SystemExit('it must not be imported')")
-    project.write("log.proto", 'syntax = "proto3"; import "audit.proto"; import "shop.proto"; message Log { audit.Entry entry = 1; }')
+    project.write(
+        "log.proto",
+        'syntax = "proto3"; import "audit.proto"; import "shop.proto"; message Log { audit.Entry entry = 1; }',
+    )
     project.protoc(f"--python_out={site_packages}/library", "log.proto")
     monkeypatch.chdir(project.path)
     (file,) = files_of("library.log_pb2")
