@@ -11,18 +11,42 @@ from protocov.analytics.errors import InputError
 from protocov.cli import serve
 from protocov.cli.shared import PATH, say
 
-_MARK = ".protocov-demo"
+_INSTALLED = Path(__file__).parents[1]
 _PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "no:dash"]
 
 
 @click.command("demo")
-@click.argument("folder", metavar="[DIR]", type=PATH, default="protocov-demo")
+@click.argument("folder", metavar="[DIR]", type=PATH, required=False)
+@click.option(
+    "--example",
+    type=click.Choice(["yarn", "orders"], case_sensitive=False),
+    default="yarn",
+    help="Hadoop YARN's records on generated builders, or a small gRPC service on stock classes [default: yarn].",
+)
 @click.option("--no-serve", is_flag=True, help="Record the runs, but do not open the dashboard.")
-@click.option("--with-bug", is_flag=True, help="Also run the example converter that loses a field.")
+@click.option("--with-bug", is_flag=True, help="Also run YARN's converter that loses a field. Orders always has one.")
 @click.pass_context
-def command(context: click.Context, folder: Path, no_serve: bool, with_bug: bool) -> None:
-    """Try the bundled example, Hadoop YARN's records."""
-    _copy_example(folder)
+def command(context: click.Context, folder: Path | None, example: str, no_serve: bool, with_bug: bool) -> None:
+    """Try a bundled example.
+
+    It is copied to DIR, by default protocov-demo for YARN and protocov-orders for the orders.
+    """
+    if example == "orders":
+        folder = folder or Path("protocov-orders")
+        _run_orders(folder)
+    else:
+        folder = folder or Path("protocov-demo")
+        _run_yarn(folder, with_bug)
+    if no_serve:
+        say(f"To browse the runs: cd {folder} && protocov serve")
+    else:
+        context.invoke(serve.command, places=(folder,), config=folder / "protocov.toml")
+
+
+def _run_yarn(folder: Path, with_bug: bool) -> None:
+    _reserve(folder, mark=".protocov-demo")
+    _copy(_INSTALLED / "protos", folder)
+    _copy(_INSTALLED / "data", folder / "data")
     _step(folder, "Generate builders", "generate", "schema", "--out", "gen")
     report = ["data/federation-jacoco.xml", "--schema", "data/federation.proto"]
     _step(folder, "Import a JaCoCo report of generated Java", "import", *report, "--label", "Java, from JaCoCo")
@@ -36,22 +60,29 @@ def command(context: click.Context, folder: Path, no_serve: bool, with_bug: bool
     _step(folder, "What to test next", "gaps", "--limit", "3")
     if not with_bug:
         say("To see a converter lose a field, run the demo again with --with-bug.")
-    if no_serve:
-        say(f"To browse the runs: cd {folder} && protocov serve")
-    else:
-        context.invoke(serve.command, places=(folder,), config=folder / "protocov.toml")
 
 
-def _copy_example(folder: Path) -> None:
-    """Adds only what is missing, so that edits to an earlier copy are kept."""
-    if folder.exists() and not (folder / _MARK).exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists and is not an earlier demo. Name an empty or new folder.")
+def _run_orders(folder: Path) -> None:
+    _reserve(folder, mark=".protocov-demo-orders")
+    _copy(_INSTALLED / "protos" / "orders", folder)
+    mutated, audited = "mutated.protocov", "audited.protocov"
+    _step(folder, "Run the tests, then drop each field in turn", "mutate", "-o", mutated, "--", *_PYTEST)
+    _step(folder, "Round-trip the converters; one field is lost", "audit", "-o", audited, "--", *_PYTEST, expected=1)
+    _step(folder, "Join the two runs", "combine", mutated, audited, "-o", ".protocov/orders.protocov")
+    _step(folder, "What to test next", "gaps")
+
+
+def _reserve(folder: Path, mark: str) -> None:
+    if folder.exists() and not (folder / mark).exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an earlier demo of this example. Name an empty or new folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / _MARK).touch()
-    skipped = shutil.ignore_patterns("__pycache__", "gen", ".*", "py.typed")
-    installed = Path(__file__).parents[1]
-    for name, target in (("protos", folder), ("data", folder / "data")):
-        shutil.copytree(installed / name, target, ignore=skipped, copy_function=_copy_if_missing, dirs_exist_ok=True)
+    (folder / mark).touch()
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Adds only what is missing, so that edits to an earlier copy are kept. The orders lie in YARN's folder."""
+    skipped = shutil.ignore_patterns("__pycache__", "gen", ".*", "py.typed", "orders")
+    shutil.copytree(source, target, ignore=skipped, copy_function=_copy_if_missing, dirs_exist_ok=True)
 
 
 def _copy_if_missing(source: str, target: str) -> None:

@@ -32,13 +32,14 @@ def proxied():
             listening(sys.executable, __file__) as server,
             listening("protocov", "proxy", "--to", server.address, "--schema", folder, cwd=folder) as ours,
         ):
-            yield ours, server, lambda parts: job(act="a", size=1, parts=[part] * parts).SerializeToString()
+            yield ours, server, lambda parts, load=b"": job(size=1, parts=[part] * parts, load=load).SerializeToString()
 
 
 def proxy():
     with proxied() as (ours, server, request), listening(sys.executable, __file__, server.address) as relay:
         for work, timed, message, times in (
             ("a call of 60 bytes", unary, request(3), 400),
+            ("a call of 1 MB of bytes", unary, request(3, bytes(10**6)), 50),
             ("a call of 90 kB with 5,000 sub-messages", unary, request(5000), 100),
             ("a message of a stream", stream, request(3), 1000),
         ):

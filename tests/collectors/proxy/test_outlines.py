@@ -39,7 +39,7 @@ def test_random_messages(depot):
             size=pick.randrange(4),
             rank=pick.choice([None, 0, -1]),
             parts=[random_part(pick) for _ in range(pick.randrange(4))],
-            spares={str(key): random_part(pick) for key in range(pick.randrange(3))},
+            spares={str(key): depot.types.Part(**random_part(pick)) for key in range(pick.randrange(3))},
         )
         found = sightings(depot.schema, "depot.Job", job.SerializeToString())
         assert {each for each in found if not each[0].endswith("Entry")} == set(set_in(job)), seed
