@@ -37,6 +37,7 @@ class _Removal:
     messages: set[Message] = field(default_factory=set)
     items: set[Item] = field(default_factory=set)
     methods: set[Method] = field(default_factory=set)
+    unloaded: set[str] = field(default_factory=set)  # messages
 
     def names(self) -> list[str]:
         """What goes, each thing under the name of the largest part that goes with it."""
@@ -47,7 +48,7 @@ class _Removal:
             for method in self.methods
             if method.owner.message not in messages and _subject(method) not in items
         }
-        return sorted(messages | items | methods)
+        return sorted(messages | items | methods | self.unloaded)
 
 
 def apply_exclusions(run: Run, exclusions: Sequence[Exclusion], exclude_deprecated: bool) -> None:
@@ -57,8 +58,6 @@ def apply_exclusions(run: Run, exclusions: Sequence[Exclusion], exclude_deprecat
     run.excluded = [Excluded(what, reason, removal.names()) for what, reason, removal in removals]
     for _, _, removal in removals:
         _remove(run, removal)
-    is_gone = matcher(each.message for each in exclusions if each == Exclusion(each.reason, each.message))
-    run.unloaded = [each for each in run.unloaded if not is_gone(each.message)]
 
 
 def keep_only_classes(run: Run, pattern: str) -> None:
@@ -116,6 +115,7 @@ def _matched(run: Run, exclusion: Exclusion) -> _Removal:
     removal = _Removal(items={each for each in run.fields() if is_chosen(each.owner, each.name)}, methods=methods)
     if not exclusion.field:
         removal.messages = {message for message in run.messages() if is_message(message.name)}
+        removal.unloaded = {each.message for each in run.unloaded if is_message(each.message)}
         names = {message.name for message in removal.messages}
         removal.items.update(
             value for value in run.enum_values() if is_message(value.owner) or value.owner.rpartition(".")[0] in names
@@ -161,6 +161,7 @@ def _deprecated(run: Run) -> _Removal:
 
 
 def _remove(run: Run, removal: _Removal) -> None:
+    run.unloaded = [each for each in run.unloaded if each.message not in removal.unloaded]
     for schema in run.schemas:
         schema.messages = [each for each in schema.messages if each not in removal.messages]
         schema.enum_values = [each for each in schema.enum_values if each not in removal.items]

@@ -99,4 +99,4 @@ def test_combine_and_html(go, runs):
     assert go.report("all")["totals"]["statement"] == {"missed": 1, "covered": 9}
     for run in ("a", "all"):
         html = go.cli("report", run, "--format", "html").stdout
-        assert "Missed statements" in html and "GetNote()" in html and "Nothing to show" not in html
+        assert "Missed statements" in html and "GetNote()" in html and "shop.Order.note" in html

@@ -82,6 +82,16 @@ def reports():
     faster("Static HTML, 100,000 methods; peer: `coverage html`", ours, cost(folder, "coverage html -q"))
 
 
+def starting():
+    folder = Path(SCRATCH.name, "small")
+    folder.mkdir()
+    shutil.copy(TESTS / "fixtures" / "shop.proto", folder)
+    cost(folder, "protocov roundtrip shop.proto")
+    for command in ("report", "gaps", "check --min field=1"):
+        costs = in_turns(folder, f"protocov {command}", 'python -c "import google.protobuf.descriptor_pb2"', repeats=15)
+        relative(f"`{command.split()[0]}` on a small run; peer: importing `descriptor_pb2`", *costs)
+
+
 def published():
     """Real packages' own tests. This section downloads them with pip."""
     for release, (needs, tests) in workloads.PUBLISHED.items():
@@ -234,7 +244,19 @@ def dashboard():
 
 SECTIONS = {
     each.__name__: each
-    for each in (reports, scaling, tracing, published, example, jacoco, runtime, dashboard, proxy, proxy_memory)
+    for each in (
+        reports,
+        starting,
+        scaling,
+        tracing,
+        published,
+        example,
+        jacoco,
+        runtime,
+        dashboard,
+        proxy,
+        proxy_memory,
+    )
 }
 
 if __name__ == "__main__":

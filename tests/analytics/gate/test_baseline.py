@@ -147,3 +147,28 @@ def test_github_gets_the_ten_annotations_that_matter(project):
     annotations = [line for line in output.splitlines() if line.startswith("::error")]
     assert len({line.partition(",title")[0] for line in annotations}) == len(annotations) == 10
     assert "field shop.Order.note is untested" in annotations[0]
+
+
+def test_a_module_that_is_no_longer_loaded_fails_while_it_is_in_the_project(project):
+    project.with_pb2().write(
+        "extra.proto", 'syntax = "proto3"; package t; message T { int32 a = 1; E e = 2; } enum E { Z = 0; }'
+    )
+    project.protoc("--python_out=.", "extra.proto")
+    project.write("old_copy/shop_pb2.py", (project.path / "shop_pb2.py").read_bytes())
+    project.run_script("import shop_pb2, extra_pb2; extra_pb2.T(a=1)", options=["-o", "old"])
+    project.cli("check", "old", "--update-baseline", "b.txt")
+    lines = (project.path / "b.txt").read_text().splitlines(keepends=True)
+    project.write("format-1.txt", "".join(line for line in lines if line.startswith("field")))
+    project.run_script("import shop_pb2")
+    for baseline in ("b.txt", "format-1.txt", "old"):
+        (failure,) = failures(project, "--baseline", baseline)
+        assert failure.startswith("extra_pb2.py is no longer loaded, so nothing tests t.T")
+    diff = project.cli("diff", "old").stdout
+    assert "no longer loaded" in diff and "removed" not in diff
+
+    project.write("excluded.toml", 'exclude = [{message = "t.*", reason = "retired"}]')
+    assert "matches nothing" not in project.cli("check", "--baseline", "b.txt", "--config", "excluded.toml").stderr
+    (project.path / "extra_pb2.py").unlink()
+    project.run_script("import shop_pb2")
+    project.cli("check", "--baseline", "b.txt")
+    assert "removed" in project.cli("diff", "old").stdout
