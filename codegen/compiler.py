@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -12,11 +10,11 @@ from pathlib import Path
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
+from protocov.codegen.compile_errors import explain
 from protocov.codegen.errors import SchemaError
+from protocov.codegen.leniency import text_for_buf
 from protocov.codegen.model import WELL_KNOWN_FILES
 from protocov.codegen.stubs import stub_source
-
-_ERRORS_SHOWN = 10
 
 
 def compile_files(
@@ -29,7 +27,7 @@ def compile_files(
             staged = root / name
             staged.parent.mkdir(parents=True, exist_ok=True)
             if name in sources:
-                shutil.copyfile(sources[name], staged)
+                staged.write_bytes(text_for_buf(sources[name].read_bytes()))
             else:
                 staged.write_text(stub_source(compiled[name]), encoding="utf-8")
         (root / "buf.yaml").write_text("version: v2\n")
@@ -40,7 +38,8 @@ def compile_files(
             env={**os.environ, "BUF_CACHE_DIR": str(Path(scratch, "cache"))},
         )
     if result.returncode:
-        raise SchemaError(_explain((result.stderr + result.stdout).decode(errors="replace"), sources))
+        output = (result.stderr + result.stdout).decode(errors="replace")
+        raise SchemaError(explain(output, sources, {*sources, *compiled}))
     return list(FileDescriptorSet.FromString(result.stdout).file)
 
 
@@ -50,19 +49,3 @@ def _buf() -> str:
     # The folder of scripts need not be on PATH, so ask the package where it put the program.
     files = metadata.files("buf-bin") or []
     return next(str(file.locate()) for file in files if file.name in ("buf", "buf.exe"))
-
-
-def _explain(output: str, sources: Mapping[str, Path]) -> str:
-    problems = []
-    for line in output.splitlines():
-        if not line.startswith("{"):
-            problems.append(line)
-            continue
-        error = json.loads(line)
-        name = error.get("path", "")
-        place = f"{sources.get(name, name)}:{error.get('start_line', 1)}:{error.get('start_column', 1)}"
-        advice = ". Pass the folder that holds it with -I." if "does not exist" in error["message"] else ""
-        problems.append(f"{place}: {error['message']}{advice}")
-    if len(problems) > _ERRORS_SHOWN:
-        problems[_ERRORS_SHOWN:] = [f"and {len(problems) - _ERRORS_SHOWN} more"]
-    return "The schema does not compile:\n" + "\n".join(problems)

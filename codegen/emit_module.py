@@ -9,6 +9,7 @@ from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
 
 from protocov.codegen.emit_classes import MessageEmitter, emit_enum
 from protocov.codegen.errors import SchemaError
+from protocov.codegen.leniency import default_json_name
 from protocov.codegen.marks import MAP_SUFFIX, MARK, ONLY_IMPORTED, RUNTIME_MODULE
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.module_files import map_text
@@ -116,8 +117,7 @@ def _portable(proto: FileDescriptorProto) -> bytes:
     if bare.syntax == "proto2":
         bare.ClearField("syntax")
     for field in _all_fields(bare.message_type, bare.extension):
-        first, *rest = field.name.split("_")
-        if field.json_name == first + "".join(word[:1].upper() + word[1:] for word in rest):
+        if field.json_name == default_json_name(field.name):
             field.ClearField("json_name")
     return bare.SerializeToString(deterministic=True)
 

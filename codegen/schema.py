@@ -7,18 +7,22 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from google.protobuf import descriptor_pool
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from protocov.codegen import pb2_modules
 from protocov.codegen.compiler import compile_files
 from protocov.codegen.errors import SchemaError
+from protocov.codegen.leniency import allow_json_conflicts
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.proto_text import imports_of
 
 MAX_FILE_BYTES = 64 * 2**20
+_BUF_EXTENSION = 8042
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ def checked_schema(
         raise SchemaError(f"Imports form a cycle: {' -> '.join(error.args[1])}. Remove one.") from error
     pool = descriptor_pool.DescriptorPool()
     for name in order:
+        allow_json_conflicts(by_name[name].message_type)
         try:
             pool.AddSerializedFile(by_name[name].SerializeToString())
         except Exception as error:  # each runtime raises its own types
@@ -138,7 +143,8 @@ class _Loader:
             )
         for proto in protos:
             self.compiled[proto.name] = proto
-            self.named_compiled.add(proto.name)
+            if not _is_marked_as_import(proto):
+                self.named_compiled.add(proto.name)
 
     def _sources_with_imports(self) -> dict[str, Path]:
         imported: dict[str, Path] = {}
@@ -184,6 +190,13 @@ class _Loader:
                     "Pass a folder above both with -I, so that their names differ."
                 )
         return sources
+
+
+def _is_marked_as_import(proto: FileDescriptorProto) -> bool:
+    """`buf build` adds a message to each file, whose first field says that it is only a dependency."""
+    unknown: Any = UnknownFieldSet(proto)
+    extras = (each.data for each in unknown if each.field_number == _BUF_EXTENSION)
+    return any(isinstance(data, bytes) and data.startswith(b"\x08\x01") for data in extras)
 
 
 def _staged(name: str) -> str:

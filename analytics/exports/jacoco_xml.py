@@ -11,7 +11,7 @@ from html import escape
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.measure.rollups import grouped
-from protocov.analytics.model.code import Class, Method, SourceFile
+from protocov.analytics.model.code import Class, SourceFile
 from protocov.analytics.model.counter import Counts, add_counts
 from protocov.analytics.model.facts import EXPORT_ORDER
 from protocov.analytics.model.flow import Hits
@@ -38,12 +38,12 @@ def _report(run: Run) -> Iterator[str]:
     name = _quoted(run.info.label or "protocov")
     time = int(datetime.fromisoformat(run.info.created).timestamp() * 1000)
     yield f'{_HEAD}<report name={name}><sessioninfo id="protocov" start="{time}" dump="{time}"/>'
-    groups = grouped(run.files, lambda file: file.group)
-    # The DTD allows groups or packages in a report, but not both.
-    if list(groups) == [""]:
+    # GitLab takes a group's name for a folder, and then finds no file. So groups stay only to keep namesakes apart.
+    if len({file.path for file in run.files}) == len(run.files):
         yield from _packages(run.files)
     else:
-        for group, files in groups.items():
+        # The DTD allows groups or packages in a report, but not both.
+        for group, files in grouped(run.files, lambda file: file.group).items():
             yield f"<group name={_quoted(group or 'default')}>"
             yield from _packages(files)
             yield f"{_total(files)}</group>"
@@ -69,7 +69,7 @@ def _class(each: Class, folder: str, is_name_shared: bool) -> Iterator[str]:
     binary_name = each.binary_name or f"{folder}/{module}{each.name.replace('.', '$')}".lstrip("/")
     source = f" sourcefilename={_quoted(file_name)}" if _has_source(each.file) else ""
     yield f"<class name={_quoted(binary_name)}{source}>"
-    yield from map(_method, each.methods)
+    yield from _methods(each)
     yield f"{_counters(_with_instructions(each.source, each.counts))}</class>"
 
 
@@ -87,11 +87,17 @@ def _has_source(file: SourceFile) -> bool:
     return not file.path.endswith(".class")
 
 
-def _method(method: Method) -> str:
-    line = f' line="{method.line}"' if method.line else ""
-    descriptor = method.signature or _descriptor(method.display.partition("(")[2][:-1])
-    counters = _method_counters(method.owner.source, method.hits)
-    return f"<method name={_quoted(method.name)} desc={_quoted(descriptor)}{line}>{counters}</method>"
+def _methods(owner: Class) -> Iterator[str]:
+    """Jenkins refuses two methods with one name and descriptor, as a property's or `singledispatch`'s would be."""
+    repeats: collections.Counter[tuple[str, str]] = collections.Counter()
+    for method in owner.methods:
+        descriptor = method.signature or _descriptor(method.display.partition("(")[2][:-1])
+        repeats[method.name, descriptor] += 1
+        if (count := repeats[method.name, descriptor]) > 1:
+            descriptor = f"{descriptor.rpartition(')')[0]})LOverload{count};"  # no view shows a return type
+        line = f' line="{method.line}"' if method.line else ""
+        counters = _method_counters(owner.source, method.hits)
+        yield f"<method name={_quoted(method.name)} desc={_quoted(descriptor)}{line}>{counters}</method>"
 
 
 @cache

@@ -45,7 +45,7 @@ def _run_of(path: Path, info: RunInfo) -> Run:
     report = read_report(path)
     sums = add_counts(file.counts for file in report.files)
     differences = [
-        f"{name} {stated.covered:,} of {stated.total:,} against {sums[name].covered:,} of {sums[name].total:,}"
+        f"{name} {stated.covered:,} of {stated.total:,} stated, {sums[name].covered:,} of {sums[name].total:,} summed"
         for name, stated in report.totals.items()
         if stated != sums[name]
     ]

@@ -1,0 +1,59 @@
+"""Adapts what protoc accepts to buf and to Python's protobuf runtime, which are stricter."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto
+
+_STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
+# A string or a comment that is left open reaches to the end of its line or file, so that no text is scanned twice.
+_PASSAGE = re.compile(
+    rf"""(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))
+       | (?P<reserved>\breserved\s*+(?:{_STRING}[\s,]*+)++)
+       | {_STRING} | ["'][^\n]*""",
+    re.DOTALL | re.VERBOSE,
+)
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" decodes one that is not UTF-8
+
+
+def text_for_buf(source: bytes) -> bytes:
+    """The same declarations on the same lines."""
+    return _bytes(_PASSAGE.sub(_adapt, source.decode(errors="surrogateescape")))
+
+
+def _adapt(passage: re.Match[str]) -> str:
+    """protoc reads bytes, whatever their encoding, while buf insists on UTF-8."""
+    if passage["comment"]:
+        return _STRAY_BYTE.sub("\N{REPLACEMENT CHARACTER}", passage[0])
+    if passage["reserved"]:
+        return re.sub(_STRING, _as_identifier, passage[0])
+    return _STRAY_BYTE.sub(lambda stray: f"\\{ord(_bytes(stray[0])):03o}", passage[0])
+
+
+def _as_identifier(string: re.Match[str]) -> str:
+    """protoc only warns of `reserved "a, b"`, which reserves a name that no field can have."""
+    name = string[0][1:-1]
+    return string[0] if name.isascii() and name.isidentifier() else f'"_reserved_{_bytes(name).hex()}"'
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def allow_json_conflicts(messages: Iterable[DescriptorProto]) -> None:
+    """proto2 allows `foo_bar` beside `fooBar`. The runtime does so only for a message with this option."""
+    for message in messages:
+        if len({_json_name(field) for field in message.field}) < len(message.field):
+            message.options.deprecated_legacy_json_field_conflicts = True
+        allow_json_conflicts(message.nested_type)
+
+
+def default_json_name(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word[:1].upper() + word[1:] for word in rest)
+
+
+def _json_name(field: FieldDescriptorProto) -> str:
+    return field.json_name or default_json_name(field.name)
