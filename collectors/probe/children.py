@@ -51,7 +51,7 @@ def _with_session(given: Mapping[Any, Any] | None, program: str, folder: str, se
         return given
     added = {name: value for name, value in ((SESSION_VARIABLE, session), (TEST_VARIABLE, test)) if name not in env}
     if env.get("PYTHONPATH", "").split(os.pathsep)[0] != BOOT_FOLDER:
-        added["PYTHONPATH"] = BOOT_FOLDER + (os.pathsep + env["PYTHONPATH"] if "PYTHONPATH" in env else "")
+        added["PYTHONPATH"] = BOOT_FOLDER + (os.pathsep + env["PYTHONPATH"] if env.get("PYTHONPATH") else "")
     if not added:
         return given
     if any(name in sys.modules for name in _TASK_RUNNERS):

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import atexit
 import os
+from _thread import get_ident
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from protocov.collectors.probe import journal
+from protocov.collectors.probe.sigterm import Sigterm
 from protocov.collectors.probe.wrapping import Function, replace
-
-if TYPE_CHECKING:
-    from protocov.collectors.probe.sigterm import Sigterm
 
 
 class Exits:
@@ -19,9 +18,9 @@ class Exits:
 
     def __init__(self, save: Callable[[], None]) -> None:
         self._save = save
-        self._busy = False
-        self._terminated = False
-        self._sigterm: Sigterm | None = None
+        self._busy_threads: set[int] = set()
+        self._terminated_thread: int | None = None
+        self._sigterm = Sigterm(self._on_sigterm) if hasattr(os, "fork") else None
         atexit.register(self._leave)
         replace(os, "_exit", self._calling_first(self._leave))
         # An exec that fails leaves the process running.
@@ -29,12 +28,12 @@ class Exits:
         replace(os, "execve", self._calling_first(self.save))
 
     def __enter__(self) -> None:
-        self._busy = True
+        self._busy_threads.add(get_ident())
 
     def __exit__(self, *error: object) -> None:
-        self._busy = False
-        if self._terminated:
-            self._terminated = False
+        self._busy_threads.discard(get_ident())
+        if self._terminated_thread == get_ident():
+            self._terminated_thread = None
             self._on_sigterm()
 
     def save(self) -> None:
@@ -43,10 +42,8 @@ class Exits:
 
     def save_on_sigterm(self) -> None:
         """Called once there is something to lose. Until then, the process's signals are left alone."""
-        if self._sigterm is None and hasattr(os, "fork"):
-            from protocov.collectors.probe.sigterm import Sigterm  # needs what Windows lacks
-
-            self._sigterm = Sigterm(self._on_sigterm)
+        if self._sigterm:
+            self._sigterm.enable()
 
     def _leave(self) -> None:
         self.save()
@@ -64,8 +61,8 @@ class Exits:
         return wrap
 
     def _on_sigterm(self) -> None:
-        if self._busy:
-            self._terminated = True
+        if get_ident() in self._busy_threads:
+            self._terminated_thread = get_ident()
         elif self._sigterm:
             self.save()
             self._sigterm.die()

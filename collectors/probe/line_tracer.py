@@ -22,13 +22,10 @@ from coverage.exceptions import ConfigError
 
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.greenlets import follow_switches
+from protocov.collectors.probe.lines import DISPLACED
 from protocov.collectors.probe.unmocked import os
 from protocov.collectors.probe.wrapping import Function, replace
 
-_DISPLACED = (
-    "another coverage.py ran inside the command and paused ours. "
-    "Run it again without: pass --no-cov to pytest, or drop `coverage run`."
-)
 _REMOVED = "the line tracer was removed, as by a debugger or a RecursionError"
 _TRIAL_FILE = "<protocov's trial>"
 
@@ -39,7 +36,7 @@ class LineTracer:
         self._give_up = give_up
         self._passed_trial = False
         if coverage.Coverage.current():
-            give_up(_DISPLACED)
+            give_up(DISPLACED)
             return
         self._start()
         self._thread, self._trace_function = get_ident(), sys.gettrace()
@@ -89,7 +86,7 @@ class LineTracer:
 
     def _noticing_others(self, original: Function) -> Function:
         def start(other: coverage.Coverage) -> Any:
-            self._give_up(_DISPLACED)
+            self._give_up(DISPLACED)
             return original(other)
 
         return start

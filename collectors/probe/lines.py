@@ -14,6 +14,10 @@ from protocov.collectors.probe.unmocked import os, read_bytes
 if TYPE_CHECKING:
     from protocov.collectors.probe.line_tracer import LineTracer
 
+DISPLACED = (
+    "another coverage.py ran inside the command and paused ours. "
+    "Run it again without: pass --no-cov to pytest, or drop `coverage run`."
+)
 _BUILDERS = "_builders.py"
 _OLDEST_COVERAGE = (7, 0)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from functools import cache
 from marshal import dump, loads
@@ -11,7 +12,8 @@ from protocov.collectors.probe.unmocked import os, read_bytes
 MARSHAL_VERSION = 4  # one that every Python reads
 _INDEX_FILE = "modules"
 _INSTALL_FOLDERS = frozenset(("site-packages", "dist-packages"))
-_LIBRARY_FOLDER = os.path.dirname(os.path.realpath(os.__file__)) + os.sep
+# An environment, or Python itself, may lie inside the checkout.
+_PYTHONS_FOLDERS = (os.path.realpath(sys.prefix), os.path.dirname(os.path.realpath(os.__file__)))
 
 root = ""
 _session = ""
@@ -64,7 +66,7 @@ def checkout_file(filename: str) -> str | None:
             return path
         if name := _installed_name(path):
             return _identical_file(path) or _edited_since(name) or _generated_by_build(path, name)
-        if _is_below(path, _LIBRARY_FOLDER) and not _is_below(root, _LIBRARY_FOLDER):
+        if any(_is_below(path, each) and not _is_below(root, each) for each in _PYTHONS_FOLDERS):
             return None
         if not _is_below(path, root):
             return _identical_file(path)
@@ -142,9 +144,9 @@ def _generated_by_build(path: str, name: str) -> str | None:
         folder = os.path.join(site_packages, package)
         for sibling in sorted(os.listdir(folder)):
             copy = os.path.join(folder, sibling)
-            # Vendored protos share folders such as `google/api` with libraries, so only other code is evidence.
-            is_code = sibling.endswith(".py") and "_pb2" not in sibling and os.stat(copy).st_size > 0
-            if is_code and (original := _identical_file(copy)):
+            # Libraries share folders such as `google`, with their `__init__.py`, and protos that a project vendors.
+            is_shared = "_pb2" in sibling or (sibling == "__init__.py" and package != os.path.dirname(name))
+            if not is_shared and (original := _identical_file(copy)):
                 return os.path.join(os.path.dirname(original), os.path.relpath(path, folder))
         package = os.path.dirname(package)
     return None

@@ -12,11 +12,10 @@ import sys
 from _thread import get_ident
 from collections.abc import Callable
 from contextlib import suppress
-from fcntl import F_DUPFD_CLOEXEC, fcntl
 from typing import Any
 
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.unmocked import os
+from protocov.collectors.probe.unmocked import fcntl, os
 from protocov.collectors.probe.wrapping import Function, replace
 
 # Far above the program's own descriptors, which keep their numbers, and below macOS's limit of 256.
@@ -26,24 +25,29 @@ _LOWEST_DESCRIPTOR = 200
 class Sigterm:
     def __init__(self, on_sigterm: Callable[[], None]) -> None:
         self._on_sigterm = on_sigterm
-        self._make_one_shot = _one_shot_maker()
+        self._make_one_shot: Callable[[], object] | None = None  # until `enable`
         self._set_handler, self._get_handler = _signal.signal, _signal.getsignal
         self._set_wakeup = _signal.set_wakeup_fd
         self._descriptor: int | None = None
         self._folder = os.path.join(journal.folder, journal.SIGNALS_FOLDER)
         self._wakeup_is_the_programs = False
         self._masks: dict[int, set[int]] = {}
+        # From the start, since a library such as uvloop keeps the functions that it finds when it is imported.
         self._hide()
-        self._arm()
-        os.register_at_fork(before=self._block, after_in_parent=self._unblock, after_in_child=self._forked)
+
+    def enable(self) -> None:
+        if self._make_one_shot is None:
+            self._make_one_shot = _one_shot_maker()
+            self._arm()
+            os.register_at_fork(before=self._block, after_in_parent=self._unblock, after_in_child=self._forked)
 
     def disarm(self) -> None:
         if self._descriptor is None:
             return
         with suppress(ValueError, OSError):  # not on the main thread, or the program has closed the descriptor
             self._set_handler(_signal.SIGTERM, _signal.SIG_DFL)
-            self._set_wakeup(-1)
             descriptor, self._descriptor = self._descriptor, None
+            self._restore_wakeup(self._set_wakeup(-1), unless=descriptor)
             os.close(descriptor)
             os.unlink(self._arrivals_file())
 
@@ -52,12 +56,13 @@ class Sigterm:
         os.kill(os.getpid(), _signal.SIGTERM)
 
     def _arm(self) -> None:
-        if self._wakeup_is_the_programs or self._get_handler(_signal.SIGTERM) != _signal.SIG_DFL:
+        is_free = self._get_handler(_signal.SIGTERM) == _signal.SIG_DFL and not self._wakeup_is_the_programs
+        if self._make_one_shot is None or not is_free:
             return
         with suppress(ValueError, OSError):  # not on the main thread, or the session has ended
             opened = os.open(self._arrivals_file(), os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NONBLOCK, 0o600)
             try:
-                descriptor = fcntl(opened, F_DUPFD_CLOEXEC, _LOWEST_DESCRIPTOR)
+                descriptor = fcntl.fcntl(opened, fcntl.F_DUPFD_CLOEXEC, _LOWEST_DESCRIPTOR)
             finally:
                 os.close(opened)
             try:
@@ -71,8 +76,12 @@ class Sigterm:
                 self._make_one_shot()
             else:
                 self.disarm()
-                self._set_wakeup(previous)
-                self._wakeup_is_the_programs = True
+                self._restore_wakeup(previous, unless=-1)
+
+    def _restore_wakeup(self, descriptor: int, unless: int) -> None:
+        """The program has set one by a way that we do not see."""
+        if descriptor != unless:
+            self._set_programs_wakeup(descriptor)
 
     def _handle(self, number: int, frame: object) -> None:
         self._set_handler(_signal.SIGTERM, _signal.SIG_IGN)  # `timeout`, for one, sends it twice

@@ -9,11 +9,16 @@ from __future__ import annotations
 import genericpath
 import io
 import os
+import sys
 from types import FunctionType, SimpleNamespace
+from typing import TYPE_CHECKING
 
-__all__ = ["io", "os", "read_bytes"]
+if sys.platform != "win32":
+    import fcntl
 
-TYPE_CHECKING = False  # importing `typing` would double the start-up time of a small Python
+__all__ = ["fcntl", "io", "os", "read_bytes"]
+
+# A type checker takes the copies for the modules themselves.
 if not TYPE_CHECKING:
 
     def _copy(module, **replaced):
@@ -26,6 +31,7 @@ if not TYPE_CHECKING:
                 setattr(copy, name, function)
         return copy
 
+    fcntl = None if sys.platform == "win32" else _copy(fcntl)
     io = _copy(io)
     os = _copy(os)
     _generic = _copy(genericpath, os=os)

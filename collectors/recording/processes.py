@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from protocov.codegen.model import File
+from protocov.collectors.probe.lines import DISPLACED
 from protocov.collectors.recording.discovery import relative_path
 
 _NAMES_SHOWN = 3
@@ -93,9 +94,13 @@ class Processes:
         return f"Nothing was measured: {too_old[0]}." if too_old else _NO_PYTHON
 
     def why_lines_were_not_measured(self, paths: list[Path]) -> str:
-        measured = set(paths)
-        reasons = sorted(why for each in self._all for path, why in each.untraced.items() if path in measured)
-        return f"Lines and methods were not measured: {reasons[0]}" if reasons else ""
+        """A Python without coverage.py beside one that has it, such as the one that runs setup.py, is only noted."""
+        reasons = self._untraced(paths)
+        if DISPLACED in reasons:
+            return f"Lines and methods were not measured: {DISPLACED}"
+        if reasons and not any(each.traced.intersection(paths) for each in self._all):
+            return f"Lines and methods were not measured: {min(reasons)}"
+        return ""
 
     def other_runtimes_note(self) -> str:
         """It is empty if the command used none."""
@@ -117,6 +122,9 @@ class Processes:
     def notes(self, paths: list[Path]) -> list[str]:
         """All else that the run lacks. `paths` are the files whose lines it holds."""
         notes = [f"Part of the command was not measured: {reason}." for reason in self._unsupported()]
+        if not self.why_lines_were_not_measured(paths):
+            for reason, untraced in sorted(self._untraced(paths).items()):
+                notes.append(f"Some lines of {self._some_files(untraced)} were not measured: {reason}")
         failures = {what: cause for each in self._all for what, cause in each.failures.items()}
         by_cause = defaultdict(list)
         for what, cause in sorted(failures.items()):
@@ -130,13 +138,24 @@ class Processes:
         killed = [each for each in self._all if not each.saved and each.traced.intersection(paths)]
         if killed:
             traced = {path for each in killed for path in each.traced}.intersection(paths)
-            files = _some(relative_path(path, self._root) for path in traced)
             which = _some(f"`{each.command}`" + (f" in {each.test}" if each.test else "") for each in killed)
             notes.append(
-                f"Some lines of {files} could not be saved: {len(killed)} of the command's processes were killed "
-                f"or are still running ({which}). Let them finish, or stop them with SIGTERM while they are idle."
+                f"Some lines of {self._some_files(traced)} could not be saved: {len(killed)} of the command's "
+                f"processes were killed or are still running ({which}). "
+                "Let them finish, or stop them with SIGTERM while they are idle."
             )
         return notes
+
+    def _untraced(self, paths: list[Path]) -> dict[str, set[Path]]:
+        """By the reason."""
+        found = defaultdict(set)
+        for process in self._all:
+            for path in process.untraced.keys() & paths:
+                found[process.untraced[path]].add(path)
+        return found
+
+    def _some_files(self, paths: set[Path]) -> str:
+        return _some(relative_path(path, self._root) for path in paths)
 
     def _unsupported(self) -> list[str]:
         return sorted({each.unsupported for each in self._all if each.unsupported})

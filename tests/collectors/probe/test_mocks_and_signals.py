@@ -99,10 +99,11 @@ def test_a_fake_file_system_that_outlasts_a_test(working):
     working.write(
         "test_fake.py",
         """
-        import os, pytest, work
+        import os, pytest, signal, work
 
         @pytest.mark.parametrize("number", [1, 2])
         def test_fake(fs_session, number):
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
             work.work()
             assert os.listdir("/") == ["tmp"] and not any(files for _, _, files in os.walk("/"))
         """,

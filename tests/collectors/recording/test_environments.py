@@ -205,6 +205,13 @@ def test_an_installed_copy_gives_the_same_result_as_the_checkout(packaged, place
     assert measure(packaged, env={"PYTHONPATH": str(target)})[1] == from_checkout
 
 
+def test_a_python_without_coverage_py_beside_one_with_it_is_only_noted(packaged):
+    builder = Environment(packaged.path / ".build", "google.protobuf")
+    command = f"{builder.python} -c 'import shop.convert' && .venv/bin/python script.py"
+    result = packaged.run("sh", "-c", command, options=["--source", "src/shop/convert.py"], env={"PYTHONPATH": "src"})
+    assert f"warning: Some lines of src/shop/convert.py were not measured: {builder.python} has no" in result.stderr
+
+
 def test_a_pb2_module_that_only_the_build_makes_is_the_projects(packaged):
     shutil.copytree(packaged.path / "src/shop", packaged.environment.site_packages / "shop")
     (packaged.path / "src/shop/shop_pb2.py").unlink()
