@@ -58,7 +58,7 @@ def _render(run: Run, format_: str, pattern: str, settings: Settings) -> Iterabl
     if format_ == "html":
         from protocov.dashboard.static_report import report_html
 
-        return report_html(run, settings)
+        return report_html(run, settings, narrowed_to=pattern)
     if format_ in ("table", "markdown"):
         from protocov.analytics.exports.summary import report_markdown, report_text
 

@@ -16,20 +16,27 @@ from protocov.cli.shared import PATH, config_option, progress, say
 def command(places: tuple[Path, ...], host: str, port: int | None, no_browser: bool, config: Path | None) -> None:
     """Open the dashboard.
 
-    It shows the given runs and folders of runs, by default .protocov.
+    It shows the given runs and folders of runs, by default .protocov. New runs appear as they are recorded.
     """
     import threading
     import webbrowser
 
-    from protocov.analytics.gate.settings import load_settings
-    from protocov.analytics.store.project import run_folder
+    from protocov.analytics.errors import InputError
+    from protocov.analytics.store.database import read_info
+    from protocov.analytics.store.project import RUN_FOLDER, run_folder
 
+    for place in places:
+        if not place.exists() and place.name != RUN_FOLDER:
+            raise InputError(f"{place}: no such run or folder. Record a run with `protocov run -- pytest`.")
+    if len(places) == 1 and places[0].is_file():
+        read_info(places[0])  # refuses what is not a run
     with progress("Loading"):
         from protocov.dashboard.library import Library
         from protocov.dashboard.server import Server
 
-        settings = load_settings(config)
-        server = Server(Library(places or [run_folder()], settings), host, port)
+        library = Library(places or [run_folder()], config)
+        library.settings()  # refuses wrong ones
+        server = Server(library, host, port)
     if not server.is_loopback:
         say(f"warning: anybody who can reach {host} can read these runs and their source code; there is no login.")
     click.echo(f"Dashboard at {server.url}")

@@ -1,13 +1,14 @@
-"""The Dash app: one callback turns the URL into a header, a page and its figure."""
+"""The Dash app: one callback turns an address into a page, which assets/app.js draws.
+
+Pages are HTML from our templates, put into empty elements. As Dash components, a long table would take seconds.
+"""
 
 from __future__ import annotations
 
-import dataclasses
 from typing import Any
 
 import flask
-from dash import Dash, Input, Output, State, dcc, html, no_update
-from dash.development.base_component import Component
+from dash import ClientsideFunction, Dash, Input, Output, dcc, html
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.exports.csv_report import report_csv
@@ -20,20 +21,10 @@ _MILLISECONDS_BETWEEN_LOOKS = 2000
 _INDEX = """<!DOCTYPE html>
 <html lang="en"><head>{%metas%}<title>{%title%}</title><link rel="icon" href="/assets/icon.svg">{%css%}</head>
 <body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body></html>"""
-
-
-class Fragment(Component):
-    """HTML from our templates, drawn by assets/app.js. As Dash components, a long table would take seconds."""
-
-    _namespace = "protocov"
-    _type = "Fragment"
-    _children_props: Any = ()
-    _base_nodes: Any = ("children",)
-
-    def __init__(self, id: str) -> None:
-        self._prop_names = self.available_properties = ["id", "html"]
-        self._valid_wildcard_attributes = self.available_wildcard_properties = []
-        super().__init__(id=id, html="")  # type: ignore[no-untyped-call]
+_NOT_ANSWERING = (
+    "The dashboard is not answering, so this page may be out of date. "
+    "Start `protocov serve` again, and it will catch up by itself."
+)
 
 
 def create_app(library: Library) -> Dash:
@@ -45,69 +36,43 @@ def create_app(library: Library) -> Dash:
         assets_ignore=r"static\.js",
         index_string=_INDEX,
     )
+    chart = html.Div(dcc.Graph(id="figure", config=figures.CONFIG, style={"height": "100%"}), id="chart")
     app.layout = html.Div(
         [
-            dcc.Location(id="url"),
             dcc.Interval(id="look", interval=_MILLISECONDS_BETWEEN_LOOKS),
-            dcc.Store(id="runs"),
-            dcc.Store(id="next-figure"),
-            Fragment("header"),
-            html.Main(
-                id="page",
-                children=[
-                    Fragment("top"),
-                    Fragment("main"),
-                    html.Div(dcc.Graph(id="figure", config=figures.CONFIG), id="chart", hidden=True),
-                ],
-            ),
+            dcc.Store(id="question"),
+            dcc.Store(id="answer"),
+            html.Div([html.Div(id="header"), html.P(_NOT_ANSWERING, id="offline", role="alert")], id="frame"),
+            html.Main([html.Div(id="top"), html.Div(id="main"), html.Aside([html.Div(id="side"), chart])], id="page"),
         ]
     )
 
-    def listing() -> str:
-        return repr([(each.key, each.stamp) for each in library.entries()])
+    @app.callback(Output("answer", "data"), Input("question", "data"), prevent_initial_call=True)
+    def show_page(question: dict[str, Any]) -> dict[str, Any]:
+        # Taken first, so that whatever changes while the page is made brings another.
+        stamp = library.stamp()
+        answer = router.show(library, question["address"])
+        return {**answer._asdict(), "drawing": answer.drawing._asdict(), "stamp": stamp, "number": question["number"]}
 
-    @app.callback(
-        [Output(name, "html") for name in ("header", "top", "main")],
-        [Output("next-figure", "data"), Output("chart", "hidden"), Output("page", "className")],
-        [Input("url", "pathname"), Input("url", "search"), Input("url", "hash"), Input("runs", "modified_timestamp")],
-    )
-    def show_page(path: str | None, query: str | None, anchor: str | None, _: object) -> tuple[Any, ...]:
-        header, page = router.show(library, path or "/", query or "", anchor or "")
-        return (
-            str(header),
-            str(router.heading(page)),
-            str(page.main),
-            page.figure or no_update,
-            not page.figure,
-            page.layout if page.figure else "",
-        )
+    for function, trigger in (
+        ("look", Input("look", "n_intervals")),
+        ("receive", Input("answer", "data")),
+        ("followPoint", Input("figure", "clickData")),
+    ):
+        app.clientside_callback(ClientsideFunction("protocov", function), trigger)  # type: ignore[no-untyped-call]
 
-    at_start = listing()
-
-    @app.callback(
-        Output("runs", "data"), Input("look", "n_intervals"), State("runs", "data"), prevent_initial_call=True
-    )
-    def notice_new_runs(_: object, known: str | None) -> Any:
-        now = listing()
-        return no_update if now == (known or at_start) else now
-
-    app.clientside_callback(  # type: ignore[no-untyped-call]
-        "click => { protocov.followPoint(click) }", Input("figure", "clickData"), prevent_initial_call=True
-    )
-    app.clientside_callback(  # type: ignore[no-untyped-call]
-        "figure => protocov.afterPaint([figure, {height: figure.layout.height}])",
-        [Output("figure", "figure"), Output("figure", "style")],
-        Input("next-figure", "data"),
-        prevent_initial_call=True,
-    )
     server: flask.Flask = app.server
+
+    @server.route("/stamp")
+    def stamp() -> flask.Response:
+        return flask.Response(library.stamp(), mimetype="text/plain", headers={"Cache-Control": "no-store"})
 
     @server.route("/download/", defaults={"name": ""})
     @server.route("/download/<path:name>")
     def download(name: str) -> flask.Response:
         try:
-            request = router.parse_request(library, "/code", flask.request.query_string.decode(errors="replace"))
-            methods = selected_methods(dataclasses.replace(request, name=name))
+            request = router.request_for(library, router.Location("code", name, flask.request.args.to_dict(), 0))
+            methods = selected_methods(request)
         except (NotFound, InputError) as error:
             return flask.Response(str(error), 404, mimetype="text/plain")
         text = report_csv(request.view.run, methods)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import textwrap
 from collections.abc import Sequence
@@ -15,193 +16,146 @@ from protocov.dashboard.page import Figure
 CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
 _MISSED, _COVERED = "#d9534a", "#2f9e6e"
 # Dark to light as well as red to green, for readers who cannot tell those apart.
-_SCALE = [[0, "#c9483f"], [0.25, "#eba98a"], [0.6, "#f3e2ab"], [1, "#a9e3c5"]]
-_TREND_COLOURS = ("#3d7fd9", "#d98a1f", "#2f9e6e", "#a768d1")
-_TREND_MARKS = ("circle", "square", "diamond", "triangle-up")
-_LONGEST_LABEL = 26
+_SCALE = [[0, "#e58a80"], [0.25, "#f0b89b"], [0.6, "#f3e2ab"], [1, "#c4efd9"]]
+_TREND_COLOURS = ("#3d7fd9", "#d98a1f", "#2f9e6e", "#a768d1", "#d9534a", "#1aa3b5", "#8a93a3")
+_TREND_MARKS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down")
+_LETTERS_ACROSS_A_TILE = 14
 
 
-class Item(NamedTuple):
+class Part(NamedTuple):
     label: str
     link: str
-    counters: Sequence[Counter]
+    counter: Counter
 
 
-def coverage_bars(items: Sequence[Item], counters: Sequence[str], is_narrow: bool = True) -> Figure | None:
-    """Missed and covered for each item, one panel for each counter."""
-    if not items:
+class Moment(NamedTuple):
+    """One run, in a trend."""
+
+    time: str
+    title: str
+    totals: Counts
+
+
+def tally(title: str, parts: Sequence[Part]) -> Figure | None:
+    """A column for each part. assets/static.js finds a column by its label, and a side by its name."""
+    if not any(part.counter.total for part in parts):
         return None
-    positions = list(range(len(items)))
-    traces, axes = [], {}
-    width = 1 / len(counters)
-    for at, name in enumerate(counters):
-        axis = f"{at + 1}" if at else ""
-        for side, colour, pattern in (("missed", _MISSED, "/"), ("covered", _COVERED, "")):
-            traces.append(
-                {
-                    "type": "bar",
-                    "orientation": "h",
-                    "name": side,
-                    "legendgroup": side,
-                    "showlegend": not at,
-                    "x": [getattr(item.counters[at], side) for item in items],
-                    "y": positions,
-                    "xaxis": f"x{axis}",
-                    "customdata": [item.link for item in items],
-                    "hovertext": [escape(item.label, quote=False) for item in items],
-                    "hovertemplate": f"%{{hovertext}}<br>{counter_title(name)} {side}: %{{x:,}}<extra></extra>",
-                    "marker": {
-                        "color": colour,
-                        "pattern": {"shape": pattern, "size": 5, "solidity": 0.2, "bgcolor": colour, "fgcolor": "#fff"},
-                    },
-                }
-            )
-        axes[f"xaxis{axis}"] = {
-            "domain": [at * width + 0.04 * bool(at), (at + 1) * width - 0.04 * (at + 1 < len(counters))],
-            "title": {"text": counter_title(name), "standoff": 4},
-            "side": "top",
-            "rangemode": "nonnegative",
-            "fixedrange": True,
-            "nticks": 3,
-            "tickangle": 0,
+    traces = [
+        {
+            "type": "bar",
+            "name": side,
+            "x": [part.label for part in parts],
+            "y": [part.counter.as_json()[side] for part in parts],
+            "customdata": [part.link for part in parts],
+            "hovertemplate": f"%{{x}}: %{{y:,}} {side}<extra></extra>",
+            "marker": {
+                "color": colour,
+                "pattern": {"shape": pattern, "size": 5, "solidity": 0.2, "bgcolor": colour, "fgcolor": "#fff"},
+            },
         }
-    labels = [
-        escape(
-            _shortened(item.label.partition("(")[0] or item.label, _LONGEST_LABEL * (1 if is_narrow else 2)),
-            quote=False,
-        )
-        for item in items
+        for side, colour, pattern in (("covered", _COVERED, ""), ("missed", _MISSED, "/"))
     ]
-    height = 95 + 20 * len(items)
     return _figure(
         traces,
-        height,
+        170,
+        title,
         barmode="stack",
-        bargap=0.35,
-        margin={"l": 8, "r": 12, "t": 48, "b": 34},
-        legend={"orientation": "h", "x": 1, "xanchor": "right", "y": 0, "yanchor": "top", "traceorder": "normal"},
-        yaxis={
-            "tickvals": positions,
-            "ticktext": labels,
-            "range": [len(items) - 0.5, -0.5],
-            "automargin": True,
-            "fixedrange": True,
-            "ticklabelstandoff": 6,
-            "showgrid": False,
-            "zeroline": False,
-        },
-        **axes,
+        bargap=0.45,
+        margin={"l": 44, "r": 12, "t": 34, "b": 24},
+        legend={"traceorder": "reversed"},
+        xaxis={"type": "category", "automargin": True, "fixedrange": True},
+        yaxis={"rangemode": "nonnegative", "fixedrange": True, "nticks": 4, "tickformat": ",~r"},
     )
 
 
-def treemap(groups: dict[str, list[Item]], counter: str) -> Figure | None:
-    """Size is the counter's total and colour its ratio. A group zooms in on a click, and a leaf opens its page."""
-    nodes: list[tuple[str, str, str, str, Counter]] = []
-    for name, items in groups.items():
-        sized = [item for item in items if item.counters[0].total]
-        whole = Counter(sum(each.counters[0].missed for each in sized), sum(each.counters[0].covered for each in sized))
-        group = str(len(nodes))
-        nodes += [(group, "all", name, "", whole)] * bool(sized)
-        nodes += [(f"{group}/{at}", group, item.label, item.link, item.counters[0]) for at, item in enumerate(sized)]
-    if not nodes:
+def treemap(title: str, parts: Sequence[Part], noun: str) -> Figure | None:
+    """A tile's size is what it misses, and its colour is its ratio."""
+    if not parts:
         return None
-    tops = [node[4] for node in nodes if node[1] == "all"]
-    nodes.append(("all", "", "All", "", Counter(sum(each.missed for each in tops), sum(each.covered for each in tops))))
-    ids, parents, labels, links, counters = map(list, zip(*nodes, strict=True))
+    counters = [part.counter for part in parts]
     trace = {
         "type": "treemap",
-        "ids": ids,
-        "parents": parents,
-        "customdata": links,
-        "branchvalues": "total",
-        "labels": [
-            _wrapped(label) if link else escape(label, quote=False) for label, link in zip(labels, links, strict=True)
+        "ids": list(map(str, range(len(parts)))),
+        "parents": ["" for _ in parts],
+        "labels": [_wrapped(part.label) for part in parts],
+        "values": [each.missed for each in counters],
+        "text": [f"{each.missed:,} missed" for each in counters],
+        "customdata": [part.link for part in parts],
+        "hovertext": [
+            f"{escape(label, quote=False)}<br>{counter.percent()} of {counter.total:,} {noun} covered"
+            for label, _, counter in parts
         ],
-        "hovertext": [escape(label, quote=False) for label in labels],
-        "values": [each.total for each in counters],
-        "text": [each.percent() for each in counters],
-        "hovertemplate": f"%{{hovertext}}<br>%{{text}} of %{{value:,}} {counter_title(counter).lower()}<extra></extra>",
+        "hoverinfo": "text",
+        "textfont": {"color": "#1c2330"},
         "marker": {
             "colors": [100 * each.covered / each.total for each in counters],
             "colorscale": _SCALE,
             "cmin": 0,
             "cmax": 100,
-            "line": {"width": 0.5, "color": "rgba(0,0,0,0.35)"},
-            "colorbar": {"thickness": 8, "ticksuffix": "%", "outlinewidth": 0, "len": 0.9},
-            "pad": {"t": 22, "l": 3, "r": 3, "b": 3},
+            "line": {"width": 3},
+            "pad": dict.fromkeys("tlrb", 0),
         },
-        "tiling": {"pad": 1},
+        "tiling": {"pad": 0},
+        "pathbar": {"visible": False},
     }
-    title = {
-        "text": f"Size is {counter_title(counter).lower()}, colour is coverage. Click to drill down.",
-        "x": 0.01,
-        "y": 0.985,
-        "font": {"size": 12},
-    }
-    return _figure(
-        [trace], 520, title=title, uniformtext={"minsize": 9, "mode": "hide"}, margin={"l": 4, "r": 4, "t": 48, "b": 4}
-    )
+    height = min(480, 140 + 30 * len(parts))
+    return _figure([trace], height, title, margin={"l": 8, "r": 8, "t": 34, "b": 8})
 
 
-def trends(runs: Sequence[tuple[str, str, str, Counts]]) -> Figure | None:
-    """Each run as its time, its title, its sources and its totals. Runs of different sources get lines of their own."""
+def trends(moments: Sequence[Moment], counters: Sequence[str]) -> Figure | None:
     traces = []
-    kinds = list(dict.fromkeys(sources for _, _, sources, _ in runs))
-    for kind, dash in zip(kinds, ("solid", "dot", "dash", "dashdot") * len(kinds), strict=False):
-        for name, colour, mark in zip(
-            ("line", "branch", "field", "enum_value"), _TREND_COLOURS, _TREND_MARKS, strict=True
-        ):
-            points = [
-                (at, run[1], run[3][name]) for at, run in enumerate(runs) if run[2] == kind and run[3][name].total
-            ]
-            if points:
-                traces.append(
-                    {
-                        "type": "scatter",
-                        "mode": "lines+markers",
-                        "cliponaxis": False,
-                        "name": counter_title(name) + (f" ({kind})" if len(kinds) > 1 else ""),
-                        "x": [at for at, _, _ in points],
-                        "y": [100 * each.covered / each.total for _, _, each in points],
-                        "hovertext": [
-                            f"{escape(title, quote=False)}<br>{counter_title(name)}: {each.percent(1)}"
-                            for _, title, each in points
-                        ],
-                        "hoverinfo": "text",
-                        "line": {"color": colour, "dash": dash},
-                        "marker": {"symbol": mark, "size": 8},
-                    }
-                )
-    ticks = list(range(0, len(runs), 1 + len(runs) // 8))
-    xaxis = {
-        "tickvals": ticks,
-        "ticktext": [runs[at][0] for at in ticks],
-        "automargin": True,
-        "fixedrange": True,
-        "zeroline": False,
-    }
-    yaxis = {"range": [0, 102], "ticksuffix": "%", "fixedrange": True}
-    return (
-        _figure(traces, 300, xaxis=xaxis, yaxis=yaxis, margin={"l": 48, "r": 16, "t": 16, "b": 32}) if traces else None
+    for name, colour, mark in zip(counters, itertools.cycle(_TREND_COLOURS), itertools.cycle(_TREND_MARKS)):
+        points = {at: moment.totals[name] for at, moment in enumerate(moments) if moment.totals[name].total}
+        title = escape(counter_title(name), quote=False)
+        trace = {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "cliponaxis": False,
+            "name": title,
+            "x": list(points),
+            "y": [100 * each.covered / each.total for each in points.values()],
+            "hovertext": [
+                f"{escape(moments[at].title, quote=False)}<br>{title}: {each.percent(1)}" for at, each in points.items()
+            ],
+            "hoverinfo": "text",
+            "line": {"color": colour},
+            "marker": {"symbol": mark, "size": 8},
+        }
+        if points:
+            traces.append(trace)
+    if not traces:
+        return None
+    ticks = list(range(0, len(moments), 1 + len(moments) // 4))
+    return _figure(
+        traces,
+        320,
+        "Runs that measured the same source as the one shown",
+        xaxis={
+            "tickvals": ticks,
+            "ticktext": [moments[at].time for at in ticks],
+            "fixedrange": True,
+            "zeroline": False,
+        },
+        yaxis={"range": [0, 102], "ticksuffix": "%", "fixedrange": True},
+        legend={"orientation": "h", "y": -0.22, "yanchor": "top"},
+        margin={"l": 48, "r": 32, "t": 40, "b": 44},
     )
 
 
-def _figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
+def _figure(traces: list[dict[str, Any]], height: int, title: str, **layout: Any) -> Figure:
     clear = "rgba(0,0,0,0)"
-    font = {"family": "system-ui, sans-serif", "size": 11}
-    return {
-        "data": traces,
-        "layout": {"height": height, "paper_bgcolor": clear, "plot_bgcolor": clear, "font": font, **layout},
+    common = {
+        "height": height,
+        "title": {"text": title, "x": 0, "y": 1, "yanchor": "top", "pad": {"l": 14, "t": 12}, "font": {"size": 12}},
+        "paper_bgcolor": clear,
+        "plot_bgcolor": clear,
+        "font": {"family": "system-ui, sans-serif", "size": 11},
     }
+    return {"data": traces, "layout": common | layout}
 
 
 def _wrapped(name: str) -> str:
     """A tile is about as tall as wide, so a long name is broken between its words."""
     words = " ".join(re.split(r"(?<=[a-z])(?=[A-Z])|(?=[._])", name))
-    return "<br>".join(escape(line.replace(" ", ""), quote=False) for line in textwrap.wrap(words, 13))
-
-
-def _shortened(label: str, longest: int) -> str:
-    """From the middle, since names differ at both ends."""
-    tail = longest // 3
-    return label if len(label) <= longest else f"{label[: longest - tail - 1]}…{label[-tail:]}"
+    lines = textwrap.wrap(words, _LETTERS_ACROSS_A_TILE, break_long_words=False)
+    return "<br>".join(escape(line.replace(" ", ""), quote=False) for line in lines)

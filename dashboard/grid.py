@@ -1,142 +1,179 @@
-"""Sortable, paged tables. Sorting and paging are plain links, so a URL restores them."""
+"""Tables that filter, sort and page. Each of those is in the URL, so a link restores them.
+
+The static report has no server to ask. Its rows carry what assets/static.js needs to filter, sort and sum alike.
+"""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cached_property, lru_cache
 from html import escape
 from typing import Generic, NamedTuple, TypeVar
 
 from markupsafe import Markup
 
 from protocov.analytics.exports.columns import Column
-from protocov.analytics.model.counter import NO_COUNTS, Counter, Counts
+from protocov.analytics.model.counter import NO_COUNTS, Counter, Counts, add_counts
 from protocov.dashboard.page import Request
 
-_Row = TypeVar("_Row")
+_T = TypeVar("_T")
 # A table is shown whole if it is short, and otherwise in pages that draw quickly.
 _WHOLE_UP_TO, _PAGE_ROWS = 500, 100
 _BAR_PIXELS = 72
 
 
+class Row(NamedTuple, Generic[_T]):
+    thing: _T
+    searched: str  # see words.letters
+    counts: Counts = NO_COUNTS
+    has_gaps: bool = False
+    bars: Counts = NO_COUNTS  # its share of the page's chart
+    shared: tuple[tuple[str, Counts], ...] = ()  # parts of `counts` that other rows have too, by name
+
+
 @dataclass(frozen=True)
-class Text(Generic[_Row]):
+class Text(Generic[_T]):
     key: str
     title: str
-    value: Callable[[_Row], str]
-    link: Callable[[_Row], str] | None = None
+    value: Callable[[_T], str]
+    link: Callable[[_T], str] | None = None
+    is_minor: bool = False  # left out on a narrow screen
 
 
 @dataclass(frozen=True)
-class Number(Generic[_Row]):
+class Number(Generic[_T]):
     key: str
     title: str
-    value: Callable[[_Row], int]
-
-
-@dataclass(frozen=True)
-class Counters(Generic[_Row]):
-    """The columns that show a row's counters."""
-
-    columns: Sequence[Column]
-    of: Callable[[_Row], Counts]
-    total: Counts | None = None
-
-
-@dataclass(frozen=True)
-class Grid(Generic[_Row]):
-    html: Markup
-    rows: list[_Row]  # all, in the table's order
-    shown: list[_Row]
+    value: Callable[[_T], int]
+    is_minor: bool = False
 
 
 class _Header(NamedTuple):
     title: str
-    kind: str
+    shows: str  # as a Column's, or "name" or "number"
+    counter: str
+    is_minor: bool
     link: str
     order: str
 
 
-def grid(
-    request: Request,
-    rows: list[_Row],
-    plain: Sequence[Text[_Row] | Number[_Row]],
-    counters: Counters[_Row] | None = None,
-) -> Grid[_Row]:
-    """Most missed first, by the first counter, unless the URL says otherwise."""
-    counters = counters or Counters((), lambda row: NO_COUNTS)
-    columns = tuple(counters.columns)
-    every: list[Text[_Row] | Number[_Row] | Column] = [*plain, *columns]
-    wanted = request.query.get("sort", "")
-    chosen = next((each for each in every if each.key == wanted.lstrip("-")), None)
-    descending = wanted.startswith("-") if chosen else True
-    chosen = chosen or next(iter(columns), None)
-    if chosen:
-        rows = _sorted(rows, chosen, counters.of, descending)
+class Grid(Generic[_T]):
+    def __init__(
+        self,
+        request: Request,
+        rows: list[Row[_T]],
+        plain: Sequence[Text[_T] | Number[_T]],
+        columns: Sequence[Column] = (),
+        whole: Counts | None = None,
+    ) -> None:
+        """`whole` is the total of all the rows, where that is not their sum."""
+        self._request, self._plain, self._columns = request, plain, tuple(columns)
+        self._every: list[Text[_T] | Number[_T] | Column] = [*plain, *columns]
+        self._found = [row for row in rows if row.has_gaps] if request.query.get("untested") else rows
+        for word in request.words:
+            self._found = [row for row in self._found if word in row.searched]
+        self._whole = whole if len(self._found) == len(rows) else None
+        # Most missed first, by the first counter, unless the URL says otherwise.
+        wanted = request.query.get("sort", "")
+        chosen = next((each for each in self._every if each.key == wanted.lstrip("-")), None)
+        self._descending = wanted.startswith("-") if chosen else True
+        self._sorted_by = chosen or next(iter(columns), None)
 
-    size = len(rows) if request.is_static or len(rows) <= _WHOLE_UP_TO else _PAGE_ROWS
-    pages = max(1, -(-len(rows) // max(size, 1)))
-    page = min(max(request.number("page", 1), 1), pages)
-    shown = rows[(page - 1) * size : page * size]
-    values = [_values(counters.of(row), columns) for row in shown]
-    largest = tuple(max(counter.total for counter in column) for column in zip(*set(values), strict=True))
-    body = "".join(
-        [
-            f"<tr>{''.join([_plain_cell(each, row) for each in plain])}{_cells(columns, own, largest)}"
+    @cached_property
+    def rows(self) -> list[Row[_T]]:
+        """What the filters leave, in the table's order."""
+        column, rows = self._sorted_by, self._found
+        if column is None:
+            return rows
+        if isinstance(column, Text):
+            return sorted(rows, key=lambda row: column.value(row.thing).lower(), reverse=self._descending)
+        if isinstance(column, Number):
+            return sorted(rows, key=lambda row: column.value(row.thing), reverse=self._descending)
+        name = column.counter
+        ranks = {counter: _rank(counter, column.shows) for counter in {row.counts[name] for row in rows}}
+        return sorted(rows, key=lambda row: ranks[row.counts[name]], reverse=self._descending)
+
+    def total(self) -> Counts:
+        if self._whole is not None:
+            return self._whole
+        shared = dict(part for row in self._found for part in row.shared)
+        return Counts(add_counts([row.counts for row in self._found]) | add_counts(shared.values()))
+
+    def bars(self) -> Counts:
+        return add_counts([row.bars for row in self._found])
+
+    def html(self) -> Markup:
+        request, rows, columns = self._request, self.rows, self._columns
+        size = len(rows) if request.is_static or len(rows) <= _WHOLE_UP_TO else _PAGE_ROWS
+        pages = max(1, -(-len(rows) // max(size, 1)))
+        page = min(max(request.number("page", 1), 1), pages)
+        shown = rows[(page - 1) * size : page * size]
+        values = [self._values(row.counts) for row in shown]
+        largest = tuple(max(counter.total for counter in column) for column in zip(*set(values), strict=True))
+        body = [
+            f"{self._opening(row)}{''.join([_plain_cell(each, row.thing) for each in self._plain])}"
+            + _cells(columns, own, largest)
             for row, own in zip(shown, values, strict=True)
         ]
-    )
-    footer = "" if counters.total is None else _cells(columns, _values(counters.total, columns), None)
-    html = request.render(
-        "grid",
-        headers=[_header(request, each, descending if each is chosen else None) for each in every],
-        body=Markup(body),
-        footer=Markup(footer),
-        names=len(plain),
-        count=len(rows),
-        page=page,
-        pages=pages,
-    )
-    return Grid(html, rows, shown)
+        return request.render(
+            "grid",
+            headers=[self._header(each) for each in self._every],
+            body=Markup("".join(body)),
+            footer=Markup(_cells(columns, self._values(self.total()), None) if columns else ""),
+            count=len(rows),
+            page=page,
+            pages=pages,
+        )
+
+    def _values(self, counts: Counts) -> tuple[Counter, ...]:
+        return tuple([counts[column.counter] for column in self._columns])
+
+    def _opening(self, row: Row[_T]) -> str:
+        if not self._request.is_static:
+            return "<tr>"
+        shared = f' data-shared="{escape(json.dumps(dict(row.shared)))}"' if row.shared else ""
+        numbers = _numbers(tuple(row.counts.items()), tuple(row.bars.items()))
+        return f'<tr data-name="{escape(row.searched)}"{" data-gaps" if row.has_gaps else ""}{numbers}{shared}>'
+
+    def _header(self, column: Text[_T] | Number[_T] | Column) -> _Header:
+        if isinstance(column, Column):
+            shows, counter, is_minor = column.shows, column.counter, _is_minor(column, self._columns)
+        else:
+            shows, counter, is_minor = "number" if isinstance(column, Number) else "name", "", column.is_minor
+        order, next_descending = "", shows not in ("name", "ratio")
+        if column is self._sorted_by:
+            order, next_descending = "descending" if self._descending else "ascending", not self._descending
+        key = f"-{column.key}" if next_descending else column.key
+        link = "" if self._request.is_static else self._request.again(sort=key)
+        return _Header(column.title, shows, counter, is_minor, link, order)
 
 
-def _header(request: Request, column: Text[_Row] | Number[_Row] | Column, descending: bool | None) -> _Header:
-    """`descending` is None unless the table is sorted by this column."""
-    kind = column.shows if isinstance(column, Column) else "number" if isinstance(column, Number) else "name"
-    next_descending = kind not in ("name", "ratio") if descending is None else not descending
-    link = "" if request.is_static else request.again(sort=f"-{column.key}" if next_descending else column.key)
-    return _Header(column.title, kind, link, {True: "descending", False: "ascending", None: ""}[descending])
+def _rank(counter: Counter, shows: str) -> float:
+    if shows == "ratio":
+        return counter.covered / counter.total if counter.total else 2  # n/a after 100%
+    # JaCoCo breaks a tie by size.
+    return counter.total if shows == "total" else counter.missed * 2**40 + counter.covered
 
 
-def _values(counts: Counts, columns: tuple[Column, ...]) -> tuple[Counter, ...]:
-    return tuple([counts[column.counter] for column in columns])
+def _is_minor(column: Column, columns: tuple[Column, ...]) -> bool:
+    """A narrow screen has room for the leading counter's bar and ratio."""
+    return column not in columns[:2]
 
 
-def _sorted(
-    rows: list[_Row], column: Text[_Row] | Number[_Row] | Column, counts_of: Callable[[_Row], Counts], descending: bool
-) -> list[_Row]:
-    if isinstance(column, Text):
-        return sorted(rows, key=lambda row: column.value(row).lower(), reverse=descending)
+@lru_cache(maxsize=8192)
+def _numbers(counts: tuple[tuple[str, Counter], ...], bars: tuple[tuple[str, Counter], ...]) -> str:
+    numbers = json.dumps({"counts": dict(counts), "bars": dict(bars)}, separators=(",", ":"))
+    return f' data-numbers="{escape(numbers)}"'
+
+
+def _plain_cell(column: Text[_T] | Number[_T], thing: _T) -> str:
+    minor = " minor" if column.is_minor else ""
     if isinstance(column, Number):
-        return sorted(rows, key=column.value, reverse=descending)
-
-    @cache
-    def rank(counter: Counter) -> float:
-        if column.shows == "ratio":
-            return counter.covered / counter.total if counter.total else 2  # n/a after 100%
-        # JaCoCo breaks a tie by size.
-        return counter.total if column.shows == "total" else counter.missed * 2**40 + counter.covered
-
-    name = column.counter
-    return sorted(rows, key=lambda row: rank(counts_of(row)[name]), reverse=descending)
-
-
-def _plain_cell(column: Text[_Row] | Number[_Row], row: _Row) -> str:
-    if isinstance(column, Number):
-        return f"<td>{column.value(row):,}"
-    text, link = escape(column.value(row)), column.link(row) if column.link else ""
-    return f'<td class=name><a href="{escape(link)}">{text}</a>' if link else f"<td class=name>{text}"
+        return f'<td class="number{minor}">{column.value(thing):,}'
+    text, link = escape(column.value(thing)), column.link(thing) if column.link else ""
+    return f'<td class="name{minor}">' + (f'<a href="{escape(link)}">{text}</a>' if link else text)
 
 
 @lru_cache(maxsize=8192)
@@ -144,14 +181,14 @@ def _cells(columns: tuple[Column, ...], values: tuple[Counter, ...], largest: tu
     """Bars are scaled to the largest row, as JaCoCo's are. The totals row has none."""
     cells = []
     for at, (column, counter) in enumerate(zip(columns, values, strict=True)):
-        text = column.text(counter)
+        text, minor = column.text(counter), " minor" if _is_minor(column, columns) else ""
         if column.shows != "bar":
-            cells.append(f"<td class=none>{text}" if text in ("n/a", "0") else f"<td>{text}")
+            cells.append(f'<td class="{"none" if text in ("n/a", "0") else "number"}{minor}">{text}')
             continue
         bars = "".join(
             f'<i class={side} style="width:{max(1, number * _BAR_PIXELS // largest[at])}px"></i>'
             for side, number in counter.as_json().items()
             if number and largest
         )
-        cells.append(f"<td class=bar><span>{bars}</span><small>{text if counter.total else ''}</small>")
+        cells.append(f'<td class="bar{minor}"><span>{bars}</span><small>{text if counter.total else ""}</small>')
     return "".join(cells)

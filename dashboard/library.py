@@ -1,94 +1,141 @@
-"""The runs that the dashboard was pointed at. Folders are listed again on each request, so new runs appear."""
+"""The runs that the dashboard was pointed at. Folders and settings are read again for each page, as `check` would."""
 
 from __future__ import annotations
 
+import hashlib
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.gate.opening import open_run
-from protocov.analytics.gate.settings import Settings
-from protocov.analytics.model.counter import NO_COUNTS, Counts
-from protocov.analytics.model.run import RunInfo
+from protocov.analytics.gate.settings import Settings, load_settings
+from protocov.analytics.measure.rollups import headline_counter
+from protocov.analytics.model.counter import Counts
+from protocov.analytics.model.run import Run, RunInfo
 from protocov.analytics.store.database import read_info, read_source_titles
-from protocov.analytics.store.project import runs_in
+from protocov.analytics.store.project import recording_order, runs_in
 from protocov.dashboard.view import RunView
 
 _RUNS_KEPT_OPEN = 3
+_Stamp = tuple[int, ...]  # changes when its file does
 
 
-@dataclass(frozen=True)
+class Summary(NamedTuple):
+    totals: Counts
+    headline: str  # the name of a counter
+
+
 class Entry:
-    key: str
-    path: Path
-    stamp: tuple[int, int]  # changes when the file is replaced
-    info: RunInfo | None
-    sources: tuple[str, ...] = ()  # their titles
-    error: str = ""
+    """One version of one file. `error` is set as soon as it turns out to be damaged, which may be on opening it."""
+
+    def __init__(self, path: Path, stamp: _Stamp) -> None:
+        self.path = path
+        self.stamp = stamp
+        self.error = ""
+        self.summaries: dict[str, Summary] = {}  # by the settings
+        self.order = ("", 0)
+        try:
+            self.order = recording_order(path)
+            self.info = read_info(path)
+        except (InputError, OSError) as error:
+            self.info, self.error = RunInfo([path.name], id="", created="", recorded=""), str(error)
 
     @property
-    def title(self) -> str:
-        return self.info.title if self.info else self.path.name
+    def key(self) -> str:
+        """For a URL. It has the run's id, so that a link never shows another run that was saved under this name."""
+        return f"{self.path.stem}.{self.short_id}"
+
+    @property
+    def short_id(self) -> str:
+        return self.info.id[:6]
+
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        """Their titles."""
+        try:
+            return read_source_titles(self.path)
+        except (InputError, OSError) as error:
+            self.error = str(error)
+            return ()
 
 
 class Library:
-    def __init__(self, places: Sequence[Path], settings: Settings) -> None:
-        for place in places:
-            if not place.exists():
-                raise InputError(f"{place}: no such run or folder. Record a run with `protocov run -- pytest`.")
+    def __init__(self, places: Sequence[Path], config: Path | None = None) -> None:
         self.places = places
-        self._settings = settings
+        self._config = config
         self._lock = threading.Lock()
-        self._entry = lru_cache(maxsize=None)(self._read_entry)
+        self._entries: dict[tuple[Path, _Stamp], Entry] = {}
         self._open = lru_cache(maxsize=_RUNS_KEPT_OPEN)(self._read_view)
-        self._totals: dict[tuple[Path, tuple[int, int]], Counts] = {}
-        if len(places) == 1 and places[0].is_file() and (error := self.entries()[0].error):
-            raise InputError(error)
+
+    def settings(self) -> Settings:
+        return load_settings(self._config)
 
     def entries(self) -> list[Entry]:
-        """Oldest first, with the unreadable ones before all others."""
-        paths = {
-            path.resolve(): path for place in self.places for path in (runs_in(place) if place.is_dir() else [place])
-        }
-        entries: dict[str, Entry] = {}
-        for path in (each for each in paths.values() if each.is_file()):
-            key = path.stem
-            while key in entries:
-                key += "~"
-            status = path.stat()
-            entries[key] = self._entry(key, path, (status.st_mtime_ns, status.st_size))
-        return sorted(entries.values(), key=lambda entry: entry.info.recorded if entry.info else "")
+        """Oldest first, so that the last is the one that `check` would judge."""
+        listed = [path for place in self.places for path in (runs_in(place) if place.is_dir() else [place])]
+        versions = [(path, stamp) for path in listed if (stamp := _stamp(path))]
+        self._entries = entries = {each: self._entries.get(each) or Entry(*each) for each in versions}
+        distinct = {each.key: each for each in entries.values()}
+        return sorted(distinct.values(), key=lambda entry: entry.order)
+
+    def stamp(self) -> str:
+        """Changes whenever a page might: with the runs and their folders, the settings, or the baseline."""
+        try:
+            settings = self.settings()
+            judged_by = repr((settings, settings.baseline and _stamp(settings.baseline)))
+        except (InputError, OSError) as error:
+            judged_by = str(error)
+        stamps = [*map(_stamp, self.places), *(each.stamp for each in self.entries())]
+        return hashlib.sha256(repr((judged_by, stamps)).encode()).hexdigest()
 
     def view(self, entry: Entry) -> RunView:
+        """Raises InputError if the run is damaged or the settings are wrong."""
+        settings = self.settings()
         with self._lock:
-            return self._open(entry.path, entry.stamp)
+            return self._open(entry, repr(settings))
 
-    def totals(self, entry: Entry) -> Counts:
-        """Kept for every run, without pushing the open ones out. Empty if the run cannot be read."""
-        key = (entry.path, entry.stamp)
-        if key not in self._totals:
+    def summary(self, entry: Entry) -> Summary | None:
+        """None for a damaged run. Kept for every run, without pushing the open ones out."""
+        version = repr(self.settings())
+        if not entry.error and version not in entry.summaries:
             try:
-                self._totals[key] = self._read_view(*key).totals
+                self._read_view(entry, version)
             except InputError:
-                self._totals[key] = NO_COUNTS
-        return self._totals[key]
+                if not entry.error:
+                    raise
+        return None if entry.error else entry.summaries[version]
 
-    def previous(self, entry: Entry) -> Entry | None:
-        """The last earlier run of the same sources, since others are not comparable."""
-        entries = self.entries()
-        earlier = entries[: next((at for at, each in enumerate(entries) if each.key == entry.key), 0)]
-        return next((each for each in reversed(earlier) if each.info and each.sources == entry.sources), None)
+    def previous(self, entry: Entry, entries: list[Entry]) -> Entry | None:
+        """The last sound run before it of the same sources, since the totals of others are not comparable."""
+        earlier = reversed(entries[: entries.index(entry)])
+        return next((each for each in earlier if each.sources == entry.sources and self.summary(each)), None)
 
-    def _read_entry(self, key: str, path: Path, stamp: tuple[int, int]) -> Entry:
+    def _read_view(self, entry: Entry, version: str) -> RunView:
+        """`version` tells settings apart, which cannot themselves be a key."""
+        settings = self.settings()
         try:
-            return Entry(key, path, stamp, read_info(path), read_source_titles(path))
+            view = RunView(open_run(entry.path, settings))
+            _read_every_text(view.run)
         except (InputError, OSError) as error:
-            return Entry(key, path, stamp, None, error=str(error))
-
-    def _read_view(self, path: Path, stamp: tuple[int, int]) -> RunView:
-        view = RunView(open_run(path, self._settings), self._settings)
-        self._totals[path, stamp] = view.totals
+            entry.error = str(error)
+            raise InputError(entry.error) from error
+        entry.summaries[version] = Summary(view.totals, headline_counter(view.run, view.totals))
         return view
+
+
+def _read_every_text(run: Run) -> None:
+    """SQLite cannot see damage inside a value. Unpacking one checks its checksum."""
+    texts = [text for file in run.files for text in (file.text, file.line_table)]
+    for text in (*texts, *(schema.text for schema in run.schemas), *run.site_files.values()):
+        text.text()
+
+
+def _stamp(path: Path) -> _Stamp | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size

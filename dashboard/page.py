@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -14,12 +14,16 @@ from markupsafe import Markup
 
 from protocov.analytics import text
 from protocov.analytics.exports import wording
+from protocov.analytics.gate.settings import Settings
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.facts import counter_title
+from protocov.analytics.model.flow import Tests
+from protocov.analytics.model.items import EnumValue, Field, Item, Message, Place, Rpc
 from protocov.analytics.model.sources import Source
-from protocov.analytics.suggest import problems
+from protocov.dashboard import marks
 from protocov.dashboard.library import Entry, Library
 from protocov.dashboard.view import RunView
+from protocov.dashboard.words import letters
 
 Figure = dict[str, Any]
 ASSETS = Path(__file__).with_name("assets")
@@ -32,8 +36,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals.update(counter_title=counter_title, problems=problems, text=text, wording=wording, zip=zip)
-_quoted = lru_cache(maxsize=4096)(quote)
+_TEMPLATES.globals.update(counter_title=counter_title, marks=marks, place=Place, text=text, wording=wording, zip=zip)
 
 
 class NotFound(Exception):
@@ -41,56 +44,109 @@ class NotFound(Exception):
 
 
 @dataclass(frozen=True)
+class Served:
+    """What only the app has: the other runs, and which one is shown."""
+
+    library: Library
+    entries: list[Entry]
+    entry: Entry
+
+    @property
+    def newer(self) -> list[Entry]:
+        return self.entries[self.entries.index(self.entry) + 1 :]
+
+
+@dataclass(frozen=True)
 class Request:
     view: RunView
+    settings: Settings
     section: str = "overview"
     name: str = ""  # the rest of the path
     query: Mapping[str, str] = field(default_factory=dict)
-    library: Library | None = None  # None in the static report
-    entry: Entry | None = None
+    line: int = 0  # of the anchor
+    served: Served | None = None  # None in the static report
+    narrowed_to: str = ""  # the pattern of `report --class`
+    test_sets: dict[Tests, int] = field(default_factory=dict)  # those that the static report must hold, numbered
 
     @property
     def is_static(self) -> bool:
-        return self.library is None
+        return self.served is None
 
-    def link(self, section: str, name: str = "", anchor: str = "", **query: str | int) -> str:
-        """A chosen run stays chosen. Without one, pages follow the newest."""
-        path = f"/{section}/{_quoted(name)}" if name else f"/{section}"
-        if "run" in self.query:
-            query = {"run": self.query["run"], **query}
-        given = {key: value for key, value in query.items() if value}
-        return (
-            ("#" if self.is_static else "")
-            + path
-            + (f"?{urlencode(given)}" if given else "")
-            + (f"#{anchor}" if anchor else "")
-        )
+    @cached_property
+    def words(self) -> list[str]:
+        """Of the filter box."""
+        return letters(self.query.get("q", "")).split()
+
+    def finds(self, searched: str) -> bool:
+        return all(word in searched for word in self.words)
+
+    def number(self, key: str, default: int = 0) -> int:
+        return whole_number(self.query.get(key, ""), default)
+
+    def link(self, section: str, name: str = "", anchor: str = "", /, **query: str | int) -> str:
+        """Every link names its run, so that a copy of it keeps showing that one."""
+        if self.served:
+            return address(section, name, anchor, {"run": self.served.entry.key, **query})
+        return f"#{address(section, name, anchor, query)}"
 
     def again(self, **changes: str | int) -> str:
         """This page with other options, from its first row."""
-        return self.link(self.section, self.name, "", **{**self.query, "page": "", **changes})
+        return self.link(self.section, self.name, **{**self.query, "page": "", **changes})
 
-    def message_link(self, source: Source | None, message: str, field: str = "") -> str:
+    def message_link(self, source: Source | None, message: str) -> str:
+        """Like the links below, it is "" if the run lacks the thing."""
         key = self.view.message_keys.get((source, message))
-        return self.link("messages", key, field and f"field-{field}") if key else ""
+        return self.link("messages", key) if key else ""
+
+    def type_link(self, typed: Field) -> str:
+        values = self.view.enums.values_of(typed)
+        return self.enum_link(values[0]) if values else self.message_link(typed.source, typed.type_name)
+
+    def enum_link(self, value: EnumValue, anchor: str = "") -> str:
+        return self.link("enums", self.view.enum_keys.key_of[value.schema, value.owner], anchor)
+
+    def field_link(self, qualified: str) -> str:
+        return self.link("fields", qualified) if qualified in self.view.fields.by_key else ""
+
+    def item_link(self, item: Item) -> str:
+        match item:
+            case Field():
+                return self.link("fields", self.view.fields.key_of[item])
+            case EnumValue():
+                return self.enum_link(item, item.name)
+            case Rpc():
+                return self.link("services", "", item.qualified)
+        return self.place_link(item.place)
+
+    def declaration_link(self, declared: Item | Message) -> str:
+        line = self.view.schema_text(declared.schema).line_of(declared)
+        return self.link("schema", self.view.schemas.key_of[declared.schema], f"L{line}" if line else "")
+
+    def place_link(self, place: Place) -> str:
+        is_held = place.path in self.view.source_texts
+        return self.link("source", place.path, f"L{place.line}" if place.line else "") if is_held else ""
 
     def class_link(self, owner: Class) -> str:
         return self.link("code", self.view.classes.key_of[owner])
 
     def method_link(self, method: Method) -> str:
-        """Its line of source, if the run has that."""
         file = method.owner.file
         return (
             f"{self.link('source', self.view.files.key_of[file])}#L{method.line}" if file.text and method.line else ""
         )
 
-    def words(self) -> list[str]:
-        """Of the filter box."""
-        return self.query.get("q", "").lower().split()
+    def test_link(self, name: str) -> str:
+        return self.link("tests", name) if self.served and name in self.view.tests else ""
 
-    def number(self, key: str, default: int = 0) -> int:
-        value = self.query.get(key, "")
-        return int(value) if value.isascii() and value.isdigit() and len(value) < 10 else default
+    def tests_note(self, tests: Tests, **query: str | int) -> Markup:
+        """How many they are, as a link to their names. `query` tells the Tests page which they are."""
+        count = text.plural(len(tests), "test")
+        if not tests:
+            return Markup()
+        if self.served:
+            return Markup('<a href="{}">{}</a>').format(self.link("tests", **query), count)
+        number = self.test_sets.setdefault(tests, len(self.test_sets))
+        return Markup(f'<a href="#" data-tests={number}>{count}</a>')
 
     def render(self, template: str, **values: Any) -> Markup:
         return render(template, request=self, view=self.view, **values)
@@ -103,8 +159,26 @@ class Page:
     crumbs: Sequence[tuple[str, str]] = ()  # the pages above it, as text and link
     top: Markup = field(default_factory=Markup)
     figure: Figure | None = None
-    layout: str = "stacked"  # or "beside": where the figure goes
+    side: Markup = field(default_factory=Markup)  # with this, the figure goes beside the main part and not above it
+    address: str = ""  # for a page that is about certain runs, and must not move on to a newer one
 
 
 def render(template: str, **values: Any) -> Markup:
     return Markup(_TEMPLATES.get_template(f"{template}.html").render(values))
+
+
+def address(section: str, name: str, anchor: str, query: Mapping[str, str | int]) -> str:
+    given = tuple((key, value) for key, value in query.items() if value)
+    return _path_and_query(section, name, given) + (f"#{quote(anchor)}" if anchor else "")
+
+
+@lru_cache(maxsize=4096)
+def _path_and_query(section: str, name: str, query: tuple[tuple[str, str | int], ...]) -> str:
+    # A browser would resolve `..` in a test's id, so such a name has its slashes quoted too.
+    is_plain_path = not {"", ".", ".."}.intersection(name.split("/"))
+    path = f"/{section}/{quote(name, safe='/' if is_plain_path else '')}" if name else f"/{section}"
+    return f"{path}?{urlencode(query)}" if query else path
+
+
+def whole_number(typed: str, default: int = 0) -> int:
+    return int(typed) if typed.isascii() and typed.isdigit() and len(typed) < 10 else default

@@ -32,8 +32,9 @@ class Server:
         self._app = create_app(library).server
         self._app.before_request(self._refuse_foreign_host)
         self._app.after_request(_with_policy)
-        # The first page builds the indexes, so that the address is announced only once it answers quickly.
-        router.show(library, "/", "", "")
+        # These pages build the indexes, so that the address is announced only once it answers quickly.
+        for first in ("/overview", "/code"):
+            router.show(library, first)
 
     def run(self) -> None:
         # A page's first load queues a few requests, which is no cause for a warning.

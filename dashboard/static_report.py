@@ -15,7 +15,7 @@ from markupsafe import Markup
 from protocov.analytics.gate.settings import Settings
 from protocov.analytics.model.run import Run
 from protocov.dashboard import figures, router
-from protocov.dashboard.page import ASSETS, NotFound, Page, Request, render
+from protocov.dashboard.page import ASSETS, Page, Request, render
 from protocov.dashboard.pages.source import SourceParts
 from protocov.dashboard.view import RunView
 
@@ -25,17 +25,20 @@ MOST_METHODS_HIGHLIGHTED = 20_000
 _MOST_METHODS_UNPACKED = 2_000
 
 
-def report_html(run: Run, settings: Settings) -> Iterator[str]:
-    request = Request(RunView(run, settings))
-    first = router.PAGES["overview"](request)
+def report_html(run: Run, settings: Settings, narrowed_to: str = "") -> Iterator[str]:
+    request = Request(RunView(run), settings, narrowed_to=narrowed_to)
+    first = router.drawing(request, router.page_for(request))
     style = Markup((ASSETS / "style.css").read_text(encoding="utf-8"))
-    yield render(
-        "static", style=style, header=router.header(request), top=router.heading(first), page=first, request=request
-    )
+    header = router.header(request, router.locate("/overview"), [], follows=False)
+    yield render("static", style=style, header=header, drawing=first)
+    yield _stored("/overview", 0, first._asdict(), packed=False)
     is_large = len(request.view.methods) > _MOST_METHODS_UNPACKED
-    for path, line, page in _pages(request):
-        is_index = path.count("/") == 1 or path.removeprefix("/code/") in request.view.packages.by_key
-        yield _stored(path, line, page, packed=line > 0 or (is_large and not is_index))
+    for asked, page in _pages(request):
+        is_index = not asked.name or asked.name in request.view.packages.by_key
+        is_packed = asked.line > 0 or asked.section in ("fields", "search") or (is_large and not is_index)
+        path = f"/{asked.section}/{asked.name}" if asked.name else f"/{asked.section}"
+        yield _stored(path, asked.line, router.drawing(asked, page)._asdict(), is_packed)
+    yield _stored("tests", 0, _test_sets(request), packed=True)
     plotly = resources.files("plotly").joinpath("package_data/plotly.min.js")
     yield f"<script>const figureConfig = {json.dumps(figures.CONFIG)}</script>\n"
     for script in (plotly, ASSETS / "pages.js", ASSETS / "static.js"):
@@ -43,33 +46,41 @@ def report_html(run: Run, settings: Settings) -> Iterator[str]:
     yield "</body></html>\n"
 
 
-def _pages(request: Request) -> Iterator[tuple[str, int, Page]]:
-    """Each with its path and, for a part of a source file, its first line."""
+def _pages(request: Request) -> Iterator[tuple[Request, Page]]:
+    """All but the overview. A part of a source file is asked for by its first line."""
     view = request.view
-    places = [(section, "") for section in router.menu(request)]
-    places += [("code", key) for key in (*view.packages.by_key, *view.classes.by_key)]
-    places += [("messages", key) for key in view.messages.by_key]
+    places = [(section, "") for section in router.menu(request) if section != "overview"]
+    for section, keyed in (
+        ("code", view.packages),
+        ("code", view.classes),
+        ("schema", view.schemas),
+        ("messages", view.messages),
+        ("fields", view.fields),
+        ("enums", view.enum_keys),
+    ):
+        places += [(section, key) for key in keyed.by_key]
     for section, name in places:
-        try:
-            page = router.PAGES[section](dataclasses.replace(request, section=section, name=name))
-        except NotFound as error:
-            page = Page("Nothing to show", render("empty", problem=str(error)))
-        yield f"/{section}/{name}".removesuffix("/"), 0, page
-    for key, file in view.files.by_key.items():
-        if file.text:
-            parts = SourceParts(request, file, highlighted=len(view.methods) <= MOST_METHODS_HIGHLIGHTED)
-            yield from ((f"/source/{key}", line, parts.page(at)) for at, line in enumerate(parts.starts))
+        asked = dataclasses.replace(request, section=section, name=name)
+        yield asked, router.page_for(asked)
+    for key in view.source_texts:
+        asked = dataclasses.replace(request, section="source", name=key)
+        parts = SourceParts(asked, is_highlighted=len(view.methods) <= MOST_METHODS_HIGHLIGHTED)
+        for part, line in enumerate(parts.starts):
+            yield dataclasses.replace(asked, line=line), parts.page(part)
 
 
-def _stored(path: str, line: int, page: Page, packed: bool) -> str:
-    # JSON has no raw line ends, so the first one separates it from the page's main part.
-    text = (
-        json.dumps({"top": router.heading(page), "figure": page.figure, "layout": page.layout}) + "\n" + str(page.main)
-    )
+def _test_sets(request: Request) -> object:
+    """Each name is stored once, since thousands of lines may each list hundreds of tests."""
+    numbers = {name: number for number, name in enumerate(sorted(request.view.tests))}
+    return {"names": list(numbers), "sets": [sorted(numbers[name] for name in each) for each in request.test_sets]}
+
+
+def _stored(path: str, line: int, content: object, packed: bool) -> str:
+    text = json.dumps(content)
     attributes = f'type="text/plain" data-path="{escape(path)}" data-line="{line}"'
     if packed:
         return (
             f"<script {attributes} data-packed>{base64.b64encode(zlib.compress(text.encode(), 1)).decode()}</script>\n"
         )
     # Without any `<`, nothing in it can end the script early.
-    return f"<script {attributes}>{json.dumps(text).replace('<', chr(92) + 'u003c')}</script>\n"
+    return f"<script {attributes}>{text.replace('<', chr(92) + 'u003c')}</script>\n"

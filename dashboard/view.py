@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Generic, TypeVar
 
-from protocov.analytics.errors import InputError
-from protocov.analytics.gate.settings import Settings
-from protocov.analytics.gate.verdict import GateVerdict, judge
 from protocov.analytics.measure import rollups
 from protocov.analytics.measure.gap_ranking import find_gaps
 from protocov.analytics.measure.gaps import Gap
 from protocov.analytics.measure.rollups import MessageRollup, Package, grouped
 from protocov.analytics.model.code import Class, Method, SourceFile
 from protocov.analytics.model.counter import Counts
-from protocov.analytics.model.items import Field
+from protocov.analytics.model.items import Field, Message, SchemaFile, Site
 from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.sources import Source
-from protocov.analytics.model.verdicts import Verdict
+from protocov.analytics.model.verdicts import Finding, Verdict
 from protocov.analytics.suggest.snippets import Snippets
+from protocov.dashboard.schema_text import SchemaText
 
 NO_PACKAGE = "(no package)"
 _T = TypeVar("_T")
@@ -42,12 +40,12 @@ class Keyed(Generic[_T]):
 
 
 class RunView:
-    def __init__(self, run: Run, settings: Settings) -> None:
+    def __init__(self, run: Run) -> None:
         self.run = run
-        self.settings = settings
         self.sources = run.sources()
         self.snippets = Snippets(run)
-        self.lines_of = lru_cache(maxsize=4)(Packed.lines)
+        self.lines_of = lru_cache(maxsize=16)(Packed.lines)
+        self.schema_text = cache(SchemaText)
 
     @cached_property
     def totals(self) -> Counts:
@@ -56,13 +54,6 @@ class RunView:
     @cached_property
     def gaps(self) -> list[Gap]:
         return find_gaps(self.run)
-
-    @cached_property
-    def verdict(self) -> GateVerdict | InputError:
-        try:
-            return judge(self.run, self.settings)
-        except InputError as error:
-            return error
 
     @cached_property
     def packages(self) -> Keyed[Package]:
@@ -81,14 +72,24 @@ class RunView:
         return Keyed(self.run.files, lambda each: each.path)
 
     @cached_property
+    def source_texts(self) -> dict[str, Packed]:
+        """Of measured code by its key, and of the files that have sites."""
+        with_sites = {path: text for path, text in self.run.site_files.items() if path in self.sites_by_path}
+        return with_sites | {key: file.text for key, file in self.files.by_key.items() if file.text}
+
+    @cached_property
+    def sites_by_path(self) -> dict[str, list[Site]]:
+        return dict(grouped(self.run.sites(), lambda site: site.path))
+
+    @cached_property
     def methods(self) -> list[Method]:
         return list(self.run.methods())
 
     @cached_property
-    def tests(self) -> list[str]:
+    def tests(self) -> frozenset[str]:
         sets = {tests for hits in {method.hits for method in self.methods} for _, tests in hits.tests}
         sets.update(tests for item in self.run.items() for tests in item.uses.values())
-        return sorted(frozenset[str]().union(*sets))
+        return frozenset[str]().union(*sets)
 
     @cached_property
     def messages(self) -> Keyed[MessageRollup]:
@@ -105,8 +106,38 @@ class RunView:
         return keys
 
     @cached_property
+    def message_key_of(self) -> dict[Message, str]:
+        return {rollup.message: key for rollup, key in self.messages.key_of.items()}
+
+    @cached_property
     def enums(self) -> rollups.Enums:
         return rollups.Enums(self.run)
+
+    @cached_property
+    def enum_keys(self) -> Keyed[tuple[SchemaFile, str]]:
+        return Keyed(self.enums.by_schema, lambda schema_and_name: schema_and_name[1])
+
+    @cached_property
+    def schemas(self) -> Keyed[SchemaFile]:
+        ordered = sorted(self.run.schemas, key=lambda each: each.source.name, reverse=True)
+        return Keyed(ordered, lambda each: each.name)
+
+    @cached_property
+    def fields(self) -> Keyed[Field]:
+        return Keyed(self.rollup_of, lambda each: each.qualified)
+
+    @cached_property
+    def rollup_of(self) -> dict[Field, MessageRollup]:
+        return {field: rollup for rollup in self.messages.all for field in rollup.message.fields}
+
+    @cached_property
+    def field_of(self) -> dict[Site, Field]:
+        return {site: field for field in self.run.fields() for site in field.sites}
+
+    @cached_property
+    def losses_by_field(self) -> dict[str, list[tuple[Verdict, Finding]]]:
+        """By its full name."""
+        return dict(grouped(self.run.losses(), lambda loss: loss[1].declared))
 
     @cached_property
     def fields_by_type(self) -> dict[tuple[Source, str], list[Field]]:
@@ -120,3 +151,14 @@ class RunView:
             for each in verdict.outcomes:
                 index[each.declared, each.outcome].append(verdict)
         return index
+
+    def is_tripped(self, source: Source) -> bool:
+        """Whether this run's round trips say anything of that source's classes. The engine runs Python."""
+        return source.language == "python" and bool(self.run.verdicts)
+
+    def trip_outcome(self, field: Field) -> tuple[str, list[Verdict]]:
+        """The worst that became of the field, and in which round trips. Without any, it is ""."""
+        for outcome in ("lost", "survived", "ignored") if self.is_tripped(field.source) else ():
+            if verdicts := self.verdicts_by_outcome.get((field.qualified, outcome)):
+                return outcome, verdicts
+        return "", []

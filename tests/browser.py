@@ -10,8 +10,8 @@ from support import PROTOCOV, environment, require
 
 
 @contextmanager
-def serving(project, *arguments):
-    command = [*PROTOCOV, "serve", "--no-browser", "--port", "0", *map(str, arguments)]
+def serving(project, *arguments, port=0):
+    command = [*PROTOCOV, "serve", "--no-browser", "--port", str(port), *map(str, arguments)]
     with subprocess.Popen(command, cwd=project.path, env=environment(), stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().split()[-1].rstrip("/")

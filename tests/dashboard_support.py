@@ -1,9 +1,9 @@
 """Runs made by hand from the model, and the dashboard's pages as text, without a browser."""
 
+import contextlib
 import html
 import itertools
 import re
-from urllib.parse import urlsplit
 
 from protocov.analytics.model.code import Class, Method, SourceFile
 from protocov.analytics.model.counter import Counter, Counts
@@ -211,9 +211,11 @@ def text_of(markup):
 class Shown:
     """One page. Its `text` and `links` leave the header out."""
 
-    def __init__(self, header, page):
-        self.header, self.title, self.figure = str(header), page.title, page.figure
-        self.html = str(router.heading(page) + page.main)
+    def __init__(self, answer):
+        drawing = answer.drawing
+        self.header, self.figure, self.address, self.follows = str(answer.header), drawing.figure, answer.address, answer.follows  # fmt: skip
+        self.html = str(drawing.top + drawing.main + drawing.side)
+        self.title = text_of(re.search("<h1.*</h1>", self.html)[0])
         self.text = text_of(self.html)
         self.links = [(text_of(label), html.unescape(link)) for link, label in _LINK.findall(self.html)]
         self.menu = [text_of(label) for _, label in _LINK.findall(self.header.partition("<nav")[2].partition("</nav>")[0])]  # fmt: skip
@@ -225,6 +227,9 @@ class Shown:
         """The text of each cell."""
         body = "".join(re.findall(rf"<{part}>(.*?)</{part}>", self.html, re.S))
         return [[text_of(cell) for cell in re.split(r"<t[dh]\b[^>]*>", row)[1:]] for row in body.split("<tr")[1:]]
+
+    def gutter(self):
+        return {int(line): state for line, state in re.findall(r"<tr id=L(\d+) class=(\w+)>", self.html)}
 
     def names(self):
         return [row[0] for row in self.rows()]
@@ -240,17 +245,15 @@ class Dashboard:
         self.project, self.folder = project, project.path / "runs"
         self.folder.mkdir(exist_ok=True)
         self.add(*runs)
-        from protocov.analytics.gate.settings import Settings
-
-        self.library = Library([self.folder], Settings())
+        self.library = Library([self.folder], project.path / "protocov.toml")
 
     def add(self, *runs):
         for run in runs:
             write_run(run, self.folder / f"{run.info.label}.protocov")
 
     def open(self, address):
-        parts = urlsplit(address)
-        return Shown(*router.show(self.library, parts.path, parts.query, f"#{parts.fragment}"))
+        with contextlib.chdir(self.project.path):
+            return Shown(router.show(self.library, address))
 
     def crawl(self):
         """Every page that links lead to, by its address."""

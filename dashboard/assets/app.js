@@ -1,54 +1,84 @@
-// Links and forms change the URL without reloading. Dash sees the change, and asks the server for that page.
+// Links and forms change the address without reloading, and Dash asks the server for that page.
+//
+// The address always names its run, so that a copy of it shows the same one. Whether this tab moves on to each new
+// run is kept in the history's state, which a reload keeps and a copy does not.
 (() => {
   const TYPING_PAUSE = 150;
-  let typing;
-  let keepScroll = false;
-  let shownAt = "";
+  const PATIENCE = 500;
+  const LOOK_TIMEOUT = 15000;
+  let typing, waiting, scrolling;
+  let asked = { number: 0 };
+  let shown = { number: 0 };
 
-  // A redraw replaces the control in use, so it is found again by its place, with what was typed meanwhile.
-  function replaceKeepingFocus(element, html) {
-    const controls = () => [...element.querySelectorAll("input:not([type=hidden]), select, th a, nav a, .tabs a")];
-    const active = document.activeElement;
-    const index = controls().indexOf(active);
-    element.innerHTML = html;
-    const twin = controls()[index];
-    if (!twin || twin.tagName !== active.tagName || twin.name !== active.name) return;
-    twin.focus({ preventScroll: true });
-    if (active.type === "search" && keepScroll) {
-      twin.value = active.value;
-      twin.setSelectionRange(active.selectionStart, active.selectionEnd);
+  const runOf = (address) => new URL(address, location).searchParams.get("run");
+  const isAnswered = () => shown.number === asked.number;
+
+  function ask(how = {}) {
+    const address = new URL(location);
+    if (history.state?.follows) address.searchParams.delete("run");
+    asked = { ...how, number: asked.number + 1, place: history.state?.place };
+    dash_clientside.set_props("question", { data: { address: address.href, number: asked.number } });
+    clearTimeout(waiting);
+    waiting = setTimeout(() => {
+      document.body.ariaBusy = true;
+      look();
+    }, PATIENCE);
+  }
+
+  function receive(answer) {
+    if (answer?.number !== asked.number) return;
+    shown = answer;
+    clearTimeout(waiting);
+    document.body.ariaBusy = null;
+    history.replaceState({ ...history.state, follows: answer.follows }, "", answer.address + location.hash);
+    protocov.draw({ header: answer.header, ...answer.drawing }, asked);
+    if (!asked.stays) protocov.land(location.hash.slice(1), asked.place);
+    // Plotly takes longer than the table, which should not wait for it.
+    const { figure } = answer.drawing;
+    const plot = () => shown === answer && dash_clientside.set_props("figure", { figure });
+    if (figure) requestAnimationFrame(() => setTimeout(plot, 50));
+  }
+
+  // Asks whether the server is there, and whether anything has changed on its disk.
+  async function look() {
+    if (!asked.number) return start();
+    const wasOffline = "offline" in document.body.dataset;
+    let stamp;
+    try {
+      stamp = await (await fetch("/stamp", { signal: AbortSignal.timeout(LOOK_TIMEOUT) })).text();
+    } catch {
+      document.body.dataset.offline = "";
+      // The controls go back to saying what is drawn.
+      for (const form of document.forms) form.reset();
+      return;
     }
+    delete document.body.dataset.offline;
+    if (isAnswered() && stamp !== shown.stamp) ask({ stays: true, keepsTyping: true, isRefresh: true });
+    else if (!isAnswered() && wasOffline) ask();
   }
 
-  function Fragment({ id, html }) {
-    const element = React.useRef();
-    React.useLayoutEffect(() => {
-      replaceKeepingFocus(element.current, html);
-      if (html && id !== "header") requestAnimationFrame(settle);
-    }, [html]);
-    return React.createElement("div", { id, ref: element });
+  function start() {
+    if (performance.getEntriesByType("navigation")[0].type === "navigate") history.replaceState(null, "");
+    ask();
   }
 
-  function settle() {
-    const landed = shownAt !== location.href && protocov.land(decodeURIComponent(location.hash.slice(1)));
-    if (shownAt !== location.href && !landed && !keepScroll) scrollTo(0, 0);
-    if (landed || !location.hash) shownAt = location.href;
+  function go(address, { replaces = false, chooses = false, ...how } = {}) {
+    const follows = !chooses && history.state?.follows && runOf(address) === runOf(location);
+    if (isAnswered()) protocov.rememberPlace();
+    history[replaces ? "replaceState" : "pushState"]({ follows }, "", address);
+    ask(how);
   }
 
-  function go(url, { stay = false, replace = false } = {}) {
-    keepScroll = stay;
-    history[replace ? "replaceState" : "pushState"](null, "", url);
-    dispatchEvent(new PopStateEvent("popstate"));
-    // The page may be the same but for its anchor, and then nothing is redrawn.
-    if (location.hash) settle();
-  }
-
-  function submit(form, isTyping) {
+  function addressOf(form) {
     const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value)).toString();
-    const path = form.getAttribute("action");
+    return form.getAttribute("action") + (query && `?${query}`);
+  }
+
+  function submitTyping(form) {
+    const isHere = form.getAttribute("action") === location.pathname;
     // One entry in the history for a word, not one for each letter.
-    const replace = isTyping && path === location.pathname && new URLSearchParams(location.search).has("q");
-    go(path + (query && `?${query}`), { stay: true, replace });
+    const replaces = isHere && new URLSearchParams(location.search).has("q");
+    go(addressOf(form), { replaces, stays: isHere, keepsTyping: true });
   }
 
   document.addEventListener("click", (event) => {
@@ -56,29 +86,34 @@
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
     clearTimeout(typing);
-    go(link.getAttribute("href"), { stay: "stay" in link.dataset });
+    go(link.getAttribute("href"), { stays: "stay" in link.dataset });
   });
-  document.addEventListener("input", ({ target: { form, type } }) => {
+  document.addEventListener("input", ({ target: { form, type, name } }) => {
     clearTimeout(typing);
-    if (form && type === "search") typing = setTimeout(submit, TYPING_PAUSE, form, true);
-    else if (form) submit(form, false);
+    if (form && type === "search") typing = setTimeout(submitTyping, TYPING_PAUSE, form);
+    else if (form && name === "run") go(addressOf(form) + location.hash, { stays: !location.hash, chooses: true });
+    else if (form) go(addressOf(form), { stays: true });
   });
   document.addEventListener("submit", (event) => {
     event.preventDefault();
     clearTimeout(typing);
-    submit(event.target, true);
+    const form = event.target;
+    const isHere = form.getAttribute("action") === location.pathname;
+    const isDrawn = isAnswered() && isHere && form.q.value === (new URLSearchParams(location.search).get("q") ?? "");
+    if (isDrawn) protocov.openResult();
+    else submitTyping(form);
   });
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target.matches("input, select")) return;
-    event.preventDefault();
-    document.querySelector("[role=search] [name=q]")?.select();
-  });
-  addEventListener("popstate", ({ isTrusted }) => {
-    if (isTrusted) keepScroll = false;
-  });
+  document.addEventListener(
+    "scroll",
+    () => {
+      clearTimeout(scrolling);
+      scrolling = setTimeout(() => isAnswered() && protocov.rememberPlace(), 100);
+    },
+    true,
+  );
+  addEventListener("popstate", () => ask());
 
-  // Plotly takes longer than the table, which should not wait for it.
-  const afterPaint = (value) => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 50, value)));
-
-  window.protocov = Object.assign(window.protocov || {}, { Fragment, afterPaint, go });
+  window.dash_clientside ??= {};
+  window.protocov = window.dash_clientside.protocov ??= {};
+  Object.assign(protocov, { go, receive, look: () => void look() });
 })();

@@ -1,44 +1,137 @@
-// What the app and the static report both do: themes, copying, and landing on a line or a field.
-window.protocov = Object.assign(window.protocov || {}, {
-  land(anchor) {
-    document.title = `${document.querySelector("h1")?.textContent ?? ""} · protocov`;
-    document.querySelector(".target")?.classList.remove("target");
-    const target = anchor && document.getElementById(anchor);
-    if (target) {
-      target.classList.add("target");
-      target.scrollIntoView({ block: "center" });
+// What the app and the static report both do: draw a page, keep its place, and answer to keys, Copy and the theme.
+(() => {
+  const byId = (id) => document.getElementById(id);
+  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+  const drawn = {};
+  const LONG_NAME = /\S{22}/;
+  // After a separator or, in a very long word, between its capitalised parts.
+  const BREAKS = /(?<=[._/(:,[])(?=[^._/:\s])|(?<=[A-Za-z]{6}[a-z])(?=[A-Z][a-z])(?<=(?=[A-Za-z]{22})[A-Za-z]+)/;
+
+  // A browser breaks a dotted name anywhere or nowhere, unless it is told where.
+  function offerBreaks(element) {
+    const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    const long = [];
+    while (walker.nextNode()) if (LONG_NAME.test(walker.currentNode.data)) long.push(walker.currentNode);
+    for (const text of long.filter((each) => !each.parentElement.closest("pre, option, .try, .source td:not(:last-child)"))) {
+      text.replaceWith(...text.data.split(BREAKS).flatMap((part) => [document.createElement("wbr"), part]).slice(1));
     }
-    return Boolean(target);
-  },
+  }
 
-  followPoint(click) {
-    const link = click?.points?.[0]?.customdata;
-    if (link) protocov.go(link);
-  },
-});
+  // A redraw replaces the control in use, so it is found again by its place, with what was typed meanwhile.
+  function fill(id, html, keepsTyping) {
+    const element = byId(id);
+    const controls = () => all("input:not([type=hidden]), select, th a, nav a, .tabs a", element);
+    const active = document.activeElement;
+    const index = controls().indexOf(active);
+    element.innerHTML = drawn[id] = html;
+    offerBreaks(element);
+    const twin = controls()[index];
+    if (!twin || twin.tagName !== active.tagName || twin.name !== active.name) return;
+    twin.focus({ preventScroll: true });
+    if (active.type === "search" && keepsTyping) {
+      twin.value = active.value;
+      twin.setSelectionRange(active.selectionStart, active.selectionEnd);
+    }
+  }
 
-// Storage is refused for some pages opened from disk.
-try {
-  if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
-} catch {}
+  // A heading can stick to the window or to a box that scrolls, not to both. So only a table that is too wide gets a box.
+  function fit() {
+    document.documentElement.style.setProperty("--frame", `${byId("frame")?.offsetHeight}px`);
+    const boxes = all(".scroll");
+    const overflows = boxes.map((box) => box.firstElementChild.offsetWidth > box.clientWidth + 1);
+    boxes.forEach((box, at) => box.classList.toggle("overflows", overflows[at]));
+  }
 
-document.addEventListener("click", async ({ target }) => {
-  if (target.closest("[data-theme-switch]")) {
+  // On a refresh, a part that is the same is left alone, with whatever the reader has opened or selected in it.
+  function draw({ figure, under, ...parts }, { keepsTyping = false, isRefresh = false } = {}) {
+    for (const [id, html] of Object.entries(parts)) if (!isRefresh || drawn[id] !== html) fill(id, html, keepsTyping);
+    byId("page").className = parts.side ? "halves" : "";
+    byId("chart").style.cssText = figure ? `display: block; height: ${figure.layout.height + 2}px` : "";
+    for (const link of all("header nav a")) link.ariaCurrent = link.dataset.section === under ? "page" : null;
+    document.title = `${document.querySelector("h1").textContent} · protocov`;
+    fit();
+  }
+
+  const remember = (more) => history.replaceState({ ...history.state, ...more }, "");
+  const scrollers = () => [document.scrollingElement, ...all(".overflows")];
+  const rememberPlace = () => remember({ place: scrollers().map((each) => [each.scrollLeft, each.scrollTop]) });
+
+  // Where the reader was, if they have been here before. Otherwise at the anchor, or at the top.
+  function land(anchor, place) {
+    document.querySelector(".target")?.classList.remove("target");
+    const target = anchor && byId("main").querySelector(`#${CSS.escape(decodeURIComponent(anchor))}`);
+    if (target) target.classList.add("target");
+    if (place) scrollers().forEach((each, at) => each.scrollTo(...(place[at] ?? [0, 0])));
+    else if (target) target.scrollIntoView({ block: "center" });
+    else scrollTo(0, 0);
+  }
+
+  const results = () => all("#main :is(.grid tbody tr, [data-name])").filter((each) => each.checkVisibility());
+
+  function step(by) {
+    const listed = results();
+    const at = listed.findIndex((each) => each.classList.contains("chosen"));
+    document.querySelector(".chosen")?.classList.remove("chosen");
+    const next = listed[Math.min(Math.max(at + by, 0), listed.length - 1)];
+    next?.classList.add("chosen");
+    next?.scrollIntoView({ block: "nearest" });
+  }
+
+  // The result that the arrows chose, or the only one, or the best of a search.
+  function openResult() {
+    const listed = results();
+    const isPlain = listed.length === 1 || byId("main").querySelector(".results [data-name]");
+    const chosen = listed.find((each) => each.classList.contains("chosen")) ?? (isPlain && listed[0]);
+    if (chosen) chosen.querySelector("a[href]")?.click();
+  }
+
+  function switchTheme() {
     const root = document.documentElement.dataset;
     const isDark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     root.theme = isDark ? "light" : "dark";
     try {
       localStorage.theme = root.theme;
     } catch {}
-  } else if (target.matches("[data-copy]")) {
-    const code = target.previousElementSibling;
+  }
+
+  async function copy(button) {
+    const code = button.previousElementSibling;
     try {
       await navigator.clipboard.writeText(code.textContent);
-      target.textContent = "Copied";
+      button.textContent = "Copied";
     } catch {
       getSelection().selectAllChildren(code);
-      target.textContent = "Selected";
+      button.textContent = "Selected";
     }
-    setTimeout(() => (target.textContent = "Copy"), 1500);
+    setTimeout(() => (button.textContent = "Copy"), 1500);
   }
-});
+
+  function followPoint(click) {
+    const link = click?.points?.[0]?.customdata;
+    if (link) protocov.go(link);
+  }
+
+  // Storage is refused for some pages opened from disk.
+  try {
+    if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
+  } catch {}
+  history.scrollRestoration = "manual";
+  addEventListener("resize", fit);
+  document.addEventListener("toggle", fit, true);
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest("[data-theme-switch]")) switchTheme();
+    else if (target.matches("[data-copy]")) copy(target);
+  });
+  document.addEventListener("keydown", (event) => {
+    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (by && event.target.type === "search") step(by);
+    else if (event.key === "/" && !event.target.matches("input, select")) document.querySelector("[type=search]")?.select();
+    else return;
+    event.preventDefault();
+  });
+
+  // Dash calls the functions of this namespace by name.
+  window.dash_clientside ??= {};
+  window.protocov = window.dash_clientside.protocov ??= {};
+  Object.assign(protocov, { draw, land, remember, rememberPlace, openResult, followPoint });
+})();

@@ -1,56 +1,155 @@
-// The static report keeps its pages in script elements. The address after `#` chooses one.
+// The static report keeps its pages in script elements, and the address after `#` chooses one.
+// It filters, sums and sorts as dashboard/grid.py does, from the numbers that each row carries.
 (() => {
-  const stored = [...document.querySelectorAll("script[data-path]")];
+  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+  const stored = all("script[data-path]");
   const byId = (id) => document.getElementById(id);
+  const withCommas = (number) => number.toLocaleString("en-US");
+  const plural = (count, noun) => `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
+  let whole; // the page's figure and totals, before any filter
+  let scrolling;
 
-  async function textOf(element) {
+  async function read(path, line = 1) {
+    const element = stored.findLast(({ dataset }) => dataset.path === path && dataset.line <= line) ?? stored[0];
     if (!("packed" in element.dataset)) return JSON.parse(element.textContent);
     const bytes = Uint8Array.from(atob(element.textContent), (letter) => letter.charCodeAt(0));
-    return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
+    return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
   }
 
   async function show() {
-    const [address, anchor = ""] = location.hash.slice(1).split("#");
-    const path = decodeURIComponent(address) || "/overview";
-    const line = /^L\d+$/.test(anchor) ? Number(anchor.slice(1)) : 1;
-    const element = stored.findLast(({ dataset }) => dataset.path === path && dataset.line <= line) ?? stored[0];
-    const text = await textOf(element);
-    const cut = text.indexOf("\n");
-    const { top, figure, layout } = JSON.parse(text.slice(0, cut));
-    byId("top").innerHTML = top;
-    byId("main").innerHTML = text.slice(cut);
-    byId("page").className = figure ? layout : "";
-    byId("chart").hidden = !figure;
-    for (const link of document.querySelectorAll("header nav a")) {
-      link.ariaCurrent = `#${path}/`.startsWith(`${link.getAttribute("href")}/`) ? "page" : null;
+    clearTimeout(scrolling);
+    const { hash } = location;
+    const [address, anchor = ""] = hash.slice(1).split("#");
+    const [path, query] = address.split("?");
+    const page = await read(decodeURIComponent(path), /^L\d+$/.test(anchor) ? Number(anchor.slice(1)) : 1);
+    if (location.hash !== hash) return;
+    protocov.draw(page);
+    whole = { figure: page.figure, footer: document.querySelector("tfoot")?.innerHTML };
+    const chosen = new URLSearchParams(history.state?.filters ?? query);
+    for (const input of all(".filters input")) {
+      if (input.type === "checkbox") input.checked = chosen.has(input.name);
+      else input.value = chosen.get(input.name) ?? "";
     }
-    if (!protocov.land(anchor)) scrollTo(0, 0);
-    if (figure) {
-      byId("figure").style.height = `${figure.layout.height}px`;
-      (await Plotly.newPlot("figure", figure.data, figure.layout, figureConfig)).on("plotly_click", protocov.followPoint);
+    filter(chosen);
+    protocov.land(anchor, history.state?.place);
+  }
+
+  function filter(chosen) {
+    const words = (chosen.get("q") ?? "").replaceAll("_", "").toLowerCase().split(/\s+/);
+    const listed = all("#main [data-name]");
+    for (const each of listed) {
+      const { name, gaps, folded } = each.dataset;
+      const isWanted = (gaps !== undefined || !chosen.has("untested")) && (folded === undefined || chosen.has("all"));
+      each.hidden = !isWanted || !words.every((word) => name.includes(word));
     }
+    for (const group of all("#main [data-group]")) {
+      const count = all("[data-name]:not([hidden])", group).length;
+      const label = group.querySelector("[data-count]");
+      if (label) label.textContent = label.dataset.count ? plural(count, label.dataset.count) : withCommas(count);
+      group.hidden = !count;
+    }
+    const left = listed.filter((each) => !each.hidden);
+    for (const each of all("[data-nothing]")) each.hidden = left.length > 0;
+    const rows = left.length < listed.length ? left.filter((each) => each.dataset.numbers) : null;
+    if (whole.footer) showTotals(rows);
+    if (whole.figure) plot(rows);
+  }
+
+  const numbersOf = (row) => (row.numbers ??= JSON.parse(row.dataset.numbers));
+
+  function add(parts) {
+    const sums = {};
+    for (const [name, [missed, covered]] of parts.flatMap(Object.entries)) {
+      sums[name] ??= { missed: 0, covered: 0 };
+      sums[name].missed += missed;
+      sums[name].covered += covered;
+    }
+    return sums;
+  }
+
+  function cellText(shows, { missed, covered } = { missed: 0, covered: 0 }) {
+    const total = missed + covered;
+    if (shows === "ratio") return total ? `${Math.floor((100 * covered) / total)}%` : "n/a";
+    if (shows === "bar") return total ? `${withCommas(missed)} of ${withCommas(total)}` : "";
+    return withCommas(shows === "missed" ? missed : total);
+  }
+
+  // Without `rows`, no filter hides anything.
+  function showTotals(rows) {
+    const footer = document.querySelector("tfoot");
+    footer.innerHTML = whole.footer;
+    if (!rows) return;
+    const shared = Object.assign({}, ...rows.map((row) => JSON.parse(row.dataset.shared ?? "{}")));
+    const totals = { ...add(rows.map((row) => numbersOf(row).counts)), ...add(Object.values(shared)) };
+    for (const header of all(".grid th[data-counter]")) {
+      const cell = footer.rows[0].cells[header.cellIndex];
+      (cell.querySelector("small") ?? cell).textContent = cellText(header.classList[0], totals[header.dataset.counter]);
+    }
+  }
+
+  async function plot(rows) {
+    const { data, layout } = structuredClone(whole.figure);
+    if (rows) {
+      const bars = add(rows.map((row) => numbersOf(row).bars));
+      for (const trace of data) trace.y = trace.x.map((label) => bars[label]?.[trace.name] ?? 0);
+    }
+    (await Plotly.newPlot("figure", data, layout, figureConfig)).on("plotly_click", protocov.followPoint);
+  }
+
+  function sortKey(header, row) {
+    const shows = header.classList[0];
+    const text = row.cells[header.cellIndex].textContent;
+    if (!header.dataset.counter) return shows === "name" ? text.toLowerCase() : Number(text.replaceAll(",", ""));
+    const [missed, covered] = numbersOf(row).counts[header.dataset.counter] ?? [0, 0];
+    if (shows === "ratio") return missed + covered ? covered / (missed + covered) : 2;
+    return shows === "total" ? missed + covered : missed * 2 ** 26 + covered;
   }
 
   function sortBy(header) {
     const body = header.closest("table").tBodies[0];
-    const isName = header.classList.contains("name");
-    const descending = header.ariaSort ? header.ariaSort === "ascending" : !isName;
-    const value = (row) => row.cells[header.cellIndex].textContent;
-    const number = (row) => parseFloat(value(row).replaceAll(",", "")) || 0;
-    const ascending = (a, b) => (isName ? value(a).localeCompare(value(b)) : number(a) - number(b));
-    body.append(...[...body.rows].sort((a, b) => (descending ? ascending(b, a) : ascending(a, b))));
+    const descending = header.ariaSort ? header.ariaSort === "ascending" : !header.matches(".name, .ratio");
+    const keyed = [...body.rows].map((row) => ({ row, key: sortKey(header, row) }));
+    keyed.sort((a, b) => (descending ? -1 : 1) * ((a.key > b.key) - (a.key < b.key)));
+    for (const { row } of keyed) body.append(row);
     for (const other of header.parentElement.cells) other.ariaSort = null;
     header.ariaSort = descending ? "descending" : "ascending";
   }
 
-  document.addEventListener("click", ({ target }) => {
+  async function showTests(number) {
+    const { names, sets } = await read("tests");
+    const dialog = byId("tests");
+    const items = sets[number].map((at) => Object.assign(document.createElement("li"), { textContent: names[at] }));
+    dialog.querySelector("h2").textContent = plural(items.length, "test");
+    dialog.querySelector("ul").replaceChildren(...items);
+    dialog.showModal();
+  }
+
+  document.addEventListener("click", (event) => {
+    const { target } = event;
     if (target.matches(".grid th button")) sortBy(target.parentElement);
+    else if (target.matches("[data-tests]")) {
+      event.preventDefault();
+      showTests(target.dataset.tests);
+    } else if (target.closest("a[href]")) protocov.rememberPlace();
   });
   document.addEventListener("input", ({ target }) => {
-    const word = target.value.toLowerCase();
-    for (const row of document.querySelectorAll(".grid tbody tr")) row.hidden = !row.textContent.toLowerCase().includes(word);
+    const chosen = new URLSearchParams(new FormData(target.form));
+    protocov.remember({ filters: chosen.toString() });
+    filter(chosen);
   });
-  document.addEventListener("submit", (event) => event.preventDefault());
+  document.addEventListener("submit", (event) => {
+    if (event.target.method === "dialog") return;
+    event.preventDefault();
+    protocov.openResult();
+  });
+  document.addEventListener(
+    "scroll",
+    () => {
+      clearTimeout(scrolling);
+      scrolling = setTimeout(protocov.rememberPlace, 100);
+    },
+    true,
+  );
   protocov.go = (link) => (location.hash = link);
   addEventListener("hashchange", show);
   show();

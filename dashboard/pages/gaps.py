@@ -1,43 +1,112 @@
-"""The ranked gaps, with calls to copy."""
+"""The ranked gaps: where each is in the project's code, and what test would close it."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from protocov.analytics.exports.gap_lists import NO_GAPS
-from protocov.analytics.measure.gap_ranking import KINDS, find_gaps
-from protocov.analytics.measure.gaps import Gap, LostData, UnseenValues, UntestedField, UntestedMethods
+from protocov.analytics.measure.gap_ranking import KINDS, by_function, find_gaps
+from protocov.analytics.measure.gaps import (
+    Gap,
+    LostData,
+    UnseenValues,
+    UntestedField,
+    UntestedMethods,
+    UntestedRpc,
+    UnusedMessages,
+    WeakSite,
+)
+from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.facts import OPERATIONS
+from protocov.analytics.suggest import problems
 from protocov.dashboard.page import Page, Request
+from protocov.dashboard.words import letters, without_parameters
 
 _OF_EACH_KIND, _OF_ONE_KIND = 10, 100
 
 
+class ShownGap(NamedTuple):
+    gap: Gap
+    link: str
+    problem: str
+    items: list[str]
+    advice: str
+    call: str
+
+
+class _Section(NamedTuple):
+    title: str
+    found: int
+    functions: list[list[ShownGap]]  # a gap that is in no function stands alone
+    more: int
+    more_link: str
+
+
 def gaps(request: Request) -> Page:
-    operation, word, kind = (request.query.get(key, "") for key in ("operation", "q", "kind"))
+    operation, kind = request.query.get("operation"), request.query.get("kind")
     found = find_gaps(request.view.run, operations=[operation]) if operation else request.view.gaps
-    found = [gap for gap in found if word.lower() in gap.subject.lower()]
-    limit = _OF_ONE_KIND if kind or request.is_static else _OF_EACH_KIND
-    start = limit * (max(1, request.number("page", 1)) - 1)
-    sections = []
-    for name, title in KINDS.items():
-        group = [gap for gap in found if gap.kind == name]
-        if group and kind in ("", name):
-            shown = [
-                (gap, gap_link(request, gap), request.view.snippets.whole(gap)) for gap in group[start : start + limit]
-            ]
-            more = max(0, len(group) - start - limit)
-            link = request.again(kind=name, page=start // limit + 2 if kind else "")
-            sections.append({"title": title, "count": len(group), "gaps": shown, "more": more, "link": link})
-    top = request.render("gap_filters", kinds=KINDS, operations=OPERATIONS)
-    empty = "No gap matches these filters." if request.view.gaps else NO_GAPS
-    return Page("Gaps", request.render("gaps", sections=sections, empty=empty), top=top)
+    found = [gap for gap in found if not kind or gap.kind == kind]
+    if request.words:
+        found = [gap for gap in found if request.finds(_searched(gap))]
+    # The static report holds them all, and the browser folds them.
+    listed = found if request.is_static or request.query.get("all") else [gap for gap in found if not gap.is_folded]
+    sections = [_section(request, name, group) for name, group in grouped(listed, lambda gap: gap.kind).items()]
+    main = request.render(
+        "gaps",
+        sections=sections,
+        searched=_searched,
+        folded=len(found) - len(listed),
+        no_gaps="" if request.view.gaps else NO_GAPS,
+    )
+    present = {gap.kind for gap in request.view.gaps}
+    kinds = [(name, title) for name, title in KINDS.items() if name in present or name == kind]
+    has_folded = any(gap.is_folded for gap in request.view.gaps)
+    top = request.render("gap_filters", kinds=kinds, operations=OPERATIONS, has_folded=has_folded)
+    return Page("Gaps", main, top=top)
 
 
-def gap_link(request: Request, gap: Gap) -> str:
+def shown(request: Request, gap: Gap, call: str) -> ShownGap:
+    """What the filter found is listed first, so that the reader sees why the gap is here."""
+    items = problems.items(gap) if gap.kind != "message" else []
+    if request.words:
+        items.sort(key=lambda name: -sum(word in letters(without_parameters(name)) for word in request.words))
+    return ShownGap(gap, _link(request, gap), problems.problem(gap), items, problems.advice(gap), call)
+
+
+def _section(request: Request, kind: str, group: list[Gap]) -> _Section:
+    is_alone = bool(request.query.get("kind"))
+    size = len(group) if request.is_static else _OF_ONE_KIND if is_alone else _OF_EACH_KIND
+    page = min(max(1, request.number("page", 1)), -(-len(group) // size)) if is_alone else 1
+    chosen = group[size * (page - 1) : size * page]
+    # Calls take long to write, and those for all of a package's messages would fill the page.
+    with_calls = {gap for gap in chosen[:_OF_ONE_KIND] if kind != "package" and not problems.advice(gap)}
+    functions = [
+        [shown(request, gap, request.view.snippets.whole(gap) if gap in with_calls else "") for gap in together]
+        for together in by_function(chosen)
+    ]
+    more_link = request.again(kind=kind, page=page + 1 if is_alone else "")
+    return _Section(KINDS[kind], len(group), functions, max(0, len(group) - size * page), more_link)
+
+
+def _searched(gap: Gap) -> str:
+    inside = [without_parameters(name) for name in problems.items(gap)]
+    if isinstance(gap, UnusedMessages):
+        inside += [field.qualified for message in gap.messages for field in message.fields]
+    return letters(gap.subject, gap.function, *(each.path for each in gap.sites[:1]), *inside)
+
+
+def _link(request: Request, gap: Gap) -> str:
     match gap:
-        case LostData():
-            return request.link("roundtrips")
+        case LostData(finding=finding):
+            return request.field_link(finding.declared) or request.link("roundtrips")
         case UntestedMethods(owner=owner):
             return request.class_link(owner)
-        case UntestedField(field=field) | UnseenValues(field=field) if field:
-            return request.message_link(field.source, field.owner, field.name)
-    return request.message_link(gap.source, gap.message_name)
+        case UntestedField(field=field) | WeakSite(field=field):
+            return request.item_link(field)
+        case UnseenValues(unseen=unseen):
+            return request.enum_link(unseen[0])
+        case UntestedRpc(rpc=rpc):
+            return request.item_link(rpc)
+        case UnusedMessages(messages=[message]):
+            return request.link("messages", request.view.message_key_of[message])
+    return request.link("messages", q=gap.subject, untested=1)

@@ -12,10 +12,13 @@ from protocov.analytics.model.code import Method
 from protocov.analytics.model.facts import ERASURES, READS, WRITES
 from protocov.analytics.model.items import EnumValue, Field
 from protocov.analytics.text import listing
+from protocov.dashboard import marks
 from protocov.dashboard.page import Page, Request
+from protocov.dashboard.schema_text import short_type
 
 _ACCESSES = {"Write": WRITES, "Read": READS, "Erase": ERASURES}
 _WIRE = ("serialized", "parsed")
+_PROOFS = ("populated", "asserted")
 # What can be done to a field of a class that has no accessors.
 _DIRECT_OPERATIONS = {
     "singular": {"set", "get", "clear"},
@@ -23,8 +26,8 @@ _DIRECT_OPERATIONS = {
     "map": {"put", "get", "count", "contains", "remove", "clear"},
 }
 _MARKS = {
-    "yes": "✓",
-    "no": "✗",
+    "covered": "✓",
+    "missed": "✗",
     "tests": "T",
     "inferred": "✓?",
     "lost": "lost",
@@ -50,7 +53,6 @@ class _Line(NamedTuple):
     cells: Markup
     type: str
     type_link: str
-    tests_link: str
     enum_values: list[EnumValue]
 
 
@@ -61,8 +63,6 @@ class Matrix:
         self.source = rollup.message.source
         methods = (method for each in rollup.classes for method in each.methods)
         self.methods = grouped(methods, lambda method: (method.field, method.operation))
-        # The round-trip engine runs Python.
-        self.has_trips = self.source.language == "python" and bool(request.view.run.verdicts)
 
     def page(self) -> Page:
         request, message = self.request, self.rollup.message
@@ -72,7 +72,7 @@ class Matrix:
         present = {operation for each in cells.values() for operation in each}
         groups = {
             name: shown
-            for name, members in (_ACCESSES | {"Wire": _WIRE, "Round trip": ("survives",)}).items()
+            for name, members in (_ACCESSES | {"Wire": _WIRE, "Proof": (*_PROOFS, "survives")}).items()
             if (shown := [each for each in members if each in present])
         }
         operations = [operation for each in groups.values() for operation in each]
@@ -90,13 +90,11 @@ class Matrix:
         return Page(message.name, main, [("Messages", request.link("messages"))])
 
     def _line(self, field: Field, cells: dict[str, _Cell], operations: list[str]) -> _Line:
-        package = field.schema.package
         return _Line(
             field,
             Markup("".join([cells[each].html() if each in cells else "<td>" for each in operations])),
-            field.type.replace(f"{package}.", "") if package else field.type,
-            self.request.message_link(self.source, field.type_name),
-            self._tests_link(field),
+            short_type(field),
+            self.request.type_link(field),
             self.request.view.enums.values_of(field),
         )
 
@@ -111,9 +109,14 @@ class Matrix:
                 cells[operation] = self._method_cell(methods, origins.get(operation, set()))
             elif operation in origins or operation in self._direct_operations(field):
                 cells[operation] = self._fact_cell(field, operation, origins.get(operation, set()))
-        for fact in self.source.facts.intersection(_WIRE):
-            cells[fact] = self._fact_cell(field, fact, origins.get(fact, set()))
-        if self.has_trips:
+        for fact in _WIRE:
+            if field.fact(fact) is not None:
+                cells[fact] = self._fact_cell(field, fact, origins.get(fact, set()))
+        for fact in _PROOFS:
+            if (holds := field.fact(fact)) is not None:
+                mark = marks.of_truth(holds, f"{fact}: {'yes' if holds else 'no'}")
+                cells[fact] = _Cell(mark.state, mark.words, self.request.item_link(field))
+        if self.request.view.is_tripped(self.source):
             cells["survives"] = self._trip_cell(field)
         return cells
 
@@ -127,30 +130,28 @@ class Matrix:
         ran = len(methods) - len(missed)
         # A setter can run and refuse its value, and set_field can write without any setter.
         if not (origins or (ran and self.source.infers)):
-            state = "no"
+            state = "missed"
         else:
-            state = "inferred" if self.source.infers and "application" not in origins else "yes"
+            state = "inferred" if self.source.infers and "application" not in origins else "covered"
         named = missed or methods
         title = (
             f"{'Never run' if missed else 'Run'}: {listing([f'{each.owner.name}.{each.display}' for each in named], 4)}"
         )
         link = self.request.method_link(named[0]) or self.request.class_link(named[0].owner)
-        return _Cell(state, title, link, f"{ran}/{len(methods)}" if state != "no" and missed else "")
+        return _Cell(state, title, link, f"{ran}/{len(methods)}" if state != "missed" and missed else "")
 
     def _fact_cell(self, field: Field, operation: str, origins: set[str]) -> _Cell:
         if not origins:
-            return _Cell("no", f"{operation}: never")
+            return _Cell("missed", f"{operation}: never")
         if origins == {"tests"}:
-            return _Cell("tests", f"{operation}: by test code only", self._tests_link(field))
-        return _Cell("inferred" if origins == {"inferred"} else "yes", f"{operation}: yes", self._tests_link(field))
+            return _Cell("tests", f"{operation}: by test code only", self.request.item_link(field))
+        state = "inferred" if origins == {"inferred"} else "covered"
+        return _Cell(state, f"{operation}: yes", self.request.item_link(field))
 
     def _trip_cell(self, field: Field) -> _Cell:
-        for outcome, state in (("lost", "lost"), ("survived", "yes"), ("ignored", "ignored")):
-            if verdicts := self.request.view.verdicts_by_outcome.get((field.qualified, outcome)):
-                records = listing(sorted({each.record or "its accessors" for each in verdicts}), 4)
-                return _Cell(state, f"{outcome.capitalize()} through {records}", self.request.link("roundtrips"))
-        return _Cell("untried", "No round trip has this field")
-
-    def _tests_link(self, field: Field) -> str:
-        is_known = not self.request.is_static and self.request.view.tests and not self.source.infers
-        return self.request.link("tests", field=field.qualified) if is_known else ""
+        outcome, verdicts = self.request.view.trip_outcome(field)
+        if not outcome:
+            return _Cell("untried", "No round trip has this field")
+        records = listing(sorted({each.record or "its accessors" for each in verdicts}), 4)
+        state = "covered" if outcome == "survived" else outcome
+        return _Cell(state, f"{outcome.capitalize()} through {records}", self.request.item_link(field))

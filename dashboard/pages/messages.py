@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from protocov.analytics.exports.columns import message_columns
-from protocov.analytics.measure.rollups import MessageRollup
-from protocov.analytics.model.counter import add_counts
+from protocov.analytics.measure.rollups import MessageRollup, grouped, item_counts
+from protocov.analytics.model.counter import Counter, Counts
+from protocov.analytics.model.facts import facts_of
 from protocov.dashboard import figures
-from protocov.dashboard.grid import Counters, Text, grid
+from protocov.dashboard.grid import Grid, Row, Text
 from protocov.dashboard.page import NotFound, Page, Request
 from protocov.dashboard.pages.matrix import Matrix
-
-_CHARTED = 40
+from protocov.dashboard.words import letters
 
 
 def messages(request: Request) -> Page:
@@ -26,24 +26,34 @@ def messages(request: Request) -> Page:
 
 def _index(request: Request) -> Page:
     view = request.view
-
-    def link(row: MessageRollup) -> str:
-        return request.link("messages", view.messages.key_of[row])
-
-    found = [each for each in view.messages.all if all(word in each.message.name.lower() for word in request.words())]
     columns = message_columns(view.sources)
-    charted = [each.counter for each in columns if each.counter in ("field_written", "field_read")] or ["field"]
-    if request.query.get("untested"):
-        found = [each for each in found if any(each.counts[name].missed for name in charted)]
-    names: list[Text[MessageRollup]] = [Text("name", "Message", lambda row: row.message.name, link)]
-    if len(view.sources) > 1:
-        names.append(Text("source", "Source", lambda row: row.message.source.title))
-    # Messages share enums, so that total is the run's own and not a sum.
-    total = add_counts(each.counts for each in found).replacing("enum_value", view.totals["enum_value"])
-    table = grid(request, found, names, Counters(columns, lambda row: row.counts, total))
-    items = [
-        figures.Item(each.message.class_name, link(each), [each.counts[name] for name in charted])
-        for each in table.shown[:_CHARTED]
+    names: list[Text[MessageRollup]] = [
+        Text(
+            "name",
+            "Message",
+            lambda each: each.message.name,
+            lambda each: request.link("messages", view.messages.key_of[each]),
+        )
     ]
+    if len(view.sources) > 1:
+        names.append(Text("source", "Source", lambda each: each.message.source.title, is_minor=True))
+    counters = [column.counter for column in columns]
+    grid = Grid(request, [_row(request, each, counters) for each in view.messages.all], names, columns, view.totals)
+    bars = grid.bars()
+    parts = [figures.Part(fact.name, "", bars[fact.name]) for fact in facts_of("field") if bars[fact.name].total]
     top = request.render("filters", noun="messages", untested="With gaps only")
-    return Page("Messages", table.html, top=top, figure=figures.coverage_bars(items, charted), layout="beside")
+    return Page("Messages", grid.html(), top=top, figure=figures.tally("Fields, by what was done to them", parts))
+
+
+def _row(request: Request, rollup: MessageRollup, counters: list[str]) -> Row[MessageRollup]:
+    message = rollup.message
+    bars = Counts()
+    for fact in facts_of("field"):
+        if fact.name in message.source.facts:
+            truths = [field.fact(fact.name) for field in message.fields]
+            bars[fact.name] = Counter(truths.count(False), truths.count(True))
+    # Several messages may hold one enum, and a total counts it once.
+    enums = grouped(rollup.enum_values, lambda value: request.view.enum_keys.key_of[value.schema, value.owner])
+    shared = tuple((key, item_counts(values)) for key, values in enums.items())
+    has_gaps = not message.used or any(rollup.counts[name].missed for name in counters)
+    return Row(rollup, letters(message.name), rollup.counts, has_gaps, bars, shared)

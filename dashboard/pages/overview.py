@@ -1,90 +1,81 @@
-"""What is at risk and what to test next, on one screen."""
+"""What to fix first, beside how the run stands."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import collections
+
+from markupsafe import Markup
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.exports.diff_lists import change_in_points
-from protocov.analytics.exports.wording import notes, verdict_counts
+from protocov.analytics.gate.verdict import judge
 from protocov.analytics.measure.gaps import Gap
-from protocov.analytics.measure.rollups import grouped, headline_counter
-from protocov.analytics.model.counter import NO_COUNTS, Counter, add_counters
-from protocov.analytics.model.facts import ITEM_COUNTERS
+from protocov.analytics.measure.rollups import headline_counter
+from protocov.analytics.model.counter import NO_COUNTS
+from protocov.analytics.model.facts import ITEM_COUNTERS, counter_title
 from protocov.dashboard import figures
 from protocov.dashboard.page import Figure, Page, Request
-from protocov.dashboard.pages.gaps import gap_link
-from protocov.dashboard.view import NO_PACKAGE
+from protocov.dashboard.pages.gaps import shown
 
 _WITHOUT_CARDS = ("complexity", "class")
-_TOP_GAPS, _TOP_GAPS_OF_A_KIND = 7, 3
-# More tiles than this cannot be told apart, and slow the page.
-_TILES = 500
-
-
-class _Tile(NamedTuple):
-    package: str
-    package_link: str
-    label: str
-    link: str
-    counter: Counter
+_TOP_GAPS, _TOP_GAPS_OF_A_KIND = 10, 4
+# More tiles, or smaller ones, have no room for their names.
+_TILES, _SMALLEST_TILE_TO_LARGEST = 15, 1 / 12
 
 
 def overview(request: Request) -> Page:
-    view, library = request.view, request.library
-    previous = library.previous(request.entry) if library and request.entry else None
-    before = library.totals(previous) if library and previous else NO_COUNTS
+    view, served = request.view, request.served
+    previous = served.library.previous(served.entry, served.entries) if served else None
+    summary = served.library.summary(previous) if served and previous else None
+    before = summary.totals if summary else NO_COUNTS
     cards = [
         (name, view.totals[name], change_in_points(before.get(name), view.totals[name]))
         for name in sorted(view.totals, key=lambda name: name not in ITEM_COUNTERS)
         if view.totals[name].total and name not in _WITHOUT_CARDS
     ]
-    verdict = view.verdict
-    top = request.render(
-        "overview",
-        cards=cards,
-        previous=previous,
-        verdict=None if isinstance(verdict, InputError) else verdict,
-        gate_error=str(verdict) if isinstance(verdict, InputError) else "",
-        notes=notes(view.run),
-        trips=verdict_counts(view.run),
-        findings=list(view.run.losses()),
+    unfolded = [gap for gap in view.gaps if not gap.is_folded]
+    main = request.render(
+        "top_gaps",
+        gaps=[shown(request, gap, view.snippets.first(gap)) for gap in _top_gaps(unfolded)],
+        count=len(unfolded),
     )
-    gaps = [(gap, gap_link(request, gap), view.snippets.first(gap)) for gap in _top_gaps(view.gaps)]
-    return Page("Overview", request.render("top_gaps", gaps=gaps), top=top, figure=_treemap(request), layout="halves")
+    top = request.render("overview", previous=previous, gate=_gate(request))
+    return Page("Overview", main, top=top, figure=_treemap(request), side=request.render("cards", cards=cards))
+
+
+def _gate(request: Request) -> Markup:
+    """Judged afresh each time, since it rests on files that change. A part of a run is not judged at all."""
+    if request.narrowed_to:
+        return Markup()
+    try:
+        return request.render("gate", verdict=judge(request.view.run, request.settings), refusal="")
+    except (InputError, OSError) as error:
+        return request.render("gate", verdict=None, refusal=str(error))
 
 
 def _top_gaps(gaps: list[Gap]) -> list[Gap]:
-    """A few of each kind. Lost data has its own place above."""
-    chosen: list[Gap] = []
+    """A few of each kind, the most important kinds first."""
+    counts: collections.Counter[str] = collections.Counter()
+    chosen = []
     for gap in gaps:
-        if gap.kind != "lost" and sum(each.kind == gap.kind for each in chosen) < _TOP_GAPS_OF_A_KIND:
+        counts[gap.kind] += 1
+        if counts[gap.kind] <= _TOP_GAPS_OF_A_KIND:
             chosen.append(gap)
-        if len(chosen) == _TOP_GAPS:
-            break
-    return chosen
+    return chosen[:_TOP_GAPS]
 
 
 def _treemap(request: Request) -> Figure | None:
-    view, tiles = request.view, []
-    counter = headline_counter(view.run, view.totals) if view.classes.all else "field"
-    for owner in view.classes.all:
-        package_link = request.link("code", view.packages.key_of[view.package_of[owner.file]])
-        tiles.append(
-            _Tile(owner.file.package, package_link, owner.name, request.class_link(owner), owner.counts[counter])
-        )
-    for key, each in () if tiles else view.messages.by_key.items():
-        message, link = each.message, request.link("messages", key)
-        tiles.append(
-            _Tile(message.schema.package, request.link("messages"), message.class_name, link, each.counts[counter])
-        )
-    tiles.sort(key=lambda tile: -tile.counter.total)
-    groups: dict[str, list[figures.Item]] = {}
-    for tile in tiles[:_TILES]:
-        groups.setdefault(tile.package or NO_PACKAGE, []).append(figures.Item(tile.label, tile.link, [tile.counter]))
-    for package, smaller in grouped(tiles[_TILES:], lambda tile: tile.package or NO_PACKAGE).items():
-        whole = add_counters(tile.counter for tile in smaller)
-        groups.setdefault(package, []).append(
-            figures.Item(f"{len(smaller):,} smaller", smaller[0].package_link, [whole])
-        )
-    return figures.treemap(groups, counter)
+    view = request.view
+    if view.classes.all:
+        counter, nouns = headline_counter(view.run, view.totals), "Classes"
+        parts = [figures.Part(each.name, request.class_link(each), each.counts[counter]) for each in view.classes.all]
+    else:
+        counter, nouns = "field", "Messages"
+        parts = [
+            figures.Part(each.message.class_name, request.link("messages", key), each.counts[counter])
+            for key, each in view.messages.by_key.items()
+        ]
+    parts = sorted((part for part in parts if part.counter.missed), key=lambda part: -part.counter.missed)[:_TILES]
+    parts = [part for part in parts if part.counter.missed >= parts[0].counter.missed * _SMALLEST_TILE_TO_LARGEST]
+    counted = counter_title(counter).lower()
+    return figures.treemap(f"{nouns} that miss the most {counted}", parts, counted)

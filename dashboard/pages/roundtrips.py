@@ -1,44 +1,69 @@
-"""Every record's verdict, what was lost, and what is ignored and why."""
+"""What was lost and by which converter, then every converter's verdict, and what is ignored and why."""
 
 from __future__ import annotations
 
 import collections
 
-from protocov.analytics.exports.wording import verdict_counts
-from protocov.analytics.model.verdicts import Verdict
-from protocov.dashboard.grid import Number, Text, grid
+from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.dashboard.grid import Grid, Number, Row, Text
 from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.words import letters
 
-_MARKS = {"failed": "✗ failed", "passed": "✓ passed", "skipped": "skipped"}
+# The worst first.
+_VERDICTS = {"failed": "✗ failed", "skipped": "skipped", "passed": "✓ passed"}
+_FINDINGS_SHOWN = 200
 
 
 def roundtrips(request: Request) -> Page:
     run = request.view.run
     if not run.verdicts:
         raise NotFound(
-            "This run has no round trips. Call RoundTrip(message, to_proto, from_proto).verify() in a test, "
-            "or run `protocov roundtrip SCHEMA`."
+            "This run has no round trips. `protocov audit -- pytest` finds your converters and tries them, "
+            "or call `RoundTrip(message, to_proto, from_proto).verify()` in a test."
         )
-    word = request.query.get("q", "").lower()
-    verdicts = [each for each in run.verdicts if word in f"{each.record} {each.message}".lower()]
-    verdicts.sort(key=lambda each: (each.status != "failed", each.record, each.message))
-    columns: list[Text[Verdict] | Number[Verdict]] = [
-        Text("record", "Record", lambda row: row.record or "(accessors)"),
-        Text("message", "Message", lambda row: row.message, lambda row: request.message_link(None, row.message)),
-        Text("status", "Verdict", lambda row: _MARKS[row.status]),
-        Number("fields", "Fields", lambda row: len(row.outcomes)),
-        Number("samples", "Samples", lambda row: row.samples),
-        Number("ignored", "Exceptions", lambda row: len(row.ignores)),
+    verdicts = sorted(run.verdicts, key=lambda each: (list(_VERDICTS).index(each.status), each.record, each.message))
+    findings = [
+        (verdict, finding, searched)
+        for verdict in verdicts
+        for finding in verdict.findings
+        if request.finds(searched := _searched(verdict, finding))
     ]
     records_by_ignore = collections.defaultdict(list)
     for verdict in verdicts:
         for ignore in verdict.ignores:
-            records_by_ignore[ignore].append(verdict.record)
+            records_by_ignore[ignore].append(verdict.record or verdict.message)
+    rows = [Row(each, _searched(each, *each.findings)) for each in verdicts]
     main = request.render(
         "roundtrips",
-        counts=verdict_counts(run),
-        findings=[(verdict, finding) for verdict in verdicts for finding in verdict.losses],
+        statuses={each.status for each in verdicts},
+        losses=[(verdict, finding, searched) for verdict, finding, searched in findings if finding.is_loss],
+        notes=[(verdict, finding, searched) for verdict, finding, searched in findings if not finding.is_loss],
+        limit=len(findings) if request.is_static else _FINDINGS_SHOWN,
         ignores=sorted(records_by_ignore.items()),
-        table=grid(request, verdicts, columns).html,
+        table=Grid(request, rows, _columns(request)).html(),
     )
-    return Page("Round trips", main, top=request.render("filters", noun="records", untested=""))
+    return Page("Round trips", main, top=request.render("filters", noun="round trips", untested=""))
+
+
+def _searched(verdict: Verdict, *findings: Finding) -> str:
+    fields = (f"{verdict.message}.{each.field}" for each in findings)
+    return letters(verdict.record, verdict.message, verdict.to_proto, verdict.from_proto, verdict.test, *fields)
+
+
+def _columns(request: Request) -> list[Text[Verdict] | Number[Verdict]]:
+    verdicts = request.view.run.verdicts
+    columns: list[Text[Verdict] | Number[Verdict]] = [
+        Text("record", "Record", lambda each: each.record or "(accessors)"),
+        Text("message", "Message", lambda each: each.message, lambda each: request.message_link(None, each.message)),
+        Text("status", "Verdict", lambda each: _VERDICTS[each.status] + (f": {each.reason}" if each.reason else "")),
+    ]
+    if any(each.to_proto or each.from_proto for each in verdicts):
+        columns.append(Text("to", "To proto", lambda each: each.to_proto, is_minor=True))
+        columns.append(Text("from", "From proto", lambda each: each.from_proto, is_minor=True))
+    if any(each.test for each in verdicts):
+        columns.append(Text("test", "Test", lambda each: each.test, lambda each: request.test_link(each.test), True))
+    columns.append(Number("fields", "Fields", lambda each: len(each.outcomes), is_minor=True))
+    columns.append(Number("samples", "Samples", lambda each: each.samples, is_minor=True))
+    if any(each.ignores for each in verdicts):
+        columns.append(Number("ignored", "Ignore rules", lambda each: len(each.ignores), is_minor=True))
+    return columns

@@ -1,64 +1,96 @@
-"""Finds any message, field, class or method."""
+"""Finds anything in a run by a few words of its name."""
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from protocov.analytics.measure.rollups import item_counts
 from protocov.analytics.model.code import Class, Method
-from protocov.analytics.model.items import Field, Message
+from protocov.analytics.model.items import EnumValue, Item, Message
+from protocov.dashboard import marks
 from protocov.dashboard.page import Page, Request
 from protocov.dashboard.view import RunView
+from protocov.dashboard.words import letters, without_parameters
 
 _OF_EACH_KIND = 40
-_Thing = Message | Field | Class | Method
+_Thing = Message | Item | list[EnumValue] | Class | Method
 
 
 class _Entry(NamedTuple):
-    letters: str
+    searched: str
     name: str
     thing: _Thing
 
 
+class _Section(NamedTuple):
+    title: str
+    found: int
+    shown: list[tuple[_Entry, str, marks.Mark]]
+
+
 def search(request: Request) -> Page:
-    words = _letters(request.query.get("q", "")).split()
+    if request.is_static:
+        # The browser filters the whole list. With methods, that would be too long to draw.
+        everything = [_section(request, title, each, each) for title, each in _indexes(request.view).items() if each]
+        top = request.render("filters", noun="by name", untested="")
+        return Page("Search", request.render("search", sections=everything), top=top)
     sections = []
-    for title, index in _indexes(request.view).items() if words else ():
-        for word in words:
-            index = [each for each in index if word in each.letters]
-        best = sorted(index, key=lambda each: (not each.letters.partition("(")[0].endswith(words[-1]), len(each.name)))
-        if found := [(each.name, *_describe(request, each.thing)) for each in best[:_OF_EACH_KIND]]:
-            sections.append((title, len(index), found))
+    indexes = _indexes(request.view) | {"Methods": _methods(request.view)} if request.words else {}
+    for title, found in indexes.items():
+        for word in request.words:
+            found = [each for each in found if word in each.searched]
+        best = heapq.nsmallest(_OF_EACH_KIND, found, key=lambda each: _distance(each, request.words))
+        if best:
+            sections.append(_section(request, title, found, best))
     return Page("Search", request.render("search", sections=sections))
 
 
-def _describe(request: Request, thing: _Thing) -> tuple[str, bool]:
-    """Its link, and whether it is tested."""
+def _distance(entry: _Entry, words: list[str]) -> tuple[bool, int]:
+    """A name that ends in the last word comes first, and then the shortest."""
+    return not entry.searched.endswith(words[-1]), len(entry.searched)
+
+
+def _section(request: Request, title: str, found: list[_Entry], shown: list[_Entry]) -> _Section:
+    return _Section(title, len(found), [(each, *_describe(request, each.thing)) for each in shown])
+
+
+def _describe(request: Request, thing: _Thing) -> tuple[str, marks.Mark]:
+    """Its link, and how it stands."""
     match thing:
         case Message():
-            return request.message_link(thing.source, thing.name), thing.used
-        case Field():
-            return request.message_link(thing.source, thing.owner, thing.name), bool(thing.tested)
+            link = request.link("messages", request.view.message_key_of[thing])
+            return link, marks.of_truth(thing.used, "used" if thing.used else "never used")
+        case Item():
+            return request.item_link(thing), marks.of_item(thing)
+        case list():
+            return request.enum_link(thing[0]), marks.of_counter(item_counts(thing)["enum_value"], "values seen")
         case Class():
-            return request.class_link(thing), thing.counts["method"].covered > 0
+            return request.class_link(thing), marks.of_counter(thing.counts["method"], "methods run")
         case Method():
-            return request.method_link(thing) or request.class_link(thing.owner), thing.ran
+            link = request.method_link(thing) or request.class_link(thing.owner)
+            return link, marks.of_truth(thing.ran, "run" if thing.ran else "never run")
 
 
 @lru_cache(maxsize=1)
 def _indexes(view: RunView) -> dict[str, list[_Entry]]:
-    def index(named: Iterable[tuple[str, _Thing]]) -> list[_Entry]:
-        return [_Entry(_letters(name), name, thing) for name, thing in named]
-
+    run = view.run
     return {
-        "Messages": index((each.name, each) for each in view.run.messages()),
-        "Fields": index((each.qualified, each) for each in view.run.fields()),
-        "Classes": index((each.qualified, each) for each in view.classes.all),
-        "Methods": index((f"{each.owner.qualified}.{each.display}", each) for each in view.methods),
+        "Messages": _index((each.name, each) for each in run.messages()),
+        "Enums": _index((name, values) for (_, name), values in view.enums.by_schema.items()),
+        "RPCs": _index((each.qualified, each) for each in run.rpcs()),
+        "Fields": _index((each.qualified, each) for each in run.fields()),
+        "Enum values": _index((each.qualified, each) for each in run.enum_values()),
+        "Classes": _index((each.qualified, each) for each in view.classes.all),
     }
 
 
-def _letters(text: str) -> str:
-    """`subClusterId` finds `sub_cluster_id`."""
-    return text.replace("_", "").lower()
+@lru_cache(maxsize=1)
+def _methods(view: RunView) -> list[_Entry]:
+    return _index((f"{each.owner.qualified}.{each.display}", each) for each in view.methods)
+
+
+def _index(named: Iterable[tuple[str, _Thing]]) -> list[_Entry]:
+    return [_Entry(letters(without_parameters(name)), name, thing) for name, thing in named]

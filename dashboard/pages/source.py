@@ -1,144 +1,167 @@
-"""A source file with its coverage. A long file is shown in parts, each starting at a method."""
+"""A source file with its coverage and its sites. A long file is shown in parts, each starting at a method."""
 
 from __future__ import annotations
 
 import bisect
-from collections.abc import Iterator
-from functools import cache
-from html import escape
+from typing import NamedTuple
 
-import pygments
 from markupsafe import Markup
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import TextLexer, find_lexer_class_for_filename
 
 from protocov.analytics.exports.columns import code_columns
-from protocov.analytics.model.code import SourceFile
-from protocov.analytics.model.counter import add_counts
-from protocov.analytics.model.flow import Tests
+from protocov.analytics.measure.rollups import grouped
+from protocov.analytics.model.code import Method
+from protocov.analytics.model.flow import NO_TESTS, Tests
+from protocov.analytics.model.items import Site
 from protocov.analytics.model.lines import LineStatus, line_statuses
-from protocov.analytics.text import listing, plural
-from protocov.dashboard import figures
-from protocov.dashboard.grid import Counters, Text, grid
+from protocov.analytics.model.sources import leading_counter
+from protocov.dashboard import marks
+from protocov.dashboard.grid import Grid, Number, Row, Text
+from protocov.dashboard.listing import Remark, listing
 from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.words import letters
 
 _PART_LINES = 500
-NO_SOURCE = "Import the report again with --source DIR, naming the folder that holds the Java files."
+_SITES_NAMED_ON_A_LINE = 6
+
+
+class _File(NamedTuple):
+    key: str
+    sites: list[Site]
+
+    def lacking(self, fact: str) -> int:
+        return sum(site.fact(fact) is False for site in self.sites)
 
 
 def source(request: Request) -> Page:
-    keyed = request.view.files
-    files = [each for each in keyed.all if each.text]
+    texts = request.view.source_texts
+    if not texts:
+        advice = " Import the report again with `protocov import --source DIR`." if request.view.files.all else ""
+        raise NotFound(f"This run holds no source text.{advice}")
     if not request.name:
-        if not files:
-            raise NotFound(f"This run holds no source text. {NO_SOURCE if keyed.all else 'Its messages have none.'}")
-        name: Text[SourceFile] = Text(
-            "name", "File", lambda row: row.path, lambda row: request.link("source", keyed.key_of[row])
-        )
-        columns = code_columns(dict.fromkeys(each.source for each in files), with_classes=True)
-        counters: Counters[SourceFile] = Counters(
-            columns, lambda row: row.counts, add_counts(each.counts for each in files)
-        )
-        return Page("Source", grid(request, files, [name], counters).html)
-    file = keyed.by_key.get(request.name)
-    if file is None or not file.text:
+        return _index(request)
+    if request.name not in texts:
         raise NotFound(f"This run holds no source file called {request.name}.")
-    parts = SourceParts(request, file)
-    return parts.page(bisect.bisect_right(parts.starts, max(1, request.number("line", 1))) - 1)
+    parts = SourceParts(request)
+    return parts.page(bisect.bisect_right(parts.starts, max(1, request.line or request.number("line"))) - 1)
+
+
+def tests_of_line(status: LineStatus | None, sites: list[Site]) -> Tests:
+    ran = status.tests if status else NO_TESTS
+    return ran.union(*(site.tests() for site in sites)) if sites else ran
+
+
+def _index(request: Request) -> Page:
+    """The files with the weakest sites come first, unless the run has measured code to order them by."""
+    view, rows = request.view, []
+    files = [_File(key, view.sites_by_path.get(key, [])) for key in view.source_texts]
+    for file in sorted(files, key=lambda each: (-each.lacking("asserted"), -each.lacking("populated"), each.key)):
+        row = Row(file, letters(file.key))
+        rows.append(row._replace(counts=code.counts) if (code := view.files.by_key.get(file.key)) else row)
+    plain: list[Text[_File] | Number[_File]] = [
+        Text("name", "File", lambda each: each.key, lambda each: request.link("source", each.key))
+    ]
+    if view.sites_by_path:
+        plain.append(Number("sites", "Sites", lambda each: len(each.sites)))
+        if view.totals["asserted"].total:
+            plain.append(Number("unasserted", "Not asserted", lambda each: each.lacking("asserted")))
+        plain.append(Number("default", "Only the default", lambda each: each.lacking("populated")))
+    sources = dict.fromkeys(each.source for each in view.files.all if each.text)
+    columns = code_columns(sources, with_classes=True) if sources else []
+    top = request.render("filters", noun="files", untested="")
+    return Page("Source", Grid(request, rows, plain, columns).html(), top=top)
 
 
 class SourceParts:
-    def __init__(self, request: Request, file: SourceFile, highlighted: bool = True) -> None:
+    def __init__(self, request: Request, is_highlighted: bool = True) -> None:
+        view = request.view
         self.request = request
-        self.file = file
-        self.highlighted = highlighted
-        self.lines = request.view.lines_of(file.text)
-        self.key = request.view.files.key_of[file]
-        self.methods = sorted((method for each in file.classes for method in each.methods), key=lambda each: each.line)
+        self.file = view.files.by_key.get(request.name)
+        self.path = self.file.path if self.file else request.name
+        self.is_highlighted = is_highlighted
+        self.lines = view.lines_of(view.source_texts[request.name])
+        self.sites = dict(grouped(view.sites_by_path.get(request.name, []), lambda site: site.line))
+        classes = self.file.classes if self.file else []
+        self.methods = sorted((method for each in classes for method in each.methods), key=lambda each: each.line)
         self._method_lines = [each.line for each in self.methods]
         # Between methods no string or comment is open, so a part can be highlighted alone.
         self.starts = [1]
         for line in self._method_lines:
             if self.starts[-1] + _PART_LINES < line <= len(self.lines):
                 self.starts.append(line - 1)
-        self._tests = cache(self._tests_note)
 
     def page(self, part: int) -> Page:
-        request, view = self.request, self.request.view
+        request = self.request
         first = self.starts[part]
         last = self.starts[part + 1] - 1 if part + 1 < len(self.starts) else len(self.lines)
-        # A nested function may start a part, in the middle of the function around it.
-        earliest = (
-            0
-            if not self.methods or not self.methods[0].owner.generated
-            else bisect.bisect_left(self._method_lines, first)
+        statuses = line_statuses(self.file, self._methods_in(first, last)) if self.file else {}
+        marked = (number for number in range(first, last + 1) if number in statuses or number in self.sites)
+        remarks = {number: self._remark(number, statuses.get(number)) for number in marked}
+        main = request.render(
+            "source",
+            body=listing(self.lines[first - 1 : last], first, remarks, self.path if self.is_highlighted else ""),
+            first=first,
+            last=last,
+            count=len(self.lines),
+            earlier=self._link_to(part - 1),
+            later=self._link_to(part + 1),
+            has_code=bool(self.file),
+            has_sites=bool(self.sites),
+            is_mutated=any(site.fact("asserted") is not None for sites in self.sites.values() for site in sites),
         )
-        statuses = line_statuses(self.file, self.methods[earliest : bisect.bisect_right(self._method_lines, last)])
-        crumbs = [("Source", request.link("source"))]
-        if (at := bisect.bisect_right(self._method_lines, request.number("line"))) and request.number("line"):
-            owner = self.methods[at - 1].owner
-            package = view.package_of[owner.file]
-            crumbs = [
-                ("Code", request.link("code")),
-                (package.title, request.link("code", view.packages.key_of[package])),
-                (owner.name, request.class_link(owner)),
-            ]
-        neighbours = [
-            request.link("source", self.key, f"L{self.starts[at]}") if 0 <= at < len(self.starts) else ""
-            for at in (part - 1, part + 1)
-        ]
-        body = Markup("".join(self._rows(first, last, statuses)))
-        main = request.render("source", body=body, first=first, last=last, count=len(self.lines), neighbours=neighbours)
-        inside = self.methods[
-            bisect.bisect_left(self._method_lines, first) : bisect.bisect_right(self._method_lines, last)
-        ]
-        counters = [each.counter for each in code_columns([self.file.source], False) if each.shows == "bar"]
-        items = [
-            figures.Item(each.display, request.method_link(each), [each.counts[name] for name in counters])
-            for each in inside
-        ]
-        return Page(self.file.path, main, crumbs, figure=figures.coverage_bars(items, counters), layout="beside")
+        return Page(self.path, main, self._crumbs())
 
-    def _rows(self, first: int, last: int, statuses: dict[int, LineStatus]) -> Iterator[str]:
-        for number, code in enumerate(self._html(self.lines[first - 1 : last]), first):
-            status = statuses.get(number)
-            if status is None:
-                yield f"<tr id=L{number}><th>{number}<td>{code}<td>"
-            elif not status.covered:
-                yield f"<tr id=L{number} class=missed><th>{number}<td>{code}<td>"
-            else:
-                yield f"<tr id=L{number} class={status.state}><th>{number}<td>{code}<td>{self._note(number, status)}"
+    def _methods_in(self, first: int, last: int) -> list[Method]:
+        # In hand-written code a nested function may start a part, in the middle of the function around it.
+        is_generated = self.methods and self.methods[0].owner.generated
+        earliest = bisect.bisect_left(self._method_lines, first) if is_generated else 0
+        return self.methods[earliest : bisect.bisect_right(self._method_lines, last)]
 
-    def _html(self, lines: list[str]) -> list[str]:
-        text = "\n".join(lines)
-        if not self.highlighted:
-            return escape(text, quote=False).split("\n")
-        lexer = (find_lexer_class_for_filename(self.file.path) or TextLexer)(stripnl=False)
-        return pygments.highlight(f"{text}\n", lexer, HtmlFormatter(nowrap=True)).split("\n")[: len(lines)]
+    def _link_to(self, part: int) -> str:
+        is_part = 0 <= part < len(self.starts)
+        return self.request.link("source", self.request.name, f"L{self.starts[part]}") if is_part else ""
 
-    def _note(self, number: int, status: LineStatus) -> str:
+    def _crumbs(self) -> list[tuple[str, str]]:
+        """Up to the class whose method was asked for, if one was."""
+        request, view = self.request, self.request.view
+        at = bisect.bisect_right(self._method_lines, request.line)
+        if not at or not request.line or request.line in self.sites:
+            return [("Source", request.link("source"))]
+        owner = self.methods[at - 1].owner
+        package = view.package_of[owner.file]
+        return [
+            ("Code", request.link("code")),
+            (package.title, request.link("code", view.packages.key_of[package])),
+            (owner.name, request.class_link(owner)),
+        ]
+
+    def _remark(self, number: int, status: LineStatus | None) -> Remark:
+        if status and not status.covered and number not in self.sites:
+            return Remark("missed")
+        sites = self.sites.get(number, [])
+        state = marks.worst([*([status.state] if status else []), *(marks.of_item(site).state for site in sites)])
+        tests = self.request.tests_note(tests_of_line(status, sites), file=self.request.name, line=number)
+        notes = (self._sites_note(sites) if sites else "", self._shortfall(status) if status else "", tests)
+        return Remark(state, " · ".join(filter(None, notes)))
+
+    def _sites_note(self, sites: list[Site]) -> str:
+        """A generic line, such as a `setattr`, may be the site of hundreds of fields. The weakest are named."""
+        ordered = sorted(sites, key=lambda site: list(marks.SIGNS).index(marks.of_item(site).state))
         notes = []
-        if status.not_taken:
-            notes.append(
-                "never "
-                + " or ".join(f"went to line {each}" if each else "returned from here" for each in status.not_taken)
-            )
-        elif status.missed_branches:
-            notes.append(
-                f"{status.missed_branches} of {status.missed_branches + status.covered_branches} branches missed"
-            )
-        elif status.missed:
-            notes.append(f"{status.missed} of {status.missed + status.covered} instructions missed")
-        if status.tests:
-            count, names = self._tests(status.tests)
-            link = (
-                ""
-                if self.request.is_static
-                else f' href="{escape(self.request.link("tests", file=self.key, line=number))}"'
-            )
-            notes.append(f'<a{link} title="{names}">{count}</a>')
-        return " · ".join(notes)
+        for site in ordered[:_SITES_NAMED_ON_A_LINE]:
+            link, mark = self.request.item_link(self.request.view.field_of[site]), marks.of_item(site)
+            name = f"{site.owner.rpartition('.')[2]}.{site.name}"
+            weakness = "" if mark.state == "covered" else f": {mark.words}"
+            notes.append(Markup('{}s <a href="{}">{}</a>{}').format(site.operation, link, name, weakness))
+        more = len(sites) - len(notes)
+        return "<br>".join(notes) + (f" and {more:,} more" if more else "")
 
-    def _tests_note(self, tests: Tests) -> tuple[str, str]:
-        names = sorted(tests)
-        return plural(len(names), "test"), escape(listing(names, 3))
+    def _shortfall(self, status: LineStatus) -> str:
+        if status.not_taken:
+            ways = (f"to line {each}" if each else "out of the function" for each in status.not_taken)
+            return "never went " + ", nor ".join(ways)
+        if status.missed_branches:
+            return f"{status.missed_branches} of {status.missed_branches + status.covered_branches} branches missed"
+        if status.missed and self.file:
+            noun = leading_counter([self.file.source])
+            return f"{status.missed} of {status.missed + status.covered} {noun}s missed"
+        return ""

@@ -1,4 +1,4 @@
-"""What one test touches, and which tests touch a field or a method's line."""
+"""What one test touches, and which tests touch an item or a line."""
 
 from __future__ import annotations
 
@@ -6,18 +6,30 @@ import collections
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from protocov.analytics.model.facts import OPERATIONS
+from protocov.analytics.model.facts import FACTS, NOUNS, OPERATIONS
 from protocov.analytics.model.flow import NO_TESTS, Tests
+from protocov.analytics.model.items import Site
 from protocov.analytics.model.lines import line_statuses
-from protocov.dashboard.grid import Number, Text, grid
+from protocov.dashboard import marks
+from protocov.dashboard.grid import Grid, Number, Row, Text
 from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.pages.source import tests_of_line
 from protocov.dashboard.view import RunView
+from protocov.dashboard.words import letters, without_parameters
 
 
 class _Test(NamedTuple):
     name: str
     methods: int
     fields: int
+
+
+class _Subject(NamedTuple):
+    """What the listed tests have in common."""
+
+    title: str
+    tests: Tests
+    happened: bool  # if only outside any test
 
 
 class _Touch(NamedTuple):
@@ -29,66 +41,91 @@ class _Touch(NamedTuple):
 
 def tests(request: Request) -> Page:
     view = request.view
-    if not view.tests:
-        raise NotFound("This run names no tests. Tests are told apart under pytest and unittest; JaCoCo XML has none.")
     if request.name:
         return _one_test(request)
-    title, wanted = _touching(request)
-    word = request.query.get("q", "").lower()
-    found = [each for each in _summaries(view) if (wanted is None or each.name in wanted) and word in each.name.lower()]
+    subject = _subject(request)
+    crumbs = [("Tests", request.link("tests"))] if subject else []
+    if subject and not subject.tests:
+        problem = marks.NO_SINGLE_TEST if subject.happened else "No test did this, and neither did anything else."
+        return Page(subject.title, request.render("empty", problem=problem, way_back=""), crumbs)
+    if not view.tests:
+        raise NotFound("This run names no tests. They are told apart when pytest or unittest runs under protocov.")
+    rows = [row for row in _summaries(view) if not subject or row.thing.name in subject.tests]
     columns: list[Text[_Test] | Number[_Test]] = [
-        Text("name", "Test", lambda row: row.name, lambda row: request.link("tests", row.name))
+        Text("name", "Test", lambda each: each.name, lambda each: request.test_link(each.name))
     ]
     if view.classes.all:
-        columns.append(Number("methods", "Methods", lambda row: row.methods))
-    columns.append(Number("fields", "Fields", lambda row: row.fields))
-    crumbs = [] if wanted is None else [("Tests", request.link("tests"))]
-    return Page(title, grid(request, found, columns).html, crumbs, request.render("filters", noun="tests", untested=""))
+        columns.append(Number("methods", "Methods", lambda each: each.methods))
+    columns.append(Number("fields", "Fields", lambda each: each.fields))
+    top = request.render("filters", noun="tests", untested="")
+    return Page(subject.title if subject else "Tests", Grid(request, rows, columns).html(), crumbs, top)
 
 
-def _touching(request: Request) -> tuple[str, Tests | None]:
-    view, query = request.view, request.query
-    if name := query.get("field"):
-        fields = (each for each in view.run.fields() if each.qualified == name)
-        return f"Tests that touch {name}", NO_TESTS.union(*(each.tests() for each in fields))
-    file = view.files.by_key.get(query.get("file", ""))
-    if file is None:
-        return "Tests", None
-    line = request.number("line")
-    status = line_statuses(file).get(line)
-    return f"Tests that run {file.path}:{line}", status.tests if status else NO_TESTS
+def _subject(request: Request) -> _Subject | None:
+    query = request.query
+    if name := query.get("field") or query.get("item"):
+        return _item_subject(request, name)
+    if not (key := query.get("file")):
+        return None
+    view, line = request.view, request.number("line")
+    file = view.files.by_key.get(key)
+    if file is None and key not in view.sites_by_path:
+        raise NotFound(f"This run holds no source file called {key}.")
+    status = line_statuses(file).get(line) if file else None
+    sites = [site for site in view.sites_by_path.get(key, []) if site.line == line]
+    happened = bool(sites or (status and status.covered))
+    return _Subject(f"Tests that run {key}:{line}", tests_of_line(status, sites), happened)
+
+
+def _item_subject(request: Request, name: str) -> _Subject:
+    """Narrowed by the query to one `source`, to one `fact`, or to the sites in one `file` and `line`."""
+    query = request.query
+    items = [each for each in request.view.run.items() if each.qualified == name]
+    items = [each for each in items if query.get("source", each.source.name) == each.source.name]
+    if not items:
+        raise NotFound(f"This run has nothing called {name}. Try the search box.")
+    title, fact = f"Tests that touch {name}", query.get("fact", "")
+    if "file" in query:
+        items = [each for each in items if each.place == (query["file"], request.number("line"))]
+        items = [each for each in items if isinstance(each, Site) and each.operation == query.get("operation")]
+        title += f" at {query['file']}:{request.number('line')}"
+    else:
+        items = [each for each in items if not isinstance(each, Site)]
+    if fact not in FACTS:
+        return _Subject(title, NO_TESTS.union(*(each.tests() for each in items)), any(each.uses for each in items))
+    found = NO_TESTS.union(*(each.tests(fact) for each in items))
+    return _Subject(f"Tests in which {name} is {fact}", found, any(each.fact(fact) for each in items))
 
 
 @lru_cache(maxsize=1)
-def _summaries(view: RunView) -> list[_Test]:
+def _summaries(view: RunView) -> list[Row[_Test]]:
     methods: collections.Counter[str] = collections.Counter()
     for hits, count in collections.Counter(method.hits for method in view.methods).items():
         methods.update(dict.fromkeys(hits.all_tests(), count))
     fields = collections.Counter(name for field in view.run.fields() for name in field.tests())
-    return [_Test(name, methods[name], fields[name]) for name in view.tests]
+    return [Row(_Test(name, methods[name], fields[name]), letters(name)) for name in sorted(view.tests)]
 
 
 def _one_test(request: Request) -> Page:
     view, name = request.view, request.name
     if name not in view.tests:
         raise NotFound(f"No test called {name} touched anything in this run.")
-    found = []
-    for field in view.run.fields():
-        if used := {use.operation for use, names in field.uses.items() if name in names}:
-            ordered = [each for each in OPERATIONS if each in used] + sorted(used.difference(OPERATIONS), reverse=True)
-            link = request.message_link(field.source, field.owner, field.name)
-            found.append(_Touch(field.qualified, "field", ", ".join(ordered), link))
+    rows = []
+    for item in view.run.items():
+        if used := {use.operation for use, names in item.uses.items() if name in names}:
+            how = [each for each in OPERATIONS if each in used] + sorted(used.difference(OPERATIONS), reverse=True)
+            shown = f"{item.place} {item.operation}s {item.qualified}" if isinstance(item, Site) else item.qualified
+            rows.append(Row(_Touch(shown, NOUNS[item.kind], ", ".join(how), request.item_link(item)), letters(shown)))
     ran = cache(lambda hits: any(name in names for _, names in hits.tests))
-    found += [
-        _Touch(f"{each.owner.name}.{each.display}", "method", each.operation, request.method_link(each))
-        for each in view.methods
-        if ran(each.hits)
-    ]
-    found = [each for each in found if request.query.get("q", "").lower() in each.name.lower()]
+    for method in view.methods:
+        if ran(method.hits):
+            shown = f"{method.owner.name}.{method.display}"
+            touch = _Touch(shown, "method", method.operation, request.method_link(method))
+            rows.append(Row(touch, letters(without_parameters(shown))))
     columns: list[Text[_Touch]] = [
-        Text("name", "Touches", lambda row: row.name, lambda row: row.link),
-        Text("kind", "Kind", lambda row: row.kind),
-        Text("how", "How", lambda row: row.how),
+        Text("name", "Touches", lambda each: each.name, lambda each: each.link),
+        Text("kind", "Kind", lambda each: each.kind, is_minor=True),
+        Text("how", "How", lambda each: each.how),
     ]
-    top = request.render("filters", noun="fields and methods", untested="")
-    return Page(name, grid(request, found, columns).html, [("Tests", request.link("tests"))], top)
+    top = request.render("filters", noun="by name", untested="")
+    return Page(name, Grid(request, rows, columns).html(), [("Tests", request.link("tests"))], top)

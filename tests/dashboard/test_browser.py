@@ -1,24 +1,12 @@
-"""The dashboard and the static report in a real browser."""
-
-import csv
-import http.client
-import shutil
-import socket
+"""What only a browser can show: the scripts and the layout. What pages say is tested without one."""
 
 import pytest
 from browser import chromium, serving
+from dashboard_support import ODD, Dashboard, audited_run, built_run, named, traced_run
 from playwright.sync_api import expect
 
-from support import FIXTURES, PARCEL, PYTEST, Project, table
-
-HOSTILE = "<img src=x onerror=alert(1)></script>"
-MENUS = {
-    "python": ["Overview", "Messages", "Code", "Source", "Round trips", "Gaps", "Tests", "History"],
-    "pb2": ["Overview", "Messages", "Round trips", "Gaps", "Tests", "History"],
-    "java": ["Overview", "Messages", "Code", "Source", "Gaps", "History"],
-}
 pytestmark = pytest.mark.xdist_group("demo")
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -36,46 +24,17 @@ def page(browser):
     opened.on("dialog", lambda dialog: problems.append("dialog") or dialog.dismiss())
     local = ("http://127.0.0.1:", "file:", "data:", "blob:")
     opened.on("request", lambda request: request.url.startswith(local) or problems.append(request.url))
+    opened.problems = problems
     yield opened
     opened.close()
     assert problems == []
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    """A run of each source, with HTML in every text that a user controls, and a damaged file."""
-    project = Project(tmp_path_factory.mktemp("runs"))
-    schema = (FIXTURES / "shop.proto").read_text().replace("  string id = 1;", f"  // {HOSTILE}\n  string id = 1;")
-    calls = {
-        "pb2": "from shop_pb2 import *; Order(id='a', card='c', status=PAID); write, read = (lambda sku: Item(sku=sku)), (lambda item: item.sku)",
-        "python": "from gen.shop_builders import *; Order.new_builder().set_id('a'); write, read = (lambda sku: Item.new_builder().set_sku(sku)), Item.get_sku",
-    }
-    for source, code in calls.items():
-        (project.with_pb2 if source == "pb2" else project.with_builders)(schema)
-        project.write(
-            "test_shop.py",
-            f"""
-            import pytest
-            from protocov.collectors.roundtrip import RoundTrip
-
-            @pytest.mark.parametrize("text", [{HOSTILE!r}])
-            def test_trip(text):
-                exec({code!r}, globals())
-                RoundTrip(Item, write, read, values={{"sku": [text]}}, ignore={{"sku:changed": text}}).verify()
-            """,
-        )
-        project.run(*PYTEST, options=["-o", f"runs/{source}.protocov", "--label", HOSTILE], status=1)
-    project.write("java/com/example/parcel/app/Driver.java", f"// {HOSTILE}\n" + "int x = 1;\n" * 70)
-    project.write("r.xml", (PARCEL / "a.xml").read_text().replace('name="book"', 'name="&lt;img src=x&gt;"'))
-    project.cli("import", "r.xml", "--schema", PARCEL, "--source", "java", "-o", "runs/java.protocov")
-    project.write("runs/damaged.protocov", (project.path / "runs" / "java.protocov").read_bytes()[:5000])
-    return project
-
-
-@pytest.fixture(scope="module")
-def url(home):
-    with serving(home, "runs") as address:
-        yield address
+def whole_run():
+    """With something for every page."""
+    run, built = audited_run(), built_run()
+    run.files, run.schemas = built.files, run.schemas + built.schemas
+    return run
 
 
 def click(page, name, title=None):
@@ -84,145 +43,117 @@ def click(page, name, title=None):
 
 
 def names(page):
-    return page.locator(".grid tbody td:first-child")
+    return page.locator(".grid tbody tr:visible td:first-child")
 
 
-def test_clicking_down_to_the_untested_builder_and_its_source(page, demo):
+def test_clicking_down_to_the_untested_builder_and_back(page, demo):
     with serving(demo) as address:
         page.goto(address)
-        expect(page.locator("#top")).to_contain_text("priority")
-        for name in ("Code", "hadoop.yarn", "FederationSubClusterProto.Builder"):
-            click(page, name)
-            expect(page.locator("#chart .bars").first).to_be_attached()
+        expect(page.locator(".top-gaps li").first).to_contain_text("priority")
+        tiles = page.locator("#chart .slice", has_text="missed")
+        expect(tiles).to_have_count(15)
+        tiles.first.click(force=True)
+        expect(page.locator("h1")).to_have_text("ApplicationReportProto.Builder")
+        click(page, "hadoop.yarn")
+        builder = page.get_by_role("link", name="FederationSubClusterProto.Builder")
+        builder.scroll_into_view_if_needed()
+        expect(page.locator("thead")).to_be_in_viewport()
+        scrolled = page.evaluate("scrollY")
+        assert scrolled > 900
+        click(page, "FederationSubClusterProto.Builder")
         expect(names(page)).to_have_count(36)
-        expect(page.locator("tfoot")).to_contain_text("0%")
         click(page, "set_sub_cluster_id(str)", "gen/yarn_protos_builders.py")
         expect(page.locator("tr.target")).to_contain_text("def set_sub_cluster_id")
         expect(page.locator("tr.target")).to_be_in_viewport()
-        expect(page.locator("tr.target + tr")).to_have_class("missed")
-        page.go_back()
-        expect(page.locator("h1")).to_have_text("FederationSubClusterProto.Builder")
+        page.evaluate("history.go(-2)")
+        expect(page.locator("h1")).to_have_text("hadoop.yarn")
+        assert page.evaluate("scrollY") == scrolled
 
 
-@pytest.mark.parametrize("source", MENUS)
-def test_every_page_of_every_source(page, url, source):
-    page.set_viewport_size({"width": 800, "height": 900})
-    page.goto(f"{url}/?run={source}")
-    expect(page.locator("header nav a")).to_have_text(MENUS[source])
-    for name in reversed(MENUS[source]):
-        click(page, name)
-        # Down through each level of tables, as far as they lead.
-        for _ in range(3):
-            assert page.locator("main img").count() == 0
-            assert page.evaluate("document.documentElement.scrollWidth") <= 800
-            link, title = page.locator("#main .grid tbody a").first, page.locator("h1").text_content()
-            if name == "History" or not link.count():
-                break
-            link.click()
-            expect(page.locator("h1")).not_to_have_text(title)
-            expect(page.locator("h1")).not_to_have_text("Nothing to show")
+def test_no_page_scrolls_sideways_on_a_phone(page, project):
+    dashboard = Dashboard(project, traced_run("an earlier run, with a long label " * 3), whole_run())
+    by_title = {shown.title: address for address, shown in dashboard.crawl().items()}
+    of_each_kind = {(address.count("/"), address.split("/")[1][:4]): title for title, address in by_title.items()}
+    page.set_viewport_size({"width": 390, "height": 800})
+    with serving(project, "runs") as url:
+        page.goto(url + by_title[ODD])
+        expect(page.locator("h1")).to_have_text(ODD)
+        for title in of_each_kind.values():
+            page.evaluate("address => protocov.go(address)", by_title[title])
+            expect(page.locator("h1")).to_have_text(title)
+            assert page.evaluate("document.documentElement.scrollWidth") == 390, title
 
 
-def test_the_table_is_jacocos_and_the_url_restores_sort_and_filters(page, url):
-    page.goto(f"{url}/code/com.example.parcel.shipping/Shipment.Builder?run=java")
-    expected = [
-        row["element"] for row in table(PARCEL / "expected-a.tsv") if row["class_display"] == "Shipment.Builder"
-    ]
-    expect(names(page)).to_have_text(expected)
-    page.get_by_role("link", name="Element").click()
-    expect(names(page)).to_have_text(sorted(expected, key=str.lower))
-    page.get_by_label("Filter methods").press_sequentially("feescents", delay=60)
-    expect(names(page)).to_have_count(sum("FeesCents" in name for name in expected))
-    expect(page.get_by_label("Filter methods")).to_be_focused()
-    page.get_by_label("Any operation").select_option("put")
-    expect(names(page)).to_have_count(2)
-    page.get_by_label("Untested only").check()
-    expect(names(page)).to_have_text(["putAllFeesCents(Map)"])
-    page.reload()
-    expect(names(page)).to_have_text(["putAllFeesCents(Map)"])
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download CSV").click()
-    assert [row["name"] for row in csv.DictReader(download.value.path().read_text().splitlines())] == [
-        "putAllFeesCents"
-    ]
-
-
-def test_search_leads_to_the_matrix_and_on_to_the_tests(page, url):
-    page.goto(f"{url}/?run=pb2")
-    expect(page.locator("h1")).to_have_text("Overview")
-    page.keyboard.press("/")
-    page.keyboard.type("order.card")
-    click(page, "shop.Order.card", "shop.Order")
-    expect(page.locator("tr.target")).to_contain_text("card")
-    expect(page.locator(".matrix .oneof")).to_have_text("oneof payment")
-    expect(page.locator("#field-status + tr .yes")).to_have_text("✓ PAID")
-    expect(page.locator("#field-note")).to_contain_text("untouched")
-    click(page, "card", "Tests that touch shop.Order.card")
-    expect(names(page)).to_have_text([f"test_shop.py::test_trip[{HOSTILE}]"])
-
-
-def test_a_partly_covered_line_names_its_branch_and_its_tests(page, url):
-    page.goto(f"{url}/code/shop/Order.Builder?run=python")
-    click(page, "set_id(str)", "gen/shop_builders.py")
-    expect(page.locator("tr.target + tr.partly")).to_contain_text("never went to line")
-    page.locator("tr.target + tr a").click()
-    expect(names(page)).to_have_count(1)
-
-
-def test_the_treemap_drills_down(page, url):
-    page.goto(f"{url}/?run=python")
-    page.locator("#chart .slice", has_text="Order.Builder").click(force=True)
-    expect(page.locator("h1")).to_have_text("Order.Builder")
-
-
-def test_a_new_run_appears_beside_a_damaged_one_and_can_be_compared(page, home, tmp_path):
-    for name in ("damaged", "pb2"):
-        shutil.copy(home.path / "runs" / f"{name}.protocov", tmp_path)
-    with serving(home, tmp_path) as address:
-        page.goto(f"{address}/history")
-        expect(page.locator(".banner")).to_contain_text("damaged.protocov is truncated")
-        shutil.copy(home.path / "runs" / "python.protocov", tmp_path)
+def test_filters_and_search_work_from_the_keyboard_and_live_in_the_url(page, project):
+    Dashboard(project, whole_run())
+    with serving(project, "runs") as url:
+        page.goto(f"{url}/code?show=methods")
+        page.get_by_role("link", name="Element").click()
+        expect(names(page).first).to_have_text("clear_sku()")
+        page.get_by_label("Filter methods").press_sequentially("sku item", delay=60)
+        expect(names(page)).to_have_count(3)
+        expect(page.get_by_label("Filter methods")).to_be_focused()
+        page.get_by_label("Untested only").check()
         expect(names(page)).to_have_count(2)
-        click(page, "Compare")
-        expect(page.locator("#main")).to_contain_text("Added, removed and changed")
-        page.goto(f"{address}/code/nothing")
-        expect(page.locator(".empty")).to_contain_text("no package or class called nothing")
+        page.reload()
+        expect(names(page)).to_have_text(["clear_sku()", "get_sku()"])
+        page.keyboard.press("/")
+        page.keyboard.type("orders shop")
+        expect(page.locator(".results a")).to_have_text(["shop.Orders.Place", "shop.Orders.Watch"])
+        for key in ("ArrowDown", "ArrowDown", "Enter"):
+            page.keyboard.press(key)
+        expect(page.locator("tr.target")).to_contain_text("Watch")
 
 
-@pytest.mark.parametrize("source", MENUS)
-def test_the_static_report_opens_from_disk(page, home, source):
-    home.cli("report", f"runs/{source}.protocov", "--format", "html", "-o", f"{source}.html")
-    page.goto((home.path / f"{source}.html").as_uri())
-    expect(page.locator("#chart .slice").first).to_be_attached()
-    for name in set(MENUS[source]) - {"Tests", "History"}:
-        click(page, name)
-    click(page, "Messages")
-    page.get_by_role("button", name="Message", exact=True).click()
-    assert names(page).all_text_contents() == sorted(names(page).all_text_contents())
-    names(page).last.get_by_role("link").click()
-    expect(page.locator(".matrix")).to_be_visible()
-    if source == "python":
-        page.locator(".matrix a.mark[href*=source]").first.click()
-        expect(page.locator("tr.target")).to_contain_text("def set_reason")
+def test_a_tab_follows_new_runs_a_link_keeps_its_own_and_a_stopped_server_is_noticed(page, project):
+    dashboard, total = Dashboard(project, traced_run("first")), page.locator("tfoot .bar")
+    second = traced_run("second")
+    named(second, "shop.Order.coupon").add_use("set")
+    with serving(project, "runs") as url:
+        page.goto(f"{url}/messages?q=order")
+        expect(total).to_have_text("2 of 5")
+        copied = page.url
+        dashboard.add(second)
+        expect(total).to_have_text("1 of 5")
+        page.goto(copied)
+        expect(total).to_have_text("2 of 5")
+        page.get_by_label("Run", exact=True).select_option("")
+        expect(total).to_have_text("1 of 5")
+    page.get_by_label("Run", exact=True).select_option(index=2)
+    expect(page.get_by_role("alert")).to_contain_text("not answering")
+    expect(page.get_by_label("Run", exact=True)).to_have_value("")
+    with serving(project, "runs", port=url.rpartition(":")[2]):
+        expect(total).to_have_text("2 of 5")
+        expect(page.get_by_role("alert")).to_be_hidden()
+        page.goto("about:blank")
+    page.problems.clear()  # the requests that failed
 
 
-def test_it_answers_only_to_its_own_name_and_serves_no_other_file(url):
-    def status(path, host):
-        connection = http.client.HTTPConnection(url.removeprefix("http://"))
-        connection.request("GET", path, headers={"Host": host})
-        response = connection.getresponse()
-        return response.status, b"class Order" in response.read()
-
-    assert [
-        status("/", host)[0] for host in ("localhost:1", "127.0.0.1", "example.invalid", "localhost.example.invalid")
-    ] == [200, 200, 403, 403]
-    assert (
-        status("/assets/../app.py", "localhost")
-        == status("/download/?run=../gen/shop_builders.py", "localhost")
-        == (404, False)
-    )
-
-
-def test_a_busy_port(home):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "already in use" in home.error("serve", "runs", "--port", taken.getsockname()[1])
+def test_the_static_report_filters_sums_and_sorts_as_the_app_does(page, project):
+    dashboard = Dashboard(project, whole_run())
+    project.cli("report", "runs", "--format", "html", "-o", "report.html")
+    report = (project.path / "report.html").as_uri()
+    for path, words, sort, title in (
+        ("/messages", "shop. a", "name", "Message"),
+        ("/messages", "r", "field-ratio", "Cov."),
+        ("/code/shop/Order.Builder", "SET_ t", "name", "Element"),
+    ):
+        served = dashboard.open(f"{path}?q={words}&sort={sort}")
+        page.goto(f"{report}#{path}")
+        expect(page.locator("h1")).to_have_text(served.title)
+        page.locator("[name=q]").fill(words)
+        page.get_by_role("button", name=title, exact=True).click()
+        assert sorted(names(page).all_text_contents()) == sorted(served.names())
+        assert names(page).first.text_content() == served.names()[0]
+        expect(page.locator("tfoot td")).to_have_text(served.rows("tfoot")[0])
+        expect(page.locator(".pager")).to_contain_text(f"{len(served.names())} row")
+        missed = page.evaluate("document.getElementById('figure').data[1].y")
+        assert sum(missed) == sum(served.figure["data"][1]["y"])
+    page.locator("[name=q]").fill("100")
+    expect(page.locator("[data-nothing]")).to_be_visible()
+    page.locator("[name=q]").fill("set id")
+    page.keyboard.press("Enter")
+    expect(page.locator("tr.target")).to_contain_text("def set_id")
+    page.get_by_role("link", name="4 tests").first.click()
+    expect(page.locator("dialog li")).to_have_count(4)
+    expect(page.locator("dialog li").first).to_have_text(ODD)

@@ -4,10 +4,10 @@ import pytest
 from dashboard_support import HOSTILE, Dashboard, audited_run, built_run, go_run, tapped_run, traced_run
 
 MENUS = {
-    audited_run: ["Overview", "Messages", "Round trips", "Gaps", "Tests", "History"],
-    built_run: ["Overview", "Messages", "Code", "Source", "Round trips", "Gaps", "Tests", "History"],
-    tapped_run: ["Overview", "Messages", "Gaps", "History"],
-    go_run: ["Overview", "Messages", "Code", "Gaps", "History"],
+    audited_run: "Overview, Gaps, Schema, Messages, Services, Source, Round trips, Tests, History",
+    built_run: "Overview, Gaps, Schema, Messages, Code, Source, Round trips, Tests, History",
+    tapped_run: "Overview, Gaps, Schema, Messages, Services, History",
+    go_run: "Overview, Gaps, Schema, Messages, Code, History",
 }
 
 
@@ -16,7 +16,7 @@ def test_every_link_leads_to_a_page_where_users_text_stays_text(project, make):
     run = make()
     run.info.command.append(HOSTILE)
     pages = Dashboard(project, run).crawl()
-    assert pages["/overview"].menu == MENUS[make]
+    assert ", ".join(pages["/overview"].menu) == MENUS[make]
     for address, page in pages.items():
         assert page.title != "Nothing to show" or address.startswith("/roundtrips"), (address, page.text)
         assert "<img" not in page.html + page.header, address

@@ -1,0 +1,15 @@
+"""One enum: which of its values the tests saw, and the fields that hold it."""
+
+from __future__ import annotations
+
+from protocov.dashboard.page import NotFound, Page, Request
+
+
+def enum(request: Request) -> Page:
+    view = request.view
+    if request.name not in view.enum_keys.by_key:
+        raise NotFound(f"This run has no enum called {request.name}. Try the search box.")
+    schema, name = view.enum_keys.by_key[request.name]
+    holders = view.fields_by_type.get((schema.source, name), ())
+    main = request.render("enum", values=view.enums.by_schema[schema, name], holders=holders)
+    return Page(name, main, [("Messages", request.link("messages"))])

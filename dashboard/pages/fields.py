@@ -1,0 +1,83 @@
+"""One field: what is known of it, where the project's code handles it, and which tests do."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from protocov.analytics.exports.wording import fact_text
+from protocov.analytics.model.facts import facts_of
+from protocov.analytics.model.flow import NO_TESTS, Tests
+from protocov.analytics.model.items import Field
+from protocov.analytics.text import listing, plural
+from protocov.dashboard import marks
+from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.schema_text import short_type
+
+_TRIP_MARKS = {
+    "lost": marks.Mark("missed", "no"),
+    "survived": marks.Mark("covered", "yes"),
+    "ignored": marks.Mark("partly", "ignored"),
+    "": marks.Mark("unknown", "not tried"),
+}
+
+
+class _Fact(NamedTuple):
+    name: str
+    mark: marks.Mark
+    tests: Tests = NO_TESTS
+    explanation: str = ""
+
+
+def field(request: Request) -> Page:
+    view = request.view
+    found = view.fields.by_key.get(request.name)
+    if found is None:
+        raise NotFound(f"This run has no field called {request.name}. Try the search box.")
+    rollup = view.rollup_of[found]
+    facts = [_fact(request, found, each.name) for each in facts_of("field") if each.name in found.source.facts]
+    if found.sites and "asserted" not in found.source.facts:
+        facts.append(_fact(request, found, "asserted"))
+    if view.is_tripped(found.source):
+        facts.append(_survival(request, found))
+    main = request.render(
+        "field",
+        field=found,
+        type=short_type(found),
+        facts=facts,
+        sites=sorted(found.sites, key=lambda site: (site.operation != "write", site.place)),
+        methods=[method for owner in rollup.classes for method in owner.methods if method.field == found.name],
+        values=view.enums.values_of(found),
+        losses=view.losses_by_field.get(found.qualified, []),
+    )
+    message_link = request.link("messages", view.messages.key_of[rollup], f"field-{found.name}")
+    return Page(found.qualified, main, [("Messages", request.link("messages")), (found.owner, message_link)])
+
+
+def _fact(request: Request, found: Field, name: str) -> _Fact:
+    holds = found.fact(name)
+    mark = marks.of_truth(holds, "not measured" if holds is None else fact_text(found, name))
+    if name == "asserted":
+        return _Fact(name, mark, explanation=_assertion(found))
+    if name == "populated" and holds is False and found.tested:
+        return _Fact(name, mark, explanation="It only ever held its default, which is not sent.")
+    tests = found.tests(name)
+    names_tests = bool(request.view.tests) and not found.source.infers
+    return _Fact(name, mark, tests, marks.NO_SINGLE_TEST if holds and not tests and names_tests else "")
+
+
+def _assertion(found: Field) -> str:
+    truths = [site.fact("asserted") for site in found.sites]
+    if not truths:
+        return "No line of the project's own code was seen to write or read it."
+    if False in truths:
+        return f"Every test still passes without {plural(truths.count(False), 'site')} of the {len(truths):,} below."
+    if None in truths:
+        return "To find out, record a run with `protocov mutate -- pytest`."
+    return "Some test fails without each of its sites."
+
+
+def _survival(request: Request, found: Field) -> _Fact:
+    outcome, verdicts = request.view.trip_outcome(found)
+    records = listing(sorted({each.record or "its accessors" for each in verdicts}), 4)
+    explanation = f"{outcome.capitalize()} in a round trip through {records}." if outcome else "No round trip has it."
+    return _Fact("survives", _TRIP_MARKS[outcome], explanation=explanation)

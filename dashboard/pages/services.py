@@ -1,0 +1,27 @@
+"""Each service's RPCs against the statuses that they ended with."""
+
+from __future__ import annotations
+
+from protocov.analytics.measure import rollups
+from protocov.analytics.model.facts import MAIN_COUNTERS, counters_of
+from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.words import letters
+
+
+def services(request: Request) -> Page:
+    found = rollups.services(request.view.run)
+    if not found:
+        raise NotFound("This run has no RPCs: the schemas that it measured declare no service.")
+    tables = []
+    for service in found:
+        searched = {rpc: letters(rpc.qualified, *rpc.statuses) for rpc in service.rpcs}
+        rpcs = {
+            rpc: names
+            for rpc, names in searched.items()
+            if request.finds(names) and (rpc.tested is False or not request.query.get("untested"))
+        }
+        errors = sorted({status for rpc in service.rpcs for status in rpc.statuses} - {"OK"})
+        if rpcs:
+            tables.append((service, service.schema.source.evidence(MAIN_COUNTERS["rpc"]), ["OK", *errors], rpcs))
+    main = request.render("services", tables=tables, counters=[each.name for each in counters_of("rpc")])
+    return Page("Services", main, top=request.render("filters", noun="RPCs", untested="Untested only"))

@@ -1,0 +1,181 @@
+"""The pages of a schema, its messages, fields, enums and RPCs, and of the code that handles them."""
+
+import pytest
+from dashboard_support import (
+    HOSTILE,
+    ODD,
+    PROTO,
+    READER,
+    WRITER,
+    Dashboard,
+    audited_run,
+    named,
+    tapped_run,
+    traced_run,
+)
+
+from protocov.analytics.model.packed import pack
+from support import FIXTURES
+
+
+@pytest.fixture
+def dashboard(project):
+    return Dashboard(project, audited_run())
+
+
+def test_the_schema_is_the_projects_text_with_each_item_marked(dashboard):
+    page = dashboard.open("/schema/shop.proto")
+    assert [row[1] for row in page.rows()] == [line.strip() for line in PROTO.splitlines()]
+    assert page.gutter() == {
+        **dict.fromkeys((5, 13, 16, 20), "covered"),
+        7: "partly",
+        **dict.fromkeys((6, 8, 9, 11, 17, 21), "missed"),
+    }
+    assert page.rows()[5][2] == "note lost in a round trip"
+    targets = [dashboard.open(page.link(name)).title for name in ("coupon", "PAID", "Watch")]
+    assert targets == ["shop.Order.coupon", "shop.Status", "Services"]
+
+
+def marked_code(page):
+    return {page.rows()[line - 1][1]: state for line, state in page.gutter().items()}
+
+
+def test_a_schema_without_text_is_printed_from_the_run(project):
+    page = Dashboard(project, tapped_run()).open("/schema/shop.proto")
+    marked = marked_code(page)
+    assert len(marked) == 12
+    assert [code for code, state in marked.items() if state == "covered"] == [
+        "string id = 1;",
+        "rpc Place(Order) returns (Item);",
+    ]
+    assert marked["rpc Watch(Item) returns (stream Order);"] == "missed"
+    assert "protos/" not in page.text
+
+
+def test_a_schema_that_the_project_lacks_is_printed_from_its_descriptor(project):
+    project.with_pb2(
+        """
+        syntax = "proto2";
+        message Box {
+          message Lid { optional string message = 1 [default = "a = 2; }"]; }
+          oneof top { Lid lid = 1; int32 option = 2; }
+          map<string, Lid> spare = 3;
+          reserved 9;
+        }
+        """
+    )
+    (project.path / "shop.proto").unlink()
+    project.run_script("import shop_pb2; shop_pb2.Box(option=1)", options=["-o", "runs/a.protocov"])
+    page = Dashboard(project).open("/schema/shop.proto")
+    assert marked_code(page) == {
+        'optional string message = 1 [default = "a = 2; }"];': "missed",
+        "Box.Lid lid = 1;": "missed",
+        "int32 option = 2;": "covered",
+        "map<string, Box.Lid> spare = 3;": "missed",
+    }
+
+
+def test_a_format_1_run_has_every_item_marked(project):
+    project.write("runs/old.protocov", (FIXTURES / "format-1" / "run.protocov").read_bytes())
+    dashboard, report = Dashboard(project), project.report("runs")
+    files = [dashboard.open(link) for _, link in dashboard.open("/schema").links if link.startswith("/schema/")]
+    assert sum(len(page.gutter()) for page in files) == len(report["fields"]) + len(report["enum_values"])
+
+
+def test_what_an_edited_text_lacks_is_still_shown(project):
+    run = traced_run()
+    run.schemas[0].text = pack(PROTO.replace("  string coupon = 5;", ""))
+    named(run, "shop.Order.coupon").line = 0
+    assert "They also have ✗ shop.Order.coupon" in Dashboard(project, run).open("/schema/shop.proto").text
+
+
+def test_a_fields_page_has_its_facts_tests_and_sites(dashboard):
+    page = dashboard.open("/fields/shop.Order.id")
+    facts = {name: rest for name, *rest in page.rows()}
+    assert facts["Written"] == ["✓ yes", f"In 1 test: {WRITER}"]
+    assert facts["Read"] == ["✓ yes", f"In 1 test: {READER}"]
+    assert [facts[name][0] for name in ("Parsed", "Populated", "Asserted", "Survives")] == ["✗ no", *["✓ yes"] * 3]
+    assert "Write in to_proto shop/convert.py:3 id=order.id, ✓ asserted" in page.text
+    by_link = [dashboard.open(link).names() for label, link in page.links if label == "1 test"]
+    assert (by_link[:2], by_link[-2:]) == ([[WRITER], [READER]], [[WRITER], [READER]])
+    lost = {name: mark for name, mark, _ in dashboard.open("/fields/shop.Order.note").rows()}
+    assert [lost[name] for name in ("Written", "Populated", "Asserted", "Survives")] == ["✓ yes", *["✗ no"] * 3]
+
+
+def test_a_field_that_only_a_shared_fixture_wrote_says_so(dashboard):
+    for address in ("/fields/shop.Item.sku", "/tests?field=shop.Item.sku"):
+        assert "in a fixture that several tests share" in dashboard.open(address).text
+    assert "neither did anything else" in dashboard.open("/tests?field=shop.Item.count").text
+
+
+def test_the_projects_own_file_has_its_unasserted_sites_marked(dashboard):
+    assert dashboard.open("/source").rows() == [["shop/convert.py", "3", "1", "1"]]
+    page = dashboard.open("/source/shop/convert.py")
+    assert page.gutter() == {3: "covered", 4: "missed", 8: "covered"}
+    assert page.rows()[3][2] == "writes Order.note: only ever the default · 1 test"
+    assert dashboard.open(page.link("1 test")).names() == [WRITER]
+
+
+def test_rpcs_stand_against_their_statuses(dashboard):
+    page = dashboard.open("/services")
+    assert page.rows("thead") == [["RPC", "Called", "Handled", "OK", "NOT_FOUND", "Any error", "Tests"]]
+    assert page.rows() == [
+        ["Place Order → Item", "✓", "✓", "✓", "✓", "✓", "1 test"],
+        ["Watch Item → stream Order", "✗", "✗", "✗", "", "✗", ""],
+    ]
+    assert dashboard.open("/services?untested=1").names() == ["Watch Item → stream Order"]
+    assert dashboard.open("/services?q=not_found+orders").names() == ["Place Order → Item"]
+
+
+def test_round_trips_lead_with_losses_and_name_converters_and_tests(dashboard):
+    page = dashboard.open("/roundtrips")
+    assert page.text.index("shop.Order.note dropped") < page.text.index("shop.Order.coupon dropped")
+    assert f"Sent {HOSTILE} Received unset" in page.text
+    assert page.rows("thead")[-1][-1] == "Ignore rules"
+    assert [row[:6] for row in page.rows()] == [
+        ["Record", "shop.Order", "✗ failed", "shop.convert:to_proto", "shop.convert:from_proto", WRITER],
+        ["Label", "shop.Tag", "skipped: it needs a connection", "", "", ""],
+        ["Article", "shop.Item", "✓ passed", "", "", READER],
+    ]
+    assert dashboard.open("/roundtrips?q=order+coupon").names() == ["Record"]
+
+
+def test_an_unseen_enum_value_is_a_gap_of_a_message_and_the_total_follows_the_filter(dashboard):
+    def enum_total(address):
+        page = dashboard.open(address)
+        return page.rows("tfoot")[0][page.rows("thead")[0].index("Enum values")]
+
+    assert "shop.Tag" in dashboard.open("/messages?untested=1").names()
+    assert dashboard.open("/messages?q=tag").rows("tfoot")[0][1] == "0 of 1"
+    assert (enum_total("/messages?q=item"), enum_total("/messages?q=tag")) == ("n/a", "50%")
+
+
+@pytest.mark.parametrize(
+    ("words", "found", "title"),
+    [
+        ("status+shop", "shop.Status", "shop.Status"),
+        ("paid+status", "shop.Status.PAID", "shop.Status"),
+        ("watch+ORDERS", "shop.Orders.Watch", "Services"),
+        ("cou_pon", "shop.Order.coupon", "shop.Order.coupon"),
+    ],
+)
+def test_search_finds_by_several_words(dashboard, words, found, title):
+    label, link = dashboard.open(f"/search?q={words}").links[0]
+    assert (label, dashboard.open(link).title) == (found, title)
+
+
+def test_the_gaps_filter_looks_inside_a_gap(dashboard):
+    page = dashboard.open("/gaps?q=paid+shop&all=1")
+    assert "shop.Status 1 of 2 values never seen PAID" in page.text
+    assert "shop.Order.note" not in page.text
+
+
+def test_the_overview_leads_with_what_to_fix(dashboard):
+    text = dashboard.open("/").text
+    assert text.index("lost shop.Order.note") < text.index("note=order.note,") < text.index("Fields 62.5%")
+
+
+def test_a_test_whose_id_looks_like_a_path_opens(dashboard):
+    link = dashboard.open("/tests").link(ODD)
+    assert link.count("/") == 2
+    assert dashboard.open(link).rows() == [["shop.Order.status", "field", "set"]]

@@ -1,0 +1,39 @@
+"""What the static report holds. How it behaves in a browser is in test_browser.py."""
+
+import base64
+import html
+import json
+import re
+import zlib
+from urllib.parse import unquote
+
+import pytest
+from dashboard_support import Dashboard, audited_run, built_run, go_run, tapped_run, text_of
+
+
+def stored_pages(project, *options):
+    report = project.cli("report", "runs", "--format", "html", *options).stdout
+    pages = {}
+    for path, packed, text in re.findall(r'data-path="(/[^"]*)" data-line="\d+"( data-packed)?>(.*?)</script>', report):
+        drawing = json.loads(zlib.decompress(base64.b64decode(text)) if packed else text)
+        pages[html.unescape(path)] = drawing["top"] + drawing["main"] + drawing["side"]
+    return pages
+
+
+@pytest.mark.parametrize("make", [audited_run, built_run, tapped_run, go_run])
+def test_it_has_the_apps_pages_and_every_link_leads_to_one(project, make):
+    served = {unquote(re.split("[?#]", address)[0]) for address in Dashboard(project, make()).crawl()}
+    pages = stored_pages(project)
+    assert set(pages) == {path for path in served if not path.startswith(("/tests", "/history"))}
+    for markup in pages.values():
+        for link in re.findall(r'href="([^"]*)"(?! data-tests)', markup):
+            assert unquote(re.split("[?#]", html.unescape(link))[1]) in pages, link
+
+
+def test_a_narrowed_report_says_so_and_gives_no_verdict(project):
+    Dashboard(project, built_run(ran=("set_sku", "get_sku", "clear_sku")))
+    project.write("protocov.toml", 'fail_under = "80%"')
+    assert "Gate failed" in text_of(stored_pages(project)["/overview"])
+    narrowed = stored_pages(project, "--class", "Item.Builder")
+    assert "Gate " not in text_of(narrowed["/overview"])
+    assert all("narrowed to the classes that match Item.Builder" in text_of(each) for each in narrowed.values())
