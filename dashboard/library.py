@@ -127,7 +127,7 @@ class Library:
 
 
 def _read_every_text(run: Run) -> None:
-    """SQLite cannot see damage inside a value. Unpacking one checks its checksum."""
+    """A run in format 1 has no checksum, and SQLite cannot see damage inside a value. Unpacking the value can."""
     texts = [text for file in run.files for text in (file.text, file.line_table)]
     for text in (*texts, *(schema.text for schema in run.schemas), *run.site_files.values()):
         text.text()

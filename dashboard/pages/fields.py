@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from protocov.analytics.exports.wording import fact_text
+from protocov.analytics.exports.wording import INFERRED, fact_text
 from protocov.analytics.model.facts import facts_of
 from protocov.analytics.model.flow import NO_TESTS, Tests
 from protocov.analytics.model.items import Field
@@ -56,6 +56,8 @@ def field(request: Request) -> Page:
 def _fact(request: Request, found: Field, name: str) -> _Fact:
     holds = found.fact(name)
     mark = marks.of_truth(holds, "not measured" if holds is None else fact_text(found, name))
+    if holds and found.origin(name) == "inferred":
+        return _Fact(name, marks.Mark("partly", mark.words), explanation=INFERRED)
     if name == "asserted":
         return _Fact(name, mark, explanation=_assertion(found))
     if name == "populated" and holds is False and found.tested:

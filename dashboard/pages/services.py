@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from protocov.analytics.measure import rollups
-from protocov.analytics.model.facts import MAIN_COUNTERS, counters_of
+from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.dashboard.page import NotFound, Page, Request
 from protocov.dashboard.words import letters
 
@@ -23,5 +23,5 @@ def services(request: Request) -> Page:
         errors = sorted({status for rpc in service.rpcs for status in rpc.statuses} - {"OK"})
         if rpcs:
             tables.append((service, service.schema.source.evidence(MAIN_COUNTERS["rpc"]), ["OK", *errors], rpcs))
-    main = request.render("services", tables=tables, counters=[each.name for each in counters_of("rpc")])
+    main = request.render("services", tables=tables)
     return Page("Services", main, top=request.render("filters", noun="RPCs", untested="Untested only"))

@@ -1,15 +1,13 @@
 """JaCoCo's table, its download, and source with line coverage."""
 
 import csv
-import shutil
-import subprocess
 from xml.etree import ElementTree
 
 import pytest
 from dashboard_support import Dashboard, built_run
 
 from protocov.dashboard.app import create_app
-from support import PARCEL, require, table
+from support import FIXTURES, PARCEL, table
 
 
 @pytest.fixture
@@ -61,29 +59,26 @@ def test_a_line_says_which_ways_it_never_went_and_which_tests_ran_it(dashboard):
     assert len(dashboard.open(page.link("4 tests")).names()) == 4
 
 
-def test_a_real_jacoco_report_with_its_sources(project):
-    protoc = require(shutil.which("protoc"), "protoc")
-    if "3.21.12" not in subprocess.check_output([protoc, "--version"], text=True):
-        pytest.skip("the report's line numbers are those of protoc 3.21.12")
-    (project.path / "java").mkdir()
-    project.shell(protoc, "-I", PARCEL, "--java_out=java", *PARCEL.glob("*.proto"))
-    project.cli("import", PARCEL / "a.xml", "--schema", PARCEL, "--source", "java", "-o", "runs/a.protocov")
-    dashboard = Dashboard(project)
-
-    page = dashboard.open("/code/com.example.parcel.shipping/Shipment.Builder")
+def test_the_table_is_in_jacocos_own_order(project):
+    project.cli("import", PARCEL / "a.xml", "-o", "runs/a.protocov")
+    page = Dashboard(project).open("/code/com.example.parcel.shipping/Shipment.Builder")
     expected = [row for row in table(PARCEL / "expected-a.tsv") if row["class_display"] == "Shipment.Builder"]
     assert page.names() == [row["element"] for row in expected]
 
-    link = page.link("putFeesCents(String, int)")
-    source = dashboard.open(link)
-    code = {int(number): text for number, text, _ in source.rows()}
-    start = int(link.rpartition("#L")[2])
-    assert any("public Builder putFeesCents(" in code[start - back] for back in range(1, 5))
-    report = ElementTree.parse(PARCEL / "a.xml")
-    states = {}
-    for line in report.iterfind(".//sourcefile[@name='Shipment.java']/line"):
-        is_whole = line.get("mi") == line.get("mb") == "0"
-        if int(line.get("nr")) in code:
+
+def test_a_real_jacoco_report_with_its_sources(project):
+    till = FIXTURES / "till"
+    options = ("--schema", till / "till.proto", "--source", till / "src", "-o", "runs/a.protocov")
+    project.cli("import", till / "jacoco.xml", *options)
+    dashboard = Dashboard(project)
+    for file in ElementTree.parse(till / "jacoco.xml").iter("sourcefile"):
+        states = {}
+        for line in file.iter("line"):
+            is_whole = line.get("mi") == line.get("mb") == "0"
             states[int(line.get("nr"))] = "missed" if line.get("ci") == "0" else "covered" if is_whole else "partly"
-    assert source.gutter() == states
-    assert set(states.values()) == {"missed", "partly", "covered"}
+        parts = [dashboard.open(f"/source/till/{file.get('name')}#L{line}") for line in (min(states), max(states))]
+        assert {line: state for page in parts for line, state in page.gutter().items()} == states
+    checkout = dashboard.open("/source/till/Checkout.java")
+    assert checkout.rows()[7] == ["8", "if (discount > 0) {", "1 of 2 branches missed"]
+    facts = {name: mark for name, mark, _ in dashboard.open("/fields/till.Receipt.discount").rows()}
+    assert facts == {"Written": "✗ no", "Read": "◐ inferred"}
