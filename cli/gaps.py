@@ -27,7 +27,7 @@ _ON_A_TERMINAL = 10
 @click.option(
     "--limit", type=click.IntRange(0), help=f"Gaps of each kind; 0 for all [default: {_ON_A_TERMINAL} on a terminal]."
 )
-@click.option("--all", "unfold", is_flag=True, help="Also the gaps that your own code has no part in.")
+@click.option("--all", "unfold", is_flag=True, help="Also the gaps that are folded away as unlikely to be bugs.")
 @config_option
 def command(
     run: Path | None,

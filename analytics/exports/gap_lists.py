@@ -23,7 +23,7 @@ _WIDTH = 110
 _MARKDOWN_ROWS = 15
 _ITEMS_WHEN_LIMITED = 5
 # Scripts know a field's and a message's gap by these, wherever it is ranked.
-_JSON_KINDS = {"skipped": "field", "package": "message"}
+_JSON_KINDS = {"skipped": "field", "unsent": "field", "package": "message"}
 
 
 class GapLists:
@@ -71,7 +71,7 @@ class GapLists:
     def _closing_lines(self) -> Iterator[str]:
         if self._folded:
             count = plural(self._folded, "more gap" if self._by_kind else "gap")
-            yield f"Folded away, since your own code has no part in them: {count}. See them with --all."
+            yield f"Folded away, as unlikely to be bugs: {count}. See them with --all."
         elif not self._by_kind:
             yield NO_GAPS
 

@@ -121,5 +121,7 @@ def _no_longer_loaded(run: Run, accepted: Baseline) -> Iterator[Violation]:
     lost = (each for each in run.unloaded if known & {each.message, f"{each.message}@{each.module_path}"})
     for path, messages in grouped(lost, lambda each: each.module_path).items():
         names = listing([each.message for each in messages], 3)
-        text = f"{path} is no longer loaded, so nothing tests {names}; import it in a test, delete it, or exclude its messages"
-        yield Violation(text, Urgency.UNTESTED_ITEM, Place(path))
+        remedy = "import it in a test, delete it, or exclude its messages"
+        yield Violation(
+            f"{path} is no longer loaded, so nothing tests {names}; {remedy}", Urgency.UNTESTED_ITEM, Place(path)
+        )

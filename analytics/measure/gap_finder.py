@@ -16,6 +16,7 @@ from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.facts import FACTS, MAIN_COUNTERS
 from protocov.analytics.model.items import NOWHERE, EnumValue, Field, Message, Place
 from protocov.analytics.model.run import Run
+from protocov.analytics.model.sources import Source
 
 _SITES_SHOWN = 3
 _PLACEHOLDERS = ("UNSPECIFIED", "UNKNOWN", "UNDEFINED", "INVALID", "UNSET")
@@ -29,6 +30,7 @@ class GapFinder:
         self.operations = frozenset(operations)
         self.classes = classes_by_message(run)
         self.site_gaps = SiteGaps(run)
+        self.lost = set() if self.operations else {finding.declared for _, finding in run.losses()}
         with_sites = {site.source for site in run.sites()} if run.site_files else set()
         self.led_by_sites = {source for source in with_sites if not source.code_counters}
 
@@ -104,13 +106,13 @@ class GapFinder:
         left_out = (
             [gap for gap in self.site_gaps.left_out(message) if self._of_wanted(gap.missing)] if is_led_by_sites else []
         )
-        yield from left_out
+        # A loss says the same of its field, and proves it.
+        yield from (gap for gap in left_out if gap.subject not in self.lost)
         reported = {gap.field for gap in left_out}
         for field in message.fields:
             if field not in reported and (missing := self._missing_facts(field)):
-                was_set = field.fact("written") or field.fact("serialized") or field.fact("parsed")
                 yield UntestedField(
-                    kind="oneof_arm" if field.oneof and missing != ["read"] and not was_set else "field",
+                    kind=_kind_of(field, missing),
                     source=message.source,
                     subject=field.qualified,
                     message_name=message.name,
@@ -148,16 +150,21 @@ class GapFinder:
     def _unseen(self, values: list[EnumValue], unseen: list[EnumValue], holders: list[tuple[Message, Field]]) -> Gap:
         sites = sorted((site for _, field in holders for site in field.sites), key=lambda site: site.place)
         meaningful = [value for value in unseen if value.number or not value.name.upper().endswith(_PLACEHOLDERS)]
+        source = unseen[0].source
+        # A source that sees only the wire never sees a zero there.
+        is_folded = (
+            not (sites and meaningful) if source in self.led_by_sites else _sees_only_wire(source) and not meaningful
+        )
         message, field = max(holders, key=lambda holder: len(holder[1].sites), default=(None, None))
         return UnseenValues(
             kind="enum_value",
-            source=unseen[0].source,
+            source=source,
             subject=unseen[0].owner,
             place=unseen[0].place,
             sites=tuple(dict.fromkeys(site.place for site in sites))[:_SITES_SHOWN],
             function=sites[0].function if sites else "",
             weight=(len(unseen),),
-            is_folded=unseen[0].source in self.led_by_sites and not (sites and meaningful),
+            is_folded=is_folded,
             values=values,
             unseen=unseen,
             message=message,
@@ -183,3 +190,14 @@ class GapFinder:
         if not self.operations:
             return owner.methods
         return [method for method in owner.methods if method.operation in self.operations]
+
+
+def _kind_of(field: Field, missing: list[str]) -> str:
+    was_set = field.fact("written") or field.fact("serialized") or field.fact("parsed")
+    if field.oneof and missing != ["read"] and not was_set:
+        return "oneof_arm"
+    return "unsent" if _sees_only_wire(field.source) else "field"
+
+
+def _sees_only_wire(source: Source) -> bool:
+    return source.facts.isdisjoint(MAIN_COUNTERS["field"].facts)

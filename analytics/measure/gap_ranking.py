@@ -20,6 +20,7 @@ KINDS = {
     "rpc": "RPCs never called",
     "message": "Messages never used",
     "field": "Fields never written or never read",
+    "unsent": "Fields that no call carried",
     "oneof_arm": "Oneof arms never seen",
     "enum_value": "Enum values never seen",
     "rpc_error": "RPCs that no test sees fail",

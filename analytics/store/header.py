@@ -37,7 +37,10 @@ def format_of(path: Path) -> int:
 
 def append_checksum(path: Path) -> None:
     """SQLite goes by the size in its header, and never looks past its last page."""
-    checksum = zlib.crc32(path.read_bytes())
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(2**20):
+            checksum = zlib.crc32(chunk, checksum)
     with path.open("ab") as file:
         file.write(checksum.to_bytes(_CHECKSUM_BYTES))
 

@@ -91,6 +91,7 @@ class _Writer:
         columns = {name: list(map(attrgetter(name), methods)) for name in _METHOD_COLUMNS}
         columns["hits_id"] = [self.hits_id(method.hits) for method in methods]
         self._add("methods", None, class_id=class_id, **{name: _json(values) for name, values in columns.items()})
+        self._insert("methods", [self.rows["methods"].pop()])  # at once: these rows are most of a large run
 
     def _schema(self, schema: SchemaFile) -> None:
         schema_id = self._add("schemas", schema, source=schema.source.name, text=schema.text.data)
