@@ -56,7 +56,7 @@ class Auditor:
             session=str(folder),
             scratch=str(scratch),
             packages=self._packages,
-            modules={module.name: module.mentions_protobuf() for module, _ in own},
+            modules={module.name: module.path for module, _ in own},
             import_path=[each for each in dict.fromkeys(import_path) if os.path.exists(each)],
             only_lists=only_lists,
             writes_tests=writes_tests,

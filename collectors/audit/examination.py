@@ -52,7 +52,7 @@ class Examination:
         namespace = source.namespace()
         exec("\n".join(text), namespace)
         tree = Tree(storage_class(pair.message).DESCRIPTOR, Options({}, {}, {}, {}, {}), deep=True)
-        functions = checked(namespace["to_proto"]), checked(namespace["from_proto"])
+        functions = checked(namespace["write"]), checked(namespace["read"])
         self.search = Search(pair.message, *functions, tree, Ledger(keeps_every_kind=True))
         self.records = ValidRecords(Drafting(None), self.search.trials)
         self.examples: list[Plain] = []
@@ -60,7 +60,7 @@ class Examination:
 
     def run(self) -> None:
         pair, search = self.pair, self.search
-        wires = list(dict.fromkeys([*pair.reader.wires, *pair.writer.wires]))[:_MOST_WATCHED]
+        wires = sorted(dict.fromkeys([*pair.reader.wires, *pair.writer.wires]), key=len)[:_MOST_WATCHED]
         watched = [to_plain(storage_class(pair.message).FromString(wire), search.tree.root) for wire in wires]
         shapes = [shape for cls in pair.records if (shape := self.records.drafting.shape(cls))]
         self.examples = search.valid_messages(watched, self.records, shapes)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 _TEST_FOLDERS = frozenset(("test", "tests", "testing"))
 _PROGRAMS = frozenset(("setup", "noxfile", "manage"))
-_SIGNS_OF_PROTOBUF = re.compile(rb"pb2|proto|_builders", re.IGNORECASE)
+_SIGNS_OF_PROTOBUF = re.compile(rb"pb2|_pb\b|proto(?!col|typ)|_builders", re.IGNORECASE)
+_SIGNS_OF_CONVERTERS = re.compile(rb"def (\w+_)?(to|from|serialize|encode|marshal|pack)[_(]")
 
 
 class Module(NamedTuple):
@@ -19,8 +20,13 @@ class Module(NamedTuple):
     path: str
 
     def mentions_protobuf(self) -> bool:
-        with open(self.path, "rb") as file:
-            return bool(_SIGNS_OF_PROTOBUF.search(file.read()))
+        return bool(_SIGNS_OF_PROTOBUF.search(Path(self.path).read_bytes()))
+
+    def could_convert(self, message_names: set[bytes]) -> bool:
+        """For one that does not mention protobuf. Importing runs code, so it is not done without a reason."""
+        source = Path(self.path).read_bytes()
+        is_named = b"def " in source and not message_names.isdisjoint(re.findall(rb"\w+", source))
+        return is_named or bool(_SIGNS_OF_CONVERTERS.search(source))
 
 
 def is_test_file(path: str) -> bool:

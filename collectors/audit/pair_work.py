@@ -21,6 +21,9 @@ from protocov.collectors.roundtrip import SetupError
 from protocov.collectors.roundtrip.search import Function
 from protocov.collectors.roundtrip.verdicts import Json
 
+# For one pair's search. Processor time comes first, so that a busy machine finds the same as an idle one.
+_PROCESSOR_SECONDS, _SECONDS = 20, 90
+
 
 class _Refused(BaseException):
     """The guard stopped something. No `except Exception`, of the engine's or the project's, may take it for less."""
@@ -32,7 +35,8 @@ class PairWork:
         self._guard = guard
         self._say = say
         self._effects: dict[tuple[str, str], str] = {}
-        self._deadline = self._last_word = 0.0
+        self._last_word = 0.0
+        self._deadlines: tuple[float, float] | None = None  # in processor time and by the clock
 
     def run(self, modules: list[ModuleType], seen: list[sightings.Entry]) -> None:
         functions = [function for module in modules for function in functions_of(module)]
@@ -76,14 +80,14 @@ class PairWork:
         if effect := self._seen_effect(pair):
             raise CannotCall(effect)
         self._guard.begin()
-        self._deadline = time.monotonic() + self._plan.seconds_per_pair
+        self._deadlines = time.process_time() + _PROCESSOR_SECONDS, time.monotonic() + _SECONDS
         examination = Examination(pair, self._checked)
         reason = ""
         try:
             examination.run()
         except OutOfTime:
-            reason = f"its search was cut short after {self._plan.seconds_per_pair:g} seconds"
-        self._deadline = float("inf")
+            reason = "its search took too long, and was cut short"
+        self._deadlines = None
         verdict = examination.verdict() | {"reason": reason}
         if self._plan.writes_tests:
             source = Source(dict(self._plan.test_imports))
@@ -102,7 +106,7 @@ class PairWork:
     def _checked(self, function: Function) -> Function:
         def call(argument: Any) -> Any:
             now = time.monotonic()
-            if now > self._deadline:
+            if self._deadlines and (time.process_time() > self._deadlines[0] or now > self._deadlines[1]):
                 raise OutOfTime
             if now > self._last_word + 0.5:
                 self._last_word = now

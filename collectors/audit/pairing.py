@@ -83,9 +83,20 @@ def _common_message(writer: Half, reader: Half) -> Any:
         are_typed = writer.records and reader.records and not reader.records <= _COMMON_TYPES
         is_close = writer.function.module == reader.function.module or _same_stem(writer, reader)
         return built_class(reader.message) if are_typed or (are_named and is_close) else None
-    if not (are_named and _same_stem(writer, reader)):
+    if not (are_named and _same_stem(writer, reader)) or _are_methods_of_strangers(writer, reader):
+        return None
+    named = [] if writer.message else [storage_class(each) for each in messages_named_in(writer.function)]
+    if reader.message and named and storage_class(reader.message) not in named:
         return None
     return built_class(reader.message or writer.message or _likeliest_message(writer, reader))
+
+
+def _are_methods_of_strangers(writer: Half, reader: Half) -> bool:
+    """A record's own `to_proto` does not go with the `from_proto` of another class."""
+    ours, theirs = writer.function.owner, reader.function.owner
+    return bool(
+        ours and theirs and ours in writer.records and not (issubclass(ours, theirs) or issubclass(theirs, ours))
+    )
 
 
 def _wants_an_object(writer: Half) -> bool:

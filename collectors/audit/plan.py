@@ -11,11 +11,11 @@ class Plan:
     session: str  # the folder that has the watcher's sightings
     scratch: str  # the only one that the worker may write in
     packages: list[str]
-    modules: dict[str, bool]  # to import besides, and whether each mentions protobuf
+    modules: dict[str, str]  # to search besides, with their paths
     import_path: list[str]
     only_lists: bool = False
     writes_tests: bool = False
-    seconds_per_pair: float = 20  # then its search ends, with what it has found
-    # The modules and pairs that an earlier worker finished or died of, and whether each went well.
-    done: dict[str, bool] = field(default_factory=dict)
+    # What earlier workers did, or died of.
+    failed_modules: list[str] = field(default_factory=list)
+    done: dict[str, bool] = field(default_factory=dict)  # for each pair, whether it could be examined
     test_imports: dict[str, str] = field(default_factory=dict)  # of the tests that are written so far

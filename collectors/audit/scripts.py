@@ -11,10 +11,10 @@ from protocov.collectors.roundtrip.search import Search
 
 
 def converter_source(pair: Pair, source: Source) -> list[str]:
-    """Defines `to_proto` and `from_proto`."""
+    """Defines `write` and `read`."""
     writing = [*source.statements(pair.writer, "record", "message"), "return message"]
     reading = [*source.statements(pair.reader, "message", "record"), "return record"]
-    return ["def to_proto(record):", *_body(writing), "", "def from_proto(message):", *_body(reading)]
+    return ["def write(record):", *_body(writing), "", "def read(message):", *_body(reading)]
 
 
 def _body(statements: list[str]) -> list[str]:

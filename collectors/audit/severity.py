@@ -50,6 +50,8 @@ class Judge:
         kind, slot = entry.finding.kind, entry.slot
         if kind in _ALWAYS_NOTES:
             return False
+        if entry.owner and _is_merely_inherited(entry.owner[0], entry.owner[0].attributes[entry.owner[1]]):
+            return False
         if entry.draft or slot is None:
             return kind != "precision_lost"  # which from the record's side is a float in a 32-bit field
         if kind == "duplicated":
@@ -103,7 +105,8 @@ class Judge:
             again = snapshot(search.converter.record_of(trial.received))
         except Exception:
             return False
-        return (has_moved or is_parsed) and not any(changes(snapshot(trial.record), again))
+        differing = {owner for owner, _ in changes(snapshot(trial.record), again)}
+        return (has_moved or is_parsed) and differing <= self._seen.volatile
 
 
 def _by_field(entries: Iterable[Entry]) -> list[Entry]:

@@ -21,12 +21,13 @@ from typing import Any
 from google.protobuf import text_format
 
 from protocov.collectors.audit.halves import CONSTRUCTOR, METHOD, PROPERTY, Half, classes_in, resolve
+from protocov.collectors.audit.import_lines import import_lines
 from protocov.collectors.audit.names import WRITER
 from protocov.collectors.message_classes import BUILDER, GENERATED, PROTO_PLUS, STOCK, kind_of, storage_of
 from protocov.collectors.roundtrip.drafts import Collection, Draft, Drafting, build, is_empty
 from protocov.collectors.roundtrip.hints import arms_of, container_of
 
-_OUR_NAMES = ("record", "message", "sent", "back", "to_proto", "from_proto", "examples")
+_VARIABLES = ("record", "message", "sent", "back", "write", "read", "RoundTrip")
 # The repr of these is source, given this import.
 _IMPORTS_FOR_REPR = {
     **dict.fromkeys((datetime.date, datetime.time, datetime.timedelta), "import datetime"),
@@ -44,7 +45,7 @@ class Source:
         self.imports = {} if imports is None else imports  # the statement that binds each name
 
     def import_lines(self) -> list[str]:
-        return sorted(set(self.imports.values()), key=lambda line: (line.startswith("from"), line))
+        return import_lines(self.imports.values())
 
     def name(self, module: str, qualified: str) -> str:
         """How to spell it, which adds an import. Records and messages often share a name."""
@@ -54,7 +55,7 @@ class Source:
         parts = [part.strip("_") for part in module.split(".")]
         for alias in [top, *("_".join([*parts[-count:], top]) for count in range(1, len(parts) + 1))]:
             line = f"from {module} import {top}" + ("" if alias == top else f" as {alias}")
-            if alias not in _OUR_NAMES and self.imports.setdefault(alias, line) == line:
+            if alias not in _VARIABLES and self.imports.setdefault(alias, line) == line:
                 break
         return alias + dot + rest
 
@@ -106,10 +107,9 @@ class Source:
 
     def argument(self, value: Any) -> str:
         """As a constructor's call if that gives an equal object, since a pickle tells a reader nothing."""
-        snapshot = Drafting(None).snapshot(value)
         try:
             trial = Source(dict(self.imports))
-            text = trial.value(snapshot)
+            text = trial.value(Drafting(None).snapshot(value))
             made = eval(text, trial.namespace())
             if type(made) is type(value) and (made == value or vars(made) == vars(value)):
                 self.imports.update(trial.imports)
@@ -146,6 +146,8 @@ class Source:
             elif each.default is not each.empty:  # a value that a test happened to give could change what is carried
                 is_positional = False
                 continue
+            elif type(None) in arms_of(half.hints.get(each.name, Any)):
+                text = "None"
             elif each.name in half.arguments:
                 text = self.argument(half.arguments[each.name])
             else:
@@ -158,10 +160,7 @@ class Source:
         return f"{self.name(function.module, name)}({', '.join(written)})"
 
     def _invented(self, half: Half, parameter: str) -> str:
-        hint = half.hints.get(parameter, Any)
-        if type(None) in arms_of(hint):
-            return "None"
-        for cls in classes_in(hint):
+        for cls in classes_in(half.hints.get(parameter, Any)):
             if container := container_of(cls):
                 return repr(container())
             if cls in (str, bytes, int, float, bool):

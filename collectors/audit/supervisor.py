@@ -20,7 +20,7 @@ from protocov.collectors.probe import journal
 from protocov.collectors.recording.lending import lent_environment
 from protocov.collectors.recording.verdicts import read_verdict
 
-_SECONDS_TO_IMPORT, _SECONDS_TO_ANSWER = 30, 10
+_SECONDS_TO_IMPORT, _SECONDS_TO_ANSWER = 20, 10
 
 
 class Unimported(NamedTuple):
@@ -112,7 +112,7 @@ class Supervisor:
             case ["importing", module]:
                 self._module = module
             case ["not imported", module, cause, mentions_protobuf]:
-                plan.done[module] = False
+                plan.failed_modules.append(module)
                 results.unimported.append(Unimported(module, " ".join(cause.split()), mentions_protobuf))
             case ["searching"]:
                 self._module = ""

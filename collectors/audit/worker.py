@@ -14,12 +14,14 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 from protocov.collectors.audit import sightings
 from protocov.collectors.audit.guard import Guard
-from protocov.collectors.audit.modules import modules_of
+from protocov.collectors.audit.modules import Module, modules_of
 from protocov.collectors.audit.plan import Plan
+from protocov.collectors.message_classes import kind_of
 from protocov.collectors.probe import project_files
 
 
@@ -36,6 +38,12 @@ def main(plan_file: str) -> None:
     def say(*entry: Any) -> None:
         channel.write(json.dumps(entry) + "\n")
 
+    def show_progress(event: str, arguments: tuple[Any, ...]) -> None:
+        """A large library may take minutes to import, and has not hung while it goes on to further modules."""
+        if event == "import" and threading.current_thread() is threading.main_thread():
+            say("alive")
+
+    sys.addaudithook(show_progress)
     sys.path[:0] = [each for each in plan.import_path if each not in sys.path]
     sys.argv = [""]
     project_files.begin(plan.root, plan.session)
@@ -55,26 +63,45 @@ def _end_with_parent(lifeline: int) -> None:
 
 
 def _work(plan: Plan, guard: Guard, say: Callable[..., None]) -> None:
+    def load(name: str, is_likely: bool) -> None:
+        # Each module of a package that failed would only fail again.
+        if not any(f"{name}.".startswith(f"{each}.") for each in failed):
+            say("importing", name)
+            try:
+                loaded.append(importlib.import_module(name))
+            except BaseException as error:  # a script may exit as it is imported
+                failed.append(name)
+                say("not imported", name, f"{type(error).__name__}: {error}", is_likely)
+
+    loaded: list[ModuleType] = []
+    failed = list(plan.failed_modules)
     seen = list(sightings.read(plan.session))
-    modules = plan.modules | {each.module: True for each in seen if isinstance(each, sightings.Sighting)}
+    modules = [Module(*each) for each in plan.modules.items()]
     for package in plan.packages:
         found = modules_of(package)
         if found is None:
             say("missing", package)
             return
-        modules |= {each.name: each.mentions_protobuf() for each in found}
-    for name, is_likely in modules.items():
-        if name not in plan.done:
-            say("importing", name)
-            try:
-                importlib.import_module(name)
-            except BaseException as error:  # a script may exit as it is imported
-                say("not imported", name, f"{type(error).__name__}: {error}", is_likely)
+        modules += found
+    watched = [each.module for each in seen if isinstance(each, sightings.Sighting)]
+    likely = dict.fromkeys([*watched, *(each.name for each in modules if each.mentions_protobuf())])
+    for name in likely:
+        load(name, True)
+    names = _message_names()
+    for name in dict.fromkeys(each.name for each in modules if each.name not in likely and each.could_convert(names)):
+        load(name, False)
     say("searching")
-    # Only now, since the project may choose protobuf's implementation, or have its own copy.
+    # Only now, since the project may choose protobuf's implementation as it is imported.
     from protocov.collectors.audit.pair_work import PairWork
 
-    PairWork(plan, guard, say).run([sys.modules[name] for name in modules if name in sys.modules], seen)
+    PairWork(plan, guard, say).run(loaded, seen)
+
+
+def _message_names() -> set[bytes]:
+    """Of the message classes that the loaded modules have, under any name."""
+    modules = [each for name, each in list(sys.modules.items()) if not name.startswith("google.protobuf.")]
+    namespaces = [vars(each) for each in modules if type(each) is ModuleType]
+    return {name.encode() for each in namespaces for name, value in list(each.items()) if kind_of(value)}
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.store.atomic import check_writable, write_text
+from protocov.collectors.audit.import_lines import import_lines
 from protocov.collectors.audit.supervisor import Results
 
 _MARK = "# Written by `protocov audit --write-tests`. Delete this line to keep it from being written over.\n"
@@ -26,7 +27,7 @@ def write_test_file(path: Path, results: Results) -> None:
 def _chunks(results: Results) -> Iterator[str]:
     imports = {*results.test_imports, "from protocov.collectors.roundtrip import RoundTrip"}
     yield f'{_MARK}"""A round trip through each pair of converters. A test fails if its pair loses data."""\n\n'
-    yield from (f"{line}\n" for line in sorted(imports, key=lambda line: (line.startswith("from"), line)))
+    yield from (f"{line}\n" for line in import_lines(imports))
     used: Counter[str] = Counter()
     for name, body in results.tests:
         used[name] += 1

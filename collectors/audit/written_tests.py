@@ -34,7 +34,7 @@ def test_source(examination: Examination, source: Source, checked: Callable[[Fun
     record = source.cls(roots[0].cls) if len(roots) == 1 else ""
     namespace = source.namespace()
     exec("\n".join(converters), namespace)
-    arguments = pair.message, checked(namespace["to_proto"]), checked(namespace["from_proto"])
+    arguments = pair.message, checked(namespace["write"]), checked(namespace["read"])
     given = [eval(each, namespace) for each in examples]
     try:
         ignore = _ignores(examination, arguments, record=roots[0].cls if record else None, examples=given)
@@ -44,7 +44,7 @@ def test_source(examination: Examination, source: Source, checked: Callable[[Fun
     options += ["examples=[", *(f"    {each}," for each in examples), "],"]
     if ignore:
         options += ["ignore={", *(f'    "{key}": "{reason}",' for key, reason in sorted(ignore.items())), "},"]
-    call = [f"{message},", "to_proto,", "from_proto,", *options]
+    call = [f"{message},", "write,", "read,", *options]
     lines = [*converters, "", "RoundTrip(", *(f"    {each}" for each in call), ").verify()"]
     name = "_".join(names.words(search.tree.root.descriptor.name))
     return f"test_{name}_survives", "\n".join(f"    {line}".rstrip() for line in lines)

@@ -13,6 +13,7 @@ from typing import Any
 from protocov.collectors.message_classes import message_name
 
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_NOT_THE_CONVERTERS = sys.stdlib_module_names | {"", "protocov"}
 
 
 @dataclass
@@ -20,26 +21,38 @@ class Call:
     code: CodeType
     namespace: dict[str, Any]
     messages: set[str] = field(default_factory=set)  # the full names of those that it took or returned
+    calls: int = 0  # that it made, of built-in functions too
+
+    @property
+    def module(self) -> str:
+        return str(self.namespace.get("__name__", ""))
 
     @property
     def package(self) -> str:
-        return str(self.namespace.get("__name__", "")).partition(".")[0]
+        return self.module.partition(".")[0]
 
 
 @dataclass
 class Calls:
-    count: int = 0  # of every function, built-in ones too: a measure of how far the converter got
     functions: dict[CodeType, Call] = field(default_factory=dict)  # in the order of their first call
 
     def see(self, frame: FrameType, event: str, result: Any) -> None:
         code = frame.f_code
         if code.co_filename.startswith(_OUR_FOLDER):
             return
-        self.count += 1
         if event in ("call", "return"):
             call = self.functions.setdefault(code, Call(code, frame.f_globals))
             passed = frame.f_locals.values() if event == "call" else [result]
             call.messages.update(filter(None, map(message_name, passed)))
+        caller = frame if event == "c_call" else frame.f_back if event == "call" else None
+        if caller and caller.f_code in self.functions:
+            self.functions[caller.f_code].calls += 1
+
+    def own(self) -> list[Call]:
+        """Those in the converter's package, which is the first to be called that is not Python's or protobuf's."""
+        made = [call for call in self.functions.values() if call.package not in _NOT_THE_CONVERTERS]
+        made = [call for call in made if not call.module.startswith(("google.protobuf.", "proto."))]
+        return [call for call in made if call.package == made[0].package]
 
 
 @contextmanager

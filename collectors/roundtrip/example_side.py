@@ -10,12 +10,14 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from protocov.collectors.roundtrip.guesses import Guesses
 from protocov.collectors.roundtrip.plain import Plain, elements
+from protocov.collectors.roundtrip.repairs import repaired
 from protocov.collectors.roundtrip.spots import Spot
 from protocov.collectors.roundtrip.tree import Node, Slot
 from protocov.collectors.roundtrip.variations import Fate, Variations
 
-_MOST_SPOTS = 24
+_MOST_SPOTS, _FEW_SPOTS = 24, 2
 _ENOUGH_FORMATTED = 3
+_MOST_REPAIRS = 600
 
 
 class ExampleSide:
@@ -53,10 +55,12 @@ class ExampleSide:
         else:
             return
         variations.settle(slot, home)
+        # Each value of a tag needs its own payload.
+        find = self._anywhere if slot.is_single_enum else variations.beside
         variations.observe(slot, home, self._survivors[slot])
-        own = [spot.plain[slot.name] for spot in spots if slot.name in spot.plain]
-        for value in [*own, *others, *self._unset(slot)]:
-            find = self._anywhere if slot.is_single_enum and value is not None else variations.beside
+        for spot in (each for each in spots if slot.name in each.plain):
+            variations.settle(slot, find([spot, home.spot, *spots], slot, spot.plain[slot.name]))
+        for value in [*others, *self._unset(slot)]:
             fate = find([home.spot, *spots], slot, value)
             variations.settle(slot, fate)
             if fate and slot.is_single_enum:
@@ -122,8 +126,9 @@ class ExampleSide:
         children = [child for spot in spots for child in spot.children(slot)]
         kept: list[Spot] = []
         home = lost = None
-        for child in _most_varied(children):
-            for candidate in (child.alone(), child):
+        most = _MOST_SPOTS if self.sampler.tree.is_thorough_at(slot.child) else _FEW_SPOTS
+        for child in _most_varied(children)[:most]:
+            for candidate in (child.lean(), child.alone(), child):
                 fate = variations.send(candidate.outer(), slot)
                 if fate and not fate.differences:
                     kept.append(candidate)
@@ -157,7 +162,7 @@ class ExampleSide:
                 fate = fate or other
                 yield other
         if fate is None and slot.child in self.sampler.tree.first_of_type:
-            plain = guesses.repaired(next(spots[0].having(slot, first).children(slot)))
+            plain = repaired(guesses, next(spots[0].having(slot, first).children(slot)), _MOST_REPAIRS)
             if plain is not None and (fate := self._anywhere(spots, slot, self.sampler.holding(slot, [plain]))):
                 yield fate
 
@@ -212,7 +217,7 @@ def _most_varied(spots: list[Spot]) -> list[Spot]:
             novel.append(spot)
         elif len(rest) < _MOST_SPOTS and all(spot.plain != each.plain for each in (*novel, *rest)):
             rest.append(spot)
-    return [*novel, *rest][:_MOST_SPOTS]
+    return [*novel, *rest]
 
 
 def _is_text(slot: Slot) -> bool:

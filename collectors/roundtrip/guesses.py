@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import traceback
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -12,7 +11,6 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from protocov.collectors.roundtrip import texts, values
 from protocov.collectors.roundtrip.calls import calls_made
-from protocov.collectors.roundtrip.findings import SetupError
 from protocov.collectors.roundtrip.plain import Plain, elements
 from protocov.collectors.roundtrip.samples import with_field
 from protocov.collectors.roundtrip.shrink import leaves
@@ -23,7 +21,7 @@ from protocov.collectors.roundtrip.trials import Trials
 _NAMED_AS_TAG = re.compile(r"type|kind|tag|mode|format|case|variant", re.IGNORECASE)
 _INTEGERS = (FieldDescriptor.CPPTYPE_INT32, FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT32)
 _LATE_VERSION = 1000  # a field may count only from some version on
-_MOST_KNOWN, _MOST_REPAIRS, _DEEPEST_FILL = 4, 1500, 3
+_MOST_KNOWN, _DEEPEST_FILL = 4, 3
 
 
 class Guesses:
@@ -85,10 +83,14 @@ class Guesses:
 
     def vocabulary(self, spot: Spot, slot: Slot) -> list[str]:
         if slot.declared not in self._vocabularies:
+            probe = spot.having(slot, self.sampler.single(slot)).whole()
             with calls_made() as calls:
-                error = self._error(spot.having(slot, self.sampler.single(slot)))
+                error = self.trials.error_of(probe)
             self._vocabularies[slot.declared] = texts.known_words(calls, error)
         return self._vocabularies[slot.declared]
+
+    def forget_vocabularies(self) -> None:
+        self._vocabularies.clear()
 
     def neighbours(self, spot: Spot, slot: Slot) -> Iterator[Spot]:
         """The same spot with what `slot` may depend on: each value of a tag, then each other field, then all."""
@@ -104,22 +106,6 @@ class Guesses:
                 yield least.having(sibling, self.value(sibling, 1))
         yield replace(spot, plain=self.filled(spot.node, 1))
 
-    def repaired(self, spot: Spot) -> Plain | None:
-        """Changes one field at a time, keeping each change that takes the converter further before it raises."""
-        reach, left = self._reach(spot), _MOST_REPAIRS
-        while reach is not None:
-            for candidate in self._one_change(spot, spot):
-                left -= 1
-                further = self._reach(candidate)
-                if further is None or further > reach:
-                    spot, reach = candidate, further
-                    break
-                if not left:
-                    return None
-            else:
-                return None
-        return spot.plain
-
     def _tags(self, spot: Spot, slot: Slot) -> list[Any]:
         if slot.is_single_enum or self.sampler.supplied(slot):
             return self.sampler.edges(slot)
@@ -128,40 +114,3 @@ class Guesses:
         if slot.field.cpp_type in _INTEGERS and "version" in slot.name.lower() and not slot.is_list:
             return [_LATE_VERSION]
         return [None] if slot.name in spot.plain and not self.sampler.is_pinned(slot) else []
-
-    def _one_change(self, top: Spot, spot: Spot) -> Iterator[Spot]:
-        """`top`, changed at or below `spot`."""
-        for slot in (each for each in spot.node.slots.values() if not self.sampler.supplied(each)):
-            is_set = slot.name in spot.plain
-            options = [None] if is_set and not self.sampler.is_pinned(slot) else []
-            if not slot.is_message:
-                self._vocabularies.pop(slot.declared, None)  # the converter may since have got further
-                options = [*self.others(spot, slot), *options] if is_set else []
-            if not is_set and not slot.barred:
-                options.append(self.value(slot, 1))
-            for value in options:
-                changed = spot.having(slot, value)
-                while changed.node is not top.node:
-                    changed = changed.outer()
-                yield changed
-            for child in spot.children(slot) if slot.is_message else ():
-                yield from self._one_change(top, child)
-
-    def _reach(self, spot: Spot) -> tuple[int, ...] | None:
-        """None if the converter accepts it. A validator that names every fault does better with fewer lines."""
-        with calls_made() as calls:
-            error = self._error(spot)
-        if error is None:
-            return None
-        lines = [line for _, line in traceback.walk_tb(error.__traceback__)]
-        return calls.count, -str(error).count("\n"), *lines
-
-    def _error(self, spot: Spot) -> Exception | None:
-        converter = self.trials.converter
-        try:
-            converter.plain_of(converter.record_of(spot.whole()))
-        except SetupError:
-            raise
-        except Exception as error:
-            return error
-        return None

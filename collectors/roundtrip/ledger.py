@@ -66,7 +66,10 @@ class Ledger:
         self._entries.setdefault(entry.subject, []).append(entry)
 
     def kinds(self, subject: str) -> list[str]:
-        return [entry.finding.kind for entry in self._entries.get(subject, ())]
+        return [entry.finding.kind for entry in self.entries_of(subject)]
+
+    def entries_of(self, subject: str) -> list[Entry]:
+        return self._entries.get(subject, [])
 
     def every_entry(self) -> list[Entry]:
         return [entry for entries in self._entries.values() for entry in entries]

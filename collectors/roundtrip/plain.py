@@ -109,6 +109,8 @@ def show_field(slot: Slot, value: Any) -> str:
 
 
 def show_value(value: object) -> str:
+    if isinstance(value, str) and len(value) > _repr.maxstring:  # what differs may be in the part that is cut
+        return f"{_repr.repr(value)} ({len(value)} characters)"
     return _repr.repr(value)
 
 

@@ -19,6 +19,7 @@ from protocov.collectors.roundtrip.plain import Plain, show_value
 from protocov.collectors.roundtrip.proto_side import ProtoSide
 from protocov.collectors.roundtrip.record_shapes import Shape
 from protocov.collectors.roundtrip.record_side import RecordSide
+from protocov.collectors.roundtrip.repairs import repaired
 from protocov.collectors.roundtrip.samples import Sampler
 from protocov.collectors.roundtrip.shrink import leaves
 from protocov.collectors.roundtrip.spots import Spot
@@ -28,7 +29,7 @@ from protocov.collectors.roundtrip.valid_records import ValidRecords
 from protocov.collectors.roundtrip.variations import Variations
 
 Function = Callable[[Any], Any]
-_MOST_INVENTED = 24
+_MOST_INVENTED, _MOST_REPAIRS = 24, 3000
 
 
 class Search:
@@ -87,7 +88,7 @@ class Search:
         guessed = chain([self.trials.sampler.base(root)], self.guesses.messages(root))
         valid = next(filter(self._accepts, guessed), None)
         if valid is None:
-            valid = self.guesses.repaired(Spot(root, self.guesses.filled(root, 2)))
+            valid = repaired(self.guesses, Spot(root, self.guesses.filled(root, 2)), _MOST_REPAIRS)
         return [] if valid is None else [valid]
 
     def _accepts(self, message: Plain) -> bool:

@@ -51,6 +51,17 @@ class Spot:
         value = {self.key: self.plain} if slot.is_map else [self.plain]
         return next(self.parent.having(slot, value).children(slot))
 
+    def lean(self) -> Spot:
+        """Also without the other lists of messages beside it, which only slow each trip down."""
+        alone = self.alone()
+        if alone.parent is None:
+            return alone
+        parent = alone.parent
+        for slot in parent.node.slots.values():
+            if slot.is_message and slot.is_list and slot is not self.node.above and not slot.pinned:
+                parent = parent.having(slot, None)
+        return replace(alone, parent=parent)
+
     def features(self) -> set[tuple[str, Any]]:
         """What a converter is likely to branch on: which fields are set, and the value of each enum."""
         slots = self.node.slots

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import enum
 import re
-import sys
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
@@ -33,7 +32,6 @@ _FORMATS = {
 }
 _LENGTHS_OF_IDS = (16, 8, 32)
 _MOST_WORDS, _LONGEST_WORD = 40, 40
-_NOT_THE_CONVERTERS = sys.stdlib_module_names | {""}
 _QUOTED = re.compile(r"'([\w./:+-]+)'")
 
 
@@ -47,17 +45,10 @@ def formatted(name: str, as_bytes: bool) -> list[Any]:
 
 
 def known_words(calls: Calls, error: Exception | None) -> list[str]:
-    """From the error, and from the code, tables and enums of the package whose function was called first."""
-    made = [call for call in calls.functions.values() if _is_application(call)]
-    own = [call for call in made if call.package == made[0].package]
-    words = _QUOTED.findall(str(error or "")) + [word for call in reversed(own) for word in _words_of(call)]
+    """From the error, and from the converter's code with the tables and enums that it uses."""
+    words = _QUOTED.findall(str(error or "")) + [word for call in reversed(calls.own()) for word in _words_of(call)]
     fitting = (word for word in words if 0 < len(word) <= _LONGEST_WORD and " " not in word)
     return list(dict.fromkeys(fitting))[:_MOST_WORDS]
-
-
-def _is_application(call: Call) -> bool:
-    module = str(call.namespace.get("__name__"))
-    return call.package not in _NOT_THE_CONVERTERS and not module.startswith(("google.protobuf.", "proto."))
 
 
 def _words_of(call: Call) -> Iterator[str]:

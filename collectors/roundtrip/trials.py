@@ -41,6 +41,16 @@ class Trials:
             return error
         return Trial(record, received, found)
 
+    def error_of(self, sample: Plain) -> Exception | None:
+        """What the converter raises, without the cost of comparing."""
+        try:
+            self.converter.plain_of(self.converter.record_of(sample))
+        except SetupError:
+            raise
+        except Exception as error:
+            return error
+        return None
+
     def report(
         self, sample: Plain, difference: Difference, is_fair: Callable[[Plain, Trial], bool] | None = None
     ) -> None:

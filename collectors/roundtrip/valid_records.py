@@ -61,8 +61,9 @@ class ValidRecords(RecordSide):
         for lost_path, owner, value, received in losses(sent, back):
             # If what holds the attribute is gone as a whole, that is a rejection without an exception.
             is_varied = not path or f"{lost_path}.".startswith(f"{path}.")
-            # In a whole example, an attribute may give way to a rival, though it survives by itself.
-            gave_way = draft is None and is_empty(received) and owner in self.seen.varied
+            # In a whole example an attribute may give way to a rival, or come back as another type that is as good.
+            is_other = is_empty(received) or type(received) is not type(value)
+            gave_way = draft is None and is_other and owner in self.seen.varied
             if is_varied and not gave_way and not self.seen.was_made(owner, value):
                 slot = self._field_of(draft, lost_path, owner)
                 kind = self._kind(slot, owner, value, received)
@@ -104,7 +105,8 @@ class ValidRecords(RecordSide):
         return "dropped" if is_empty(received) else "changed"
 
     def _is_expected(self, record: Any, slot: Slot | None, path: str, owner: Owner | None, kind: str) -> bool:
-        if self.is_ignored(path, owner, kind) or kind in self.ledger.kinds(slot.short_path if slot else path):
+        known = self.ledger.entries_of(slot.short_path if slot else path)
+        if self.is_ignored(path, owner, kind) or any(each.draft and each.finding.kind == kind for each in known):
             return True
         if slot is None:
             return owner in self.seen.volatile

@@ -1,0 +1,297 @@
+"""One project with converters in many styles: what is found, what counts as a loss, and what is said about it."""
+
+import re
+import sys
+
+import pytest
+
+from protocov.analytics.store.reader import read_run
+from support import PYTEST, ROOT, Project
+
+SCHEMA = """
+syntax = "proto3";
+package zoo;
+import "google/protobuf/timestamp.proto";
+enum Diet { DIET_UNSPECIFIED = 0; DIET_PLANTS = 1; DIET_MEAT = 2; DIET_FISH = 3; }
+message Pet { string name = 1; int32 age = 2; string colour = 3; }
+message Pen { string label = 1; repeated Pet pets = 2; }
+message Ticket { string id = 1; string price = 2; string day = 3; string zone = 4; string buyer = 5; }
+message Visit { string guest = 1; google.protobuf.Timestamp sent = 2; string trace = 3; string etag = 4; optional int32 party = 5; }
+message Meal { Diet diet = 1; float weight = 2; repeated string tags = 3; string old_cook = 4; string cook = 5; }
+message Event { oneof what { string birth = 1; string sale = 2; } }
+message Gate { string code = 1; Pet guard = 2; }
+"""
+PET = """
+from __future__ import annotations
+import dataclasses, typing
+import zoo_pb2
+
+@dataclasses.dataclass
+class Pet:
+    name: str = ""
+    age: int = 0
+    colour: str = ""
+"""
+READER = "\ndef read(m: zoo_pb2.Pet) -> Pet:\n    return Pet(m.name, m.age, m.colour)\n"
+# Each of these loses `colour`.
+STYLES = {
+    "functions": READER + "def write(pet: Pet) -> zoo_pb2.Pet:\n    return zoo_pb2.Pet(name=pet.name, age=pet.age)",
+    "filling": READER
+    + "def fill(out: zoo_pb2.Pet, pet: Pet, *, unit: str) -> None:\n    out.name, out.age = pet.name, pet.age",
+    "methods": """
+    def to_proto(self) -> zoo_pb2.Pet:
+        return zoo_pb2.Pet(name=self.name, age=self.age, colour=self.colour)
+
+    @classmethod
+    def from_proto(cls, m: zoo_pb2.Pet) -> typing.Self:
+        return cls(m.name, m.age)
+    """,
+    "unannotated": """
+    def to_pb(self):
+        return zoo_pb2.Pet(name=self.name, age=self.age)
+
+    def from_pb(self, pb):
+        self.name, self.age, self.colour = pb.name, pb.age, pb.colour
+    """,
+    "codec": """
+if typing.TYPE_CHECKING:
+    from zoo_pb2 import Pet as Wire
+
+class Codec:
+    def encode(self, pet: Pet) -> Wire:
+        return zoo_pb2.Pet(name=pet.name, age=pet.age)
+
+    @staticmethod
+    def decode(m: Wire) -> Pet:
+        return Pet(m.name, m.age, m.colour)
+    """,
+    "wrapped": """
+def to_proto(pet: Pet) -> zoo_pb2.Pet:
+    return _to_proto(pet)
+
+def from_proto(m: zoo_pb2.Pet) -> Pet:
+    return _from_proto(m)
+
+def _to_proto(pet: Pet) -> zoo_pb2.Pet:
+    return zoo_pb2.Pet(name=pet.name, age=pet.age)
+
+def _from_proto(m: zoo_pb2.Pet) -> Pet:
+    return Pet(m.name, m.age, m.colour)
+    """,
+    "typed_dict": """
+class Row(typing.TypedDict, total=False):
+    name: str
+    age: int
+    colour: str
+
+def to_row(m: zoo_pb2.Pet) -> Row:
+    return {"name": m.name, "age": m.age}
+
+def from_row(row: Row) -> zoo_pb2.Pet:
+    return zoo_pb2.Pet(**row)
+    """,
+    "builders": """
+from gen.zoo_builders import Pet as Built
+
+def fill(builder: Built.Builder, pet: Pet) -> None:
+    builder.set_name(pet.name).set_age(pet.age)
+
+def parse(m: Built) -> Pet:
+    return Pet(m.get_name(), m.get_age(), m.get_colour())
+    """,
+    "plus": """
+import proto
+__protobuf__ = proto.module(package="plus", manifest={"Plus"})
+
+class Plus(proto.Message):
+    name = proto.Field(proto.STRING, number=1)
+    colour = proto.Field(proto.STRING, number=2)
+
+def pet_to_plus(pet: Pet) -> Plus:
+    return Plus(name=pet.name)
+
+def pet_from_plus(m: Plus) -> Pet:
+    return Pet(m.name, 0, m.colour)
+    """,
+}
+CASES = """
+import dataclasses, datetime, decimal, enum, uuid
+import zoo_pb2
+from zoo import functions
+
+def pen_to_proto(pen: dict) -> zoo_pb2.Pen:
+    return zoo_pb2.Pen(label=pen["label"], pets=[functions.write(each) for each in pen["pets"]])
+
+def pen_from_proto(m: zoo_pb2.Pen) -> dict:
+    return {"label": m.label, "pets": [functions.read(each) for each in m.pets]}
+
+ZONES = ("north", "south")
+
+class Ticket:
+    def __init__(self, id, price, day, zone, holder=""):
+        self.id, self.price, self.day, self.zone, self.holder = id, price, day, zone, holder
+
+def ticket_from_proto(m):
+    if m.zone not in ZONES:
+        raise ValueError("no such zone")
+    return Ticket(uuid.UUID(m.id), decimal.Decimal(m.price), datetime.date.fromisoformat(m.day), m.zone)
+
+def ticket_to_proto(t):
+    return zoo_pb2.Ticket(id=str(t.id), price=str(t.price), day=t.day.isoformat(), zone=t.zone, buyer=t.holder)
+
+@dataclasses.dataclass
+class Visit:
+    guest: str
+    party: int
+    sent: datetime.datetime | None = None
+    key: uuid.UUID = dataclasses.field(default_factory=uuid.uuid4)
+    cache: str = ""
+
+def visit_to_proto(visit: Visit) -> zoo_pb2.Visit:
+    m = zoo_pb2.Visit(guest=visit.guest, party=visit.party, trace=uuid.uuid4().hex)
+    m.sent.GetCurrentTime()
+    return m
+
+def visit_from_proto(m: zoo_pb2.Visit) -> Visit:
+    return Visit(m.guest, m.party, m.sent.ToDatetime())
+
+class Diet(enum.Enum):
+    OTHER, PLANTS, MEAT = range(3)
+
+@dataclasses.dataclass
+class Meal:
+    diet: Diet
+    weight: float
+    tags: frozenset[str]
+    cook: str
+
+def meal_to_proto(meal: Meal) -> zoo_pb2.Meal:
+    return zoo_pb2.Meal(diet=meal.diet.value, weight=meal.weight, tags=sorted(meal.tags), cook=meal.cook)
+
+def meal_from_proto(m: zoo_pb2.Meal) -> Meal:
+    return Meal(Diet(m.diet % 3), m.weight, frozenset(m.tags), m.cook or m.old_cook)
+
+@dataclasses.dataclass
+class Birth:
+    child: str
+
+def birth_to_proto(birth: Birth) -> zoo_pb2.Event:
+    return zoo_pb2.Event(birth=birth.child)
+
+def birth_from_proto(m: zoo_pb2.Event) -> Birth:
+    return Birth(m.birth)
+
+def gate_to_proto(code: str) -> zoo_pb2.Gate:
+    return zoo_pb2.Gate(code=code)
+
+def gate_from_proto(m: zoo_pb2.Gate) -> str:
+    if m.HasField("guard"):
+        raise NotImplementedError
+    return m.code
+"""
+
+
+@pytest.fixture(scope="module")
+def zoo(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("zoo"))
+    project.write("zoo.proto", SCHEMA)
+    project.protoc("--python_out=.", "zoo.proto")
+    project.cli("generate", "zoo.proto", "--out", "gen")
+    project.write("zoo/__init__.py", "")
+    project.write("zoo/cases.py", CASES)
+    for name, text in STYLES.items():
+        project.write(f"zoo/{name}.py", PET + text)
+    project.output = project.cli("audit", "-o", "zoo.protocov", "--write-tests", "test_trips.py", status=1).stdout
+    project.verdicts = read_run(project.path / "zoo.protocov").verdicts
+    return project
+
+
+def only(project, writer):
+    (verdict,) = [each for each in project.verdicts if each.to_proto.startswith(writer)]
+    return verdict
+
+
+def found(verdict):
+    return {each.field: (each.severity, each.kind) for each in verdict.findings}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_each_style_is_one_pair_whose_loss_a_script_shows(zoo, style):
+    verdict = only(zoo, f"zoo.{style}:")
+    (loss,) = verdict.losses
+    assert (verdict.status, loss.field, loss.kind, loss.path) == ("failed", "colour", "dropped", f"zoo/{style}.py")
+    assert "protocov" not in loss.script
+    sent, back = zoo.shell(sys.executable, "-c", loss.script).stdout.split("back:")
+    assert "colour" in sent
+    assert "colour" not in back
+
+
+def test_the_line_is_that_of_the_function_which_forgets(zoo):
+    def line(style):
+        (loss,) = only(zoo, f"zoo.{style}:").losses
+        return (zoo.path / loss.path).read_text().splitlines()[loss.line - 1].strip()
+
+    assert line("functions").startswith("def write(")
+    assert line("methods").startswith("def from_proto(")
+    assert line("wrapped").startswith("def _to_proto(")
+    assert only(zoo, "zoo.wrapped:").to_proto == "zoo.wrapped:to_proto"
+
+
+def test_a_loss_that_two_pairs_share_is_said_once(zoo):
+    (loss,) = only(zoo, "zoo.cases:pen").losses
+    assert (loss.field, loss.declared, loss.path) == ("pets.colour", "zoo.Pet.colour", "zoo/functions.py")
+    assert dict(only(zoo, "zoo.cases:pen").outcomes)["zoo.Pen.pets"] == "lost"
+    assert zoo.output.count("zoo/functions.py:") == 1
+    assert "zoo.functions:write and read, and 1 other pair" in zoo.output
+
+
+def test_a_valid_message_is_found_without_tests_or_annotations(zoo):
+    assert found(only(zoo, "zoo.cases:ticket")) == {"buyer": ("loss", "dropped")}
+
+
+def test_what_the_record_has_no_room_for_is_a_note(zoo):
+    verdicts = [only(zoo, f"zoo.cases:{name}") for name in ("visit", "meal", "birth")]
+    assert [each.status for each in verdicts] == ["passed"] * 3
+    assert [{field: kind for field, (_, kind) in found(each).items()} for each in verdicts] == [
+        {"etag": "dropped", "party": "unset_to_zero", "cache": "not_carried"},
+        {"diet": "dropped", "weight": "precision_lost", "tags": "reordered", "old_cook": "dropped"},
+        {"birth": "unset_to_zero", "sale": "dropped"},
+    ]
+    assert "etag" not in zoo.output
+
+
+def test_a_field_that_is_always_refused_is_undecided(zoo):
+    outcomes = dict(only(zoo, "zoo.cases:gate").outcomes)
+    assert (outcomes["zoo.Gate.code"], outcomes["zoo.Gate.guard"]) == ("survived", "undecided")
+    assert "undecided, which no valid input reached: zoo.Gate.guard" in zoo.output
+
+
+def test_the_written_tests_fail_on_the_losses_and_on_nothing_else(zoo):
+    output = zoo.shell(*PYTEST, "--tb=no", "-rA", "test_trips.py", status=1).stdout
+    passed = {line.split("::")[1] for line in output.splitlines() if line.startswith("PASSED")}
+    assert passed == {f"test_{name}_survives" for name in ("visit", "meal", "event", "gate")}
+    assert output.count("FAILED") == len(STYLES) + 2
+    assert "has something else in it" in zoo.error("audit", "--write-tests", "zoo.proto")
+
+
+def test_a_baseline_accepts_these_losses_and_fails_on_a_new_one(project):
+    project.write("zoo.proto", SCHEMA)
+    project.protoc("--python_out=.", "zoo.proto")
+    project.write("pets.py", PET + STYLES["functions"])
+    project.cli("audit", status=1)
+    project.cli("check", "--update-baseline", "known.txt")
+    project.cli("check", "--baseline", "known.txt")
+    project.write("pets.py", PET + STYLES["functions"].replace(", age=pet.age", ""))
+    project.cli("audit", status=1)
+    assert "age" in project.cli("check", "--baseline", "known.txt", status=1).stdout
+
+
+def test_the_manual_shows_the_real_output(project):
+    def block(page, language):
+        return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
+
+    project.write("item.proto", block("round-trips.md", "proto"))
+    project.protoc("--python_out=.", "item.proto")
+    project.write("convert.py", block("audit.md", "python"))
+    assert project.cli("audit", status=1).stdout == block("audit.md", "text")
+    project.shell("bash", "-ec", block("audit.md", "sh"))
