@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from sys import intern
 from typing import NamedTuple
 
 from protocov.analytics.model.code import Class, Method, SourceFile
@@ -89,7 +90,7 @@ def _add_to(file: SourceFile, listed: ListedClass) -> None:
     binary_name = listed.binary_name
     owner = Class(file, class_title(binary_name), listed.counts, binary_name)
     owner.methods = [
-        Method(owner, name, method_title(binary_name, name, descriptor), line, hits, descriptor)
+        Method(owner, name, intern(method_title(binary_name, name, descriptor)), line, hits, descriptor)
         for name, descriptor, line, hits in listed.methods
     ]
     file.classes.append(owner)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache, lru_cache
 from pathlib import Path
+from sys import intern
 from typing import NamedTuple
 from xml.parsers import expat
 
@@ -11,7 +12,7 @@ from protocov.analytics.errors import InputError
 from protocov.analytics.model.code import SourceFile
 from protocov.analytics.model.counter import Counter, Counts
 from protocov.analytics.model.flow import Hits
-from protocov.analytics.model.lines import pack_lines
+from protocov.analytics.model.packed import pack
 from protocov.collectors.importers.jacoco.package_files import ListedClass, ListedMethod, PackageFiles
 from protocov.collectors.sources import JAVA
 
@@ -87,12 +88,17 @@ def read_report(path: Path) -> Report:
     return Report(reader.files, reader.totals)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65536)
 def _number(text: str) -> int:
     number = int(text)
     if not 0 <= number < _LARGEST_NUMBER:
         raise ValueError(f"{text} is not a count")
     return number
+
+
+@lru_cache(maxsize=4096)
+def _line_counts(*counts: str) -> str:
+    return " ".join(str(_number(each)) for each in counts)
 
 
 @lru_cache(maxsize=65536)
@@ -113,7 +119,7 @@ class _Reader:
         self._open: list[_Element] = []  # <counter> and <line>, which hold nothing, are never in it
         self._counters: list[tuple[str, Counter]] = []  # of the innermost open element
         self._methods: list[ListedMethod] = []
-        self._lines: list[tuple[int, ...]] = []
+        self._lines: list[str] = []  # the rows of a line table, as text
         self._package = PackageFiles("", "")
         self._shared_hits = cache(lambda counters: Hits(Counts(counters)))
 
@@ -131,15 +137,8 @@ class _Reader:
             self._counters.append(_counter(attributes["type"], attributes["missed"], attributes["covered"]))
         elif name == "line":
             get = attributes.get
-            self._lines.append(
-                (
-                    _number(attributes["nr"]),
-                    _number(get("mi", "0")),
-                    _number(get("ci", "0")),
-                    _number(get("mb", "0")),
-                    _number(get("cb", "0")),
-                )
-            )
+            counts = _line_counts(get("mi", "0"), get("ci", "0"), get("mb", "0"), get("cb", "0"))
+            self._lines.append(f"{_number(attributes['nr'])} {counts}")
         else:
             parent = self._open[-1].tag
             if parent not in _PARENTS.get(name, (parent,)) or name == "report":
@@ -165,13 +164,14 @@ class _Reader:
         self._counters = self._open[-1].counters
         if name == "method":
             line, hits = _number(attributes.get("line", "0")), self._shared_hits(tuple(counters))
-            self._methods.append(ListedMethod(attributes["name"], attributes["desc"], line, hits))
+            # Generated classes repeat the same few names and descriptors.
+            self._methods.append(ListedMethod(intern(attributes["name"]), intern(attributes["desc"]), line, hits))
         elif name == "class":
             listed = ListedClass(attributes["name"], Counts(counters), self._methods)
             self._package.add_class(listed, attributes.get("sourcefilename", ""))
             self._methods = []
         elif name == "sourcefile":
-            self._package.add_source_file(attributes["name"], Counts(counters), pack_lines(self._lines))
+            self._package.add_source_file(attributes["name"], Counts(counters), pack(" ".join(self._lines)))
             self._lines = []
         elif name == "package":
             self.files += self._package.finish()
