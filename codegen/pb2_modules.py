@@ -12,15 +12,14 @@ from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from protocov.codegen.errors import SchemaError
-
-
-def pb2_module_name(proto_name: str) -> str:
-    """The module that protoc makes of a file."""
-    return proto_name.removesuffix(".proto").replace("-", "_").replace("/", ".") + "_pb2"
+from protocov.codegen.pb2_source import files_of, pb2_module_name
 
 
 def named_files(name: str) -> list[FileDescriptor]:
     """The file of a `_pb2` module, or the files of all such modules below a package."""
+    # A module's text is preferred to importing it, which runs the project's code and may need its environment.
+    if files := files_of(name):
+        return files
     module = _import(name)
     if module is None:
         raise SchemaError(
@@ -39,7 +38,8 @@ def named_files(name: str) -> list[FileDescriptor]:
 
 
 def installed_file(proto_name: str) -> FileDescriptor | None:
-    file = _file_of(_import(pb2_module_name(proto_name)))
+    module = pb2_module_name(proto_name)
+    file = next(iter(files_of(module)), None) or _file_of(_import(module))
     return file if file and file.name == proto_name else None
 
 
