@@ -14,7 +14,7 @@ from protocov.codegen.marks import MAP_SUFFIX, MARK, ONLY_IMPORTED, RUNTIME_MODU
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.module_files import map_text
 from protocov.codegen.names import module_path
-from protocov.codegen.pb2_modules import pb2_module_name
+from protocov.codegen.pb2_source import pb2_module_name
 from protocov.codegen.printer import Printer, docstring
 from protocov.codegen.python_types import ModuleTypes, SchemaNames
 from protocov.codegen.schema import Schema

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.names import FileNames, module_path
-from protocov.codegen.pb2_modules import pb2_module_name
+from protocov.codegen.pb2_source import pb2_module_name
 from protocov.codegen.schema import Schema
 
 

@@ -13,7 +13,7 @@ from protocov.analytics.model.sources import Source
 from protocov.codegen.errors import SchemaError
 from protocov.codegen.marks import counts_in_totals
 from protocov.codegen.model import WELL_KNOWN_FILES, File
-from protocov.codegen.pb2_modules import pb2_module_name
+from protocov.codegen.pb2_source import pb2_module_name
 from protocov.collectors.probe import journal
 from protocov.collectors.recording.checkout_modules import CheckoutModules
 from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module, python_files, relative_path

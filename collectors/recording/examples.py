@@ -8,7 +8,7 @@ from importlib import import_module
 from protocov.analytics.model.items import SchemaFile
 from protocov.codegen.model import WELL_KNOWN_FILES, Field, File
 from protocov.codegen.names import FileNames
-from protocov.codegen.pb2_modules import pb2_module_name
+from protocov.codegen.pb2_source import pb2_module_name
 
 _SCALARS = {"string": '"x"', "bytes": 'b"x"', "bool": "True", "float": "1.5", "double": "1.5"}
 

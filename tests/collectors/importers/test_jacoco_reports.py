@@ -1,10 +1,12 @@
 """Reports that are old, edited or from a changing schema."""
 
 import re
+import shlex
+import shutil
 
 import pytest
 
-from support import FIXTURES, PARCEL
+from support import FIXTURES, PARCEL, ROOT
 
 REPORT = (PARCEL / "a.xml").read_text()
 TILL = FIXTURES / "till"
@@ -65,3 +67,13 @@ def test_a_getter_that_only_equals_ran_does_not_close_a_new_field(project):
     verdict = project.cli("check", "--baseline", "baseline.txt", status=1).output
     assert "till.Receipt.refunded" in verdict
     assert "discount" not in verdict
+
+
+def test_the_manual_shows_real_output(project):
+    shutil.copytree(TILL, project.path, dirs_exist_ok=True)
+    session = re.search(r"```console\n(.*?)```", (ROOT / "docs" / "jacoco.md").read_text(), re.S)[1]
+    for step in session.split("$ protocov ")[1:]:
+        command, _, shown_output = step.partition("\n")
+        output = project.cli(*shlex.split(command)).output
+        for passage in shown_output.split("...\n"):
+            assert passage in output
