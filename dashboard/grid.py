@@ -8,29 +8,21 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from html import escape
 from typing import Generic, NamedTuple, TypeVar
 
 from markupsafe import Markup
 
 from protocov.analytics.exports.columns import Column
-from protocov.analytics.model.counter import NO_COUNTS, Counter, Counts, add_counts
+from protocov.analytics.model.counter import Counter, Counts
 from protocov.dashboard.page import Request
+from protocov.dashboard.rows import Numbers, Row, Rows
 
 _T = TypeVar("_T")
 # A table is shown whole if it is short, and otherwise in pages that draw quickly.
 _WHOLE_UP_TO, _PAGE_ROWS = 500, 100
 _BAR_PIXELS = 72
-
-
-class Row(NamedTuple, Generic[_T]):
-    thing: _T
-    searched: str  # see words.letters
-    counts: Counts = NO_COUNTS
-    has_gaps: bool = False
-    bars: Counts = NO_COUNTS  # its share of the page's chart
-    shared: tuple[tuple[str, Counts], ...] = ()  # parts of `counts` that other rows have too, by name
 
 
 @dataclass(frozen=True)
@@ -71,46 +63,34 @@ class Grid(Generic[_T]):
         """`whole` is the total of all the rows, where that is not their sum."""
         self._request, self._plain, self._columns = request, plain, tuple(columns)
         self._every: list[Text[_T] | Number[_T] | Column] = [*plain, *columns]
-        self._found = [row for row in rows if row.has_gaps] if request.query.get("untested") else rows
-        for word in request.words:
-            self._found = [row for row in self._found if word in row.searched]
-        self._whole = whole if len(self._found) == len(rows) else None
+        self.rows = Rows(rows, request.words, only_with_gaps=bool(request.query.get("untested")))
+        self._whole = whole if self.rows.are_all else None
         # Most missed first, by the first counter, unless the URL says otherwise.
         wanted = request.query.get("sort", "")
         chosen = next((each for each in self._every if each.key == wanted.lstrip("-")), None)
         self._descending = wanted.startswith("-") if chosen else True
         self._sorted_by = chosen or next(iter(columns), None)
 
-    @cached_property
-    def rows(self) -> list[Row[_T]]:
-        """What the filters leave, in the table's order."""
-        column, rows = self._sorted_by, self._found
+    def ordered(self, count: int | None = None) -> list[Row[_T]]:
+        """The first so many of the rows that the filters leave, or all of them."""
+        column, rows = self._sorted_by, self.rows
+        count = len(rows.found) if count is None else count
         if column is None:
-            return rows
+            return rows.found[:count]
         if isinstance(column, Text):
-            return sorted(rows, key=lambda row: column.value(row.thing).lower(), reverse=self._descending)
+            return rows.first(count, lambda row: column.value(row.thing).lower(), self._descending)
         if isinstance(column, Number):
-            return sorted(rows, key=lambda row: column.value(row.thing), reverse=self._descending)
-        name = column.counter
-        ranks = {counter: _rank(counter, column.shows) for counter in {row.counts[name] for row in rows}}
-        return sorted(rows, key=lambda row: ranks[row.counts[name]], reverse=self._descending)
-
-    def total(self) -> Counts:
-        if self._whole is not None:
-            return self._whole
-        shared = dict(part for row in self._found for part in row.shared)
-        return Counts(add_counts([row.counts for row in self._found]) | add_counts(shared.values()))
-
-    def bars(self) -> Counts:
-        return add_counts([row.bars for row in self._found])
+            return rows.first(count, lambda row: column.value(row.thing), self._descending)
+        ranks = {numbers: _rank(numbers.counts[column.counter], column.shows) for numbers in rows.repeats}
+        return rows.first(count, lambda row: ranks[row.numbers], self._descending)
 
     def html(self) -> Markup:
-        request, rows, columns = self._request, self.rows, self._columns
-        size = len(rows) if request.is_static or len(rows) <= _WHOLE_UP_TO else _PAGE_ROWS
-        pages = max(1, -(-len(rows) // max(size, 1)))
+        request, columns, count = self._request, self._columns, len(self.rows.found)
+        size = count if request.is_static or count <= _WHOLE_UP_TO else _PAGE_ROWS
+        pages = max(1, -(-count // max(size, 1)))
         page = min(max(request.number("page", 1), 1), pages)
-        shown = rows[(page - 1) * size : page * size]
-        values = [self._values(row.counts) for row in shown]
+        shown = self.ordered(page * size)[(page - 1) * size :]
+        values = [self._values(row.numbers.counts) for row in shown]
         largest = tuple(max(counter.total for counter in column) for column in zip(*set(values), strict=True))
         body = [
             f"{self._opening(row)}{''.join([_plain_cell(each, row.thing) for each in self._plain])}"
@@ -121,8 +101,8 @@ class Grid(Generic[_T]):
             "grid",
             headers=[self._header(each) for each in self._every],
             body=Markup("".join(body)),
-            footer=Markup(_cells(columns, self._values(self.total()), None) if columns else ""),
-            count=len(rows),
+            footer=Markup(_cells(columns, self._values(self._whole or self.rows.total()), None) if columns else ""),
+            count=count,
             page=page,
             pages=pages,
         )
@@ -131,11 +111,7 @@ class Grid(Generic[_T]):
         return tuple([counts[column.counter] for column in self._columns])
 
     def _opening(self, row: Row[_T]) -> str:
-        if not self._request.is_static:
-            return "<tr>"
-        shared = f' data-shared="{escape(json.dumps(dict(row.shared)))}"' if row.shared else ""
-        numbers = _numbers(tuple(row.counts.items()), tuple(row.bars.items()))
-        return f'<tr data-name="{escape(row.searched)}"{" data-gaps" if row.has_gaps else ""}{numbers}{shared}>'
+        return f'<tr data-name="{escape(row.searched)}"{_data(row.numbers)}>' if self._request.is_static else "<tr>"
 
     def _header(self, column: Text[_T] | Number[_T] | Column) -> _Header:
         if isinstance(column, Column):
@@ -163,9 +139,10 @@ def _is_minor(column: Column, columns: tuple[Column, ...]) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def _numbers(counts: tuple[tuple[str, Counter], ...], bars: tuple[tuple[str, Counter], ...]) -> str:
-    numbers = json.dumps({"counts": dict(counts), "bars": dict(bars)}, separators=(",", ":"))
-    return f' data-numbers="{escape(numbers)}"'
+def _data(numbers: Numbers) -> str:
+    parts = {"counts": numbers.counts, "bars": numbers.bars, "common": numbers.common}
+    gaps = " data-gaps" if numbers.has_gaps else ""
+    return f'{gaps} data-numbers="{escape(json.dumps(parts, separators=(",", ":")))}"'
 
 
 def _plain_cell(column: Text[_T] | Number[_T], thing: _T) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import gc
 import ipaddress
 import logging
 import socket
@@ -17,6 +18,7 @@ from protocov.dashboard.app import create_app
 from protocov.dashboard.library import Library
 
 DEFAULT_PORT = 8050
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 # Dash and Plotly need inline scripts and styles. The point is that nothing loads from, or goes to, another host.
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; frame-ancestors 'none'"
 
@@ -35,6 +37,9 @@ class Server:
         # These pages build the indexes, so that the address is announced only once it answers quickly.
         for first in ("/overview", "/code"):
             router.show(library, first)
+        # Other commands end before garbage matters. A server must free the runs that it has closed.
+        gc.collect()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     def run(self) -> None:
         # A page's first load queues a few requests, which is no cause for a warning.

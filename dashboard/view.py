@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, lru_cache
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from protocov.analytics.measure import rollups
 from protocov.analytics.measure.gap_ranking import find_gaps
@@ -46,6 +46,14 @@ class RunView:
         self.snippets = Snippets(run)
         self.lines_of = lru_cache(maxsize=16)(Packed.lines)
         self.schema_text = cache(SchemaText)
+        self._kept: dict[object, Any] = {}
+
+    def kept(self, make: Callable[[RunView], _T]) -> _T:
+        """What `make` gives for this view, made once. It is for the indexes that only one page needs."""
+        if make not in self._kept:
+            self._kept[make] = make(self)
+        made: _T = self._kept[make]
+        return made
 
     @cached_property
     def totals(self) -> Counts:

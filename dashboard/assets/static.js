@@ -1,5 +1,5 @@
 // The static report keeps its pages in script elements, and the address after `#` chooses one.
-// It filters, sums and sorts as dashboard/grid.py does, from the numbers that each row carries.
+// It filters, sums and sorts as dashboard/rows.py does, from the numbers that each row carries.
 (() => {
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const stored = all("script[data-path]");
@@ -79,8 +79,8 @@
     const footer = document.querySelector("tfoot");
     footer.innerHTML = whole.footer;
     if (!rows) return;
-    const shared = Object.assign({}, ...rows.map((row) => JSON.parse(row.dataset.shared ?? "{}")));
-    const totals = { ...add(rows.map((row) => numbersOf(row).counts)), ...add(Object.values(shared)) };
+    const common = Object.fromEntries(rows.flatMap((row) => Object.entries(numbersOf(row).common)));
+    const totals = { ...add(rows.map((row) => numbersOf(row).counts)), ...add(Object.values(common)) };
     for (const header of all(".grid th[data-counter]")) {
       const cell = footer.rows[0].cells[header.cellIndex];
       (cell.querySelector("small") ?? cell).textContent = cellText(header.classList[0], totals[header.dataset.counter]);

@@ -41,16 +41,17 @@ def code(request: Request) -> Page:
         owner=scope.only_class,
         lower_bound=any(each.file.lower_bound for each in scope.classes),
     )
-    return Page(scope.title, grid.html(), scope.crumbs, top, _by_operation(request, grid.bars()))
+    return Page(scope.title, grid.html(), scope.crumbs, top, _by_operation(request, grid.rows.bars()))
 
 
 def selected_methods(request: Request) -> list[Method]:
     """For the CSV download: the table's methods or, row by row, those of its packages or classes."""
     tables = _Tables(request)
     if tables.level == "methods":
-        return [row.thing for row in tables.methods().rows]
-    classes = [owner for row in tables.groups().rows for owner in row.thing.classes]
-    return [row.thing for row in tables.selection.methods(classes) if row.has_gaps or not request.query.get("untested")]
+        return [row.thing for row in tables.methods().ordered()]
+    classes = [owner for row in tables.groups().ordered() for owner in row.thing.classes]
+    methods = [row.thing for row in tables.selection.methods(classes)]
+    return [each for each in methods if each.never_ran] if request.query.get("untested") else methods
 
 
 class _Tables:

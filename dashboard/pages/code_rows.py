@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from functools import cache, cached_property, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.code import Class, Method
-from protocov.analytics.model.counter import Counter, Counts, add_counts, class_counts
-from protocov.dashboard.grid import Row
+from protocov.analytics.model.counter import Counts, add_counts, class_counts
 from protocov.dashboard.page import Request
+from protocov.dashboard.rows import Numbers, Row
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters, without_parameters
 
@@ -28,7 +28,7 @@ class Group(NamedTuple):
 class Selection:
     def __init__(self, request: Request, classes: list[Class]) -> None:
         self._view = request.view
-        self._operation = request.query.get("operation")
+        self._operation = request.query.get("operation", "")
         self.is_narrowed = any(request.query.get(each) for each in NARROWING_FILTERS)
         if request.query.get("builders"):
             classes = [each for each in classes if each.generated and each.is_builder]
@@ -38,24 +38,16 @@ class Selection:
 
     def methods(self, classes: list[Class], by_class_name: bool = True) -> list[Row[Method]]:
         """On a class's own page its name must not be searched, or every row would answer to it."""
-        if by_class_name:
-            kept = _kept_rows(self._view)
-            rows = [row for owner in classes for row in kept[owner].methods]
-        else:
-            rows = [_method_row(method, "") for owner in classes for method in owner.methods]
+        made = self._view.kept(_MadeRows)
+        rows: list[Row[Method]] = []
+        for owner in classes:
+            rows += made.methods(owner) if by_class_name else made.methods_named(owner, "")
         return [row for row in rows if row.thing.operation == self._operation] if self._operation else rows
 
     def class_rows(self) -> list[Row[Group]]:
-        rows = []
-        for owner in self.classes:
-            counts, bars = owner.counts, _kept_rows(self._view)[owner].bars
-            if self._operation:
-                counts = class_counts(row.counts for row in self.methods([owner]))
-                bars = Counts({self._operation: bars[self._operation]})
-            if counts:
-                group = Group(owner.name, self._view.classes.key_of[owner], [owner])
-                rows.append(Row(group, letters(owner.qualified), counts, counts["method"].missed > 0, bars))
-        return rows
+        made = self._view.kept(_MadeRows)
+        rows = (made.of_class(owner, self._operation) for owner in self.classes)
+        return [row for row in rows if row.numbers.counts]
 
     def package_rows(self) -> list[Row[Group]]:
         view, rows = self._view, []
@@ -63,33 +55,43 @@ class Selection:
         for package, members in by_package.items():
             classes = [owner for row in members for owner in row.thing.classes]
             group = Group(package.title, view.packages.key_of[package], classes)
-            counts = add_counts(row.counts for row in members) if self.is_narrowed else package.counts
-            bars = add_counts(row.bars for row in members)
-            rows.append(Row(group, letters(package.title), counts, counts["method"].missed > 0, bars))
+            counts = add_counts(row.numbers.counts for row in members) if self.is_narrowed else package.counts
+            bars = add_counts(row.numbers.bars for row in members)
+            rows.append(Row(group, letters(package.title), _numbers(counts, bars)))
         return rows
 
 
-class _ClassRows:
-    def __init__(self, owner: Class) -> None:
-        self.methods = [_method_row(method, owner.name) for method in owner.methods]
+class _MadeRows:
+    """Rows are made once for a run, so that a key press in the filter box only searches them."""
 
-    @cached_property
-    def bars(self) -> Counts:
-        return add_counts(row.bars for row in self.methods)
+    def __init__(self, view: RunView) -> None:
+        self._view = view
+        self._numbers: dict[tuple[str, int], Numbers] = {}
+        self.methods = cache(self._methods)
+        self.of_class = cache(self._of_class)
+
+    def methods_named(self, owner: Class, prefix: str) -> list[Row[Method]]:
+        return [
+            Row(method, letters(f"{prefix}.{without_parameters(method.display)}"), self._of_method(method))
+            for method in owner.methods
+        ]
+
+    def _methods(self, owner: Class) -> list[Row[Method]]:
+        return self.methods_named(owner, owner.name)
+
+    def _of_method(self, method: Method) -> Numbers:
+        counts = method.hits.counts
+        alike = (method.operation, id(counts))  # methods that count alike share their Counts
+        if alike not in self._numbers:
+            self._numbers[alike] = _numbers(counts, Counts({method.operation or NO_OPERATION: counts["method"]}))
+        return self._numbers[alike]
+
+    def _of_class(self, owner: Class, operation: str) -> Row[Group]:
+        methods = [row.numbers for row in self.methods(owner) if not operation or row.thing.operation == operation]
+        counts = class_counts(each.counts for each in methods) if operation else owner.counts
+        group = Group(owner.name, self._view.classes.key_of[owner], [owner])
+        return Row(group, letters(owner.qualified), _numbers(counts, add_counts(each.bars for each in methods)))
 
 
-@lru_cache(maxsize=2)
-def _kept_rows(view: RunView) -> dict[Class, _ClassRows]:
-    """Made once, so that a key press in the filter box only searches them."""
-    return {owner: _ClassRows(owner) for owner in view.classes.all}
-
-
-def _method_row(method: Method, class_name: str) -> Row[Method]:
-    counts = method.hits.counts
-    searched = letters(f"{class_name}.{without_parameters(method.display)}")
-    return Row(method, searched, counts, method.never_ran, _bar(method.operation, counts["method"]))
-
-
-@cache
-def _bar(operation: str, counter: Counter) -> Counts:
-    return Counts({operation or NO_OPERATION: counter})
+def _numbers(counts: Counts, bars: Counts) -> Numbers:
+    return Numbers(counts, counts["method"].missed > 0, bars)

@@ -20,6 +20,7 @@ from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.facts import OPERATIONS
 from protocov.analytics.suggest import problems
 from protocov.dashboard.page import Page, Request
+from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters, without_parameters
 
 _OF_EACH_KIND, _OF_ONE_KIND = 10, 100
@@ -47,7 +48,8 @@ def gaps(request: Request) -> Page:
     found = find_gaps(request.view.run, operations=[operation]) if operation else request.view.gaps
     found = [gap for gap in found if not kind or gap.kind == kind]
     if request.words:
-        found = [gap for gap in found if request.finds(_searched(gap))]
+        searched = request.view.kept(_searched_by_gap)
+        found = [gap for gap in found if request.finds(searched.get(gap) or _searched(gap))]
     # The static report holds them all, and the browser folds them.
     listed = found if request.is_static or request.query.get("all") else [gap for gap in found if not gap.is_folded]
     sections = [_section(request, name, group) for name, group in grouped(listed, lambda gap: gap.kind).items()]
@@ -86,6 +88,10 @@ def _section(request: Request, kind: str, group: list[Gap]) -> _Section:
     ]
     more_link = request.again(kind=kind, page=page + 1 if is_alone else "")
     return _Section(KINDS[kind], len(group), functions, max(0, len(group) - size * page), more_link)
+
+
+def _searched_by_gap(view: RunView) -> dict[Gap, str]:
+    return {gap: _searched(gap) for gap in view.gaps}
 
 
 def _searched(gap: Gap) -> str:

@@ -7,9 +7,11 @@ from protocov.analytics.measure.rollups import MessageRollup, grouped, item_coun
 from protocov.analytics.model.counter import Counter, Counts
 from protocov.analytics.model.facts import facts_of
 from protocov.dashboard import figures
-from protocov.dashboard.grid import Grid, Row, Text
+from protocov.dashboard.grid import Grid, Text
 from protocov.dashboard.page import NotFound, Page, Request
 from protocov.dashboard.pages.matrix import Matrix
+from protocov.dashboard.rows import Numbers, Row
+from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters
 
 
@@ -37,15 +39,19 @@ def _index(request: Request) -> Page:
     ]
     if len(view.sources) > 1:
         names.append(Text("source", "Source", lambda each: each.message.source.title, is_minor=True))
-    counters = [column.counter for column in columns]
-    grid = Grid(request, [_row(request, each, counters) for each in view.messages.all], names, columns, view.totals)
-    bars = grid.bars()
+    grid = Grid(request, view.kept(_rows), names, columns, view.totals)
+    bars = grid.rows.bars()
     parts = [figures.Part(fact.name, "", bars[fact.name]) for fact in facts_of("field") if bars[fact.name].total]
     top = request.render("filters", noun="messages", untested="With gaps only")
     return Page("Messages", grid.html(), top=top, figure=figures.tally("Fields, by what was done to them", parts))
 
 
-def _row(request: Request, rollup: MessageRollup, counters: list[str]) -> Row[MessageRollup]:
+def _rows(view: RunView) -> list[Row[MessageRollup]]:
+    counters = [column.counter for column in message_columns(view.sources)]
+    return [_row(view, each, counters) for each in view.messages.all]
+
+
+def _row(view: RunView, rollup: MessageRollup, counters: list[str]) -> Row[MessageRollup]:
     message = rollup.message
     bars = Counts()
     for fact in facts_of("field"):
@@ -53,7 +59,7 @@ def _row(request: Request, rollup: MessageRollup, counters: list[str]) -> Row[Me
             truths = [field.fact(fact.name) for field in message.fields]
             bars[fact.name] = Counter(truths.count(False), truths.count(True))
     # Several messages may hold one enum, and a total counts it once.
-    enums = grouped(rollup.enum_values, lambda value: request.view.enum_keys.key_of[value.schema, value.owner])
-    shared = tuple((key, item_counts(values)) for key, values in enums.items())
+    enums = grouped(rollup.enum_values, lambda value: view.enum_keys.key_of[value.schema, value.owner])
+    common = {key: item_counts(values) for key, values in enums.items()}
     has_gaps = not message.used or any(rollup.counts[name].missed for name in counters)
-    return Row(rollup, letters(message.name), rollup.counts, has_gaps, bars, shared)
+    return Row(rollup, letters(message.name), Numbers(rollup.counts, has_gaps, bars, common))

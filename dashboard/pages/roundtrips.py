@@ -5,8 +5,9 @@ from __future__ import annotations
 import collections
 
 from protocov.analytics.model.verdicts import Finding, Verdict
-from protocov.dashboard.grid import Grid, Number, Row, Text
+from protocov.dashboard.grid import Grid, Number, Text
 from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.rows import Row
 from protocov.dashboard.words import letters
 
 # The worst first.

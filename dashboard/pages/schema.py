@@ -9,9 +9,11 @@ from protocov.analytics.measure.rollups import grouped, item_counts
 from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.analytics.model.items import Field, Item, Message, SchemaFile, Site
 from protocov.dashboard import marks
-from protocov.dashboard.grid import Grid, Row, Text
+from protocov.dashboard.grid import Grid, Text
 from protocov.dashboard.listing import Remark, listing
 from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.rows import Numbers, Row
+from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters
 
 _DECLARED = [counter for kind, counter in MAIN_COUNTERS.items() if kind != Site.kind]
@@ -28,12 +30,17 @@ def schema(request: Request) -> Page:
     return _file(request, known[request.name])
 
 
-def _index(request: Request) -> Page:
-    view, rows = request.view, []
+def _rows(view: RunView) -> list[Row[SchemaFile]]:
+    rows = []
     for each in view.schemas.all:
         counts = item_counts(each.items())
         has_gaps = any(counts[counter.name].missed for counter in _DECLARED)
-        rows.append(Row(each, letters(each.path or each.name, each.package), counts, has_gaps))
+        rows.append(Row(each, letters(each.path or each.name, each.package), Numbers(counts, has_gaps)))
+    return rows
+
+
+def _index(request: Request) -> Page:
+    view = request.view
     names: list[Text[SchemaFile]] = [
         Text(
             "name",
@@ -50,7 +57,7 @@ def _index(request: Request) -> Page:
         if view.totals[counter.name].total:
             columns += bar_columns(counter.name, f"{counter.title} missed")
     top = request.render("filters", noun="files", untested="With gaps only")
-    return Page("Schema", Grid(request, rows, names, columns).html(), top=top)
+    return Page("Schema", Grid(request, view.kept(_rows), names, columns).html(), top=top)
 
 
 def _file(request: Request, file: SchemaFile) -> Page:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 from protocov.analytics.measure.rollups import item_counts
@@ -34,11 +33,13 @@ class _Section(NamedTuple):
 def search(request: Request) -> Page:
     if request.is_static:
         # The browser filters the whole list. With methods, that would be too long to draw.
-        everything = [_section(request, title, each, each) for title, each in _indexes(request.view).items() if each]
+        everything = [
+            _section(request, title, each, each) for title, each in request.view.kept(_indexes).items() if each
+        ]
         top = request.render("filters", noun="by name", untested="")
         return Page("Search", request.render("search", sections=everything), top=top)
     sections = []
-    indexes = _indexes(request.view) | {"Methods": _methods(request.view)} if request.words else {}
+    indexes = request.view.kept(_indexes) | {"Methods": request.view.kept(_methods)} if request.words else {}
     for title, found in indexes.items():
         for word in request.words:
             found = [each for each in found if word in each.searched]
@@ -74,7 +75,6 @@ def _describe(request: Request, thing: _Thing) -> tuple[str, marks.Mark]:
             return link, marks.of_truth(thing.ran, "run" if thing.ran else "never run")
 
 
-@lru_cache(maxsize=1)
 def _indexes(view: RunView) -> dict[str, list[_Entry]]:
     run = view.run
     return {
@@ -87,7 +87,6 @@ def _indexes(view: RunView) -> dict[str, list[_Entry]]:
     }
 
 
-@lru_cache(maxsize=1)
 def _methods(view: RunView) -> list[_Entry]:
     return _index((f"{each.owner.qualified}.{each.display}", each) for each in view.methods)
 

@@ -15,9 +15,10 @@ from protocov.analytics.model.items import Site
 from protocov.analytics.model.lines import LineStatus, line_statuses
 from protocov.analytics.model.sources import leading_counter
 from protocov.dashboard import marks
-from protocov.dashboard.grid import Grid, Number, Row, Text
+from protocov.dashboard.grid import Grid, Number, Text
 from protocov.dashboard.listing import Remark, listing
 from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.rows import Numbers, Row
 from protocov.dashboard.words import letters
 
 _PART_LINES = 500
@@ -55,8 +56,8 @@ def _index(request: Request) -> Page:
     view, rows = request.view, []
     files = [_File(key, view.sites_by_path.get(key, [])) for key in view.source_texts]
     for file in sorted(files, key=lambda each: (-each.lacking("asserted"), -each.lacking("populated"), each.key)):
-        row = Row(file, letters(file.key))
-        rows.append(row._replace(counts=code.counts) if (code := view.files.by_key.get(file.key)) else row)
+        code = view.files.by_key.get(file.key)
+        rows.append(Row(file, letters(file.key), Numbers(code.counts) if code else Numbers()))
     plain: list[Text[_File] | Number[_File]] = [
         Text("name", "File", lambda each: each.key, lambda each: request.link("source", each.key))
     ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import collections
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from protocov.analytics.model.facts import FACTS, NOUNS, OPERATIONS
@@ -11,9 +11,10 @@ from protocov.analytics.model.flow import NO_TESTS, Tests
 from protocov.analytics.model.items import Site
 from protocov.analytics.model.lines import line_statuses
 from protocov.dashboard import marks
-from protocov.dashboard.grid import Grid, Number, Row, Text
+from protocov.dashboard.grid import Grid, Number, Text
 from protocov.dashboard.page import NotFound, Page, Request
 from protocov.dashboard.pages.source import tests_of_line
+from protocov.dashboard.rows import Row
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters, without_parameters
 
@@ -50,7 +51,7 @@ def tests(request: Request) -> Page:
         return Page(subject.title, request.render("empty", problem=problem, way_back=""), crumbs)
     if not view.tests:
         raise NotFound("This run names no tests. They are told apart when pytest or unittest runs under protocov.")
-    rows = [row for row in _summaries(view) if not subject or row.thing.name in subject.tests]
+    rows = [row for row in view.kept(_summaries) if not subject or row.thing.name in subject.tests]
     columns: list[Text[_Test] | Number[_Test]] = [
         Text("name", "Test", lambda each: each.name, lambda each: request.test_link(each.name))
     ]
@@ -97,7 +98,6 @@ def _item_subject(request: Request, name: str) -> _Subject:
     return _Subject(f"Tests in which {name} is {fact}", found, any(each.fact(fact) for each in items))
 
 
-@lru_cache(maxsize=1)
 def _summaries(view: RunView) -> list[Row[_Test]]:
     methods: collections.Counter[str] = collections.Counter()
     for hits, count in collections.Counter(method.hits for method in view.methods).items():
