@@ -4,24 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
+from protocov.collectors.mutation import stages
 from protocov.collectors.mutation.mutant import Mutant
 from protocov.collectors.mutation.orders import CLEAN, SURVEY, Orders, read_orders
 from protocov.collectors.probe import journal, links, origins, traced_fields
-from protocov.collectors.probe.unmocked import os
-
-# Tells a process that a shared fixture has started it.
-FIXTURE_VARIABLE = "PROTOCOV_FIXTURE"
 
 
 class Mutating:
     def __init__(self) -> None:
         origins.follows_builders = True
-        traced_fields.fixture = os.environ.get(FIXTURE_VARIABLE, "")
+        traced_fields.stage = stages.current
         self.is_trial = obey().kind != CLEAN
 
     def join_pytest(self, manager: Any) -> None:
         """A pytest that a test or a fixture has started is only a part of that test."""
-        if journal.test or traced_fields.fixture:
+        if journal.test or stages.entered:
             return
         from protocov.collectors.mutation.pytest_suite import SuiteRecorder
         from protocov.collectors.mutation.pytest_trials import Trials

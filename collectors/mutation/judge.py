@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from protocov.collectors.mutation.orders import SURVEY, TRIAL, Orders, Target
+from protocov.collectors.mutation.orders import SURVEY, TRIAL, Orders, Target, file_of
 from protocov.collectors.mutation.runner import Runner
+from protocov.collectors.mutation.stages import COLLECTING
 from protocov.collectors.mutation.suite import Suite
 from protocov.collectors.recording.journals import read_journals
 from protocov.collectors.recording.sites import Access, TracedSite, accesses_in
@@ -27,6 +28,7 @@ class Judge:
         self.noticed_by: dict[TracedSite, str] = {}
         self._suite = suite
         self._command_repeats = True
+        self._collects_again = True  # some test files cannot be imported twice
         self._last_to_notice: dict[tuple[str, str], str] = {}  # by file and function
         # The controls that passed, each with the verdicts that have relied on it since.
         self._controls: dict[Orders, list[TracedSite]] = {}
@@ -38,6 +40,9 @@ class Judge:
         tests = self._suite.tests_for(site.accesses)
         if tests is None:
             return None
+        if any(each.during.startswith(COLLECTING) for each in site.accesses):
+            # Any other test may have imported what that file has made, so only a failure is final.
+            return self._is_noticed(site, tests, runner, collects_again=True) or None
         likely = self._last_to_notice.get((site.path, site.function))
         if likely in tests[1:] and likely and self._is_noticed(site, (likely,), runner):
             return True
@@ -67,13 +72,19 @@ class Judge:
                 doubtful += relying
         return doubtful
 
-    def _is_noticed(self, site: TracedSite, tests: tuple[str, ...], runner: Runner) -> bool:
+    def _is_noticed(
+        self, site: TracedSite, tests: tuple[str, ...], runner: Runner, collects_again: bool = False
+    ) -> bool:
         while usable := tuple(test for test in tests if test not in self.left_out):
-            failed = self._try(site, Orders(TRIAL, None, usable), runner)
+            if collects_again and not self._collects_again:
+                break
+            control = Orders(TRIAL, tests=usable, collects_again=collects_again)
+            failed = self._try(site, control, runner)
             if failed is None:
-                return False
-            ran = usable[: usable.index(failed) + 1] if failed in usable else usable
-            if self._confirms(Orders(TRIAL, None, ran), site, failed, runner):
+                break
+            if failed in usable:
+                control = control._replace(tests=usable[: usable.index(failed) + 1])
+            if self._confirms(control, site, failed, runner):
                 self._last_to_notice[site.path, site.function] = failed
                 return True
         return False
@@ -101,7 +112,9 @@ class Judge:
         outcome = runner.run(control)
         if outcome.passed:
             return True
-        if control.tests:
+        if control.collects_again:
+            self._collects_again = False
+        elif control.tests:
             self.left_out.update(outcome.failed or control.tests)
         elif set(outcome.failed) - set(control.left_out):
             self.left_out_of_whole.update(outcome.failed)
@@ -123,11 +136,11 @@ class _Survey:
 
     def __init__(self, suite: Suite, runner: Runner) -> None:
         outcome = runner.run(Orders(SURVEY, None, suite.tests[::-1]))
-        self._dependent_files = set(map(_file_of, outcome.failed))
+        self._dependent_files = set(map(file_of, outcome.failed))
         self._reached_by = _reached_by(accesses_in(read_journals(runner.folder).facts))
 
     def shows_shared_state(self, site: TracedSite, tests: Iterable[str]) -> bool:
-        if not self._dependent_files.isdisjoint(map(_file_of, tests)):
+        if not self._dependent_files.isdisjoint(map(file_of, tests)):
             return True
         return any(self._reached_by[way] != users for way, users in _reached_by(site.accesses).items())
 
@@ -138,7 +151,3 @@ def _reached_by(accesses: Iterable[Access]) -> dict[tuple[Any, ...], set[str]]:
     for each in accesses:
         found[each.instruction, each.operation, each.steps] |= {each.during} if each.during else each.tests
     return found
-
-
-def _file_of(test: str) -> str:
-    return test.partition("::")[0]

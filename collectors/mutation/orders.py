@@ -36,19 +36,20 @@ class Orders(NamedTuple):
     target: Target | None = None
     tests: tuple[str, ...] | None = None  # None for the whole command
     left_out: tuple[str, ...] = ()  # of the whole command
+    collects_again: bool = False  # the files of those tests, since importing them reaches the site
 
 
 def write_orders(folder: str, orders: Orders) -> None:
     """Also clears the events of the orders before."""
-    plain: Any = (orders.kind, orders.target and tuple(orders.target), orders.tests, orders.left_out)
+    plain: Any = (orders.kind, orders.target and tuple(orders.target), *orders[2:])
     with io.FileIO(os.path.join(folder, ORDERS_FILE), "w") as file:
         file.write(dumps(plain, MARSHAL_VERSION))
     io.FileIO(os.path.join(folder, _EVENTS_FILE), "w").close()
 
 
 def read_orders(folder: str) -> Orders:
-    kind, target, tests, left_out = loads(read_bytes(os.path.join(folder, ORDERS_FILE)))
-    return Orders(kind, target and Target(*target), tests, left_out)
+    kind, target, *rest = loads(read_bytes(os.path.join(folder, ORDERS_FILE)))
+    return Orders(kind, target and Target(*target), *rest)
 
 
 def report(folder: str, *event: Any) -> None:
@@ -64,3 +65,7 @@ def read_events(folder: str) -> list[tuple[Any, ...]]:
             events.append(load(data))
         except (EOFError, ValueError):  # the end, or half an event from a process that was killed
             return events
+
+
+def file_of(test: str) -> str:
+    return test.partition("::")[0]

@@ -8,9 +8,9 @@ from typing import Any
 
 import pytest
 
-from protocov.collectors.mutation.inside import FIXTURE_VARIABLE
+from protocov.collectors.mutation import stages
 from protocov.collectors.mutation.orders import report
-from protocov.collectors.probe import journal, links, traced_fields
+from protocov.collectors.probe import journal
 from protocov.collectors.probe.unmocked import os
 
 
@@ -26,6 +26,15 @@ class SuiteRecorder:
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         if not hasattr(session.config, "workerinput"):  # xdist's workers are one session with their controller
             self._report("session")
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, object, None]:
+        if not isinstance(collector, pytest.Module):
+            yield
+            return
+        stages.enter(stages.COLLECTING + collector.nodeid, str(collector.path))
+        yield
+        stages.enter("")
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._report("order", [name_of(item) for item in session.items])
@@ -45,23 +54,18 @@ class SuiteRecorder:
         if fixturedef.scope == "function":
             yield
             return
-        outer, began = traced_fields.fixture, _now()
+        outer, began = stages.entered, _now()
         # Finalizers run last to first, so these two enclose the fixture's own.
-        request.addfinalizer(partial(_enter, ""))
-        _enter(fixturedef.argname)
+        request.addfinalizer(partial(stages.enter, ""))
+        stages.enter(fixturedef.argname)
         yield
-        _enter(outer)
-        request.addfinalizer(partial(_enter, fixturedef.argname))
+        stages.enter(outer)
+        request.addfinalizer(partial(stages.enter, fixturedef.argname))
         self._report("fixture", fixturedef.argname, _now() - began)
 
     def _report(self, *event: object) -> None:
         if self._reports_tests:
             report(journal.folder, *event)
-
-
-def _enter(fixture: str) -> None:
-    links.confirm_all()
-    traced_fields.fixture = os.environ[FIXTURE_VARIABLE] = fixture
 
 
 def _now() -> float:

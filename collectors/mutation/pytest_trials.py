@@ -12,9 +12,9 @@ from typing import Any
 import pytest
 
 from protocov.collectors.mutation import inside
-from protocov.collectors.mutation.orders import ENDED, READY, REPLIES, REQUESTS, SERVE, TRIAL, Orders, report
+from protocov.collectors.mutation.orders import ENDED, READY, REPLIES, REQUESTS, SERVE, SURVEY, TRIAL, Orders, report
 from protocov.collectors.mutation.pytest_suite import name_of
-from protocov.collectors.probe import journal
+from protocov.collectors.probe import journal, startup
 from protocov.collectors.probe.unmocked import io, os
 
 # A trial must not overwrite the reports of the real run, nor wait for a debugger. Native tracebacks are the cheapest.
@@ -26,6 +26,7 @@ class Trials:
     def __init__(self, orders: Orders) -> None:
         self._orders = orders
         self._runs_everything = orders.kind != SERVE and orders.tests is None
+        self._items: dict[str, pytest.Item] = {}
         self._has_failed = False
         self._running = ""  # as `mutate` has named it
 
@@ -44,6 +45,13 @@ class Trials:
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         items[:] = [item for item in items if name_of(item) not in self._orders.left_out]
 
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._items = {name_of(item): item for item in session.items}
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._fail(report.nodeid)
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Or `--last-failed` would remember the tests that noticed a mutant."""
@@ -61,14 +69,13 @@ class Trials:
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         if self._runs_everything:
             return None
-        items = {name_of(item): item for item in session.items}
         if self._orders.kind != SERVE:
-            self._run(session, items, self._orders)
+            self._run(session, self._orders)
         elif _can_fork():
-            self._serve(session, items)
+            self._serve(session)
         return True
 
-    def _serve(self, session: pytest.Session, items: dict[str, pytest.Item]) -> None:
+    def _serve(self, session: pytest.Session) -> None:
         gc.freeze()  # or each fork's first collection would copy every page
         requests, replies = (os.path.join(journal.folder, name) for name in (REQUESTS, REPLIES))
         with io.FileIO(requests) as asking, io.FileIO(replies, "w") as answering:
@@ -81,26 +88,40 @@ class Trials:
                         answering.write(f"{os.getpid()}\n".encode())
                         asking.close()
                         answering.close()
-                        self._run(session, items, inside.obey())
+                        self._run_forked(session, inside.obey())
                     finally:
-                        # Not the copy's `_exit`: the probe has hooked the real one, to save first.
-                        sys.modules["os"]._exit(0)
+                        os._exit(0)
                 os.waitpid(child, 0)
                 answering.write(f"{ENDED}\n".encode())
 
-    def _run(self, session: pytest.Session, items: dict[str, pytest.Item], orders: Orders) -> None:
+    def _run_forked(self, session: pytest.Session, orders: Orders) -> None:
+        if orders.collects_again:
+            items = (self._items[name] for name in orders.tests or () if name in self._items)
+            files = {str(item.path): getattr(item, "module", None) for item in items}
+            for module in filter(None, files.values()):
+                sys.modules.pop(module.__name__, None)
+            session.perform_collect(list(files))
+        self._run(session, orders)
+        if orders.kind == SURVEY and startup.probe:
+            startup.probe.save()
+
+    def _run(self, session: pytest.Session, orders: Orders) -> None:
         tests: Sequence[str] = orders.tests or ()
+        if orders.collects_again:
+            # A mutant may change the parameters, and with them the names.
+            functions = {name.partition("[")[0] for name in tests}
+            tests = [name for name in self._items if name.partition("[")[0] in functions]
         # xdist adds "@group" to the names in the clean run.
-        chosen = [items.get(name) or items.get(name.rpartition("@")[0]) for name in tests]
+        chosen = [self._items.get(name) or self._items.get(name.rpartition("@")[0]) for name in tests]
         try:
             for name, item, following in zip(tests, chosen, [*chosen[1:], None], strict=False):
+                if self._has_failed and orders.kind == TRIAL:
+                    return
                 self._running = name
                 if item is None:  # its name changes from run to run
                     self._fail(name)
                 else:
                     session.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-                if self._has_failed and orders.kind == TRIAL:
-                    return
             report(journal.folder, "finished")
         finally:
             with suppress(Exception):  # the verdict is in, and what a mutant has broken may not come down cleanly

@@ -26,6 +26,7 @@ from protocov.collectors.mutation.orders import (
 )
 from protocov.collectors.mutation.suite import Suite
 from protocov.collectors.recording.discovery import Scope
+from protocov.collectors.recording.lending import lent_command
 from protocov.collectors.recording.session import Session
 
 _POLL_SECONDS = 0.05
@@ -45,7 +46,7 @@ class Outcome(NamedTuple):
 class Runner:
     def __init__(self, command: list[str], scope: Scope, suite: Suite, stop: threading.Event) -> None:
         self.can_fork = hasattr(os, "fork")
-        self._command = command
+        self._command = lent_command(command)
         self._suite = suite
         self._stop = stop
         self._session = Session(scope.folder, scope.sources)

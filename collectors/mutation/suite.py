@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from protocov.collectors.mutation.orders import read_events
-from protocov.collectors.probe.traced_fields import OUTSIDE_TESTS
+from protocov.collectors.mutation.orders import file_of, read_events
+from protocov.collectors.mutation.stages import COLLECTING
 from protocov.collectors.recording.sites import Access
 
 # Generous, because a trial that is stopped counts as noticed, and the machine may be busier than it was.
@@ -20,7 +20,7 @@ class Suite:
         self._seconds = seconds
         self._test_seconds: dict[str, float] = {}
         self._fixture_seconds: dict[str, float] = {}
-        self._users: dict[str, set[str]] = defaultdict(set)  # of each fixture
+        self._users: dict[str, set[str]] = defaultdict(set)  # the tests that depend on each stage
         sessions = 0
         collected: list[str] = []
         for event in read_events(str(folder)):
@@ -31,8 +31,8 @@ class Suite:
                     collected = names
                 case ["test", name, took, fixtures]:
                     self._test_seconds[name] = took
-                    for fixture in fixtures:
-                        self._users[fixture].add(name)
+                    for stage in (*fixtures, COLLECTING + file_of(name)):
+                        self._users[stage].add(name)
                 case ["fixture", name, took]:
                     self._fixture_seconds[name] = max(took, self._fixture_seconds.get(name, 0))
         self.is_one_pytest = sessions == 1
@@ -40,10 +40,10 @@ class Suite:
         self._places = {name: place for place, name in enumerate(self.tests)}
 
     def tests_for(self, accesses: Iterable[Access]) -> tuple[str, ...] | None:
-        """In the suite's order. None if only the whole command will do, as for a site that runs on import."""
+        """In the suite's order. None if only the whole command will do, as for a site that a module runs on import."""
         found: set[str] = set()
         for access in accesses:
-            if access.during == OUTSIDE_TESTS or (access.during and not self._users[access.during]):
+            if access.during and not self._users[access.during]:
                 return None
             found |= self._users[access.during] if access.during else access.tests
         if not self.is_one_pytest or not found or not found <= self._places.keys():

@@ -139,12 +139,12 @@ def _describe(frame: FrameType) -> Caller:
     if origin == _HELPER:
         return _FOR_ANOTHER
     path = project_path(code.co_filename)
-    line, *extent = _extent(code, frame.f_lasti)
-    if origin != APPLICATION or not path or not line:
+    if origin != APPLICATION or not path:
         return Caller(origin, None, code)
+    line, *extent = _extent(code, frame.f_lasti)
     # Without `<listcomp>` and the like, which come and go with the version of Python.
     function = ".".join(name for name in code.co_qualname.split(".") if not name.startswith("<")) or "<module>"
-    return Caller(origin, Position(path, function, line, *extent), code)
+    return Caller(origin, Position(path, function, line or code.co_firstlineno, *extent), code)
 
 
 def _origin_of(code: CodeType, namespace: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ Nothing here holds a message, a class or a descriptor, so that tracing keeps not
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import copysign
 from typing import Any
 from weakref import ref
@@ -17,14 +18,13 @@ from protocov.collectors.probe.wrapping import unhooked
 
 READS = ("get", "has", "count", "contains")
 WRITES = ("set", "add", "put", "merge")
-OUTSIDE_TESTS = "*"
 
 # The way from a call's arguments to one keyword: the message's name, then keys and indexes.
 Steps = tuple[str | int, ...]
 
 seen: set[tuple[Any, ...]] = set()  # in this test
-fixture = ""  # under `mutate`, the shared fixture that is running
 muted = False
+stage: Callable[[], str] | None = None  # under `mutate`, tells what is running while no test is
 
 
 class TracedField:
@@ -76,7 +76,7 @@ class TracedField:
             journal.note((*field, "populated", ""))
         if caller.position and operation in READS + WRITES:
             direction = "read" if operation in READS else "write"
-            during = "" if journal.test else fixture or OUTSIDE_TESTS
+            during = stage() if stage and not journal.test else ""
             journal.note(("site", *field, direction, populated, during, *caller.position, *steps))
 
     def note_enum(self, values: Any, source: str = PB2) -> None:

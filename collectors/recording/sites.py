@@ -28,7 +28,7 @@ class Access(NamedTuple):
     field: str
     operation: str
     populated: bool
-    during: str  # "" in a test; otherwise the name of a shared fixture, or OUTSIDE_TESTS
+    during: str  # under `mutate` and outside a test, its stage: see mutation/stages.py
     position: Position
     steps: Steps
     tests: frozenset[str]

@@ -65,6 +65,12 @@ def from_proto(order):
         "depots": len(order.depots),
     }
 
+def stamp():
+    return Address(
+        street="Stamp Street",
+        zip="7",
+    )
+
 def sample():
     return Item(
         sku="sample",
@@ -99,6 +105,12 @@ def test_that_finds_the_cache_filled():
 
 def test_that_finds_the_fixture_set_up(sample):
     assert sample.sku == "sample"
+
+STAMP = app.stamp()
+
+@pytest.mark.parametrize("street", [STAMP.street])
+def test_that_is_made_from_a_result(street):
+    assert (app.stamp() == STAMP, STAMP.zip) == (True, "7")
 
 def test_that_reaches_no_site():
     assert app.LOST.reason == "lost"
