@@ -6,7 +6,7 @@ from typing import Any
 
 from protocov.collectors.mutation import stages
 from protocov.collectors.mutation.mutant import Mutant
-from protocov.collectors.mutation.orders import CLEAN, SURVEY, Orders, read_orders
+from protocov.collectors.mutation.orders import CLEAN, SERVE, SURVEY, Orders, read_orders
 from protocov.collectors.probe import journal, links, origins, traced_fields
 
 
@@ -32,6 +32,9 @@ def obey() -> Orders:
     """Also in a fork of the pytest that serves, which finds new orders there."""
     orders = read_orders(journal.folder)
     links.confirm_all()
-    traced_fields.muted = orders.kind not in (CLEAN, SURVEY)
-    origins.set_mutant(Mutant(orders.target) if orders.target else None)
+    mutant = Mutant(orders.target) if orders.target else None
+    records = orders.kind in (CLEAN, SURVEY)
+    traced_fields.muted = not records
+    # The pytest that serves keeps track of what it has fetched while collecting, for its forks' sake.
+    origins.set_mutant(mutant, records or orders.kind == SERVE or (mutant is not None and mutant.needs_links))
     return orders

@@ -29,9 +29,10 @@ class Judge:
         self._suite = suite
         self._command_repeats = True
         self._collects_again = True  # some test files cannot be imported twice
-        self._last_to_notice: dict[tuple[str, str], str] = {}  # by file and function
+        self._last_noticed: dict[tuple[str, str], int] = {}  # by file and test, counted in verdicts
         # The controls that passed, each with the verdicts that have relied on it since.
         self._controls: dict[Orders, list[TracedSite]] = {}
+        self._trusted: set[str] = set()
         self._survey_lock = threading.Lock()
         self._survey: _Survey | None = None
 
@@ -43,10 +44,7 @@ class Judge:
         if any(each.during.startswith(COLLECTING) for each in site.accesses):
             # Any other test may have imported what that file has made, so only a failure is final.
             return self._is_noticed(site, tests, runner, collects_again=True) or None
-        likely = self._last_to_notice.get((site.path, site.function))
-        if likely in tests[1:] and likely and self._is_noticed(site, (likely,), runner):
-            return True
-        if self._is_noticed(site, tests, runner):
+        if self._is_noticed(site, self._likeliest_first(site, tests), runner):
             return True
         if self.left_out.intersection(tests) or self._surveyed(runner).shows_shared_state(site, tests):
             return None
@@ -64,13 +62,23 @@ class Judge:
 
     def withdrawn(self, runner: Runner) -> list[TracedSite]:
         """Runs the controls once more. A mutant may have left a file behind that has failed them ever since."""
-        doubtful = []
-        for control, relying in list(self._controls.items()):
-            self._controls[control] = []
-            if relying and not self._passes(control, runner):
-                del self._controls[control]
-                doubtful += relying
-        return doubtful
+        relied_on = {control: sites for control, sites in self._controls.items() if sites}
+        self._controls = {control: [] for control in self._controls}
+        # Nearly always they all pass, which one trial can show.
+        tests = {test for control in relied_on for test in control.tests or ()}
+        if tests and runner.run(Orders(TRIAL, tests=self._suite.in_order(tests))).passed:
+            return []
+        failing = [control for control in relied_on if not self._passes(control, runner)]
+        for control in failing:
+            del self._controls[control]
+        return [site for control in failing for site in relied_on[control]]
+
+    def _likeliest_first(self, site: TracedSite, tests: tuple[str, ...]) -> tuple[str, ...]:
+        """Tests that gave the site a value, and among them those that have just noticed a line of its file."""
+        with_values = site.tests("populated")
+        return tuple(
+            sorted(tests, key=lambda test: (test not in with_values, -self._last_noticed.get((site.path, test), 0)))
+        )
 
     def _is_noticed(
         self, site: TracedSite, tests: tuple[str, ...], runner: Runner, collects_again: bool = False
@@ -85,7 +93,7 @@ class Judge:
             if failed in usable:
                 control = control._replace(tests=usable[: usable.index(failed) + 1])
             if self._confirms(control, site, failed, runner):
-                self._last_to_notice[site.path, site.function] = failed
+                self._last_noticed[site.path, failed] = len(self.noticed_by)
                 return True
         return False
 
@@ -100,11 +108,13 @@ class Judge:
     def _confirms(self, control: Orders, site: TracedSite, failed: str, runner: Runner) -> bool:
         if control in self._controls:
             self._controls[control].append(site)
-        # Twice, for a test that trips over what it has left behind and so fails every other time.
-        elif self._passes(control, runner) and self._passes(control, runner):
-            self._controls.setdefault(control, [])
         else:
-            return False
+            # Twice at first, for a test that trips over what it has left behind and so fails every other time.
+            times = 1 if failed in self._trusted else 2
+            if not all(self._passes(control, runner) for _ in range(times)):
+                return False
+            self._trusted.add(failed)
+            self._controls.setdefault(control, [])
         self.noticed_by[site] = failed
         return True
 

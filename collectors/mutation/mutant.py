@@ -35,6 +35,7 @@ class Mutant:
         self.positions: dict[Any, list[Steps]] = {}
         for position, steps in target.ways:
             self.positions.setdefault(position, []).append(steps)
+        self.needs_links = not all(steps for _, steps in target.ways)  # a keyword names its field
 
     def redirect(
         self, caller: Caller, method: str, receiver: Any, args: _Arguments, kwargs: _Keywords
@@ -43,7 +44,7 @@ class Mutant:
             for steps in self.positions[caller.position]:
                 if not steps:
                     receiver = self._receiver(method, receiver, args or tuple(kwargs.values()))
-                elif steps[0] == _message_name(method, receiver):
+                elif _message_name(method, receiver) in (steps[0], None):
                     args = tuple(_without(each, steps[1:]) for each in args)
                     kwargs = _without(kwargs, steps[1:])
                     if "mapping" in kwargs:  # proto-plus's
@@ -116,16 +117,13 @@ def _holding(field: TracedField, value: Any) -> Any:
     return message
 
 
-def _message_name(method: str, receiver: Any) -> str:
-    """Of the message that the steps of a keyword begin at."""
+def _message_name(method: str, receiver: Any) -> str | None:
+    """Of the message that the steps of a keyword begin at. None for a container, which does not tell."""
     if method == "__init__":
         wraps = hasattr(type(receiver), "_meta")
         return str(type(receiver)._meta.full_name if wraps else fields_of(receiver).name)
     inner = unwrapped(receiver)
-    if _is_message(inner):
-        return fields_of(inner).name
-    link = links.by_id.get(id(inner))
-    return link.field.owner.name if link else ""
+    return fields_of(inner).name if _is_message(inner) else None
 
 
 def _without(value: Any, steps: Steps) -> Any:

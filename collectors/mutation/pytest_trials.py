@@ -76,6 +76,8 @@ class Trials:
         return True
 
     def _serve(self, session: pytest.Session) -> None:
+        for item in self._items.values():
+            item.location  # noqa: B018 (computed once, instead of in each fork)
         gc.freeze()  # or each fork's first collection would copy every page
         requests, replies = (os.path.join(journal.folder, name) for name in (REQUESTS, REPLIES))
         with io.FileIO(requests) as asking, io.FileIO(replies, "w") as answering:
@@ -121,6 +123,7 @@ class Trials:
                 if item is None:  # its name changes from run to run
                     self._fail(name)
                 else:
+                    item.repr_failure = lambda *_, **__: "failed"  # type: ignore[method-assign]  # nobody reads it
                     session.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
             report(journal.folder, "finished")
         finally:

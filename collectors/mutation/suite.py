@@ -48,7 +48,10 @@ class Suite:
             found |= self._users[access.during] if access.during else access.tests
         if not self.is_one_pytest or not found or not found <= self._places.keys():
             return None
-        return tuple(sorted(found, key=self._places.__getitem__))
+        return self.in_order(found)
+
+    def in_order(self, tests: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(tests, key=self._places.__getitem__))
 
     def time_limit(self, tests: Sequence[str] | None, starts_anew: bool) -> float:
         expected = self._seconds

@@ -70,37 +70,58 @@ class Caller:
         return any(name in words for words in self.words)
 
 
+class _Callers(dict[int, Caller]):
+    """Those of one function, by their instruction's offset. It holds the code, or its id would be used again."""
+
+    def __init__(self, code: CodeType, origin: str) -> None:
+        self._code = code
+        self._path = project_path(code.co_filename) if origin == APPLICATION else None
+        self._any = _FOR_ANOTHER if origin == _HELPER else Caller(origin, None, code)
+
+    def __missing__(self, offset: int) -> Caller:
+        code, caller = self._code, self._any
+        if caller.origin and _calls_hasattr(code, offset):
+            caller = _NOBODY
+        elif self._path:
+            line, *extent = _extent(code, offset)
+            # Without `<listcomp>` and the like, which come and go with the version of Python.
+            function = ".".join(name for name in code.co_qualname.split(".") if not name.startswith("<"))
+            position = Position(self._path, function or "<module>", line or code.co_firstlineno, *extent)
+            caller = Caller(APPLICATION, position, code)
+        if only_the_mutant and caller is not _FOR_ANOTHER and not caller.mutant:
+            caller = _NOBODY
+        self[offset] = caller
+        return caller
+
+
 mutant: Any = None
+only_the_mutant = False  # spares a trial the tracing that it has no use for
 follows_builders = False  # only `mutate` looks for the sites of builders' accessors
 
 _NOBODY = Caller(INTERNAL)
 _FOR_ANOTHER = Caller(_HELPER)
 _FROM_C = Caller(LIBRARY)  # as gRPC's threads call
-# By the code's id, because hashing code is slow, and then by the instruction's offset.
-_callers: dict[int, dict[int, Caller]] = {}
-_kept_alive: list[CodeType] = []
+_callers: dict[int, _Callers] = {}  # by the code's id, because hashing code is slow
 
 
 def find_caller() -> Caller:
     """Whatever called the hook that calls this. It never raises."""
     try:
-        frame = _getframe(2)
-        caller = _callers[id(frame.f_code)][frame.f_lasti]
-        if caller is not _FOR_ANOTHER:
-            return caller
-    except (KeyError, ValueError):
-        pass
-    try:
-        return _search(_getframe(1).f_back)
+        try:
+            frame = _getframe(2)
+            caller = _callers[id(frame.f_code)][frame.f_lasti]
+        except (KeyError, ValueError):  # code that is new to us, or no Python frame at all
+            caller = _FOR_ANOTHER
+        return _search(_getframe(1).f_back) if caller is _FOR_ANOTHER else caller
     except Exception as error:
         journal.report_failure("some uses of fields", error)
         return _NOBODY
 
 
-def set_mutant(new: Any) -> None:
-    global mutant
-    mutant = new
-    _forget_callers()
+def set_mutant(new: Any, traces_the_rest: bool) -> None:
+    global mutant, only_the_mutant
+    mutant, only_the_mutant = new, not traces_the_rest
+    _callers.clear()
 
 
 def is_protobuf(filename: str) -> bool:
@@ -110,41 +131,18 @@ def is_protobuf(filename: str) -> bool:
 def _search(frame: FrameType | None) -> Caller:
     caller = _FROM_C
     while frame:
-        if len(_kept_alive) > _MOST_CODE_KEPT:
-            _forget_callers()
-        known = _callers.get(id(frame.f_code))
+        code = frame.f_code
+        known = _callers.get(id(code))
         if known is None:
-            _kept_alive.append(frame.f_code)
-            known = _callers[id(frame.f_code)] = {}
-        if frame.f_lasti not in known:
-            known[frame.f_lasti] = _describe(frame)
+            if len(_callers) > _MOST_CODE_KEPT:
+                _callers.clear()
+            known = _callers[id(code)] = _Callers(code, _origin_of(code, frame.f_globals))
         if known[frame.f_lasti] is not _FOR_ANOTHER:
             return known[frame.f_lasti]
-        if frame.f_back is None and frame.f_code.co_name == "<module>":  # `python -c`
-            caller = Caller(APPLICATION, None, frame.f_code)
+        if frame.f_back is None and code.co_name == "<module>":  # `python -c`
+            caller = Caller(APPLICATION, None, code)
         frame = frame.f_back
     return caller
-
-
-def _forget_callers() -> None:
-    _callers.clear()
-    _kept_alive.clear()
-
-
-def _describe(frame: FrameType) -> Caller:
-    code = frame.f_code
-    origin = _origin_of(code, frame.f_globals)
-    if origin == INTERNAL or _calls_hasattr(code, frame.f_lasti):
-        return _NOBODY
-    if origin == _HELPER:
-        return _FOR_ANOTHER
-    path = project_path(code.co_filename)
-    if origin != APPLICATION or not path:
-        return Caller(origin, None, code)
-    line, *extent = _extent(code, frame.f_lasti)
-    # Without `<listcomp>` and the like, which come and go with the version of Python.
-    function = ".".join(name for name in code.co_qualname.split(".") if not name.startswith("<")) or "<module>"
-    return Caller(origin, Position(path, function, line or code.co_firstlineno, *extent), code)
 
 
 def _origin_of(code: CodeType, namespace: dict[str, Any]) -> str:
