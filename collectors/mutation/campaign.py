@@ -107,7 +107,8 @@ class Campaign:
 
 
 _CANNOT_FORK = (
-    "pytest has threads or gRPC channels once it has collected, so each trial starts it anew. That is slower."
+    "What pytest has made while collecting, such as a thread or a gRPC channel, does not survive a fork. "
+    "So each trial starts it anew, which is slower."
 )
 
 

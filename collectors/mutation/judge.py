@@ -10,7 +10,7 @@ from typing import Any
 from protocov.collectors.mutation.orders import SURVEY, TRIAL, Orders, Target, file_of
 from protocov.collectors.mutation.runner import Runner
 from protocov.collectors.mutation.stages import COLLECTING
-from protocov.collectors.mutation.suite import Suite
+from protocov.collectors.mutation.suite import Suite, limit_for
 from protocov.collectors.recording.journals import read_journals
 from protocov.collectors.recording.sites import Access, TracedSite, accesses_in
 
@@ -100,7 +100,13 @@ class Judge:
     def _try(self, site: TracedSite, control: Orders, runner: Runner) -> str | None:
         """None if nothing failed, or else the test that did, where that is known."""
         ways = list({(tuple(each.position), each.steps) for each in site.accesses})
-        outcome = runner.run(control._replace(target=Target(site.owner, site.name, site.operation, ways)))
+        trial = control._replace(target=Target(site.owner, site.name, site.operation, ways))
+        outcome = runner.run(trial)
+        if outcome.timed_out:
+            # It is no hang if the machine has become that much busier since the clean run.
+            limit = limit_for(runner.run(control).seconds)
+            if limit > 1.5 * outcome.seconds:
+                outcome = runner.run(trial, limit)
         if outcome.broken:
             raise Undecidable(f"their mutants could not be made ({outcome.broken})")
         return None if outcome.passed else "".join(outcome.failed[:1])
@@ -125,7 +131,8 @@ class Judge:
         if control.collects_again:
             self._collects_again = False
         elif control.tests:
-            self.left_out.update(outcome.failed or control.tests)
+            if not runner.fails_only_in_forks(control):
+                self.left_out.update(outcome.failed or control.tests)
         elif set(outcome.failed) - set(control.left_out):
             self.left_out_of_whole.update(outcome.failed)
         else:

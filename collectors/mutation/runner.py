@@ -41,11 +41,14 @@ class Outcome(NamedTuple):
     passed: bool
     failed: list[str]  # the tests that failed or, without any, the one that was running at a crash or a hang
     broken: str  # why the mutant could not be applied
+    seconds: float
+    timed_out: bool
 
 
 class Runner:
     def __init__(self, command: list[str], scope: Scope, suite: Suite, stop: threading.Event) -> None:
         self.can_fork = hasattr(os, "fork")
+        self._has_doubted_forks = False
         self._command = lent_command(command)
         self._suite = suite
         self._stop = stop
@@ -58,13 +61,15 @@ class Runner:
         self._temporary.mkdir()
         self._servers_folders: set[Path] = set()
 
-    def run(self, orders: Orders) -> Outcome:
+    def run(self, orders: Orders, limit: float | None = None) -> Outcome:
         if self._stop.is_set():
             raise Stopped
         forks = orders.tests is not None and self._has_server()
         write_orders(str(self.folder), orders)
-        seconds = self._suite.time_limit(orders.tests, starts_anew=not forks)
-        ended_well = self._run_fork(seconds) if forks else self._run_command(seconds)
+        limit = limit or self._suite.time_limit(orders.tests, starts_anew=not forks)
+        began = time.monotonic()
+        ended_well = self._run_fork(limit) if forks else self._run_command(limit)
+        seconds = time.monotonic() - began
         if self._stop.is_set():
             raise Stopped
         for folder in self._pytest_folders() - self._servers_folders:
@@ -73,7 +78,17 @@ class Runner:
         failed, started, broken = ([each[1] for each in events if each[0] == kind] for kind in _NAMING_EVENTS)
         # For chosen tests the exit status says nothing: a wrapper may do more than run them.
         passed = not failed and (ended_well if orders.tests is None else ("finished",) in events)
-        return Outcome(passed, [] if passed else failed or started[-1:], "".join(broken[:1]))
+        return Outcome(passed, [] if passed else failed or started[-1:], "".join(broken[:1]), seconds, seconds > limit)
+
+    def fails_only_in_forks(self, control: Orders) -> bool:
+        """Asked of the first control that fails. Some libraries have threads or handles that no check can see."""
+        if not self.can_fork or self._has_doubted_forks:
+            return False
+        self._has_doubted_forks = True
+        self.end_server()
+        self.can_fork = False
+        self.can_fork = not self.run(control).passed
+        return not self.can_fork
 
     def end_server(self) -> None:
         """It is let finish, so that it undoes what collecting has set up."""

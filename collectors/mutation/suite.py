@@ -60,4 +60,8 @@ class Suite:
             expected = sum(map(self._test_seconds.__getitem__, tests)) + sum(self._fixture_seconds.values())
             if starts_anew:
                 expected += max(1, self._seconds - sum(self._test_seconds.values()))
-        return _SPARE_SECONDS + _TIMES_SLOWER * expected
+        return limit_for(expected)
+
+
+def limit_for(seconds: float) -> float:
+    return _SPARE_SECONDS + _TIMES_SLOWER * seconds

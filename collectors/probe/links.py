@@ -31,27 +31,25 @@ class Link:
 
 by_id: dict[int, Link] = {}
 listed: set[int] = set()  # the messages that `dir` was called on in this test
-_pending: set[Link] = set()
+_pending: dict[Link, None] = {}  # oldest first
+_MOST_PENDING = 4096
 
 
 def attach(child: Any, link: Link) -> None:
-    before = by_id.get(id(child))
-    if before is not link:
-        if before in _pending:
-            _confirm(before)
-        by_id[id(child)] = link
+    """The link that had this id stays pending: its object may have died while a child of it is still to be written."""
+    by_id[id(child)] = link
 
 
 def attach_fetched(child: Any, field: TracedField, holder: Any, fetcher: Caller) -> None:
-    link = Link(field, by_id.get(id(holder)), fetcher, field.is_set_in(holder))
-    attach(child, link)
-    _pending.add(link)
+    link = by_id[id(child)] = Link(field, by_id.get(id(holder)), fetcher, field.is_set_in(holder))
+    _pending[link] = None
+    if len(_pending) > _MOST_PENDING:
+        for old in list(_pending)[: _MOST_PENDING // 2]:
+            _confirm(old)
 
 
 def forget(new: Any) -> None:
-    link = by_id.pop(id(new), None)
-    if link in _pending:
-        _confirm(link)
+    by_id.pop(id(new), None)
     listed.discard(id(new))
 
 
@@ -64,7 +62,7 @@ def read_through(link: Link | None) -> None:
 
 def read(link: Link, operation: str, reader: Caller, populated: bool) -> None:
     """Of a container. The line that names the field is the one that reads it, unless it fetched it to write."""
-    _pending.discard(link)
+    _pending.pop(link, None)
     read_through(link.parent)
     fetched_to_read = not link.written
     if fetched_to_read:
@@ -75,7 +73,7 @@ def read(link: Link, operation: str, reader: Caller, populated: bool) -> None:
 
 def cancel_reads(link: Link | None) -> None:
     while link:
-        _pending.discard(link)
+        _pending.pop(link, None)
         link = link.parent
 
 
@@ -88,7 +86,7 @@ def write(link: Link, operation: str, writer: Caller, populated: bool) -> None:
     link.field.note(operation, writer, populated)
     link.written = True
     if not _was_handed_to_a_test(link, writer):
-        _pending.discard(link)
+        _pending.pop(link, None)
         write_through(link.parent, writer, populated)
 
 
@@ -98,7 +96,7 @@ def write_through(link: Link | None, writer: Caller, populated: bool = True, ope
         field, fetcher = link.field, link.fetcher
         operation = operation or field.write_operation
         if not _was_handed_to_a_test(link, writer):
-            _pending.discard(link)
+            _pending.pop(link, None)
             field.note(operation, fetcher, populated)
         if writer.origin not in (fetcher.origin, LIBRARY):
             field.note(operation, _WITHOUT_SITE[writer.origin], populated)
@@ -109,7 +107,7 @@ def write_through(link: Link | None, writer: Caller, populated: bool = True, ope
 def confirm_all() -> None:
     """Before each switch of tests. It never raises."""
     try:
-        for link in _pending.copy():
+        for link in list(_pending):
             _confirm(link)
     except Exception as error:
         journal.report_failure("some uses of fields", error)
@@ -126,5 +124,5 @@ def _was_handed_to_a_test(link: Link, writer: Caller) -> bool:
 
 
 def _confirm(link: Link) -> None:
-    _pending.discard(link)
+    _pending.pop(link, None)
     link.field.note("get", link.fetcher, link.populated)

@@ -6,6 +6,7 @@ import sys
 import time
 
 import pytest
+from environments import with_pytest
 
 from protocov.analytics.store.project import run_or_newest
 from protocov.analytics.store.reader import read_run
@@ -107,7 +108,7 @@ def test_a_hang_and_a_crash_are_noticed_and_fixtures_are_torn_down(shop):
         """
         import os, time, pytest, app
 
-        @pytest.fixture(scope="session")
+        @pytest.fixture
         def lock():
             os.mkdir("lock")
             yield
@@ -159,6 +160,19 @@ def test_a_grpc_server_that_starts_on_import_is_not_forked(shop):
         """,
     )
     assert "each trial starts it anew" in mutate(shop).stderr
+    assert verdicts(shop) == VERDICTS
+
+
+def test_a_suite_that_fails_in_a_fork_is_started_anew(shop):
+    shop.write(
+        "test_app.py", "import os\nIMPORTED_BY = os.getpid()\n" + TESTS + "    assert os.getpid() == IMPORTED_BY\n"
+    )
+    result = mutate(shop)
+    assert (verdicts(shop), "warning" in result.stderr, "starts it anew" in result.stderr) == (VERDICTS, False, True)
+
+
+def test_it_works_in_an_environment_that_lacks_protocov(shop, tmp_path):
+    mutate(shop, command=[with_pytest(tmp_path / "venv").pytest])
     assert verdicts(shop) == VERDICTS
 
 

@@ -78,7 +78,7 @@ def test_random_edits_give_the_same_results_errors_and_warnings(project, runtime
     how = {"status": 3, "env": on(runtime)}
     plain, traced = project.shell(sys.executable, "script.py", **how), project.run(sys.executable, "script.py", **how)
     assert traced.stdout.splitlines() == plain.stdout.splitlines()
-    assert "could not be recorded" not in traced.stderr
+    assert "Could not record" not in traced.stderr
     assert {"Order.depots", "Box.by_side"} <= project.fields("written")
 
 
@@ -127,6 +127,13 @@ def test_a_dead_objects_address_credits_nothing_to_its_field(project):
     assert project.fields("written") == {"Address.zip"}
 
 
+def test_a_long_way_to_a_write_is_no_read_although_its_first_steps_have_died(project):
+    project.with_pb2('syntax = "proto3"; message M { M a = 1; M b = 2; M c = 3; int32 x = 4; }').run_script(
+        "from shop_pb2 import M\nm = M()\nfor _ in range(9):\n    m.a.b.c.x = 1\n    m.a.b.CopyFrom(M(x=1))\n"
+    )
+    assert (project.fields("read"), len(project.fields("written"))) == (set(), 4)
+
+
 def test_a_hook_that_fails_is_a_warning_of_the_run_and_nothing_to_the_program(project):
     result = project.with_pb2().run_script(
         """
@@ -140,7 +147,7 @@ def test_a_hook_that_fails_is_a_warning_of_the_run_and_nothing_to_the_program(pr
         """
     )
     assert result.stdout == "a True\n"
-    assert "some uses of fields could not be recorded (TypeError" in result.stderr
+    assert "Could not record some uses of fields (TypeError" in result.stderr
 
 
 def test_a_class_without_a_schema_file_works_and_is_named_as_unmeasured(project):
@@ -153,7 +160,10 @@ def test_a_class_without_a_schema_file_works_and_is_named_as_unmeasured(project)
         """,
         env=on("python"),
     )
-    assert (result.stdout, "MakeDescriptor could not be recorded" in result.stderr) == ("1\n", True)
+    assert (result.stdout, "Could not record the fields of messages from MakeDescriptor" in result.stderr) == (
+        "1\n",
+        True,
+    )
 
 
 def test_a_failure_is_shown_at_the_users_line(project):
