@@ -109,9 +109,8 @@ class Runner:
         process = self._start()
 
         def has_ended() -> bool:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_POLL_SECONDS)
-            return process.returncode is not None
+            time.sleep(_POLL_SECONDS)
+            return process.poll() is not None
 
         in_time = self._supervise(process.pid, has_ended, seconds)
         return process.wait() == 0 and in_time

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import workloads
 from measure import cost, faster, in_turns, relative, row, traced_and_plain
+from mutation import mutation
 from proxy import proxy, proxy_memory
 
 TESTS = Path(__file__).parents[1]
@@ -250,6 +251,7 @@ SECTIONS = {
         scaling,
         tracing,
         published,
+        mutation,
         example,
         jacoco,
         runtime,
