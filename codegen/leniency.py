@@ -20,6 +20,8 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" decodes one 
 
 def text_for_buf(source: bytes) -> bytes:
     """The same declarations on the same lines."""
+    if b"\n" not in source:  # with only carriage returns, the first `//` would hide the rest of the file
+        source = source.replace(b"\r", b"\n")
     return _bytes(_PASSAGE.sub(_adapt, source.decode(errors="surrogateescape")))
 
 

@@ -29,6 +29,11 @@ def test_what_protoc_accepts_gives_the_same_fields_and_builders_that_load(projec
     assert not project.load("a.proto")("a_builders").A().has_a()
 
 
+def test_lines_may_end_in_a_carriage_return_alone(project):
+    path = project.write("a.proto", b'syntax = "proto3";\r// A comment.\rmessage A {}\r')
+    assert load_schema([str(path)]).files["a.proto"].type_names == {"A"}
+
+
 def test_fields_with_one_json_name_are_two_fields(project):
     project.write("a.proto", PROTO2 + ACCEPTED["json"])
     project.cli("roundtrip", "a.proto")

@@ -75,7 +75,8 @@ class Callers:
         if self._ran(field, "get{}FieldBuilder", "internalGet{}FieldBuilder"):
             yield "get{}"
         # A copy passes on what a getter gave it. Strings it assigns directly.
-        if self._copied and field.value_kind != "string" and self._ran(field, "get{}", "get{}Value", on_builder=False):
+        was_got = self._code.own is None or self._ran(field, "get{}", "get{}Value", on_builder=False)
+        if self._copied and was_got and field.value_kind != "string":
             yield from ("merge{}", "get{}Builder") if field.value_kind == "message" else ("set{}", "set{}Value")
 
     def _by_comparing(self, field: Field) -> Iterator[str]:
@@ -116,7 +117,8 @@ class Callers:
         """
         hits = self._code.hits
         if self._is_lite:
-            return all(map(_was_asked_about, hits.values()))
+            # Its `toString` mistakes a field `size_bytes` beside `size` for a string's second getter, and skips it.
+            return all(_was_asked_about(hits[each]) for each in hits if not each.name.lower().endswith("bytes"))
         if REFLECTION not in self.ran_on_message:
             return False
         # The full runtime reaches maps without their accessors, and skips the arms of a oneof that are not set.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from protocov.analytics.model.code import Method, SourceFile
 from protocov.analytics.model.facts import READS
@@ -31,9 +31,10 @@ def record_uses(code: MessageCode, required: RequiredFields, lines_of: LinesOf) 
                 is_doubtful = (accessor.pattern, on_builder) in doubtful
                 field.add_use(accessor.use, "inferred" if is_doubtful else "application")
     maps = [field for field in code.message.fields if field.label == "map" and field in code.hits]
-    for method in code.builder_methods if maps else ():
-        if method.name in _MAP_WRITERS and method.ran:
-            for field in _maps_reached(method, maps, lines_of):
+    switch = next((each for each in code.builder_methods if each.name in _MAP_WRITERS and each.ran), None)
+    if switch:
+        for field in _maps_reached(switch, maps, lines_of):
+            if any(hit.accessor.pattern == "internalGetMutable{}" for hit in code.hits[field]):
                 field.add_use("put", "inferred")
     if REFLECTION in callers.ran_on_message or callers.ran_on_builder.intersection(_MAP_READERS):
         for field in maps:
@@ -41,13 +42,12 @@ def record_uses(code: MessageCode, required: RequiredFields, lines_of: LinesOf) 
     code.message.used |= _was_used(code, callers)
 
 
-def _maps_reached(switch: Method, maps: list[Field], lines_of: LinesOf) -> Iterator[Field]:
-    """The method is a `switch` with one line for each map, in the order of their declaration."""
+def _maps_reached(switch: Method, maps: list[Field], lines_of: LinesOf) -> list[Field]:
+    """The method is a `switch` with one line for each map, in the order of their declaration, and a default."""
     cases = [line for line in lines_of(switch.owner.file) if line.number > switch.line][: len(maps)]
-    if len(cases) < len(maps):  # compiled without line numbers
-        yield from maps
-    else:
-        yield from (field for field, case in zip(maps, cases, strict=True) if case.covered)
+    if not switch.line or len(cases) < len(maps) or switch.counts["branch"].total != len(maps) + 1:
+        return maps  # there are no line numbers, or the schema is not quite this code's
+    return [field for field, case in zip(maps, cases, strict=True) if case.covered]
 
 
 def _was_used(code: MessageCode, callers: Callers) -> bool:

@@ -18,7 +18,7 @@ FILLED = {
     "kinds3.Order": """
         id: "a" cents: 1 blob: "b" color: RED item { sku: "s" } rate: 1 tint: RED memo: "m" tags: "t" weights: 1
         colors: RED items { sku: "s" } counts { key: "k" value: 1 } by_number { key: 1 value { sku: "s" } }
-        by_flag { key: true value: RED }
+        by_flag { key: true value: RED } cents_bytes: 1
     """,
     "kinds2.Box": """
         number: 1 note: "n" seal: "s" size: LARGE lid { id: "i" } label { text: "t" } parts { id: "i" } sizes: LARGE
