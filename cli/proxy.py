@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from protocov.cli.run import exit_status, say_what_is_next
 from protocov.cli.shared import PATH, label_option, output_option, roots_option, save_run, say
 
 
@@ -69,4 +70,6 @@ def command(
     run = record(proxy, address, list(words), label, say)
     say("")
     save_run(run, output)
-    sys.exit(run.info.exit_code or (2 if run.info.refusals else 0))
+    if not run.info.refusals:
+        say_what_is_next(output)
+    sys.exit(exit_status(run))

@@ -40,7 +40,7 @@ class _Member(NamedTuple):
     """What it means that a field of an outline is set."""
 
     seen: tuple[Sighting, ...]
-    enum: str
+    values: dict[int, ValueSeen]  # those that its enum declares
     holds_any: bool
     holds_message: bool
 
@@ -53,6 +53,7 @@ class Outlines:
             self._declared.AddSerializedFile(file.proto.SerializeToString())
         self._outlines = descriptor_pool.DescriptorPool()
         self._outline_names: dict[str, str] = {}
+        self._outline_files: list[str] = []
         self._classes: dict[str, Any] = {}
         self._members: dict[Any, _Member] = {}
 
@@ -64,8 +65,8 @@ class Outlines:
             for field, value in pending.pop().ListFields():
                 member = self._members[field]
                 found.update(member.seen)
-                if member.enum:
-                    found.update(ValueSeen(member.enum, number) for number in set(value))
+                if member.values:
+                    found.update(member.values[number] for number in member.values.keys() & set(value))
                 elif member.holds_any:
                     pending.extend(self._unpacked(value, found))
                 elif member.holds_message:
@@ -100,8 +101,8 @@ class Outlines:
 
     def _add_outlines(self, root: Any) -> None:
         """One new file, for this type and those below it that have no outline yet."""
-        known_files = {self._outlines.FindMessageTypeByName(name).file.name for name in self._outline_names.values()}
-        file = FileDescriptorProto(name=root.full_name, dependency=known_files)
+        file = FileDescriptorProto(name=root.full_name, dependency=self._outline_files)
+        self._outline_files.append(file.name)
         added, pending = [], [root]
         while pending:
             message = pending.pop()
@@ -137,11 +138,11 @@ def _fields(message: Any) -> list[Any]:
 
 
 def _member(field: Any) -> _Member:
-    held = field.message_type
+    held, enum = field.message_type, field.enum_type
     seen = FieldSeen(field.containing_type.full_name, field.name)
     return _Member(
         seen=(seen, MessageSeen(held.full_name)) if held else (seen,),
-        enum=field.enum_type.full_name if field.enum_type else "",
+        values={each.number: ValueSeen(enum.full_name, each.number) for each in enum.values} if enum else {},
         holds_any=bool(held) and held.full_name == _ANY,
         holds_message=bool(held),
     )

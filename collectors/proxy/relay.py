@@ -107,7 +107,7 @@ class _Call:
 
     async def _finish(self, call: Any, context: Any, headers: Any) -> None:
         code, details, trailers = await call.code(), await call.details(), _sendable(await call.trailing_metadata())
-        self._count(code, details)
+        self._count(code.name, reached=self._relay.upstream.reached(code, details))
         if headers:
             await context.send_initial_metadata(_sendable(headers))
         if code is not grpc.StatusCode.OK:
@@ -117,18 +117,16 @@ class _Call:
 
     def _abandon(self, call: Any, context: Any) -> None:
         call.cancel()
-        if self._relay.is_stopping:
-            self._note(self._traffic.count, "")
-        else:
-            self._count(grpc.StatusCode[status_when_abandoned(context)], "")
+        status = "" if self._relay.is_stopping else status_when_abandoned(context)
+        self._count(status, reached=self._relay.upstream.reached(grpc.StatusCode.CANCELLED, ""))
 
     def _note(self, record: Callable[[Exchange, Any], None], what: bytes | str) -> None:
         """In order, but only once the bytes are on their way, so that decoding them delays neither side."""
         asyncio.get_running_loop().call_soon(record, self._exchange, what)
 
-    def _count(self, code: Any, details: str) -> None:
-        if self._was_answered or self._relay.upstream.reached(code, details):
-            self._note(self._traffic.count, code.name)
+    def _count(self, status: str, reached: bool) -> None:
+        if reached or self._was_answered:
+            self._note(self._traffic.count, status)
         else:
             self._traffic.undelivered_calls.add(self._exchange.path)
 

@@ -22,6 +22,9 @@ _OPTIONS = (
     *NO_LIMITS,
     ("grpc.so_reuseport", 0),  # or a second listener would silently take half the calls
     ("grpc.http2.max_ping_strikes", 0),  # however often the client pings
+    # A burst of calls waits its turn. By default, gRPC starts to refuse them at a thousand.
+    ("grpc.server.max_pending_requests", 2**30),
+    ("grpc.server.max_pending_requests_hard_limit", 2**30),
 )
 _SECONDS_FOR_LAST_CALLS = 0.5
 
@@ -106,7 +109,12 @@ class Proxy:
 
 async def _stop(server: grpc.aio.Server, relay: Relay) -> None:
     """A client may have its status before the proxy has counted the call."""
+    await _last_calls(relay)
+    relay.is_stopping = True
+    await server.stop(None)
+    await _last_calls(relay)
+
+
+async def _last_calls(relay: Relay) -> None:
     if relay.open_calls:
         await asyncio.wait(relay.open_calls, timeout=_SECONDS_FOR_LAST_CALLS)
-    relay.is_stopping = True
-    await server.stop(_SECONDS_FOR_LAST_CALLS)

@@ -96,10 +96,10 @@ class Upstream:
             return True
         if code is grpc.StatusCode.UNAVAILABLE and not self._warned:
             self._warned = True
-            self._warn(f"{self.unreachable(details)} Calls get UNAVAILABLE meanwhile, and are not counted.")
+            self._warn(f"{self._unreachable(details)} Calls get UNAVAILABLE meanwhile, and are not counted.")
         return False
 
-    def unreachable(self, details: str) -> str:
+    def _unreachable(self, details: str) -> str:
         cause = " ".join(details.rpartition(f":{self.address.port}: ")[2].split())
         advice = "--to and the --tls options" if self._credentials else "--to, and pass --tls if it uses TLS"
         return f"Cannot reach the server at {self.address} ({cause}). Start it, or check {advice}."

@@ -1,6 +1,8 @@
 """The truth is the same call made without the proxy."""
 
 import contextlib
+import itertools
+import json
 import queue
 import random
 import threading
@@ -19,17 +21,17 @@ METADATA = (("who", "a"), ("who", "b"), ("key-bin", b"\x00\xff"), ("long", "x" *
 
 
 @contextlib.contextmanager
-def proxied(depot, address):
+def proxied(depot, address, options=NO_LIMITS):
     warnings = []
     proxy = Proxy(Address.parse(address, "--to"), None, "protocov-test", warnings.append)
     proxy.traffic.use_schema(depot.schema)
     proxy.warnings = warnings
-    with proxy.listening(Address("127.0.0.1", 0)) as bound, grpc.insecure_channel(str(bound), NO_LIMITS) as channel:
+    with proxy.listening(Address("127.0.0.1", 0)) as bound, grpc.insecure_channel(str(bound), options) as channel:
         yield proxy, channel
 
 
 @contextlib.contextmanager
-def answering(depot, behavior):
+def answering(depot, behavior, options=NO_LIMITS):
     """Channels to a server of bytes: a direct one, and one through the proxy."""
 
     class Every(grpc.GenericRpcHandler):
@@ -40,7 +42,7 @@ def answering(depot, behavior):
     address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     server.start()
     try:
-        with grpc.insecure_channel(address, NO_LIMITS) as direct, proxied(depot, address) as (proxy, channel):
+        with grpc.insecure_channel(address, options) as direct, proxied(depot, address, options) as (proxy, channel):
             yield direct, channel, proxy
     finally:
         server.stop(0)
@@ -164,6 +166,30 @@ def test_a_cancelled_upload_does_not_pass_for_a_finished_one(depot, monkeypatch)
             outbox.put(None)
     # More than half would without the proxy's pause, which a busy machine can still outlast.
     assert done_writing.call_count < 5 and ("Up", "CANCELLED") in statuses(proxy)
+
+
+@pytest.mark.parametrize("method", ["One", "Down"])
+def test_a_clients_retry_policy_still_works(depot, method):
+    """A client retries only if the failure came before any headers, so the proxy must send none of its own."""
+    attempts = itertools.count(1)
+    policy = {
+        "maxAttempts": 2,
+        "initialBackoff": "0.05s",
+        "maxBackoff": "0.05s",
+        "backoffMultiplier": 1,
+        "retryableStatusCodes": ["ABORTED"],
+    }
+    config = json.dumps({"methodConfig": [{"name": [{}], "retryPolicy": policy}]})
+
+    def behavior(requests, context):
+        request = next(requests)
+        if next(attempts) % 2:
+            context.abort(grpc.StatusCode.ABORTED, "again")
+        yield request
+
+    with answering(depot, behavior, [("grpc.service_config", config)]) as (direct, channel, _):
+        for each in [direct, channel] * 3:
+            assert each.unary_unary(f"/depot.Depot/{method}")(b"x", timeout=10) == b"x"
 
 
 def test_a_server_that_is_down_and_then_starts(depot):
