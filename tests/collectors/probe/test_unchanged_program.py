@@ -39,7 +39,7 @@ EDITS = [
     'other = Order(tags=m.tags, fees=m.fees, items=m.items, address=m.address)', 'Order(nope=1)', 'Order(1)', 'm.created.FromSeconds(1)',
     'pickle.dumps(m.address)', 'm = copy.deepcopy(m)', 'type(m.tags).__name__', 'del m.id', 'Order.FromString("text")',
     'json_format.ParseDict({"tags": ["j"]}, m) is m', 'text_format.MergeLines(iter(["gift: true"]), m) is m', 'm.ListFields()[:0]',
-    'list(reversed(m.fees))', 'list(reversed(m.depots))', 'list(reversed(m.tags))', 'm.tags * 2', 'm.tags + m.tags', '"%s" % m.fees',
+    'list(reversed(m.fees))', 'list(reversed(m.depots))', 'list(reversed(m.tags))', 'm.tags * 2', 'm.tags + m.tags', 'len("%s" % m.fees)',
     'isinstance(m.fees, collections.abc.Sequence)', 'm.tags.pop(9)', 'm.cents = True', 'Order(cents=True)', 'm.history.append(True)',
     '[name for name in dir(m) if name[0] != "_"]', 'm.tags.extend(each for each in "ab")', 'm.tags[0:1] = iter("x")',
     'Order(items=({"sku": each} for each in "ab"))', 'pickle.loads(pickle.dumps(Order.FromString))(b"")', 'copy.deepcopy(m.tags)',
