@@ -36,7 +36,7 @@ def describe(pair: Pair) -> Json:
     function = pair.writer.function
     return {
         "message": pair.message_name,
-        "record": " | ".join(each.__name__ for each in pair.records) or pair.reader.function.own_name,
+        "record": " | ".join(each.__name__ for each in pair.records) or "(unknown)",
         "to_proto": function.title,
         "from_proto": pair.reader.function.title,
         "audited": True,

@@ -68,6 +68,7 @@ class Half:
     record_parameter: str
     hints: dict[str, Any] = field(default_factory=dict)
     arguments: dict[str, Any] = field(default_factory=dict)  # the others, as the tests gave them
+    defaulted: set[str] = field(default_factory=set)  # those that some test left at their default, or gave None
     wires: list[bytes] = field(default_factory=list)  # valid messages
     examples: list[Any] = field(default_factory=list)  # valid records
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 WRITER, READER = "writer", "reader"
 
@@ -18,6 +19,9 @@ _PREPOSITIONS = _TOWARDS | {"from"}
 _FILLERS = frozenset(
     ("from", "of", "for", "convert", "build", "make", "init", "domain", "model", "record", "entity", "native", "python")
 )
+_OTHER_FORMATS = frozenset(
+    ("bytes", "dict", "dictionary", "file", "json", "list", "path", "row", "str", "string", "text", "tuple", "yaml")
+)
 # A function named so takes a message in order to act on it, whatever it returns.
 _ACTIONS = frozenset(
     (
@@ -32,11 +36,13 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"pb2|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+", name)]
 
 
+@cache
 def stem(name: str) -> frozenset[str]:
     """What is left of a name without the words that tell a direction."""
     return frozenset(words(name)) - _WIRE_WORDS - _VERBS.keys() - _TOWARDS - _FILLERS
 
 
+@cache
 def direction(name: str) -> str:
     """For a qualified name. Empty if it tells none."""
     found = words(name)
@@ -50,8 +56,17 @@ def direction(name: str) -> str:
     return verbs[0] if verbs else WRITER if found[-1:] in (["proto"], ["protobuf"], ["pb"]) else ""
 
 
+def mirrored_direction(name: str) -> str:
+    """For a project's own word for its messages, as in `to_idl` and `from_idl`. It takes other evidence too."""
+    first, *rest = words(name.rpartition(".")[2]) or [""]
+    if not rest or not _OTHER_FORMATS.isdisjoint(rest):
+        return ""
+    return WRITER if first in _TOWARDS else READER if first == "from" else ""
+
+
+@cache
 def says_it_converts(name: str) -> bool:
-    return bool(direction(name)) or not (_PREPOSITIONS | {"convert"}).isdisjoint(words(name))
+    return bool(direction(name)) or not (_PREPOSITIONS | {"convert", "copy"}).isdisjoint(words(name))
 
 
 def says_it_acts(name: str) -> bool:

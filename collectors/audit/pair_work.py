@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
@@ -41,7 +42,9 @@ class PairWork:
     def run(self, modules: list[ModuleType], seen: list[sightings.Entry]) -> None:
         functions = [function for module in modules for function in functions_of(module)]
         halves = watched_halves((each for each in seen if isinstance(each, sightings.Sighting)), functions)
-        halves += [half for function in functions for half in halves_of(function)]
+        for function in functions:
+            with suppress(Exception):  # an annotation can be any object, and is then no converter's
+                halves += halves_of(function)
         self._effects = {
             (each.module, each.function): each.effect for each in seen if isinstance(each, sightings.SideEffect)
         }

@@ -7,13 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from protocov.collectors.audit import names
-from protocov.collectors.audit.halves import CONSTRUCTOR, METHOD, Half, built_class, classes_in
+from protocov.collectors.audit.halves import METHOD, Half
+from protocov.collectors.audit.matching import common_message, same_stem, says_it_converts
 from protocov.collectors.audit.names import READER, WRITER
-from protocov.collectors.audit.scan import is_protocol, messages_named_in
 from protocov.collectors.message_classes import storage_class
-
-# Too many functions take or return these for the types alone to make a pair.
-_COMMON_TYPES = frozenset((str, bytes, int, float, bool, list, set, tuple))
 
 
 @dataclass(eq=False)
@@ -44,7 +41,7 @@ def pairs_among(halves: Iterable[Half]) -> list[Pair]:
         for writer in usable
         if writer.role == WRITER
         for reader in readers
-        if (message := _common_message(writer, reader))
+        if (message := common_message(writer, reader))
     ]
     by_message: dict[Any, list[Pair]] = {}
     for pair in candidates:
@@ -60,6 +57,7 @@ def _merged(halves: Iterable[Half]) -> list[Half]:
         key = (half.function, half.role, half.descriptor, half.message_parameter, half.record_parameter)
         known = merged.setdefault((*key, half.class_arguments), half)
         if known is not half:
+            known.defaulted |= half.defaulted
             known.records |= half.records
             known.wires = [*known.wires, *half.wires]
             known.examples = [*known.examples, *half.examples]
@@ -69,80 +67,14 @@ def _merged(halves: Iterable[Half]) -> list[Half]:
     return [half for half in merged.values() if half.message or (half.function, half.role) not in typed]
 
 
-def _common_message(writer: Half, reader: Half) -> Any:
-    """The class of the message that the two convert, or None if they are no pair."""
-    if writer.message and reader.message and writer.descriptor is not reader.descriptor:
-        return None
-    if writer.function == reader.function or (writer.records and reader.records and not _overlap(writer, reader)):
-        return None
-    if _wants_an_object(writer) and any(each.__module__ == "builtins" for each in reader.records):
-        return None
-    are_named = names.direction(writer.function.name) != READER and names.direction(reader.function.name) != WRITER
-    are_named = are_named and all(map(_says_it_converts, (writer, reader)))
-    if writer.message and reader.message:
-        are_typed = writer.records and reader.records and not reader.records <= _COMMON_TYPES
-        is_close = writer.function.module == reader.function.module or _same_stem(writer, reader)
-        return built_class(reader.message) if are_typed or (are_named and is_close) else None
-    if not (are_named and _same_stem(writer, reader)) or _are_methods_of_strangers(writer, reader):
-        return None
-    named = [] if writer.message else [storage_class(each) for each in messages_named_in(writer.function)]
-    if reader.message and named and storage_class(reader.message) not in named:
-        return None
-    return built_class(reader.message or writer.message or _likeliest_message(writer, reader))
-
-
-def _are_methods_of_strangers(writer: Half, reader: Half) -> bool:
-    """A record's own `to_proto` does not go with the `from_proto` of another class."""
-    ours, theirs = writer.function.owner, reader.function.owner
-    return bool(
-        ours and theirs and ours in writer.records and not (issubclass(ours, theirs) or issubclass(theirs, ours))
-    )
-
-
-def _wants_an_object(writer: Half) -> bool:
-    """Its annotation has a protocol, which no tuple or dict follows."""
-    return any(map(is_protocol, classes_in(writer.hints.get(writer.record_parameter, Any))))
-
-
-def _says_it_converts(half: Half) -> bool:
-    return names.says_it_converts(half.function.name) or half.function.binding == CONSTRUCTOR
-
-
-def _overlap(writer: Half, reader: Half) -> bool:
-    """By inheritance, or as a dict is a Mapping. A TypedDict cannot be asked, and is a dict."""
-    ours, theirs = ([dict if dict in each.__mro__ else each for each in half.records] for half in (writer, reader))
-    return any(issubclass(one, other) or issubclass(other, one) for one in ours for other in theirs)
-
-
-def _same_stem(writer: Half, reader: Half) -> bool:
-    implied = {word for half in (writer, reader) if half.message for word in names.words(half.descriptor.name)}
-    implied |= {word for cls in writer.records & reader.records for word in names.words(cls.__name__)}
-    ours, theirs = (names.stem(half.function.name) - implied for half in (writer, reader))
-    # A bare `to_proto` says nothing of what it converts, so only its neighbour can be its other half.
-    is_told = bool(implied and writer.message and reader.message) or bool(ours) or bool(writer.records & reader.records)
-    is_told = is_told or bool(names.stem(writer.function.name) & names.stem(reader.function.name))
-    return ours == theirs and (is_told or writer.function.module == reader.function.module)
-
-
-def _likeliest_message(writer: Half, reader: Half) -> Any:
-    """Of those that the writer's code names: the one that it is named for, or whose fields the reader uses."""
-
-    def likelihood(cls: Any) -> tuple[bool, int]:
-        descriptor = storage_class(cls).DESCRIPTOR
-        is_namesake = names.stem(descriptor.name) == names.stem(writer.function.name)
-        return is_namesake, len(reader.function.names_used.intersection(descriptor.fields_by_name))
-
-    return max(messages_named_in(writer.function), key=likelihood, default=None)
-
-
 def _likeness(pair: Pair) -> tuple[Any, ...]:
     writer, reader = pair.writer.function, pair.reader.function
     ours, theirs = names.stem(writer.name), names.stem(reader.name)
     required = sum(each.default is each.empty for half in (pair.writer, pair.reader) for each in half.others())
     return (
         bool(pair.writer.records and pair.reader.records) or writer.binding != METHOD or not required,
-        _same_stem(pair.writer, pair.reader),
-        _says_it_converts(pair.writer) + _says_it_converts(pair.reader),
+        same_stem(pair.writer, pair.reader),
+        says_it_converts(pair.writer) + says_it_converts(pair.reader),
         writer.module == reader.module,
         writer.owner is reader.owner,
         -len(ours ^ theirs),
@@ -158,7 +90,7 @@ def _best(rivals: list[Pair]) -> Iterator[Pair]:
     for pair in sorted(rivals, key=_likeness, reverse=True):
         halves = (pair.writer, pair.reader)
         keys = {(half.function, half.role, half.class_arguments) for half in halves}
-        is_twin = _same_stem(*halves) and all(map(_says_it_converts, halves))
+        is_twin = same_stem(*halves) and all(map(says_it_converts, halves))
         if keys.isdisjoint(taken) or (is_twin and not keys <= taken):
             taken |= keys
             yield pair

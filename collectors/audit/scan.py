@@ -35,6 +35,9 @@ def halves_of(function: Function) -> Iterator[Half]:
     result = function.owner if function.binding == CONSTRUCTOR else hints.get("return", Any)
     taken = {each.name: found for each in function.parameters if (found := _messages(hints.get(each.name, Any)))}
     returned, direction = _messages(result), names.direction(function.name)
+    required = [each for each in function.parameters if each.default is each.empty]
+    if function.binding == CONSTRUCTOR and len(required) > 1:  # the message is then only a part of the object
+        return
     if len(taken) > 1 or (taken and returned and returned != next(iter(taken.values()))):
         return
     for parameter, messages in taken.items():
@@ -43,8 +46,8 @@ def halves_of(function: Function) -> Iterator[Half]:
     if not taken:
         for message in returned:
             yield from _writers(function, hints, message, "")
-    if not (taken or returned) and direction and _SERIALIZING.isdisjoint(function.names_used):
-        yield from _named(function, hints, result, direction)
+    if not (taken or returned) and _SERIALIZING.isdisjoint(function.names_used):
+        yield from _named(function, hints, result, direction or names.mirrored_direction(function.name))
 
 
 def hints_of(function: Function) -> dict[str, Any]:
@@ -82,12 +85,13 @@ def _taking(
 ) -> Iterator[Half]:
     returns_nothing = not classes_in(result) or bool(_messages(result))
     if returns_nothing or (result is Any and direction == WRITER):
-        if direction != READER:
+        # Many functions take a record and a message, and only the name tells one that fills the message.
+        if direction != READER and names.says_it_converts(function.name):
             yield from _writers(function, hints, message, parameter)
         if direction == READER and not _messages(result):
             yield from _filling_readers(function, hints, message, parameter)
     elif not _holds_messages(result):
-        yield _reader(function, hints, message, parameter, result)
+        yield from _readers(function, hints, message, parameter, result)
 
 
 def _named(function: Function, hints: dict[str, Any], result: Any, direction: str) -> Iterator[Half]:
@@ -96,7 +100,7 @@ def _named(function: Function, hints: dict[str, Any], result: Any, direction: st
     unknown = [name for name in required if not record_classes(hints.get(name, Any))]
     if direction == READER and unknown:
         parameter = next((name for name in unknown if names.is_message_like(name)), unknown[0])
-        yield _reader(function, hints, None, parameter, result)
+        yield from _readers(function, hints, None, parameter, result)
     elif direction == WRITER:
         if result is Any and _returns_something(function):
             yield from _writers(function, hints, None, "")
@@ -105,19 +109,16 @@ def _named(function: Function, hints: dict[str, Any], result: Any, direction: st
             yield from _writers(function, hints, None, parameter)
 
 
-def _reader(function: Function, hints: dict[str, Any], message: Any, parameter: str, result: Any) -> Half:
+def _readers(function: Function, hints: dict[str, Any], message: Any, parameter: str, result: Any) -> Iterator[Half]:
     if result is Any and function.binding == METHOD and not _returns_something(function):
-        return next(_filling_readers(function, hints, message, parameter))
-    return Half(function, READER, message, record_classes(result), parameter, "", hints)
+        yield from _filling_readers(function, hints, message, parameter)
+    else:
+        yield Half(function, READER, message, record_classes(result), parameter, "", hints)
 
 
 def _filling_readers(function: Function, hints: dict[str, Any], message: Any, parameter: str) -> Iterator[Half]:
-    for each in function.parameters:
-        if (
-            each.name != parameter
-            and each.default is each.empty
-            and (records := record_classes(hints.get(each.name, Any)))
-        ):
+    for each in record_parameters(function, parameter):
+        if records := record_classes(hints.get(each.name, Any)):
             yield Half(function, READER, message, records, parameter, each.name, hints)
 
 

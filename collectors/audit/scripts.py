@@ -1,9 +1,10 @@
-"""Writes the lines that show a finding without protocov, and the test that keeps a pair as good as it is."""
+"""Writes the lines that show a finding without protocov, and the two functions that the audit calls."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 
+from protocov.collectors.audit.call_source import statements
 from protocov.collectors.audit.pairing import Pair
 from protocov.collectors.audit.source import Source
 from protocov.collectors.roundtrip.ledger import Entry
@@ -12,15 +13,15 @@ from protocov.collectors.roundtrip.search import Search
 
 def converter_source(pair: Pair, source: Source) -> list[str]:
     """Defines `write` and `read`."""
-    writing = [*source.statements(pair.writer, "record", "message"), "return message"]
-    reading = [*source.statements(pair.reader, "message", "record"), "return record"]
+    writing = [*statements(source, pair.writer, "record", "message"), "return message"]
+    reading = [*statements(source, pair.reader, "message", "record"), "return record"]
     return ["def write(record):", *_body(writing), "", "def read(message):", *_body(reading)]
 
 
-def _body(statements: list[str]) -> list[str]:
-    if len(statements) == 2:
-        statements = [f"return {statements[0].partition(' = ')[2]}"]
-    return [f"    {line}" for line in statements]
+def _body(lines: list[str]) -> list[str]:
+    if len(lines) == 2:
+        lines = [f"return {lines[0].partition(' = ')[2]}"]
+    return [f"    {line}" for line in lines]
 
 
 def script(pair: Pair, search: Search, entry: Entry) -> str:
@@ -28,15 +29,15 @@ def script(pair: Pair, search: Search, entry: Entry) -> str:
     source = Source()
     with suppress(Exception):
         if entry.draft:
-            lines = [f"sent = {source.value(entry.draft)}", *source.statements(pair.writer, "sent", "message")]
-            lines += source.statements(pair.reader, "message", "back")
+            lines = [f"sent = {source.value(entry.draft)}", *statements(source, pair.writer, "sent", "message")]
+            lines += statements(source, pair.reader, "message", "back")
             has_repr = any("__repr__" in vars(each) for each in entry.draft.shape.cls.__mro__[:-1])
             shown = "repr({})" if has_repr else "vars({})"
         else:
             lines = [f"sent = {source.message(pair.message, search.converter.message_of(entry.sample or {}))}"]
             lines += [
-                *source.statements(pair.reader, "sent", "record"),
-                *source.statements(pair.writer, "record", "back"),
+                *statements(source, pair.reader, "sent", "record"),
+                *statements(source, pair.writer, "record", "back"),
             ]
             shown = "{}"
         lines.append(f'print("sent:", {shown.format("sent")}, "back:", {shown.format("back")}, sep="\\n")')

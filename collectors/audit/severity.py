@@ -66,6 +66,8 @@ class Judge:
         classes = [_class_of(value) for value in held or ()] or [
             cls for each in places for cls in classes_in(each.hint)
         ]
+        if kind in _KINDS_OF_ORDER and any(map(_has_set, held or ())):
+            return False
         classes += [type(part) for value in held or () if isinstance(value, Collection) for part in parts(value)]
         return _could_hold(entry, slot, classes)
 
@@ -131,6 +133,12 @@ def _could_hold(entry: Entry, slot: Slot, classes: list[Any]) -> bool:
         # A count of milliseconds or a date has no room for the rest. The record's side checks what they do hold.
         return not any(each in (int, float, datetime.date) for each in classes)
     return True
+
+
+def _has_set(value: Any) -> bool:
+    if isinstance(value, Collection):
+        return value.cls in (set, frozenset) or any(map(_has_set, value.items))
+    return type(value) is tuple and any(map(_has_set, value))  # a dict's entry
 
 
 def _class_of(value: Any) -> type:

@@ -1,7 +1,4 @@
-"""Writes calls and values as Python source.
-
-The audit runs this very source, so a script or a test made of it does what the audit did.
-"""
+"""Writes classes and values as Python source, and keeps the imports that they need."""
 
 from __future__ import annotations
 
@@ -20,12 +17,10 @@ from typing import Any
 
 from google.protobuf import text_format
 
-from protocov.collectors.audit.halves import CONSTRUCTOR, METHOD, PROPERTY, Half, classes_in, resolve
+from protocov.collectors.audit.halves import resolve
 from protocov.collectors.audit.import_lines import import_lines
-from protocov.collectors.audit.names import WRITER
 from protocov.collectors.message_classes import BUILDER, GENERATED, PROTO_PLUS, STOCK, kind_of, storage_of
 from protocov.collectors.roundtrip.drafts import Collection, Draft, Drafting, build, is_empty
-from protocov.collectors.roundtrip.hints import arms_of, container_of
 
 _VARIABLES = ("record", "message", "sent", "back", "write", "read", "RoundTrip")
 # The repr of these is source, given this import.
@@ -122,55 +117,6 @@ class Source:
         namespace: dict[str, Any] = {}
         exec("\n".join(self.import_lines()), namespace)
         return namespace
-
-    def statements(self, half: Half, given: str, result: str) -> list[str]:
-        """Those that convert the variable `given` into the variable `result`."""
-        record, message = (given, result) if half.role == WRITER else (result, given)
-        is_builder = kind_of(half.message) == BUILDER
-        passed = f"{message}.to_builder()" if is_builder and half.role != WRITER else message
-        call = self._call(half, {half.record_parameter: record, half.message_parameter: passed})
-        if not half.fills:
-            return [f"{result} = {call}"]
-        blank = self.cls(half.message if half.role == WRITER else next(iter(half.records)))
-        return [
-            f"{result} = {blank}()",
-            call,
-            *([f"{result} = {result}.build_partial()"] if is_builder and half.role == WRITER else []),
-        ]
-
-    def _call(self, half: Half, given: dict[str, str]) -> str:
-        function, written, is_positional = half.function, [], True
-        for each in function.parameters:
-            if each.name in given:
-                text = given[each.name]
-            elif each.default is not each.empty:  # a value that a test happened to give could change what is carried
-                is_positional = False
-                continue
-            elif type(None) in arms_of(half.hints.get(each.name, Any)):
-                text = "None"
-            elif each.name in half.arguments:
-                text = self.argument(half.arguments[each.name])
-            else:
-                text = self._invented(half, each.name)
-            written.append(text if is_positional and each.kind is not each.KEYWORD_ONLY else f"{each.name}={text}")
-        if function.binding in (METHOD, PROPERTY):
-            member = f"{written.pop(0)}.{function.own_name}"
-            return member if function.binding == PROPERTY else f"{member}({', '.join(written)})"
-        name = function.name.removesuffix(".__init__") if function.binding == CONSTRUCTOR else function.name
-        return f"{self.name(function.module, name)}({', '.join(written)})"
-
-    def _invented(self, half: Half, parameter: str) -> str:
-        for cls in classes_in(half.hints.get(parameter, Any)):
-            if container := container_of(cls):
-                return repr(container())
-            if cls in (str, bytes, int, float, bool):
-                return repr(cls())
-            if isinstance(cls, enum.EnumType) and len(cls):
-                return self.value(next(iter(cls)))
-            shape = Drafting(None).shape(cls)
-            if shape and shape.make is cls and not any(each.required for each in shape.attributes.values()):
-                return f"{self.cls(cls)}()"
-        raise CannotCall(f"{half.function.name} needs `{parameter}`, which only a test that calls it could supply")
 
     def _record(self, draft: Draft) -> str:
         shape = draft.shape

@@ -69,7 +69,7 @@ class Supervisor:
         plan_file.write_text(json.dumps(dataclasses.asdict(self._plan)), encoding="utf-8")
         # Without a session nothing is measured, so invented input adds nothing to the tests' coverage.
         environment = {**os.environ, **lent_environment(), journal.SESSION_VARIABLE: "", "PYTHONHASHSEED": "0"}
-        command = [self._python, "-B", "-m", "protocov.collectors.audit.worker", str(plan_file)]
+        command = [self._python, "-B", "-P", "-m", "protocov.collectors.audit.worker", str(plan_file)]
         self._module = self._key = ""
         try:
             worker = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE)

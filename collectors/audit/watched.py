@@ -49,22 +49,30 @@ def _halves(sighting: Sighting, function: Function, message: Any) -> Iterator[Ha
         function = replace(function, owner=cls, module=cls.__module__, name=f"{cls.__qualname__}.{function.own_name}")
     hints, wires = hints_of(function), [sighting.wire] if sighting.wire else []
 
+    defaulted = {each.name for each in function.parameters if _is_default(values.get(each.name), each.default)}
+
     def half(role: str, record: str, cls: Any) -> Half:
         arguments = {name: value for name, value in values.items() if name != record}
         examples = [values[record]] if role == WRITER and record in values else []
         records = frozenset([cls] if isinstance(cls, type) else ())
-        return Half(function, role, message, records, sighting.parameter, record, hints, arguments, wires, examples)
+        parameters = sighting.parameter, record
+        return Half(function, role, message, records, *parameters, hints, arguments, defaulted, wires, examples)
 
     if sighting.is_filled or not sighting.parameter:
         for each in record_parameters(function, sighting.parameter):
             if sighting.types.get(each.name, _NONE) != _NONE and function.binding != CONSTRUCTOR:
                 yield half(WRITER, each.name, resolve(*sighting.types[each.name]))
     elif function.binding == CONSTRUCTOR:
-        yield half(READER, "", function.owner)
+        if sum(each.default is each.empty for each in function.parameters) <= 1:
+            yield half(READER, "", function.owner)
     elif sighting.result != _NONE:
         yield half(READER, "", resolve(*sighting.result))
     elif function.binding == METHOD and names.direction(function.name) == READER:
         yield half(READER, first, function.owner)
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return value is None or value is default or (type(value) is type(default) and repr(value) == repr(default))
 
 
 def _message_class(sighting: Sighting) -> Any:

@@ -31,6 +31,7 @@ class Converter:
         self._to_proto = to_proto
         self._from_proto = from_proto
         self._reported: set[int] = set()
+        self.may_reject = False  # by returning None, or a message of another type
         self.record_type: type | None = None
 
     def record_of(self, plain: Plain) -> Any:
@@ -59,7 +60,8 @@ class Converter:
         result = self._to_proto(record)
         data = storage_of(result)
         if data is None or data.DESCRIPTOR.full_name != self._root.descriptor.full_name:
-            raise SetupError(f"to_proto must return a {self._root.descriptor.full_name}, not {type(result).__name__}.")
+            error = TypeError if self.may_reject else SetupError
+            raise error(f"to_proto must return a {self._root.descriptor.full_name}, not {type(result).__name__}.")
         wire: bytes = data.SerializePartialToString()
         # Only what the converter wrote counts as having crossed the wire. The engine's own samples do not.
         if journal.folder and hash(wire) not in self._reported:

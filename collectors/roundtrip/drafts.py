@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
 from protocov.collectors.roundtrip.plain import shorten, show_value
@@ -19,7 +19,7 @@ _LARGEST_FLOAT32 = 3.4e38
 
 @dataclass
 class Draft:
-    shape: Shape
+    shape: Shape = field(repr=False)
     values: dict[str, Any]
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
 
 from protocov.collectors.roundtrip.guesses import Guesses
+from protocov.collectors.roundtrip.message_lists import MessageLists
 from protocov.collectors.roundtrip.plain import Plain, elements
 from protocov.collectors.roundtrip.repairs import repaired
 from protocov.collectors.roundtrip.spots import Spot
@@ -39,9 +40,10 @@ class ExampleSide:
                     self._open(slot)
                 else:
                     self._vary(slot)
+        lists = MessageLists(self.variations, self._survivors, self._particular)
         for node, spots in self._spots.items():
             if spots and node.above and (node.above.is_list or node.above.is_map):
-                self._vary_length(node.above, spots[0])
+                lists.vary(node.above, spots, self._spots[node.above.node])
 
     def _vary(self, slot: Slot) -> None:
         sampler, variations = self.sampler, self.variations
@@ -165,45 +167,6 @@ class ExampleSide:
             plain = repaired(guesses, next(spots[0].having(slot, first).children(slot)), _MOST_REPAIRS)
             if plain is not None and (fate := self._anywhere(spots, slot, self.sampler.holding(slot, [plain]))):
                 yield fate
-
-    def _vary_length(self, slot: Slot, spot: Spot) -> None:
-        """Several distinct elements, out of order, and then a repeat."""
-        sampler, variations = self.sampler, self.variations
-        distinct: list[Plain] = []
-        expected = set(self._particular)  # with those that differ in an element that is sent alone
-        for candidate in self._distinct_from(spot):
-            fate = variations.send(candidate.alone().outer(), slot)
-            if fate and not fate.differences and candidate.plain not in distinct:
-                distinct.append(candidate.plain)
-                expected.update(each.slot for each in fate.trial.differences)
-            if len(distinct) == 3:
-                break
-        wholes = [each.plain[slot.name] for each in self._spots[slot.node] if len(each.plain.get(slot.name, ())) > 1]
-        if len(distinct) > 1:
-            wholes.insert(0, sampler.holding(slot, distinct))
-        if distinct and slot.is_list:
-            wholes.append(sampler.holding(slot, [*distinct[:2], distinct[0]]))
-        for at, value in enumerate(wholes):
-            fate = variations.beside([spot.outer(), *self._spots[slot.node]], slot, value)
-            variations.settle(slot, fate)
-            is_invented = at == 0 and len(distinct) > 1
-            for each in fate.trial.differences if fate and is_invented else ():
-                if fate and slot in each.slot.holders and each.slot not in expected:
-                    variations.report(fate, each)
-
-    def _distinct_from(self, spot: Spot) -> Iterator[Spot]:
-        """Elements that differ in every field that could be their key."""
-        keys = [slot for slot in spot.node.slots.values() if self._could_be_key(spot, slot)]
-        for shift in (1, 0, 2) if keys else ():
-            varied = spot
-            for slot in keys:
-                varied = varied.having(slot, self._survivors[slot][shift % len(self._survivors[slot])])
-            yield varied
-        yield from islice(self._spots[spot.node], 0 if keys else None)
-
-    def _could_be_key(self, spot: Spot, slot: Slot) -> bool:
-        is_rival = bool(slot.oneof) and slot.name not in spot.plain
-        return len(self._survivors.get(slot, ())) > 1 and not is_rival
 
 
 def _most_varied(spots: list[Spot]) -> list[Spot]:

@@ -22,6 +22,7 @@ class Observations:
         self.carrier: dict[Owner, Slot] = {}  # the field that was set for that
         self.types: dict[Owner, dict[type, Any]] = {}  # a value for each arm of a union
         self.held: dict[str, set[Shape]] = {}  # by a message's full name, the records that were made of it
+        self._beside: dict[tuple[Owner, type], Draft] = {}  # the record that each value of `types` is from
         self._made: set[tuple[Owner | None, Any]] = set()
         self.volatile: set[Owner] = set()  # a default such as `datetime.now` varies with no field behind it
 
@@ -64,8 +65,17 @@ class Observations:
         self._add(snapshot, cause)
 
     def was_made(self, owner: Owner | None, value: Any) -> bool:
-        """Whether `from_proto` has returned this enum member or flag, which then survives beside something."""
-        return isinstance(value, enum.Enum | bool) and (owner, value) in self._made
+        """Whether `from_proto` has returned this very value, whose fate the message's side has then seen."""
+        if isinstance(value, enum.Enum | bool):
+            return (owner, value) in self._made
+        known = self.types.get(owner, {}).get(_class_of(value)) if owner else None
+        # Not by `==`, for which the same instant in another zone is the same.
+        return known is not None and repr(known) == repr(value)
+
+    def context(self, owner: Owner, value: Any) -> Draft | None:
+        """A record in which the attribute is in use has what goes with it: its tag, and no rival arm of a oneof."""
+        is_union = owner in self.varied and len(self.types.get(owner, ())) > 1
+        return (self._beside.get((owner, _class_of(value))) if is_union else None) or self.varied.get(owner)
 
     def _add_volatile(self, owner: Owner | None) -> None:
         if owner:
@@ -89,7 +99,12 @@ class Observations:
                 if isinstance(each, enum.Enum | bool):
                     self._made.add((owner, each))
                 seen = self.types.setdefault(owner, {})
-                kind = each.shape.cls if isinstance(each, Draft) else type(each)
+                kind = _class_of(each)
                 if kind not in seen or (is_empty(seen[kind]) and not is_empty(each)):
                     seen[kind] = each
+                    self._beside[owner, kind] = draft
                 self._add(each, cause)
+
+
+def _class_of(value: Any) -> type:
+    return value.shape.cls if isinstance(value, Draft) else type(value)

@@ -70,8 +70,6 @@ class RecordValues:
             if shape in self.seen.smallest and name not in base.values:
                 continue  # a parameter that cannot be read back is no attribute
             self.reached[owner] = here
-            # A record in which the attribute is in use has what goes with it, and no rival arm of a oneof.
-            context = self.seen.varied.get(owner, base)
             observed = list(self.seen.types.get(owner, {}).values()) if owner in self.seen.varied else []
             values = list(self._values(attribute.hint, here, observed, True))
             if not values:
@@ -79,7 +77,7 @@ class RecordValues:
             if observed and self.carrier_of and (carrier := self.carrier_of(here, owner)):
                 values += [(each, here, None) for each in self._awkward(attribute.hint, here, observed, carrier)]
             for value, inner_path, inner_owner in values:
-                others = base if value is None else context
+                others = base if value is None else self.seen.context(owner, value) or base
                 yield Draft(shape, {**others.values, name: value}), inner_path, inner_owner or owner
 
     def base(self, shape: Shape, within: tuple[Shape, ...] = ()) -> Draft:

@@ -64,6 +64,7 @@ class Search:
             Edits(records).search_from(messages)
 
     def from_valid(self, messages: list[Plain], records: list[Any], side: ValidRecords | None) -> None:
+        self.converter.may_reject = True
         for message in messages:
             self.guesses.learn(self.tree.root, message)
         ExampleSide(Variations(self.trials, side.seen if side else None), self.guesses).search(messages)
@@ -72,6 +73,7 @@ class Search:
 
     def valid_messages(self, watched: list[Plain], side: ValidRecords, shapes: list[Shape]) -> list[Plain]:
         """Of those that were seen or can be made from records, each that shows something new. Or else a guess."""
+        self.converter.may_reject = True
         root, found = self.tree.root, [each for each in watched if self._accepts(each)]
         features = {slot for each in found for slot, _ in leaves(root, each)}
         for invented in side.invented_messages(shapes):

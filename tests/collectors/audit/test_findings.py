@@ -19,6 +19,7 @@ message Ticket { string id = 1; string price = 2; string day = 3; string zone = 
 message Visit { string guest = 1; google.protobuf.Timestamp sent = 2; string trace = 3; string etag = 4; optional int32 party = 5; }
 message Meal { Diet diet = 1; float weight = 2; repeated string tags = 3; string old_cook = 4; string cook = 5; }
 message Event { oneof what { string birth = 1; string sale = 2; } }
+message Reading { enum Kind { NUMBER = 0; TEXT = 1; } Kind kind = 1; int32 number = 2; string text = 3; }
 message Gate { string code = 1; Pet guard = 2; }
 """
 PET = """
@@ -52,6 +53,21 @@ STYLES = {
 
     def from_pb(self, pb):
         self.name, self.age, self.colour = pb.name, pb.age, pb.colour
+    """,
+    "own_word": """
+    def to_idl(self):
+        return zoo_pb2.Pet(name=self.name, age=self.age)
+
+    @classmethod
+    def from_idl(cls, given):
+        return cls(given.name, given.age, given.colour)
+
+    def to_dict(self):
+        return {"name": zoo_pb2.Pet(name=self.name).name}
+
+    @classmethod
+    def from_dict(cls, given):
+        return cls(given.name)
     """,
     "codec": """
 if typing.TYPE_CHECKING:
@@ -181,8 +197,21 @@ def birth_to_proto(birth: Birth) -> zoo_pb2.Event:
 def birth_from_proto(m: zoo_pb2.Event) -> Birth:
     return Birth(m.birth)
 
-def gate_to_proto(code: str) -> zoo_pb2.Gate:
-    return zoo_pb2.Gate(code=code)
+def gate_to_proto(code: str) -> zoo_pb2.Gate | None:
+    return zoo_pb2.Gate(code=code) if code else None
+
+@dataclasses.dataclass
+class Reading:
+    is_text: bool
+    value: str | int
+
+def reading_to_proto(reading: Reading) -> zoo_pb2.Reading:
+    if reading.is_text:
+        return zoo_pb2.Reading(kind="TEXT", text=str(reading.value))
+    return zoo_pb2.Reading(kind="NUMBER", number=len(reading.value) if type(reading.value) is str else reading.value)
+
+def reading_from_proto(m: zoo_pb2.Reading) -> Reading:
+    return Reading(True, m.text) if m.kind == m.TEXT else Reading(False, m.number)
 
 def gate_from_proto(m: zoo_pb2.Gate) -> str:
     if m.HasField("guard"):
@@ -260,6 +289,10 @@ def test_what_the_record_has_no_room_for_is_a_note(zoo):
     assert "etag" not in zoo.output
 
 
+def test_a_payload_that_survives_under_its_own_tag_is_not_lost(zoo):
+    assert found(only(zoo, "zoo.cases:reading")) == {}
+
+
 def test_a_field_that_is_always_refused_is_undecided(zoo):
     outcomes = dict(only(zoo, "zoo.cases:gate").outcomes)
     assert (outcomes["zoo.Gate.code"], outcomes["zoo.Gate.guard"]) == ("survived", "undecided")
@@ -269,7 +302,7 @@ def test_a_field_that_is_always_refused_is_undecided(zoo):
 def test_the_written_tests_fail_on_the_losses_and_on_nothing_else(zoo):
     output = zoo.shell(*PYTEST, "--tb=no", "-rA", "test_trips.py", status=1).stdout
     passed = {line.split("::")[1] for line in output.splitlines() if line.startswith("PASSED")}
-    assert passed == {f"test_{name}_survives" for name in ("visit", "meal", "event", "gate")}
+    assert passed == {f"test_{name}_survives" for name in ("visit", "meal", "event", "gate", "reading")}
     assert output.count("FAILED") == len(STYLES) + 2
     assert "has something else in it" in zoo.error("audit", "--write-tests", "zoo.proto")
 

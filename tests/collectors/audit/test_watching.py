@@ -25,7 +25,7 @@ class Keys:
 def freeze(order, keys):
     return shop_pb2.Order(id=keys.check(order.key), cents=order.cents)
 
-def thaw(frozen, keys):
+def thaw(frozen, keys=None):
     return Order(keys.check(frozen.id), frozen.cents, frozen.note)
 
 def item_to_proto(item):
