@@ -58,7 +58,7 @@ class CheckoutModules:
     def _import_name(self, path: Path) -> str:
         """Goes by the modules beside it that were loaded, else by where the command's Python looked for modules."""
         nearest = [folder for folder in path.parents if folder.is_relative_to(self._root)]
-        known = [folder for folder in nearest if folder in self._known_roots or _is_src(folder)]
+        known = [folder for folder in nearest if folder in self._known_roots or _is_top_by_convention(folder)]
         # pytest puts each test's folder on the path, even inside a package.
         searched = [each for each in nearest if each in self._import_path and not (each / "__init__.py").exists()]
         folder = next((each for each in nearest if each in known or each in searched), None)
@@ -67,8 +67,10 @@ class CheckoutModules:
         return ".".join(path.relative_to(folder).with_suffix("").parts)
 
 
-def _is_src(folder: Path) -> bool:
-    return folder.name == "src" and not (folder / "__init__.py").exists()
+def _is_top_by_convention(folder: Path) -> bool:
+    """Where an installed project's packages lie, which no import path shows."""
+    builds = (folder / "pyproject.toml").exists() or (folder / "setup.py").exists()
+    return (builds or folder.name == "src") and not (folder / "__init__.py").exists()
 
 
 def _is_module_path(path: Path) -> bool:
