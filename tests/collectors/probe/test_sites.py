@@ -35,7 +35,7 @@ def build():
             Item(quantity=1),  # w:quantity
         ],
         depots={  # w:depots
-            name: {"zip": name}  # w:zip
+            name: Address(zip=name)  # w:zip
             for name in "ab"
         },
         tags=[],  # w:tags?
@@ -136,6 +136,10 @@ def build():
             },
         },
         size=Box.Size.SMALL,  # w:size
+        by_side={  # w:by_side
+            side: {"type_": side}  # w:type_
+            for side in ("left", "right")
+        },
     )
 
 def edit(box):

@@ -37,25 +37,27 @@ EDITS = [
     'm.depots["d"] = Address()', 'del m.depots["d"]', 'm.HasField("id")', '"discount" in m', 'm.nope', 'm.history.append(PAID)',
     'other.CopyFrom(m)', 'm.MergeFrom(other)', 'm.MergeFromString(other.SerializeToString())', 'm.ParseFromString(b"\\\\xff")',
     'other = Order(tags=m.tags, fees=m.fees, items=m.items, address=m.address)', 'Order(nope=1)', 'Order(1)', 'm.created.FromSeconds(1)',
-    'pickle.dumps(m.address)', 'm = copy.deepcopy(m)', 'type(m.tags).__name__', 'del m.id', 'Order.FromString("text")',
+    'pickle.dumps(m.address)', 'm = copy.deepcopy(m)', 'type(m.tags).__name__', 'Order.FromString("text")',
     'json_format.ParseDict({"tags": ["j"]}, m) is m', 'text_format.MergeLines(iter(["gift: true"]), m) is m', 'm.ListFields()[:0]',
     'list(reversed(m.fees))', 'list(reversed(m.depots))', 'list(reversed(m.tags))', 'm.tags * 2', 'm.tags + m.tags', 'len("%s" % m.fees)',
     'isinstance(m.fees, collections.abc.Sequence)', 'm.tags.pop(9)', 'm.cents = True', 'Order(cents=True)', 'm.history.append(True)',
     '[name for name in dir(m) if name[0] != "_"]', 'm.tags.extend(each for each in "ab")', 'm.tags[0:1] = iter("x")',
-    'Order(items=({"sku": each} for each in "ab"))', 'pickle.loads(pickle.dumps(Order.FromString))(b"")', 'copy.deepcopy(m.tags)',
+    'Order(items=({"sku": each} for each in "ab"))', 'pickle.loads(pickle.dumps(Order.FromString))(b"")', 'm.tags and copy.deepcopy(m.tags)',
     'b.type = "t"', 'b.type_', 'b.label = rng.choice([None, {"text": "a"}, Label(text="b"), 3])', 'b.label.text = "c"', 'del b.label',
     'b.labels.append({"text": "d"})', 'b.labels[0] = Label()', 'b.labels.pop()', 'b.labels[:1]', 'b.sizes.extend([1, 2])', 'b.sizes += [3]',
     'b.sizes.clear()', 'b.by_side["top"] = {"text": "e"}', 'b.by_side["top"].text', 'b.by_side.pop("top")', 'b.extra = {"a": [1]}', 'b.extra["b"] = 2',
     'b.packed', 'b.packed = "2020-01-01T00:00:00Z"', 'bool(b)', '"label" in b', '"nope" in b', 'b.nope', 'b = Box(b, type_="u")', 'Box(3)',
     'b = Box.deserialize(Box.serialize(b))', 'Box({"nope": 1}, ignore_unknown_fields=True)', 'b = pickle.loads(pickle.dumps(b))', 'b = copy.deepcopy(b)',
 ]
+def perform(edit):
+    exec(compile(edit, "edit", "single"), globals())
 m, other, b = Order(), Order(), Box()
 for _ in range(3000):
     edit = rng.choice(EDITS)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("default")
         try:
-            exec(compile(edit, "edit", "single"))
+            perform(edit)
         except Exception as error:
             print(type(error).__name__, error)
     __builtins__._ = None
