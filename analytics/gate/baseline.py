@@ -49,31 +49,28 @@ class Comparison:
         self._strict = strict
         self._names = Names(run)
         self._still_untested = 0  # of what the baseline accepts
-        self._known = {
-            (source, name)
-            for kind, source in list(accepted)
-            if kind in ("field", "tested")
-            for name in accepted[kind, source]
-        }
         self._unaccepted_methods: list[tuple[str, Method]] = []
+        self._known: set[tuple[str, str]] = set()  # the subjects that the baseline has heard of, with their sources
+        self._grown: set[tuple[str, str]] = set()  # the messages with a field that it has not
+        self._learn_listed_subjects()
         self._sort_methods()
-        # A message is known if any of its fields is, and has grown if any is not.
-        self._grown = set()
-        for message in run.messages():
-            key = (message.source.name, message.name)
-            are_known = [self._is_known(field) for field in message.fields]
-            if any(are_known):
-                self._known.add(key)
-            if not all(are_known):
-                self._grown.add(key)
-        self.violations = [each for message in run.messages() for each in self._field_violations(message)]
-        self.violations += [*new_debts(run, accepted), *self._method_violations()]
+        self._sort_messages()
+        self.violations = [
+            *(each for message in run.messages() for each in self._field_violations(message)),
+            *new_debts(run, accepted),
+            *self._method_violations(),
+        ]
 
     @property
     def slack(self) -> int:
         """How many of the accepted items no longer need to be."""
         accepted = self._accepted.count("field") + self._accepted.count("method")
         return accepted - self._still_untested + paid_debts(self._run, self._accepted)
+
+    def _learn_listed_subjects(self) -> None:
+        for (kind, source), names in self._accepted.items():
+            if kind in ("field", "tested"):
+                self._known.update((source, name) for name in names)
 
     def _sort_methods(self) -> None:
         """An accepted method shows that its subject is known. The others that never ran are judged later."""
@@ -87,6 +84,14 @@ class Comparison:
                 elif method.never_ran:
                     self._unaccepted_methods.append((name, method))
             self._known.update((source, _subject(owner, part)) for part in known_parts)
+
+    def _sort_messages(self) -> None:
+        for message in self._run.messages():
+            are_known = [self._is_known(field) for field in message.fields]
+            if any(are_known):
+                self._known.add((message.source.name, message.name))
+            if not all(are_known):
+                self._grown.add((message.source.name, message.name))
 
     def _is_known(self, field: Field) -> bool:
         return (field.source.name, self._names.of_item(field)) in self._known

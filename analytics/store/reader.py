@@ -6,6 +6,7 @@ import json
 import sqlite3
 import sys
 import threading
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
@@ -37,6 +38,7 @@ class _Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.database = open_database(path)
+        weakref.finalize(self, self.database.close)
         self.lock = threading.Lock()  # the dashboard's threads share a run
         self.sources = {row["name"]: self._source(**row) for row in self._rows("sources")}
         self.test_names = {str(row["id"]): row["name"] for row in self._rows("tests")}

@@ -64,7 +64,9 @@ class _Writer:
         self._add("info", info, commit=info.commit or "", branch=info.branch or "", label=info.label or "")
         for name, texts in (("command", info.command), ("notes", info.notes), ("refusals", info.refusals)):
             for text in texts:
-                self._add("info_lists", None, list=name, text=text)
+                self._add(
+                    "info_lists", None, list=name, text=text.encode(errors="replace").decode()
+                )  # it may quote any path
         for source in run.sources():
             self._add("sources", source, code_counters=" ".join(source.code_counters), facts=_words(source.facts))
         for each in run.unloaded:

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from protocov.analytics.store.reader import read_run
+from stored_runs import edited
 
 
 @pytest.mark.parametrize("name", ["python", "pb2", "java"])
@@ -28,3 +29,10 @@ def test_methods_are_read_on_demand_even_after_the_file_is_gone(project, runs):
     (project.path / "run").unlink()
     assert not any("methods" in vars(each) for each in run.classes())
     assert len(list(run.methods())) == len(project.report(runs / "python")["methods"])
+
+
+def test_a_note_may_quote_a_path_that_is_not_text(project, runs):
+    edited(
+        shutil.copy(runs / "pb2", project.path / "run"), lambda run: run.info.notes.append("caf\udce9.py was skipped")
+    )
+    assert project.report("run")["run"]["notes"] == ["caf?.py was skipped"]
