@@ -51,12 +51,12 @@ class JavaCalls(Calls):
             return self._call_accessor(method, field) if field in self._writers else []
         if method.name == "equals":
             return [f"{self._class}.getDefaultInstance().equals({self._filled()}.buildPartial());"]
-        if method.name == "mergeFrom" and method.operation == "merge":
-            (taken,) = parameter_types(method.signature)
-            cast = "" if taken == self._class else f"({taken}) "
+        taken = parameter_types(method.signature)
+        if method.name == "mergeFrom" and len(taken) == 1 and method.operation == "merge":
+            cast = "" if taken == [self._class] else f"({taken[0]}) "
             return [f"{self._class}.newBuilder().mergeFrom({cast}{self._filled()}.buildPartial());"]
         is_of_oneof = bool(method.part) and method.part not in self.fields
-        if (is_of_oneof or method.name in _PUBLIC) and method.signature.startswith("()"):
+        if (is_of_oneof or method.name in _PUBLIC) and not taken:
             return [f"{self._receiver(method, self._filled())}.{method.name}();"]
         return []
 

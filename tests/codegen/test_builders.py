@@ -2,6 +2,7 @@
 
 import copy
 import enum
+import math
 import pickle
 import random
 
@@ -120,7 +121,8 @@ def test_any_sequence_of_calls_gives_the_same_message_as_pb2(project, seed):
             if is_repeated(field):
                 assert getattr(built, f"get_{stem}_count")() == len(getattr(stock, field.name))
             elif not field.message_type:
-                assert getattr(builder, f"get_{stem}")() == getattr(stock, field.name)
+                ours, theirs = getattr(builder, f"get_{stem}")(), getattr(stock, field.name)
+                assert ours == theirs or (math.isnan(ours) and math.isnan(theirs))
             assert hasattr(built, f"has_{stem}") == field.has_presence
 
 

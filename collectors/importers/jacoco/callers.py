@@ -35,11 +35,14 @@ class Callers:
         self._copied = any(self._is_copy(each) and _passed_its_guard(each) for each in code.builder_methods)
         self._walked = self._may_have_been_walked()
 
-    def of(self, field: Field) -> set[tuple[str, bool]]:
-        """Each accessor's pattern, and whether it is the Builder's."""
+    def doubtful_hits(self, field: Field) -> set[Hit]:
+        """Those that need not be the application's."""
         if self._is_lite:
-            return {(each, False) for each in self._on_lite_message(field)}
-        return {(each, False) for each in self._on_message(field)} | {(each, True) for each in self._on_builder(field)}
+            on_message, on_builder = set(self._on_lite_message(field)), set()
+        else:
+            on_message, on_builder = set(self._on_message(field)), set(self._on_builder(field))
+        hits = self._code.hits[field]
+        return {hit for hit in hits if hit.accessor.pattern in (on_builder if hit.on_builder else on_message)}
 
     def _on_lite_message(self, field: Field) -> Iterator[str]:
         """Lite code parses, compares and copies without accessors, and never calls those of a Builder."""

@@ -24,12 +24,17 @@ def record_uses(code: MessageCode, required: RequiredFields, lines_of: LinesOf) 
         return
     callers = Callers(code, required)
     for field, hits in code.hits.items():
-        doubtful = callers.of(field) if hits else set()
-        for accessor, on_builder in hits:
+        doubtful = callers.doubtful_hits(field)
+        for hit in hits:
             # A lite message's mutators are private. They say nothing that the Builder's, which call them, do not.
-            if accessor.use and (on_builder or accessor.use in READS):
-                is_doubtful = (accessor.pattern, on_builder) in doubtful
-                field.add_use(accessor.use, "inferred" if is_doubtful else "application")
+            if hit.accessor.use and (hit.on_builder or hit.accessor.use in READS):
+                field.add_use(hit.accessor.use, "inferred" if hit in doubtful else "application")
+    _record_reflected_maps(code, callers, lines_of)
+    code.message.used |= _was_used(code, callers)
+
+
+def _record_reflected_maps(code: MessageCode, callers: Callers, lines_of: LinesOf) -> None:
+    """A write shows which map it reached. Reads do not: the runtime fetches every map once, to set itself up."""
     maps = [field for field in code.message.fields if field.label == "map" and field in code.hits]
     switch = next((each for each in code.builder_methods if each.name in _MAP_WRITERS and each.ran), None)
     if switch:
@@ -39,7 +44,6 @@ def record_uses(code: MessageCode, required: RequiredFields, lines_of: LinesOf) 
     if REFLECTION in callers.ran_on_message or callers.ran_on_builder.intersection(_MAP_READERS):
         for field in maps:
             field.unknown |= {"read"}
-    code.message.used |= _was_used(code, callers)
 
 
 def _maps_reached(switch: Method, maps: list[Field], lines_of: LinesOf) -> list[Field]:
