@@ -11,7 +11,7 @@ from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.analytics.model.items import Field, Item, Rpc, Site
 
 # The worst first.
-SIGNS = {"missed": "✗", "partly": "◐", "covered": "✓", "unknown": "?"}
+SIGNS = {"missed": "✗", "partly": "◐", "unknown": "?", "covered": "✓"}
 NO_SINGLE_TEST = (
     "No single test did this. It happened at import, in a fixture that several tests share, or outside a test."
 )
@@ -58,8 +58,12 @@ def of_item(item: Item) -> Mark:
 
 
 def _of_site(site: Site) -> Mark:
-    state = "missed" if site.fact("asserted") is False else "partly" if _weakness(site) else "covered"
-    return Mark(state, _weakness(site) or ("asserted" if site.fact("asserted") else "reached"))
+    asserted = site.fact("asserted")
+    if weakness := _weakness(site):
+        return Mark("missed" if asserted is False else "partly", weakness)
+    if "asserted" not in site.source.facts:
+        return Mark("covered", "reached")
+    return of_truth(asserted, "asserted" if asserted else "not tried")
 
 
 def _weakness(item: Item) -> str:

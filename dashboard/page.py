@@ -20,6 +20,7 @@ from protocov.analytics.model.facts import counter_title
 from protocov.analytics.model.flow import Tests
 from protocov.analytics.model.items import EnumValue, Field, Item, Message, Place, Rpc
 from protocov.analytics.model.sources import Source
+from protocov.analytics.model.verdicts import Finding
 from protocov.dashboard import marks
 from protocov.dashboard.library import Entry, Library
 from protocov.dashboard.view import RunView
@@ -105,8 +106,9 @@ class Request:
     def enum_link(self, value: EnumValue, anchor: str = "") -> str:
         return self.link("enums", self.view.enum_keys.key_of[value.schema, value.owner], anchor)
 
-    def field_link(self, qualified: str) -> str:
-        return self.link("fields", qualified) if qualified in self.view.fields.by_key else ""
+    def finding_link(self, finding: Finding) -> str:
+        declared = self.view.tripped_fields.get(finding.declared)
+        return self.item_link(declared) if declared else ""
 
     def item_link(self, item: Item) -> str:
         match item:

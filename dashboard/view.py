@@ -135,6 +135,11 @@ class RunView:
         return Keyed(self.rollup_of, lambda each: each.qualified)
 
     @cached_property
+    def tripped_fields(self) -> dict[str, Field]:
+        """By the full names that findings use."""
+        return {field.qualified: field for field in self.rollup_of if self.is_tripped(field.source)}
+
+    @cached_property
     def rollup_of(self) -> dict[Field, MessageRollup]:
         return {field: rollup for rollup in self.messages.all for field in rollup.message.fields}
 
@@ -143,7 +148,7 @@ class RunView:
         return {site: field for field in self.run.fields() for site in field.sites}
 
     @cached_property
-    def losses_by_field(self) -> dict[str, list[tuple[Verdict, Finding]]]:
+    def _losses_by_field(self) -> dict[str, list[tuple[Verdict, Finding]]]:
         """By its full name."""
         return dict(grouped(self.run.losses(), lambda loss: loss[1].declared))
 
@@ -163,6 +168,9 @@ class RunView:
     def is_tripped(self, source: Source) -> bool:
         """Whether this run's round trips say anything of that source's classes. The engine runs Python."""
         return source.language == "python" and bool(self.run.verdicts)
+
+    def losses_of(self, field: Field) -> list[tuple[Verdict, Finding]]:
+        return self._losses_by_field.get(field.qualified, []) if self.is_tripped(field.source) else []
 
     def trip_outcome(self, field: Field) -> tuple[str, list[Verdict]]:
         """The worst that became of the field, and in which round trips. Without any, it is ""."""

@@ -35,7 +35,7 @@
     if (!asked.stays) protocov.land(location.hash.slice(1), asked.place);
     // Plotly takes longer than the table, which should not wait for it.
     const { figure } = answer.drawing;
-    const plot = () => shown === answer && dash_clientside.set_props("figure", { figure });
+    const plot = () => shown === answer && dash_clientside.set_props("figure", { figure, clickData: null });
     if (figure) requestAnimationFrame(() => setTimeout(plot, 50));
   }
 

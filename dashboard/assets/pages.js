@@ -4,16 +4,25 @@
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const drawn = {};
   const LONG_NAME = /\S{22}/;
-  // After a separator or, in a very long word, between its capitalised parts.
-  const BREAKS = /(?<=[._/(:,[])(?=[^._/:\s])|(?<=[A-Za-z]{6}[a-z])(?=[A-Z][a-z])(?<=(?=[A-Za-z]{22})[A-Za-z]+)/;
+  const AFTER_SEPARATOR = /(?<=[._/(:,[])(?=[^._/:\s])/;
+  const BEFORE_CAPITAL = /(?<=[a-z])(?=[A-Z])/;
+  const LETTERS_ACROSS_A_PHONES_CELL = 26;
 
-  // A browser breaks a dotted name anywhere or nowhere, unless it is told where.
+  function joined(parts, className) {
+    const chance = () => Object.assign(document.createElement("wbr"), { className });
+    return parts.flatMap((part) => [chance(), part]).slice(1).flat();
+  }
+
+  // A browser breaks a dotted name anywhere or nowhere, unless it is told where: after a separator or, on a phone,
+  // between the words of a name that would not fit at all.
   function offerBreaks(element) {
     const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
     const long = [];
     while (walker.nextNode()) if (LONG_NAME.test(walker.currentNode.data)) long.push(walker.currentNode);
-    for (const text of long.filter((each) => !each.parentElement.closest("pre, option, .try, .source td:not(:last-child)"))) {
-      text.replaceWith(...text.data.split(BREAKS).flatMap((part) => [document.createElement("wbr"), part]).slice(1));
+    const inWords = (part) => (part.length > LETTERS_ACROSS_A_PHONES_CELL ? joined(part.split(BEFORE_CAPITAL), "narrow") : part);
+    for (const text of long) {
+      const isCode = text.parentElement.closest("pre, option, .try, .source td:not(:last-child)");
+      if (!isCode) text.replaceWith(...joined(text.data.split(AFTER_SEPARATOR).map(inWords), ""));
     }
   }
 

@@ -35,11 +35,12 @@
   }
 
   function filter(chosen) {
-    const words = (chosen.get("q") ?? "").replaceAll("_", "").toLowerCase().split(/\s+/);
+    const words = (chosen.get("q") ?? "").replaceAll("_", "").toLowerCase().split(/\s+/).filter(Boolean);
+    const unfolds = chosen.has("all") || words.length > 0;
     const listed = all("#main [data-name]");
     for (const each of listed) {
       const { name, gaps, folded } = each.dataset;
-      const isWanted = (gaps !== undefined || !chosen.has("untested")) && (folded === undefined || chosen.has("all"));
+      const isWanted = (gaps !== undefined || !chosen.has("untested")) && (folded === undefined || unfolds);
       each.hidden = !isWanted || !words.every((word) => name.includes(word));
     }
     for (const group of all("#main [data-group]")) {

@@ -47,7 +47,7 @@ def field(request: Request) -> Page:
         sites=sorted(found.sites, key=lambda site: (site.operation != "write", site.place)),
         methods=[method for owner in rollup.classes for method in owner.methods if method.field == found.name],
         values=view.enums.values_of(found),
-        losses=view.losses_by_field.get(found.qualified, []),
+        losses=view.losses_of(found),
     )
     message_link = request.link("messages", view.messages.key_of[rollup], f"field-{found.name}")
     return Page(found.qualified, main, [("Messages", request.link("messages")), (found.owner, message_link)])
@@ -72,10 +72,10 @@ def _assertion(found: Field) -> str:
     if not truths:
         return "No line of the project's own code was seen to write or read it."
     if False in truths:
-        return f"Every test still passes without {plural(truths.count(False), 'site')} of the {len(truths):,} below."
+        return f"No test would notice its loss at {truths.count(False):,} of its {plural(len(truths), 'site')}."
     if None in truths:
         return "To find out, record a run with `protocov mutate -- pytest`."
-    return "Some test fails without each of its sites."
+    return "At each of its sites, some test would notice its loss."
 
 
 def _survival(request: Request, found: Field) -> _Fact:

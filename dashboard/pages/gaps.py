@@ -50,8 +50,9 @@ def gaps(request: Request) -> Page:
     if request.words:
         searched = request.view.kept(_searched_by_gap)
         found = [gap for gap in found if request.finds(searched.get(gap) or _searched(gap))]
-    # The static report holds them all, and the browser folds them.
-    listed = found if request.is_static or request.query.get("all") else [gap for gap in found if not gap.is_folded]
+    # What is asked for by name is not folded away. The static report holds them all, and the browser folds them.
+    is_unfolded = request.query.get("all") or request.words or request.is_static
+    listed = found if is_unfolded else [gap for gap in found if not gap.is_folded]
     sections = [_section(request, name, group) for name, group in grouped(listed, lambda gap: gap.kind).items()]
     main = request.render(
         "gaps",
@@ -104,7 +105,7 @@ def _searched(gap: Gap) -> str:
 def _link(request: Request, gap: Gap) -> str:
     match gap:
         case LostData(finding=finding):
-            return request.field_link(finding.declared) or request.link("roundtrips")
+            return request.finding_link(finding) or request.link("roundtrips")
         case UntestedMethods(owner=owner):
             return request.class_link(owner)
         case UntestedField(field=field) | WeakSite(field=field):

@@ -11,7 +11,7 @@ from protocov.dashboard.rows import Row
 from protocov.dashboard.words import letters
 
 # The worst first.
-_VERDICTS = {"failed": "✗ failed", "skipped": "skipped", "passed": "✓ passed"}
+_VERDICTS = {"failed": "✗\N{NO-BREAK SPACE}failed", "skipped": "skipped", "passed": "✓\N{NO-BREAK SPACE}passed"}
 _FINDINGS_SHOWN = 200
 
 

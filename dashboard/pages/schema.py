@@ -34,8 +34,9 @@ def _rows(view: RunView) -> list[Row[SchemaFile]]:
     rows = []
     for each in view.schemas.all:
         counts = item_counts(each.items())
+        declared = {item.qualified for item in each.items()}
         has_gaps = any(counts[counter.name].missed for counter in _DECLARED)
-        rows.append(Row(each, letters(each.path or each.name, each.package), Numbers(counts, has_gaps)))
+        rows.append(Row(each, letters(each.path or each.name, *sorted(declared)), Numbers(counts, has_gaps)))
     return rows
 
 
@@ -56,7 +57,7 @@ def _index(request: Request) -> Page:
     for counter in _DECLARED:
         if view.totals[counter.name].total:
             columns += bar_columns(counter.name, f"{counter.title} missed")
-    top = request.render("filters", noun="files", untested="With gaps only")
+    top = request.render("filters", noun="by file or declaration", untested="With gaps only")
     return Page("Schema", Grid(request, view.kept(_rows), names, columns).html(), top=top)
 
 
@@ -93,6 +94,6 @@ def _remark(request: Request, items: list[Item]) -> Remark:
 
 
 def _mark(request: Request, item: Item) -> marks.Mark:
-    if isinstance(item, Field) and item.qualified in request.view.losses_by_field:
+    if isinstance(item, Field) and request.view.losses_of(item):
         return marks.Mark("missed", "lost in a round trip")
     return marks.of_item(item)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from protocov.analytics import text
 from protocov.analytics.exports.columns import code_columns
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.code import Method
@@ -22,7 +23,7 @@ from protocov.dashboard.rows import Numbers, Row
 from protocov.dashboard.words import letters
 
 _PART_LINES = 500
-_SITES_NAMED_ON_A_LINE = 6
+_FIELDS_NAMED = 4
 
 
 class _File(NamedTuple):
@@ -145,16 +146,20 @@ class SourceParts:
         return Remark(state, " · ".join(filter(None, notes)))
 
     def _sites_note(self, sites: list[Site]) -> str:
-        """A generic line, such as a `setattr`, may be the site of hundreds of fields. The weakest are named."""
-        ordered = sorted(sites, key=lambda site: list(marks.SIGNS).index(marks.of_item(site).state))
+        """The weakest first. A generic line, such as a `setattr`, may be the site of hundreds of fields."""
+        groups = grouped(sites, lambda site: (marks.of_item(site), site.operation))
         notes = []
-        for site in ordered[:_SITES_NAMED_ON_A_LINE]:
-            link, mark = self.request.item_link(self.request.view.field_of[site]), marks.of_item(site)
-            name = f"{site.owner.rpartition('.')[2]}.{site.name}"
+        for mark, operation in sorted(groups, key=lambda key: list(marks.SIGNS).index(key[0].state)):
+            fields = (self.request.view.field_of[site] for site in groups[mark, operation])
+            links = [
+                Markup('<a href="{}">{}.{}</a>').format(
+                    self.request.item_link(each), each.owner.split(".")[-1], each.name
+                )
+                for each in fields
+            ]
             weakness = "" if mark.state == "covered" else f": {mark.words}"
-            notes.append(Markup('{}s <a href="{}">{}</a>{}').format(site.operation, link, name, weakness))
-        more = len(sites) - len(notes)
-        return "<br>".join(notes) + (f" and {more:,} more" if more else "")
+            notes.append(f"{operation}s {text.listing(links, _FIELDS_NAMED)}{weakness}")
+        return "<br>".join(notes)
 
     def _shortfall(self, status: LineStatus) -> str:
         if status.not_taken:

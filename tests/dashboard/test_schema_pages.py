@@ -116,6 +116,16 @@ def test_the_projects_own_file_has_its_unasserted_sites_marked(dashboard):
     assert dashboard.open(page.link("1 test")).names() == [WRITER]
 
 
+def test_a_site_that_was_not_tried_is_not_shown_as_asserted(project):
+    run = traced_run()
+    (site,) = named(run, "shop.Order.note").sites
+    site.add_use("populated")
+    site.unknown = frozenset({"asserted"})
+    dashboard = Dashboard(project, run)
+    assert dashboard.open("/source/shop/convert.py").gutter()[4] == "unknown"
+    assert "Asserted ? not measured" in dashboard.open("/fields/shop.Order.note").text
+
+
 def test_rpcs_stand_against_their_statuses(dashboard):
     page = dashboard.open("/services")
     assert page.rows("thead") == [["RPC", "Called", "Handled", "OK", "NOT_FOUND", "Any error", "Tests"]]
@@ -165,7 +175,7 @@ def test_search_finds_by_several_words(dashboard, words, found, title):
 
 
 def test_the_gaps_filter_looks_inside_a_gap(dashboard):
-    page = dashboard.open("/gaps?q=paid+shop&all=1")
+    page = dashboard.open("/gaps?q=paid+shop")
     assert "shop.Status 1 of 2 values never seen PAID" in page.text
     assert "shop.Order.note" not in page.text
 
