@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import ast
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from protocov.collectors.probe.origins import Position
 from protocov.collectors.probe.traced_fields import Steps
 
 
 class KeywordLines:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, calls: Iterable[Position]) -> None:
         # By where the call or the assigned target ends: Python moves the start of a method call to the method's name.
         self._arguments: dict[tuple[int | None, int | None], list[ast.AST]] = {}
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError):  # written for a newer Python than ours
-            return
-        for node in ast.walk(tree):
+        for node in _nodes_on({each.line for each in calls}, text):
             if isinstance(node, ast.Call):
                 self._arguments[node.end_lineno, node.end_col_offset] = [*node.keywords, *node.args]
             elif isinstance(node, ast.Assign):
@@ -39,6 +34,24 @@ class KeywordLines:
                 line = min((at for at, _ in named), default=line)
                 nodes = [value for _, value in named]
         return line
+
+
+def _nodes_on(lines: set[int], text: str) -> Iterator[ast.AST]:
+    """Walking all of a file would take several times as long as parsing it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            pending: list[ast.AST] = [ast.parse(text)] if lines else []
+    except (SyntaxError, ValueError, RecursionError):  # written for a newer Python than ours
+        return
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.stmt | ast.expr):
+            # A definition's lines do not include its decorators'.
+            pending.extend(getattr(node, "decorator_list", ()))
+            if lines.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1)):
+                continue
+        yield node
+        pending.extend(ast.iter_child_nodes(node))
 
 
 def _alternatives(node: ast.AST) -> Iterator[ast.AST]:

@@ -67,7 +67,7 @@ def add_sites(run: Run, fields: Fields, accesses: Iterable[Access], root: Path) 
         if text is None:  # a script that a test wrote and removed
             continue
         run.site_files[path] = pack(text)
-        keywords = KeywordLines(text if any(each.steps for each in in_file) else "")
+        keywords = KeywordLines(text, (each.position for each in in_file if each.steps))
         on_lines: dict[tuple[int, str, Field], list[Access]] = defaultdict(list)
         for access in in_file:
             on_lines[keywords.line(access.position, access.steps), access.operation, fields[access.key]].append(access)
