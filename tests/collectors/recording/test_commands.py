@@ -179,8 +179,8 @@ def test_nothing_measured_names_the_cause(project):
     project.with_builders()
     assert "-E, -I and -S" in project.run(sys.executable, "-S", "-c", "pass", status=2).stderr
     assert "reached no Python" in project.run("true", status=2).stderr
-    assert "Cannot run 'no-such-command'" in project.run("no-such-command", status=2).stderr
     assert "Nothing was measured" in project.error("check")
+    assert "Cannot run 'no-such-command'" in project.run("no-such-command", status=2).stderr
 
 
 def test_shards_from_different_folders_combine_to_the_whole_run(both, tmp_path):
