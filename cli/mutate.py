@@ -91,7 +91,7 @@ def _try_sites(run: Run, campaign: Campaign, selection: Selection) -> None:
         chosen = [site for site in sites if selection.holds(site)]
         if len(chosen) < len(sites):
             say(f"{selection.options} leaves {len(chosen):,} of {len(sites):,} sites.")
-        stopping = (signal.SIGINT, signal.SIGTERM)
+        stopping = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
         previous = [signal.signal(number, lambda *_: campaign.stop.set()) for number in stopping]
         campaign.try_sites(chosen)
         for number, handler in zip(stopping, previous, strict=True):

@@ -50,7 +50,7 @@ class Campaign:
                 for _ in range(min(self._jobs, len(to_try)))
             ]
             if self._suite.is_one_pytest:
-                self._say(f"Trying {plural(len(to_try), 'site')} against the tests that reach them.")
+                self._say(f"Trying {plural(len(to_try), 'site')}, each against the tests that reach it.")
                 self._judge_all(to_try, self._judge.by_its_tests, runners)
                 for runner in runners:
                     runner.end_server()
@@ -98,12 +98,10 @@ class Campaign:
                 progress.advance()
 
     def _why_slower(self, count: int) -> str:
-        sites = plural(count, "site")
+        trying = f"Trying {plural(count, 'site')}, each against the whole command"
         if self._suite.is_one_pytest:
-            return f"Running the whole command again for each of {sites} that run on import, or that tests share."
-        return (
-            f"Running the whole command again for each of {sites}. That is slower than one pytest, which collects once."
-        )
+            return f"{trying}, because of imports or of state that tests share."
+        return f"{trying}. That is slower than with one pytest, which collects once."
 
 
 _CANNOT_FORK = (

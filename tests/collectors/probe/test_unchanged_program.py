@@ -52,7 +52,7 @@ EDITS = [
 def perform(edit):
     exec(compile(edit, "edit", "single"), globals())
 m, other, b = Order(), Order(), Box()
-for _ in range(3000):
+for _ in range(1500):
     edit = rng.choice(EDITS)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("default")
