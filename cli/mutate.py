@@ -28,8 +28,9 @@ _INTERRUPTED = 130
     "-j",
     type=click.IntRange(1, 256),
     default=1,
+    show_default=True,
     metavar="N",
-    help="Sites to try at once, if your tests share no ports or files [default: 1].",
+    help="Sites to try at once, if your tests share no ports or files.",
 )
 @click.option("--since", metavar="REF", help="Try only the lines changed since this branch left REF.")
 @click.option("--shard", metavar="I/N", help="Try only part I of N, such as 1/4. `combine` joins the parts.")
