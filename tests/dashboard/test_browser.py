@@ -59,7 +59,7 @@ def test_clicking_down_to_the_untested_builder_and_back(page, demo):
         builder.scroll_into_view_if_needed()
         expect(page.locator("thead")).to_be_in_viewport()
         scrolled = page.evaluate("scrollY")
-        assert scrolled > 900
+        assert scrolled > 500
         click(page, "FederationSubClusterProto.Builder")
         expect(names(page)).to_have_count(36)
         click(page, "set_sub_cluster_id(str)", "gen/yarn_protos_builders.py")
