@@ -64,7 +64,8 @@ def _invented(source: Source, half: Half, parameter: str) -> str:
         shape = Drafting(None).shape(cls)
         if shape and shape.make is cls and not any(each.required for each in shape.attributes.values()):
             return f"{source.cls(cls)}()"
-    raise CannotCall(f"{half.function.name} needs `{parameter}`, which only a test that calls it could supply")
+    needed = "an instance" if parameter == "self" else f"`{parameter}`"
+    raise CannotCall(f"{half.function.own_name} needs {needed}, which only a test that calls it could supply")
 
 
 def _needs_the_tests_value(half: Half, parameter: str) -> bool:

@@ -24,6 +24,8 @@ from protocov.collectors.roundtrip.valid_records import ValidRecords
 from protocov.collectors.roundtrip.verdicts import Json, finding_json
 
 _MOST_WATCHED = 24
+# Fewer than in a test, since the types further in mostly have pairs of their own.
+_MOST_PLACES = 300
 _FEW_FIELDS = 3  # a true pair may lose all of so few
 
 
@@ -51,7 +53,9 @@ class Examination:
         text = converter_source(pair, source)
         namespace = source.namespace()
         exec("\n".join(text), namespace)
-        tree = Tree(storage_class(pair.message).DESCRIPTOR, Options({}, {}, {}, {}, {}), deep=True)
+        tree = Tree(
+            storage_class(pair.message).DESCRIPTOR, Options({}, {}, {}, {}, {}), deep=True, most_places=_MOST_PLACES
+        )
         functions = checked(namespace["write"]), checked(namespace["read"])
         self.search = Search(pair.message, *functions, tree, Ledger(keeps_every_kind=True))
         self.records = ValidRecords(Drafting(None), self.search.trials)

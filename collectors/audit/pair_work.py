@@ -92,13 +92,15 @@ class PairWork:
             reason = "its search took too long, and was cut short"
         self._deadlines = None
         verdict = examination.verdict() | {"reason": reason}
+        source, test = Source(dict(self._plan.test_imports)), None
         if self._plan.writes_tests:
-            source = Source(dict(self._plan.test_imports))
-            test = test_source(examination, source, self._checked)
-            self._plan.test_imports = source.imports
-            self._say("test", *test, source.imports)
+            with suppress(CannotCall, SetupError):  # the verdict stands without its test
+                test = test_source(examination, source, self._checked)
         if self._guard.attempts:  # by a record's constructor or property
             raise _Refused
+        if test:
+            self._plan.test_imports = source.imports
+            self._say("test", *test, source.imports)
         return verdict
 
     def _seen_effect(self, pair: Pair) -> str:

@@ -18,6 +18,7 @@ from protocov.collectors.roundtrip.observations import Observations
 from protocov.collectors.roundtrip.plain import elements
 from protocov.collectors.roundtrip.record_shapes import Attribute, Shape, hints_of
 from protocov.collectors.roundtrip.search import Search
+from protocov.collectors.roundtrip.shrink import replaced
 from protocov.collectors.roundtrip.tree import Slot, letters
 
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
@@ -56,6 +57,8 @@ class Judge:
             return kind != "precision_lost"  # which from the record's side is a float in a 32-bit field
         if kind == "duplicated":
             return True
+        if kind == "truncated" and self._omits_only_trailing_empties(entry, slot):
+            return False
         held = holders(self._search, entry, self._seen.drafting)
         places = list(self._places(slot))
         is_read = bool(held) or any(each is slot for each in self._seen.carrier.values())
@@ -94,6 +97,15 @@ class Judge:
             ]
             classes = [cls for hint in hints for inner in (hint, *typing.get_args(hint)) for cls in classes_in(inner)]
         return bool(classes)
+
+    def _omits_only_trailing_empties(self, entry: Entry, slot: Slot) -> bool:
+        """In a list whose positions count, an empty item means "absent", and at the end it need not be written."""
+        if not slot.is_list or slot.is_message or any(entry.sent[len(entry.received) :]):
+            return False
+        with_gap = [entry.sent[-1], *entry.received]
+        sample = replaced(self._search.tree.root, entry.sample or {}, slot, with_gap)
+        trial = self._search.trials.send(sample)
+        return not isinstance(trial, Exception) and all(each.slot is not slot for each in trial.differences)
 
     def _is_only_respelled(self, entry: Entry, held: list[Any]) -> bool:
         """The record that comes back is the same: an old field moved to its successor, or text to its standard form."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from protocov.analytics.model.verdicts import Finding, Verdict
 from protocov.analytics.text import listing, plural, printable
 from protocov.collectors.audit.supervisor import Unimported
 
-_LONGEST_CAUSE = 120
+_LONGEST_CAUSE, _MOST_CAUSES = 110, 3
 _WORST_FIRST = ("dropped", "swapped", "duplicated", "truncated", "sign_lost", "changed", "precision_lost")
 _NOTES = {
     **dict.fromkeys(("unset_to_zero", "zero_to_unset", "appeared"), "unset and empty are not told apart"),
@@ -81,14 +82,15 @@ def pair_lines(verdicts: Sequence[Verdict]) -> Iterator[str]:
 
 
 def import_warnings(unimported: Sequence[Unimported]) -> Iterator[str]:
-    """A module that never mentions protobuf is unlikely to hold a converter, so those share a line."""
+    """A line for each of the first few causes. Modules that never mention protobuf are only named."""
     by_cause: dict[str, list[str]] = {}
     for each in (each for each in unimported if each.mentions_protobuf):
-        by_cause.setdefault(each.cause[:_LONGEST_CAUSE], []).append(each.module)
-    for cause, modules in by_cause.items():
+        by_cause.setdefault(textwrap.shorten(each.cause, _LONGEST_CAUSE, placeholder=" ..."), []).append(each.module)
+    shown = list(by_cause.items())[:_MOST_CAUSES]
+    for cause, modules in shown:
         yield printable(f"Not searched, since importing failed: {listing(modules, 2)} ({cause})")
-    if others := [each.module for each in unimported if not each.mentions_protobuf]:
-        yield f"Importing failed for {plural(len(others), 'module')} with no sign of protobuf: {listing(others, 2)}."
+    if others := [each.module for each in unimported if all(each.module not in modules for _, modules in shown)]:
+        yield f"Importing {'also ' if shown else ''}failed for {listing(others, 2)}."
 
 
 def _loss_lines(number: int, group: Group) -> Iterator[str]:

@@ -9,6 +9,7 @@ import queue
 import subprocess
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -51,16 +52,19 @@ class Supervisor:
         self._head: dict[str, Any] = {}
 
     def run(self) -> Results:
+        finished = 0
         while cause := self._run_worker():
             if self._key:
                 self._hear(["verdict", self._head | {"status": "skipped", "reason": f"it {cause}"}])
             elif self._module:
                 self._hear(["not imported", self._module, f"it {cause}", True])
-            else:
+            # Else a thread of an earlier converter may have ended it between two steps.
+            elif len(self._plan.done) == finished:
                 raise InputError(
                     f"{self._python} {cause} before it could examine a converter. "
                     "It needs Python 3.11 or later and protobuf 4.25 or later; name the project's with --python."
                 )
+            finished = len(self._plan.done)
         return self._results
 
     def _run_worker(self) -> str:
@@ -94,8 +98,9 @@ class Supervisor:
         lines: queue.Queue[bytes] = queue.Queue()
 
         def pump() -> None:
-            for line in stream:
-                lines.put(line)
+            with suppress(ValueError):  # closed, once the worker has said all
+                for line in stream:
+                    lines.put(line)
             lines.put(b"")
 
         threading.Thread(target=pump, daemon=True).start()

@@ -6,7 +6,6 @@ a step hangs or crashes, the parent knows which, and starts another worker that 
 
 from __future__ import annotations
 
-import importlib
 import json
 import logging
 import os
@@ -14,14 +13,13 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
 from protocov.collectors.audit import sightings
 from protocov.collectors.audit.guard import Guard
+from protocov.collectors.audit.importer import Importer
 from protocov.collectors.audit.modules import Module, modules_of
 from protocov.collectors.audit.plan import Plan
-from protocov.collectors.message_classes import kind_of
 from protocov.collectors.probe import project_files
 
 
@@ -40,9 +38,11 @@ def main(plan_file: str) -> None:
 
     def show_progress(event: str, arguments: tuple[Any, ...]) -> None:
         """A large library may take minutes to import, and has not hung while it goes on to further modules."""
-        if event == "import" and threading.current_thread() is threading.main_thread():
+        if event == "import" and arguments[0] not in begun and threading.current_thread() is threading.main_thread():
+            begun.add(arguments[0])
             say("alive")
 
+    begun: set[str] = set()
     sys.addaudithook(show_progress)
     sys.path[:0] = [each for each in plan.import_path if each not in sys.path]
     sys.argv = [""]
@@ -63,18 +63,6 @@ def _end_with_parent(lifeline: int) -> None:
 
 
 def _work(plan: Plan, guard: Guard, say: Callable[..., None]) -> None:
-    def load(name: str, is_likely: bool) -> None:
-        # Each module of a package that failed would only fail again.
-        if not any(f"{name}.".startswith(f"{each}.") for each in failed):
-            say("importing", name)
-            try:
-                loaded.append(importlib.import_module(name))
-            except BaseException as error:  # a script may exit as it is imported
-                failed.append(name)
-                say("not imported", name, f"{type(error).__name__}: {error}", is_likely)
-
-    loaded: list[ModuleType] = []
-    failed = list(plan.failed_modules)
     seen = list(sightings.read(plan.session))
     modules = [Module(*each) for each in plan.modules.items()]
     for package in plan.packages:
@@ -84,24 +72,12 @@ def _work(plan: Plan, guard: Guard, say: Callable[..., None]) -> None:
             return
         modules += found
     watched = [each.module for each in seen if isinstance(each, sightings.Sighting)]
-    likely = dict.fromkeys([*watched, *(each.name for each in modules if each.mentions_protobuf())])
-    for name in likely:
-        load(name, True)
-    names = _message_names()
-    for name in dict.fromkeys(each.name for each in modules if each.name not in likely and each.could_convert(names)):
-        load(name, False)
+    loaded = Importer(plan.failed_modules, say).load(watched, modules)
     say("searching")
     # Only now, since the project may choose protobuf's implementation as it is imported.
     from protocov.collectors.audit.pair_work import PairWork
 
     PairWork(plan, guard, say).run(loaded, seen)
-
-
-def _message_names() -> set[bytes]:
-    """Of the message classes that the loaded modules have, under any name."""
-    modules = [each for name, each in list(sys.modules.items()) if not name.startswith("google.protobuf.")]
-    namespaces = [vars(each) for each in modules if type(each) is ModuleType]
-    return {name.encode() for each in namespaces for name, value in list(each.items()) if kind_of(value)}
 
 
 if __name__ == "__main__":

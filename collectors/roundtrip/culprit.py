@@ -16,7 +16,7 @@ from protocov.collectors.roundtrip.calls import Call, calls_made, names_in, word
 from protocov.collectors.roundtrip.drafts import Drafting, build, changes, drafts_in, parts
 from protocov.collectors.roundtrip.ledger import Entry
 from protocov.collectors.roundtrip.search import Search
-from protocov.collectors.roundtrip.shrink import leaves, stripped
+from protocov.collectors.roundtrip.shrink import leaves, replaced
 from protocov.collectors.roundtrip.tree import Slot, letters
 
 
@@ -62,7 +62,7 @@ def holders(search: Search, entry: Entry, drafting: Drafting) -> list[Any] | Non
     """What the record holds because the sample has the field. None if the converter cannot do without the field."""
     if entry.slot is None or entry.sample is None:
         return None
-    without = stripped(search.tree.root, entry.sample, entry.slot)
+    without = replaced(search.tree.root, entry.sample, entry.slot, None)
     try:
         before, after, again = (
             drafting.snapshot(search.converter.record_of(each)) for each in (without, entry.sample, entry.sample)

@@ -49,11 +49,12 @@ class Guesses:
             return self.sampler.holding(slot, [self.filled(slot.child, depth)])
         return self.sampler.single(slot)
 
-    def filled(self, node: Node, depth: int = 0, arm: int = 0) -> Plain:
-        """Every field, with sub-messages `depth` deep. Lists of messages stay empty, which is nearly always valid."""
-        plain = self.sampler.base(node)
-        for slot in self.sampler.chosen_slots(node, arm):
-            if not slot.is_message or (depth and not (slot.is_list or slot.is_map)):
+    def filled(self, node: Node, depth: int = 0) -> Plain:
+        """Every field, with sub-messages `depth` deep. A list of messages stays empty, unless it is all there is."""
+        plain, slots = self.sampler.base(node), self.sampler.chosen_slots(node, 0)
+        for slot in slots:
+            is_wanted = len(slots) == 1 or not (slot.is_list or slot.is_map)
+            if not slot.is_message or (depth > 0 and is_wanted):
                 plain = with_field(plain, slot, self.value(slot, depth - 1))
         return plain
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from protocov.collectors.roundtrip.plain import Plain, elements
-from protocov.collectors.roundtrip.samples import Sampler, without_field
+from protocov.collectors.roundtrip.samples import Sampler, with_field, without_field
 from protocov.collectors.roundtrip.tree import Node, Slot
 
 
@@ -32,15 +32,15 @@ def leaves(node: Node, plain: Plain) -> Iterator[tuple[Slot, Any]]:
         yield slot, value
 
 
-def stripped(node: Node, plain: Plain, target: Slot) -> Plain:
-    """Without that field, in every element of the lists and maps on the way to it."""
+def replaced(node: Node, plain: Plain, target: Slot, new: Any) -> Plain:
+    """With `new` in that field, or without the field for None, in every element of the lists on the way to it."""
     if target.node is node:
-        return without_field(plain, target.name)
+        return without_field(plain, target.name) if new is None else with_field(plain, target, new)
     slot = next(each for each in target.holders if each.node is node)
     if slot.name not in plain:
         return plain
     value = plain[slot.name]
-    inner = [stripped(slot.child, each, target) for each in elements(slot, value)]
+    inner = [replaced(slot.child, each, target, new) for each in elements(slot, value)]
     if slot.is_map:
         return {**plain, slot.name: dict(zip(value, inner, strict=True))}
     return {**plain, slot.name: inner if slot.is_list else inner[0]}

@@ -96,7 +96,7 @@ class Node:
 
 
 class Tree:
-    def __init__(self, descriptor: Any, options: Options, deep: bool) -> None:
+    def __init__(self, descriptor: Any, options: Options, deep: bool, most_places: int = MAX_PLACES) -> None:
         self.options = options
         self.serials = itertools.count()
         self.root = Node(self, descriptor, None)
@@ -109,7 +109,7 @@ class Tree:
             if node.descriptor.full_name not in seen:
                 seen.add(node.descriptor.full_name)
                 self.first_of_type.add(node)
-            elif places > MAX_PLACES or node.occurrence > MAX_OCCURRENCES_ON_A_PATH:
+            elif places > most_places or node.occurrence > MAX_OCCURRENCES_ON_A_PATH:
                 continue
             node.unfolded = True
             self.nodes.append(node)

@@ -11,7 +11,7 @@ from protocov.collectors.roundtrip.findings import Finding, SetupError
 from protocov.collectors.roundtrip.ledger import Entry, Ledger
 from protocov.collectors.roundtrip.plain import Plain, shorten, show_field, show_message
 from protocov.collectors.roundtrip.samples import Sampler
-from protocov.collectors.roundtrip.shrink import shrink, stripped
+from protocov.collectors.roundtrip.shrink import replaced, shrink
 
 
 class Trial(NamedTuple):
@@ -76,7 +76,7 @@ class Trials:
     def _with_swaps(self, sample: Plain, found: list[Difference]) -> list[Difference]:
         swapped = set()
         for source, target in crossed(found):
-            if not self._arrives_anyway(stripped(self.root, sample, source.slot), target):
+            if not self._arrives_anyway(replaced(self.root, sample, source.slot, None), target):
                 swapped |= {source.slot, target.slot}
         return [each._replace(kind="swapped") if each.slot in swapped else each for each in found]
 

@@ -24,7 +24,7 @@ from protocov.collectors.roundtrip.plain import Plain, shorten
 from protocov.collectors.roundtrip.record_shapes import Shape
 from protocov.collectors.roundtrip.record_side import RecordSide
 from protocov.collectors.roundtrip.record_values import RecordValues
-from protocov.collectors.roundtrip.shrink import leaves
+from protocov.collectors.roundtrip.shrink import leaves, replaced
 from protocov.collectors.roundtrip.stamps import is_stamped
 from protocov.collectors.roundtrip.tree import Slot, letters
 
@@ -112,15 +112,28 @@ class ValidRecords(RecordSide):
             return owner in self.seen.volatile
         if slot.declared in self.ledger.stamped:
             return is_stamped(self.converter, slot, record, record)
+        if slot not in self.ledger.tried and self._is_refused_by_writer(record, slot):
+            return True
         return slot.declared in self.ledger.damaged and not self.ledger.keeps_every_kind
+
+    def _is_refused_by_writer(self, record: Any, slot: Slot) -> bool:
+        """`to_proto` refuses what `from_proto` makes of the field. An invented record that slips by is not valid."""
+        sample = replaced(self.tree.root, self.converter.plain_of(record), slot, self.sampler.single(slot))
+        try:
+            self.converter.record_of(sample)
+        except Exception:
+            return False
+        return self.trials.error_of(sample) is not None
 
     def _written(self, draft: Draft | None, owner: Owner | None) -> Slot | None:
         """The field that `to_proto` fills from an attribute of another name, which `from_proto` then forgets."""
         if draft is None or owner is None or owner[1] not in self.seen.smallest.get(owner[0], draft).values:
             return None
-        written = leaves(self.tree.root, self.converter.plain_of(build(draft)))
-        base = dict(leaves(self.tree.root, self.converter.plain_of(build(self._reset(draft, owner)))))
-        changed = [slot for slot, value in written if base.get(slot) != value]
+        written, base = (
+            list(leaves(self.tree.root, self.converter.plain_of(build(each))))
+            for each in (draft, self._reset(draft, owner))
+        )
+        changed = [slot for slot, value in written if (slot, value) not in base]
         return next((slot for slot in changed if slot.declared not in self.ledger.stamped), None)
 
     def _reset(self, value: Any, owner: Owner) -> Any:

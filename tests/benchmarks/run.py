@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import workloads
+from audit import audit
 from measure import cost, faster, in_turns, relative, row, traced_and_plain
 from mutation import mutation
 from proxy import proxy, proxy_memory
@@ -252,6 +253,7 @@ SECTIONS = {
         tracing,
         published,
         mutation,
+        audit,
         example,
         jacoco,
         runtime,

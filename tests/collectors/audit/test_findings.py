@@ -20,6 +20,8 @@ message Visit { string guest = 1; google.protobuf.Timestamp sent = 2; string tra
 message Meal { Diet diet = 1; float weight = 2; repeated string tags = 3; string old_cook = 4; string cook = 5; }
 message Event { oneof what { string birth = 1; string sale = 2; } }
 message Reading { enum Kind { NUMBER = 0; TEXT = 1; } Kind kind = 1; int32 number = 2; string text = 3; }
+message Call { repeated string arguments = 1; }
+message Door { string code = 1; string alias = 2; }
 message Gate { string code = 1; Pet guard = 2; }
 """
 PET = """
@@ -213,6 +215,23 @@ def reading_to_proto(reading: Reading) -> zoo_pb2.Reading:
 def reading_from_proto(m: zoo_pb2.Reading) -> Reading:
     return Reading(True, m.text) if m.kind == m.TEXT else Reading(False, m.number)
 
+@dataclasses.dataclass
+class Door:
+    code: str | None
+    alias: str = ""
+
+def door_to_proto(door: Door) -> zoo_pb2.Door:
+    return zoo_pb2.Door(code=door.code.strip("\\0"))
+
+def door_from_proto(m: zoo_pb2.Door) -> Door:
+    return Door(None, m.alias) if m.alias else Door(m.code)
+
+def call_to_proto(arguments: list) -> zoo_pb2.Call:
+    return zoo_pb2.Call(arguments=arguments[:-1] if arguments[-1:] == [""] else arguments)
+
+def call_from_proto(m: zoo_pb2.Call) -> list:
+    return list(m.arguments)
+
 def gate_from_proto(m: zoo_pb2.Gate) -> str:
     if m.HasField("guard"):
         raise NotImplementedError
@@ -279,12 +298,13 @@ def test_a_valid_message_is_found_without_tests_or_annotations(zoo):
 
 
 def test_what_the_record_has_no_room_for_is_a_note(zoo):
-    verdicts = [only(zoo, f"zoo.cases:{name}") for name in ("visit", "meal", "birth")]
-    assert [each.status for each in verdicts] == ["passed"] * 3
+    verdicts = [only(zoo, f"zoo.cases:{name}") for name in ("visit", "meal", "birth", "call")]
+    assert [each.status for each in verdicts] == ["passed"] * 4
     assert [{field: kind for field, (_, kind) in found(each).items()} for each in verdicts] == [
         {"etag": "dropped", "party": "unset_to_zero", "cache": "not_carried"},
         {"diet": "dropped", "weight": "precision_lost", "tags": "reordered", "old_cook": "dropped"},
         {"birth": "unset_to_zero", "sale": "dropped"},
+        {"arguments": "truncated"},
     ]
     assert "etag" not in zoo.output
 
@@ -296,13 +316,17 @@ def test_a_payload_that_survives_under_its_own_tag_is_not_lost(zoo):
 def test_a_field_that_is_always_refused_is_undecided(zoo):
     outcomes = dict(only(zoo, "zoo.cases:gate").outcomes)
     assert (outcomes["zoo.Gate.code"], outcomes["zoo.Gate.guard"]) == ("survived", "undecided")
-    assert "undecided, which no valid input reached: zoo.Gate.guard" in zoo.output
+    assert (found(only(zoo, "zoo.cases:door")), dict(only(zoo, "zoo.cases:door").outcomes)["zoo.Door.alias"]) == (
+        {},
+        "undecided",
+    )
+    assert "undecided, which no valid input reached: zoo.Door.alias, zoo.Gate.guard" in zoo.output
 
 
 def test_the_written_tests_fail_on_the_losses_and_on_nothing_else(zoo):
     output = zoo.shell(*PYTEST, "--tb=no", "-rA", "test_trips.py", status=1).stdout
     passed = {line.split("::")[1] for line in output.splitlines() if line.startswith("PASSED")}
-    assert passed == {f"test_{name}_survives" for name in ("visit", "meal", "event", "gate", "reading")}
+    assert passed == {f"test_{name}_survives" for name in ("visit", "meal", "event", "gate", "reading", "call", "door")}
     assert output.count("FAILED") == len(STYLES) + 2
     assert "has something else in it" in zoo.error("audit", "--write-tests", "zoo.proto")
 

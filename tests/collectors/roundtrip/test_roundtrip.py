@@ -8,6 +8,7 @@ import uuid
 import pytest
 from random_schemas import random_schema
 
+from protocov.analytics.store.reader import read_run
 from protocov.collectors.roundtrip import RoundTrip, RoundTripError, SetupError
 from support import PYTEST
 
@@ -237,3 +238,42 @@ def test_a_field_dropped_at_every_level_of_a_tree_is_one_finding(project):
 
     assert list(findings(node, nameless, same)) == ["name"]
     assert not findings(node, nameless, same, ignore={"name": "at every level"})
+
+
+def test_a_recorded_verdict_names_the_line_and_what_became_of_each_field(project):
+    project.with_pb2().write(
+        "convert.py",
+        """
+        import shop_pb2
+
+        def to_proto(order):
+            if order.HasField("invoice"):
+                raise NotImplementedError
+            for item in order.items:
+                trim(item)
+            return order
+
+        def trim(item):
+            item.sku = item.sku
+            item.quantity = 0
+
+        def from_proto(order):
+            return shop_pb2.Order.FromString(order.SerializeToString())
+        """,
+    )
+    script = """
+        from convert import *
+        from protocov.collectors.roundtrip import RoundTrip
+        RoundTrip(shop_pb2.Order, to_proto, from_proto, examples=[shop_pb2.Order()]).verify()
+        """
+    project.run_script(script, status=1, options=("-o", "trip.protocov"))
+    (verdict,) = read_run(project.path / "trip.protocov").verdicts
+    assert (verdict.to_proto, verdict.from_proto) == ("convert:to_proto", "convert:from_proto")
+    assert [(each.field, each.path, each.line) for each in verdict.findings] == [("items.quantity", "convert.py", 12)]
+    outcomes = dict(verdict.outcomes)
+    assert [outcomes[f"shop.{name}"] for name in ("Item.sku", "Item.quantity", "Order.items", "Order.invoice")] == [
+        "survived",
+        "lost",
+        "lost",
+        "undecided",
+    ]
