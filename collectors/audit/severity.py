@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import enum
+import re
 import typing
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -24,6 +25,7 @@ from protocov.collectors.roundtrip.tree import Slot, letters
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
 _ALWAYS_NOTES = (*PRESENCE_KINDS, "appeared", "not_carried")
 _KINDS_OF_ORDER = ("reordered", "deduplicated")
+_NO_VALUE = re.compile(r"UNSPECIFIED|UNKNOWN|UNDEFINED|UNSET|INVALID|DEFAULT|NONE|NOT_SET", re.IGNORECASE)
 # A field and its attribute may differ by these words.
 _UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
 
@@ -49,6 +51,8 @@ class Judge:
 
     def _is_loss(self, entry: Entry) -> bool:
         kind, slot = entry.finding.kind, entry.slot
+        if kind == "appeared" and slot and _has_meaningful_zero(slot):
+            return self._changes_the_record(entry, slot)
         if kind in _ALWAYS_NOTES:
             return False
         if entry.owner and _is_merely_inherited(entry.owner[0], entry.owner[0].attributes[entry.owner[1]]):
@@ -98,6 +102,17 @@ class Judge:
             classes = [cls for hint in hints for inner in (hint, *typing.get_args(hint)) for cls in classes_in(inner)]
         return bool(classes)
 
+    def _changes_the_record(self, entry: Entry, slot: Slot) -> bool:
+        """Whether the attribute that the field fills is another after the trip."""
+        converter, snapshot = self._search.converter, self._seen.drafting.snapshot
+        try:
+            record = converter.record_of(entry.sample or {})
+            differing = list(changes(snapshot(record), snapshot(converter.there_and_back(record))))
+        except Exception:
+            return False
+        attributes = {(shape, name) for (shape, name), each in self._seen.carrier.items() if each is slot}
+        return any(owner in attributes or (owner and _is_alike(owner[1], slot.name)) for owner, _ in differing)
+
     def _omits_only_trailing_empties(self, entry: Entry, slot: Slot) -> bool:
         """In a list whose positions count, an empty item means "absent", and at the end it need not be written."""
         if not slot.is_list or slot.is_message or any(entry.sent[len(entry.received) :]):
@@ -121,6 +136,14 @@ class Judge:
             return False
         differing = {owner for owner, _ in changes(snapshot(trial.record), again)}
         return (has_moved or is_parsed) and differing <= self._seen.volatile
+
+
+def _has_meaningful_zero(slot: Slot) -> bool:
+    """A flag, or an enum that begins with a real value. Without presence, that zero is sent as unset."""
+    if slot.has_presence or slot.is_list or slot.is_map:
+        return False
+    enum_type = slot.element.enum_type
+    return slot.zero is False or bool(enum_type and not _NO_VALUE.search(enum_type.values[0].name))
 
 
 def _by_field(entries: Iterable[Entry]) -> list[Entry]:

@@ -49,10 +49,10 @@ class Calls:
             self.functions[caller.f_code].calls += 1
 
     def own(self) -> list[Call]:
-        """Those in the converter's package, which is the first to be called that is not Python's or protobuf's."""
+        """The project's, and those of the converter's package: the first called that is not Python's or protobuf's."""
         made = [call for call in self.functions.values() if call.package not in _NOT_THE_CONVERTERS]
         made = [call for call in made if not call.module.startswith(("google.protobuf.", "proto."))]
-        return [call for call in made if call.package == made[0].package]
+        return [call for call in made if call.package == made[0].package or "-packages" not in call.code.co_filename]
 
 
 @contextmanager

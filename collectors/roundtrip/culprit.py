@@ -13,7 +13,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from protocov.collectors.roundtrip.calls import Call, calls_made, names_in, words_in
-from protocov.collectors.roundtrip.drafts import Drafting, build, changes, drafts_in, parts
+from protocov.collectors.roundtrip.drafts import Drafting, build, changes, drafts_in, is_empty, parts
 from protocov.collectors.roundtrip.ledger import Entry
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.shrink import leaves, replaced
@@ -81,8 +81,9 @@ def _is_readers_fault(search: Search, entry: Entry, record: Any) -> bool:
     if entry.draft:  # the writer's, unless it wrote the field and the reader then left the attribute empty
         is_written = any(each is slot for each, _ in leaves(search.tree.root, search.converter.plain_of(record)))
         return is_written and (entry.finding.kind == "dropped" or entry.owner in _volatile(search, record, drafting))
-    if entry.sent is None:  # the reader's, if it made a value where the record could have had none
-        return any(each == entry.received for each in _values_in(drafting.snapshot(record)) if each)
+    if entry.sent is None:  # the reader's, if the field's own attribute has a value that was never sent
+        values = [each for draft in drafts_in(drafting.snapshot(record)) for each in draft.values.items()]
+        return any(letters(name) == letters(slot.name) and not is_empty(value) for name, value in values)
     held = holders(search, entry, drafting)
     is_altered = entry.received is not None and any(
         type(each) is type(entry.received) and each == entry.received for value in held or () for each in parts(value)
@@ -93,11 +94,6 @@ def _is_readers_fault(search: Search, entry: Entry, record: Any) -> bool:
 def _volatile(search: Search, record: Any, drafting: Drafting) -> set[Any]:
     first, second = (drafting.snapshot(search.converter.there_and_back(record)) for _ in range(2))
     return {owner for owner, _ in changes(first, second)}
-
-
-def _values_in(snapshot: Any) -> list[Any]:
-    values = [part for draft in drafts_in(snapshot) for value in draft.values.values() for part in parts(value)]
-    return [each for each in values if isinstance(each, str | bytes | int | float)]
 
 
 def _closeness(call: Call, slot: Slot) -> tuple[bool, int, bool]:

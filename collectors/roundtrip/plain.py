@@ -5,11 +5,13 @@ Going through protobuf's reflection also keeps the engine off the generated acce
 
 from __future__ import annotations
 
+import datetime
+import json
 import reprlib
 from dataclasses import dataclass, field
 from typing import Any
 
-from google.protobuf import text_format
+from google.protobuf import json_format, text_format
 from google.protobuf.message import DecodeError
 
 from protocov.collectors.roundtrip.tree import Node, Slot
@@ -37,8 +39,10 @@ class WellKnown:
     def __repr__(self) -> str:
         message = self.cls.FromString(self.wire)
         try:
+            if message.DESCRIPTOR.file.name == "google/protobuf/struct.proto":
+                return json.dumps(json_format.MessageToDict(message), ensure_ascii=False, sort_keys=True)
             return "{" + text_format.MessageToString(message, as_one_line=True, as_utf8=True) + "}"
-        except DecodeError:  # an Any whose bytes the converter damaged
+        except (DecodeError, ValueError):  # the converter damaged an Any's bytes, or put a NaN into a Struct
             return repr(self.wire)
 
 
@@ -111,7 +115,7 @@ def show_field(slot: Slot, value: Any) -> str:
 def show_value(value: object) -> str:
     if isinstance(value, str) and len(value) > _repr.maxstring:  # what differs may be in the part that is cut
         return f"{_repr.repr(value)} ({len(value)} characters)"
-    return _repr.repr(value)
+    return str(value) if isinstance(value, datetime.datetime) else _repr.repr(value)
 
 
 def shorten(text: str, limit: int = _LONGEST_TEXT) -> str:

@@ -20,6 +20,8 @@ _FORMATS = {
     r"price|amount|total|decimal": ["12.5", "7.25"],
     r"number|count|(^|_)ids?$": ["42", "17", "93"],
     r"json|config|data": ['{"key": "value"}', '["item"]'],
+    r"zip|post|code|pin": ["1234", "12345", "123456"],
+    r"phone": ["+15555550100"],
     r"currency": ["EUR", "USD"],
     r"country": ["NO", "JP"],
     r"version": ["1.2.3"],

@@ -22,6 +22,7 @@ message Event { oneof what { string birth = 1; string sale = 2; } }
 message Reading { enum Kind { NUMBER = 0; TEXT = 1; } Kind kind = 1; int32 number = 2; string text = 3; }
 message Call { repeated string arguments = 1; }
 message Door { string code = 1; string alias = 2; }
+message Lamp { bool on = 1; string kind = 2; int32 watts = 3; }
 message Gate { string code = 1; Pet guard = 2; }
 """
 PET = """
@@ -226,6 +227,18 @@ def door_to_proto(door: Door) -> zoo_pb2.Door:
 def door_from_proto(m: zoo_pb2.Door) -> Door:
     return Door(None, m.alias) if m.alias else Door(m.code)
 
+@dataclasses.dataclass
+class Lamp:
+    is_on: bool
+    kind: str
+    value: object
+
+def lamp_to_proto(lamp: Lamp) -> zoo_pb2.Lamp:
+    return zoo_pb2.Lamp(on=True, kind=lamp.kind, watts=lamp.value if lamp.kind == "electric" else None)
+
+def lamp_from_proto(m: zoo_pb2.Lamp) -> Lamp:
+    return Lamp(m.on, m.kind, m.watts if m.kind == "electric" else None)
+
 def call_to_proto(arguments: list) -> zoo_pb2.Call:
     return zoo_pb2.Call(arguments=arguments[:-1] if arguments[-1:] == [""] else arguments)
 
@@ -313,6 +326,12 @@ def test_a_payload_that_survives_under_its_own_tag_is_not_lost(zoo):
     assert found(only(zoo, "zoo.cases:reading")) == {}
 
 
+def test_a_flag_that_is_always_set_is_a_loss_and_a_tag_may_be_text(zoo):
+    assert found(only(zoo, "zoo.cases:lamp")) == {"on": ("loss", "appeared")}
+    output = zoo.shell(*PYTEST, "test_trips.py::test_lamp_survives", status=1).stdout
+    assert "1 field does not survive" in output
+
+
 def test_a_field_that_is_always_refused_is_undecided(zoo):
     outcomes = dict(only(zoo, "zoo.cases:gate").outcomes)
     assert (outcomes["zoo.Gate.code"], outcomes["zoo.Gate.guard"]) == ("survived", "undecided")
@@ -327,7 +346,7 @@ def test_the_written_tests_fail_on_the_losses_and_on_nothing_else(zoo):
     output = zoo.shell(*PYTEST, "--tb=no", "-rA", "test_trips.py", status=1).stdout
     passed = {line.split("::")[1] for line in output.splitlines() if line.startswith("PASSED")}
     assert passed == {f"test_{name}_survives" for name in ("visit", "meal", "event", "gate", "reading", "call", "door")}
-    assert output.count("FAILED") == len(STYLES) + 2
+    assert output.count("FAILED") == len(STYLES) + 3
     assert "has something else in it" in zoo.error("audit", "--write-tests", "zoo.proto")
 
 
