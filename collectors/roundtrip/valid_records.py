@@ -94,7 +94,7 @@ class ValidRecords(RecordSide):
         is_new_arm = isinstance(sent, Draft) and owner and sent.shape.cls not in self.seen.types.get(owner, ())
         if not slot and (owner not in self.seen.varied or is_new_arm):
             return "not_carried"
-        if holds_only_empties(sent) and sent is not False:
+        if (holds_only_empties(sent) and sent is not False) or _only_gained_empties(sent, received):
             return ""  # a default was filled in, which the message's side has seen
         if (
             isinstance(sent, Collection)
@@ -146,3 +146,10 @@ class ValidRecords(RecordSide):
         if isinstance(value, Collection):
             return Collection(value.cls, [self._reset(item, owner) for item in value.items])
         return tuple(self._reset(each, owner) for each in value) if type(value) is tuple else value
+
+
+def _only_gained_empties(sent: Any, received: Any) -> bool:
+    if not (isinstance(sent, Collection) and isinstance(received, Collection) and sent.cls is received.cls is dict):
+        return False
+    gained = Collection(dict, [entry for entry in received.items if entry not in sent.items])
+    return len(received.items) == len(sent.items) + len(gained.items) and holds_only_empties(gained)

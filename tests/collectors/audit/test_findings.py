@@ -23,6 +23,7 @@ message Reading { enum Kind { NUMBER = 0; TEXT = 1; } Kind kind = 1; int32 numbe
 message Call { repeated string arguments = 1; }
 message Door { string code = 1; string alias = 2; }
 message Lamp { bool on = 1; string kind = 2; int32 watts = 3; }
+message Stock { int32 hay = 1; map<string, int32> others = 2; }
 message Gate { string code = 1; Pet guard = 2; }
 """
 PET = """
@@ -239,6 +240,16 @@ def lamp_to_proto(lamp: Lamp) -> zoo_pb2.Lamp:
 def lamp_from_proto(m: zoo_pb2.Lamp) -> Lamp:
     return Lamp(m.on, m.kind, m.watts if m.kind == "electric" else None)
 
+@dataclasses.dataclass
+class Stock:
+    counts: dict[str, int]
+
+def stock_to_proto(stock: Stock) -> zoo_pb2.Stock:
+    return zoo_pb2.Stock(hay=stock.counts.get("hay"), others={k: v for k, v in stock.counts.items() if k != "hay"})
+
+def stock_from_proto(m: zoo_pb2.Stock) -> Stock:
+    return Stock({"hay": m.hay, **m.others})
+
 def call_to_proto(arguments: list) -> zoo_pb2.Call:
     return zoo_pb2.Call(arguments=arguments[:-1] if arguments[-1:] == [""] else arguments)
 
@@ -345,7 +356,9 @@ def test_a_field_that_is_always_refused_is_undecided(zoo):
 def test_the_written_tests_fail_on_the_losses_and_on_nothing_else(zoo):
     output = zoo.shell(*PYTEST, "--tb=no", "-rA", "test_trips.py", status=1).stdout
     passed = {line.split("::")[1] for line in output.splitlines() if line.startswith("PASSED")}
-    assert passed == {f"test_{name}_survives" for name in ("visit", "meal", "event", "gate", "reading", "call", "door")}
+    assert passed == {
+        f"test_{name}_survives" for name in ("visit", "meal", "event", "gate", "reading", "call", "door", "stock")
+    }
     assert output.count("FAILED") == len(STYLES) + 3
     assert "has something else in it" in zoo.error("audit", "--write-tests", "zoo.proto")
 
