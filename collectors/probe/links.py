@@ -30,7 +30,7 @@ class Link:
 
 
 by_id: dict[int, Link] = {}
-listed: set[int] = set()  # the messages that `dir` was called on in this test
+listed: set[int] = set()  # the messages and classes that `dir` was called on in this test
 _pending: dict[Link, None] = {}  # oldest first
 _MOST_PENDING = 4096
 

@@ -46,7 +46,7 @@ def has_content(message: Any) -> bool:
 
 
 def note_fetched(message: Any, field: TracedField, value: Any, caller: Caller) -> None:
-    if id(message) in links.listed and not caller.spells(field.name):  # a loop over `dir(message)`
+    if links.listed and _is_loop_over_dir(message, field, caller):
         _drop_stale_link(value, field)
     elif field.is_composite:
         links.attach_fetched(value, field, message, caller)
@@ -152,6 +152,10 @@ def _hook_from_string(owner: Any) -> None:
         return message
 
     owner.FromString = staticmethod(hook) if is_static else classmethod(hook)
+
+
+def _is_loop_over_dir(message: Any, field: TracedField, caller: Caller) -> bool:
+    return not links.listed.isdisjoint((id(message), id(type(message)))) and not caller.spells(field.name)
 
 
 def _drop_stale_link(value: Any, field: TracedField) -> None:

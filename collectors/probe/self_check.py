@@ -38,7 +38,8 @@ def hook_and_check() -> None:
         _hook_python_classes(type(cls))
     else:
         _hook_native_classes(cls.__mro__[1])
-    observe(message.Message, "__dir__", note_listed)
+    for owner in (message.Message, type(cls)):
+        observe(owner, "__dir__", note_listed)
     redirect_warnings()
     exec(compile(_PROGRAM, "protocov-self-check", "exec"), {"Probe": cls})
     noted = {(each[0].name, each[1]) for each in traced_fields.seen.copy() if len(each) > 1}

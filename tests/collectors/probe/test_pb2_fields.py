@@ -38,6 +38,7 @@ CASES = {
     """text_format.MessageToString(text_format.Parse('items { sku: "x" }', m))""": "p:items p:sku s:items s:sku",
     "mock.Mock(spec=m); mock.create_autospec(m); inspect.getmembers(m); pydoc.render_doc(m); hasattr(m, 'id')": "",
     "{name: getattr(m, name, None) for name in dir(m)}; m.note; getattr(m, 'gift')": "r:note r:gift",
+    "[getattr(m, name, None) for name in dir(Order)]": "",
     "[getattr(m, name) for name in 'id tags'.split()]": "r:id r:tags",
     "match m:\n        case Order(id=''): pass": "r:id",
     "try: m.id = 1\n    except TypeError: pass": "",

@@ -41,7 +41,7 @@ EDITS = [
     'json_format.ParseDict({"tags": ["j"]}, m) is m', 'text_format.MergeLines(iter(["gift: true"]), m) is m', 'm.ListFields()[:0]',
     'list(reversed(m.fees))', 'list(reversed(m.depots))', 'list(reversed(m.tags))', 'm.tags * 2', 'm.tags + m.tags', 'len("%s" % m.fees)',
     'isinstance(m.fees, collections.abc.Sequence)', 'm.tags.pop(9)', 'm.cents = True', 'Order(cents=True)', 'm.history.append(True)',
-    '[name for name in dir(m) if name[0] != "_"]', 'm.tags.extend(each for each in "ab")', 'm.tags[0:1] = iter("x")',
+    '[name for name in dir(m) + dir(Order) if name[0] != "_"]', 'm.tags.extend(each for each in "ab")', 'm.tags[0:1] = iter("x")',
     'Order(items=({"sku": each} for each in "ab"))', 'pickle.loads(pickle.dumps(Order.FromString))(b"")', 'm.tags and copy.deepcopy(m.tags)',
     'b.type = "t"', 'b.type_', 'b.label = rng.choice([None, {"text": "a"}, Label(text="b"), 3])', 'b.label.text = "c"', 'del b.label',
     'b.labels.append({"text": "d"})', 'b.labels[0] = Label()', 'b.labels.pop()', 'b.labels[:1]', 'b.sizes.extend([1, 2])', 'b.sizes += [3]',
