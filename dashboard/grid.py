@@ -21,7 +21,7 @@ from protocov.dashboard.rows import Numbers, Row, Rows
 
 _T = TypeVar("_T")
 # A table is shown whole if it is short, and otherwise in pages that draw quickly.
-_WHOLE_UP_TO, _PAGE_ROWS = 500, 100
+_WHOLE_UP_TO, _PAGE_ROWS = 500, 50
 _BAR_PIXELS = 72
 
 

@@ -6,7 +6,7 @@
   const TYPING_PAUSE = 150;
   const PATIENCE = 500;
   const LOOK_TIMEOUT = 15000;
-  let typing, waiting, scrolling;
+  let typing, waiting, scrolling, plotted;
   let asked = { number: 0 };
   let shown = { number: 0 };
 
@@ -33,10 +33,15 @@
     history.replaceState({ ...history.state, follows: answer.follows }, "", answer.address + location.hash);
     protocov.draw({ header: answer.header, ...answer.drawing }, asked);
     if (!asked.stays) protocov.land(location.hash.slice(1), asked.place);
-    // Plotly takes longer than the table, which should not wait for it.
-    const { figure } = answer.drawing;
-    const plot = () => shown === answer && dash_clientside.set_props("figure", { figure, clickData: null });
-    if (figure) requestAnimationFrame(() => setTimeout(plot, 50));
+    requestAnimationFrame(() => setTimeout(plot, 50));
+  }
+
+  // Plotly takes longer than the table, which should not wait for it. A new sort leaves the figure as it was.
+  function plot() {
+    const { figure } = shown.drawing;
+    const text = JSON.stringify(figure);
+    if (figure && text !== plotted) dash_clientside.set_props("figure", { figure, clickData: null });
+    plotted = text;
   }
 
   // Asks whether the server is there, and whether anything has changed on its disk.

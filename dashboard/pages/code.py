@@ -112,5 +112,5 @@ def _by_operation(request: Request, bars: Counts) -> Figure | None:
     for name in (*OPERATIONS, NO_OPERATION):
         if bars[name].total:
             is_filter = request.served and name != NO_OPERATION
-            parts.append(figures.Part(name, request.again(operation=name) if is_filter else "", bars[name]))
+            parts.append(figures.Part(name, request.again(operation=name, sort="") if is_filter else "", bars[name]))
     return figures.tally("Methods, by what they do", parts)

@@ -17,7 +17,7 @@ _TRIP_MARKS = {
     "lost": marks.Mark("missed", "no"),
     "survived": marks.Mark("covered", "yes"),
     "ignored": marks.Mark("partly", "ignored"),
-    "": marks.Mark("unknown", "not tried"),
+    "": marks.Mark("unknown", "not known"),
 }
 
 
@@ -81,5 +81,7 @@ def _assertion(found: Field) -> str:
 def _survival(request: Request, found: Field) -> _Fact:
     outcome, verdicts = request.view.trip_outcome(found)
     records = listing(sorted({each.record or "its accessors" for each in verdicts}), 4)
-    explanation = f"{outcome.capitalize()} in a round trip through {records}." if outcome else "No round trip has it."
+    explanation = (
+        f"{outcome.capitalize()} in a round trip through {records}." if outcome else "No round trip could tell."
+    )
     return _Fact("survives", _TRIP_MARKS[outcome], explanation=explanation)

@@ -151,7 +151,7 @@ class Matrix:
     def _trip_cell(self, field: Field) -> _Cell:
         outcome, verdicts = self.request.view.trip_outcome(field)
         if not outcome:
-            return _Cell("untried", "No round trip has this field")
+            return _Cell("untried", "No round trip could tell")
         records = listing(sorted({each.record or "its accessors" for each in verdicts}), 4)
         state = "covered" if outcome == "survived" else outcome
         return _Cell(state, f"{outcome.capitalize()} through {records}", self.request.item_link(field))

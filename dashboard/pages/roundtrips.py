@@ -51,6 +51,10 @@ def _searched(verdict: Verdict, *findings: Finding) -> str:
     return letters(verdict.record, verdict.message, verdict.to_proto, verdict.from_proto, verdict.test, *fields)
 
 
+def _converters(verdict: Verdict) -> str:
+    return f"{verdict.to_proto}\n{verdict.from_proto}".strip()
+
+
 def _columns(request: Request) -> list[Text[Verdict] | Number[Verdict]]:
     verdicts = request.view.run.verdicts
     columns: list[Text[Verdict] | Number[Verdict]] = [
@@ -59,10 +63,11 @@ def _columns(request: Request) -> list[Text[Verdict] | Number[Verdict]]:
         Text("status", "Verdict", lambda each: _VERDICTS[each.status] + (f": {each.reason}" if each.reason else "")),
     ]
     if any(each.to_proto or each.from_proto for each in verdicts):
-        columns.append(Text("to", "To proto", lambda each: each.to_proto, is_minor=True))
-        columns.append(Text("from", "From proto", lambda each: each.from_proto, is_minor=True))
+        columns.append(Text("converters", "Converters", _converters, is_minor=True))
     if any(each.test for each in verdicts):
-        columns.append(Text("test", "Test", lambda each: each.test, lambda each: request.test_link(each.test), True))
+        columns.append(
+            Text("test", "Test", lambda each: each.test, lambda each: request.test_link(each.test), is_minor=True)
+        )
     columns.append(Number("fields", "Fields", lambda each: len(each.outcomes), is_minor=True))
     columns.append(Number("samples", "Samples", lambda each: each.samples, is_minor=True))
     if any(each.ignores for each in verdicts):

@@ -142,10 +142,10 @@ def test_round_trips_lead_with_losses_and_name_converters_and_tests(dashboard):
     assert page.text.index("shop.Order.note dropped") < page.text.index("shop.Order.coupon dropped")
     assert f"Sent {HOSTILE} Received unset" in page.text
     assert page.rows("thead")[-1][-1] == "Ignore rules"
-    assert [row[:6] for row in page.rows()] == [
-        ["Record", "shop.Order", "✗ failed", "shop.convert:to_proto", "shop.convert:from_proto", WRITER],
-        ["Label", "shop.Tag", "skipped: it needs a connection", "", "", ""],
-        ["Article", "shop.Item", "✓ passed", "", "", READER],
+    assert [row[:5] for row in page.rows()] == [
+        ["Record", "shop.Order", "✗ failed", "shop.convert:to_proto shop.convert:from_proto", WRITER],
+        ["Label", "shop.Tag", "skipped: it needs a connection", "", ""],
+        ["Article", "shop.Item", "✓ passed", "", READER],
     ]
     assert dashboard.open("/roundtrips?q=order+coupon").names() == ["Record"]
 
