@@ -16,7 +16,7 @@ from protocov.analytics.measure.gaps import (
     UnusedMessages,
     WeakSite,
 )
-from protocov.analytics.measure.rollups import grouped
+from protocov.analytics.measure.rollups import grouped, measured_nothing
 from protocov.analytics.model.facts import OPERATIONS
 from protocov.analytics.suggest import problems
 from protocov.dashboard.page import Page, Request
@@ -59,13 +59,17 @@ def gaps(request: Request) -> Page:
         sections=sections,
         searched=_searched,
         folded=len(found) - len(listed),
-        no_gaps="" if request.view.gaps else NO_GAPS,
+        no_gaps="" if request.view.gaps else no_gaps(request.view),
     )
     present = {gap.kind for gap in request.view.gaps}
     kinds = [(name, title) for name, title in KINDS.items() if name in present or name == kind]
     has_folded = any(gap.is_folded for gap in request.view.gaps)
     top = request.render("gap_filters", kinds=kinds, operations=OPERATIONS, has_folded=has_folded)
     return Page("Gaps", main, top=top)
+
+
+def no_gaps(view: RunView) -> str:
+    return "Nothing was measured." if measured_nothing(view.run) else NO_GAPS
 
 
 def shown(request: Request, gap: Gap, call: str) -> ShownGap:

@@ -15,7 +15,7 @@ from protocov.analytics.model.counter import NO_COUNTS
 from protocov.analytics.model.facts import ITEM_COUNTERS, counter_title
 from protocov.dashboard import figures
 from protocov.dashboard.page import Figure, Page, Request
-from protocov.dashboard.pages.gaps import shown
+from protocov.dashboard.pages.gaps import no_gaps, shown
 
 _WITHOUT_CARDS = ("complexity", "class")
 _TOP_GAPS, _TOP_GAPS_OF_A_KIND = 10, 4
@@ -38,6 +38,7 @@ def overview(request: Request) -> Page:
         "top_gaps",
         gaps=[shown(request, gap, view.snippets.first(gap)) for gap in _top_gaps(unfolded)],
         count=len(unfolded),
+        no_gaps=no_gaps(view),
     )
     top = request.render("overview", previous=previous, gate=_gate(request))
     return Page("Overview", main, top=top, figure=_treemap(request), side=request.render("cards", cards=cards))

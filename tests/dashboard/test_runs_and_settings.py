@@ -54,6 +54,12 @@ def test_it_waits_for_the_first_run(project):
     assert dashboard.open("/").title == "Overview"
 
 
+def test_an_empty_run_is_not_called_tested(project):
+    dashboard = Dashboard(project, Run(info("empty")))
+    assert "an empty gate never passes" in dashboard.open("/").text
+    assert all("Nothing was measured." in dashboard.open(address).text for address in ("/", "/gaps"))
+
+
 def test_an_address_keeps_its_run_and_offers_the_newest(project):
     dashboard = Dashboard(project, traced_run("first"))
     first = dashboard.open("/messages?q=order")
