@@ -68,7 +68,7 @@ class Judge:
         is_read = bool(held) or any(each is slot for each in self._seen.carrier.values())
         if not (is_read or places or self._has_key(slot)):
             return False
-        if held and self._is_only_respelled(entry, held):
+        if held != [] and self._is_only_respelled(entry, held):
             return False
         classes = [_class_of(value) for value in held or ()] or [
             cls for each in places for cls in classes_in(each.hint)
@@ -122,14 +122,14 @@ class Judge:
         trial = self._search.trials.send(sample)
         return not isinstance(trial, Exception) and all(each.slot is not slot for each in trial.differences)
 
-    def _is_only_respelled(self, entry: Entry, held: list[Any]) -> bool:
+    def _is_only_respelled(self, entry: Entry, held: list[Any] | None) -> bool:
         """The record that comes back is the same: an old field moved to its successor, or text to its standard form."""
         search, snapshot = self._search, self._seen.drafting.snapshot
         trial = search.trials.send(entry.sample or {})
         if isinstance(trial, Exception):
             return False
         has_moved = entry.received is None and any(each.kind in ("appeared", "changed") for each in trial.differences)
-        is_parsed = isinstance(entry.received, str) and not any(type(each) is str for each in held)
+        is_parsed = isinstance(entry.received, str) and held is not None and str not in map(type, held)
         try:
             again = snapshot(search.converter.record_of(trial.received))
         except Exception:

@@ -24,6 +24,7 @@ message Call { repeated string arguments = 1; }
 message Door { string code = 1; string alias = 2; }
 message Lamp { bool on = 1; string kind = 2; int32 watts = 3; }
 message Stock { int32 hay = 1; map<string, int32> others = 2; }
+message Sign { string old_text = 1; string text = 2; }
 message Gate { string code = 1; Pet guard = 2; }
 """
 PET = """
@@ -250,6 +251,14 @@ def stock_to_proto(stock: Stock) -> zoo_pb2.Stock:
 def stock_from_proto(m: zoo_pb2.Stock) -> Stock:
     return Stock({"hay": m.hay, **m.others})
 
+def sign_to_proto(text: str) -> zoo_pb2.Sign:
+    return zoo_pb2.Sign(text=text)
+
+def sign_from_proto(m: zoo_pb2.Sign) -> str:
+    if not (m.text or m.old_text):
+        raise ValueError("an empty sign")
+    return m.text or m.old_text
+
 def call_to_proto(arguments: list) -> zoo_pb2.Call:
     return zoo_pb2.Call(arguments=arguments[:-1] if arguments[-1:] == [""] else arguments)
 
@@ -357,7 +366,8 @@ def test_the_written_tests_fail_on_the_losses_and_on_nothing_else(zoo):
     output = zoo.shell(*PYTEST, "--tb=no", "-rA", "test_trips.py", status=1).stdout
     passed = {line.split("::")[1] for line in output.splitlines() if line.startswith("PASSED")}
     assert passed == {
-        f"test_{name}_survives" for name in ("visit", "meal", "event", "gate", "reading", "call", "door", "stock")
+        f"test_{name}_survives"
+        for name in ("visit", "meal", "event", "gate", "reading", "call", "door", "stock", "sign")
     }
     assert output.count("FAILED") == len(STYLES) + 3
     assert "has something else in it" in zoo.error("audit", "--write-tests", "zoo.proto")
