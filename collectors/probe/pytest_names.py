@@ -22,11 +22,12 @@ class _TestNames:
         self._probe = probe
         probe.named_by_pytest = True
         # Not empty when a test started this pytest. An xdist worker gets the empty name of its controller.
-        self._outside = journal.test
+        self._outside = self._running = journal.test
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> None:
         """A test lasts until the next one starts, which halves the switches."""
+        self._running = item.nodeid
         self._switch(item.nodeid)
 
     @pytest.hookimpl(tryfirst=True)
@@ -40,9 +41,11 @@ class _TestNames:
         if fixturedef.scope == "function":
             yield
             return
-        test = journal.test
+        # Not `journal.test`: a fixture that changes its parameter has just been torn down, which ended the test.
+        test, self._running = self._running, self._outside
         self._switch(self._outside)
         yield
+        self._running = test
         self._switch(test)
         request.addfinalizer(lambda: self._switch(self._outside))
 

@@ -204,3 +204,22 @@ def test_shards_of_different_versions_are_refused(project, kind, differing):
         project.run_script("import shop_pb2" if kind == "with_pb2" else "pass", options=["-o", name])
     assert f"{differing} differs between old and new" in project.error("combine", "old", "new", "-o", "both")
     assert not (project.path / "both").exists()
+
+
+def test_a_test_keeps_its_name_when_a_shared_fixture_changes_its_parameter(project):
+    project.with_pb2().write(
+        "test_it.py",
+        """
+        import pytest, shop_pb2
+
+        @pytest.fixture(scope="module", params=["id", "note"])
+        def name(request):
+            return request.param
+
+        def test_it(name):
+            shop_pb2.Order(**{name: "a"})
+        """,
+    )
+    project.run(*PYTEST)
+    tests = {each["field"]: each["tests"] for each in project.report()["fields"] if each["written"]}
+    assert tests == {"id": ["test_it.py::test_it[id]"], "note": ["test_it.py::test_it[note]"]}
