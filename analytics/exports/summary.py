@@ -9,6 +9,7 @@ from pathlib import Path
 from protocov.analytics.exports.columns import cells, code_columns, message_columns
 from protocov.analytics.exports.wording import fact_text, notes, run_time, verdict_counts
 from protocov.analytics.measure import rollups
+from protocov.analytics.measure.losses import distinct_losses
 from protocov.analytics.model.counter import Counts
 from protocov.analytics.model.facts import MAIN_COUNTERS, counter_title, facts_of
 from protocov.analytics.model.run import Run
@@ -72,7 +73,7 @@ def totals_table(run: Run) -> TextTable:
 def round_trip_tables(run: Run) -> Iterator[TextTable]:
     lost = [
         (verdict.message, verdict.record, finding.field, finding.kind, finding.sent, finding.received)
-        for verdict, finding in run.losses()
+        for verdict, finding in distinct_losses(run)
     ]
     if lost:
         yield TextTable("Lost in a round trip", ("Message", "Record", "Field", "Kind", "Sent", "Received"), lost)

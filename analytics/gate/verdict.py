@@ -15,10 +15,10 @@ from protocov.analytics.gate.rules import check_rule
 from protocov.analytics.gate.settings import Rule, Settings
 from protocov.analytics.gate.violations import Urgency, Violation
 from protocov.analytics.measure import rollups
+from protocov.analytics.measure.losses import Loss, loss_groups
 from protocov.analytics.model.counter import Counts
 from protocov.analytics.model.items import NOWHERE, Place
 from protocov.analytics.model.run import Run
-from protocov.analytics.model.verdicts import Finding, Verdict
 from protocov.analytics.store.attempts import require_not_superseded
 from protocov.analytics.store.header import SQLITE_MAGIC
 from protocov.analytics.text import plural
@@ -56,9 +56,9 @@ def judge(run: Run, settings: Settings, accepts_audit: bool = False) -> GateVerd
     _require_measured(run)
     accepted = _accepted(settings.baseline, settings) if settings.baseline else Baseline()
     unaccepted = [
-        (verdict, finding)
-        for verdict, finding in run.losses()
-        if not is_accepted_loss(verdict, finding, accepted) and not (accepts_audit and verdict.audited)
+        group[0]
+        for group in loss_groups(run)
+        if not any(is_accepted_loss(*loss, accepted) or (accepts_audit and loss.verdict.audited) for loss in group)
     ]
     violations, checked, slack = [*_command_violations(run, settings), *_lost_data(run, unaccepted)], [], 0
     if run.verdicts:
@@ -100,7 +100,7 @@ def _command_violations(run: Run, settings: Settings) -> list[Violation]:
     return [Violation(f"the test command {ending}; fix that, or set allow_failed_tests", Urgency.BROKEN)]
 
 
-def _lost_data(run: Run, losses: list[tuple[Verdict, Finding]]) -> Iterator[Violation]:
+def _lost_data(run: Run, losses: list[Loss]) -> Iterator[Violation]:
     places = {field.qualified: field.place for field in run.fields()}
     for verdict, finding in losses:
         place = Place(finding.path, finding.line) if finding.path else places.get(finding.declared, NOWHERE)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from protocov.analytics.measure.gaps import Gap, LostData, UnseenValues, UntestedField, UntestedRpc, UnusedMessages
+from protocov.analytics.measure.losses import distinct_losses
 from protocov.analytics.measure.method_gaps import method_gaps
 from protocov.analytics.measure.rollups import Enums, classes_by_message, grouped, services
 from protocov.analytics.measure.site_gaps import SiteGaps
@@ -53,7 +54,7 @@ class GapFinder:
 
     def _losses(self) -> Iterator[Gap]:
         declared = {field.qualified: field for field in self.run.fields()}
-        for verdict, finding in self.run.losses():
+        for verdict, finding in distinct_losses(self.run):
             field = declared.get(finding.declared)
             yield LostData(
                 kind="lost",

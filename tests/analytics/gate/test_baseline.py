@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from protocov.analytics.model.verdicts import Finding, Verdict
-from stored_runs import TOUCH, as_if_mutated, edited, failures
+from stored_runs import TOUCH, as_if_mutated, edited, failures, gaps
 from support import SHOP
 
 GROWN = SHOP.replace("  double weight = 17;", "  double weight = 17;\n  string coupon = 18;")
@@ -172,3 +172,18 @@ def test_a_module_that_is_no_longer_loaded_fails_while_it_is_in_the_project(proj
     project.run_script("import shop_pb2")
     project.cli("check", "--baseline", "b.txt")
     assert "removed" in project.cli("diff", "old").stdout
+
+
+def test_one_fault_that_audit_found_through_several_converters_counts_once(project, runs):
+    def through(message, field):
+        finding = Finding(field, "dropped", "'a'", "unset", "shop.Address.zip", path="app.py", line=7)
+        return Verdict(
+            f"shop.{message}", message, "failed", to_proto=f"app:{message}", audited=True, findings=(finding,)
+        )
+
+    inner, outer = through("Address", "zip"), through("Order", "address.zip")
+    for name, verdicts in (("today", [inner]), ("later", [outer, inner])):
+        edited(shutil.copy(runs / "pb2", project.path / name), lambda run, new=verdicts: run.verdicts.extend(new))
+    assert [each["name"] for each in gaps(project, "later") if each["kind"] == "lost"] == ["shop.Address.zip"]
+    assert len(failures(project, "later")) == 1
+    project.cli("check", "later", "--baseline", "today")
