@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import NamedTuple
 
 from protocov.analytics.exports.columns import Column, code_columns
@@ -65,11 +66,9 @@ class _Tables:
 
     def methods(self) -> Grid[Method]:
         request = self.request
-        names: list[Text[Method]] = [Text("name", "Element", lambda each: each.display, request.method_link)]
+        names: list[Text[Method]] = [Text("name", "Element", attrgetter("display"), request.method_link)]
         if not self.scope.only_class:
-            names.append(
-                Text("class", "Class", lambda each: each.owner.name, lambda each: request.class_link(each.owner))
-            )
+            names.append(Text("class", "Class", attrgetter("owner.name"), lambda each: request.class_link(each.owner)))
         if len(self.sources) > 1:
             names.append(Text("source", "Source", lambda each: each.owner.source.title, is_minor=True))
         rows = self.selection.methods(self.selection.classes, by_class_name=not self.scope.only_class)

@@ -66,7 +66,8 @@ def _index(request: Request) -> Page:
         plain.append(Number("sites", "Sites", lambda each: len(each.sites)))
         if view.totals["asserted"].total:
             plain.append(Number("unasserted", "Not asserted", lambda each: each.lacking("asserted")))
-        plain.append(Number("default", "Only the default", lambda each: each.lacking("populated")))
+        if view.totals["field_populated"].total:
+            plain.append(Number("default", "Only the default", lambda each: each.lacking("populated")))
     sources = dict.fromkeys(each.source for each in view.files.all if each.text)
     columns = code_columns(sources, with_classes=True) if sources else []
     top = request.render("filters", noun="files", untested="")
