@@ -54,6 +54,10 @@ class LineTracer:
             journal.report_failure(f"the last lines of {journal.test or 'a process'}", RuntimeError(_REMOVED))
             sys.settrace(self._trace_function)
 
+    def forget(self, path: str) -> None:
+        """Drops the arcs of this file that have not been flushed."""
+        self._coverage._collector.data.get(path, set()).clear()
+
     def _start(self) -> None:
         concurrency = ["thread", "greenlet"] if find_spec("greenlet") else ["thread"]
         tracer: Any = coverage.Coverage(data_file=None, branch=True, config_file=False, concurrency=concurrency)

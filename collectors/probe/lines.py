@@ -7,6 +7,7 @@ from hashlib import sha256
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any
 
+from protocov.codegen.marks import MAP_SUFFIX, MODULE_ENDING
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import checkout_file, loaded_file
 from protocov.collectors.probe.unmocked import os, read_bytes
@@ -18,7 +19,6 @@ DISPLACED = (
     "another coverage.py ran inside the command and paused ours. "
     "Run it again without: pass --no-cov to pytest, or drop `coverage run`."
 )
-_BUILDERS = "_builders.py"
 _OLDEST_COVERAGE = (7, 0)
 
 
@@ -26,6 +26,7 @@ class Lines:
     def __init__(self, sources: list[str]) -> None:
         self._sources = tuple(map(os.path.normcase, sources))
         self._loaded: set[str] = set()
+        self._importing: dict[str, str] = {}  # the digests of files that have not run before
         self._tracer: LineTracer | None = None
         self._obstacle = ""
         try:
@@ -37,6 +38,16 @@ class Lines:
         """Writes the arcs taken since the last time, as the current test's."""
         if self._tracer and not self._obstacle:
             self._tracer.flush()
+
+    def builders_imported(self, module: Any) -> None:
+        """Importing unedited builders runs no method, only a `def` for each. Those arcs are half of a large run."""
+        filename = getattr(module, "__file__", None) or ""
+        path = checkout_file(filename)
+        if self._tracer and path and path in self._importing and not self._obstacle:
+            line_map = loaded_file(filename).removesuffix(".py") + MAP_SUFFIX
+            digest = self._importing.pop(path)
+            if os.path.isfile(line_map) and digest.encode() in read_bytes(line_map):
+                self._tracer.forget(path)
 
     def forked(self) -> None:
         if not self._obstacle:
@@ -57,15 +68,18 @@ class Lines:
 
     def _measured_as(self, filename: str) -> str | None:
         """The checkout's file that gets the credit for this one's lines. It is asked just as the file starts to run."""
-        if not (self._sources or filename.endswith(_BUILDERS)):
+        if not (self._sources or filename.endswith(MODULE_ENDING)):
             return None
         path = checkout_file(filename)
-        if path is None or not (path.endswith(_BUILDERS) or os.path.normcase(path).startswith(self._sources)):
+        if path is None or not (path.endswith(MODULE_ENDING) or os.path.normcase(path).startswith(self._sources)):
             return None
         if self._obstacle:
             journal.record("untraced", self._obstacle, [path])
         elif os.path.isfile(loaded := loaded_file(filename)):
-            journal.record("loaded", path, sha256(read_bytes(loaded)).hexdigest())
+            digest = sha256(read_bytes(loaded)).hexdigest()
+            if path not in self._loaded:
+                self._importing[path] = digest
+            journal.record("loaded", path, digest)
             journal.record("tracing", [path])
         self._loaded.add(path)
         return path

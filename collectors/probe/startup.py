@@ -6,7 +6,7 @@ import marshal
 import sys
 from typing import TYPE_CHECKING, Any
 
-from protocov.codegen.marks import RUNTIME_MODULE
+from protocov.codegen.marks import MODULE_SUFFIX, RUNTIME_MODULE
 from protocov.collectors.mutation import ORDERS_FILE
 from protocov.collectors.probe import children, imports, journal, links, pb2_tracer, project_files, rpcs, runtimes
 from protocov.collectors.probe.exits import Exits
@@ -60,6 +60,7 @@ class Probe:
                 "google.protobuf": self._protobuf_loaded,
                 **pb2_tracer.WATCHED,
                 f".{RUNTIME_MODULE}": self._observe_builders,
+                MODULE_SUFFIX: self._builders_imported,
                 "unittest.case": lambda module: replace(module.TestCase, "run", self._naming_test),
                 "_pytest.config": self._hook_pytest,
                 "subprocess": lambda module: children.follow(module, folder, lambda: journal.test),
@@ -117,6 +118,10 @@ class Probe:
         pb2_tracer.adopt_builders(runtime)
         if self._lines is None:  # the command generated them itself
             self._trace_lines()
+
+    def _builders_imported(self, module: Any) -> None:
+        if self._lines:
+            self._lines.builders_imported(module)
 
     def _hook_pytest(self, config: Any) -> None:
         """Joins each pytest session from inside, since no entry point names us to a project that lacks us."""

@@ -15,7 +15,7 @@ Arcs = dict[tuple[int, int], Tests]
 class ArcCollector:
     def __init__(self) -> None:
         self._by_file: dict[str, dict[tuple[int, int], list[str]]] = defaultdict(lambda: defaultdict(list))
-        self._distinct: dict[Tests, Tests] = {}
+        self._tests = cache(lambda names: frozenset(names) - {""})
 
     def add(self, test: str, by_file: Mapping[str, Iterable[tuple[int, int]]]) -> None:
         for filename, arcs in by_file.items():
@@ -24,12 +24,8 @@ class ArcCollector:
                 known[start, end].append(test)
 
     def take(self, path: Path) -> Arcs:
-        """Equal sets of tests are one object. It forgets the file, to save memory."""
-        arcs = {}
-        for arc, names in self._by_file.pop(str(path), {}).items():
-            tests = frozenset(names) - {""}
-            arcs[arc] = self._distinct.setdefault(tests, tests)
-        return arcs
+        """Arcs that the same tests took share one set. It forgets the file, to save memory."""
+        return {arc: self._tests(tuple(names)) for arc, names in self._by_file.pop(str(path), {}).items()}
 
 
 def tests_by_line(arcs: Arcs) -> dict[int, Tests]:

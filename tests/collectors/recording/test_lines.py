@@ -223,3 +223,14 @@ def test_the_command_may_generate_before_it_tests(project):
     project.write("script.py", "from gen.shop_builders import Order; Order.new_builder().set_id('a')")
     project.run("sh", "-c", "protocov generate shop.proto --out gen && python script.py")
     assert project.fields("written") == {"Order.id"}
+
+
+def test_a_method_counts_when_its_module_is_reloaded_or_calls_it_on_import(project):
+    project.with_builders().run_script(
+        "import importlib, gen.shop_builders as shop; shop.Item().get_sku(); importlib.reload(shop)"
+    )
+    assert project.fields("read") == {"Item.sku"}
+    module = project.path / "gen" / "shop_builders.py"
+    module.write_text(module.read_text() + "\nDEFAULT = Item().get_quantity()\n")
+    project.run_script("import gen.shop_builders")
+    assert project.fields("read") == {"Item.quantity"}
