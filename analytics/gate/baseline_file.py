@@ -13,11 +13,11 @@ from protocov.analytics.text import plural, printable
 FORMAT = 2
 MAX_BYTES = 256 * 2**20
 _UNTESTED = {
-    "field": "field",
-    "method": "method",
+    "field": "untested field",
+    "method": "untested method",
     "unpopulated": "unpopulated field",
     "site": "unasserted site",
-    "rpc": "RPC",
+    "rpc": "uncalled RPC",
     "loss": "loss",
 }
 KINDS = (*_UNTESTED, "tested", "loaded", "judges")
@@ -46,8 +46,8 @@ class Baseline(collections.defaultdict[tuple[str, str], set[str]]):
 
     def summary(self) -> str:
         counts = {noun: self.count(kind) for kind, noun in _UNTESTED.items()}
-        *others, last = (plural(count, noun) for noun, count in counts.items() if count or noun in ("field", "method"))
-        return f"{', '.join(others)} and {last} are untested"
+        *others, last = (plural(count, noun) for noun, count in counts.items() if count or noun.startswith("untested"))
+        return f"{', '.join(others)} and {last}"
 
 
 def baseline_to_replace(path: Path) -> Baseline | None:

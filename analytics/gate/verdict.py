@@ -81,7 +81,7 @@ def update_baseline(run: Run, settings: Settings, path: Path) -> str:
         return f"{path} was not written, because the run is incomplete."
     baseline = baseline_of(run, baseline_to_replace(path))
     write_baseline(baseline, path)
-    return f"Wrote {path}: {baseline.summary()}."
+    return f"Wrote {path}, which accepts {baseline.summary()}."
 
 
 def _require_measured(run: Run) -> None:

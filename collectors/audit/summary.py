@@ -59,7 +59,7 @@ def audit_lines(verdicts: Sequence[Verdict], shows_all: bool) -> Iterator[str]:
     yield f"{headline} in {examined} of converters" + (f", and {len(skipped)} skipped." if skipped else ".")
     if notes:
         causes = Counter(_NOTES.get(group.finding.kind, _OTHER_NOTES) for group in notes)
-        yield f"{plural(len(notes), 'note')}, which fail nothing:"
+        yield f"{plural(len(notes), 'note')} (a note fails nothing):"
         yield from (f"  {count} where {cause}" for cause, count in causes.most_common())
     if undecided:
         yield f"{plural(len(undecided), 'field')} undecided, which no valid input reached: {listing(undecided, 3)}."

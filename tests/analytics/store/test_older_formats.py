@@ -1,4 +1,4 @@
-"""What the first release stored opens whole. The expected outputs in the fixtures are that release's own."""
+"""What a release stored opens whole. The expected outputs in the fixtures are that release's own."""
 
 import json
 import shutil
@@ -17,8 +17,9 @@ RUN = FORMAT_1 / "run.protocov"
 IDS = {"run": "b8246a3f903f77a7", "stock": "d0a5c6c479259d27", "java": "57e4f9d073053576"}
 
 
-def test_the_json_report_keeps_every_value(project):
-    expected, report = json.loads((FORMAT_1 / "report.json").read_text()), project.report(RUN)
+@pytest.mark.parametrize("folder", [FORMAT_1, FIXTURES / "format-2"])
+def test_the_json_report_keeps_every_value(project, folder):
+    expected, report = json.loads((folder / "report.json").read_text()), project.report(folder / "run.protocov")
     assert report["format"] == expected.pop("format")
 
     def holds(new, old):
@@ -46,8 +47,10 @@ def test_an_old_run_keeps_its_gaps(project):
     ]
 
 
-def test_an_old_baseline_accepts_its_own_run_exactly(project):
-    output = project.cli("check", RUN, "--baseline", FORMAT_1 / "baseline.txt", "--strict-new-methods", status=1).stdout
+@pytest.mark.parametrize("folder", [FORMAT_1, FIXTURES / "format-2"])
+def test_an_old_baseline_accepts_its_own_run_exactly(project, folder):
+    arguments = (folder / "run.protocov", "--baseline", folder / "baseline.txt", "--strict-new-methods")
+    output = project.cli("check", *arguments, status=1).stdout
     assert output.count("FAIL") == output.count("FAIL round trip") == 1 and "tightened" not in output
 
 
