@@ -1,14 +1,13 @@
-"""The Dash app: one callback turns an address into a page, which assets/app.js draws.
+"""The Dash app: it lays out the frame, plots the figure and keeps time. assets/app.js fetches pages and draws them.
 
-Pages are HTML from our templates, put into empty elements. As Dash components, a long table would take seconds.
+Pages are HTML from our templates, put into empty elements: as Dash components, a long table would take seconds. They
+come by a plain route, since a callback is slower on each key press, and cannot tell the page that the server is gone.
 """
 
 from __future__ import annotations
 
-from typing import Any
-
 import flask
-from dash import ClientsideFunction, Dash, Input, Output, dcc, html
+from dash import ClientsideFunction, Dash, Input, dcc, html
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.exports.csv_report import report_csv
@@ -40,32 +39,26 @@ def create_app(library: Library) -> Dash:
     app.layout = html.Div(
         [
             dcc.Interval(id="look", interval=_MILLISECONDS_BETWEEN_LOOKS),
-            dcc.Store(id="question"),
-            dcc.Store(id="answer"),
             html.Div([html.Div(id="header"), html.P(_NOT_ANSWERING, id="offline", role="alert")], id="frame"),
             html.Main([html.Div(id="top"), html.Div(id="main"), html.Aside([html.Div(id="side"), chart])], id="page"),
         ]
     )
 
-    @app.callback(Output("answer", "data"), Input("question", "data"), prevent_initial_call=True)
-    def show_page(question: dict[str, Any]) -> dict[str, Any]:
-        # Taken first, so that whatever changes while the page is made brings another.
-        stamp = library.stamp()
-        answer = router.show(library, question["address"])
-        return {**answer._asdict(), "drawing": answer.drawing._asdict(), "stamp": stamp, "number": question["number"]}
-
-    for function, trigger in (
-        ("look", Input("look", "n_intervals")),
-        ("receive", Input("answer", "data")),
-        ("followPoint", Input("figure", "clickData")),
-    ):
+    for function, trigger in (("look", Input("look", "n_intervals")), ("followPoint", Input("figure", "clickData"))):
         app.clientside_callback(ClientsideFunction("protocov", function), trigger)  # type: ignore[no-untyped-call]
 
     server: flask.Flask = app.server
 
+    @server.route("/page")
+    def page() -> flask.Response:
+        # Taken first, so that whatever changes while the page is made brings another.
+        stamp = library.stamp()
+        answer = router.show(library, flask.request.args.get("address", "/"))
+        return flask.jsonify({**answer._asdict(), "drawing": answer.drawing._asdict(), "stamp": stamp})
+
     @server.route("/stamp")
     def stamp() -> flask.Response:
-        return flask.Response(library.stamp(), mimetype="text/plain", headers={"Cache-Control": "no-store"})
+        return flask.Response(library.stamp(), mimetype="text/plain")
 
     @server.route("/download/", defaults={"name": ""})
     @server.route("/download/<path:name>")

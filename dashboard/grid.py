@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
+from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
 from markupsafe import Markup
@@ -32,6 +33,7 @@ class Text(Generic[_T]):
     value: Callable[[_T], str]
     link: Callable[[_T], str] | None = None
     is_minor: bool = False  # left out on a narrow screen
+    sorts_by_folded_name: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class Grid(Generic[_T]):
         count = len(rows.found) if count is None else count
         if column is None:
             return rows.found[:count]
+        if isinstance(column, Text) and column.sorts_by_folded_name:
+            return rows.first(count, attrgetter("folded_name"), self._descending)
         if isinstance(column, Text):
             return rows.first(count, lambda row: column.value(row.thing).lower(), self._descending)
         if isinstance(column, Number):

@@ -29,6 +29,7 @@ class Row(NamedTuple, Generic[_T]):
     thing: _T
     searched: str  # see words.letters
     numbers: Numbers = Numbers()
+    folded_name: str = ""  # in lower case, for a table so long that working it out would hold up a sort
 
 
 class Rows(Generic[_T]):

@@ -1,4 +1,4 @@
-// Links and forms change the address without reloading, and Dash asks the server for that page.
+// Links and forms change the address without reloading, and the server is asked for that page.
 //
 // The address always names its run, so that a copy of it shows the same one. Whether this tab moves on to each new
 // run is kept in the history's state, which a reload keeps and a copy does not.
@@ -7,27 +7,41 @@
   const PATIENCE = 500;
   const LOOK_TIMEOUT = 15000;
   let typing, waiting, scrolling, plotted;
-  let asked = { number: 0 };
-  let shown = { number: 0 };
+  let asked, answered; // the latest question, and the latest that was answered
+  let shown;
 
   const runOf = (address) => new URL(address, location).searchParams.get("run");
-  const isAnswered = () => shown.number === asked.number;
+  const isAnswered = () => answered === asked;
 
-  function ask(how = {}) {
-    const address = new URL(location);
-    if (history.state?.follows) address.searchParams.delete("run");
-    asked = { ...how, number: asked.number + 1, place: history.state?.place };
-    dash_clientside.set_props("question", { data: { address: address.href, number: asked.number } });
-    clearTimeout(waiting);
-    waiting = setTimeout(() => {
-      document.body.ariaBusy = true;
-      look();
-    }, PATIENCE);
+  // Null if the server does not answer. Then the page says so, and its controls go back to saying what is drawn.
+  async function get(address, signal) {
+    try {
+      const response = await fetch(address, { signal, cache: "no-store" });
+      if (!response.ok) throw new Error(response.statusText);
+      const text = await response.text();
+      delete document.body.dataset.offline;
+      return text;
+    } catch {
+      document.body.dataset.offline = "";
+      for (const form of document.forms) form.reset();
+      return null;
+    }
   }
 
-  function receive(answer) {
-    if (answer?.number !== asked.number) return;
+  async function ask(how = {}) {
+    const address = new URL(location);
+    if (history.state?.follows) address.searchParams.delete("run");
+    const question = (asked = { ...how, place: history.state?.place });
+    clearTimeout(waiting);
+    waiting = setTimeout(() => (document.body.ariaBusy = true), PATIENCE);
+    const text = await get(`/page?${new URLSearchParams({ address })}`);
+    question.hasFailed = text === null;
+    if (question === asked && text !== null) show(JSON.parse(text));
+  }
+
+  function show(answer) {
     shown = answer;
+    answered = asked;
     clearTimeout(waiting);
     document.body.ariaBusy = null;
     history.replaceState({ ...history.state, follows: answer.follows }, "", answer.address + location.hash);
@@ -46,20 +60,11 @@
 
   // Asks whether the server is there, and whether anything has changed on its disk.
   async function look() {
-    if (!asked.number) return start();
-    const wasOffline = "offline" in document.body.dataset;
-    let stamp;
-    try {
-      stamp = await (await fetch("/stamp", { signal: AbortSignal.timeout(LOOK_TIMEOUT) })).text();
-    } catch {
-      document.body.dataset.offline = "";
-      // The controls go back to saying what is drawn.
-      for (const form of document.forms) form.reset();
-      return;
-    }
-    delete document.body.dataset.offline;
-    if (isAnswered() && stamp !== shown.stamp) ask({ stays: true, keepsTyping: true, isRefresh: true });
-    else if (!isAnswered() && wasOffline) ask();
+    if (!asked) return start();
+    const stamp = await get("/stamp", AbortSignal.timeout(LOOK_TIMEOUT));
+    if (stamp === null) return;
+    if (asked.hasFailed) ask();
+    else if (isAnswered() && stamp !== shown.stamp) ask({ stays: true, keepsTyping: true, isRefresh: true });
   }
 
   function start() {
@@ -120,5 +125,5 @@
 
   window.dash_clientside ??= {};
   window.protocov = window.dash_clientside.protocov ??= {};
-  Object.assign(protocov, { go, receive, look: () => void look() });
+  Object.assign(protocov, { go, look: () => void look() });
 })();

@@ -66,7 +66,9 @@ class _Tables:
 
     def methods(self) -> Grid[Method]:
         request = self.request
-        names: list[Text[Method]] = [Text("name", "Element", attrgetter("display"), request.method_link)]
+        names: list[Text[Method]] = [
+            Text("name", "Element", attrgetter("display"), request.method_link, sorts_by_folded_name=True)
+        ]
         if not self.scope.only_class:
             names.append(Text("class", "Class", attrgetter("owner.name"), lambda each: request.class_link(each.owner)))
         if len(self.sources) > 1:

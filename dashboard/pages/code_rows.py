@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from functools import cache
 from typing import NamedTuple
 
@@ -71,10 +72,11 @@ class _MadeRows:
         self.of_class = cache(self._of_class)
 
     def methods_named(self, owner: Class, prefix: str) -> list[Row[Method]]:
-        return [
-            Row(method, letters(f"{prefix}.{without_parameters(method.display)}"), self._of_method(method))
-            for method in owner.methods
-        ]
+        rows = []
+        for method in owner.methods:
+            searched = letters(f"{prefix}.{without_parameters(method.display)}")
+            rows.append(Row(method, searched, self._of_method(method), sys.intern(method.display.lower())))
+        return rows
 
     def _methods(self, owner: Class) -> list[Row[Method]]:
         return self.methods_named(owner, owner.name)

@@ -23,19 +23,15 @@ def url(home):
         yield address
 
 
-def fetch(url, path, host="localhost", body=None):
+def fetch(url, path, host="localhost"):
     connection = http.client.HTTPConnection(url.removeprefix("http://"))
-    headers = {"Host": host, "Content-Type": "application/json"}
-    connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
+    connection.request("GET", path, headers={"Host": host})
     response = connection.getresponse()
     return response.status, response.read().decode()
 
 
 def overview(url):
-    """As Dash's own script asks for it."""
-    question = {"id": "question", "property": "data", "value": {"address": "/", "number": 1}}
-    body = {"output": "answer.data", "outputs": {"id": "answer", "property": "data"}, "inputs": [question]}
-    answer = json.loads(fetch(url, "/_dash-update-component", body=body)[1])["response"]["answer"]["data"]
+    answer = json.loads(fetch(url, "/page?address=/")[1])
     assert answer["stamp"] == fetch(url, "/stamp")[1]
     return text_of(answer["drawing"]["top"] + answer["drawing"]["main"])
 
