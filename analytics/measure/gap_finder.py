@@ -6,6 +6,7 @@ folded away: that nobody reads the fields of an encoder's output is no news.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
 from protocov.analytics.measure.gaps import Gap, LostData, UnseenValues, UntestedField, UntestedRpc, UnusedMessages
@@ -20,7 +21,7 @@ from protocov.analytics.model.run import Run
 from protocov.analytics.model.sources import Source
 
 _SITES_SHOWN = 3
-_PLACEHOLDERS = ("UNSPECIFIED", "UNKNOWN", "UNDEFINED", "INVALID", "UNSET")
+_PLACEHOLDER = re.compile("unspecified|unknown|undefined|invalid|unset", re.IGNORECASE)
 
 
 class GapFinder:
@@ -150,7 +151,7 @@ class GapFinder:
 
     def _unseen(self, values: list[EnumValue], unseen: list[EnumValue], holders: list[tuple[Message, Field]]) -> Gap:
         sites = sorted((site for _, field in holders for site in field.sites), key=lambda site: site.place)
-        meaningful = [value for value in unseen if value.number or not value.name.upper().endswith(_PLACEHOLDERS)]
+        meaningful = [value for value in unseen if value.number or not _PLACEHOLDER.search(value.name)]
         source = unseen[0].source
         # A source that sees only the wire never sees a zero there.
         is_folded = (
