@@ -63,6 +63,7 @@ class PairWork:
         if key in self._plan.done:
             return self._plan.done[key]
         self._say("examining", key, head)
+        verdict, reason = None, ""
         try:
             verdict = self._verdict(pair)
         except _Refused:
@@ -73,11 +74,9 @@ class PairWork:
             reason = "it exits the process"
         except BaseException as error:
             reason = f"it could not be searched ({type(error).__name__}: {error})"
-        else:
-            self._say("verdict", verdict)
-            return True
-        self._say("verdict", head | {"status": "skipped", "reason": reason})
-        return False
+        self._say("verdict", verdict or head | {"status": "skipped", "reason": reason})
+        self._plan.done[key] = verdict is not None  # it may stand behind a second wrapper too
+        return verdict is not None
 
     def _verdict(self, pair: Pair) -> Json:
         if effect := self._seen_effect(pair):

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import datetime
 import enum
+import operator
 import re
 import typing
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import Any
 
 from protocov.collectors.audit import names
 from protocov.collectors.audit.halves import classes_in
+from protocov.collectors.audit.spellings import is_other_spelling
 from protocov.collectors.roundtrip.culprit import holders
-from protocov.collectors.roundtrip.drafts import Collection, changes, parts
+from protocov.collectors.roundtrip.drafts import Collection, changes, class_of, parts
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS
 from protocov.collectors.roundtrip.ledger import Entry
 from protocov.collectors.roundtrip.observations import Observations
@@ -58,7 +61,8 @@ class Judge:
         if entry.owner and _is_merely_inherited(entry.owner[0], entry.owner[0].attributes[entry.owner[1]]):
             return False
         if entry.draft or slot is None:
-            return kind != "precision_lost"  # which from the record's side is a float in a 32-bit field
+            # From the record's side, precision is lost only by a float in a 32-bit field.
+            return kind != "precision_lost" and not is_other_spelling(self._hint(entry), entry.sent, entry.received)
         if kind == "duplicated":
             return True
         if kind == "truncated" and self._omits_only_trailing_empties(entry, slot):
@@ -70,13 +74,18 @@ class Judge:
             return False
         if held != [] and self._is_only_respelled(entry, held):
             return False
-        classes = [_class_of(value) for value in held or ()] or [
-            cls for each in places for cls in classes_in(each.hint)
-        ]
+        classes = list(map(class_of, held)) if held else [cls for each in places for cls in classes_in(each.hint)]
         if kind in _KINDS_OF_ORDER and any(map(_has_set, held or ())):
             return False
         classes += [type(part) for value in held or () if isinstance(value, Collection) for part in parts(value)]
         return _could_hold(entry, slot, classes)
+
+    def _hint(self, entry: Entry) -> Any:
+        """The annotation of the attribute that differed, or else of the whole record."""
+        if entry.owner:
+            shape, name = entry.owner
+            return shape.attributes[name].hint
+        return reduce(operator.or_, self._records) if self._records else Any
 
     def _places(self, slot: Slot) -> Iterator[Attribute]:
         """Attributes named like the field, that no other field fills."""
@@ -174,10 +183,6 @@ def _has_set(value: Any) -> bool:
     if isinstance(value, Collection):
         return value.cls in (set, frozenset) or any(map(_has_set, value.items))
     return type(value) is tuple and any(map(_has_set, value))  # a dict's entry
-
-
-def _class_of(value: Any) -> type:
-    return value.cls if isinstance(value, Collection) else type(value)
 
 
 def _is_alike(attribute: str, field: str) -> bool:

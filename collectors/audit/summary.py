@@ -17,7 +17,7 @@ _NOTES = {
     **dict.fromkeys(("unset_to_zero", "zero_to_unset", "appeared"), "unset and empty are not told apart"),
     "not_carried": "the message has no field for the attribute",
 }
-_OTHER_NOTES = "the record has no place for the data"
+_OTHER_NOTES = "the record has no place for the data, or spells it another way"
 
 
 class Group(NamedTuple):

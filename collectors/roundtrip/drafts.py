@@ -90,6 +90,13 @@ def build(value: Any) -> Any:
     return value
 
 
+def class_of(value: Any) -> type:
+    """Of what `build` would make of it."""
+    if isinstance(value, Draft):
+        return value.shape.cls
+    return value.cls if isinstance(value, Collection) else type(value)
+
+
 def is_empty(value: Any) -> bool:
     if isinstance(value, Draft):
         return all(map(is_empty, value.values.values()))

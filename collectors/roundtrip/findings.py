@@ -29,6 +29,11 @@ class Finding:
     received: str
     example: str = ""
 
+    @property
+    def severity(self) -> str:
+        """Only an audit has notes: a test says what it excuses."""
+        return "loss"
+
 
 class RoundTripError(AssertionError):
     def __init__(self, subject: str, findings: Sequence[Finding]) -> None:

@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from protocov.collectors.roundtrip.awkward import awkward_collections, awkward_values
-from protocov.collectors.roundtrip.drafts import Collection, Draft, Owner, parts
+from protocov.collectors.roundtrip.drafts import Collection, Draft, Owner, class_of, parts
 from protocov.collectors.roundtrip.hints import arms_of, container_of, is_fixed_tuple
 from protocov.collectors.roundtrip.observations import Observations
 from protocov.collectors.roundtrip.record_shapes import Shape
@@ -116,9 +116,7 @@ class RecordValues:
     def _values(self, hint: Any, path: str, observed: list[Any], deep: bool) -> Iterator[tuple[Any, str, Owner | None]]:
         options = arms_of(hint)
         if options == [Any] and observed:
-            options = [
-                each.shape.cls if isinstance(each, Draft) else getattr(each, "cls", type(each)) for each in observed
-            ]
+            options = list(map(class_of, observed))
         for option in options:
             origin = typing.get_origin(option) or option
             by_path = [each for each in self.supplied.get(path, ()) if type(each) is origin]
@@ -163,7 +161,9 @@ class RecordValues:
         self, container: type, hint: Any, path: str, observed: list[Any], deep: bool
     ) -> Iterator[tuple[Any, str, Owner | None]]:
         arguments = [each for each in typing.get_args(hint) if each is not Ellipsis] or [Any, Any]
-        whole = [each for each in observed if isinstance(each, Collection) and each.items]
+        # A union may have both a list and a dict among its arms.
+        filled = (each for each in observed if isinstance(each, Collection) and each.items)
+        whole = [each for each in filled if (each.cls is dict) == (container is dict)]
         yield from ((each, path, None) for each in whole)
         if is_fixed_tuple(hint):
             if not whole:

@@ -25,6 +25,7 @@ message Door { string code = 1; string alias = 2; }
 message Lamp { bool on = 1; string kind = 2; int32 watts = 3; }
 message Stock { int32 hay = 1; map<string, int32> others = 2; }
 message Sign { string old_text = 1; string text = 2; }
+message Search { repeated Sign signs = 1; repeated double plain = 2; map<string, double> named = 3; }
 message Gate { string code = 1; Pet guard = 2; }
 """
 PET = """
@@ -265,6 +266,22 @@ def call_to_proto(arguments: list) -> zoo_pb2.Call:
 def call_from_proto(m: zoo_pb2.Call) -> list:
     return list(m.arguments)
 
+@dataclasses.dataclass
+class Word:
+    text: str
+
+@dataclasses.dataclass
+class Search:
+    signs: list[Word] | Word
+    vector: list[float] | dict[str, float]
+
+def search_to_proto(s: Search) -> zoo_pb2.Search:
+    signs = [{"text": each.text} for each in ([s.signs] if isinstance(s.signs, Word) else s.signs)]
+    return zoo_pb2.Search(signs=signs, **{"named" if isinstance(s.vector, dict) else "plain": s.vector})
+
+def search_from_proto(m: zoo_pb2.Search) -> Search:
+    return Search([Word(each.text) for each in m.signs], dict(m.named) or list(m.plain))
+
 def gate_from_proto(m: zoo_pb2.Gate) -> str:
     if m.HasField("guard"):
         raise NotImplementedError
@@ -342,6 +359,10 @@ def test_what_the_record_has_no_room_for_is_a_note(zoo):
     assert "etag" not in zoo.output
 
 
+def test_another_spelling_that_the_annotation_allows_is_a_note(zoo):
+    assert found(only(zoo, "zoo.cases:search")) == {"signs": ("note", "changed"), "signs.old_text": ("note", "dropped")}
+
+
 def test_a_payload_that_survives_under_its_own_tag_is_not_lost(zoo):
     assert found(only(zoo, "zoo.cases:reading")) == {}
 
@@ -367,7 +388,7 @@ def test_the_written_tests_fail_on_the_losses_and_on_nothing_else(zoo):
     passed = {line.split("::")[1] for line in output.splitlines() if line.startswith("PASSED")}
     assert passed == {
         f"test_{name}_survives"
-        for name in ("visit", "meal", "event", "gate", "reading", "call", "door", "stock", "sign")
+        for name in ("visit", "meal", "event", "gate", "reading", "call", "door", "stock", "sign", "search")
     }
     assert output.count("FAILED") == len(STYLES) + 3
     assert "has something else in it" in zoo.error("audit", "--write-tests", "zoo.proto")
