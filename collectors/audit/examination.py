@@ -90,7 +90,7 @@ class Examination:
 
     def _check_something_was_decided(self) -> None:
         ledger = self.search.ledger
-        is_all_lost = all(each.declared in ledger.damaged for each in ledger.tried)
+        is_all_lost = not ledger.has_carried_a_value and all(each.declared in ledger.damaged for each in ledger.tried)
         if is_all_lost and len(ledger.tried) > (_FEW_FIELDS if self.pair.is_named_as_converter else 0):
             raise CannotCall("no field comes back, so the two do not seem to be each other's reverse")
         if self.search.tree.places and not (ledger.tried or ledger.damaged):

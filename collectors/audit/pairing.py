@@ -72,6 +72,7 @@ def _likeness(pair: Pair) -> tuple[Any, ...]:
     ours, theirs = names.stem(writer.name), names.stem(reader.name)
     required = sum(each.default is each.empty for half in (pair.writer, pair.reader) for each in half.others())
     return (
+        not _takes_mapper_for_record(pair),
         bool(pair.writer.records and pair.reader.records) or writer.binding != METHOD or not required,
         same_stem(pair.writer, pair.reader),
         says_it_converts(pair.writer) + says_it_converts(pair.reader),
@@ -82,6 +83,13 @@ def _likeness(pair: Pair) -> tuple[Any, ...]:
         -required,
         not pair.writer.fills,
     )
+
+
+def _takes_mapper_for_record(pair: Pair) -> bool:
+    """An object that makes records with `mapper.from_proto(message)` is not the record of its own `to_proto`."""
+    reader = pair.reader.function
+    is_mapper = reader.binding == METHOD and not pair.reader.fills and reader.owner not in pair.reader.records
+    return is_mapper and reader.owner in pair.writer.records
 
 
 def _best(rivals: list[Pair]) -> Iterator[Pair]:

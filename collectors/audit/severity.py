@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
-import enum
 import operator
 import re
 import typing
@@ -13,13 +11,13 @@ from typing import Any
 
 from protocov.collectors.audit import names
 from protocov.collectors.audit.halves import classes_in
+from protocov.collectors.audit.room import KINDS_OF_ORDER, has_room
 from protocov.collectors.audit.spellings import is_other_spelling
 from protocov.collectors.roundtrip.culprit import holders
 from protocov.collectors.roundtrip.drafts import Collection, changes, class_of, parts
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS
 from protocov.collectors.roundtrip.ledger import Entry
 from protocov.collectors.roundtrip.observations import Observations
-from protocov.collectors.roundtrip.plain import elements
 from protocov.collectors.roundtrip.record_shapes import Attribute, Shape, hints_of
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.shrink import replaced
@@ -27,7 +25,6 @@ from protocov.collectors.roundtrip.tree import Slot, letters
 
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
 _ALWAYS_NOTES = (*PRESENCE_KINDS, "appeared", "not_carried")
-_KINDS_OF_ORDER = ("reordered", "deduplicated")
 _NO_VALUE = re.compile(r"UNSPECIFIED|UNKNOWN|UNDEFINED|UNSET|INVALID|DEFAULT|NONE|NOT_SET", re.IGNORECASE)
 # A field and its attribute may differ by these words.
 _UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
@@ -69,16 +66,16 @@ class Judge:
             return False
         held = holders(self._search, entry, self._seen.drafting)
         places = list(self._places(slot))
-        is_read = bool(held) or any(each is slot for each in self._seen.carrier.values())
-        if not (is_read or places or self._has_key(slot)):
-            return False
-        if held != [] and self._is_only_respelled(entry, held):
+        if not (held or places or self._has_key(slot)):
             return False
         classes = list(map(class_of, held)) if held else [cls for each in places for cls in classes_in(each.hint)]
-        if kind in _KINDS_OF_ORDER and any(map(_has_set, held or ())):
+        # Empty text leaves the record as it is without the field, and may still have been read: as a path, it is ".".
+        if (held != [] or entry.sent == "") and self._is_only_respelled(entry, None if held is None else classes):
+            return False
+        if kind in KINDS_OF_ORDER and any(map(_has_set, held or ())):
             return False
         classes += [type(part) for value in held or () if isinstance(value, Collection) for part in parts(value)]
-        return _could_hold(entry, slot, classes)
+        return has_room(entry, slot, classes)
 
     def _hint(self, entry: Entry) -> Any:
         """The annotation of the attribute that differed, or else of the whole record."""
@@ -88,7 +85,8 @@ class Judge:
         return reduce(operator.or_, self._records) if self._records else Any
 
     def _places(self, slot: Slot) -> Iterator[Attribute]:
-        """Attributes named like the field, that no other field fills."""
+        """Attributes that the field fills, and those named like it that no other field fills."""
+        yield from (shape.attributes[name] for (shape, name), each in self._seen.carrier.items() if each is slot)
         shapes = self._seen.held.get(slot.node.descriptor.full_name, set())
         for shape in shapes.union(self._seen.roots if slot.node.above is None else ()):
             for name, attribute in shape.attributes.items():
@@ -131,14 +129,14 @@ class Judge:
         trial = self._search.trials.send(sample)
         return not isinstance(trial, Exception) and all(each.slot is not slot for each in trial.differences)
 
-    def _is_only_respelled(self, entry: Entry, held: list[Any] | None) -> bool:
+    def _is_only_respelled(self, entry: Entry, classes: list[Any] | None) -> bool:
         """The record that comes back is the same: an old field moved to its successor, or text to its standard form."""
         search, snapshot = self._search, self._seen.drafting.snapshot
         trial = search.trials.send(entry.sample or {})
         if isinstance(trial, Exception):
             return False
         has_moved = entry.received is None and any(each.kind in ("appeared", "changed") for each in trial.differences)
-        is_parsed = isinstance(entry.received, str) and held is not None and str not in map(type, held)
+        is_parsed = isinstance(entry.received, str) and bool(classes) and str not in (classes or ())
         try:
             again = snapshot(search.converter.record_of(trial.received))
         except Exception:
@@ -157,26 +155,6 @@ def _has_meaningful_zero(slot: Slot) -> bool:
 
 def _by_field(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.finding.field)
-
-
-def _could_hold(entry: Entry, slot: Slot, classes: list[Any]) -> bool:
-    """Whether an attribute of these classes has room for what was lost."""
-    kind, classes = entry.finding.kind, [each for each in classes if isinstance(each, type)]
-    if kind in _KINDS_OF_ORDER:
-        return any(issubclass(each, list | tuple) for each in classes) and not any(
-            each in (dict, set, frozenset) for each in classes
-        )
-    if kind == "truncated" and slot.is_list and slot.is_message and dict in classes and list not in classes:
-        return len(entry.received) < 2 and len(entry.sent) > 2  # else entries with one key were merged
-    enums = [each for each in classes if issubclass(each, enum.Enum)]
-    if slot.element.enum_type and enums and kind == "dropped":
-        values = slot.element.enum_type.values_by_number
-        sent = [letters(values[number].name) for number in elements(slot, entry.sent) if number in values]
-        return any(name.endswith(letters(member)) for name in sent for each in enums for member in each.__members__)
-    if slot.is_well_known and slot.element.message_type.name in ("Timestamp", "Duration") and kind != "dropped":
-        # A count of milliseconds or a date has no room for the rest. The record's side checks what they do hold.
-        return not any(each in (int, float, datetime.date) for each in classes)
-    return True
 
 
 def _has_set(value: Any) -> bool:

@@ -56,7 +56,8 @@ def audit_lines(verdicts: Sequence[Verdict], shows_all: bool) -> Iterator[str]:
     lost = len({group.name for group in losses})
     examined = plural(len(verdicts) - len(skipped), "pair")
     headline = f"{plural(lost, 'field')} with a loss" if lost else "No loss"
-    yield f"{headline} in {examined} of converters" + (f", and {len(skipped)} skipped." if skipped else ".")
+    if len(skipped) < len(verdicts):
+        yield f"{headline} in {examined} of converters" + (f", and {len(skipped)} skipped." if skipped else ".")
     if notes:
         causes = Counter(_NOTES.get(group.finding.kind, _OTHER_NOTES) for group in notes)
         yield f"{plural(len(notes), 'note')} (a note fails nothing):"

@@ -68,14 +68,14 @@ def calls_made() -> Iterator[Calls]:
         sys.setprofile(outer)
 
 
-def words_in(code: CodeType) -> Iterator[str]:
-    """Its string constants, with those of its lambdas and comprehensions."""
+def constants_in(code: CodeType) -> Iterator[Any]:
+    """With those of its lambdas and comprehensions."""
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from words_in(constant)
+            yield from constants_in(constant)
         elif isinstance(constant, tuple | frozenset):
-            yield from sorted(each for each in constant if isinstance(each, str))
-        elif isinstance(constant, str):
+            yield from sorted(constant, key=repr)
+        else:
             yield constant
 
 

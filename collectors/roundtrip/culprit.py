@@ -12,7 +12,7 @@ from contextlib import suppress
 from types import CodeType
 from typing import Any, NamedTuple
 
-from protocov.collectors.roundtrip.calls import Call, calls_made, names_in, words_in
+from protocov.collectors.roundtrip.calls import Call, calls_made, constants_in, names_in
 from protocov.collectors.roundtrip.drafts import Drafting, build, changes, drafts_in, is_empty, parts
 from protocov.collectors.roundtrip.ledger import Entry
 from protocov.collectors.roundtrip.search import Search
@@ -85,10 +85,13 @@ def _is_readers_fault(search: Search, entry: Entry, record: Any) -> bool:
         values = [each for draft in drafts_in(drafting.snapshot(record)) for each in draft.values.items()]
         return any(letters(name) == letters(slot.name) and not is_empty(value) for name, value in values)
     held = holders(search, entry, drafting)
-    is_altered = entry.received is not None and any(
-        type(each) is type(entry.received) and each == entry.received for value in held or () for each in parts(value)
-    )
-    return held == [] or is_altered
+    return held == [] or any(_has_already(value, entry.received, drafting) for value in held or ())
+
+
+def _has_already(attribute: Any, received: Any, drafting: Drafting) -> bool:
+    if isinstance(received, list | dict):
+        return bool(drafting.snapshot(received) == attribute)
+    return received is not None and any(type(each) is type(received) and each == received for each in parts(attribute))
 
 
 def _volatile(search: Search, record: Any, drafting: Drafting) -> set[Any]:
@@ -98,7 +101,7 @@ def _volatile(search: Search, record: Any, drafting: Drafting) -> set[Any]:
 
 def _closeness(call: Call, slot: Slot) -> tuple[bool, int, bool]:
     """The converter of a message handles one, and names many of its fields."""
-    names = {*names_in(call.code), *words_in(call.code)}
+    names = {*names_in(call.code), *(each for each in constants_in(call.code) if type(each) is str)}
     words = {letters(re.sub("^(get|set|has|add_all|add|put_all|put)_|_(list|map)$", "", name)) for name in names}
     named = sum(letters(name) in words for name in slot.node.slots)
     handles = slot.node.descriptor.full_name in call.messages

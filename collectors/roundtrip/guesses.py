@@ -11,6 +11,7 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from protocov.collectors.roundtrip import texts, values
 from protocov.collectors.roundtrip.calls import calls_made
+from protocov.collectors.roundtrip.clues import Clues, clues_in
 from protocov.collectors.roundtrip.plain import Plain, elements
 from protocov.collectors.roundtrip.samples import with_field
 from protocov.collectors.roundtrip.shrink import leaves
@@ -29,7 +30,7 @@ class Guesses:
         self.trials = trials
         self.sampler = trials.sampler
         self._known: dict[str, list[Any]] = {}  # by a field's full name, elements that valid messages had in it
-        self._vocabularies: dict[str, list[Any]] = {}
+        self._clues: dict[str, Clues] = {}
 
     def learn(self, node: Node, valid: Plain) -> None:
         for slot, value in leaves(node, valid):
@@ -72,26 +73,34 @@ class Guesses:
     def others(self, spot: Spot, slot: Slot) -> list[Any]:
         """Whole values for a scalar field that refuses an ordinary one."""
         field = slot.element
-        if field.cpp_type == FieldDescriptor.CPPTYPE_STRING:
-            as_bytes = field.type == FieldDescriptor.TYPE_BYTES
-            words = [] if as_bytes else self.vocabulary(spot, slot)
-            found = [*texts.formatted(slot.name, as_bytes), *words]
+        found: list[Any]
+        if field.enum_type or field.message_type:
+            found = values.edges(field)
+        elif field.type == FieldDescriptor.TYPE_BYTES:
+            sized = texts.of_lengths(self._clues_to(spot, slot).limits)
+            found = [*texts.formatted(slot.name, as_bytes=True), *(each.encode() for each in sized)]
+        elif field.type == FieldDescriptor.TYPE_STRING:
+            clues = self._clues_to(spot, slot)
+            found = [*texts.formatted(slot.name, as_bytes=False), *clues.words, *texts.of_lengths(clues.limits)]
         else:
-            found = (
-                values.edges(field) if field.enum_type or field.message_type else [type(field.default_value or 0)(1)]
-            )
+            near_limits = (limit + step for limit in self._clues_to(spot, slot).limits for step in (0, 1, -1))
+            number = type(values.ordinary(field, 0))
+            found = list(dict.fromkeys(map(number, (1, *near_limits))))
         return [self.sampler.holding(slot, [each]) for each in found]
 
     def vocabulary(self, spot: Spot, slot: Slot) -> list[str]:
-        if slot.declared not in self._vocabularies:
+        return self._clues_to(spot, slot).words
+
+    def forget_clues(self) -> None:
+        self._clues.clear()
+
+    def _clues_to(self, spot: Spot, slot: Slot) -> Clues:
+        if slot.declared not in self._clues:
             probe = spot.having(slot, self.sampler.single(slot)).whole()
             with calls_made() as calls:
                 error = self.trials.error_of(probe)
-            self._vocabularies[slot.declared] = texts.known_words(calls, error)
-        return self._vocabularies[slot.declared]
-
-    def forget_vocabularies(self) -> None:
-        self._vocabularies.clear()
+            self._clues[slot.declared] = clues_in(calls, error)
+        return self._clues[slot.declared]
 
     def neighbours(self, spot: Spot, slot: Slot) -> Iterator[Spot]:
         """The same spot with what `slot` may depend on: each value of a tag, then each other field, then all."""

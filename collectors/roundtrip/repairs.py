@@ -19,7 +19,7 @@ def repaired(guesses: Guesses, spot: Spot, tries: int) -> Plain | None:
     while error is not None:
         if isinstance(error, NotImplementedError):
             return None
-        guesses.forget_vocabularies()  # the converter now gets to other code
+        guesses.forget_clues()  # the converter now gets to other code
         calls, stop = _calls_made(guesses, spot), _stop(error)
         for candidate in _changes(guesses, spot, error):
             tries -= 1

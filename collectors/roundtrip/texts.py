@@ -1,14 +1,9 @@
-"""Text to try in a field that does not take just any: common formats, and the words that the converter knows."""
+"""Text in common formats, to try in a field that does not take just any."""
 
 from __future__ import annotations
 
-import enum
 import re
-from collections.abc import Iterator
-from types import ModuleType
 from typing import Any
-
-from protocov.collectors.roundtrip.calls import Call, Calls, names_in, words_in
 
 # Each format with a pattern for the names of fields that are likely to have it. No host here can be reached.
 _FORMATS = {
@@ -33,8 +28,7 @@ _FORMATS = {
     r"name": ["name", "other"],
 }
 _LENGTHS_OF_IDS = (16, 8, 32)
-_MOST_WORDS, _LONGEST_WORD = 40, 40
-_QUOTED = re.compile(r"'([\w./:+-]+)'")
+_DIGITS = "1234567890" * 7
 
 
 def formatted(name: str, as_bytes: bool) -> list[Any]:
@@ -46,23 +40,6 @@ def formatted(name: str, as_bytes: bool) -> list[Any]:
     return texts
 
 
-def known_words(calls: Calls, error: Exception | None) -> list[str]:
-    """From the error, and from the converter's code with the tables and enums that it uses."""
-    words = _QUOTED.findall(str(error or "")) + [word for call in reversed(calls.own()) for word in _words_of(call)]
-    fitting = (word for word in words if 0 < len(word) <= _LONGEST_WORD and " " not in word)
-    return list(dict.fromkeys(fitting))[:_MOST_WORDS]
-
-
-def _words_of(call: Call) -> Iterator[str]:
-    names = list(names_in(call.code))
-    used = [call.namespace[name] for name in names if name in call.namespace]
-    used += [vars(each).get(name) for each in used if isinstance(each, ModuleType | type) for name in names]
-    for each in used:
-        if isinstance(each, enum.EnumType):
-            members: list[enum.Enum] = list(each)
-            yield from (member.value if isinstance(member.value, str) else member.name for member in members)
-        elif type(each) in (dict, list, tuple, set, frozenset):
-            yield from sorted(item for item in each if type(item) is str)
-        elif type(each) is str:
-            yield each
-    yield from words_in(call.code)
+def of_lengths(lengths: list[int]) -> list[str]:
+    """Digits, since they also pass for hexadecimal or alphanumeric text."""
+    return [_DIGITS[:length] for length in lengths if length <= len(_DIGITS)]

@@ -78,6 +78,9 @@ class ValidRecords(RecordSide):
         carriers = self.seen.carrier
         if named and owner not in carriers and any(each is named for each in carriers.values()):
             named = None
+        if named and named.oneof:  # an attribute that holds a union has a field for each arm
+            written = self._written(draft, owner)
+            return written if written and written.node is named.node and written.oneof == named.oneof else named
         return named or self._written(draft, owner)
 
     def _namesake(self, owner: Owner) -> Slot | None:

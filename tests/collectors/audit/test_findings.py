@@ -26,6 +26,8 @@ message Lamp { bool on = 1; string kind = 2; int32 watts = 3; }
 message Stock { int32 hay = 1; map<string, int32> others = 2; }
 message Sign { string old_text = 1; string text = 2; }
 message Search { repeated Sign signs = 1; repeated double plain = 2; map<string, double> named = 3; }
+message Shift { optional string rota = 1; double pause = 2; int64 start_nanos = 3; int64 end_ms = 4; int32 paid = 5; }
+message Order { string name = 1; string code = 2; oneof pay { string card = 3; int32 voucher = 4; } repeated string notes = 5; string isbn = 6; int32 year = 7; }
 message Gate { string code = 1; Pet guard = 2; }
 """
 PET = """
@@ -87,6 +89,14 @@ class Codec:
     def decode(m: Wire) -> Pet:
         return Pet(m.name, m.age, m.colour)
     """,
+    "mapper": """
+class Mapper:
+    def to_message(self, pet):
+        return zoo_pb2.Pet(name=pet.name, age=pet.age)
+
+    def from_message(self, message):
+        return Pet(message.name, message.age, message.colour)
+    """,
     "wrapped": """
 def to_proto(pet: Pet) -> zoo_pb2.Pet:
     return _to_proto(pet)
@@ -137,7 +147,7 @@ def pet_from_plus(m: Plus) -> Pet:
     """,
 }
 CASES = """
-import dataclasses, datetime, decimal, enum, uuid
+import dataclasses, datetime, decimal, enum, pathlib, re, uuid
 import zoo_pb2
 from zoo import functions
 
@@ -282,6 +292,54 @@ def search_to_proto(s: Search) -> zoo_pb2.Search:
 def search_from_proto(m: zoo_pb2.Search) -> Search:
     return Search([Word(each.text) for each in m.signs], dict(m.named) or list(m.plain))
 
+@dataclasses.dataclass
+class Shift:
+    rota: pathlib.PurePosixPath
+    pause: datetime.timedelta
+    start: datetime.timedelta
+    end: datetime.timedelta
+    paid: bool
+
+MICROSECOND = datetime.timedelta(microseconds=1)
+
+def shift_to_proto(s: Shift) -> zoo_pb2.Shift:
+    times = {"start_nanos": s.start // MICROSECOND * 1000, "end_ms": int(s.end.total_seconds()) * 1000}
+    return zoo_pb2.Shift(rota=str(s.rota), pause=s.pause.total_seconds(), paid=int(s.paid), **times)
+
+def shift_from_proto(m: zoo_pb2.Shift) -> Shift:
+    times = m.start_nanos // 1000 * MICROSECOND, m.end_ms * 1000 * MICROSECOND
+    return Shift(pathlib.PurePosixPath(m.rota), datetime.timedelta(seconds=m.pause), *times, bool(m.paid))
+
+CODE = re.compile("[A-Z]{3}-[0-9]{4}")
+
+@dataclasses.dataclass
+class Voucher:
+    number: int
+
+@dataclasses.dataclass
+class Order:
+    name: str
+    code: str
+    payment: Word | Voucher | None
+    notes: list[str]
+    isbn: str
+    year: int
+
+def order_to_proto(order: Order) -> zoo_pb2.Order:
+    card, voucher = getattr(order.payment, "text", None), getattr(order.payment, "number", None)
+    return zoo_pb2.Order(name=order.name, code=order.code, card=card, voucher=voucher, notes=order.notes, isbn=order.isbn, year=order.year)
+
+def order_from_proto(m: zoo_pb2.Order) -> Order:
+    if not m.name.startswith("orders/"):
+        raise ValueError("not the name of an order")
+    if not CODE.fullmatch(m.code):
+        raise ValueError("not a code")
+    if len(m.isbn) != 13:
+        raise ValueError("not a book")
+    if not 1450 < m.year < 2100:
+        raise ValueError("not in print")
+    return Order(m.name, m.code, Word(m.card) if m.HasField("card") else None, sorted(m.notes), m.isbn, m.year)
+
 def gate_from_proto(m: zoo_pb2.Gate) -> str:
     if m.HasField("guard"):
         raise NotImplementedError
@@ -363,6 +421,17 @@ def test_another_spelling_that_the_annotation_allows_is_a_note(zoo):
     assert found(only(zoo, "zoo.cases:search")) == {"signs": ("note", "changed"), "signs.old_text": ("note", "dropped")}
 
 
+def test_a_time_has_no_room_below_a_microsecond_nor_a_flag_for_a_number(zoo):
+    assert [each.field for each in only(zoo, "zoo.cases:shift").losses] == ["end_ms"]
+
+
+def test_faults_of_a_reader_are_found_behind_its_prefix_pattern_and_limits(zoo):
+    losses = only(zoo, "zoo.cases:order").losses
+    assert {each.field: each.kind for each in losses} == {"voucher": "dropped", "notes": "reordered"}
+    reader = CASES.lstrip().splitlines().index("def order_from_proto(m: zoo_pb2.Order) -> Order:") + 1
+    assert all(each.line >= reader for each in losses)
+
+
 def test_a_payload_that_survives_under_its_own_tag_is_not_lost(zoo):
     assert found(only(zoo, "zoo.cases:reading")) == {}
 
@@ -390,7 +459,7 @@ def test_the_written_tests_fail_on_the_losses_and_on_nothing_else(zoo):
         f"test_{name}_survives"
         for name in ("visit", "meal", "event", "gate", "reading", "call", "door", "stock", "sign", "search")
     }
-    assert output.count("FAILED") == len(STYLES) + 3
+    assert output.count("FAILED") == len(STYLES) + 5
     assert "has something else in it" in zoo.error("audit", "--write-tests", "zoo.proto")
 
 
