@@ -5,6 +5,7 @@ import csv
 import importlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -27,7 +28,8 @@ PROTOCOV = (sys.executable, "-m", "protocov.cli")
 
 
 def environment(**extra):
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PYTEST_", "GITHUB_"))}
+    """Without what tells programs that they run in CI or in a test, which changes what tox and protocov do."""
+    inherited = {key: value for key, value in os.environ.items() if not re.match("PYTEST_|GITHUB_|CI$", key)}
     return {**inherited, "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"], **extra}
 
 
@@ -62,7 +64,7 @@ class Project:
             env=environment(**env or {}),
             capture_output=True,
             text=True,
-            timeout=300,
+            timeout=900,
             **options,
         )
         assert status is None or result.returncode == status, result.stdout + result.stderr

@@ -53,8 +53,11 @@ def test_every_record_passes_and_only_the_planted_bug_fails(demo):
 SIGNATURES = """
 import inspect, json
 from yarn import factories
-functions = {name: inspect.signature(each) for name, each in vars(factories).items() if inspect.isfunction(each)}
-print(json.dumps({name: [len(each.parameters), each.return_annotation.removesuffix(" | None")] for name, each in functions.items()}))
+own = {name: each for name, each in vars(factories).items() if inspect.isfunction(each) and each.__module__ == "yarn.factories"}
+def facts(function):  # its own name differs from an alias's
+    signature = inspect.signature(function)
+    return function.__name__, len(signature.parameters), signature.return_annotation.removesuffix(" | None")
+print(json.dumps({name: facts(each) for name, each in own.items()}))
 """
 
 
@@ -64,17 +67,15 @@ def test_every_factory_takes_its_overloads_arguments_returns_its_record_and_is_t
         for name, each in json.loads(demo.shell(sys.executable, "-c", SIGNATURES).stdout).items()
     }
     methods = (each for each in demo.report()["methods"] if each["file"] == "yarn/factories.py")
-    tested = {
-        each["name"].replace("_", "") for each in methods if any("test_factories" in test for test in each["tests"])
-    }
+    tested = {each["name"] for each in methods if any("test_factories" in test for test in each["tests"])}
     wrong = []
     for row in table(FACTS / "factories.tsv"):
-        parameters, returns = ours[row["name"].lower()]
+        name, parameters, returns = ours[row["name"].lower()]
         theirs = [each for each in row["parameters"].split("; ") if each and not each.startswith("recordFactory")]
         if (
             parameters < len(theirs)
             or returns != PYTHON_TYPES.get(row["returns"], row["returns"])
-            or row["name"].lower() not in tested
+            or name not in tested
         ):
             wrong.append((row["name"], parameters, returns))
     assert wrong == []
