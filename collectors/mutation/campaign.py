@@ -16,6 +16,7 @@ from protocov.analytics.text import listing, plural
 from protocov.collectors.mutation.judge import Judge, Undecidable
 from protocov.collectors.mutation.progress import Progress
 from protocov.collectors.mutation.runner import Runner, Stopped
+from protocov.collectors.mutation.shared_state import SharedState
 from protocov.collectors.mutation.suite import Suite
 from protocov.collectors.probe.traced_files import BUILDERS, PB2
 from protocov.collectors.recording.discovery import Scope
@@ -52,6 +53,7 @@ class Campaign:
             if self._suite.is_one_pytest:
                 self._say(f"Trying {plural(len(to_try), 'site')}, each against the tests that reach it.")
                 self._judge_all(to_try, self._judge.by_its_tests, runners)
+                self._doubt_survivors([each for each in to_try if self._verdicts.get(each) is False], runners[0])
                 for runner in runners:
                     runner.end_server()
             rest = [each for each in to_try if each not in self._verdicts and each not in self._undecidable]
@@ -72,6 +74,11 @@ class Campaign:
             )
         for reason, count in Counter(self._undecidable.values()).items():
             run.info.notes.append(f"{plural(count, 'site')} could not be tried, because {reason}.")
+
+    def _doubt_survivors(self, survivors: list[TracedSite], runner: Runner) -> None:
+        if survivors:
+            for site in SharedState(self._suite, runner).suspects(survivors):
+                del self._verdicts[site]
 
     def _judge_all(self, sites: Sequence[TracedSite], method: _Method, runners: list[Runner]) -> None:
         waiting: SimpleQueue[TracedSite] = SimpleQueue()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from protocov.collectors.mutation import stages
-from protocov.collectors.mutation.mutant import Mutant
-from protocov.collectors.mutation.orders import CLEAN, SERVE, SURVEY, Orders, read_orders
+from protocov.collectors.mutation.mutant import Mutants
+from protocov.collectors.mutation.orders import CLEAN, SERVE, Orders, read_orders
 from protocov.collectors.probe import journal, links, origins, traced_fields
 
 
@@ -32,8 +32,8 @@ def obey() -> Orders:
     """Also in a fork of the pytest that serves, which finds new orders there."""
     orders = read_orders(journal.folder)
     links.confirm_all()
-    mutant = Mutant(orders.target) if orders.target else None
-    records = orders.kind in (CLEAN, SURVEY)
+    mutant = Mutants(orders.targets) if orders.targets else None
+    records = orders.kind == CLEAN
     traced_fields.muted = not records
     # The pytest that serves keeps track of what it has fetched while collecting, for its forks' sake.
     origins.set_mutant(mutant, records or orders.kind == SERVE or (mutant is not None and mutant.needs_links))

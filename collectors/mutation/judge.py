@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import threading
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
-
-from protocov.collectors.mutation.orders import SURVEY, TRIAL, Orders, Target, file_of
-from protocov.collectors.mutation.runner import Runner
+from protocov.collectors.mutation.orders import TRIAL, Orders
+from protocov.collectors.mutation.runner import Outcome, Runner
 from protocov.collectors.mutation.stages import COLLECTING
-from protocov.collectors.mutation.suite import Suite, limit_for
-from protocov.collectors.recording.journals import read_journals
-from protocov.collectors.recording.sites import Access, TracedSite, accesses_in
+from protocov.collectors.mutation.suite import Suite, limit_for, target_of
+from protocov.collectors.recording.sites import TracedSite
+
+_RUNS_IN_DOUBT = 4  # for a test that has given some sign of failing by chance
 
 
 class Undecidable(Exception):
@@ -33,8 +29,9 @@ class Judge:
         # The controls that passed, each with the verdicts that have relied on it since.
         self._controls: dict[Orders, list[TracedSite]] = {}
         self._trusted: set[str] = set()
-        self._survey_lock = threading.Lock()
-        self._survey: _Survey | None = None
+        self._passed: set[Orders] = set()  # at least once
+        self._flaky: set[str] = set()  # the tests that have both passed and failed in one control
+        self._newly_flaky: set[str] = set()
 
     def by_its_tests(self, site: TracedSite, runner: Runner) -> bool | None:
         """None if it takes the whole command to tell."""
@@ -46,21 +43,28 @@ class Judge:
             return self._is_noticed(site, tests, runner, collects_again=True) or None
         if self._is_noticed(site, self._likeliest_first(site, tests), runner):
             return True
-        if self.left_out.intersection(tests) or self._surveyed(runner).shows_shared_state(site, tests):
-            return None
-        return False
+        # A test that is left out here may pass behind the others.
+        return None if (self.left_out - self._flaky).intersection(tests) else False
 
     def by_whole_command(self, site: TracedSite, runner: Runner) -> bool:
         while self._command_repeats:
-            control = Orders(TRIAL, None, None, tuple(sorted(self.left_out_of_whole)))
-            failed = self._try(site, control, runner)
-            if failed is None:
+            control = Orders(TRIAL, left_out=tuple(sorted(self.left_out_of_whole)))
+            outcome = self._try(site, control, runner)
+            if outcome.passed or not self._fails_each_time(site, control, outcome, runner):
                 return False
+            failed = _first_failure(outcome)
             if self._confirms(control, site, failed, runner):
                 return True
         raise Undecidable("the command fails when it is run again, also without a mutant")
 
     def withdrawn(self, runner: Runner) -> list[TracedSite]:
+        """The sites to try again: the test that noticed them has since failed without a mutant."""
+        sites = self._relying_on_spoilt_controls(runner)
+        sites += [site for site, test in self.noticed_by.items() if test in self._newly_flaky]
+        self._newly_flaky.clear()
+        return list(dict.fromkeys(sites))
+
+    def _relying_on_spoilt_controls(self, runner: Runner) -> list[TracedSite]:
         """Runs the controls once more. A mutant may have left a file behind that has failed them ever since."""
         relied_on = {control: sites for control, sites in self._controls.items() if sites}
         self._controls = {control: [] for control in self._controls}
@@ -83,24 +87,28 @@ class Judge:
     def _is_noticed(
         self, site: TracedSite, tests: tuple[str, ...], runner: Runner, collects_again: bool = False
     ) -> bool:
-        while usable := tuple(test for test in tests if test not in self.left_out):
+        by_chance: set[str] = set()
+        while usable := tuple(test for test in tests if test not in self.left_out and test not in by_chance):
             if collects_again and not self._collects_again:
                 break
             control = Orders(TRIAL, tests=usable, collects_again=collects_again)
-            failed = self._try(site, control, runner)
-            if failed is None:
+            outcome = self._try(site, control, runner)
+            if outcome.passed:
                 break
+            failed = _first_failure(outcome)
             if failed in usable:
                 control = control._replace(tests=usable[: usable.index(failed) + 1])
-            if self._confirms(control, site, failed, runner):
+            if not self._fails_each_time(site, control, outcome, runner):
+                by_chance.update([failed] if failed in usable else usable)
+                self._passed.add(control)  # even with the mutant
+                self._passes(control, runner, _RUNS_IN_DOUBT)  # for the sake of other sites
+            elif self._confirms(control, site, failed, runner):
                 self._last_noticed[site.path, failed] = len(self.noticed_by)
                 return True
         return False
 
-    def _try(self, site: TracedSite, control: Orders, runner: Runner) -> str | None:
-        """None if nothing failed, or else the test that did, where that is known."""
-        ways = list({(tuple(each.position), each.steps) for each in site.accesses})
-        trial = control._replace(target=Target(site.owner, site.name, site.operation, ways))
+    def _try(self, site: TracedSite, control: Orders, runner: Runner) -> Outcome:
+        trial = control._replace(targets=(target_of(site),))
         outcome = runner.run(trial)
         if outcome.timed_out:
             # It is no hang if the machine has become that much busier since the clean run.
@@ -109,7 +117,16 @@ class Judge:
                 outcome = runner.run(trial, limit)
         if outcome.broken:
             raise Undecidable(f"their mutants could not be made ({outcome.broken})")
-        return None if outcome.passed else "".join(outcome.failed[:1])
+        return outcome
+
+    def _fails_each_time(self, site: TracedSite, control: Orders, first: Outcome, runner: Runner) -> bool:
+        if first.failed_again is False or _first_failure(first) in self.left_out:
+            times = _RUNS_IN_DOUBT
+        elif first.failed_again or first.timed_out:
+            times = 0
+        else:
+            times = 1
+        return not any(self._try(site, control, runner).passed for _ in range(times))
 
     def _confirms(self, control: Orders, site: TracedSite, failed: str, runner: Runner) -> bool:
         if control in self._controls:
@@ -117,54 +134,38 @@ class Judge:
         else:
             # Twice at first, for a test that trips over what it has left behind and so fails every other time.
             times = 1 if failed in self._trusted else 2
-            if not all(self._passes(control, runner) for _ in range(times)):
+            if not self._passes(control, runner, times):
                 return False
             self._trusted.add(failed)
             self._controls.setdefault(control, [])
         self.noticed_by[site] = failed
         return True
 
-    def _passes(self, control: Orders, runner: Runner) -> bool:
-        outcome = runner.run(control)
-        if outcome.passed:
-            return True
+    def _passes(self, control: Orders, runner: Runner, times: int = 1) -> bool:
+        for _ in range(times):
+            outcome = runner.run(control)
+            if not outcome.passed:
+                self._leave_out(control, outcome, runner)
+                return False
+            self._passed.add(control)
+        return True
+
+    def _leave_out(self, control: Orders, outcome: Outcome, runner: Runner) -> None:
+        if control in self._passed and outcome.failed:
+            self._newly_flaky |= set(outcome.failed) - self._flaky
+            for tests in (self._flaky, self.left_out, self.left_out_of_whole):
+                tests.update(outcome.failed)
         if control.collects_again:
             self._collects_again = False
         elif control.tests:
-            if not runner.fails_only_in_forks(control):
+            if control in self._passed or not runner.fails_only_in_forks(control):
                 self.left_out.update(outcome.failed or control.tests)
         elif set(outcome.failed) - set(control.left_out):
             self.left_out_of_whole.update(outcome.failed)
         else:
             self._command_repeats = False
-        return False
-
-    def _surveyed(self, runner: Runner) -> _Survey:
-        with self._survey_lock:
-            self._survey = self._survey or _Survey(self._suite, runner)
-            return self._survey
 
 
-class _Survey:
-    """The suite once more, backwards. What differs from the clean run shows state that tests share.
-
-    A site behind a cache is reached by the first test that needs it, and may be asserted by any later one.
-    """
-
-    def __init__(self, suite: Suite, runner: Runner) -> None:
-        outcome = runner.run(Orders(SURVEY, None, suite.tests[::-1]))
-        self._dependent_files = set(map(file_of, outcome.failed))
-        self._reached_by = _reached_by(accesses_in(read_journals(runner.folder).facts))
-
-    def shows_shared_state(self, site: TracedSite, tests: Iterable[str]) -> bool:
-        if not self._dependent_files.isdisjoint(map(file_of, tests)):
-            return True
-        return any(self._reached_by[way] != users for way, users in _reached_by(site.accesses).items())
-
-
-def _reached_by(accesses: Iterable[Access]) -> dict[tuple[Any, ...], set[str]]:
-    """The tests and shared fixtures that ran each instruction."""
-    found: dict[tuple[Any, ...], set[str]] = defaultdict(set)
-    for each in accesses:
-        found[each.instruction, each.operation, each.steps] |= {each.during} if each.during else each.tests
-    return found
+def _first_failure(outcome: Outcome) -> str:
+    """Empty if the runner does not name its tests."""
+    return outcome.failed[0] if outcome.failed else ""

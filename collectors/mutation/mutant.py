@@ -6,7 +6,7 @@ an empty one for a read, and a copy for a write.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from protocov.collectors.mutation.orders import Target, report
@@ -29,21 +29,24 @@ _Arguments = tuple[Any, ...]
 _Keywords = dict[str, Any]
 
 
-class Mutant:
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self.positions: dict[Any, list[Steps]] = {}
-        for position, steps in target.ways:
-            self.positions.setdefault(position, []).append(steps)
-        self.needs_links = not all(steps for _, steps in target.ways)  # a keyword names its field
+class Mutants:
+    """Those of one trial. Only a sweep has more than one."""
+
+    def __init__(self, targets: Iterable[Target]) -> None:
+        self.positions: dict[Any, list[tuple[_Mutant, Steps]]] = {}
+        self.needs_links = False
+        for target in targets:
+            for position, steps in target.ways:
+                self.positions.setdefault(position, []).append((_Mutant(target), steps))
+                self.needs_links |= not steps  # a keyword names its field
 
     def redirect(
         self, caller: Caller, method: str, receiver: Any, args: _Arguments, kwargs: _Keywords
     ) -> tuple[Any, _Arguments, _Keywords]:
         try:
-            for steps in self.positions[caller.position]:
+            for mutant, steps in self.positions[caller.position]:
                 if not steps:
-                    receiver = self._receiver(method, receiver, args or tuple(kwargs.values()))
+                    receiver = mutant.receiver(method, receiver, args or tuple(kwargs.values()))
                 elif _message_name(method, receiver) in (steps[0], None):
                     args = tuple(_without(each, steps[1:]) for each in args)
                     kwargs = _without(kwargs, steps[1:])
@@ -53,7 +56,12 @@ class Mutant:
             report(journal.folder, "broken", f"{type(error).__name__}: {error}")
         return receiver, args, kwargs
 
-    def _receiver(self, method: str, receiver: Any, args: _Arguments) -> Any:
+
+class _Mutant:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+
+    def receiver(self, method: str, receiver: Any, args: _Arguments) -> Any:
         if method == "__init__":
             return receiver
         inner = unwrapped(receiver)

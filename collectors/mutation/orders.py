@@ -11,8 +11,8 @@ from protocov.collectors.probe.unmocked import io, os, read_bytes
 
 CLEAN = "clean"  # the run that is saved
 TRIAL = "trial"  # stops at the first failure, and records nothing
-SURVEY = "survey"  # goes on after failures, and records which tests reach what
-SERVE = "serve"  # collects, and then forks for each trial or survey
+SWEEP = "sweep"  # the same, but goes on after failures
+SERVE = "serve"  # collects, and then forks for each trial or sweep
 
 # Named pipes between `mutate` and a pytest that serves.
 REQUESTS = "requests"
@@ -33,7 +33,7 @@ class Target(NamedTuple):
 
 class Orders(NamedTuple):
     kind: str
-    target: Target | None = None
+    targets: tuple[Target, ...] = ()
     tests: tuple[str, ...] | None = None  # None for the whole command
     left_out: tuple[str, ...] = ()  # of the whole command
     collects_again: bool = False  # the files of those tests, since importing them reaches the site
@@ -41,15 +41,15 @@ class Orders(NamedTuple):
 
 def write_orders(folder: str, orders: Orders) -> None:
     """Also clears the events of the orders before."""
-    plain: Any = (orders.kind, orders.target and tuple(orders.target), *orders[2:])
+    plain: Any = (orders.kind, [tuple(each) for each in orders.targets], *orders[2:])
     with io.FileIO(os.path.join(folder, ORDERS_FILE), "w") as file:
         file.write(dumps(plain, MARSHAL_VERSION))
     io.FileIO(os.path.join(folder, _EVENTS_FILE), "w").close()
 
 
 def read_orders(folder: str) -> Orders:
-    kind, target, *rest = loads(read_bytes(os.path.join(folder, ORDERS_FILE)))
-    return Orders(kind, target and Target(*target), *rest)
+    kind, targets, *rest = loads(read_bytes(os.path.join(folder, ORDERS_FILE)))
+    return Orders(kind, tuple(Target(*each) for each in targets), *rest)
 
 
 def report(folder: str, *event: Any) -> None:
@@ -65,7 +65,3 @@ def read_events(folder: str) -> list[tuple[Any, ...]]:
             events.append(load(data))
         except (EOFError, ValueError):  # the end, or half an event from a process that was killed
             return events
-
-
-def file_of(test: str) -> str:
-    return test.partition("::")[0]

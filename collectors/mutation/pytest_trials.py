@@ -12,9 +12,9 @@ from typing import Any
 import pytest
 
 from protocov.collectors.mutation import inside
-from protocov.collectors.mutation.orders import ENDED, READY, REPLIES, REQUESTS, SERVE, SURVEY, TRIAL, Orders, report
+from protocov.collectors.mutation.orders import ENDED, READY, REPLIES, REQUESTS, SERVE, TRIAL, Orders, report
 from protocov.collectors.mutation.pytest_suite import name_of
-from protocov.collectors.probe import journal, startup
+from protocov.collectors.probe import journal
 from protocov.collectors.probe.unmocked import io, os
 
 # A trial must not overwrite the reports of the real run, nor wait for a debugger. Native tracebacks are the cheapest.
@@ -104,8 +104,6 @@ class Trials:
                 sys.modules.pop(module.__name__, None)
             session.perform_collect(list(files))
         self._run(session, orders)
-        if orders.kind == SURVEY and startup.probe:
-            startup.probe.save()
 
     def _run(self, session: pytest.Session, orders: Orders) -> None:
         tests: Sequence[str] = orders.tests or ()
@@ -117,18 +115,26 @@ class Trials:
         chosen = [self._items.get(name) or self._items.get(name.rpartition("@")[0]) for name in tests]
         try:
             for name, item, following in zip(tests, chosen, [*chosen[1:], None], strict=False):
-                if self._has_failed and orders.kind == TRIAL:
-                    return
                 self._running = name
                 if item is None:  # its name changes from run to run
                     self._fail(name)
                 else:
                     item.repr_failure = lambda *_, **__: "failed"  # type: ignore[method-assign]  # nobody reads it
                     session.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+                if self._has_failed and orders.kind == TRIAL:
+                    if item is not None and orders.targets:
+                        self._run_again(item)
+                    return
             report(journal.folder, "finished")
         finally:
             with suppress(Exception):  # the verdict is in, and what a mutant has broken may not come down cleanly
                 session._setupstate.teardown_exact(None)
+
+    def _run_again(self, item: pytest.Item) -> None:
+        """A test that fails only now and then is unlikely to fail twice. Here, that costs no further fork."""
+        self._has_failed = False
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
+        report(journal.folder, "again", self._has_failed)
 
     def _fail(self, test: str) -> None:
         self._has_failed = True

@@ -43,6 +43,8 @@ class Outcome(NamedTuple):
     broken: str  # why the mutant could not be applied
     seconds: float
     timed_out: bool
+    finished: bool  # with every chosen test run
+    failed_again: bool | None  # None unless the test that failed was run a second time
 
 
 class Runner:
@@ -75,10 +77,21 @@ class Runner:
         for folder in self._pytest_folders() - self._servers_folders:
             shutil.rmtree(folder, ignore_errors=True)
         events = read_events(str(self.folder))
-        failed, started, broken = ([each[1] for each in events if each[0] == kind] for kind in _NAMING_EVENTS)
+        failed, started, broken, again = (
+            [each[1] for each in events if each[0] == kind] for kind in ("failed", "started", "broken", "again")
+        )
+        finished = ("finished",) in events
         # For chosen tests the exit status says nothing: a wrapper may do more than run them.
-        passed = not failed and (ended_well if orders.tests is None else ("finished",) in events)
-        return Outcome(passed, [] if passed else failed or started[-1:], "".join(broken[:1]), seconds, seconds > limit)
+        passed = not failed and (ended_well if orders.tests is None else finished)
+        return Outcome(
+            passed=passed,
+            failed=[] if passed else failed or started[-1:],
+            broken=broken[0] if broken else "",
+            seconds=seconds,
+            timed_out=seconds > limit,
+            finished=finished,
+            failed_again=again[0] if again else None,
+        )
 
     def fails_only_in_forks(self, control: Orders) -> bool:
         """Asked of the first control that fails. Some libraries have threads or handles that no check can see."""
@@ -179,9 +192,6 @@ class Runner:
 
     def _pytest_folders(self) -> set[Path]:
         return set(self._temporary.glob("*/*"))
-
-
-_NAMING_EVENTS = ("failed", "started", "broken")
 
 
 def _wait(is_over: Callable[[], bool], seconds: float) -> bool:

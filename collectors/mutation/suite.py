@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from protocov.collectors.mutation.orders import file_of, read_events
+from protocov.collectors.mutation.orders import Target, read_events
 from protocov.collectors.mutation.stages import COLLECTING
-from protocov.collectors.recording.sites import Access
+from protocov.collectors.recording.sites import Access, TracedSite
 
 # Generous, because a trial that is stopped counts as noticed, and the machine may be busier than it was.
 _TIMES_SLOWER = 5
@@ -31,7 +31,7 @@ class Suite:
                     collected = names
                 case ["test", name, took, fixtures]:
                     self._test_seconds[name] = took
-                    for stage in (*fixtures, COLLECTING + file_of(name)):
+                    for stage in (*fixtures, COLLECTING + name.partition("::")[0]):
                         self._users[stage].add(name)
                 case ["fixture", name, took]:
                     self._fixture_seconds[name] = max(took, self._fixture_seconds.get(name, 0))
@@ -61,6 +61,11 @@ class Suite:
             if starts_anew:
                 expected += max(1, self._seconds - sum(self._test_seconds.values()))
         return limit_for(expected)
+
+
+def target_of(site: TracedSite) -> Target:
+    ways = {(tuple(each.position), each.steps) for each in site.accesses}
+    return Target(site.owner, site.name, site.operation, list(ways))
 
 
 def limit_for(seconds: float) -> float:

@@ -93,6 +93,46 @@ def test_a_test_that_fails_without_a_mutant_notices_nothing(shop, kind):
     assert verdicts(shop) == VERDICTS
 
 
+FLAKY = """
+import os, app
+def test_flaky():
+    order = app.build()
+    with open("runs", "a") as file:
+        file.write(".")
+    assert os.path.getsize("runs") not in {}
+"""
+
+
+@pytest.mark.parametrize("runs_that_fail", [[2], [2, 5], [2, 4, 6, 8], [3, 7, 11]], ids=str)
+def test_a_test_that_fails_by_chance_notices_nothing(shop, runs_that_fail):
+    shop.write("test_a_flaky.py", FLAKY.format(runs_that_fail))
+    shop.write("test_app.py", "import app\ndef test_build():\n    app.build()\n")
+    mutate(shop)
+    assert set(verdicts(shop).values()) == {False}
+
+
+def test_a_command_that_fails_by_chance_notices_nothing(shop):
+    shop.write("flaky.py", FLAKY.format([2]) + "test_flaky()\n")
+    mutate(shop, command=[sys.executable, "flaky.py"])
+    assert set(verdicts(shop).values()) == {False}
+
+
+@pytest.mark.parametrize("check", ["sent[0].note", "all(each.note for each in sent)"])
+def test_a_test_notices_what_an_earlier_one_left_for_it(shop, check):
+    shop.write("outbox.py", "sent = []")
+    shop.write("test_send.py", "import app, outbox\ndef test_send():\n    outbox.sent.append(app.build())\n")
+    shop.write("test_sent.py", f"from outbox import sent\ndef test_sent():\n    assert {check}\n")
+    shop.write("test_app.py", "import app\ndef test_build():\n    app.build()\n")
+    assert "Trying 1 site, each against the whole command" in mutate(shop).stderr
+    assert verdicts(shop) == {"id": False, "note": True, "cents": False}
+
+
+def test_two_lines_that_stand_in_for_each_other_are_both_unasserted(shop):
+    shop.write("test_app.py", "import app\ndef test_either():\n    assert app.build().id or app.build().note\n")
+    assert "whole command" not in mutate(shop).stderr
+    assert set(verdicts(shop).values()) == {False}
+
+
 def test_no_mutant_leaves_state_for_the_next(shop):
     shop.write(
         "test_app.py",
