@@ -46,7 +46,7 @@ _encode = _json.make_encoder(None, repr, _json.encode_basestring_ascii, None, ":
 def begin(session_folder: str) -> None:
     """Also after a fork, so that the child writes a file of its own."""
     global folder, _path
-    folder, _path = session_folder, os.path.join(session_folder, os.urandom(8).hex() + SUFFIX)
+    folder, _path = session_folder, os.path.join(session_folder, f"{os.getpid()}.{os.urandom(8).hex()}{SUFFIX}")
     _ids.clear()
     _finished.clear()
     _unwritten.clear()

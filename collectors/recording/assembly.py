@@ -19,7 +19,7 @@ from protocov.collectors.recording.checkout_modules import CheckoutModules
 from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module, python_files, relative_path
 from protocov.collectors.recording.examples import Examples
 from protocov.collectors.recording.journals import read_journals
-from protocov.collectors.recording.processes import NOTHING_LOADED, Processes
+from protocov.collectors.recording.processes import NOTHING_LOADED, Processes, unreached_note
 from protocov.collectors.recording.python_files import BuilderModule, measure_builders, measure_handwritten
 from protocov.collectors.recording.rpc_facts import add_named_services, add_rpc_facts
 from protocov.collectors.recording.schema_facts import ProtoFinder, add_accessor_facts, describe
@@ -53,7 +53,8 @@ class Assembly:
         self.checkout = CheckoutModules(found, self.loaded, self.processes.import_path, scope.root)
         self.keys: dict[SchemaFile, set[str]] = {}
 
-    def run(self) -> Run:
+    def run(self, unreached: list[list[str]]) -> Run:
+        """`unreached` has the command line of each Python that used protobuf without the probe."""
         run = self.result
         if self._processes_were_measured():
             run.verdicts = self.journals.verdicts
@@ -69,7 +70,9 @@ class Assembly:
             run.files.sort(key=lambda file: file.path)
             run.schemas.sort(key=lambda schema: (schema.source.name, schema.name, schema.module_path))
         if run.is_empty() and not run.info.refusals:
-            self.refuse(NO_MESSAGES)
+            self.refuse(unreached_note(unreached) if unreached else NO_MESSAGES)
+        elif unreached and not run.info.refusals:
+            self.warn(unreached_note(unreached))
         elif not (self.saw_code or run.info.refusals):
             self.warn(NOTHING_LOADED)
         return run

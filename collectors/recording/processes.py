@@ -42,8 +42,7 @@ class Process:
     def add(self, entry: list[Any]) -> None:
         match entry:
             case ["started", [*words], str(test)]:
-                program, *arguments = words or ["python"]
-                self.command = textwrap.shorten(" ".join([Path(program).name, *arguments]), 60, placeholder=" ...")
+                self.command = _shortened(words)
                 self.test = test
             case ["import path", folders]:
                 self.import_path = list(map(Path, folders))
@@ -159,6 +158,16 @@ class Processes:
 
     def _unsupported(self) -> list[str]:
         return sorted({each.unsupported for each in self._all if each.unsupported})
+
+
+def unreached_note(commands: list[list[str]]) -> str:
+    which = _some(f"`{_shortened(words)}`" for words in commands)
+    return f"{which} used protobuf and could not be measured. A command that starts Python {_HOW_TO_REACH}"
+
+
+def _shortened(words: list[str]) -> str:
+    program, *arguments = words or ["python"]
+    return textwrap.shorten(" ".join([Path(program).name, *arguments]), 60, placeholder=" ...")
 
 
 def _some(names: Iterable[str]) -> str:

@@ -20,6 +20,7 @@ from protocov.analytics.store.project import project_root
 from protocov.collectors.probe import journal, project_files
 from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module
 from protocov.collectors.recording.lending import invite_installed, lent_environment
+from protocov.collectors.recording.unreached import Lookout
 from protocov.collectors.recording.watchdog import start_watchdog
 
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ class Session:
         (self.folder / journal.INTACT_FILE).touch()
         (self.folder / journal.SIGNALS_FOLDER).mkdir()
         self._stop_watchdog = start_watchdog(str(self.folder / journal.SIGNALS_FOLDER))
+        self._lookout = Lookout(self.folder)
 
     @classmethod
     def configured(
@@ -90,6 +92,7 @@ class Session:
 
     def prepare(self) -> None:
         """Does, while the command runs, all of `finish` that does not depend on it."""
+        self._lookout.start()
         from protocov.collectors.recording.python_files import unedited_builders
 
         for name in _NEEDED_AFTERWARDS:
@@ -108,8 +111,9 @@ class Session:
 
         info = run_info(command, self.scope.root, label)
         info.exit_code, info.interrupted = exit_code, interrupted
-        return Assembly(self.scope, self.folder, info, self._read_early).run()
+        return Assembly(self.scope, self.folder, info, self._read_early).run(self._lookout.stop())
 
     def close(self) -> None:
         self._stop_watchdog()
+        self._lookout.stop()
         self._scratch.cleanup()

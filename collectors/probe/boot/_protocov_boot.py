@@ -66,7 +66,7 @@ def _record(session: str, kind: str, reason: str) -> None:
         import json
 
         text = json.dumps([kind, reason]).encode()
-        with open(os.path.join(session, f"{os.getpid()}.journal"), "ab") as file:
+        with open(os.path.join(session, f"{os.getpid()}.boot.journal"), "ab") as file:
             file.write(b"%08x%b\n" % (binascii.crc32(text), text))
 
 

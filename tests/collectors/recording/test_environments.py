@@ -232,3 +232,15 @@ def test_installed_in_the_project_it_keeps_dash_out_of_pytest(project, arguments
         "import sys\ndef test_light():\n    assert not [m for m in sys.modules if m.startswith('dash')]",
     )
     project.shell(*PYTEST[:4], *arguments)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no /proc")
+@pytest.mark.parametrize(
+    ("start", "is_named"),
+    [("PYTHONPATH=src {}", True), ("{} -E", True), ("{}", False), ("PROTOCOV_SESSION= {}", False)],
+)
+def test_a_python_that_was_missed_beside_a_measured_one_is_named(stranger, start, is_named):
+    stranger.write("second.py", "import shop_pb2, time; time.sleep(1.5)")
+    python = ".venv/bin/python"
+    result = stranger.run("sh", "-ec", f'{python} -c "{WRITE}"; {start.format(python)} second.py; true')
+    assert ("second.py` used protobuf and could not be measured" in result.stderr) == is_named
