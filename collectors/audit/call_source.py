@@ -10,23 +10,25 @@ from typing import Any
 
 from protocov.collectors.audit.halves import CONSTRUCTOR, METHOD, PROPERTY, Half, classes_in
 from protocov.collectors.audit.names import WRITER
+from protocov.collectors.audit.pairing import Pair
 from protocov.collectors.audit.source import CannotCall, Source
 from protocov.collectors.message_classes import BUILDER, kind_of
 from protocov.collectors.roundtrip.drafts import Drafting
 from protocov.collectors.roundtrip.hints import arms_of, container_of
 
 
-def statements(source: Source, half: Half, given: str, result: str) -> list[str]:
+def statements(source: Source, pair: Pair, role: str, given: str, result: str) -> list[str]:
     """Those that convert the variable `given` into the variable `result`."""
-    record, message = (given, result) if half.role == WRITER else (result, given)
+    half = pair.writer if role == WRITER else pair.reader
+    record, message = (given, result) if role == WRITER else (result, given)
     is_builder = kind_of(half.message) == BUILDER
-    passed = f"{message}.to_builder()" if is_builder and half.role != WRITER else message
+    passed = f"{message}.to_builder()" if is_builder and role != WRITER else message
     call = _call(source, half, {half.record_parameter: record, half.message_parameter: passed})
     if not half.fills:
         return [f"{result} = {call}"]
-    blank = source.cls(half.message if half.role == WRITER else next(iter(half.records)))
+    blank = source.cls((half.message or pair.message) if role == WRITER else next(iter(half.records)))
     lines = [f"{result} = {blank}()", call]
-    if is_builder and half.role == WRITER:
+    if is_builder and role == WRITER:
         lines.append(f"{result} = {result}.build_partial()")
     return lines
 

@@ -25,8 +25,9 @@ def common_message(writer: Half, reader: Half) -> Any:
     are_named = names.direction(writer.function.name) != READER and names.direction(reader.function.name) != WRITER
     are_named = are_named and all(map(says_it_converts, (writer, reader)))
     if writer.message and reader.message:
-        are_typed = writer.records and reader.records and not reader.records <= _COMMON_TYPES
         is_close = writer.function.module == reader.function.module or same_stem(writer, reader)
+        common = _COMMON_TYPES if is_close else _COMMON_TYPES | {dict}
+        are_typed = all(half.records - common for half in (writer, reader))
         return built_class(reader.message) if are_typed or (are_named and is_close) else None
     if not (are_named and same_stem(writer, reader)) or _are_methods_of_strangers(writer, reader):
         return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from protocov.collectors.audit import names
-from protocov.collectors.audit.halves import METHOD, Half
+from protocov.collectors.audit.halves import METHOD, Function, Half
 from protocov.collectors.audit.matching import common_message, same_stem, says_it_converts
 from protocov.collectors.audit.names import READER, WRITER
 from protocov.collectors.message_classes import storage_class
@@ -44,7 +44,7 @@ def pairs_among(halves: Iterable[Half]) -> list[Pair]:
         if (message := common_message(writer, reader))
     ]
     by_message: dict[Any, list[Pair]] = {}
-    for pair in candidates:
+    for pair in _with_one_message_each(candidates):
         by_message.setdefault(storage_class(pair.message), []).append(pair)
     pairs = [pair for rivals in by_message.values() for pair in _outermost(list(_best(rivals)), rivals)]
     return sorted(pairs, key=lambda pair: (pair.writer.function.module, pair.writer.function.code.co_firstlineno))
@@ -65,6 +65,16 @@ def _merged(halves: Iterable[Half]) -> list[Half]:
     # What a function was seen to take outranks a guess from its name.
     typed = {(half.function, half.role) for half in merged.values() if half.message}
     return [half for half in merged.values() if half.message or (half.function, half.role) not in typed]
+
+
+def _with_one_message_each(candidates: list[Pair]) -> Iterator[Pair]:
+    """A function without annotations converts the message of its likeliest partner, and not every namesake's."""
+    guessed: dict[Function, Any] = {}
+    for pair in sorted(candidates, key=_likeness, reverse=True):
+        untyped = [half.function for half in (pair.writer, pair.reader) if not half.message]
+        if all(guessed.get(function, pair.message) is pair.message for function in untyped):
+            guessed |= dict.fromkeys(untyped, pair.message)
+            yield pair
 
 
 def _likeness(pair: Pair) -> tuple[Any, ...]:

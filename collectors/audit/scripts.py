@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from protocov.collectors.audit.call_source import statements
+from protocov.collectors.audit.names import READER, WRITER
 from protocov.collectors.audit.pairing import Pair
 from protocov.collectors.audit.source import Source
 from protocov.collectors.roundtrip.ledger import Entry
@@ -13,8 +14,8 @@ from protocov.collectors.roundtrip.search import Search
 
 def converter_source(pair: Pair, source: Source) -> list[str]:
     """Defines `write` and `read`."""
-    writing = [*statements(source, pair.writer, "record", "message"), "return message"]
-    reading = [*statements(source, pair.reader, "message", "record"), "return record"]
+    writing = [*statements(source, pair, WRITER, "record", "message"), "return message"]
+    reading = [*statements(source, pair, READER, "message", "record"), "return record"]
     return ["def write(record):", *_body(writing), "", "def read(message):", *_body(reading)]
 
 
@@ -29,15 +30,15 @@ def script(pair: Pair, search: Search, entry: Entry) -> str:
     source = Source()
     with suppress(Exception):
         if entry.draft:
-            lines = [f"sent = {source.value(entry.draft)}", *statements(source, pair.writer, "sent", "message")]
-            lines += statements(source, pair.reader, "message", "back")
+            lines = [f"sent = {source.value(entry.draft)}", *statements(source, pair, WRITER, "sent", "message")]
+            lines += statements(source, pair, READER, "message", "back")
             has_repr = any("__repr__" in vars(each) for each in entry.draft.shape.cls.__mro__[:-1])
             shown = "repr({})" if has_repr else "vars({})"
         else:
             lines = [f"sent = {source.message(pair.message, search.converter.message_of(entry.sample or {}))}"]
             lines += [
-                *statements(source, pair.reader, "sent", "record"),
-                *statements(source, pair.writer, "record", "back"),
+                *statements(source, pair, READER, "sent", "record"),
+                *statements(source, pair, WRITER, "record", "back"),
             ]
             shown = "{}"
         lines.append(f'print("sent:", {shown.format("sent")}, "back:", {shown.format("back")}, sep="\\n")')

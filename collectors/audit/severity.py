@@ -62,6 +62,8 @@ class Judge:
             return kind != "precision_lost" and not is_other_spelling(self._hint(entry), entry.sent, entry.received)
         if kind == "duplicated":
             return True
+        if slot.is_map and entry.received and all(entry.received.get(key) == each for key, each in entry.sent.items()):
+            return False  # it only gained entries of the converter's own
         if kind == "truncated" and self._omits_only_trailing_empties(entry, slot):
             return False
         held = holders(self._search, entry, self._seen.drafting)

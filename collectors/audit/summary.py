@@ -20,22 +20,35 @@ _NOTES = {
 _OTHER_NOTES = "the record has no place for the data, or spells it another way"
 
 
-class Group(NamedTuple):
-    """One field's fault in one function, however many pairs call that function."""
+class Place(NamedTuple):
+    """A fault in one function, however many pairs call that function."""
 
-    name: str
     finding: Finding  # from the pair nearest to the field
     verdicts: list[Verdict]
 
 
+class Group(NamedTuple):
+    """One kind of fault in one field, wherever it is."""
+
+    name: str
+    places: list[Place]
+
+    @property
+    def finding(self) -> Finding:
+        return self.places[0].finding
+
+
 def groups(verdicts: Sequence[Verdict], severity: str) -> list[Group]:
-    found: dict[tuple[str, str, str, int], Group] = {}
+    found: dict[tuple[str, str], Group] = {}
+    places: dict[tuple[str, str, str, int], Place] = {}
     pairs = [(verdict, each) for verdict in verdicts for each in verdict.findings if each.severity == severity]
     for verdict, finding in sorted(pairs, key=lambda pair: pair[1].field.count(".")):
-        name = finding.declared or finding.field.rpartition(".")[2]
-        key = (name, finding.kind, finding.path, finding.line)
-        title = finding.declared or f"{verdict.record}.{finding.field}"
-        found.setdefault(key, Group(title, finding, [])).verdicts.append(verdict)
+        name = finding.declared or f"{verdict.record}.{finding.field}"
+        key = (finding.declared or finding.field.rpartition(".")[2], finding.kind, finding.path, finding.line)
+        if key not in places:
+            places[key] = Place(finding, [])
+            found.setdefault((name, finding.kind), Group(name, [])).places.append(places[key])
+        places[key].verdicts.append(verdict)
     return sorted(found.values(), key=lambda group: (_rank(group.finding.kind), group.finding.path, group.finding.line))
 
 
@@ -95,21 +108,29 @@ def import_warnings(unimported: Sequence[Unimported]) -> Iterator[str]:
 
 
 def _loss_lines(number: int, group: Group) -> Iterator[str]:
-    finding, nearest = group.finding, group.verdicts[0]
+    finding = group.finding
     yield f"{number}. {group.name}: {finding.kind}"
     yield f"   {finding.path}:{finding.line}"
     yield f"   sent {finding.sent}, got back {finding.received}"
-    others = {(each.to_proto, each.from_proto, each.message) for each in group.verdicts}
-    yield f"   through {_pair(nearest)}" + (f", and {plural(len(others) - 1, 'other pair')}" if len(others) > 1 else "")
+    yield f"   through {_pairs(group.places[0])}"
+    for place in group.places[1:]:
+        yield f"   also at {place.finding.path}:{place.finding.line}, through {_pairs(place)}"
     yield from ("", *(f"       {line}" for line in finding.script.splitlines() or [finding.example]), "")
+
+
+def _pairs(place: Place) -> str:
+    others = len({(each.to_proto, each.from_proto, each.message) for each in place.verdicts}) - 1
+    return _pair(place.verdicts[0]) + (f", and {plural(others, 'other pair')}" if others else "")
 
 
 def _folded_lines(notes: list[Group], undecided: list[str]) -> Iterator[str]:
     if notes:
         yield "Notes"
-        for name, finding, _ in notes:
+        for group in notes:
+            finding = group.finding
             what = f"{finding.kind}, sent {finding.sent}, got back {finding.received}"
-            yield f"  {name}: {what} ({finding.path}:{finding.line})"
+            where = listing([f"{each.finding.path}:{each.finding.line}" for each in group.places], 3)
+            yield f"  {group.name}: {what} ({where})"
         yield ""
     if undecided:
         yield from ("Undecided", *(f"  {name}" for name in undecided), "")

@@ -27,7 +27,7 @@ message Stock { int32 hay = 1; map<string, int32> others = 2; }
 message Sign { string old_text = 1; string text = 2; }
 message Search { repeated Sign signs = 1; repeated double plain = 2; map<string, double> named = 3; }
 message Shift { optional string rota = 1; double pause = 2; int64 start_nanos = 3; int64 end_ms = 4; int32 paid = 5; }
-message Order { string name = 1; string code = 2; oneof pay { string card = 3; int32 voucher = 4; } repeated string notes = 5; string isbn = 6; int32 year = 7; }
+message Order { string name = 1; string code = 2; oneof pay { string card = 3; int32 voucher = 4; } repeated string notes = 5; map<string, string> labels = 8; string isbn = 6; int32 year = 7; }
 message Gate { string code = 1; Pet guard = 2; }
 """
 PET = """
@@ -47,6 +47,8 @@ STYLES = {
     "functions": READER + "def write(pet: Pet) -> zoo_pb2.Pet:\n    return zoo_pb2.Pet(name=pet.name, age=pet.age)",
     "filling": READER
     + "def fill(out: zoo_pb2.Pet, pet: Pet, *, unit: str) -> None:\n    out.name, out.age = pet.name, pet.age",
+    "filling_unannotated": READER.replace("read", "pet_from_proto")
+    + "def fill_pet_proto(pet, out):\n    out.name, out.age = pet.name, pet.age",
     "methods": """
     def to_proto(self) -> zoo_pb2.Pet:
         return zoo_pb2.Pet(name=self.name, age=self.age, colour=self.colour)
@@ -324,10 +326,11 @@ class Order:
     notes: list[str]
     isbn: str
     year: int
+    labels: dict[str, str]
 
 def order_to_proto(order: Order) -> zoo_pb2.Order:
     card, voucher = getattr(order.payment, "text", None), getattr(order.payment, "number", None)
-    return zoo_pb2.Order(name=order.name, code=order.code, card=card, voucher=voucher, notes=order.notes, isbn=order.isbn, year=order.year)
+    return zoo_pb2.Order(name=order.name, code=order.code, card=card, voucher=voucher, notes=order.notes, isbn=order.isbn, year=order.year, labels={**order.labels, "via": "shop"})
 
 def order_from_proto(m: zoo_pb2.Order) -> Order:
     if not m.name.startswith("orders/"):
@@ -338,7 +341,7 @@ def order_from_proto(m: zoo_pb2.Order) -> Order:
         raise ValueError("not a book")
     if not 1450 < m.year < 2100:
         raise ValueError("not in print")
-    return Order(m.name, m.code, Word(m.card) if m.HasField("card") else None, sorted(m.notes), m.isbn, m.year)
+    return Order(m.name, m.code, Word(m.card) if m.HasField("card") else None, sorted(m.notes), m.isbn, m.year, dict(m.labels))
 
 def gate_from_proto(m: zoo_pb2.Gate) -> str:
     if m.HasField("guard"):
@@ -397,7 +400,8 @@ def test_a_loss_that_two_pairs_share_is_said_once(zoo):
     (loss,) = only(zoo, "zoo.cases:pen").losses
     assert (loss.field, loss.declared, loss.path) == ("pets.colour", "zoo.Pet.colour", "zoo/functions.py")
     assert dict(only(zoo, "zoo.cases:pen").outcomes)["zoo.Pen.pets"] == "lost"
-    assert zoo.output.count("zoo/functions.py:") == 1
+    assert zoo.output.count("zoo/functions.py:") == zoo.output.count("zoo.Pet.colour: dropped") == 1
+    assert all(f" zoo/{style}.py:" in zoo.output for style in STYLES)
     assert "zoo.functions:write and read, and 1 other pair" in zoo.output
 
 

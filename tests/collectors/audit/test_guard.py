@@ -125,6 +125,8 @@ def test_listing_calls_nothing_and_functions_that_act_are_no_pair(project):
         def lonely_to_proto(place: Place) -> shop_pb2.Order: ...
         """,
     )
+    project.write("wild/tokens.py", "import shop_pb2\ndef lookup(claims: dict) -> shop_pb2.Address: ...")
+    project.write("wild/views.py", "import shop_pb2\ndef summary(address: shop_pb2.Address) -> dict: ...")
     assert project.cli("audit", "--list").stdout.splitlines() == [
         "shop.Item <-> Item",
         "  wild.convert:to_proto",
