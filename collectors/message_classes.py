@@ -37,14 +37,22 @@ def storage_of(value: Any) -> Any:
 
 def message_name(value: object) -> str:
     """The full name of a message's type, and "" for any other value."""
-    data = storage_of(value)
-    return "" if data is None else type(data).DESCRIPTOR.full_name
+    cls = storage_class(type(value))  # the value itself may be only half built
+    return "" if cls is None else cls.DESCRIPTOR.full_name
 
 
 def wrapped(cls: Any, data: Any) -> Any:
     """The stock message `data` as an instance of `cls`."""
     kind = kind_of(cls)
     return data if kind == STOCK else cls.wrap(data) if kind == PROTO_PLUS else cls._wrap(data)
+
+
+def can_pass_on(cls: Any, well_known: Any) -> bool:
+    """proto-plus turns well-known types into Python's own, and itself damages some: a time before 1970, for one."""
+    if kind_of(cls) != PROTO_PLUS:
+        return True
+    marshal, its_class = cls.meta.marshal, type(well_known)
+    return bool(marshal.to_proto(its_class, marshal.to_python(its_class, well_known)) == well_known)
 
 
 @lru_cache(maxsize=4096)

@@ -6,6 +6,7 @@ import dataclasses
 import json
 import os
 import queue
+import signal
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -88,7 +89,10 @@ class Supervisor:
                     if entry == ["end"]:
                         return ""
                     self._hear(entry)
-                return f"ended the process (status {worker.wait()})"
+                status = worker.wait()
+                return (
+                    f"ended the process (status {status})" if status >= 0 else f"crashed ({signal.strsignal(-status)})"
+                )
             except queue.Empty:
                 return f"did not return within {self._patience()} seconds"
             finally:

@@ -75,7 +75,7 @@ class Guesses:
         field = slot.element
         found: list[Any]
         if field.enum_type or field.message_type:
-            found = values.edges(field)
+            found = self.sampler.element_edges(slot)
         elif field.type == FieldDescriptor.TYPE_BYTES:
             sized = texts.of_lengths(self._clues_to(spot, slot).limits)
             found = [*texts.formatted(slot.name, as_bytes=True), *(each.encode() for each in sized)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from protocov.collectors.message_classes import can_pass_on
 from protocov.collectors.roundtrip import values
 from protocov.collectors.roundtrip.findings import SetupError
 from protocov.collectors.roundtrip.plain import Plain
@@ -17,8 +18,9 @@ _NUMBERS_PER_FIELD = 5
 
 
 class Sampler:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, message: Any) -> None:
         self.tree = tree
+        self._message = message
         # Ruled out by `required`, or the converter raises on an ordinary value.
         self.left_out = {slot for slot in tree.slots() if slot.barred}
         self.ordinary_only: set[Slot] = set()  # it raises on an edge
@@ -113,6 +115,12 @@ class Sampler:
             self._edges[slot] = self._make_edges(slot)
         return self._edges[slot]
 
+    def element_edges(self, slot: Slot) -> list[Any]:
+        found = values.edges(slot.element, slot.is_list or slot.is_map)
+        if slot.is_well_known:
+            return [each for each in found if can_pass_on(self._message, each.cls.FromString(each.wire))]
+        return found
+
     def embed(self, node: Node, plain: Plain) -> Plain:
         """The smallest whole message that has `plain` at this place."""
         while node.above:
@@ -124,7 +132,7 @@ class Sampler:
         supplied = self.supplied(slot)
         found = list(supplied)
         if not (supplied or slot.is_message):
-            elements = values.edges(slot.element, slot.is_list or slot.is_map)
+            elements = self.element_edges(slot)
             found = (
                 [self.holding(slot, elements)] if slot.is_list else [self.holding(slot, [each]) for each in elements]
             )

@@ -37,7 +37,7 @@ class Search:
         self.tree = tree
         self.ledger = ledger
         self.converter = Converter(message, tree.root, to_proto, from_proto)
-        self.trials = Trials(Sampler(tree), self.converter, ledger)
+        self.trials = Trials(Sampler(tree, message), self.converter, ledger)
         self.guesses = Guesses(self.trials)
         self.rejection: Exception | None = None  # of the first message that the converter refused
 

@@ -141,10 +141,13 @@ class Plus(proto.Message):
     name = proto.Field(proto.STRING, number=1)
     colour = proto.Field(proto.STRING, number=2)
 
-def pet_to_plus(pet: Pet) -> Plus:
+def pet_to_proto(pet: Pet) -> Plus:
+    return filled(pet)
+
+def filled(pet):
     return Plus(name=pet.name)
 
-def pet_from_plus(m: Plus) -> Pet:
+def pet_from_proto(m: Plus) -> Pet:
     return Pet(m.name, 0, m.colour)
     """,
 }
@@ -392,6 +395,7 @@ def test_the_line_is_that_of_the_function_which_forgets(zoo):
 
     assert line("functions").startswith("def write(")
     assert line("methods").startswith("def from_proto(")
+    assert line("plus").startswith("def filled(")
     assert line("wrapped").startswith("def _to_proto(")
     assert only(zoo, "zoo.wrapped:").to_proto == "zoo.wrapped:to_proto"
 

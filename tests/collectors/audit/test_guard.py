@@ -47,6 +47,7 @@ SKIPPED = {
     "forks": ("multiprocessing.Process(target=os.mkdir, args=['made']).start()", "tried to start a program"),
     "exits": ("sys.exit(0)", "exits the process"),
     "crashes": ("os._exit(3)", "ended the process (status 3)"),
+    "aborts": ("os.abort()", "crashed (Abort"),
     "hangs": ("time.sleep(600)", "did not return within 3 seconds"),
 }
 ALLOWED = {

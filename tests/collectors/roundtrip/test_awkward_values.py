@@ -9,7 +9,7 @@ import uuid
 
 import proto
 import pytest
-from google.protobuf import json_format
+from google.protobuf import duration_pb2, json_format, struct_pb2, timestamp_pb2, wrappers_pb2
 
 from protocov.collectors.roundtrip import RoundTrip, RoundTripError
 from support import Project
@@ -144,7 +144,7 @@ def test_a_record_may_keep_protobufs_own_list(pb2):
     assert lost(pb2.Tags, list[str], lambda tags: tags, lambda message, tags: message.x.extend(tags)) == []
 
 
-__protobuf__ = proto.module(package="awkward_plus", manifest={"Line", "Cart"})
+__protobuf__ = proto.module(package="awkward_plus", manifest={"Line", "Cart", "Lease"})
 
 
 class Line(proto.Message):
@@ -155,6 +155,15 @@ class Cart(proto.Message):
     lines = proto.RepeatedField(proto.MESSAGE, number=1, message=Line)
     notes = proto.RepeatedField(proto.STRING, number=2)
     owner = proto.Field(proto.STRING, number=3)
+
+
+class Lease(proto.Message):
+    start = proto.Field(proto.MESSAGE, number=1, message=timestamp_pb2.Timestamp)
+    term = proto.Field(proto.MESSAGE, number=2, message=duration_pb2.Duration)
+    extras = proto.Field(proto.MESSAGE, number=3, message=struct_pb2.Struct)
+    rent = proto.Field(proto.MESSAGE, number=4, message=wrappers_pb2.DoubleValue)
+    visits = proto.RepeatedField(proto.MESSAGE, number=5, message=timestamp_pb2.Timestamp)
+    remark = proto.Field(proto.MESSAGE, number=6, message=struct_pb2.Value)
 
 
 @dataclasses.dataclass
@@ -175,3 +184,30 @@ def test_proto_plus_classes(examples):
     with pytest.raises(RoundTripError) as caught:
         verify(lambda basket: Cart(lines=list(basket.lines), notes=list(basket.notes)))
     assert [(each.field, each.kind) for each in caught.value.findings] == [("owner", "dropped")]
+
+
+@dataclasses.dataclass
+class Tenancy:
+    start: dt.datetime | None = None
+    term: dt.timedelta | None = None
+    extras: typing.Mapping[str, typing.Any] | None = None
+    rent: float | None = None
+    visits: list[dt.datetime] = dataclasses.field(default_factory=list)
+    remark: typing.Any = None
+
+
+@pytest.mark.parametrize("examples", [None, [Lease(rent=5.0)]])
+def test_a_converter_is_not_blamed_for_what_proto_plus_damages(examples):
+    def from_proto(lease):
+        return Tenancy(**{name: getattr(lease, name) for name in Lease.meta.fields if name in lease})
+
+    def to_proto(tenancy):
+        return Lease({name: value for name, value in vars(tenancy).items() if value is not None})
+
+    def in_whole_seconds(tenancy):
+        return to_proto(dataclasses.replace(tenancy, start=tenancy.start and tenancy.start.replace(microsecond=0)))
+
+    RoundTrip(Lease, to_proto, from_proto, record=Tenancy, examples=examples).verify()
+    with pytest.raises(RoundTripError) as caught:
+        RoundTrip(Lease, in_whole_seconds, from_proto, record=Tenancy, examples=examples).verify()
+    assert [each.field for each in caught.value.findings] == ["start"]
