@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from protocov.analytics.exports.summary import totals_table
 from protocov.analytics.gate.verdict import GateVerdict
-from protocov.analytics.gate.violations import Violation
+from protocov.analytics.gate.violations import Urgency, Violation
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.run import Run
 from protocov.analytics.text import markdown
@@ -31,7 +31,11 @@ def annotation_commands(verdict: GateVerdict, level: str, root_in_workspace: str
 
 def _most_important(violations: list[Violation]) -> list[Violation]:
     """A second violation on one line waits until every other line has had its turn."""
-    candidates = [each for violation in violations for each in (*violation.causes, violation)]
+    reported = {each.place for each in violations if each.urgency < Urgency.LIMIT}
+    candidates = []
+    for violation in violations:
+        candidates += [each for each in violation.causes if each.place not in reported]
+        candidates.append(violation)
     by_line = grouped(
         sorted(candidates, key=lambda each: each.urgency), lambda each: each.place if each.place.line else each.text
     )

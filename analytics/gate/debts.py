@@ -63,6 +63,12 @@ def paid_debts(run: Run, accepted: Baseline) -> int:
     return sum((*key, name) not in open_debts for key in _measured(run) for name in accepted[key])
 
 
+def untried_sites(run: Run, accepted: Baseline) -> int:
+    if not any(kind == "site" for kind, _ in accepted.judged()):
+        return 0
+    return sum(site.fact("asserted") is None for site in run.sites())
+
+
 def is_accepted_loss(verdict: Verdict, finding: Finding, accepted: Baseline) -> bool:
     """Never one of a `RoundTrip` test: that test fails, and has `ignore` for what is intended."""
     return verdict.audited and _loss_name(verdict, finding) in accepted["loss", _AUDIT]

@@ -22,6 +22,11 @@ from protocov.analytics.text import plural
 def check_rule(run: Run, totals: Counts, rule: Rule) -> list[Violation]:
     # Only now can the counter's name be checked, since a source may bring counters of its own.
     rule = rule._replace(counter=choice(rule.counter, dict.fromkeys((*COUNTERS, *totals)), rule.origin, "counter"))
+    if rule.counter == "asserted" and not totals[rule.counter].total and any(run.sites()):
+        raise InputError(
+            f"{rule.origin}: no site was tried in this run, and an empty gate never passes. Record it with "
+            "`protocov mutate`. With --since, which may leave no site to try, gate on a baseline instead."
+        )
     if not totals[rule.counter].total:
         measured = ", ".join(name for name, counter in totals.items() if counter.total) or "none"
         raise InputError(

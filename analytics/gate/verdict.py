@@ -9,7 +9,7 @@ from typing import NamedTuple
 from protocov.analytics.errors import InputError
 from protocov.analytics.gate.baseline import Comparison, baseline_of
 from protocov.analytics.gate.baseline_file import Baseline, baseline_to_replace, read_baseline, write_baseline
-from protocov.analytics.gate.debts import is_accepted_loss
+from protocov.analytics.gate.debts import is_accepted_loss, untried_sites
 from protocov.analytics.gate.opening import open_run
 from protocov.analytics.gate.rules import check_rule
 from protocov.analytics.gate.settings import Rule, Settings
@@ -28,6 +28,7 @@ class GateVerdict(NamedTuple):
     violations: list[Violation]
     checked: list[str]
     slack: int = 0  # how many items the baseline accepts without need
+    untried_sites: int = 0  # that the baseline would have judged
 
     @property
     def headline(self) -> str:
@@ -37,14 +38,20 @@ class GateVerdict(NamedTuple):
 
     @property
     def advice(self) -> list[str]:
-        if self.slack:
-            return [
-                f"The baseline could be tightened: {plural(self.slack, 'item')} in it no longer untested. "
-                "Rewrite it with --update-baseline."
-            ]
         if not self.checked and not self.violations:
             return ["Set limits with --fail-under, --min or --baseline, or with rules in the settings."]
-        return []
+        lines = []
+        if self.untried_sites:
+            lines.append(
+                f"The baseline did not judge {plural(self.untried_sites, 'site')} that `protocov mutate` has not tried "
+                "in this run."
+            )
+        if self.slack:
+            lines.append(
+                f"The baseline could be tightened: {plural(self.slack, 'item')} in it no longer untested. "
+                "Rewrite it with --update-baseline."
+            )
+        return lines
 
 
 def judge(run: Run, settings: Settings, accepts_audit: bool = False) -> GateVerdict:
@@ -72,7 +79,7 @@ def judge(run: Run, settings: Settings, accepts_audit: bool = False) -> GateVerd
         violations += comparison.violations
         slack = comparison.slack
         checked.append("the baseline")
-    return GateVerdict(violations, checked, slack)
+    return GateVerdict(violations, checked, slack, untried_sites(run, accepted))
 
 
 def update_baseline(run: Run, settings: Settings, path: Path) -> str:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import collections
-import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 from protocov.analytics.measure.gaps import Gap, SkippedField, UntestedField, WeakSite
+from protocov.analytics.measure.mentions import Mentions
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Field, Message, Place, Site
 from protocov.analytics.model.packed import NO_TEXT
@@ -17,7 +17,6 @@ from protocov.analytics.model.run import Run
 _FACT_OF = {"write": "written", "read": "read"}
 _FUNCTIONS_SHOWN = 3
 _HABIT = 4
-_STARTS_FUNCTION = re.compile(r"\s*(?:async\s+)?def\s")
 
 
 class _Handler(NamedTuple):
@@ -29,7 +28,7 @@ class _Handler(NamedTuple):
 
 class SiteGaps:
     def __init__(self, run: Run) -> None:
-        self._lines = cache(lambda path: run.site_files.get(path, NO_TEXT).lines())
+        self._mentions = cache(lambda path: Mentions(run.site_files.get(path, NO_TEXT).text()))
         self._times_left_out = collections.Counter(
             field.name
             for message in run.messages()
@@ -117,12 +116,12 @@ class SiteGaps:
         )
 
     def _line_naming(self, field: Field, beside: Site) -> Place | None:
-        """A line of that site's function that has the name as an attribute, keyword or string, and is no site."""
-        lines, name = self._lines(beside.path), re.escape(field.name)
-        naming = re.compile(rf"""\.{name}\b|\b{name}=|["']{name}["']""")
-        for number in _function_lines(lines, beside.line):
-            place, code = Place(beside.path, number), lines[number - 1].partition("#")[0]
-            if naming.search(code) and (place, field.name) not in self._named_and_run:
+        """A line of that site's function that has the field's name, and that no test saw handle such a field."""
+        # `fill(order.address)` is known only as a read, for as long as there is nothing to fill it with.
+        idle = {site.place for site in field.sites if not site.fact("populated")}
+        for line in self._mentions(beside.path).lines(field.name, beside.operation, beside.line):
+            place = Place(beside.path, line)
+            if place in idle or (place, field.name) not in self._named_and_run:
                 return place
         return None
 
@@ -140,28 +139,3 @@ def _handlers(message: Message, operation: str) -> list[_Handler]:
     )
     handlers = [_Handler(each, len({site.name for site in each})) for each in by_function.values()]
     return sorted(handlers, key=lambda handler: -handler.fields)
-
-
-def _function_lines(lines: list[str], inside: int) -> range:
-    """The numbers of the lines of the function around a line, going by indentation. None at module level."""
-    if inside > len(lines):
-        return range(0)
-    depth = _indentation(lines[inside - 1])
-    for start in range(inside - 1, 0, -1):
-        line = lines[start - 1]
-        if _is_statement(line) and _indentation(line) < depth:
-            depth = _indentation(line)
-            if _STARTS_FUNCTION.match(line):
-                later = range(inside + 1, len(lines) + 1)
-                ends = (at for at in later if _is_statement(lines[at - 1]) and _indentation(lines[at - 1]) <= depth)
-                return range(start + 1, next(ends, len(lines) + 1))
-    return range(0)
-
-
-def _is_statement(line: str) -> bool:
-    """Not blank, a comment, or the end of a signature that spans lines."""
-    return line.lstrip()[:1] not in ("", "#", ")")
-
-
-def _indentation(line: str) -> int:
-    return len(line) - len(line.lstrip())

@@ -92,6 +92,11 @@ def test_a_site_is_known_by_function_and_field_and_annotated_on_its_line(project
     for arguments in (["--baseline", "b.txt"], ["--min", "asserted=100"]):
         output = project.cli("check", "worse", *arguments, status=1, env={"GITHUB_ACTIONS": "true"}).stdout
         assert "::error file=script.py,line=4," in output
+    both = ("--baseline", "b.txt", "--min", "asserted=100")
+    assert project.cli("check", "worse", *both, status=1, env={"GITHUB_ACTIONS": "true"}).stdout.count("line=4,") == 1
+    assert "did not judge 2 sites" in project.cli("check", "plain", "--baseline", "b.txt").stdout
+    assert "did not judge" not in project.cli("check", "moved", "--baseline", "b.txt").stdout
+    assert "Record it with `protocov mutate`" in project.error("check", "plain", "--min", "asserted=1")
 
 
 def test_a_quick_run_keeps_what_a_thorough_one_wrote_in_the_baseline(project):

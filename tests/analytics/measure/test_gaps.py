@@ -102,6 +102,29 @@ def test_gaps_lead_to_the_applications_own_lines_the_likeliest_bug_first(encoder
     assert (found[-1]["name"], found[-1]["items"]) == ("shop", ["shop.Refund", "shop.Spare"])
 
 
+def test_a_field_is_named_only_by_code_that_could_handle_it(project):
+    project.with_pb2().run_script(
+        """
+        from shop_pb2 import Address, Item, Order
+
+        def fill(address):
+            pass
+
+        def encode():
+            'Like Order(note="x"), but for order.cents.'
+            order = Order(id="a")
+            fill(order.address)
+
+        def decode(address, item):
+            return {"street": address.street, "zip": None}, dict(sku=item.sku, quantity=1)
+
+        encode(), decode(Address(), Item())
+        """
+    )
+    named = [(each["name"], each["sites"][0]["line"]) for each in gaps(project) if "names it" in each["problem"]]
+    assert named == [("shop.Order.address", 9)]
+
+
 def test_a_direction_that_the_application_never_uses_is_folded_away(encoder):
     assert not [each for each in gaps(encoder, "run") if "read" in each["problem"]]
     folded = {each["name"]: each["problem"] for each in gaps(encoder, "run", "--all") if each["folded"]}
