@@ -7,9 +7,14 @@ import keyword
 from protocov.analytics.model.items import EnumValue, Field
 from protocov.analytics.suggest.calls import PythonCalls, example_key
 
+# proto-plus takes a list of these for a single one, so they are appended.
+_JSON_TYPES = ("google.protobuf.Struct", "google.protobuf.Value")
+
 
 class ProtoPlusCalls(PythonCalls):
     def write(self, field: Field) -> list[str]:
+        if _must_be_appended(field):
+            return [f"{_attribute(f'{self.cls}()', field)}.append({field.example})"]
         return [self._made_with(field, self._example(field))]
 
     def write_values(self, field: Field, values: list[EnumValue]) -> list[str]:
@@ -19,6 +24,9 @@ class ProtoPlusCalls(PythonCalls):
         return [f"for value in ({names}):\n    {self._made_with(field, 'value')}"]
 
     def read(self, field: Field) -> list[str]:
+        if _must_be_appended(field):
+            values = _attribute("message", field)
+            return [f"message = {self.cls}()\n{values}.append({field.example})\nlen({values})"]
         value = _attribute(self._made_with(field, self._example(field)), field)
         return [value if field.label == "singular" else f"len({value})"]
 
@@ -43,6 +51,10 @@ class StockCalls(ProtoPlusCalls):
         is_singular = field.label == "singular"
         asking = f'message.HasField("{field.name}")' if is_singular else f"len({_attribute('message', field)})"
         return [f"message = {self.cls}()\n{_filling('message', field)}\n{asking}"]
+
+
+def _must_be_appended(field: Field) -> bool:
+    return field.label == "repeated" and field.type_name in _JSON_TYPES
 
 
 def _filling(message: str, field: Field) -> str:

@@ -61,5 +61,6 @@ def _well_known(type_name: str, imports: set[str]) -> str:
         if hasattr(import_module(name), path.partition(".")[0]):
             package, _, module = name.rpartition(".")
             imports.add(f"from {package} import {module}")
-            return f"{module}.{path}()"
+            # A Value without a kind cannot be read.
+            return f"{module}.{path}({'number_value=1' if path == 'Value' else ''})"
     return ""

@@ -53,6 +53,9 @@ PROTO_PLUS = """
         extra = proto.Field(proto.MESSAGE, number=6, message=struct_pb2.Struct)
         text = proto.Field(proto.STRING, number=7, oneof="body")
         blob = proto.Field(proto.BYTES, number=8, oneof="body")
+        value = proto.Field(proto.MESSAGE, number=9, message=struct_pb2.Value)
+        values = proto.RepeatedField(proto.MESSAGE, number=10, message=struct_pb2.Value)
+        rows = proto.RepeatedField(proto.MESSAGE, number=11, message=struct_pb2.Struct)
 """
 
 
