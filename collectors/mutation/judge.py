@@ -116,7 +116,7 @@ class Judge:
             if limit > 1.5 * outcome.seconds:
                 outcome = runner.run(trial, limit)
         if outcome.broken:
-            raise Undecidable(f"their mutants could not be made ({outcome.broken})")
+            raise Undecidable(f"no mutant could be made ({outcome.broken})")
         return outcome
 
     def _fails_each_time(self, site: TracedSite, control: Orders, first: Outcome, runner: Runner) -> bool:

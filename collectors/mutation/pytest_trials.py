@@ -20,6 +20,8 @@ from protocov.collectors.probe.unmocked import io, os
 # A trial must not overwrite the reports of the real run, nor wait for a debugger. Native tracebacks are the cheapest.
 _QUIET = {"xmlpath": None, "htmlpath": None, "report_log": None, "usepdb": False, "tbstyle": "native"}
 _WITHOUT_XDIST = {"numprocesses": 0, "dist": "no", "tx": []}
+# The first waits for xdist's workers, even if there are none. The second redraws progress bars.
+_WITH_IDLE_THREADS = ("pytest_rerunfailures", "tqdm")
 
 
 class Trials:
@@ -141,9 +143,15 @@ class Trials:
         report(journal.folder, "failed", test)
 
 
+def _may_serve_tests(thread: threading.Thread) -> bool:
+    code = getattr(thread, "_target", None) or type(thread)
+    package = str(getattr(code, "__module__", "")).partition(".")[0]
+    return thread is not threading.current_thread() and package not in _WITH_IDLE_THREADS
+
+
 def _can_fork() -> bool:
     """A fork has none of its parent's threads, and gRPC has some of its own once there is a channel or a server."""
-    if threading.active_count() > 1:
+    if any(map(_may_serve_tests, threading.enumerate())):
         return False
     grpc: Any = sys.modules.get("grpc")
     if not hasattr(grpc, "aio"):

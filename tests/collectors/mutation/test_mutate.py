@@ -203,6 +203,13 @@ def test_a_grpc_server_that_starts_on_import_is_not_forked(shop):
     assert verdicts(shop) == VERDICTS
 
 
+@pytest.mark.parametrize(("owner", "forks"), [("pytest_rerunfailures", True), ("workers", False)])
+def test_only_a_thread_that_tests_may_need_rules_out_forks(shop, owner, forks):
+    shop.write(f"{owner}.py", "import threading\ndef wait():\n    threading.Event().wait()\n")
+    shop.write("conftest.py", f"import threading, {owner}\nthreading.Thread(target={owner}.wait, daemon=True).start()")
+    assert ("starts it anew" not in mutate(shop).stderr) == forks
+
+
 def test_a_suite_that_fails_in_a_fork_is_started_anew(shop):
     shop.write(
         "test_app.py", "import os\nIMPORTED_BY = os.getpid()\n" + TESTS + "    assert os.getpid() == IMPORTED_BY\n"
