@@ -10,8 +10,10 @@ from collections.abc import Hashable
 from functools import lru_cache
 from typing import Any
 
+from protocov.codegen.marks import MODULE_ENDING, RUNTIME_FILE, RUNTIME_MODULE
+
 STOCK, PROTO_PLUS, GENERATED, BUILDER = "stock", "proto-plus", "generated", "builder"
-GENERATED_FILES = ("_pb2.py", "_pb2_grpc.py", "_builders.py", "_protocov_runtime.py")
+GENERATED_FILES = ("_pb2.py", "_pb2_grpc.py", MODULE_ENDING, RUNTIME_FILE)
 
 
 def kind_of(cls: Any) -> str:
@@ -58,9 +60,9 @@ def can_pass_on(cls: Any, well_known: Any) -> bool:
 @lru_cache(maxsize=4096)
 def _kind_of(cls: Any) -> str:
     bases = {(str(base.__module__).rpartition(".")[2], base.__name__): base for base in cls.__mro__[1:]}
-    if ("_protocov_runtime", "Message") in bases:
+    if (RUNTIME_MODULE, "Message") in bases:
         return GENERATED
-    if ("_protocov_runtime", "Builder") in bases:
+    if (RUNTIME_MODULE, "Builder") in bases:
         return BUILDER
     modules = {base.__module__ for base in bases.values() if base.__name__ == "Message"}
     if "proto.message" in modules:

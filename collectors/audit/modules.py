@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from protocov.codegen.marks import RUNTIME_MODULE
+
 _TEST_FOLDERS = frozenset(("test", "tests", "testing"))
 _PROGRAMS = frozenset(("setup", "noxfile", "manage"))
 _SIGNS_OF_PROTOBUF = re.compile(rb"pb2|_pb\b|proto(?!col|typ)|_builders", re.IGNORECASE)
@@ -58,7 +60,7 @@ def modules_of(name: str) -> list[Module] | None:
 def is_importable(path: str, name: str) -> bool:
     """Worth importing: no test, script or generated code. For a relative path with `/`, and its module's name."""
     parts = name.split(".")
-    is_generated = name.endswith(("_pb2", "_pb2_grpc", "_protocov_runtime"))
+    is_generated = name.endswith(("_pb2", "_pb2_grpc", RUNTIME_MODULE))
     is_program = "__main__" in parts or name in _PROGRAMS
     return all(map(str.isidentifier, parts)) and not (is_test_file(path) or is_generated or is_program)
 
