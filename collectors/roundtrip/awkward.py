@@ -17,6 +17,12 @@ from google.protobuf.descriptor import FieldDescriptor
 from protocov.collectors.roundtrip.tree import Slot
 from protocov.collectors.roundtrip.well_known import JSON_OBJECTS
 
+_SCALARS = {
+    FieldDescriptor.TYPE_STRING: "text",
+    FieldDescriptor.TYPE_BYTES: "bytes",
+    FieldDescriptor.TYPE_DOUBLE: "double",
+    FieldDescriptor.TYPE_FLOAT: "float",
+}
 _ZONES = [datetime.timezone(datetime.timedelta(hours=hours)) for hours in (2, -9.5)]
 _MOMENTS = [
     datetime.datetime(2024, 2, 29, 23, 59, 58, 123_456),
@@ -32,6 +38,7 @@ _AS_TEXT: dict[type, list[Any]] = {
     int: [-1, 2**53 + 1],
     uuid.UUID: [uuid.UUID(int=1), uuid.UUID(int=2**128 - 1)],
 }
+_AS_BYTES: dict[type, list[Any]] = {int: [1], uuid.UUID: _AS_TEXT[uuid.UUID]}  # with leading zeros
 _AS_DOUBLE: dict[type, list[Any]] = {datetime.timedelta: _SPANS, decimal.Decimal: [decimal.Decimal("19.99")]}
 # Joined into one string, the second list falls apart at the wrong places.
 _TEXT_LISTS = [["one", "two"], ["one, two;three|four", "five=six: seven"]]
@@ -54,7 +61,7 @@ def awkward_values(known: Any, carrier: Slot) -> list[Any]:
         return [known + 1]
     if held == "float" and type(known) is float:
         return [0.1]
-    return {"text": _AS_TEXT, "double": _AS_DOUBLE}.get(held, {}).get(type(known), [])
+    return {"text": _AS_TEXT, "bytes": _AS_BYTES, "double": _AS_DOUBLE}.get(held, {}).get(type(known), [])
 
 
 def awkward_collections(items: list[Any], is_mapping: bool, is_untyped: bool, carrier: Slot) -> list[Any]:
@@ -73,5 +80,4 @@ def _held_as(slot: Slot) -> str:
         field = field.message_type.fields[0]
     elif slot.is_well_known:
         return {"Timestamp": "time", "Duration": "time", "Struct": "struct"}.get(field.message_type.name, "")
-    kinds = {FieldDescriptor.TYPE_STRING: "text", FieldDescriptor.TYPE_DOUBLE: "double"}
-    return {**kinds, FieldDescriptor.TYPE_FLOAT: "float"}.get(field.type, "")
+    return _SCALARS.get(field.type, "")

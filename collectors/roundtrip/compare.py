@@ -10,6 +10,8 @@ from protocov.collectors.roundtrip.findings import PRESENCE_KINDS
 from protocov.collectors.roundtrip.plain import Plain, WellKnown
 from protocov.collectors.roundtrip.tree import Node, Slot
 
+_NEARLY_ZERO = 1e-30
+
 
 class Difference(NamedTuple):
     slot: Slot
@@ -44,7 +46,7 @@ def _message(node: Node, sent: Plain, received: Plain) -> Iterator[Difference]:
         if ours == theirs or (ours != ours and theirs != theirs):
             continue
         if theirs is None:
-            yield Difference(slot, "zero_to_unset" if _is_zero(slot, ours) else "dropped", ours, None)
+            yield Difference(slot, _missing_kind(slot, ours), ours, None)
         elif ours is None:
             yield Difference(slot, "unset_to_zero" if _is_zero(slot, theirs) else "appeared", None, theirs)
         elif slot.is_list:
@@ -111,6 +113,12 @@ def _elements(slot: Slot, sent: list[Any], received: list[Any]) -> list[Differen
     return found
 
 
+def _missing_kind(slot: Slot, sent: Any) -> str:
+    if _is_zero(slot, sent):
+        return "zero_to_unset"
+    return "precision_lost" if isinstance(sent, float) and abs(sent) < _NEARLY_ZERO else "dropped"
+
+
 def _is_zero(slot: Slot, value: Any) -> bool:
     if isinstance(value, WellKnown):
         return not value.wire
@@ -121,6 +129,6 @@ def _scalar_kind(sent: Any, received: Any) -> str:
     if isinstance(sent, int | float) and not isinstance(sent, bool):
         if sent < 0 <= received and received in (-sent, sent + 2**32, sent + 2**64):
             return "sign_lost"
-        if math.isclose(sent, received, rel_tol=1e-6):
+        if math.isclose(sent, received, rel_tol=1e-6, abs_tol=_NEARLY_ZERO):
             return "precision_lost"
     return "changed"

@@ -24,6 +24,8 @@ TYPES = {
     "Text": "optional string",
     "Single": "optional float",
     "Double": "optional double",
+    "Long": "optional int64",
+    "Raw": "optional bytes",
     "Tags": "repeated string",
 }
 EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
@@ -54,8 +56,8 @@ def lost(cls, hint, read, write, **options):
     def from_proto(message):
         return record(read(message.x) if message.ListFields() else None)
 
-    if "text" in options:
-        options = {"examples": [cls(x=options["text"])]}
+    if "example" in options:
+        options = {"examples": [cls(x=options["example"])]}
     try:
         RoundTrip(cls, to_proto, from_proto, record=record, **options).verify()
     except RoundTripError as error:
@@ -97,6 +99,17 @@ def put_paths(message, paths):
     message.x.paths.extend(paths)
 
 
+def trace_id(raw):
+    return uuid.UUID(bytes=raw).int
+
+
+def timeout(seconds):
+    if seconds < 0:
+        raise ValueError
+    return seconds * SECOND
+
+
+SECOND = dt.timedelta(seconds=1)
 JSON = dict[str, typing.Any]
 as_dict = json_format.MessageToDict
 ISO, MONEY = "2024-05-06T07:08:09+00:00", "12.5"
@@ -113,10 +126,13 @@ CASES = {
     "paths cut at the second dot": ("Mask", list, {}, lambda m: list(m.paths), put_paths, lambda m: [".".join(p.split(".")[:2]) for p in m.paths], None),
     "a double in 15 digits": ("Double", float, {}, float, put_as(float), None, put_as(lambda v: float(f"{v:.15g}"))),
     "a float in 6 digits": ("Single", float, {}, float, put_as(float), None, put_as(lambda v: float(f"{v:.7f}"[:9]))),
-    "text without microseconds": ("Text", dt.datetime, {"text": ISO}, dt.datetime.fromisoformat, put_as(dt.datetime.isoformat), None, put_as(lambda v: v.isoformat(timespec="seconds"))),
-    "a decimal through a float": ("Text", decimal.Decimal, {"text": MONEY}, decimal.Decimal, put_as(str), None, put_as(lambda v: str(float(v)))),
-    "an id without its zeros": ("Text", uuid.UUID, {"text": str(uuid.UUID(int=2**127))}, uuid.UUID, put_as(str), lambda t: uuid.UUID(t.strip("0").replace("-", "").ljust(32, "0")), None),
-    "a list joined by commas": ("Text", list[str], {"text": '["a"]'}, json.loads, put_as(json.dumps), None, put_as(lambda v: json.dumps(",".join(v).split(",")))),
+    "text without microseconds": ("Text", dt.datetime, {"example": ISO}, dt.datetime.fromisoformat, put_as(dt.datetime.isoformat), None, put_as(lambda v: v.isoformat(timespec="seconds"))),
+    "a decimal through a float": ("Text", decimal.Decimal, {"example": MONEY}, decimal.Decimal, put_as(str), None, put_as(lambda v: str(float(v)))),
+    "an id without its zeros": ("Text", uuid.UUID, {"example": str(uuid.UUID(int=2**127))}, uuid.UUID, put_as(str), lambda t: uuid.UUID(t.strip("0").replace("-", "").ljust(32, "0")), None),
+    "tiny numbers as zero": ("Double", float, {}, float, put_as(float), None, put_as(lambda v: 0 if abs(v) < 1e-30 else v)),
+    "a trace id without its zeros": ("Raw", int, {"example": b"0123456789abcdef"}, trace_id, put_as(lambda v: v.to_bytes(16)), None, put_as(lambda v: v.to_bytes(16).lstrip(b"\0").ljust(16, b"\0"))),
+    "a span without its days": ("Long", dt.timedelta, {"example": 90}, timeout, put_as(lambda v: v // SECOND), None, put_as(lambda v: v.seconds)),
+    "a list joined by commas": ("Text", list[str], {"example": '["a"]'}, json.loads, put_as(json.dumps), None, put_as(lambda v: json.dumps(",".join(v).split(",")))),
 }  # fmt: skip
 
 
