@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.code import SourceFile
-from protocov.analytics.model.items import Field, Item, SchemaFile
+from protocov.analytics.model.items import Field, Item, Rpc, SchemaFile
 from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import NO_MESSAGES, Run, RunInfo, Unloaded
 from protocov.analytics.model.sources import Source
@@ -72,6 +72,7 @@ class _Merger:
             file.source = self.sources[file.source.name]
         for schema in schemas:
             _widen(schema, self.sources[schema.source.name])
+        _list_each_rpc_once(schemas)
         info = _merged_info(self.infos, label)
         loaded = {schema.module_path for schema in schemas}
         unloaded = sorted(each for each in self.unloaded if each.module_path not in loaded)
@@ -169,6 +170,20 @@ def _merge_schema(kept: SchemaFile, other: SchemaFile) -> None:
         else:
             rpc.schema = kept
             kept.rpcs.append(rpc)
+
+
+def _list_each_rpc_once(schemas: list[SchemaFile]) -> None:
+    """Each source has its own classes, and so its own fields. But an RPC is tested whichever source saw the call."""
+    listed: dict[str, Rpc] = {}
+    for schema in schemas:
+        rpcs, schema.rpcs = schema.rpcs, []
+        for rpc in rpcs:
+            first = listed.setdefault(rpc.qualified, rpc)
+            if first.source == rpc.source:
+                schema.rpcs.append(rpc)
+            else:
+                rpc.line = first.line  # its own is of another text
+                _merge_item(first, rpc)
 
 
 def _merge_sites(kept: Field, other: Field) -> None:

@@ -12,7 +12,7 @@ import sys
 import grpc
 import pytest
 
-from depot import closed_port, rpcs
+from depot import closed_port, rpcs, with_depot
 from support import PROTOCOV, environment, require
 
 CURL = """
@@ -83,6 +83,21 @@ def test_records_what_crossed_and_ends_with_its_command(project, depot):
     del report["run"]["command"]
     assert "hush" not in json.dumps(report)
     assert "depot.Depot.Unused" in project.cli("gaps", "wire.protocov", "--format", "json").stdout
+
+
+def test_combined_with_a_python_run_each_rpc_counts_once(project, depot):
+    with_depot(project).run_script(
+        "import depot_servers, depot_types_pb2 as pb; list(depot_servers.Depot().Down(pb.Job(), None))",
+        options=["--schema", ".", "-o", "python"],
+    )
+    with depot.servers.serving() as address:
+        proxy(project, address, "call One --schema .", "--schema", ".", "-o", "wire")
+    project.cli("combine", "wire", "python", "-o", "both")
+    project.cli("combine", "both", "wire", "-o", "again")
+    for run in ("both", "again"):
+        report = project.report(run)
+        assert report["totals"]["rpc"] == {"missed": 4, "covered": 2}
+        assert [each["method"] for each in report["rpcs"] if each["handled"]] == ["One", "Down"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
