@@ -38,7 +38,8 @@ class Relay:
         rpc = self.traffic.rpc_at(details.method)
         # On the wire every call is two streams. Treating a unary call as such would double its cost.
         if rpc and not rpc.streams_requests and not rpc.streams_responses:
-            return grpc.unary_unary_rpc_method_handler(call.pass_one)
+            # grpcio's handler for one request never answers a client that sends none.
+            return grpc.stream_unary_rpc_method_handler(call.pass_one)
         return grpc.stream_stream_rpc_method_handler(call.pass_streams)
 
 
@@ -51,10 +52,8 @@ class _Call:
         self._exchange = Exchange(path, test, relay.traffic.rpc_at(path))
         self._was_answered = False
 
-    async def pass_one(self, request: bytes, context: Any) -> bytes | None:
-        method = self._relay.upstream.channel().unary_unary(self._exchange.path)
-        call = method(request, timeout=context.time_remaining(), metadata=self._metadata)
-        self._note(self._traffic.see_request, request)
+    async def pass_one(self, _: object, context: Any) -> bytes | None:
+        call = await self._pass_only_request(context)
         response = None
         try:
             with suppress(grpc.RpcError):
@@ -82,6 +81,17 @@ class _Call:
         finally:
             requests.cancel()
         await self._finish(call, context, ())
+
+    async def _pass_only_request(self, context: Any) -> Any:
+        request, path = await context.read(), self._exchange.path
+        if request is grpc.aio.EOF:  # the server says what it makes of a call without one
+            await _let_cancellation_arrive(context)
+            method = self._relay.upstream.channel().stream_unary(path)
+            return method(iter(()), timeout=context.time_remaining(), metadata=self._metadata)
+        method = self._relay.upstream.channel().unary_unary(path)
+        call = method(request, timeout=context.time_remaining(), metadata=self._metadata)
+        self._note(self._traffic.see_request, request)
+        return call
 
     async def _pass_requests(self, call: Any, context: Any) -> None:
         # Either side may end the call at any moment, and `_pass_responses` learns how.

@@ -97,6 +97,14 @@ def test_empty_and_large_messages(depot, size):
             assert list(start(channel, method, [request])) == [request]
 
 
+def test_a_unary_call_without_a_request_gets_the_servers_answer(depot):
+    def behavior(requests, context):
+        context.abort(grpc.StatusCode.INTERNAL, f"{len(list(requests))} requests")
+
+    with answering(depot, behavior) as (_, channel, _):
+        assert outcome(start(channel, "One", []))[:3] == ([], grpc.StatusCode.INTERNAL, "0 requests")
+
+
 def test_streams_interleave_and_headers_come_before_any_message(depot):
     def behavior(requests, context):
         context.send_initial_metadata([("ready", "yes")])
