@@ -68,7 +68,8 @@ def _run_orders(folder: Path) -> None:
     mutated, audited = "mutated.protocov", "audited.protocov"
     _step(folder, "Run the tests, then drop each field in turn", "mutate", "-o", mutated, "--", *_PYTEST)
     _step(folder, "Round-trip the converters; one field is lost", "audit", "-o", audited, "--", *_PYTEST, expected=1)
-    _step(folder, "Join the two runs", "combine", mutated, audited, "-o", ".protocov/orders.protocov")
+    joined = ["--label", "Orders, mutated and audited", "-o", ".protocov/orders.protocov"]
+    _step(folder, "Join the two runs", "combine", mutated, audited, *joined)
     _step(folder, "What to test next", "gaps")
 
 

@@ -23,7 +23,7 @@ def orders(tmp_path_factory):
 def test_the_demo_finds_the_three_faults(orders):
     report = orders.report()
     lost = {each["field"] for trip in report["roundtrip"] for each in trip["findings"] if each["severity"] == "loss"}
-    assert lost == {"gift_note"}
+    assert lost == {"gift_note"} and report["run"]["label"] == "Orders, mutated and audited"
     assert [(each["function"], each["field"]) for each in report["sites"] if not each["asserted"]] == [
         ("to_proto", "coupon")
     ]
