@@ -60,7 +60,7 @@ def tally(title: str, parts: Sequence[Part]) -> Figure | None:
         170,
         title,
         barmode="stack",
-        bargap=0.45,
+        bargap=max(0.45, 1 - 0.06 * len(parts)),  # a few columns are no wider than many
         margin={"l": 44, "r": 12, "t": 34, "b": 24},
         legend={"traceorder": "reversed"},
         xaxis={"type": "category", "automargin": True, "fixedrange": True},
@@ -92,13 +92,12 @@ def treemap(title: str, parts: Sequence[Part], noun: str) -> Figure | None:
             "colorscale": _SCALE,
             "cmin": 0,
             "cmax": 100,
-            "line": {"width": 3},
             "pad": dict.fromkeys("tlrb", 0),
         },
         "tiling": {"pad": 0},
         "pathbar": {"visible": False},
     }
-    height = min(480, 140 + 30 * len(parts))
+    height = min(420, 90 + 32 * len(parts))
     return _figure([trace], height, title, margin={"l": 8, "r": 8, "t": 34, "b": 8})
 
 
@@ -135,9 +134,10 @@ def trends(moments: Sequence[Moment], counters: Sequence[str]) -> Figure | None:
             "ticktext": [moments[at].time for at in ticks],
             "fixedrange": True,
             "zeroline": False,
+            "automargin": True,
         },
         yaxis={"range": [0, 102], "ticksuffix": "%", "fixedrange": True},
-        legend={"orientation": "h", "y": -0.22, "yanchor": "top"},
+        legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
         margin={"l": 48, "r": 32, "t": 40, "b": 44},
     )
 

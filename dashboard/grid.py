@@ -34,6 +34,7 @@ class Text(Generic[_T]):
     link: Callable[[_T], str] | None = None
     is_minor: bool = False  # left out on a narrow screen
     sorts_by_folded_name: bool = False
+    html: Callable[[_T], Markup] | None = None  # for a cell that is more than its value
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,10 @@ def _data(numbers: Numbers) -> str:
 def _plain_cell(column: Text[_T] | Number[_T], thing: _T) -> str:
     minor = " minor" if column.is_minor else ""
     if isinstance(column, Number):
-        return f'<td class="number{minor}">{column.value(thing):,}'
+        number = column.value(thing)
+        return f'<td class="{"number" if number else "none"}{minor}">{number:,}'
+    if column.html:
+        return f'<td class="name{minor}">{column.html(thing)}'
     text, link = escape(column.value(thing)), column.link(thing) if column.link else ""
     return f'<td class="name{minor}">' + (f'<a href="{escape(link)}">{text}</a>' if link else text)
 

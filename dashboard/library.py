@@ -14,7 +14,7 @@ from protocov.analytics.gate.opening import open_run
 from protocov.analytics.gate.settings import Settings, load_settings
 from protocov.analytics.measure.rollups import headline_counter
 from protocov.analytics.model.counter import Counts
-from protocov.analytics.model.run import Run, RunInfo
+from protocov.analytics.model.run import RunInfo
 from protocov.analytics.store.database import read_info, read_source_titles
 from protocov.analytics.store.project import recording_order, runs_in
 from protocov.dashboard.view import RunView
@@ -118,19 +118,11 @@ class Library:
         settings = self.settings()
         try:
             view = RunView(open_run(entry.path, settings))
-            _read_every_text(view.run)
         except (InputError, OSError) as error:
             entry.error = str(error)
             raise InputError(entry.error) from error
         entry.summaries[version] = Summary(view.totals, headline_counter(view.run, view.totals))
         return view
-
-
-def _read_every_text(run: Run) -> None:
-    """A run in format 1 has no checksum, and SQLite cannot see damage inside a value. Unpacking the value can."""
-    texts = [text for file in run.files for text in (file.text, file.line_table)]
-    for text in (*texts, *(schema.text for schema in run.schemas), *run.site_files.values()):
-        text.text()
 
 
 def _stamp(path: Path) -> _Stamp | None:

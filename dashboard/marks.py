@@ -9,12 +9,21 @@ from protocov.analytics.exports.wording import fact_text
 from protocov.analytics.model.counter import Counter
 from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.analytics.model.items import Field, Item, Rpc, Site
+from protocov.analytics.model.verdicts import Verdict
+from protocov.analytics.text import listing
 
 # The worst first.
 SIGNS = {"missed": "✗", "partly": "◐", "unknown": "?", "covered": "✓"}
 NO_SINGLE_TEST = (
     "No single test did this. It happened at import, in a fixture that several tests share, or outside a test."
 )
+
+_TRIP_OUTCOMES = {
+    "lost": "Lost",
+    "survived": "Survived",
+    "ignored": "Ignored",
+    "noted": "Changed, but not counted as a loss,",
+}
 
 
 class Mark(NamedTuple):
@@ -54,7 +63,15 @@ def of_item(item: Item) -> Mark:
         return Mark("covered", ", ".join(words + item.statuses))
     if isinstance(item, Field) and (weakness := _weakness(item)):
         return Mark("partly", ", ".join([*words, weakness]))
-    return Mark("covered", ", ".join(words))
+    is_guessed = all(item.origin(fact) == "inferred" for fact in evidence if item.fact(fact))
+    return Mark("partly" if is_guessed else "covered", ", ".join(words))
+
+
+def trip_sentence(outcome: str, verdicts: list[Verdict]) -> str:
+    if not outcome:
+        return "No round trip could tell."
+    records = listing(sorted({each.record or "its accessors" for each in verdicts}), 4)
+    return f"{_TRIP_OUTCOMES[outcome]} in a round trip through {records}."
 
 
 def _of_site(site: Site) -> Mark:

@@ -21,7 +21,7 @@ from protocov.analytics.model.flow import Tests
 from protocov.analytics.model.items import EnumValue, Field, Item, Message, Place, Rpc
 from protocov.analytics.model.sources import Source
 from protocov.analytics.model.verdicts import Finding
-from protocov.dashboard import marks
+from protocov.dashboard import captions, marks
 from protocov.dashboard.library import Entry, Library
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters
@@ -38,6 +38,8 @@ _TEMPLATES = jinja2.Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals.update(counter_title=counter_title, marks=marks, place=Place, text=text, wording=wording, zip=zip)
+_TEMPLATES.globals.update(covered_means=captions.COVERED_MEANS, run_title=captions.run_title)
+_TEMPLATES.filters.update(with_code=captions.with_code)
 
 
 class NotFound(Exception):
@@ -125,8 +127,12 @@ class Request:
         return self.link("schema", self.view.schemas.key_of[declared.schema], f"L{line}" if line else "")
 
     def place_link(self, place: Place) -> str:
-        is_held = place.path in self.view.source_texts
-        return self.link("source", place.path, f"L{place.line}" if place.line else "") if is_held else ""
+        """To a line of code or of a schema."""
+        anchor = f"L{place.line}" if place.line else ""
+        if place.path in self.view.source_texts:
+            return self.link("source", place.path, anchor)
+        key = self.view.schema_keys_by_path.get(place.path)
+        return self.link("schema", key, anchor) if key else ""
 
     def class_link(self, owner: Class) -> str:
         return self.link("code", self.view.classes.key_of[owner])
@@ -141,14 +147,16 @@ class Request:
         return self.link("tests", name) if self.served and name in self.view.tests else ""
 
     def tests_note(self, tests: Tests, **query: str | int) -> Markup:
-        """How many they are, as a link to their names. `query` tells the Tests page which they are."""
+        """How many they are, as a link to their names."""
         count = text.plural(len(tests), "test")
-        if not tests:
-            return Markup()
+        return Markup(f"<a {self.tests_attributes(tests, **query)}>{count}</a>" if tests else "")
+
+    def tests_attributes(self, tests: Tests, **query: str | int) -> Markup:
+        """Of a link to their names. `query` tells the Tests page which they are."""
         if self.served:
-            return Markup('<a href="{}">{}</a>').format(self.link("tests", **query), count)
+            return Markup('href="{}"').format(self.link("tests", **query))
         number = self.test_sets.setdefault(tests, len(self.test_sets))
-        return Markup(f'<a href="#" data-tests={number}>{count}</a>')
+        return Markup(f'href="#" data-tests={number}')
 
     def render(self, template: str, **values: Any) -> Markup:
         return render(template, request=self, view=self.view, **values)

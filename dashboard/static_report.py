@@ -34,7 +34,7 @@ def report_html(run: Run, settings: Settings, narrowed_to: str = "") -> Iterator
     yield _stored("/overview", 0, first._asdict(), packed=False)
     is_large = len(request.view.methods) > _MOST_METHODS_UNPACKED
     for asked, page in _pages(request):
-        is_index = not asked.name or asked.name in request.view.packages.by_key
+        is_index = asked.section != "gaps" and (not asked.name or asked.name in request.view.packages.by_key)
         is_packed = asked.line > 0 or asked.section in ("fields", "search") or (is_large and not is_index)
         path = f"/{asked.section}/{asked.name}" if asked.name else f"/{asked.section}"
         yield _stored(path, asked.line, router.drawing(asked, page)._asdict(), is_packed)

@@ -131,6 +131,11 @@ class RunView:
         return Keyed(ordered, lambda each: each.name)
 
     @cached_property
+    def schema_keys_by_path(self) -> dict[str, str]:
+        """Of those whose own text the run holds."""
+        return {each.path: key for key, each in self.schemas.by_key.items() if each.path and each.text}
+
+    @cached_property
     def fields(self) -> Keyed[Field]:
         return Keyed(self.rollup_of, lambda each: each.qualified)
 
@@ -176,5 +181,8 @@ class RunView:
         """The worst that became of the field, and in which round trips. Without any, it is ""."""
         for outcome in ("lost", "survived", "ignored") if self.is_tripped(field.source) else ():
             if verdicts := self.verdicts_by_outcome.get((field.qualified, outcome)):
-                return outcome, verdicts
+                # Nobody told `audit` to ignore anything. It found a difference that is no loss.
+                findings = (finding for verdict in verdicts if verdict.audited for finding in verdict.findings)
+                is_noted = outcome == "ignored" and any(each.declared == field.qualified for each in findings)
+                return "noted" if is_noted else outcome, verdicts
         return "", []

@@ -3,7 +3,7 @@
   const byId = (id) => document.getElementById(id);
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const drawn = {};
-  const LONG_NAME = /\S{22}/;
+  const LONG_NAME = /(\S{22,})/;
   const AFTER_SEPARATOR = /(?<=[._/(:,[])(?=[^._/:\s])/;
   const BEFORE_CAPITAL = /(?<=[a-z])(?=[A-Z])/;
   const LETTERS_ACROSS_A_PHONES_CELL = 26;
@@ -14,15 +14,20 @@
   }
 
   // A browser breaks a dotted name anywhere or nowhere, unless it is told where: after a separator or, on a phone,
-  // between the words of a name that would not fit at all.
+  // between the words of a name that would not fit at all. A name that fits on the next line moves there whole.
   function offerBreaks(element) {
     const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
     const long = [];
     while (walker.nextNode()) if (LONG_NAME.test(walker.currentNode.data)) long.push(walker.currentNode);
     const inWords = (part) => (part.length > LETTERS_ACROSS_A_PHONES_CELL ? joined(part.split(BEFORE_CAPITAL), "narrow") : part);
+    const breakable = (name) => {
+      const span = Object.assign(document.createElement("span"), { className: "whole" });
+      span.append(...joined(name.split(AFTER_SEPARATOR).map(inWords), ""));
+      return span;
+    };
     for (const text of long) {
       const isCode = text.parentElement.closest("pre, option, .try, .source td:not(:last-child)");
-      if (!isCode) text.replaceWith(...joined(text.data.split(AFTER_SEPARATOR).map(inWords), ""));
+      if (!isCode) text.replaceWith(...text.data.split(LONG_NAME).map((part, at) => (at % 2 ? breakable(part) : part)));
     }
   }
 

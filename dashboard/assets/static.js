@@ -44,10 +44,14 @@
       each.hidden = !isWanted || !words.every((word) => name.includes(word));
     }
     for (const group of all("#main [data-group]")) {
-      const count = all("[data-name]:not([hidden])", group).length;
+      const found = all("[data-name]:not([hidden])", group);
+      const count = found.length;
       const label = group.querySelector("[data-count]");
       if (label) label.textContent = label.dataset.count ? plural(count, label.dataset.count) : withCommas(count);
       group.hidden = !count;
+      if (!group.dataset.limit) continue;
+      for (const each of found.slice(group.dataset.limit)) each.hidden = true;
+      group.querySelector("[data-more]").hidden = count <= group.dataset.limit;
     }
     const left = listed.filter((each) => !each.hidden);
     for (const each of all("[data-nothing]")) each.hidden = left.length > 0;

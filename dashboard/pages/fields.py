@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from protocov.analytics.exports.wording import INFERRED, fact_text
-from protocov.analytics.model.facts import facts_of
+from protocov.analytics.model.facts import MAIN_COUNTERS, facts_of
 from protocov.analytics.model.flow import NO_TESTS, Tests
 from protocov.analytics.model.items import Field
-from protocov.analytics.text import listing, plural
+from protocov.analytics.text import plural
 from protocov.dashboard import marks
 from protocov.dashboard.page import NotFound, Page, Request
 from protocov.dashboard.schema_text import short_type
@@ -17,6 +17,7 @@ _TRIP_MARKS = {
     "lost": marks.Mark("missed", "no"),
     "survived": marks.Mark("covered", "yes"),
     "ignored": marks.Mark("partly", "ignored"),
+    "noted": marks.Mark("partly", "with a note"),
     "": marks.Mark("unknown", "not known"),
 }
 
@@ -44,6 +45,7 @@ def field(request: Request) -> Page:
         field=found,
         type=short_type(found),
         facts=facts,
+        named_facts=found.source.evidence(MAIN_COUNTERS["field"]),  # their tests are listed, not only counted
         sites=sorted(found.sites, key=lambda site: (site.operation != "write", site.place)),
         methods=[method for owner in rollup.classes for method in owner.methods if method.field == found.name],
         values=view.enums.values_of(found),
@@ -80,8 +82,4 @@ def _assertion(found: Field) -> str:
 
 def _survival(request: Request, found: Field) -> _Fact:
     outcome, verdicts = request.view.trip_outcome(found)
-    records = listing(sorted({each.record or "its accessors" for each in verdicts}), 4)
-    explanation = (
-        f"{outcome.capitalize()} in a round trip through {records}." if outcome else "No round trip could tell."
-    )
-    return _Fact("survives", _TRIP_MARKS[outcome], explanation=explanation)
+    return _Fact("survives", _TRIP_MARKS[outcome], explanation=marks.trip_sentence(outcome, verdicts))

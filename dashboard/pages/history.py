@@ -10,6 +10,7 @@ from protocov.analytics.gate.opening import require_something_to_show
 from protocov.analytics.measure.diff import Diff, diff_runs
 from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.dashboard import figures
+from protocov.dashboard.captions import run_title
 from protocov.dashboard.library import Entry, Summary
 from protocov.dashboard.page import NotFound, Page, Request, Served
 
@@ -47,7 +48,7 @@ def history(request: Request) -> Page:
     names = dict.fromkeys((*_COUNTERS, *(line.summary.headline for line in lines)))
     counters = [name for name in names if any(line.summary.totals[name].total for line in lines)]
     moments = [
-        figures.Moment(entry.info.recorded[5:19].replace("T", "<br>"), entry.info.title, summary.totals)
+        figures.Moment(entry.info.recorded[5:19].replace("T", "<br>"), run_title(entry.info), summary.totals)
         for entry, summary, _ in lines
         if entry.sources == served.entry.sources
     ]

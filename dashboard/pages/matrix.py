@@ -32,6 +32,7 @@ _MARKS = {
     "inferred": "✓?",
     "lost": "lost",
     "ignored": "ignored",
+    "noted": "note",
     "untried": "not tried",
 }
 
@@ -150,8 +151,5 @@ class Matrix:
 
     def _trip_cell(self, field: Field) -> _Cell:
         outcome, verdicts = self.request.view.trip_outcome(field)
-        if not outcome:
-            return _Cell("untried", "No round trip could tell")
-        records = listing(sorted({each.record or "its accessors" for each in verdicts}), 4)
-        state = "covered" if outcome == "survived" else outcome
-        return _Cell(state, f"{outcome.capitalize()} through {records}", self.request.item_link(field))
+        state = "covered" if outcome == "survived" else outcome or "untried"
+        return _Cell(state, marks.trip_sentence(outcome, verdicts), self.request.item_link(field))

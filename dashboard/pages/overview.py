@@ -12,15 +12,17 @@ from protocov.analytics.gate.verdict import judge
 from protocov.analytics.measure.gaps import Gap
 from protocov.analytics.measure.rollups import headline_counter
 from protocov.analytics.model.counter import NO_COUNTS
-from protocov.analytics.model.facts import ITEM_COUNTERS, counter_title
+from protocov.analytics.model.facts import counter_title
 from protocov.dashboard import figures
 from protocov.dashboard.page import Figure, Page, Request
 from protocov.dashboard.pages.gaps import no_gaps, shown
 
 _WITHOUT_CARDS = ("complexity", "class")
+# The first three of these that the run has are shown large.
+_LEADING, _LARGE_CARDS = ("field", "line", "asserted", "rpc", "branch", "field_populated", "enum_value"), 3
 _TOP_GAPS, _TOP_GAPS_OF_A_KIND = 10, 4
 # More tiles, or smaller ones, have no room for their names.
-_TILES, _SMALLEST_TILE_TO_LARGEST = 15, 1 / 12
+_TILES, _SMALLEST_TILE_TO_LARGEST = 12, 1 / 12
 
 
 def overview(request: Request) -> Page:
@@ -28,11 +30,17 @@ def overview(request: Request) -> Page:
     previous = served.library.previous(served.entry, served.entries) if served else None
     summary = served.library.summary(previous) if served and previous else None
     before = summary.totals if summary else NO_COUNTS
-    cards = [
-        (name, view.totals[name], change_in_points(before.get(name), view.totals[name]))
-        for name in sorted(view.totals, key=lambda name: name not in ITEM_COUNTERS)
-        if view.totals[name].total and name not in _WITHOUT_CARDS
-    ]
+    cards = {
+        name: (name, counter, change_in_points(before.get(name), counter))
+        for name, counter in view.totals.items()
+        if counter.total and name not in _WITHOUT_CARDS
+    }
+    leading = [name for name in _LEADING if name in cards][:_LARGE_CARDS]
+    side = request.render(
+        "cards",
+        leading=[cards[name] for name in leading],
+        others=[card for name, card in cards.items() if name not in leading],
+    )
     unfolded = [gap for gap in view.gaps if not gap.is_folded]
     main = request.render(
         "top_gaps",
@@ -41,7 +49,7 @@ def overview(request: Request) -> Page:
         no_gaps=no_gaps(view),
     )
     top = request.render("overview", previous=previous, gate=_gate(request))
-    return Page("Overview", main, top=top, figure=_treemap(request), side=request.render("cards", cards=cards))
+    return Page("Overview", main, top=top, figure=_treemap(request), side=side)
 
 
 def _gate(request: Request) -> Markup:

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import collections
+from functools import partial
+
+from markupsafe import Markup
 
 from protocov.analytics.model.verdicts import Finding, Verdict
 from protocov.dashboard.grid import Grid, Number, Text
+from protocov.dashboard.marks import Mark
 from protocov.dashboard.page import NotFound, Page, Request
 from protocov.dashboard.rows import Row
 from protocov.dashboard.words import letters
 
 # The worst first.
-_VERDICTS = {"failed": "✗\N{NO-BREAK SPACE}failed", "skipped": "skipped", "passed": "✓\N{NO-BREAK SPACE}passed"}
+_VERDICTS = {
+    "failed": Mark("missed", "failed"),
+    "skipped": Mark("unknown", "skipped"),
+    "passed": Mark("covered", "passed"),
+}
 _FINDINGS_SHOWN = 200
 
 
@@ -55,15 +63,30 @@ def _converters(verdict: Verdict) -> str:
     return f"{verdict.to_proto}\n{verdict.from_proto}".strip()
 
 
+def _converters_cell(verdict: Verdict) -> Markup:
+    return Markup('<small class="converters">{}</small>').format(_converters(verdict))
+
+
+def _message_cell(request: Request, verdict: Verdict) -> Markup:
+    link = request.message_link(None, verdict.message)
+    name = Markup('<a href="{}">{}</a>').format(link, verdict.message) if link else verdict.message
+    return Markup("{}<br><small>through {}</small>").format(name, verdict.record or "its accessors")
+
+
+def _verdict_cell(verdict: Verdict) -> Markup:
+    mark = _VERDICTS[verdict.status]
+    reason = Markup("<br><small>{}</small>").format(verdict.reason) if verdict.reason else ""
+    return Markup('<span class="mark {0.state}">{0.sign} {0.words}</span>{1}').format(mark, reason)
+
+
 def _columns(request: Request) -> list[Text[Verdict] | Number[Verdict]]:
     verdicts = request.view.run.verdicts
     columns: list[Text[Verdict] | Number[Verdict]] = [
-        Text("record", "Record", lambda each: each.record or "(accessors)"),
-        Text("message", "Message", lambda each: each.message, lambda each: request.message_link(None, each.message)),
-        Text("status", "Verdict", lambda each: _VERDICTS[each.status] + (f": {each.reason}" if each.reason else "")),
+        Text("message", "Message and record", lambda each: each.message, html=partial(_message_cell, request)),
+        Text("status", "Verdict", lambda each: each.status, html=_verdict_cell),
     ]
     if any(each.to_proto or each.from_proto for each in verdicts):
-        columns.append(Text("converters", "Converters", _converters, is_minor=True))
+        columns.append(Text("converters", "Converters", _converters, is_minor=True, html=_converters_cell))
     if any(each.test for each in verdicts):
         columns.append(
             Text("test", "Test", lambda each: each.test, lambda each: request.test_link(each.test), is_minor=True)

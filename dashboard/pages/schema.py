@@ -81,7 +81,9 @@ def _file(request: Request, file: SchemaFile) -> Page:
 
 def _message_remark(request: Request, message: Message) -> Remark:
     link = request.link("messages", request.view.message_key_of[message])
-    return Remark("", Markup('<a href="{}">{}</a>').format(link, "message" if message.used else "never used"))
+    words = marks.of_counter(item_counts(message.fields)["field"], "fields touched").words if message.fields else "used"
+    name = message.name.rpartition(".")[2]
+    return Remark("", Markup('<a href="{}">{}</a> {}').format(link, name, words if message.used else "never used"))
 
 
 def _remark(request: Request, items: list[Item]) -> Remark:

@@ -15,6 +15,7 @@ from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters, without_parameters
 
 _OF_EACH_KIND = 40
+_MOST_METHODS_IN_A_REPORT = 20_000  # more would take the browser seconds to load
 _Thing = Message | Item | list[EnumValue] | Class | Method
 
 
@@ -32,12 +33,7 @@ class _Section(NamedTuple):
 
 def search(request: Request) -> Page:
     if request.is_static:
-        # The browser filters the whole list. With methods, that would be too long to draw.
-        everything = [
-            _section(request, title, each, each) for title, each in request.view.kept(_indexes).items() if each
-        ]
-        top = request.render("filters", noun="by name", untested="")
-        return Page("Search", request.render("search", sections=everything), top=top)
+        return _whole_index(request)
     sections = []
     indexes = request.view.kept(_indexes) | {"Methods": request.view.kept(_methods)} if request.words else {}
     for title, found in indexes.items():
@@ -46,7 +42,17 @@ def search(request: Request) -> Page:
         best = heapq.nsmallest(_OF_EACH_KIND, found, key=lambda each: _distance(each, request.words))
         if best:
             sections.append(_section(request, title, found, best))
-    return Page("Search", request.render("search", sections=sections))
+    return Page("Search", request.render("search", sections=sections, limit=_OF_EACH_KIND, lacks_methods=False))
+
+
+def _whole_index(request: Request) -> Page:
+    """The browser filters it, and shows the first few of each kind."""
+    view = request.view
+    has_methods = len(view.methods) <= _MOST_METHODS_IN_A_REPORT
+    indexes = _indexes(view) | ({"Methods": _methods(view)} if has_methods else {})
+    sections = [_section(request, title, each, each) for title, each in indexes.items() if each]
+    main = request.render("search", sections=sections, limit=_OF_EACH_KIND, lacks_methods=not has_methods)
+    return Page("Search", main, top=request.render("filters", noun="by name", untested=""))
 
 
 def _distance(entry: _Entry, words: list[str]) -> tuple[bool, int]:

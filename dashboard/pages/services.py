@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from protocov.analytics.measure import rollups
 from protocov.analytics.model.facts import MAIN_COUNTERS
+from protocov.analytics.model.flow import NO_TESTS, Tests
+from protocov.analytics.model.items import Item
 from protocov.dashboard.page import NotFound, Page, Request
 from protocov.dashboard.words import letters
 
@@ -23,5 +25,9 @@ def services(request: Request) -> Page:
         errors = sorted({status for rpc in service.rpcs for status in rpc.statuses} - {"OK"})
         if rpcs:
             tables.append((service, service.schema.source.evidence(MAIN_COUNTERS["rpc"]), ["OK", *errors], rpcs))
-    main = request.render("services", tables=tables)
+    main = request.render("services", tables=tables, tests_by_status=tests_by_status)
     return Page("Services", main, top=request.render("filters", noun="RPCs", untested="Untested only"))
+
+
+def tests_by_status(rpc: Item, status: str) -> Tests:
+    return NO_TESTS.union(*(tests for use, tests in rpc.uses.items() if use.detail == status))

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from protocov.analytics.model.facts import FACTS, NOUNS, OPERATIONS
 from protocov.analytics.model.flow import NO_TESTS, Tests
-from protocov.analytics.model.items import Site
+from protocov.analytics.model.items import Item, Rpc, Site, Use
 from protocov.analytics.model.lines import line_statuses
 from protocov.dashboard import marks
 from protocov.dashboard.grid import Grid, Number, Text
 from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.pages.services import tests_by_status
 from protocov.dashboard.pages.source import tests_of_line
 from protocov.dashboard.rows import Row
 from protocov.dashboard.view import RunView
@@ -23,6 +24,7 @@ class _Test(NamedTuple):
     name: str
     methods: int
     fields: int
+    rpcs: int
 
 
 class _Subject(NamedTuple):
@@ -58,6 +60,8 @@ def tests(request: Request) -> Page:
     if view.classes.all:
         columns.append(Number("methods", "Methods", lambda each: each.methods))
     columns.append(Number("fields", "Fields", lambda each: each.fields))
+    if any(view.run.rpcs()):
+        columns.append(Number("rpcs", "RPCs", lambda each: each.rpcs))
     top = request.render("filters", noun="tests", untested="")
     return Page(subject.title if subject else "Tests", Grid(request, rows, columns).html(), crumbs, top)
 
@@ -79,7 +83,7 @@ def _subject(request: Request) -> _Subject | None:
 
 
 def _item_subject(request: Request, name: str) -> _Subject:
-    """Narrowed by the query to one `source`, to one `fact`, or to the sites in one `file` and `line`."""
+    """Narrowed by the query to one `source`, to one `fact` or `status`, or to the sites in one `file` and `line`."""
     query = request.query
     items = [each for each in request.view.run.items() if each.qualified == name]
     items = [each for each in items if query.get("source", each.source.name) == each.source.name]
@@ -92,6 +96,10 @@ def _item_subject(request: Request, name: str) -> _Subject:
         title += f" at {query['file']}:{request.number('line')}"
     else:
         items = [each for each in items if not isinstance(each, Site)]
+    if status := query.get("status"):
+        found = NO_TESTS.union(*(tests_by_status(each, status) for each in items))
+        happened = any(use.detail == status for each in items for use in each.uses)
+        return _Subject(f"Tests in which {name} ends with {status}", found, happened)
     if fact not in FACTS:
         return _Subject(title, NO_TESTS.union(*(each.tests() for each in items)), any(each.uses for each in items))
     found = NO_TESTS.union(*(each.tests(fact) for each in items))
@@ -103,7 +111,8 @@ def _summaries(view: RunView) -> list[Row[_Test]]:
     for hits, count in collections.Counter(method.hits for method in view.methods).items():
         methods.update(dict.fromkeys(hits.all_tests(), count))
     fields = collections.Counter(name for field in view.run.fields() for name in field.tests())
-    return [Row(_Test(name, methods[name], fields[name]), letters(name)) for name in sorted(view.tests)]
+    rpcs = collections.Counter(name for rpc in view.run.rpcs() for name in rpc.tests())
+    return [Row(_Test(name, methods[name], fields[name], rpcs[name]), letters(name)) for name in sorted(view.tests)]
 
 
 def _one_test(request: Request) -> Page:
@@ -112,7 +121,8 @@ def _one_test(request: Request) -> Page:
         raise NotFound(f"No test called {name} touched anything in this run.")
     rows = []
     for item in view.run.items():
-        if used := {use.operation for use, names in item.uses.items() if name in names}:
+        uses = [use for use, names in item.uses.items() if name in names]
+        if used := {_how(item, use) for use in uses}:
             how = [each for each in OPERATIONS if each in used] + sorted(used.difference(OPERATIONS), reverse=True)
             shown = f"{item.place} {item.operation}s {item.qualified}" if isinstance(item, Site) else item.qualified
             rows.append(Row(_Touch(shown, NOUNS[item.kind], ", ".join(how), request.item_link(item)), letters(shown)))
@@ -129,3 +139,8 @@ def _one_test(request: Request) -> Page:
     ]
     top = request.render("filters", noun="by name", untested="")
     return Page(name, Grid(request, rows, columns).html(), [("Tests", request.link("tests"))], top)
+
+
+def _how(item: Item, use: Use) -> str:
+    """The status says more than that an RPC failed."""
+    return use.detail if isinstance(item, Rpc) and use.detail else use.operation

@@ -82,3 +82,4 @@ def test_a_real_jacoco_report_with_its_sources(project):
     assert checkout.rows()[7] == ["8", "if (discount > 0) {", "1 of 2 branches missed"]
     facts = {name: mark for name, mark, _ in dashboard.open("/fields/till.Receipt.discount").rows()}
     assert facts == {"Written": "✗ no", "Read": "◐ inferred"}
+    assert dashboard.open("/schema/till.proto").gutter() == {8: "covered", 9: "covered", 10: "partly", 11: "partly"}

@@ -15,6 +15,7 @@ from dashboard_support import (
 )
 
 from protocov.analytics.model.packed import pack
+from protocov.analytics.model.verdicts import Outcome
 from support import FIXTURES
 
 
@@ -137,17 +138,33 @@ def test_rpcs_stand_against_their_statuses(dashboard):
     assert dashboard.open("/services?q=not_found+orders").names() == ["Place Order → Item"]
 
 
+def test_a_status_leads_to_the_tests_that_saw_it(project):
+    run = traced_run()
+    named(run, "shop.Orders.Place").add_use("failed", "ABORTED", [WRITER])
+    dashboard = Dashboard(project, run)
+    ok, aborted, _ = (link for label, link in dashboard.open("/services").links if label == "✓")
+    assert (dashboard.open(ok).names(), dashboard.open(aborted).names()) == ([READER], [WRITER])
+    assert ["shop.Orders.Place", "RPC", "ABORTED"] in dashboard.open(f"/tests/{WRITER}").rows()
+
+
 def test_round_trips_lead_with_losses_and_name_converters_and_tests(dashboard):
     page = dashboard.open("/roundtrips")
     assert page.text.index("shop.Order.note dropped") < page.text.index("shop.Order.coupon dropped")
     assert f"Sent {HOSTILE} Received unset" in page.text
     assert page.rows("thead")[-1][-1] == "Ignore rules"
-    assert [row[:5] for row in page.rows()] == [
-        ["Record", "shop.Order", "✗ failed", "shop.convert:to_proto shop.convert:from_proto", WRITER],
-        ["Label", "shop.Tag", "skipped: it needs a connection", "", ""],
-        ["Article", "shop.Item", "✓ passed", "", READER],
+    assert [row[:4] for row in page.rows()] == [
+        ["shop.Order through Record", "✗ failed", "shop.convert:to_proto shop.convert:from_proto", WRITER],
+        ["shop.Tag through Label", "? skipped it needs a connection", "", ""],
+        ["shop.Item through Article", "✓ passed", "", READER],
     ]
-    assert dashboard.open("/roundtrips?q=order+coupon").names() == ["Record"]
+    assert dashboard.open("/roundtrips?q=order+coupon").names() == ["shop.Order through Record"]
+
+
+def test_a_field_that_audit_only_noted_is_not_called_ignored(project):
+    run = audited_run()
+    run.verdicts = [run.verdicts[1]._replace(audited=True, outcomes=(Outcome("shop.Order.coupon", "ignored"),))]
+    text = Dashboard(project, run).open("/fields/shop.Order.coupon").text
+    assert "Survives ◐ with a note Changed, but not counted as a loss, in a round trip through Record." in text
 
 
 def test_an_unseen_enum_value_is_a_gap_of_a_message_and_the_total_follows_the_filter(dashboard):
@@ -176,13 +193,20 @@ def test_search_finds_by_several_words(dashboard, words, found, title):
 
 def test_the_gaps_filter_looks_inside_a_gap(dashboard):
     page = dashboard.open("/gaps?q=paid+shop")
-    assert "shop.Status 1 of 2 values never seen PAID" in page.text
+    assert "shop.Status: 1 of 2 values never seen PAID" in page.text
+    assert dashboard.open(page.link("protos/shop.proto:17")).gutter()[17] == "missed"
     assert "shop.Order.note" not in page.text
 
 
 def test_the_overview_leads_with_what_to_fix(dashboard):
     text = dashboard.open("/").text
     assert text.index("lost shop.Order.note") < text.index("note=order.note,") < text.index("Fields 62.5%")
+
+
+def test_a_run_without_a_label_goes_by_its_command_without_the_programs_folder(project):
+    run = traced_run()
+    run.info.label, run.info.command = None, ["/a/long/way/bin/pytest", "tests/unit"]
+    assert "Newest: pytest tests/unit<" in Dashboard(project, run).open("/").header
 
 
 def test_a_test_whose_id_looks_like_a_path_opens(dashboard):
