@@ -58,25 +58,34 @@ def _watch_methods(cls: type, servicer: type) -> None:
     """Each where it is defined, which may be a mixin, so that patching it there still works."""
     for name in _paths[servicer]:
         owner = next(base for base in cls.__mro__ if name in vars(base))
-        method = vars(owner)[name]
+        member = vars(owner)[name]
+        is_decorated = isinstance(member, staticmethod | classmethod)
+        method = member.__func__ if is_decorated else member
         if inspect.isfunction(method) and method not in _defaults and method not in _watched:
-            wrapper = _watching(name, method)
+            wrapper = _watching(owner, name, method, has_self=not isinstance(member, staticmethod))
             _watched.add(wrapper)
-            setattr(owner, name, wrapper)
+            setattr(owner, name, type(member)(wrapper) if is_decorated else wrapper)
 
 
-def _watching(name: str, method: Function) -> Function:
+def _watching(owner: type, name: str, method: Function, has_self: bool) -> Function:
     def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
-        # Self, request and context, whatever the last two are called.
-        self, request, context, *_ = (*args, *kwargs.values())
+        # Request and context, whatever they are called. A context that has a default may be left out.
+        given = [*args, *kwargs.values(), None]
+        self = given.pop(0) if has_self else None
+        request, context, *_ = given
         context = kwargs.get("context", context)
         outer = running.get()
         if outer and outer.context is context:  # the server is watching already, or one handler is using another
             return None
-        paths = [_paths[base][name] for base in type(self).__mro__ if name in _paths.get(base, ())]
-        return DirectCall(context, _meant(paths, request))
+        # A test may pass a mock for `self`.
+        paths = _served_paths(type(self), name) or _served_paths(owner, name)
+        return DirectCall(context, _meant(paths, request)) if paths else None
 
     return watched(method, begin)
+
+
+def _served_paths(cls: type, name: str) -> list[str]:
+    return [_paths[base][name] for base in cls.__mro__ if name in _paths.get(base, ())]
 
 
 def _meant(paths: list[str], request: Any) -> str:

@@ -55,6 +55,8 @@ def test_each_kind_of_call_has_the_status_that_the_client_got(seen_by, style):
         ("test_interceptor[right]", "One called, One handled, One INVALID_ARGUMENT"),
         ("test_servicer_that_is_no_subclass", "One called, One handled, One OK"),
         ("test_direct_streams", "Down handled, Down OK, One handled, One NOT_FOUND, Both handled"),
+        ("test_direct_without_self_or_context", "One handled, One OK, Up handled, Up OK, Down handled, Down OK"),
+        ("test_direct_with_a_mock_for_self", "One handled, One OK"),
         ("test_one_handler_using_another", "One handled, One UNKNOWN"),
     ],
 )
