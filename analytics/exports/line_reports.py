@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import collections
+import posixpath
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
@@ -42,10 +44,15 @@ class LineReport(NamedTuple):
         return add_counters(line.branches for line in self.lines)
 
 
-def line_reports(run: Run) -> list[LineReport]:
-    """Raises InputError if no file has a line, since other tools would take an empty report for a clean one."""
+def line_reports(run: Run, java_paths: Iterable[str] = ()) -> list[LineReport]:
+    """Raises InputError if no file has a line, since other tools would take an empty report for a clean one.
+
+    JaCoCo names a file from its package on. Other tools need the whole path, which may be among `java_paths`.
+    """
+    by_name = grouped(java_paths, posixpath.basename)
+    code = [_code(file, by_name[posixpath.basename(file.path)]) for file in run.files]
     by_path = grouped((schema for schema in run.schemas if schema.path), lambda schema: schema.path)
-    reports = [*map(_code, run.files), *(_schema(path, schemas) for path, schemas in by_path.items())]
+    reports = [*code, *(_schema(path, schemas) for path, schemas in by_path.items())]
     reports = sorted((each for each in reports if each.lines), key=lambda each: each.path)
     if not reports:
         cause = missing_schemas(run) or "It has neither lines of code nor fields."
@@ -64,7 +71,7 @@ def missing_schemas(run: Run) -> str:
     )
 
 
-def _code(file: SourceFile) -> LineReport:
+def _code(file: SourceFile, namesakes: list[str]) -> LineReport:
     lines = [
         Line(number, status.covered > 0, Counter(status.missed_branches, status.covered_branches))
         for number, status in sorted(line_statuses(file).items())
@@ -79,7 +86,8 @@ def _code(file: SourceFile) -> LineReport:
                 repeats[name] += 1
                 unique = name if repeats[name] == 1 else f"{name}#{repeats[name]}"
                 functions.append(Function(unique, method.line, method.ran))
-    return LineReport(file.path, lines, functions)
+    found = [path for path in namesakes if f"/{path}".endswith(f"/{file.path}")]
+    return LineReport(found[0] if len(found) == 1 else file.path, lines, functions)
 
 
 def _schema(path: str, schemas: list[SchemaFile]) -> LineReport:

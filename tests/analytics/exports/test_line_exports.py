@@ -1,6 +1,7 @@
 """LCOV and Cobertura, read back by the tools that they are for."""
 
 import json
+import re
 import shutil
 import sys
 from xml.etree import ElementTree
@@ -9,7 +10,7 @@ import pytest
 from dashboard_support import PROTO, built_run, named, tapped_run, traced_run
 
 from protocov.analytics.store.writer import write_run
-from support import PARCEL, require
+from support import FIXTURES, PARCEL, require
 
 # `sku` is touched, but shares line 11 with `count`, which is not.
 COVERED, MISSED = [5, 6, 7, 13, 16, 20], [8, 9, 11, 17, 21]
@@ -64,6 +65,18 @@ def test_diff_cover_finds_the_untested_field_that_a_change_added(project):
     project.shell(sys.executable, "-m", "diff_cover.diff_cover_tool", "coverage.xml", *options)
     found = json.loads((project.path / "diff.json").read_text())["src_stats"]["project/protos/shop.proto"]
     assert (found["covered_lines"], found["violation_lines"]) == ([5], [9])
+
+
+def test_java_files_go_by_their_path_in_the_project(project):
+    shutil.copytree(FIXTURES / "till", project.path / "till")
+    project.write("other/till/CheckoutTest.java", "")
+    project.cli("import", "till/jacoco.xml", "--schema", "till/till.proto")
+    assert set(re.findall("SF:(.*)", project.cli("report", "--format", "lcov").stdout)) == {
+        "till/till.proto",
+        "till/src/till/Checkout.java",
+        "till/src/till/TillProtos.java",
+        "till/CheckoutTest.java",  # either of two
+    }
 
 
 def test_java_keeps_jacocos_own_totals(project):
