@@ -18,6 +18,8 @@ class TextTable:
     rows: Sequence[Sequence[str]]
 
     def as_text(self) -> Iterator[str]:
+        if not self.rows:
+            return
         cells = [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         aligns = [str.rjust if numeric else str.ljust for numeric in self._numeric()]
@@ -27,6 +29,8 @@ class TextTable:
         yield from (lines[0], "  ".join("-" * width for width in widths), *lines[1:], "")
 
     def as_markdown(self, limit: int) -> Iterator[str]:
+        if not self.rows:
+            return
         if self.title:
             yield from (f"#### {markdown(self.title)}", "")
         yield _markdown_row(self.header)

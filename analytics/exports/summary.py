@@ -75,12 +75,10 @@ def round_trip_tables(run: Run) -> Iterator[TextTable]:
         (verdict.message, verdict.record, finding.field, finding.kind, finding.sent, finding.received)
         for verdict, finding in distinct_losses(run)
     ]
-    if lost:
-        yield TextTable("Lost in a round trip", ("Message", "Record", "Field", "Kind", "Sent", "Received"), lost)
+    yield TextTable("Lost in a round trip", ("Message", "Record", "Field", "Kind", "Sent", "Received"), lost)
     ignores = rollups.grouped((each for verdict in run.verdicts for each in verdict.ignores), lambda each: each)
-    if ignores:
-        lines = [(each.target, each.reason, f"{len(ignores[each]):,}") for each in sorted(ignores)]
-        yield TextTable("Ignored in round trips", ("Field", "Reason", "Trips"), lines)
+    lines = [(each.target, each.reason, f"{len(ignores[each]):,}") for each in sorted(ignores)]
+    yield TextTable("Ignored in round trips", ("Field", "Reason", "Trips"), lines)
 
 
 def exclusion_tables(run: Run) -> Iterator[TextTable]:

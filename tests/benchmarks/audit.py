@@ -14,7 +14,12 @@ from measure import cost, row
 from protocov.analytics.store.reader import read_run
 
 LABELS = Path(__file__).with_name("audit_labels.tsv")
-RELEASES = {"a2a-sdk==1.1.0": "a2a", "a2a-sdk==1.4.1": "a2a", "onnx-ir==1.2.0": "onnx_ir"}
+RELEASES = {
+    "a2a-sdk==1.1.0": "a2a",
+    "a2a-sdk==1.4.1": "a2a",
+    "onnx-ir==1.2.0": "onnx_ir",
+    "qdrant-client==1.18.0": "qdrant_client",
+}
 
 
 def audit():

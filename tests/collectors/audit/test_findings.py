@@ -476,6 +476,7 @@ def test_a_baseline_accepts_these_losses_and_fails_on_a_new_one(project):
     project.protoc("--python_out=.", "zoo.proto")
     project.write("pets.py", PET + STYLES["functions"])
     project.cli("audit", status=1)
+    assert "Covered" not in project.cli("report").stdout
     project.cli("check", "--update-baseline", "known.txt")
     project.cli("check", "--baseline", "known.txt")
     project.write("pets.py", PET + STYLES["functions"].replace(", age=pet.age", ""))
