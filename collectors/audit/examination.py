@@ -90,8 +90,13 @@ class Examination:
 
     def _check_something_was_decided(self) -> None:
         ledger = self.search.ledger
-        is_all_lost = not ledger.has_carried_a_value and all(each.declared in ledger.damaged for each in ledger.tried)
-        if is_all_lost and len(ledger.tried) > (_FEW_FIELDS if self.pair.is_named_as_converter else 0):
+        # A sub-message may come back with nothing in it, and a clock's field says nothing either way.
+        judged = [each for each in ledger.tried if not each.is_message and each.declared not in ledger.stamped]
+        if self.pair.is_named_as_converter:
+            are_strangers = len(judged) > _FEW_FIELDS and ledger.carried.isdisjoint(judged)
+        else:  # only their types made them a pair
+            are_strangers = len(judged) > 1 and all(each.declared in ledger.damaged for each in judged)
+        if are_strangers:
             raise CannotCall("no field comes back, so the two do not seem to be each other's reverse")
         if self.search.tree.places and not (ledger.tried or ledger.damaged):
             raise CannotCall("it refuses every message that has a field set; a test that calls it would supply one")

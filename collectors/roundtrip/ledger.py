@@ -39,7 +39,7 @@ class Ledger:
         self.keeps_every_kind = keeps_every_kind
         self.samples = 0
         self.tried: set[Slot] = set()
-        self.has_carried_a_value = False
+        self.carried: set[Slot] = set()  # those that kept some value
         self.troubled: set[str] = set()  # full names of the fields that differed, ignored or not
         self.damaged: set[str] = set()  # those that differed in more than presence
         self.stamped: set[str] = set()  # those that the converter sets from a clock or at random

@@ -61,7 +61,8 @@ class Variations:
             return
         if slot.name in fate.spot.plain and fate.spot.plain[slot.name] != slot.zero:
             self.ledger.tried.add(slot)
-            self.ledger.has_carried_a_value |= not (fate.differences or slot.is_message)
+            if not fate.differences:
+                self.ledger.carried.add(slot)
         for difference in fate.differences:
             if self._is_stamp(fate, difference):
                 self.ledger.stamped.add(slot.declared)

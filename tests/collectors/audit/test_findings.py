@@ -28,6 +28,7 @@ message Sign { string old_text = 1; string text = 2; }
 message Search { repeated Sign signs = 1; repeated double plain = 2; map<string, double> named = 3; }
 message Shift { optional string rota = 1; double pause = 2; int64 start_nanos = 3; int64 end_ms = 4; int32 paid = 5; }
 message Order { string name = 1; string code = 2; oneof pay { string card = 3; int32 voucher = 4; } repeated string notes = 5; map<string, string> labels = 8; string isbn = 6; int32 year = 7; }
+message Fault { string kind = 1; string text = 2; }
 message Gate { string code = 1; Pet guard = 2; }
 """
 PET = """
@@ -346,6 +347,13 @@ def order_from_proto(m: zoo_pb2.Order) -> Order:
         raise ValueError("not in print")
     return Order(m.name, m.code, Word(m.card) if m.HasField("card") else None, sorted(m.notes), m.isbn, m.year, dict(m.labels))
 
+class Refusal(Exception):
+    def __init__(self, details: zoo_pb2.Fault):
+        self.details = details
+
+def describe(error: Refusal) -> zoo_pb2.Fault:
+    return zoo_pb2.Fault(kind="Refusal", text="refused")
+
 def gate_from_proto(m: zoo_pb2.Gate) -> str:
     if m.HasField("guard"):
         raise NotImplementedError
@@ -438,6 +446,10 @@ def test_faults_of_a_reader_are_found_behind_its_prefix_pattern_and_limits(zoo):
     assert {each.field: each.kind for each in losses} == {"voucher": "dropped", "notes": "reordered"}
     reader = CASES.lstrip().splitlines().index("def order_from_proto(m: zoo_pb2.Order) -> Order:") + 1
     assert all(each.line >= reader for each in losses)
+
+
+def test_functions_that_only_share_their_types_lose_nothing(zoo):
+    assert "each other's reverse" in only(zoo, "zoo.cases:describe").reason
 
 
 def test_a_payload_that_survives_under_its_own_tag_is_not_lost(zoo):
