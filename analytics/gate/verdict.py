@@ -46,7 +46,8 @@ class GateVerdict(NamedTuple):
                 f"The baseline did not judge {plural(self.untried_sites, 'site')} that `protocov mutate` has not tried "
                 "in this run."
             )
-        if self.slack:
+        # After a failure it would be advice to accept that, as when a deleted test takes its module along.
+        if self.slack and not self.violations:
             lines.append(
                 f"The baseline could be tightened: {plural(self.slack, 'item')} in it no longer untested. "
                 "Rewrite it with --update-baseline."

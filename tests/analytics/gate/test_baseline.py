@@ -168,6 +168,7 @@ def test_a_module_that_is_no_longer_loaded_fails_while_it_is_in_the_project(proj
     for baseline in ("b.txt", "format-1.txt", "old"):
         (failure,) = failures(project, "--baseline", baseline)
         assert failure.startswith("extra_pb2.py is no longer loaded, so nothing tests t.T")
+    assert "tightened" not in project.cli("check", "--baseline", "b.txt", status=1).stdout
     diff = project.cli("diff", "old").stdout
     assert "no longer loaded" in diff and "removed" not in diff
 
