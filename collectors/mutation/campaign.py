@@ -77,6 +77,7 @@ class Campaign:
 
     def _doubt_survivors(self, survivors: list[TracedSite], runner: Runner) -> None:
         if survivors:
+            self._say(f"Trying {plural(len(survivors), 'unnoticed site')} once more, together and against all tests.")
             for site in SharedState(self._suite, runner).suspects(survivors):
                 del self._verdicts[site]
 

@@ -31,7 +31,8 @@ class Judge:
         self._trusted: set[str] = set()
         self._passed: set[Orders] = set()  # at least once
         self._flaky: set[str] = set()  # the tests that have both passed and failed in one control
-        self._newly_flaky: set[str] = set()
+        self._unsteady: set[str] = set()  # those that have done so with one mutant
+        self._newly_doubted: set[str] = set()  # of either kind
 
     def by_its_tests(self, site: TracedSite, runner: Runner) -> bool | None:
         """None if it takes the whole command to tell."""
@@ -41,15 +42,18 @@ class Judge:
         if any(each.during.startswith(COLLECTING) for each in site.accesses):
             # Any other test may have imported what that file has made, so only a failure is final.
             return self._is_noticed(site, tests, runner, collects_again=True) or None
-        if self._is_noticed(site, self._likeliest_first(site, tests), runner):
-            return True
+        is_noticed = self._is_noticed(site, self._likeliest_first(site, tests), runner)
         # A test that is left out here may pass behind the others.
-        return None if (self.left_out - self._flaky).intersection(tests) else False
+        if not is_noticed and (self.left_out - self._flaky).intersection(tests):
+            return None
+        return is_noticed
 
     def by_whole_command(self, site: TracedSite, runner: Runner) -> bool:
         while self._command_repeats:
             control = Orders(TRIAL, left_out=tuple(sorted(self.left_out_of_whole)))
             outcome = self._try(site, control, runner)
+            if outcome.passed and not outcome.reached_mutant and not self.left_out_of_whole:
+                raise Undecidable("the command no longer gets there, as after an edit or with a cache on disk")
             if outcome.passed or not self._fails_each_time(site, control, outcome, runner):
                 return False
             failed = _first_failure(outcome)
@@ -58,10 +62,12 @@ class Judge:
         raise Undecidable("the command fails when it is run again, also without a mutant")
 
     def withdrawn(self, runner: Runner) -> list[TracedSite]:
-        """The sites to try again: the test that noticed them has since failed without a mutant."""
+        """The sites to try again: the test that noticed them has since failed without a mutant, or by chance."""
         sites = self._relying_on_spoilt_controls(runner)
-        sites += [site for site, test in self.noticed_by.items() if test in self._newly_flaky]
-        self._newly_flaky.clear()
+        sites += [site for site, test in self.noticed_by.items() if test in self._newly_doubted]
+        self._newly_doubted.clear()
+        for site in sites:
+            self.noticed_by.pop(site, None)
         return list(dict.fromkeys(sites))
 
     def _relying_on_spoilt_controls(self, runner: Runner) -> list[TracedSite]:
@@ -86,7 +92,8 @@ class Judge:
 
     def _is_noticed(
         self, site: TracedSite, tests: tuple[str, ...], runner: Runner, collects_again: bool = False
-    ) -> bool:
+    ) -> bool | None:
+        """None if these tests no longer reach the site."""
         by_chance: set[str] = set()
         while usable := tuple(test for test in tests if test not in self.left_out and test not in by_chance):
             if collects_again and not self._collects_again:
@@ -94,7 +101,7 @@ class Judge:
             control = Orders(TRIAL, tests=usable, collects_again=collects_again)
             outcome = self._try(site, control, runner)
             if outcome.passed:
-                break
+                return False if outcome.reached_mutant else None
             failed = _first_failure(outcome)
             if failed in usable:
                 control = control._replace(tests=usable[: usable.index(failed) + 1])
@@ -120,13 +127,19 @@ class Judge:
         return outcome
 
     def _fails_each_time(self, site: TracedSite, control: Orders, first: Outcome, runner: Runner) -> bool:
-        if first.failed_again is False or _first_failure(first) in self.left_out:
+        failed = _first_failure(first)
+        if first.failed_again is False or failed in self.left_out or failed in self._unsteady:
             times = _RUNS_IN_DOUBT
         elif first.failed_again or first.timed_out:
             times = 0
         else:
             times = 1
-        return not any(self._try(site, control, runner).passed for _ in range(times))
+        if not any(self._try(site, control, runner).passed for _ in range(times)):
+            return True
+        if failed not in self._unsteady:
+            self._unsteady.add(failed)
+            self._newly_doubted.add(failed)
+        return False
 
     def _confirms(self, control: Orders, site: TracedSite, failed: str, runner: Runner) -> bool:
         if control in self._controls:
@@ -152,7 +165,7 @@ class Judge:
 
     def _leave_out(self, control: Orders, outcome: Outcome, runner: Runner) -> None:
         if control in self._passed and outcome.failed:
-            self._newly_flaky |= set(outcome.failed) - self._flaky
+            self._newly_doubted |= set(outcome.failed) - self._flaky
             for tests in (self._flaky, self.left_out, self.left_out_of_whole):
                 tests.update(outcome.failed)
         if control.collects_again:

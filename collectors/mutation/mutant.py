@@ -35,6 +35,7 @@ class Mutants:
     def __init__(self, targets: Iterable[Target]) -> None:
         self.positions: dict[Any, list[tuple[_Mutant, Steps]]] = {}
         self.needs_links = False
+        self._was_reached = False
         for target in targets:
             for position, steps in target.ways:
                 self.positions.setdefault(position, []).append((_Mutant(target), steps))
@@ -44,6 +45,9 @@ class Mutants:
         self, caller: Caller, method: str, receiver: Any, args: _Arguments, kwargs: _Keywords
     ) -> tuple[Any, _Arguments, _Keywords]:
         try:
+            if not self._was_reached:
+                self._was_reached = True
+                report(journal.folder, "reached")
             for mutant, steps in self.positions[caller.position]:
                 if not steps:
                     receiver = mutant.receiver(method, receiver, args or tuple(kwargs.values()))

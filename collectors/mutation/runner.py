@@ -43,6 +43,7 @@ class Outcome(NamedTuple):
     broken: str  # why the mutant could not be applied
     seconds: float
     timed_out: bool
+    reached_mutant: bool
     finished: bool  # with every chosen test run
     failed_again: bool | None  # None unless the test that failed was run a second time
 
@@ -89,6 +90,7 @@ class Runner:
             broken=broken[0] if broken else "",
             seconds=seconds,
             timed_out=seconds > limit,
+            reached_mutant=("reached",) in events,
             finished=finished,
             failed_again=again[0] if again else None,
         )

@@ -78,6 +78,22 @@ def test_a_command_that_passes_only_once_gives_no_verdict(shop):
     assert verdicts(shop) == {"id": None, "note": None, "cents": False}
 
 
+def test_a_site_that_the_tests_no_longer_reach_gets_no_verdict(shop):
+    shop.write(
+        "test_app.py",
+        """
+        import pathlib, app
+        def test_id():
+            cache = pathlib.Path("cache")
+            if not cache.exists():
+                cache.write_text(app.build().id)
+            assert cache.read_text() == "a"
+        """,
+    )
+    assert "2 sites could not be tried, because the command no longer gets there" in mutate(shop).stderr
+    assert verdicts(shop) == {"id": None, "note": None, "cents": False}
+
+
 AWKWARD_TESTS = {
     "needs the test before it": "ran = []\ndef test_1():\n    ran.append(1)\ndef test_2():\n    app.build()\n    assert ran\n",
     "passes only once": "def test_once():\n    app.build()\n    os.mkdir('ran')\n",
@@ -111,8 +127,9 @@ def test_a_test_that_fails_by_chance_notices_nothing(shop, runs_that_fail):
     assert set(verdicts(shop).values()) == {False}
 
 
-def test_a_command_that_fails_by_chance_notices_nothing(shop):
-    shop.write("flaky.py", FLAKY.format([2]) + "test_flaky()\n")
+@pytest.mark.parametrize("runs_that_fail", [[2], [2, 3, 6]], ids=str)
+def test_a_command_that_fails_by_chance_notices_nothing(shop, runs_that_fail):
+    shop.write("flaky.py", FLAKY.format(runs_that_fail) + "test_flaky()\n")
     mutate(shop, command=[sys.executable, "flaky.py"])
     assert set(verdicts(shop).values()) == {False}
 
