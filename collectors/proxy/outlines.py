@@ -56,22 +56,31 @@ class Outlines:
         self._outline_files: list[str] = []
         self._classes: dict[str, Any] = {}
         self._members: dict[Any, _Member] = {}
+        self._payloads: dict[Any, list[str]] = {}  # the names of an outline's singular `bytes` fields
 
     def sightings(self, message: str, data: bytes) -> set[Sighting]:
         """Raises DecodeError if the bytes are no such message."""
         found: set[Sighting] = {MessageSeen(message)}
         pending = [self._class_of(message).FromString(data)]
         while pending:
-            for field, value in pending.pop().ListFields():
+            for field, value in self._without_payloads(pending.pop()).ListFields():
                 member = self._members[field]
                 found.update(member.seen)
                 if member.values:
-                    found.update(member.values[number] for number in member.values.keys() & set(value))
+                    numbers = set(value[:])  # a slice is made in C, and iterating is not
+                    found.update(member.values[number] for number in member.values.keys() & numbers)
                 elif member.holds_any:
                     pending.extend(self._unpacked(value, found))
                 elif member.holds_message:
                     pending.append(value)
         return found
+
+    def _without_payloads(self, outline: Any) -> Any:
+        """Listing the fields would copy each value, and one of bytes may have megabytes."""
+        for name in self._payloads[outline.DESCRIPTOR]:
+            if outline.HasField(name):
+                setattr(outline, name, b"")
+        return outline
 
     def _unpacked(self, packed: Iterable[Any], found: set[Sighting]) -> list[Any]:
         """One outline for each type of the schema's that the `Any` messages hold."""
@@ -118,6 +127,8 @@ class Outlines:
         for message in added:
             outline = self._outlines.FindMessageTypeByName(self._outline_names[message.full_name])
             self._members.update({outline.fields_by_number[field.number]: _member(field) for field in _fields(message)})
+            payloads = (field for field in _fields(message) if field.type == field.TYPE_BYTES)
+            self._payloads[outline] = [field.name for field in payloads if not is_repeated(field)]
 
     def _outline(self, field: Any) -> FieldDescriptorProto:
         outline = FieldDescriptorProto(name=field.name, number=field.number, type=field.type)
