@@ -29,7 +29,7 @@ _HEAD = (
 def report_jacoco(run: Run) -> Iterator[str]:
     if not run.files:
         raise InputError(
-            f"{run.path} has fields but no methods, and JaCoCo's format has only methods. Use --format json."
+            f"{run.path} has fields but no methods, and JaCoCo's format has only methods. Use --format lcov."
         )
     return _report(run)
 

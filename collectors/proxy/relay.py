@@ -49,6 +49,8 @@ class _Call:
         self._traffic = relay.traffic
         self._metadata = _sendable(metadata)
         test = next((value for key, value in metadata if key == relay.test_key), "")
+        if isinstance(test, bytes):  # a key that ends in -bin, which is how a name outside ASCII may be sent
+            test = test.decode(errors="replace")
         self._exchange = Exchange(path, test, relay.traffic.rpc_at(path))
         self._was_answered = False
 

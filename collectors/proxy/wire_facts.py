@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from protocov.analytics.model.items import SchemaFile
+from protocov.analytics.text import listing
 from protocov.codegen.model import WELL_KNOWN_FILES
 from protocov.collectors.proxy.outlines import FieldSeen, MessageSeen, ValueSeen
 from protocov.collectors.proxy.traffic import Tally, Traffic
@@ -34,8 +35,20 @@ def traffic_notes(traffic: Traffic) -> Iterator[str]:
     if traffic.undecoded_messages.count:
         messages = _told(traffic.undecoded_messages, "message")
         yield f"Passed on but not measured, since the schema does not fit the bytes: {messages}."
+    if unnamed := _files_not_named(traffic):
+        yield f"Messages of {listing(unnamed, 3)} crossed, but do not count. To count them, add the files to --schema."
     if traffic.undelivered_calls.count and traffic.statuses:
         yield f"Not counted, since the server was out of reach: {_told(traffic.undelivered_calls, 'call')}."
+
+
+def _files_not_named(traffic: Traffic) -> list[str]:
+    """Naming only the service's file is an easy slip. Google's common types are left out on purpose."""
+    if traffic.schema is None:
+        return []
+    named = {file.name for file in traffic.schema.named_files()}
+    crossed = {each.message for each in traffic.sightings if isinstance(each, MessageSeen)}
+    others = (file for name, file in traffic.schema.files.items() if name not in named)
+    return sorted(file.name for file in others if not file.name.startswith("google/") and crossed & file.type_names)
 
 
 def _add_sightings(schema: SchemaFile, traffic: Traffic) -> None:

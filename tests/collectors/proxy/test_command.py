@@ -1,5 +1,6 @@
 """`protocov proxy`, with `buf curl` as a client that is not Python."""
 
+import base64
 import contextlib
 import json
 import re
@@ -143,6 +144,21 @@ def test_without_a_schema_or_reflection_the_command_is_not_started(project, depo
     with depot.servers.serving() as address:
         result = proxy(project, address, "echo started", status=2)
     assert "no reflection service. Pass it with --schema" in result.stderr and not result.stdout
+
+
+def test_it_names_a_file_whose_messages_crossed_but_do_not_count(project, depot):
+    call = f"call One --schema {depot.path}"
+    with depot.servers.serving() as address:
+        assert "warning" not in proxy(project, address, call, "--schema", depot.path).stderr
+        said = proxy(project, address, call, "--schema", depot.path / "depot.proto").stderr
+    assert "Messages of depot_types.proto crossed, but do not count." in said
+
+
+def test_a_binary_key_can_name_the_test(project, depot):
+    call = f"call One --schema {depot.path} -H 'case-bin: {base64.b64encode('TestÖne'.encode()).decode()}'"
+    with depot.servers.serving() as address:
+        proxy(project, address, call, "--schema", depot.path, "--test-key", "case-bin")
+    assert rpcs(project)["One"]["tests"] == ["TestÖne"]
 
 
 def test_a_server_that_is_down(project, depot):
