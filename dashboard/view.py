@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 from protocov.analytics.measure import rollups
 from protocov.analytics.measure.gap_ranking import find_gaps
 from protocov.analytics.measure.gaps import Gap
+from protocov.analytics.measure.losses import Loss, distinct_losses
 from protocov.analytics.measure.rollups import MessageRollup, Package, grouped
 from protocov.analytics.model.code import Class, Method, SourceFile
 from protocov.analytics.model.counter import Counts
@@ -17,7 +18,7 @@ from protocov.analytics.model.items import Field, Message, SchemaFile, Site
 from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.sources import Source
-from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.analytics.model.verdicts import Verdict
 from protocov.analytics.suggest.snippets import Snippets
 from protocov.dashboard.schema_text import SchemaText
 
@@ -153,9 +154,9 @@ class RunView:
         return {site: field for field in self.run.fields() for site in field.sites}
 
     @cached_property
-    def _losses_by_field(self) -> dict[str, list[tuple[Verdict, Finding]]]:
+    def _losses_by_field(self) -> dict[str, list[Loss]]:
         """By its full name."""
-        return dict(grouped(self.run.losses(), lambda loss: loss[1].declared))
+        return dict(grouped(distinct_losses(self.run), lambda loss: loss.finding.declared))
 
     @cached_property
     def fields_by_type(self) -> dict[tuple[Source, str], list[Field]]:
@@ -174,7 +175,7 @@ class RunView:
         """Whether this run's round trips say anything of that source's classes. The engine runs Python."""
         return source.language == "python" and bool(self.run.verdicts)
 
-    def losses_of(self, field: Field) -> list[tuple[Verdict, Finding]]:
+    def losses_of(self, field: Field) -> list[Loss]:
         return self._losses_by_field.get(field.qualified, []) if self.is_tripped(field.source) else []
 
     def trip_outcome(self, field: Field) -> tuple[str, list[Verdict]]:

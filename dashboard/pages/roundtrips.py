@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import collections
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from markupsafe import Markup
 
+from protocov.analytics.measure.losses import loss_groups
 from protocov.analytics.model.verdicts import Finding, Verdict
 from protocov.dashboard.grid import Grid, Number, Text
 from protocov.dashboard.marks import Mark
@@ -23,6 +26,13 @@ _VERDICTS = {
 _FINDINGS_SHOWN = 200
 
 
+class _Shown(NamedTuple):
+    verdict: Verdict
+    finding: Finding
+    searched: str
+    other_records: list[str]  # whose converters call this one, and so show the same fault
+
+
 def roundtrips(request: Request) -> Page:
     run = request.view.run
     if not run.verdicts:
@@ -31,12 +41,8 @@ def roundtrips(request: Request) -> Page:
             "or call `RoundTrip(message, to_proto, from_proto).verify()` in a test."
         )
     verdicts = sorted(run.verdicts, key=lambda each: (list(_VERDICTS).index(each.status), each.record, each.message))
-    findings = [
-        (verdict, finding, searched)
-        for verdict in verdicts
-        for finding in verdict.findings
-        if request.finds(searched := _searched(verdict, finding))
-    ]
+    losses = [_shown(group) for group in loss_groups(run)]
+    notes = [_shown([(verdict, each)]) for verdict in verdicts for each in verdict.findings if not each.is_loss]
     records_by_ignore = collections.defaultdict(list)
     for verdict in verdicts:
         for ignore in verdict.ignores:
@@ -45,13 +51,19 @@ def roundtrips(request: Request) -> Page:
     main = request.render(
         "roundtrips",
         statuses={each.status for each in verdicts},
-        losses=[(verdict, finding, searched) for verdict, finding, searched in findings if finding.is_loss],
-        notes=[(verdict, finding, searched) for verdict, finding, searched in findings if not finding.is_loss],
-        limit=len(findings) if request.is_static else _FINDINGS_SHOWN,
+        losses=[each for each in losses if request.finds(each.searched)],
+        notes=[each for each in notes if request.finds(each.searched)],
+        limit=len(losses) + len(notes) if request.is_static else _FINDINGS_SHOWN,
         ignores=sorted(records_by_ignore.items()),
         table=Grid(request, rows, _columns(request)).html(),
     )
     return Page("Round trips", main, top=request.render("filters", noun="round trips", untested=""))
+
+
+def _shown(group: Sequence[tuple[Verdict, Finding]]) -> _Shown:
+    (verdict, finding), *others = group
+    records = sorted({each.record for each, _ in others} - {verdict.record})
+    return _Shown(verdict, finding, " ".join(_searched(*each) for each in group), records)
 
 
 def _searched(verdict: Verdict, *findings: Finding) -> str:

@@ -160,6 +160,20 @@ def test_round_trips_lead_with_losses_and_name_converters_and_tests(dashboard):
     assert dashboard.open("/roundtrips?q=order+coupon").names() == ["shop.Order through Record"]
 
 
+def test_a_fault_that_audit_finds_through_two_converters_is_shown_once(project):
+    run = audited_run()
+    inner = run.verdicts[1]._replace(audited=True)
+    outer = inner._replace(
+        message="shop.Tag", record="Basket", findings=(inner.losses[0]._replace(field="order.note"),)
+    )
+    run.verdicts = [outer, inner]
+    dashboard = Dashboard(project, run)
+    for address in ("/roundtrips", "/roundtrips?q=basket"):
+        text = dashboard.open(address).text
+        assert "Lost 1 shop.Order.note dropped" in text and "Also through Basket" in text
+    assert dashboard.open("/fields/shop.Order.note").text.count("Smallest input") == 1
+
+
 def test_a_field_that_audit_only_noted_is_not_called_ignored(project):
     run = audited_run()
     run.verdicts = [run.verdicts[1]._replace(audited=True, outcomes=(Outcome("shop.Order.coupon", "ignored"),))]
