@@ -82,12 +82,9 @@ def _render_lines(run: Run, format_: str) -> Iterable[str]:
     from protocov.analytics.exports.lcov import report_lcov
     from protocov.analytics.exports.line_reports import line_reports, missing_schemas
     from protocov.analytics.store.project import project_root
-    from protocov.collectors.recording.discovery import files_below, relative_path
 
     root = project_root(Path())
-    has_java = any(source.language == "java" for source in run.sources())
-    java_files = files_below(root, ".java", ".kt") if has_java else ()
-    reports = line_reports(run, [relative_path(each, root) for each in java_files])
+    reports = line_reports(run, root)
     if missing := missing_schemas(run):
         say(f"warning: {missing}")
     return report_lcov(reports) if format_ == "lcov" else report_cobertura(reports, run.info, root)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import collections
+import os
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
@@ -44,12 +46,10 @@ class LineReport(NamedTuple):
         return add_counters(line.branches for line in self.lines)
 
 
-def line_reports(run: Run, java_paths: Iterable[str] = ()) -> list[LineReport]:
-    """Raises InputError if no file has a line, since other tools would take an empty report for a clean one.
-
-    JaCoCo names a file from its package on. Other tools need the whole path, which may be among `java_paths`.
-    """
-    by_name = grouped(java_paths, posixpath.basename)
+def line_reports(run: Run, root: Path) -> list[LineReport]:
+    """Raises InputError if no file has a line, since other tools would take an empty report for a clean one."""
+    has_java = any(source.language == "java" for source in run.sources())
+    by_name = grouped(_java_paths(root) if has_java else (), posixpath.basename)
     code = [_code(file, by_name[posixpath.basename(file.path)]) for file in run.files]
     by_path = grouped((schema for schema in run.schemas if schema.path), lambda schema: schema.path)
     reports = [*code, *(_schema(path, schemas) for path, schemas in by_path.items())]
@@ -69,6 +69,14 @@ def missing_schemas(run: Run) -> str:
         f"The fields of {listing(names, 3)} are left out, because the run knows no such file in the project. "
         "Record it again with --schema naming the .proto files, or use --format json."
     )
+
+
+def _java_paths(root: Path) -> Iterator[str]:
+    """JaCoCo names a file from its package on, and other tools need its whole path."""
+    for parent, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        folder = Path(parent).relative_to(root)
+        yield from ((folder / name).as_posix() for name in names if name.endswith((".java", ".kt")))
 
 
 def _code(file: SourceFile, namesakes: list[str]) -> LineReport:
