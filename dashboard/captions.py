@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from protocov.analytics.model.run import RunInfo
 
-# To follow "7 of 8", where a counter's title does not say it. "RPC errors 66%" alone reads as a rate of errors.
+# To follow "7 of 8", where a counter's title does not say it.
 COVERED_MEANS = {
     "field": "touched",
     "field_populated": "held a value",

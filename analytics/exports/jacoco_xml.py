@@ -28,9 +28,8 @@ _HEAD = (
 
 def report_jacoco(run: Run) -> Iterator[str]:
     if not run.files:
-        raise InputError(
-            f"{run.path} has fields but no methods, and JaCoCo's format has only methods. Use --format lcov."
-        )
+        instead = "lcov" if any(run.items()) else "json"
+        raise InputError(f"{run.path} has no methods, and JaCoCo's format has only methods. Use --format {instead}.")
     return _report(run)
 
 

@@ -28,10 +28,11 @@ def check_rule(run: Run, totals: Counts, rule: Rule) -> list[Violation]:
             "`protocov mutate`. With --since, which may leave no site to try, gate on a baseline instead."
         )
     if not totals[rule.counter].total:
-        measured = ", ".join(name for name, counter in totals.items() if counter.total) or "none"
-        raise InputError(
-            f"{rule.origin}: this run has no {rule.counter} to count. Use one of its counters: {measured}."
+        measured = ", ".join(name for name, counter in totals.items() if counter.total)
+        advice = (
+            f"Use one of its counters: {measured}." if measured else "Check a run of your tests, from `protocov run`."
         )
+        raise InputError(f"{rule.origin}: this run has no {rule.counter} to count. {advice}")
     is_whole = rule.element == "bundle"
     candidates = (
         [Element(("",), totals[rule.counter], items=list(run.items()))]

@@ -61,7 +61,9 @@ ITEM_COUNTERS = {
         ItemCounter("enum_value", "Enum values", "enum_value", ("seen",)),
         ItemCounter("asserted", "Sites asserted", "site", ("asserted",), "assert"),
         ItemCounter("rpc", "RPCs", "rpc", ("called", "handled"), "call", is_listed_when_empty=False),
-        ItemCounter("rpc_error", "RPC errors", "rpc", ("failed",), "test an error of", is_listed_when_empty=False),
+        ItemCounter(
+            "rpc_error", "RPC errors tested", "rpc", ("failed",), "test an error of", is_listed_when_empty=False
+        ),
     )
 }
 NOUNS = {"field": "field", "enum_value": "enum value", "site": "site", "rpc": "RPC"}

@@ -93,6 +93,11 @@ def test_it_is_skipped_and_listed_with_the_reason(wild, name):
     assert f"wild.{name}:to_proto and from_proto: it {SKIPPED[name][1]}" in wild.result.stdout
 
 
+def test_a_run_of_round_trips_alone_gets_advice_that_can_be_followed(wild):
+    assert "Use --format json" in wild.error("report", "wild.protocov", "--format", "jacoco")
+    assert "from `protocov run`" in wild.error("check", "wild.protocov", "--min", "field=1")
+
+
 def test_nothing_was_changed_and_the_others_are_audited(wild):
     assert not (wild.path / "made").exists()
     assert not list(wild.path.rglob("__pycache__"))
