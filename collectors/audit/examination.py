@@ -96,7 +96,7 @@ class Examination:
             are_strangers = len(judged) > _FEW_FIELDS and ledger.carried.isdisjoint(judged)
         else:  # only their types made them a pair
             are_strangers = len(judged) > 1 and all(each.declared in ledger.damaged for each in judged)
-        if are_strangers:
+        if are_strangers or (len(ledger.tried) > _FEW_FIELDS and not ledger.carried):
             raise CannotCall("no field comes back, so the two do not seem to be each other's reverse")
         if self.search.tree.places and not (ledger.tried or ledger.damaged):
             raise CannotCall("it refuses every message that has a field set; a test that calls it would supply one")

@@ -29,6 +29,7 @@ message Search { repeated Sign signs = 1; repeated double plain = 2; map<string,
 message Shift { optional string rota = 1; double pause = 2; int64 start_nanos = 3; int64 end_ms = 4; int32 paid = 5; }
 message Order { string name = 1; string code = 2; oneof pay { string card = 3; int32 voucher = 4; } repeated string notes = 5; map<string, string> labels = 8; string isbn = 6; int32 year = 7; }
 message Fault { string kind = 1; string text = 2; }
+message Home { oneof kind { Pen barn = 1; Pen field = 2; Pen pond = 3; } string sign = 4; }
 message Gate { string code = 1; Pet guard = 2; }
 """
 PET = """
@@ -354,6 +355,14 @@ class Refusal(Exception):
 def describe(error: Refusal) -> zoo_pb2.Fault:
     return zoo_pb2.Fault(kind="Refusal", text="refused")
 
+def parse_label(m: zoo_pb2.Home) -> Word:
+    kind = m.WhichOneof("kind")
+    return Word(getattr(m, kind).label if kind else "")
+
+def write_label(out: zoo_pb2.Home, label: Word) -> None:
+    if kind := out.WhichOneof("kind"):
+        getattr(out, kind).label = label.text
+
 def gate_from_proto(m: zoo_pb2.Gate) -> str:
     if m.HasField("guard"):
         raise NotImplementedError
@@ -450,6 +459,10 @@ def test_faults_of_a_reader_are_found_behind_its_prefix_pattern_and_limits(zoo):
 
 def test_functions_that_only_share_their_types_lose_nothing(zoo):
     assert "each other's reverse" in only(zoo, "zoo.cases:describe").reason
+
+
+def test_a_writer_that_only_adds_to_a_prepared_message_loses_nothing(zoo):
+    assert "each other's reverse" in only(zoo, "zoo.cases:write_label").reason
 
 
 def test_a_payload_that_survives_under_its_own_tag_is_not_lost(zoo):
