@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import gc
 import hashlib
 from collections.abc import Iterable
 from typing import TypeVar
@@ -28,6 +29,8 @@ def merge_runs(runs: Iterable[tuple[str, Run]], label: str | None = None) -> Run
     merger = _Merger()
     for name, run in runs:
         merger.add(name, run)
+        del run
+        gc.collect(1)  # a run is full of cycles; this frees it without scanning what earlier ones left to keep
     return merger.result(label)
 
 
