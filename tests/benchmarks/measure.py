@@ -2,13 +2,21 @@
 
 import os
 import subprocess
+import sys
 import sysconfig
-import time
 from typing import NamedTuple
 
 ENVIRONMENT = {**os.environ, "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
 # Users' Python caches its byte code.
 ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)
+# A child's peak memory counts what its parent held, so a parent that holds nothing starts each command.
+TIMER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp("sh", ["sh", "-c", sys.argv[1]], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
 
 
 class Cost(NamedTuple):
@@ -23,15 +31,11 @@ def cost(folder, *commands, repeats=1):
     """Wall time of the shell commands in turn, and the peak memory of any one process. The best of `repeats`."""
     costs = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            f"({' && '.join(commands)}) >output.txt 2>&1", shell=True, cwd=folder, env=ENVIRONMENT
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-        if status:
+        timer = [sys.executable, "-S", "-c", TIMER, f"({' && '.join(commands)}) >output.txt 2>&1"]
+        timed = subprocess.run(timer, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, check=False)
+        if timed.returncode:
             raise SystemExit(f"{commands} failed:\n{(folder / 'output.txt').read_text()[-2000:]}")
-        costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss / 1024))
+        costs.append(Cost(*map(float, timed.stdout.split())))
     return min(costs)
 
 

@@ -199,7 +199,6 @@ def runtime():
 
 
 def dashboard():
-    # Imported last: a child's peak memory counts what its parent held when it forked.
     sys.path.insert(0, str(TESTS))
     from browser import chromium, serving
 
