@@ -1,5 +1,6 @@
 """Times commands, and prints each beside its peer."""
 
+import operator
 import os
 import subprocess
 import sys
@@ -42,7 +43,12 @@ def cost(folder, *commands, repeats=1):
 def in_turns(folder, ours, peer, repeats):
     """Taken in turns, so that a busy moment of the machine hits both alike."""
     turns = [(cost(folder, ours), cost(folder, peer)) for _ in range(repeats)]
-    return map(min, zip(*turns, strict=True))
+    return median_turn(turns, lambda ours, peer: ours.seconds / peer.seconds)
+
+
+def median_turn(turns, ratio=operator.truediv):
+    """Each side's best time would do on a steady machine. On a shared one, a single quick moment decides that."""
+    return sorted(turns, key=lambda turn: ratio(*turn))[len(turns) // 2]
 
 
 def traced_and_plain(folder, command, repeats):

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import cost, row
+from measure import cost, median_turn, row
 from workloads import PUBLISHED
 
 NAME, VERSION = "opentelemetry-exporter-otlp-proto-common", "1.45.0"
@@ -34,9 +34,8 @@ def mutation():
         )
         with (folder / "pyproject.toml").open("a") as file:
             file.write(MUTMUT_SETTINGS)
-        commands = (PYTEST, f"protocov mutate -o run -- {PYTEST}")
-        turns = [[cpu_seconds(folder, command) for command in commands] for _ in range(3)]
-        plain, ours = map(min, zip(*turns, strict=True))
+        commands = (f"protocov mutate -o run -- {PYTEST}", PYTEST)
+        ours, plain = median_turn([[cpu_seconds(folder, command) for command in commands] for _ in range(9)])
         mutmut = cpu_seconds(folder, ".venv/bin/mutmut run")
     for peer, seconds in (("the plain suite", plain), ("mutmut 3.10", mutmut)):
         work = f"`mutate` on {NAME} {VERSION}; peer: {peer}"

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import grpc
-from measure import ENVIRONMENT, row
+from measure import ENVIRONMENT, median_turn, row
 
 TESTS = Path(__file__).parents[1]
 ONE, BOTH = "/depot.Depot/One", "/depot.Depot/Both"
-TURNS = 5
+TURNS = 11
 
 
 @contextlib.contextmanager
@@ -44,7 +44,8 @@ def proxy():
             ("a message of a stream", stream, request(3), 1000),
         ):
             turns = [[timed(each.address, message, times) for each in (ours, relay, server)] for _ in range(TURNS)]
-            through_us, relayed, direct = (min(seconds) * 1e6 for seconds in zip(*turns, strict=True))
+            turn = median_turn(turns, lambda through_us, relayed, _: through_us / relayed)
+            through_us, relayed, direct = (seconds * 1e6 for seconds in turn)
             for peer, theirs in (("a bare grpc.aio relay", relayed), ("no proxy", direct)):
                 ratio = f"{through_us / theirs:.2f}× the time"
                 row(f"Proxy: {work}; peer: {peer}", f"{through_us:.0f} µs", f"{theirs:.0f} µs", ratio)

@@ -106,7 +106,7 @@ def published():
             f"pip install --no-deps --target site-packages {release} {needs}",
             "tar xf *.tar.gz --strip-components=1 --wildcards '*/tests'",
         )
-        costs = traced_and_plain(folder, f"{PYTEST} -o pythonpath=site-packages {tests}", repeats=9)
+        costs = traced_and_plain(folder, f"{PYTEST} -o pythonpath=site-packages {tests}", repeats=15)
         relative(f"Tracing tests of {release.replace('==', ' ')}; peer: no tracing", *costs)
 
 
@@ -151,7 +151,7 @@ def tracing():
     cost(folder, "python -m grpc_tools.protoc -I. --python_out=. shop.proto")
     relative(
         "Tracing 2,000 tests of stock `_pb2` classes; peer: no tracing",
-        *traced_and_plain(folder, PYTEST, repeats=7),
+        *traced_and_plain(folder, PYTEST, repeats=15),
     )
 
 
