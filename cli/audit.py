@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from protocov.cli.recording import record
 from protocov.cli.shared import PATH, output_option, print_lines, progress, save_run, say
 
 _NO_PAIR = (
@@ -45,7 +46,7 @@ def command(
     from protocov.analytics.store.project import new_run_path
     from protocov.analytics.text import plural
     from protocov.collectors.audit import summary, written_file
-    from protocov.collectors.audit.auditor import Auditor, add_results
+    from protocov.collectors.audit.auditor import Auditor
     from protocov.collectors.recording.session import Session
 
     if only_lists and (test_file or output):
@@ -57,7 +58,9 @@ def command(
     with closing(Session.configured((), (), ()) if words else Session(Path())) as session:
         auditor = Auditor(session, packages, python)
         named = [word for package in packages for word in ("--package", package)]
-        run = auditor.watch(list(words)) if words else auditor.unwatched_run(["protocov", "audit", *named])
+        if words:
+            auditor.watch()
+        run = record(session, list(words)) if words else auditor.unwatched_run(["protocov", "audit", *named])
         if run.info.interrupted:
             save_run(run, output)
             sys.exit(130)
@@ -65,7 +68,7 @@ def command(
             say("Calling converters with invented input, under a guard. It stops accidents, and is no sandbox.")
         with progress("Looking for converters" if only_lists else "Round-tripping converters"):
             results = auditor.examine(only_lists, writes_tests=bool(test_file))
-    run.info.notes += summary.import_warnings(results.unimported)
+    auditor.add_results(run, results)
     if only_lists or not results.verdicts:
         for note in run.info.notes:
             say(f"warning: {note}")
@@ -74,7 +77,6 @@ def command(
     if only_lists:
         print_lines(summary.pair_lines(results.verdicts))
         return
-    add_results(run, results)
     print_lines(summary.audit_lines(results.verdicts, shows_all))
     sys.stdout.flush()
     has_losses = any(verdict.losses for verdict in run.verdicts)

@@ -65,11 +65,8 @@ def _run_yarn(folder: Path, with_bug: bool) -> None:
 def _run_orders(folder: Path) -> None:
     _reserve(folder, mark=".protocov-demo-orders")
     _copy(_INSTALLED / "protos" / "orders", folder)
-    mutated, audited = "mutated.protocov", "audited.protocov"
-    _step(folder, "Run the tests, then drop each field in turn", "mutate", "-o", mutated, "--", *_PYTEST)
-    _step(folder, "Round-trip the converters; one field is lost", "audit", "-o", audited, "--", *_PYTEST, expected=1)
-    joined = ["--label", "Orders, mutated and audited", "-o", ".protocov/orders.protocov"]
-    _step(folder, "Join the two runs", "combine", mutated, audited, *joined)
+    everything = ["--audit", "--mutate", "--label", "Orders, mutated and audited"]
+    _step(folder, "Run the tests, round-trip the converters, and drop each field", "run", *everything, "--", *_PYTEST)
     _step(folder, "What to test next", "gaps")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from protocov.cli.run import exit_status, say_what_is_next
+from protocov.cli.recording import exit_status, say_what_is_next
 from protocov.cli.shared import PATH, label_option, output_option, roots_option, save_run, say
 
 

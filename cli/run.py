@@ -3,43 +3,34 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+import time
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from protocov.cli.shared import PATH, label_option, output_option, progress, roots_option, save_run, say
+from protocov.analytics.errors import InputError
+from protocov.cli.recording import exit_status, record, run_options, say_what_is_next
+from protocov.cli.shared import print_lines, progress, save_run, say
 
 if TYPE_CHECKING:
     from protocov.analytics.model.run import Run
-    from protocov.collectors.recording.session import Session
+    from protocov.collectors.audit.auditor import Auditor
 
-_OPTIONS = (
-    output_option,
-    click.option(
-        "--source", "sources", type=PATH, multiple=True, metavar="PATH", help="Hand-written Python to measure too."
-    ),
-    click.option(
-        "--schema", "schemas", multiple=True, metavar="SCHEMA", help="The messages that count, loaded or not."
-    ),
-    roots_option,
-    label_option,
-    click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED),
-)
-
-
-def run_options(function: Callable[..., None]) -> Any:
-    """`mutate` takes them too."""
-    for option in reversed(_OPTIONS):
-        function = option(function)
-    return function
+_INTERRUPTED = 130
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
+@click.option("--audit", "audits", is_flag=True, help="Then round-trip the converters, as `audit` does.")
+@click.option("--mutate", "mutates", is_flag=True, help="Then find the unasserted lines, as `mutate` does.")
 @run_options
 def command(
+    audits: bool,
+    mutates: bool,
+    since: str | None,
+    shard: str | None,
+    jobs: int,
     output: Path | None,
     sources: tuple[Path, ...],
     schemas: tuple[str, ...],
@@ -47,45 +38,60 @@ def command(
     label: str | None,
     words: tuple[str, ...],
 ) -> None:
-    """Run any command unchanged and record a run.
+    """Run your tests unchanged, and record a run.
 
     Measures the builder modules below the working folder, and the stock _pb2 and proto-plus messages that the command
-    loads. Exits with the command's status, or with 2 if it succeeded and nothing was measured.
+    loads. Exits with the command's status, or with 2 if it succeeded and nothing was measured. `check` judges what it
+    found.
     """
-    with closing(open_session(output, sources, schemas, roots)) as session:
-        run = record(session, list(words), label)
-    say("")
-    is_empty = run.is_empty()
-    save_run(run, output)
-    if not is_empty:
-        say_what_is_next(output)
-    sys.exit(exit_status(run))
-
-
-def open_session(
-    output: Path | None, sources: tuple[Path, ...], schemas: tuple[str, ...], roots: tuple[Path, ...]
-) -> Session:
     from protocov.analytics.store.atomic import check_writable
     from protocov.analytics.store.project import new_run_path
     from protocov.collectors.recording.session import Session
 
-    # Before the tests, which may take an hour.
-    check_writable(output or new_run_path())
-    return Session.configured(sources, schemas, roots)
+    if not mutates and (since is not None or shard is not None):
+        raise InputError("--since and --shard choose the lines to mutate. Add --mutate, or leave them out.")
+    check_writable(output or new_run_path())  # before the tests, which may take an hour
+    with closing(Session.configured(sources, schemas, roots)) as session:
+        auditor = mutation = None
+        if audits:
+            from protocov.collectors.audit.auditor import Auditor
+
+            auditor = Auditor(session, (), None)
+            auditor.watch()
+        if mutates:
+            from protocov.collectors.mutation.mutation import Mutation
+
+            mutation = Mutation(session, since, shard, jobs, say)
+        began = time.monotonic()
+        run = record(session, list(words), label)
+        seconds = time.monotonic() - began
+        say("")
+        audit_lines = _audit(auditor, run) if auditor and not run.info.interrupted else []
+        was_stopped = mutation.try_sites(run, list(words), seconds) if mutation else False
+    is_empty = run.is_empty()
+    save_run(run, output)
+    if not is_empty:
+        print_lines(audit_lines)
+        if mutation:
+            from protocov.collectors.mutation.listing import unasserted_lines
+
+            print_lines(unasserted_lines(run))
+        sys.stdout.flush()
+        say_what_is_next(output)
+    sys.exit(_INTERRUPTED if was_stopped else exit_status(run))
 
 
-def record(session: Session, words: list[str], label: str | None) -> Run:
-    from protocov.collectors.recording.command import run_command
+def _audit(auditor: Auditor, run: Run) -> list[str]:
+    """Adds the audit to the run, and returns its summary. An audit that cannot start does not cost the tests' run."""
+    from protocov.collectors.audit import summary
 
-    status, interrupted = run_command(words, session.environment(), meanwhile=session.prepare)
-    with progress("Collecting"):
-        return session.finish(words, status, interrupted, label)
-
-
-def say_what_is_next(output: Path | None) -> None:
-    named = f" {output}" if output else ""
-    say(f"Next: `protocov gaps{named}` for what to test, or `protocov serve{named}` to browse.")
-
-
-def exit_status(run: Run) -> int:
-    return run.info.exit_code or (2 if run.info.refusals else 0)
+    try:
+        with progress("Round-tripping converters"):
+            results = auditor.examine(only_lists=False, writes_tests=False)
+    except InputError as error:
+        run.info.refusals.append(str(error))
+        return []
+    auditor.add_results(run, results)
+    if not results.verdicts:
+        return ["", "The audit found no pair of converters."]
+    return ["", *summary.audit_lines(results.verdicts, shows_all=False)]

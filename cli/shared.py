@@ -108,19 +108,20 @@ def warn_of_idle_exclusions(run: Run) -> None:
 def save_run(run: Run, output: Path | None) -> None:
     """Afterwards `run` is as every view will show it, with the settings' exclusions taken out."""
     from protocov.analytics.exports.summary import saved_lines
-    from protocov.analytics.gate.opening import apply_settings
+    from protocov.analytics.gate.opening import apply_settings, record_exclusions
     from protocov.analytics.gate.settings import load_settings
     from protocov.analytics.store.project import new_run_path
     from protocov.analytics.store.writer import write_run
 
-    path = output or new_run_path()
+    path, settings = output or new_run_path(), load_settings()
+    record_exclusions(run, settings)
     with progress("Saving the run"):
         write_run(run, path)
     click.get_current_context().meta[_ATTEMPT].saved()
     for note in run.info.notes:
         say(f"warning: {note}")
     if not run.is_empty():
-        apply_settings(run, load_settings())
+        apply_settings(run, settings)
         say("\n".join(saved_lines(run, path)))
     for refusal in run.info.refusals:
         say(f"error: {refusal}")

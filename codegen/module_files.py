@@ -6,7 +6,7 @@ import ast
 import base64
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +23,7 @@ _MAP_FORMAT = 2
 @dataclass(frozen=True)
 class LineMap:
     descriptor: FileDescriptorProto
-    shapes: Sequence[Shape | str]  # a map in format 1 has each as the text that runs store
+    shapes: list[Shape]
     methods: list[tuple[str, str, str, int, int]]  # class, name, display name, line, and the index of its shape
 
 
@@ -47,16 +47,9 @@ def read_map(module: Path, source: str) -> LineMap | None:
     """None unless the map describes exactly this source. The caller then parses the module."""
     try:
         stored = json.loads(module.with_suffix(MAP_SUFFIX).read_bytes())
-        if stored["format"] not in (1, _MAP_FORMAT) or stored["sha256"] != _digest(source):
+        if stored["format"] != _MAP_FORMAT or stored["sha256"] != _digest(source):
             return None
         descriptor = FileDescriptorProto.FromString(base64.b64decode(stored["descriptor"]))
-        if stored["format"] == 1:
-            texts: dict[str, int] = {}
-            methods = [
-                (owner, name, display, line, texts.setdefault(text, len(texts)))
-                for owner, name, display, line, text in stored["methods"]
-            ]
-            return LineMap(descriptor, list(texts), methods)
         shapes = [Shape(tuple(statements), tuple(map(tuple, branches))) for statements, branches in stored["shapes"]]
         return LineMap(descriptor, shapes, stored["methods"])
     except (OSError, ValueError, KeyError, TypeError, DecodeError):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from protocov.codegen.model import qualify
 
@@ -19,34 +20,44 @@ def imports_of(path: Path) -> list[str]:
     ]
 
 
+class Declaration(NamedTuple):
+    owner: str  # the full name of the message, enum or service that it is, or that it is in
+    member: str  # a field, an enum value or an RPC; else empty
+    line: int
+    keyword: str = ""  # "message", "enum" or "service", if it is one of those
+
+
 def declaration_lines(path: Path) -> dict[str, int]:
     """The line of each message, field, enum, enum value, service and RPC, by full name (a value's is `Enum.VALUE`)."""
-    lines: dict[str, int] = {}
+    return {f"{owner}.{member}" if member else owner: line for owner, member, line, _ in declarations(path)}
+
+
+def declarations(path: Path) -> Iterator[Declaration]:
     scopes: list[str | None] = [""]  # None inside a block that declares nothing of ours
     for words, line, end in _statements(path):
         scope = scopes[-1]
         inner = None
-        if scope is not None and words and words[0] != "option":
+        if scope is not None and words and words[0] not in ("option", "extensions", "reserved"):
             if "=" in words[1:]:
                 name = words[words.index("=", 1) - 1]
                 if end == "{" and "group" in words[:2]:
-                    inner = qualify(scope, name)
-                    lines[qualify(scope, name.lower())] = line
-                lines[qualify(scope, name)] = line
+                    inner, name = qualify(scope, name), name.lower()
+                    yield Declaration(inner, "", line, "message")
+                if len(scopes) > 1:
+                    yield Declaration(scope, name, line)
             elif words[0] == "rpc" and "returns" in words[2:]:
-                lines[qualify(scope, words[1])] = line
+                yield Declaration(scope, words[1], line)
             elif words[0] == "package" and len(scopes) == 1:
                 scopes[0] = "".join(words[1:])
             elif words[-2:-1] in (["message"], ["enum"], ["service"]):
                 inner = qualify(scope, words[-1])
-                lines[inner] = line
+                yield Declaration(inner, "", line, words[-2])
             elif words[0] == "oneof":
                 inner = scope
         if end == "{":
             scopes.append(inner)
         elif end == "}" and len(scopes) > 1:
             scopes.pop()
-    return lines
 
 
 def _statements(path: Path) -> Iterator[tuple[list[str], int, str]]:

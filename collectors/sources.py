@@ -5,9 +5,24 @@ from protocov.analytics.model.sources import Source
 _ON_THE_WIRE = frozenset({"serialized", "parsed", "seen", "called", "handled", "failed"})
 _TRACED = _ON_THE_WIRE | {"written", "read"}
 
-BUILDERS = Source("python", "Python", "python", ("line", "branch", "complexity", "method", "class"), _TRACED)
-STOCK = Source("pb2", "stock _pb2", "python", facts=_TRACED | {"populated"})
-WIRE = Source("wire", "On the wire", "wire", facts=_ON_THE_WIRE)
+BUILDERS = Source(
+    "python",
+    "Python",
+    "python",
+    ("line", "branch", "complexity", "method", "class"),
+    _TRACED,
+    recorded_by=frozenset({"run", "roundtrip"}),
+    mutation_facts=frozenset({"populated", "asserted"}),
+)
+STOCK = Source(
+    "pb2",
+    "stock _pb2",
+    "python",
+    facts=_TRACED | {"populated"},
+    recorded_by=frozenset({"run"}),
+    mutation_facts=frozenset({"asserted"}),
+)
+WIRE = Source("wire", "On the wire", "wire", facts=_ON_THE_WIRE, recorded_by=frozenset({"proxy"}))
 JAVA = Source(
     "jacoco",
     "Java",

@@ -20,7 +20,7 @@ from protocov.analytics.model.facts import counter_title
 from protocov.analytics.model.flow import Tests
 from protocov.analytics.model.items import EnumValue, Field, Item, Message, Place, Rpc
 from protocov.analytics.model.sources import Source
-from protocov.analytics.model.verdicts import Finding
+from protocov.analytics.model.verdicts import Difference
 from protocov.dashboard import captions, marks
 from protocov.dashboard.library import Entry, Library
 from protocov.dashboard.view import RunView
@@ -108,7 +108,7 @@ class Request:
     def enum_link(self, value: EnumValue, anchor: str = "") -> str:
         return self.link("enums", self.view.enum_keys.key_of[value.schema, value.owner], anchor)
 
-    def finding_link(self, finding: Finding) -> str:
+    def finding_link(self, finding: Difference) -> str:
         declared = self.view.tripped_fields.get(finding.declared)
         return self.item_link(declared) if declared else ""
 

@@ -11,8 +11,9 @@ from protocov.analytics.model.flow import Flow, Hits, flow_hits
 from protocov.analytics.model.items import EnumValue, Field, Message, Rpc, SchemaFile, Site
 from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run, RunInfo
+from protocov.analytics.model.scope import Scope
 from protocov.analytics.model.sources import Source
-from protocov.analytics.model.verdicts import Finding, Ignored, Outcome, Verdict
+from protocov.analytics.model.verdicts import Difference, Ignored, Outcome, Verdict
 from protocov.analytics.store.writer import write_run
 from protocov.dashboard import router
 from protocov.dashboard.library import Library
@@ -122,7 +123,7 @@ def add_site(field, line, function, operation, test, *facts):
 
 def traced_run(label="traced"):
     """Five of eight fields are touched. `note` is written empty and unasserted, and only a shared fixture writes `sku`."""
-    run = Run(info(label), schemas=[schema_of(TRACED)], site_files={"shop/convert.py": pack(CONVERTER)})
+    run = Run(info(label), Scope({"run"}), schemas=[schema_of(TRACED)], site_files={"shop/convert.py": pack(CONVERTER)})
     add_site(named(run, "shop.Order.id"), 3, "to_proto", "write", WRITER, "populated", "asserted")
     add_site(named(run, "shop.Order.id"), 8, "from_proto", "read", READER, "populated", "asserted")
     add_site(named(run, "shop.Order.note"), 4, "to_proto", "write", WRITER)
@@ -138,8 +139,8 @@ def traced_run(label="traced"):
 
 def audited_run(label="audited"):
     run = traced_run(label)
-    loss = Finding("note", "dropped", HOSTILE, "unset", "shop.Order.note", "{note: 'x'}", "loss", "shop/convert.py", 7, "print(1)")  # fmt: skip
-    note = Finding("coupon", "dropped", "'x'", "unset", "shop.Order.coupon", severity="note")
+    loss = Difference("note", "dropped", HOSTILE, "unset", "shop.Order.note", "{note: 'x'}", "loss", "shop/convert.py", 7, "print(1)")  # fmt: skip
+    note = Difference("coupon", "dropped", "'x'", "unset", "shop.Order.coupon", severity="note")
     converters = {"to_proto": "shop.convert:to_proto", "from_proto": "shop.convert:from_proto"}
     outcomes = (Outcome("shop.Order.id", "survived"), Outcome("shop.Order.note", "lost"))
     run.verdicts = [
@@ -152,7 +153,11 @@ def audited_run(label="audited"):
 
 def built_run(label="built", ran=("set_id", "get_id", "set_sku")):
     """Two classes of three-line methods. Those in `ran` took one of their two branches."""
-    run, flow, lines = Run(info(label), schemas=[schema_of(BUILT)]), Flow((1, 2), ((1, 2), (1, None))), []
+    run, flow, lines = (
+        Run(info(label), Scope({"run"}), schemas=[schema_of(BUILT)]),
+        Flow((1, 2), ((1, 2), (1, None))),
+        [],
+    )
     file = SourceFile(BUILT, "shop", "gen/shop_builders.py", "digest")
     classes = {
         "Order": ["set_id(str)", "get_id()", "set_note(str)", "set_item(Item)"],
@@ -178,7 +183,7 @@ def built_run(label="built", ran=("set_id", "get_id", "set_sku")):
 
 def tapped_run(label="tapped"):
     """It knows only what crossed the wire, and has no text of its schema."""
-    run = Run(info(label), schemas=[schema_of(TAPPED)])
+    run = Run(info(label), Scope({"run"}), schemas=[schema_of(TAPPED)])
     run.schemas[0].text, run.schemas[0].path = pack(""), ""
     for operation in ("serialized", "parsed"):
         named(run, "shop.Order.id").add_use(operation)
@@ -198,7 +203,7 @@ def go_run(label="go"):
         owner.methods.append(Method(owner, name, f"{name}()", 0, Hits(counts), "", "set", name[3:].lower()))
     file.classes.append(owner)
     file.sum_methods()
-    run = Run(info(label), [file], [schema_of(GO)])
+    run = Run(info(label), Scope({"run"}), [file], [schema_of(GO)])
     named(run, "shop.Order.id").add_use("set")
     return run
 

@@ -16,7 +16,7 @@ from protocov.analytics.model.flow import Hits
 from protocov.analytics.model.items import EnumValue, Field, Item, Rpc, Site
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.sources import Source
-from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.analytics.model.verdicts import Difference, Verdict
 
 FORMAT = 1
 Json = dict[str, object]
@@ -186,7 +186,7 @@ def _verdict(verdict: Verdict) -> Json:
     }
 
 
-def _finding(finding: Finding) -> Json:
+def _finding(finding: Difference) -> Json:
     return {
         "field": finding.field,
         "kind": finding.kind,

@@ -12,7 +12,7 @@ from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.facts import ITEM_COUNTERS
 from protocov.analytics.model.items import Place
 from protocov.analytics.model.run import Run
-from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.analytics.model.verdicts import Difference, Verdict
 from protocov.analytics.text import listing
 
 # Each kind of line, and the counter that a source must know for it to be measured.
@@ -69,7 +69,7 @@ def untried_sites(run: Run, accepted: Baseline) -> int:
     return sum(site.fact("asserted") is None for site in run.sites())
 
 
-def is_accepted_loss(verdict: Verdict, finding: Finding, accepted: Baseline) -> bool:
+def is_accepted_loss(verdict: Verdict, finding: Difference, accepted: Baseline) -> bool:
     """Never one of a `RoundTrip` test: that test fails, and has `ignore` for what is intended."""
     return verdict.audited and _loss_name(verdict, finding) in accepted["loss", _AUDIT]
 
@@ -113,7 +113,7 @@ def _debts(run: Run) -> Iterator[Debt]:
             yield Debt("loss", _AUDIT, name, Violation(name, Urgency.BROKEN))
 
 
-def _loss_name(verdict: Verdict, finding: Finding) -> str:
+def _loss_name(verdict: Verdict, finding: Difference) -> str:
     field = finding.declared or f"{verdict.message}.{finding.field}"
     return one_line(f"{field} {finding.kind} through {verdict.to_proto or verdict.record}")
 
@@ -124,9 +124,13 @@ def _no_longer_loaded(run: Run, accepted: Baseline) -> Iterator[Violation]:
     # A baseline in format 1 names a message only through its untested fields.
     known |= {name.rpartition(".")[0] for (kind, _), names in accepted.items() if kind == "field" for name in names}
     known -= {message.name for message in run.messages()}
-    lost = (each for each in run.unloaded if known & {each.message, f"{each.message}@{each.module_path}"})
-    for path, messages in grouped(lost, lambda each: each.module_path).items():
-        names = listing([each.message for each in messages], 3)
+    lost = (
+        each
+        for each in run.unloaded
+        if each.path.endswith(".py") and known & {each.qualified, f"{each.qualified}@{each.path}"}
+    )
+    for path, messages in grouped(lost, lambda each: each.path).items():
+        names = listing([each.qualified for each in messages], 3)
         remedy = "import it in a test, delete it, or exclude its messages"
         yield Violation(
             f"{path} is no longer loaded, so nothing tests {names}; {remedy}", Urgency.UNTESTED_ITEM, Place(path)

@@ -7,7 +7,7 @@ from pathlib import Path
 from protocov.analytics.errors import InputError
 from protocov.analytics.gate.settings import Settings
 from protocov.analytics.measure.rollups import measured_nothing
-from protocov.analytics.measure.selection import apply_exclusions
+from protocov.analytics.measure.selection import DEPRECATED, apply_exclusions
 from protocov.analytics.model.run import Run
 from protocov.analytics.store.reader import read_run
 
@@ -21,6 +21,13 @@ def open_run(path: Path, settings: Settings) -> Run:
 def apply_settings(run: Run, settings: Settings) -> None:
     run.discount_unusable_enums()
     apply_exclusions(run, settings.exclusions, settings.exclude_deprecated)
+
+
+def record_exclusions(run: Run, settings: Settings) -> None:
+    """Stores the settings' exclusions in a new run, so that `diff` can name those that change later."""
+    run.scope.exclusions |= {str(each): each.reason for each in settings.exclusions}
+    if settings.exclude_deprecated:
+        run.scope.exclusions |= dict([DEPRECATED])
 
 
 def require_something_to_show(run: Run) -> None:

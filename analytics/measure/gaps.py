@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.items import NOWHERE, EnumValue, Field, Message, Place, Rpc, Site
 from protocov.analytics.model.sources import Source
-from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.analytics.model.verdicts import Difference, Verdict
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -26,7 +26,7 @@ class Gap:
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class LostData(Gap):
     verdict: Verdict
-    finding: Finding
+    finding: Difference
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

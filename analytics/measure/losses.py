@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.run import Run
-from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.analytics.model.verdicts import Difference, Verdict
 
 
 class Loss(NamedTuple):
     verdict: Verdict
-    finding: Finding
+    finding: Difference
 
 
 def loss_groups(run: Run) -> list[list[Loss]]:

@@ -39,7 +39,7 @@ def _message_changes(base: Run, run: Run) -> Iterator[Change]:
 
 def _unloaded_schemas(base: Run, run: Run) -> dict[SchemaFile, str]:
     """Those of `base` whose module `run` found in the project and did not load, with that module's path."""
-    paths = {each.message: each.module_path for each in run.unloaded}
+    paths = {each.qualified: each.path for each in run.unloaded if each.path.endswith(".py")}
     return {message.schema: paths[message.name] for message in base.messages() if message.name in paths}
 
 

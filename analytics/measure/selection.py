@@ -14,6 +14,8 @@ from protocov.analytics.model.code import Method
 from protocov.analytics.model.items import Item, Message
 from protocov.analytics.model.run import Excluded, Run
 
+DEPRECATED = ("deprecated", "marked deprecated in the schema")  # what `exclude_deprecated` removes, and why
+
 
 class Exclusion(NamedTuple):
     """Each part but the reason is a pattern, or empty."""
@@ -54,7 +56,7 @@ class _Removal:
 def apply_exclusions(run: Run, exclusions: Sequence[Exclusion], exclude_deprecated: bool) -> None:
     removals = [(str(each), each.reason, _matched(run, each)) for each in exclusions]
     if exclude_deprecated:
-        removals.append(("deprecated", "marked deprecated in the schema", _deprecated(run)))
+        removals.append((*DEPRECATED, _deprecated(run)))
     run.excluded = [Excluded(what, reason, removal.names()) for what, reason, removal in removals]
     for _, _, removal in removals:
         _remove(run, removal)
@@ -115,7 +117,7 @@ def _matched(run: Run, exclusion: Exclusion) -> _Removal:
     removal = _Removal(items={each for each in run.fields() if is_chosen(each.owner, each.name)}, methods=methods)
     if not exclusion.field:
         removal.messages = {message for message in run.messages() if is_message(message.name)}
-        removal.unloaded = {each.message for each in run.unloaded if is_message(each.message)}
+        removal.unloaded = {each.qualified for each in run.unloaded if is_message(each.owner)}
         names = {message.name for message in removal.messages}
         removal.items.update(
             value for value in run.enum_values() if is_message(value.owner) or value.owner.rpartition(".")[0] in names
@@ -161,7 +163,7 @@ def _deprecated(run: Run) -> _Removal:
 
 
 def _remove(run: Run, removal: _Removal) -> None:
-    run.unloaded = [each for each in run.unloaded if each.message not in removal.unloaded]
+    run.unloaded = [each for each in run.unloaded if each.qualified not in removal.unloaded]
     for schema in run.schemas:
         schema.messages = [each for each in schema.messages if each not in removal.messages]
         schema.enum_values = [each for each in schema.enum_values if each not in removal.items]

@@ -129,12 +129,17 @@ class Site(Item):
     """A line of the project's own code that writes or reads the field `owner`.`name`.
 
     Its uses are "reached", with its tests, and its facts. One that `mutate` did not try has "asserted" in `unknown`.
+    Under `--since`, one whose line is as it was has the use "unchanged".
     """
 
     kind = "site"
     path: str
     function: str
     operation: str  # "write" or "read"
+
+    @property
+    def is_unchanged(self) -> bool:
+        return Use("unchanged") in self.uses
 
     @property
     def place(self) -> Place:

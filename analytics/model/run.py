@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,8 +12,9 @@ from typing import NamedTuple
 from protocov.analytics.model.code import Class, Method, SourceFile
 from protocov.analytics.model.items import EnumValue, Field, Item, Message, Rpc, SchemaFile, Site
 from protocov.analytics.model.packed import Packed
+from protocov.analytics.model.scope import Scope
 from protocov.analytics.model.sources import Source
-from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.analytics.model.verdicts import Difference, Verdict
 
 NO_MESSAGES = (
     "Nothing was measured: the command loaded no protobuf message, and there is no builder module below the "
@@ -45,10 +46,15 @@ class RunInfo:
 
 
 class Unloaded(NamedTuple):
-    """A message whose module is in the project, but was not loaded by the command."""
+    """A declaration that the project has, and that no class which the command loaded has."""
 
-    message: str
-    module_path: str
+    owner: str  # the full name of a message, an enum or a service
+    member: str  # a field, a value or an RPC; empty for the message itself
+    path: str  # of the module that has it or, if none has, of the .proto file
+
+    @property
+    def qualified(self) -> str:
+        return f"{self.owner}.{self.member}" if self.member else self.owner
 
 
 class Excluded(NamedTuple):
@@ -60,6 +66,7 @@ class Excluded(NamedTuple):
 @dataclass(eq=False, repr=False)
 class Run:
     info: RunInfo
+    scope: Scope
     files: list[SourceFile] = field(default_factory=list)
     schemas: list[SchemaFile] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
@@ -97,12 +104,27 @@ class Run:
     def rpcs(self) -> Iterator[Rpc]:
         return (rpc for schema in self.schemas for rpc in schema.rpcs)
 
-    def losses(self) -> Iterator[tuple[Verdict, Finding]]:
+    def losses(self) -> Iterator[tuple[Verdict, Difference]]:
         return ((verdict, finding) for verdict in self.verdicts for finding in verdict.losses)
 
     def is_empty(self) -> bool:
         has_code = any(file.counts.counts_anything() for file in self.files)
         return not (has_code or self.verdicts or any(schema.messages or schema.rpcs for schema in self.schemas))
+
+    def set_unloaded(self, declared: Iterable[Unloaded]) -> None:
+        """Keeps those that this run has not measured. A second module of a measured message keeps only its name."""
+        loaded = {schema.module_path for schema in self.schemas}
+        candidates = [each for each in declared if each.path not in loaded]
+        measured = {message.name for message in self.messages()}
+        if candidates:
+            measured.update(item.qualified for item in self.items())
+        self.unloaded = sorted(
+            each
+            for each in candidates
+            # proto-plus renames a field such as `type` to `type_`.
+            if measured.isdisjoint((each.qualified, f"{each.qualified}_"))
+            or not (each.member or each.path.endswith(".proto"))
+        )
 
     def discount_unusable_enums(self) -> None:
         """An enum that no field uses cannot be seen, so its values are unknown rather than missed."""

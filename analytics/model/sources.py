@@ -17,6 +17,12 @@ class Source(NamedTuple):
     facts: frozenset[str] = frozenset()
     merges_exactly: bool = True  # it knows which statements ran, not only how many
     infers: bool = False  # its generated code calls its own accessors, and has helpers for each field
+    recorded_by: frozenset[str] = frozenset({"import"})  # the kinds of evidence that it can come from
+    mutation_facts: frozenset[str] = frozenset()  # those that it can know only under `mutate`
+
+    def kinds_for(self, facts: tuple[str, ...]) -> frozenset[str]:
+        """Returns the kinds of evidence that any of these facts can come from."""
+        return frozenset({"mutate"}) if facts and self.mutation_facts.issuperset(facts) else self.recorded_by
 
     def evidence(self, counter: ItemCounter) -> tuple[str, ...]:
         """The facts by which this source decides the counter. None if it cannot."""

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
-class Finding(NamedTuple):
+class Difference(NamedTuple):
+    """A field that came back otherwise than it was sent."""
+
     field: str  # the dotted path from the message
     kind: str
     sent: str
@@ -42,10 +44,10 @@ class Verdict(NamedTuple):
     from_proto: str = ""
     audited: bool = False  # found by `audit`, so a baseline may accept its losses
     reason: str = ""  # why it was skipped
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Difference, ...] = ()
     ignores: tuple[Ignored, ...] = ()
     outcomes: tuple[Outcome, ...] = ()
 
     @property
-    def losses(self) -> list[Finding]:
+    def losses(self) -> list[Difference]:
         return [finding for finding in self.findings if finding.is_loss]

@@ -48,7 +48,7 @@ def read_info(path: Path) -> RunInfo:
     """Quick, since it neither copies nor checks the rest of the file."""
     version = format_of(path)
     with as_damage(path, sqlite3.DatabaseError, ValueError), closing(sqlite3.connect(_uri(path), uri=True)) as file:
-        if version < FORMAT:
+        if version == 1:
             from protocov.analytics.store import format_1
 
             return format_1.read_info(file)
@@ -62,19 +62,19 @@ def read_source_titles(path: Path) -> tuple[str, ...]:
 
 def open_database(path: Path) -> sqlite3.Connection:
     """A copy in memory, so that a run can be read lazily while its file is replaced or deleted."""
-    is_current = format_of(path) == FORMAT
-    if is_current and not matches_checksum(path):
+    version = format_of(path)
+    if version > 1 and not matches_checksum(path):
         raise damaged(path, "it has changed since it was saved")
     database = sqlite3.connect("file::memory:", uri=True, check_same_thread=False)
-    if is_current:
+    if version == FORMAT:
         with closing(sqlite3.connect(_uri(path), uri=True)) as file:
             file.backup(database)
         return database
-    from protocov.analytics.store import format_1
+    from protocov.analytics.store.migration import migrate
 
     database.executescript(schema_sql())
     with as_damage(path, sqlite3.DatabaseError, zlib.error, ValueError):
-        format_1.migrate(database, _uri(path))
+        migrate(database, _uri(path), version)
     return database
 
 

@@ -1,4 +1,4 @@
-"""Reads a file in format 1. The file itself is never changed: it is copied into the current tables in memory."""
+"""What it takes to read a file in format 1, besides from_format_1.sql."""
 
 from __future__ import annotations
 
@@ -6,12 +6,11 @@ import hashlib
 import json
 import sqlite3
 from datetime import datetime
-from pathlib import Path
 
-from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import RunInfo
 
 _COUNTERS = ("instruction", "line", "branch", "complexity", "method", "class")
+COUNTERS_AS_TEXT = " || ' ' || ".join(f"'{name}:' || {name}_missed || ':' || {name}_covered" for name in _COUNTERS)
 _TABLES = (
     *("tests", "test_sets", "files", "classes", "methods", "schemas", "messages", "fields", "uses", "enum_values"),
     *("verdicts", "findings", "ignores", "outcomes"),
@@ -43,22 +42,7 @@ def read_info(old: sqlite3.Connection) -> RunInfo:
     return RunInfo(id=identity, recorded=stored["created"], **stored)
 
 
-def migrate(database: sqlite3.Connection, uri: str) -> None:
-    """`database` has the current tables, empty. Format 1 has no checksum, so its content is checked instead."""
-    database.execute("ATTACH ? AS old", [uri])
-    _check_types(database)
-    counters = " || ' ' || ".join(f"'{name}:' || {name}_missed || ':' || {name}_covered" for name in _COUNTERS)
-    script = Path(__file__).with_name("from_format_1.sql").read_text(encoding="utf-8")
-    database.executescript(script.replace("{counters}", counters))
-    database.execute("DETACH old")
-    for table, _, parent, _ in database.execute("PRAGMA foreign_key_check"):
-        raise ValueError(f"a row of its {table} refers to none of its {parent}")
-    for blobs in database.execute("SELECT text, line_table FROM files"):
-        for blob in blobs:
-            Packed(blob).text()
-
-
-def _check_types(database: sqlite3.Connection) -> None:
+def check_types(database: sqlite3.Connection) -> None:
     for table in _TABLES:
         columns = database.execute("SELECT name, type FROM pragma_table_info(?, 'old')", [table]).fetchall()
         wrong = " OR ".join(f"typeof({_quoted(name)}) != '{_STORED_AS.get(kind)}'" for name, kind in columns)

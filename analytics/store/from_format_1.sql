@@ -2,10 +2,12 @@
 
 -- Format 1 knew three sources, by name alone.
 INSERT INTO sources VALUES
-    ('python', 'Python', 'python', 'line branch complexity method class', 'written read serialized parsed seen', 1, 0),
-    ('pb2', 'stock _pb2', 'python', '', 'written read serialized parsed seen', 1, 0),
-    ('jacoco', 'Java', 'java', 'instruction line branch complexity method class', 'written read', 0, 1);
+    ('python', 'Python', 'python', 'line branch complexity method class', 'written read serialized parsed seen', 1, 0, '', ''),
+    ('pb2', 'stock _pb2', 'python', '', 'written read serialized parsed seen', 1, 0, '', ''),
+    ('jacoco', 'Java', 'java', 'instruction line branch complexity method class', 'written read', 0, 1, '', '');
 DELETE FROM sources WHERE name NOT IN (SELECT source FROM old.files UNION SELECT source FROM old.schemas);
+
+INSERT INTO command_words SELECT value FROM old.info, json_each(info.json, '$.command');
 
 INSERT INTO tests SELECT rowid - 1, name FROM old.tests;
 INSERT INTO test_sets SELECT rowid - 1, members FROM old.test_sets;

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from protocov.analytics.errors import InputError
 
-FORMAT = 2
+FORMAT = 3
 APPLICATION_ID = int.from_bytes(b"pcov")
 SQLITE_MAGIC = b"SQLite format 3\0"
 _HEADER_BYTES = 100

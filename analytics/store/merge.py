@@ -13,6 +13,7 @@ from protocov.analytics.model.code import SourceFile
 from protocov.analytics.model.items import Field, Item, Rpc, SchemaFile
 from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import NO_MESSAGES, Run, RunInfo, Unloaded
+from protocov.analytics.model.scope import Scope, merged_scope
 from protocov.analytics.model.sources import Source
 from protocov.analytics.model.verdicts import Verdict
 from protocov.analytics.store.merge_code import merge_file
@@ -37,6 +38,7 @@ def merge_runs(runs: Iterable[tuple[str, Run]], label: str | None = None) -> Run
 class _Merger:
     def __init__(self) -> None:
         self.infos: list[RunInfo] = []
+        self.scopes: list[Scope] = []
         self.sources: dict[str, Source] = {}
         self.files: dict[tuple[str, str, str, int], SourceFile] = {}
         self.schemas: dict[tuple[str, str], list[tuple[SchemaFile, str]]] = collections.defaultdict(list)
@@ -47,6 +49,7 @@ class _Merger:
 
     def add(self, name: str, run: Run) -> None:
         self.infos.append(run.info)
+        self.scopes.append(run.scope)
         self.verdicts.update(run.verdicts)
         self.unloaded.update(run.unloaded)
         for source in run.sources():
@@ -77,9 +80,8 @@ class _Merger:
             _widen(schema, self.sources[schema.source.name])
         _list_each_rpc_once(schemas)
         info = _merged_info(self.infos, label)
-        loaded = {schema.module_path for schema in schemas}
-        unloaded = sorted(each for each in self.unloaded if each.module_path not in loaded)
-        run = Run(info, files, schemas, sorted(self.verdicts), self.site_files, unloaded)
+        run = Run(info, merged_scope(self.scopes), files, schemas, sorted(self.verdicts), self.site_files)
+        run.set_unloaded(self.unloaded)
         run.drop_installed_if_own()
         if any(file.lower_bound for file in run.files) and LOWER_BOUNDS not in info.notes:
             info.notes.append(LOWER_BOUNDS)

@@ -19,8 +19,13 @@ def project_root(folder: Path) -> Path:
     return next(marked, folder)
 
 
-def new_run_path(folder: Path = Path()) -> Path:
-    return folder / RUN_FOLDER / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(3).hex()}{RUN_SUFFIX}"
+def run_folder() -> Path:
+    """Returns the folder of runs at the project's root, relative to the working folder."""
+    return Path(os.path.relpath(project_root(Path()) / RUN_FOLDER))
+
+
+def new_run_path() -> Path:
+    return run_folder() / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(3).hex()}{RUN_SUFFIX}"
 
 
 def runs_in(folder: Path) -> list[Path]:
@@ -43,14 +48,6 @@ def recording_order(run: Path) -> tuple[str, int]:
         return read_info(run).recorded, modified
     except InputError:
         return datetime.fromtimestamp(modified / 1e9, UTC).isoformat(timespec="microseconds"), modified
-
-
-def run_folder() -> Path:
-    """The nearest folder of runs, from the working folder up to the project's root."""
-    here = Path.cwd()
-    steps = len(here.parts) - len(project_root(here).parts)
-    candidates = [Path(*[".."] * up, RUN_FOLDER) for up in range(steps + 1)]
-    return next((each for each in candidates if runs_in(each)), candidates[0])
 
 
 def run_or_newest(given: Path | None) -> Path:

@@ -19,8 +19,9 @@ from protocov.analytics.model.flow import Hits, Tests, parse_flow
 from protocov.analytics.model.items import EnumValue, Field, Item, Message, Rpc, SchemaFile, Site, Use
 from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import Run, Unloaded
+from protocov.analytics.model.scope import Omission, Scope
 from protocov.analytics.model.sources import Source
-from protocov.analytics.model.verdicts import Finding, Ignored, Outcome, Verdict
+from protocov.analytics.model.verdicts import Difference, Ignored, Outcome, Verdict
 from protocov.analytics.store.database import as_damage, declared_columns, open_database, read_info
 
 _Item = TypeVar("_Item", bound=Item)
@@ -50,6 +51,7 @@ class _Reader:
     def run(self) -> Run:
         return Run(
             read_info(self.path),
+            self._scope(),
             self._files(),
             self._schemas(),
             self._verdicts(),
@@ -58,8 +60,15 @@ class _Reader:
             path=self.path,
         )
 
-    def _source(self, code_counters: str, facts: str, **plain: Any) -> Source:
-        return Source(code_counters=tuple(code_counters.split()), facts=frozenset(facts.split()), **plain)
+    def _scope(self) -> Scope:
+        (row,) = self._rows("scope")
+        omissions = {Omission(**each) for each in self._rows("omissions")}
+        exclusions = {each["what"]: each["reason"] for each in self._rows("exclusions")}
+        return Scope(set(row["kinds"].split()), omissions, exclusions, row["inferred"])
+
+    def _source(self, code_counters: str, **row: Any) -> Source:
+        row.update({name: _word_set(row[name]) for name in ("facts", "recorded_by", "mutation_facts")})
+        return Source(code_counters=tuple(code_counters.split()), **row)
 
     def _files(self) -> list[SourceFile]:
         files = {}
@@ -136,7 +145,7 @@ class _Reader:
         return list(schemas.values())
 
     def _verdicts(self) -> list[Verdict]:
-        findings = self._by_verdict("findings", Finding)
+        findings = self._by_verdict("findings", Difference)
         ignores = self._by_verdict("ignores", Ignored)
         outcomes = self._by_verdict("outcomes", Outcome)
         verdicts = []

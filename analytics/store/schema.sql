@@ -1,4 +1,4 @@
--- The run file, format 2. A column that is named after an attribute of the model holds that attribute.
+-- The run file, format 3. A column that is named after an attribute of the model holds that attribute.
 -- An absent text is '' and an unknown line is 0. Lists of words are joined by spaces. A BLOB is zlib-compressed UTF-8.
 -- Four bytes follow the last page: the CRC-32 of all the pages.
 
@@ -18,6 +18,22 @@ CREATE TABLE info_lists (
     text TEXT NOT NULL
 );
 
+CREATE TABLE scope (
+    kinds TEXT NOT NULL,
+    inferred BOOLEAN NOT NULL
+);
+
+CREATE TABLE omissions (
+    kind TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    what TEXT NOT NULL
+);
+
+CREATE TABLE exclusions (
+    what TEXT NOT NULL,
+    reason TEXT NOT NULL
+);
+
 CREATE TABLE sources (
     name TEXT NOT NULL PRIMARY KEY,
     title TEXT NOT NULL,
@@ -25,7 +41,9 @@ CREATE TABLE sources (
     code_counters TEXT NOT NULL,
     facts TEXT NOT NULL,
     merges_exactly BOOLEAN NOT NULL,
-    infers BOOLEAN NOT NULL
+    infers BOOLEAN NOT NULL,
+    recorded_by TEXT NOT NULL,
+    mutation_facts TEXT NOT NULL
 );
 
 -- What repeats is stored once: sets of tests, sets of counters, and the ways that methods ran.
@@ -121,8 +139,9 @@ CREATE TABLE messages (
 );
 
 CREATE TABLE unloaded (
-    message TEXT NOT NULL,
-    module_path TEXT NOT NULL
+    owner TEXT NOT NULL,
+    member TEXT NOT NULL,
+    path TEXT NOT NULL
 );
 
 -- Items: what every kind has is here, and the rest is in the kind's own table.

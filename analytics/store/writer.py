@@ -64,11 +64,14 @@ class _Writer:
         self._add("info", info, commit=info.commit or "", branch=info.branch or "", label=info.label or "")
         for name, texts in (("command", info.command), ("notes", info.notes), ("refusals", info.refusals)):
             for text in texts:
-                self._add(
-                    "info_lists", None, list=name, text=text.encode(errors="replace").decode()
-                )  # it may quote any path
+                self._add("info_lists", None, list=name, text=_storable(text))
+        self._add("scope", run.scope, kinds=_words(run.scope.kinds))
+        for omission in sorted(run.scope.omissions):
+            self._add("omissions", omission, what=_storable(omission.what))
+        self.rows["exclusions"] = list(run.scope.exclusions.items())
         for source in run.sources():
-            self._add("sources", source, code_counters=" ".join(source.code_counters), facts=_words(source.facts))
+            sets = {name: _words(getattr(source, name)) for name in ("facts", "recorded_by", "mutation_facts")}
+            self._add("sources", source, code_counters=" ".join(source.code_counters), **sets)
         for each in run.unloaded:
             self._add("unloaded", each)
         for path in sorted(run.site_files):
@@ -153,5 +156,10 @@ class _Writer:
         self.database.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
 
 
-def _words(words: frozenset[str]) -> str:
+def _storable(text: str) -> str:
+    """The text may quote a path that is not valid UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
+def _words(words: Iterable[str]) -> str:
     return " ".join(sorted(words))

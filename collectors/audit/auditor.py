@@ -9,12 +9,13 @@ from collections.abc import Sequence
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.run import NO_MESSAGES, Run
+from protocov.analytics.model.scope import OUTSIDE, UNREAD, Scope
 from protocov.collectors.audit import sightings
 from protocov.collectors.audit.own_modules import own_modules
 from protocov.collectors.audit.plan import Plan
+from protocov.collectors.audit.summary import import_warnings
 from protocov.collectors.audit.supervisor import Results, Supervisor
 from protocov.collectors.probe.startup import WATCH_FILE
-from protocov.collectors.recording.command import run_command
 from protocov.collectors.recording.provenance import run_info
 from protocov.collectors.recording.session import Session
 
@@ -30,29 +31,30 @@ class Auditor:
         self._packages = list(packages)
         self._python = python
         self._has_watched = False
+        self._searched: set[str] = set()  # modules
 
-    def watch(self, command: list[str]) -> Run:
-        """Runs the command as `protocov run` does, and keeps what its converters were called with."""
-        session = self._session
-        (session.folder / sightings.FOLDER).mkdir()
-        (session.folder / WATCH_FILE).write_text(" ".join(self._packages), encoding="utf-8")
-        status, interrupted = run_command(command, session.environment(), meanwhile=session.prepare)
+    def watch(self) -> None:
+        """Has the session's command keep what its converters are called with."""
+        (self._session.folder / sightings.FOLDER).mkdir()
+        (self._session.folder / WATCH_FILE).write_text(" ".join(self._packages), encoding="utf-8")
         self._has_watched = True
-        return session.finish(command, status, interrupted)
 
     def unwatched_run(self, command: list[str]) -> Run:
-        return Run(run_info(command, self._session.scope.root))
+        return Run(run_info(command, self._session.setup.root), Scope())
 
     def examine(self, only_lists: bool, writes_tests: bool) -> Results:
-        scope, folder = self._session.scope, self._session.folder
+        setup, folder = self._session.setup, self._session.folder
         scratch = folder / "scratch"
         scratch.mkdir()
-        watched = [each for each in sightings.read(str(folder)) if isinstance(each, sightings.Interpreter)]
-        own = [] if self._packages or self._has_watched else list(own_modules(scope.folder))
-        roots = [scope.folder, scope.folder / "src", *(root for _, root in own)]
+        seen = list(sightings.read(str(folder)))
+        watched = [each for each in seen if isinstance(each, sightings.Interpreter)]
+        own = [] if self._packages or self._has_watched else list(own_modules(setup.folder))
+        self._searched = {each.module for each in seen if isinstance(each, sightings.Sighting)}
+        self._searched.update(module.name for module, _ in own)
+        roots = [setup.folder, setup.folder / "src", *(root for _, root in own)]
         import_path = [each for interpreter in watched[:1] for each in interpreter.path] + list(map(str, roots))
         plan = Plan(
-            root=str(scope.root),
+            root=str(setup.root),
             session=str(folder),
             scratch=str(scratch),
             packages=self._packages,
@@ -64,8 +66,14 @@ class Auditor:
         python = self._python or (watched[0].executable if watched else sys.executable)
         return Supervisor(python, plan).run()
 
-
-def add_results(run: Run, results: Results) -> None:
-    run.verdicts += results.verdicts
-    if results.verdicts and NO_MESSAGES in run.info.refusals:  # the audit loaded them, though the command did not
-        run.info.refusals.remove(NO_MESSAGES)
+    def add_results(self, run: Run, results: Results) -> None:
+        run.verdicts += results.verdicts
+        run.info.notes += import_warnings(results.unimported)
+        if results.verdicts and NO_MESSAGES in run.info.refusals:  # the audit loaded them, though the command did not
+            run.info.refusals.remove(NO_MESSAGES)
+        run.scope.kinds.add("audit")
+        run.scope.omit("audit", UNREAD, (each.module for each in results.unimported if each.mentions_protobuf))
+        others = {module.name for module, _ in own_modules(self._session.setup.root)} - self._searched
+        packages = tuple(f"{package}." for package in self._packages)
+        run.scope.omit("audit", OUTSIDE, (name for name in others if not f"{name}.".startswith(packages)))
+        run.scope.omit("audit", OUTSIDE, (each.module for each in results.unimported))

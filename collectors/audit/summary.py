@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.analytics.model.verdicts import Difference, Verdict
 from protocov.analytics.text import listing, plural, printable
 from protocov.collectors.audit.supervisor import Unimported
 
@@ -23,7 +23,7 @@ _OTHER_NOTES = "the record has no place for the data, or spells it another way"
 class Place(NamedTuple):
     """A fault in one function, however many pairs call that function."""
 
-    finding: Finding  # from the pair nearest to the field
+    finding: Difference  # from the pair nearest to the field
     verdicts: list[Verdict]
 
 
@@ -34,7 +34,7 @@ class Group(NamedTuple):
     places: list[Place]
 
     @property
-    def finding(self) -> Finding:
+    def finding(self) -> Difference:
         return self.places[0].finding
 
 

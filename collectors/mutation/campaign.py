@@ -19,7 +19,7 @@ from protocov.collectors.mutation.runner import Runner, Stopped
 from protocov.collectors.mutation.shared_state import SharedState
 from protocov.collectors.mutation.suite import Suite
 from protocov.collectors.probe.traced_files import BUILDERS, PB2
-from protocov.collectors.recording.discovery import Scope
+from protocov.collectors.recording.discovery import Setup
 from protocov.collectors.recording.sites import TracedSite
 from protocov.collectors.recording.traced_facts import add_values_on_the_wire
 
@@ -27,10 +27,10 @@ _Method = Callable[[TracedSite, Runner], bool | None]
 
 
 class Campaign:
-    def __init__(self, command: list[str], scope: Scope, suite: Suite, jobs: int, say: Callable[[str], None]) -> None:
+    def __init__(self, command: list[str], setup: Setup, suite: Suite, jobs: int, say: Callable[[str], None]) -> None:
         self.stop = threading.Event()
         self._command = command
-        self._scope = scope
+        self._setup = setup
         self._suite = suite
         self._jobs = jobs
         self._say = say
@@ -47,7 +47,7 @@ class Campaign:
             return
         with ExitStack() as stack, suppress(Stopped):
             runners = [
-                stack.enter_context(closing(Runner(self._command, self._scope, self._suite, self.stop)))
+                stack.enter_context(closing(Runner(self._command, self._setup, self._suite, self.stop)))
                 for _ in range(min(self._jobs, len(to_try)))
             ]
             if self._suite.is_one_pytest:

@@ -25,7 +25,7 @@ from protocov.collectors.mutation.orders import (
     write_orders,
 )
 from protocov.collectors.mutation.suite import Suite
-from protocov.collectors.recording.discovery import Scope
+from protocov.collectors.recording.discovery import Setup
 from protocov.collectors.recording.lending import lent_command
 from protocov.collectors.recording.session import Session
 
@@ -49,13 +49,13 @@ class Outcome(NamedTuple):
 
 
 class Runner:
-    def __init__(self, command: list[str], scope: Scope, suite: Suite, stop: threading.Event) -> None:
+    def __init__(self, command: list[str], setup: Setup, suite: Suite, stop: threading.Event) -> None:
         self.can_fork = hasattr(os, "fork")
         self._has_doubted_forks = False
         self._command = lent_command(command)
         self._suite = suite
         self._stop = stop
-        self._session = Session(scope.folder, scope.sources)
+        self._session = Session(setup.folder, setup.sources)
         self.folder = self._session.folder
         self._server: subprocess.Popen[bytes] | None = None
         self._requests = self._replies = -1

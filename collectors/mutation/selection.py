@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import collections
 import os
 import re
 import subprocess
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +14,13 @@ from zlib import crc32
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.items import Site
+from protocov.analytics.model.scope import SHARD, SINCE, Scope
+from protocov.collectors.audit.modules import is_test_file
+from protocov.collectors.recording.sites import TracedSite
 
 _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_COMMENT = re.compile(r"#.*")
+_TEST_MODULE = re.compile(r"(^|/)test[^/]*\.py$|_tests?\.py$")
 
 
 class Selection:
@@ -22,14 +29,29 @@ class Selection:
     def __init__(self, since: str | None, shard: str | None, root: Path) -> None:
         given = {"--since": since, "--shard": shard}
         self.options = " ".join(f"{option} {value}" for option, value in given.items() if value is not None)
-        self._filters: list[Shard | Changes] = []
-        if shard is not None:
-            self._filters.append(Shard.parse(shard))
-        if since is not None:
-            self._filters.append(Changes(since, root))
+        self._since = since
+        self._shard = Shard.parse(shard) if shard is not None else None
+        self._changes = Changes(since, root) if since is not None else None
 
-    def holds(self, site: Site) -> bool:
-        return all(each.holds(site) for each in self._filters)
+    def choose(self, sites: Sequence[TracedSite], scope: Scope) -> list[TracedSite]:
+        """Returns the sites to try, and records in the sites and the scope why the others are left."""
+        chosen = list(sites)
+        if self._changes:
+            for site in sites:
+                if not self._changes.has_changed(site):
+                    site.add_use("unchanged")
+            # A baseline counts the sites that share a name, so one of them cannot be judged without the others.
+            names = {_name(site) for site in sites if not site.is_unchanged or self._changes.has_weaker_test(site)}
+            chosen = [site for site in sites if _name(site) in names]
+            scope.omit("mutate", SINCE, [self._since] if self._since and len(chosen) < len(sites) else [])
+        if self._shard and self._shard.of > 1:
+            chosen = list(filter(self._shard.holds, chosen))
+            scope.omit("mutate", SHARD, [f"{self._shard.number}/{self._shard.of}"])
+        return chosen
+
+
+def _name(site: Site) -> tuple[str, str, str]:
+    return site.function, site.qualified, site.operation
 
 
 class Shard(NamedTuple):
@@ -59,11 +81,38 @@ class Changes:
         self._tracked = set(self._git("ls-files", "-z", "--recurse-submodules").split("\0"))
         self._old_paths = self._changed_files()
         self._lines = cache(self._changed_lines)
+        self._weaker_test_files: list[str] = []
+        self._has_lost_tests = False
+        for path, old_path in self._old_paths.items():
+            if path.endswith(".py") and is_test_file(old_path):
+                self._compare_tests(path)
 
-    def holds(self, site: Site) -> bool:
+    def has_changed(self, site: Site) -> bool:
         if site.path not in self._tracked:
             return True
         return site.path in self._old_paths and site.line in self._lines(site.path)
+
+    def has_weaker_test(self, site: Site) -> bool:
+        """Returns whether a test that may have asserted the site has lost some of its code."""
+        files = {f"/{test.partition('::')[0]}" for test in site.tests()}
+        # Outside pytest, and in a shared fixture, the site's tests are not known by their files.
+        is_unplaced = not files or not all(file.endswith(".py") for file in files)
+        is_weaker = any(is_unplaced or f"/{path}".endswith(tuple(files)) for path in self._weaker_test_files)
+        return self._has_lost_tests or is_weaker
+
+    def _compare_tests(self, path: str) -> None:
+        """Goes by words, so that adding to a test, or moving or reformatting it, does not weaken it."""
+        lines = _COMMENT.sub("", self._patch(path).partition("\n@@")[2]).splitlines()
+        removed, added = (
+            collections.Counter(word for line in lines if line.startswith(sign) for word in re.findall(r"\w+", line))
+            for sign in "-+"
+        )
+        lost = removed - added
+        is_helper = not _TEST_MODULE.search(path)
+        if (lost and is_helper) or "def" in lost or any(word.startswith("skip") for word in added - removed):
+            self._has_lost_tests = True  # nothing says which sites they reached
+        elif lost or "xfail" in added:
+            self._weaker_test_files.append(path)
 
     def _changed_files(self) -> dict[str, str]:
         """Each with the path that it had before."""
@@ -75,10 +124,12 @@ class Changes:
         return changed
 
     def _changed_lines(self, path: str) -> set[int]:
-        plain = ("-U0", "--inter-hunk-context=0", "-M", "--text", "--no-color", "--no-ext-diff", "--no-textconv")
-        patch = self._git("diff", *plain, "--ignore-cr-at-eol", self._base, "--", self._old_paths[path], path)
-        hunks = [(int(first), int(count or 1)) for first, count in _HUNK.findall(patch)]
+        hunks = [(int(first), int(count or 1)) for first, count in _HUNK.findall(self._patch(path))]
         return {line for first, count in hunks for line in range(first, first + count)}
+
+    def _patch(self, path: str) -> str:
+        plain = ("-U0", "--inter-hunk-context=0", "-M", "--text", "--no-color", "--no-ext-diff", "--no-textconv")
+        return self._git("diff", *plain, "--ignore-cr-at-eol", self._base, "--", self._old_paths[path], path)
 
     def _git(self, *arguments: str) -> str:
         try:

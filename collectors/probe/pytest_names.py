@@ -24,6 +24,16 @@ class _TestNames:
         # Not empty when a test started this pytest. An xdist worker gets the empty name of its controller.
         self._outside = self._running = journal.test
 
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        if items and not self._outside and _selects_for_this_run(items[0].config):
+            journal.record("deselected", [item.nodeid for item in items])
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """Naming a test, or rerunning the failed ones, leaves out tests that are never collected."""
+        config = session.config
+        if not self._outside and (any("::" in each for each in config.args) or getattr(config.option, "lf", False)):
+            journal.record("deselected", [f"all but {' '.join(config.args) or 'the last failures'}"])
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> None:
         """A test lasts until the next one starts, which halves the switches."""
@@ -52,3 +62,9 @@ class _TestNames:
     def _switch(self, name: str) -> None:
         if name != journal.test:
             self._probe.switch_test(name.replace("\0", ""))
+
+
+def _selects_for_this_run(config: pytest.Config) -> bool:
+    """Markers, and a `-k` in the project's own settings, say what the suite is. They do not narrow it."""
+    has_keyword = config.option.keyword and not any(each.startswith("-k") for each in config.getini("addopts"))
+    return bool(has_keyword or any(getattr(config.option, name, None) for name in ("stepwise", "splits")))

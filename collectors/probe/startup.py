@@ -44,6 +44,7 @@ class Probe:
         # A process that a test starts works for that test.
         journal.test = os.environ.get(journal.TEST_VARIABLE, "")
         journal.begin(folder)
+        journal.record("python", sys.executable or "")
         children.hide_added_variables()
         self._exits = Exits(self._save)
         self._mutating = None

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.run import Run
+from protocov.analytics.model.scope import Scope
 from protocov.analytics.store.project import project_root
 from protocov.collectors.proxy.server import Proxy
 from protocov.collectors.proxy.upstream import Address
@@ -37,9 +38,9 @@ def record(proxy: Proxy, address: Address, command: list[str], label: str | None
             _wait_for_signal(lambda: say(f"{passing} Press Ctrl-C to stop and save the run."))
     info.notes.extend(traffic_notes(traffic))
     if traffic.statuses:
-        return Run(info, schemas=wire_schemas(traffic, root))
+        return Run(info, Scope({"proxy"}), schemas=wire_schemas(traffic, root))
     info.refusals.append(proxy.schema_problem or f"Nothing was measured: {_why_nothing(proxy, bound)}")
-    return Run(info)
+    return Run(info, Scope({"proxy"}))
 
 
 def _why_nothing(proxy: Proxy, bound: Address) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.items import SchemaFile
 from protocov.analytics.model.run import NO_MESSAGES, Run, RunInfo
+from protocov.analytics.model.scope import DESELECTED, OUTSIDE, UNREAD, UNRECORDED, Scope
 from protocov.analytics.model.sources import Source
 from protocov.codegen.errors import SchemaError
 from protocov.codegen.marks import counts_in_totals
@@ -16,7 +17,7 @@ from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.pb2_source import pb2_module_name
 from protocov.collectors.probe import journal
 from protocov.collectors.recording.checkout_modules import CheckoutModules
-from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module, python_files, relative_path
+from protocov.collectors.recording.discovery import Setup, files_below, is_builder_module, python_files, relative_path
 from protocov.collectors.recording.examples import Examples
 from protocov.collectors.recording.journals import read_journals
 from protocov.collectors.recording.processes import NOTHING_LOADED, Processes, unreached_note
@@ -29,28 +30,31 @@ from protocov.collectors.sources import BUILDERS, STOCK
 
 
 class Assembly:
-    def __init__(self, scope: Scope, scratch: Path, info: RunInfo, read_early: Mapping[Path, BuilderModule]) -> None:
+    def __init__(self, setup: Setup, scratch: Path, info: RunInfo, read_early: Mapping[Path, BuilderModule]) -> None:
         self.read_early = read_early
-        self.scope = scope
+        self.setup = setup
         self.scratch = scratch
-        self.result = Run(info)
+        self.result = Run(info, Scope({"run"}))
         self.refuse = info.refusals.append
         self.warn = info.notes.append
         self.journals = read_journals(scratch)
-        found = list(files_below(scope.folder, ".py", ".proto"))
+        found = list(files_below(setup.folder, ".py", ".proto"))
+        # A command that is given in a subfolder must still learn of a new module above it.
+        self.in_project = found if setup.folder == setup.root else [*files_below(setup.root, ".py", ".proto"), *found]
         self.saw_code = bool(self.journals.schemas or self.journals.digests)
-        self.processes = Processes(self.journals.processes, scope.root)
-        self.protos = ProtoFinder(scope.proto_paths, found)
-        sources = python_files(scope.sources)
+        self.processes = Processes(self.journals.processes, setup.root)
+        self.protos = ProtoFinder(setup.proto_paths, self.in_project)
+        sources = python_files(setup.sources)
         self.builder_paths = {path.resolve() for path in found + sources if is_builder_module(path)}
         self.code_paths = sorted(self.builder_paths.union(sources))
-        named = scope.schema.named_files() if scope.schema else []
+        named = setup.schema.named_files() if setup.schema else []
         self.named = {file.name: file for file in named if file.name not in WELL_KNOWN_FILES}
         # Files are matched by what they declare, since a name depends on the root that it was compiled from.
         self.wanted = {name: file for file in self.named.values() for name in file.declared_names}
         self.with_builders: set[str] = set()
+        self.with_other_builders: set[str] = set()  # that do not count
         self.loaded = loaded_schemas(self.journals.schemas)
-        self.checkout = CheckoutModules(found, self.loaded, self.processes.import_path, scope.root)
+        self.checkout = CheckoutModules(self.in_project, self.loaded, self.processes.import_path, setup.root)
         self.keys: dict[SchemaFile, set[str]] = {}
 
     def run(self, unreached: list[list[str]]) -> Run:
@@ -61,21 +65,39 @@ class Assembly:
             self._add_code()
             self._add_stock_classes()
             run.drop_installed_if_own()
-            run.info.notes += self.processes.notes(self.code_paths)
+            for note in self.processes.notes(self.code_paths):
+                self._lack(note)
             self._name_other_runtimes()
-            run.unloaded = [] if self.scope.schema else self.checkout.unloaded()
-            add_traced_facts(run, self.keys, self.journals.facts, self.scope.root)
-            add_named_services(run, self.named.values(), self.scope.proto_paths)
+            add_traced_facts(run, self.keys, self.journals.facts, self.setup.root, self.processes.pythons)
+            add_named_services(run, self.named.values(), self.setup.proto_paths)
             add_rpc_facts(run, self.journals.rpcs)
+            self._add_what_was_not_measured()
             run.files.sort(key=lambda file: file.path)
             run.schemas.sort(key=lambda schema: (schema.source.name, schema.name, schema.module_path))
         if run.is_empty() and not run.info.refusals:
             self.refuse(unreached_note(unreached) if unreached else NO_MESSAGES)
         elif unreached and not run.info.refusals:
-            self.warn(unreached_note(unreached))
+            self._lack(unreached_note(unreached))
         elif not (self.saw_code or run.info.refusals):
             self.warn(NOTHING_LOADED)
         return run
+
+    def _lack(self, note: str) -> None:
+        self.warn(note)
+        self.result.scope.omit("run", UNRECORDED, [note])
+
+    def _add_what_was_not_measured(self) -> None:
+        run, root = self.result, self.setup.root
+        run.scope.omit("run", DESELECTED, self.journals.deselected)
+        others = {path for path in self.in_project if path.suffix == ".py"}.difference(self.code_paths)
+        run.scope.omit("run", OUTSIDE, (relative_path(path, root) for path in others))
+        if self.setup.schema:
+            declared = {each.owner for each in self.checkout.unloaded() if not each.member}
+            declared.update(each.full_name for schema in self.loaded for each in schema.file.all_messages())
+            run.scope.omit("run", OUTSIDE, declared.union(self.with_other_builders) - self.wanted.keys())
+        else:
+            run.set_unloaded(each for each in self.checkout.unloaded() if each.owner not in self.with_other_builders)
+            run.scope.omit("run", UNREAD, self.checkout.unread)
 
     def _processes_were_measured(self) -> bool:
         if not (self.scratch / journal.INTACT_FILE).exists():
@@ -99,7 +121,7 @@ class Assembly:
         for path in paths:
             content = path.read_bytes()
             if self.journals.digests[path] - {hashlib.sha256(content).hexdigest()}:
-                name = relative_path(path, self.scope.root)
+                name = relative_path(path, self.setup.root)
                 self.refuse(
                     f"{name} changed while the command ran, or the command ran an older copy of it, so it was not "
                     "measured. Run the command again or, if it uses an installed copy, install the project again."
@@ -109,11 +131,12 @@ class Assembly:
             try:
                 if path in self.builder_paths:
                     early = self.read_early.get(path)
-                    modules.append((path, measure_builders(path, content, self.scope.root, arcs, early)))
-                elif (file := measure_handwritten(path, content, self.scope.root, arcs)).classes:
+                    modules.append((path, measure_builders(path, content, self.setup.root, arcs, early)))
+                elif (file := measure_handwritten(path, content, self.setup.root, arcs)).classes:
                     self.result.files.append(file)
             except (InputError, SchemaError) as error:
                 (self.refuse if path in self.builder_paths else self.warn)(str(error))
+                self.result.scope.omit("run", UNREAD, [relative_path(path, self.setup.root)])
         self._add_builders(modules)
 
     def _add_builders(self, modules: list[tuple[Path, BuilderModule]]) -> None:
@@ -121,7 +144,9 @@ class Assembly:
         described: dict[frozenset[str], SchemaFile] = {}
         for path, module in modules:
             types = module.schema.declared_names
-            if not (types & self.wanted.keys() if self.scope.schema else counts_in_totals(path)):
+            if not (types & self.wanted.keys() if self.setup.schema else counts_in_totals(path)):
+                self.with_other_builders |= types
+                self.result.scope.omit("run", OUTSIDE, [module.code.path])
                 continue
             self.with_builders |= types
             self.result.files.append(module.code)
@@ -144,7 +169,7 @@ class Assembly:
             return
         # A class made at run time from a builder's descriptor is no stock class of the project's.
         chosen = [each for each in self.loaded if each.module or not each.file.declared_names & self.with_builders]
-        if self.scope.schema:
+        if self.setup.schema:
             chosen = [each for each in chosen if each.file.declared_names & self.wanted.keys()]
             known = self.with_builders.union(*(each.file.declared_names for each in chosen))
             never_loaded = [file for file in self.named.values() if not file.declared_names & known]
@@ -154,7 +179,7 @@ class Assembly:
         for each in chosen:
             module = each.module or pb2_module_name(each.file.name)
             schema = self._describe(each.file, STOCK, each.dialect, module, each.path)
-            schema.installed = not (each.path or self.scope.schema)
+            schema.installed = not (each.path or self.setup.schema)
             self.keys[schema] = each.keys
             examples.add_to(schema, each.file)
 
@@ -162,15 +187,15 @@ class Assembly:
         """If the project has no other messages, a library's or the unloaded ones of --schema would pass for them."""
         has_own = any(each.path for each in self.loaded) or any(map(self.journals.digests.get, self.builder_paths))
         note = self.processes.other_runtimes_note()
-        if note and not has_own and (self.processes.other_messages or self.scope.schema or not self.result.schemas):
+        if note and not has_own and (self.processes.other_messages or self.setup.schema or not self.result.schemas):
             self.refuse(note)
             self.result.schemas.clear()
         elif note:
             self.warn(note)
 
     def _describe(self, file: File, source: Source, dialect: str, module: str, module_path: str = "") -> SchemaFile:
-        text_path = self.protos.find(file.name, near=self.scope.root / module_path)
-        schema = describe(file, source, dialect, text_path, self.scope.root)
+        text_path = self.protos.find(file.name, near=self.setup.root / module_path)
+        schema = describe(file, source, dialect, text_path, self.setup.root)
         schema.module, schema.module_path = module, module_path
         self.result.schemas.append(schema)
         self._refuse_if_stale(file, dialect)

@@ -1,16 +1,18 @@
-"""The modules of the checkout that define messages, found without importing any."""
+"""The modules and .proto files of the checkout that declare messages, read without importing or compiling any."""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from protocov.analytics.model.run import Unloaded
-from protocov.codegen.model import WELL_KNOWN_FILES, File
+from protocov.codegen.model import WELL_KNOWN_FILES, File, qualify
 from protocov.codegen.pb2_source import embedded_file
+from protocov.codegen.proto_text import declarations
 from protocov.collectors.probe.traced_files import PROTO_PLUS
 from protocov.collectors.recording.discovery import module_name, relative_path
 from protocov.collectors.recording.stock_schemas import LoadedSchema
@@ -23,8 +25,8 @@ _HEAD_BYTES = 8192
 
 class MessageModule(NamedTuple):
     path: Path
-    messages: list[str]  # their full names
-    types: frozenset[str]  # those of its enums and services too
+    declared: list[tuple[str, str]]  # as Unloaded has them: an owner and a member
+    types: frozenset[str]  # the full names of its messages, enums and services
     dialect: str
 
 
@@ -34,9 +36,14 @@ class CheckoutModules:
     def __init__(self, files: list[Path], loaded: list[LoadedSchema], import_path: set[Path], root: Path) -> None:
         self._root = root
         skipped = {root / each.path for each in loaded if each.module}
-        self._unloaded = [
-            each for path in files if path.suffix == ".py" and path not in skipped and (each := _read(path))
-        ]
+        self._protos = sorted({path for path in files if path.suffix == ".proto"})
+        self.unread: list[str] = []
+        self._unloaded: list[MessageModule] = []
+        for path in dict.fromkeys(path for path in files if path.suffix == ".py" and path not in skipped):
+            try:
+                self._unloaded += filter(None, [_read(path)])
+            except (OSError, SyntaxError, ValueError, RecursionError):
+                self.unread.append(relative_path(path, root))
         self._by_type = {name: each for each in reversed(self._unloaded) for name in each.types}
         self._known_roots = {
             _import_root(root / each.path, each.module) for each in loaded if each.path and each.module
@@ -44,9 +51,19 @@ class CheckoutModules:
         self._import_path = import_path
 
     def unloaded(self) -> list[Unloaded]:
-        return [
-            Unloaded(name, relative_path(each.path, self._root)) for each in self._unloaded for name in each.messages
-        ]
+        """Returns what the modules that were not loaded declare, and then what only a .proto file does."""
+        found = []
+        for module in self._unloaded:
+            path = relative_path(module.path, self._root)
+            found += [Unloaded(*each, path) for each in module.declared]
+        in_modules = {each.qualified.removesuffix("_") for each in found}
+        for proto in self._protos:
+            path = relative_path(proto, self._root)
+            with suppress(OSError):
+                named = (each for each in declarations(proto) if each.member or each.keyword == "message")
+                declared = (Unloaded(each.owner, each.member, path) for each in named)
+                found += [each for each in declared if each.qualified.removesuffix("_") not in in_modules]
+        return [each for each in found if not each.owner.startswith("google.protobuf.")]
 
     def schema_of(self, file: File) -> LoadedSchema:
         """For a file that only --schema brought in: the module that a test would have to import."""
@@ -88,17 +105,19 @@ def _read(path: Path) -> MessageModule | None:
         if proto is None or proto.name in WELL_KNOWN_FILES:
             return None
         file = File(proto)
-        return MessageModule(path, [each.full_name for each in file.all_messages()], file.declared_names, "stock")
-    try:
-        with path.open("rb") as source:
-            head = source.read(_HEAD_BYTES)
-            if not _IMPORTS_PROTO_PLUS.search(head):
-                return None
-            tree = ast.parse(head + source.read())
-    except (OSError, SyntaxError, ValueError, RecursionError):
-        return None
-    messages = list(_proto_plus_messages(tree.body, _proto_plus_package(tree)))
-    return MessageModule(path, messages, frozenset(messages), PROTO_PLUS) if messages else None
+        declared = [(each.full_name, "") for each in file.all_messages()]
+        declared += [(each.full_name, field.name) for each in file.all_messages() for field in each.fields]
+        declared += [(each.full_name, value.name) for each in file.all_enums() for value in each.values]
+        declared += [(rpc.service, rpc.name) for rpc in file.rpcs]
+        return MessageModule(path, declared, file.declared_names, "stock")
+    with path.open("rb") as source:
+        head = source.read(_HEAD_BYTES)
+        if not _IMPORTS_PROTO_PLUS.search(head):
+            return None
+        tree = ast.parse(head + source.read())
+    declared = list(_proto_plus_declarations(tree.body, _proto_plus_package(tree)))
+    types = frozenset(owner for owner, member in declared if not member)
+    return MessageModule(path, declared, types, PROTO_PLUS) if types else None
 
 
 def _proto_plus_package(tree: ast.Module) -> str:
@@ -112,13 +131,14 @@ def _proto_plus_package(tree: ast.Module) -> str:
     return ""
 
 
-def _derives_from_message(cls: ast.ClassDef) -> bool:
-    return any(ast.unparse(base) in _PROTO_PLUS_BASES for base in cls.bases)
-
-
-def _proto_plus_messages(body: list[ast.stmt], scope: str) -> Iterator[str]:
-    for statement in body:
-        if isinstance(statement, ast.ClassDef) and _derives_from_message(statement):
-            name = f"{scope}.{statement.name}" if scope else statement.name
-            yield name
-            yield from _proto_plus_messages(statement.body, name)
+def _proto_plus_declarations(body: list[ast.stmt], scope: str) -> Iterator[tuple[str, str]]:
+    for cls in (each for each in body if isinstance(each, ast.ClassDef)):
+        name, bases = qualify(scope, cls.name), set(map(ast.unparse, cls.bases))
+        is_message = not bases.isdisjoint(_PROTO_PLUS_BASES)
+        if is_message:
+            yield name, ""
+            yield from _proto_plus_declarations(cls.body, name)
+        for statement in cls.body if is_message or "proto.Enum" in bases else ():
+            match statement:
+                case ast.Assign([ast.Name(member)]) | ast.AnnAssign(ast.Name(member)):
+                    yield name, member

@@ -16,7 +16,7 @@ _NOT_THE_PROJECT = frozenset(("__pycache__", "node_modules", "site-packages", "d
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
-class Scope(NamedTuple):
+class Setup(NamedTuple):
     """What a recording was asked to measure."""
 
     root: Path

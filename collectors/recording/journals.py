@@ -28,6 +28,7 @@ class Journals:
     rpcs: dict[RpcEvent, set[str]] = field(default_factory=lambda: defaultdict(set))  # to their tests
     schemas: set[Announcement] = field(default_factory=set)
     digests: dict[Path, set[str]] = field(default_factory=lambda: defaultdict(set))  # of files as they were loaded
+    deselected: set[str] = field(default_factory=set)
     missed_threads: bool = False
     broken_hooks: str = ""
     verdicts: list[Verdict] = field(default_factory=list)
@@ -79,6 +80,8 @@ def _add(entry: list[Any], result: Journals, process: Process, tests_by_id: dict
             result.verdicts.append(read_verdict(verdict))
         case ["broken", version, cause]:
             result.broken_hooks = f"protobuf {version} ({cause})"
+        case ["deselected", tests]:
+            result.deselected.update(tests)
         case ["threads"]:
             result.missed_threads = True
         case _:

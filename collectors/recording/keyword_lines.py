@@ -1,48 +1,50 @@
-"""Finds the line of a keyword, or of a key in a nested dict, in a call that spans lines."""
+"""Finds the line of a keyword, or of a key in a nested dict, in a call that spans lines.
+
+The project's own Python runs this file as a script when ours cannot parse its code, so it imports nothing of ours.
+"""
 
 from __future__ import annotations
 
 import ast
+import json
+import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
-from protocov.collectors.probe.origins import Position
-from protocov.collectors.probe.traced_fields import Steps
+# Where an instruction begins and ends, as a line, a line and a column, and the steps from it to a keyword.
+Call = tuple[int, int | None, int | None, Sequence[str | int]]
 
 
-class KeywordLines:
-    def __init__(self, text: str, calls: Iterable[Position]) -> None:
-        # By where the call or the assigned target ends: Python moves the start of a method call to the method's name.
-        self._arguments: dict[tuple[int | None, int | None], list[ast.AST]] = {}
-        for node in _nodes_on({each.line for each in calls}, text):
-            if isinstance(node, ast.Call):
-                self._arguments[node.end_lineno, node.end_col_offset] = [*node.keywords, *node.args]
-            elif isinstance(node, ast.Assign):
-                for target in node.targets:
-                    self._arguments[target.end_lineno, target.end_col_offset] = [node.value]
+def lines_of(text: str, calls: Sequence[Call]) -> list[int]:
+    """Returns the line of each call's keyword, or of the call if it has none. Raises what `ast.parse` raises."""
+    # By where the call or the assigned target ends: Python moves the start of a method call to the method's name.
+    arguments: dict[tuple[int | None, int | None], list[ast.AST]] = {}
+    for node in _nodes_on({line for line, _, _, steps in calls if steps}, text):
+        if isinstance(node, ast.Call):
+            arguments[node.end_lineno, node.end_col_offset] = [*node.keywords, *node.args]
+        elif isinstance(node, ast.Assign):
+            for target in node.targets:
+                arguments[target.end_lineno, target.end_col_offset] = [node.value]
+    return [_followed(line, arguments.get((end, column), []), steps) for line, end, column, steps in calls]
 
-    def line(self, position: Position, steps: Steps) -> int:
-        """Where the steps lead into a variable, the last line that could be followed stands for the rest."""
-        line = position.line
-        nodes = self._arguments.get((position.end_line, position.end_column), [])
-        for step in steps[1:]:
-            written = [each for node in nodes for each in _alternatives(node)]
-            if isinstance(step, int):
-                nodes = [element for node in written for element in _element(node, step)]
-            else:
-                named = [entry for node in written for entry in _named(node, step)]
-                line = min((at for at, _ in named), default=line)
-                nodes = [value for _, value in named]
-        return line
+
+def _followed(line: int, nodes: list[ast.AST], steps: Sequence[str | int]) -> int:
+    """Where the steps lead into a variable, the last line that could be followed stands for the rest."""
+    for step in steps[1:]:
+        written = [each for node in nodes for each in _alternatives(node)]
+        if isinstance(step, int):
+            nodes = [element for node in written for element in _element(node, step)]
+        else:
+            named = [entry for node in written for entry in _named(node, step)]
+            line = min((at for at, _ in named), default=line)
+            nodes = [value for _, value in named]
+    return line
 
 
 def _nodes_on(lines: set[int], text: str) -> Iterator[ast.AST]:
     """Walking all of a file would take several times as long as parsing it."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            pending: list[ast.AST] = [ast.parse(text)] if lines else []
-    except (SyntaxError, ValueError, RecursionError):  # written for a newer Python than ours
-        return
+    with warnings.catch_warnings(action="ignore"):
+        pending: list[ast.AST] = [ast.parse(text)] if lines else []
     while pending:
         node = pending.pop()
         if isinstance(node, ast.stmt | ast.expr):
@@ -95,3 +97,7 @@ def _element(node: ast.AST, index: int) -> list[ast.expr]:
         case ast.DictComp():
             return [node.value]
     return []
+
+
+if __name__ == "__main__":
+    json.dump(lines_of(*json.load(sys.stdin)), sys.stdout)

@@ -27,6 +27,7 @@ class Process:
     """It is made from one journal."""
 
     command: str = "python"
+    python: str = ""  # its executable
     test: str = ""  # the one that started it
     too_old: str = ""  # why it could not have been measured
     unsupported: str = ""  # the same, and it did use protobuf or pytest
@@ -44,6 +45,8 @@ class Process:
             case ["started", [*words], str(test)]:
                 self.command = _shortened(words)
                 self.test = test
+            case ["python", str(executable)]:
+                self.python = executable
             case ["import path", folders]:
                 self.import_path = list(map(Path, folders))
             case ["bystander", str(reason)]:
@@ -80,6 +83,7 @@ class Processes:
         self._root = root
         self.other_messages = {message for each in processes for message in each.other_messages}
         self.import_path = {folder for each in processes for folder in each.import_path}
+        self.pythons = sorted({each.python for each in processes if each.python})
         self.other_runtimes = {name for each in processes for name in each.other_runtimes}
 
     def why_nothing_was_measured(self, saw_code: bool) -> str:

@@ -46,7 +46,7 @@ class _Recorder:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Last, so that xdist's workers have ended."""
         from protocov.analytics.exports.summary import saved_lines
-        from protocov.analytics.gate.opening import apply_settings
+        from protocov.analytics.gate.opening import apply_settings, record_exclusions
         from protocov.analytics.gate.settings import load_settings
         from protocov.analytics.store.writer import write_run
 
@@ -55,8 +55,10 @@ class _Recorder:
         status = session.exitstatus
         try:
             run = self._session.finish(self._command, int(status), status == pytest.ExitCode.INTERRUPTED)
+            settings = load_settings()
+            record_exclusions(run, settings)
             write_run(run, self._output)
-            apply_settings(run, load_settings())
+            apply_settings(run, settings)
             problems = run.info.refusals
             self._summary = [*saved_lines(run, self._output), *(f"warning: {note}" for note in run.info.notes)]
         except self._errors as error:

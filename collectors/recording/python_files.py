@@ -12,7 +12,7 @@ from pathlib import Path
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.code import Class, Method, SourceFile
-from protocov.analytics.model.flow import Flow, Hits, flow_hits, mask, parse_flow
+from protocov.analytics.model.flow import Flow, Hits, flow_hits, mask
 from protocov.analytics.model.packed import pack
 from protocov.codegen.model import File
 from protocov.codegen.module_files import embedded_descriptor, read_map
@@ -40,8 +40,7 @@ def unedited_builders(path: Path, content: bytes, root: Path) -> BuilderModule |
     line_map = read_map(path, text)
     if line_map is None:
         return None
-    flows = (parse_flow(each) if isinstance(each, str) else Flow(*each) for each in line_map.shapes)
-    never_run = [flow_hits(flow, 0, 0, False, ()) for flow in flows]
+    never_run = [flow_hits(Flow(*shape), 0, 0, False, ()) for shape in line_map.shapes]
     functions = ((owner, name, display, line, never_run[at]) for owner, name, display, line, at in line_map.methods)
     return _builder_module(path, content, root, text, File(line_map.descriptor), functions)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.run import Run
+from protocov.analytics.model.scope import Scope
 from protocov.analytics.store.project import project_root
 from protocov.codegen.model import Field
 from protocov.codegen.names import FileNames, module_path
@@ -40,6 +41,7 @@ def round_trip_schema(schema: Schema, command: list[str]) -> Run:
     root = project_root(Path())
     here = run_info(command, root)
     run.info.commit, run.info.branch = here.commit, here.branch
+    run.scope = Scope({"roundtrip"})
     for each in run.schemas:
         each.rpcs = []  # nothing here could have called one
         each.path = relative_path(schema.paths[each.name].resolve(), root) if each.name in schema.paths else ""

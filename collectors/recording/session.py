@@ -18,7 +18,7 @@ from protocov.analytics.errors import InputError
 from protocov.analytics.gate.settings import load_settings
 from protocov.analytics.store.project import project_root
 from protocov.collectors.probe import journal, project_files
-from protocov.collectors.recording.discovery import Scope, files_below, is_builder_module
+from protocov.collectors.recording.discovery import Setup, files_below, is_builder_module
 from protocov.collectors.recording.lending import invite_installed, lent_environment
 from protocov.collectors.recording.unreached import Lookout
 from protocov.collectors.recording.watchdog import start_watchdog
@@ -48,7 +48,7 @@ class Session:
         for source in sources:
             if not source.exists():
                 raise InputError(f"--source {source}: no such file or folder. Pass a path, not a module's name.")
-        self.scope = Scope(
+        self.setup = Setup(
             project_root(folder),
             folder.resolve(),
             [each.resolve() for each in sources],
@@ -57,16 +57,16 @@ class Session:
         )
         self._scratch = tempfile.TemporaryDirectory(prefix="protocov-", ignore_cleanup_errors=True)
         self.folder = Path(self._scratch.name)
-        modules = [file for top in (self.scope.folder, *self.scope.sources) for file in files_below(top, ".py")]
+        modules = [file for top in (self.setup.folder, *self.setup.sources) for file in files_below(top, ".py")]
         self._builder_paths = [path.resolve() for path in modules if is_builder_module(path)]
         self._read_early: dict[Path, BuilderModule] = {}
         settings = {
-            "root": str(self.scope.root),
-            "sources": [str(each) + os.sep * each.is_dir() for each in self.scope.sources],
+            "root": str(self.setup.root),
+            "sources": [str(each) + os.sep * each.is_dir() for each in self.setup.sources],
             "has_code": bool(sources or self._builder_paths),
         }
         (self.folder / journal.SETTINGS_FILE).write_bytes(marshal.dumps(settings, project_files.MARSHAL_VERSION))
-        project_files.write_index(str(self.folder), map(str, modules + self.scope.sources))
+        project_files.write_index(str(self.folder), map(str, modules + self.setup.sources))
         invite_installed(self.folder)
         (self.folder / journal.INTACT_FILE).touch()
         (self.folder / journal.SIGNALS_FOLDER).mkdir()
@@ -97,21 +97,21 @@ class Session:
 
         for name in _NEEDED_AFTERWARDS:
             importlib.import_module(f"protocov.{name}")
-        if self.scope.sources:
+        if self.setup.sources:
             importlib.import_module("protocov.collectors.recording.python_source")
         for path in self._builder_paths:
             # The command may be rewriting it. `finish` reads it again, and reports what is wrong.
             with suppress(OSError, InputError):
-                if module := unedited_builders(path, path.read_bytes(), self.scope.root):
+                if module := unedited_builders(path, path.read_bytes(), self.setup.root):
                     self._read_early[path] = module
 
     def finish(self, command: list[str], exit_code: int, interrupted: bool, label: str | None = None) -> Run:
         from protocov.collectors.recording.assembly import Assembly
         from protocov.collectors.recording.provenance import run_info
 
-        info = run_info(command, self.scope.root, label)
+        info = run_info(command, self.setup.root, label)
         info.exit_code, info.interrupted = exit_code, interrupted
-        return Assembly(self.scope, self.folder, info, self._read_early).run(self._lookout.stop())
+        return Assembly(self.setup, self.folder, info, self._read_early).run(self._lookout.stop())
 
     def close(self) -> None:
         self._stop_watchdog()

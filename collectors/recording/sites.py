@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
+import subprocess
 import tokenize
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,10 +15,11 @@ from typing import Any, NamedTuple
 from protocov.analytics.model.items import Field, Site
 from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run
+from protocov.analytics.model.scope import UNREAD
 from protocov.collectors.probe.origins import Position
 from protocov.collectors.probe.traced_fields import Steps
 from protocov.collectors.probe.traced_files import BUILDERS
-from protocov.collectors.recording.keyword_lines import KeywordLines
+from protocov.collectors.recording import keyword_lines
 
 Fields = Mapping[tuple[str, str, str], Field]  # by the schema's key, the message and the name
 
@@ -58,7 +62,8 @@ def accesses_in(facts: Mapping[tuple[Any, ...], set[str]]) -> Iterator[Access]:
                 yield Access(schema, message, name, operation, populated, during, position, steps, frozenset(tests))
 
 
-def add_sites(run: Run, fields: Fields, accesses: Iterable[Access], root: Path) -> None:
+def add_sites(run: Run, fields: Fields, accesses: Iterable[Access], root: Path, pythons: list[str]) -> None:
+    """`pythons` are those that ran the code."""
     by_path: dict[str, list[Access]] = defaultdict(list)
     for access in _without_idle_fetches([each for each in accesses if each.key in fields], fields):
         by_path[access.position.path].append(access)
@@ -67,12 +72,27 @@ def add_sites(run: Run, fields: Fields, accesses: Iterable[Access], root: Path) 
         if text is None:  # a script that a test wrote and removed
             continue
         run.site_files[path] = pack(text)
-        keywords = KeywordLines(text, (each.position for each in in_file if each.steps))
+        lines = _keyword_lines(text, in_file, pythons)
+        if lines is None:
+            run.scope.omit("run", UNREAD, [path])
+            run.info.notes.append(f"{path} could not be parsed, so its keywords are placed on the line of their call.")
         on_lines: dict[tuple[int, str, Field], list[Access]] = defaultdict(list)
-        for access in in_file:
-            on_lines[keywords.line(access.position, access.steps), access.operation, fields[access.key]].append(access)
+        for access, line in zip(in_file, lines or [each.position.line for each in in_file], strict=True):
+            on_lines[line, access.operation, fields[access.key]].append(access)
         for (line, _, owner), on_line in sorted(on_lines.items(), key=lambda each: each[0][:2]):
             owner.sites.append(_site(owner, line, on_line))
+
+
+def _keyword_lines(text: str, accesses: list[Access], pythons: list[str]) -> list[int] | None:
+    """Returns None if no Python can parse the text. The project's may know syntax that ours does not."""
+    calls = [(each.position.line, each.position.end_line, each.position.end_column, each.steps) for each in accesses]
+    with suppress(SyntaxError, ValueError, RecursionError):
+        return keyword_lines.lines_of(text, calls)
+    for python in pythons:
+        with suppress(OSError, subprocess.CalledProcessError, ValueError):
+            command, question = [python, "-I", "-S", keyword_lines.__file__], json.dumps([text, calls]).encode()
+            return list(json.loads(subprocess.run(command, input=question, capture_output=True, check=True).stdout))
+    return None
 
 
 def _without_idle_fetches(accesses: list[Access], fields: Fields) -> list[Access]:

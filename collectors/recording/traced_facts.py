@@ -12,7 +12,11 @@ from protocov.collectors.recording.sites import accesses_in, add_sites
 
 
 def add_traced_facts(
-    run: Run, keys: Mapping[SchemaFile, set[str]], facts: Mapping[tuple[Any, ...], set[str]], root: Path
+    run: Run,
+    keys: Mapping[SchemaFile, set[str]],
+    facts: Mapping[tuple[Any, ...], set[str]],
+    root: Path,
+    pythons: list[str],
 ) -> None:
     """`keys` are what the facts call each schema. Without any, they call it by its source's name."""
     named = [(key, schema) for schema in run.schemas for key in keys.get(schema, [schema.source.name])]
@@ -30,7 +34,7 @@ def add_traced_facts(
             if seen_by is not None:
                 value.add_use("seen", tests=seen_by)
     add_values_on_the_wire(run)
-    add_sites(run, fields, accesses_in(facts), root)
+    add_sites(run, fields, accesses_in(facts), root, pythons)
 
 
 def add_values_on_the_wire(run: Run) -> None:

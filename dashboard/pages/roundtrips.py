@@ -10,7 +10,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from protocov.analytics.measure.losses import loss_groups
-from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.analytics.model.verdicts import Difference, Verdict
 from protocov.dashboard.grid import Grid, Number, Text
 from protocov.dashboard.marks import Mark
 from protocov.dashboard.page import NotFound, Page, Request
@@ -28,7 +28,7 @@ _FINDINGS_SHOWN = 200
 
 class _Shown(NamedTuple):
     verdict: Verdict
-    finding: Finding
+    finding: Difference
     searched: str
     other_records: list[str]  # whose converters call this one, and so show the same fault
 
@@ -60,13 +60,13 @@ def roundtrips(request: Request) -> Page:
     return Page("Round trips", main, top=request.render("filters", noun="round trips", untested=""))
 
 
-def _shown(group: Sequence[tuple[Verdict, Finding]]) -> _Shown:
+def _shown(group: Sequence[tuple[Verdict, Difference]]) -> _Shown:
     (verdict, finding), *others = group
     records = sorted({each.record for each, _ in others} - {verdict.record})
     return _Shown(verdict, finding, " ".join(_searched(*each) for each in group), records)
 
 
-def _searched(verdict: Verdict, *findings: Finding) -> str:
+def _searched(verdict: Verdict, *findings: Difference) -> str:
     fields = (f"{verdict.message}.{each.field}" for each in findings)
     return letters(verdict.record, verdict.message, verdict.to_proto, verdict.from_proto, verdict.test, *fields)
 

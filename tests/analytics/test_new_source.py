@@ -12,6 +12,7 @@ from protocov.analytics.model.flow import Hits
 from protocov.analytics.model.items import EnumValue, Field, Message, SchemaFile
 from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run, RunInfo
+from protocov.analytics.model.scope import Scope
 from protocov.analytics.model.sources import Source
 from protocov.analytics.store.writer import write_run
 from stored_runs import failures, gaps
@@ -35,7 +36,7 @@ def record(path, **statements_run):
     file.classes, schema.messages = [owner], [message]
     schema.enum_values = [EnumValue(schema=schema, owner="shop.Status", name="OPEN")]
     file.sum_methods()
-    write_run(Run(RunInfo(["go", "test"]), [file], [schema]), path)
+    write_run(Run(RunInfo(["go", "test"]), Scope({"import"}), [file], [schema]), path)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from dashboard_support import Dashboard, built_run, go_run, info, named, traced_
 
 from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run
+from protocov.analytics.model.scope import Scope
 
 PAGE_BYTES = 4096
 
@@ -55,7 +56,7 @@ def test_it_waits_for_the_first_run(project):
 
 
 def test_an_empty_run_is_not_called_tested(project):
-    dashboard = Dashboard(project, Run(info("empty")))
+    dashboard = Dashboard(project, Run(info("empty"), Scope({"run"})))
     assert "an empty gate never passes" in dashboard.open("/").text
     assert all("Nothing was measured." in dashboard.open(address).text for address in ("/", "/gaps"))
 
@@ -112,7 +113,7 @@ def test_a_comparison_says_when_its_base_is_gone(project):
 
 @pytest.mark.parametrize(("base", "refusal"), [("go", "have nothing to compare"), ("empty", "is empty")])
 def test_it_refuses_what_diff_refuses(project, base, refusal):
-    dashboard = Dashboard(project, go_run(), Run(info("empty")), traced_run())
+    dashboard = Dashboard(project, go_run(), Run(info("empty"), Scope({"run"})), traced_run())
     assert refusal in project.error("diff", f"runs/{base}.protocov", "runs/traced.protocov")
     for address in (f"/compare?base={base}", f"/compare?base=traced&run={base}"):
         assert refusal in dashboard.open(address).text

@@ -11,6 +11,7 @@ from protocov.analytics.errors import InputError
 from protocov.analytics.model.counter import add_counts
 from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run, RunInfo
+from protocov.analytics.model.scope import Scope
 from protocov.analytics.store.merge import merge_runs
 from protocov.analytics.store.project import project_root
 from protocov.codegen.schema import Schema
@@ -54,7 +55,7 @@ def _run_of(path: Path, info: RunInfo) -> Run:
             f"The totals that {path} states differ from the sums of its files, which protocov shows: "
             f"{'; '.join(differences)}. The report may have been filtered or edited after JaCoCo wrote it."
         )
-    return Run(info, report.files)
+    return Run(info, Scope({"import"}), report.files)
 
 
 def _source_files(folders: Sequence[Path]) -> dict[str, list[Path]]:

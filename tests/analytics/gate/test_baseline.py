@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from protocov.analytics.model.verdicts import Finding, Verdict
+from protocov.analytics.model.verdicts import Difference, Verdict
 from stored_runs import TOUCH, as_if_mutated, edited, failures, gaps
 from support import SHOP
 
@@ -125,8 +125,8 @@ def test_a_baseline_judges_only_what_it_measured(project):
 
 def test_a_baseline_accepts_what_audit_found_and_never_a_failed_test(project, runs):
     def with_losses(name, audited, *fields):
-        findings = tuple(Finding(each, "dropped", "1", "unset", f"shop.Order.{each}") for each in fields)
-        note = Finding("gift", "not_carried", "True", "unset", severity="note")
+        findings = tuple(Difference(each, "dropped", "1", "unset", f"shop.Order.{each}") for each in fields)
+        note = Difference("gift", "not_carried", "True", "unset", severity="note")
         verdict = Verdict(
             "shop.Order", "Order", "failed", to_proto="app:f", audited=audited, findings=(*findings, note)
         )
@@ -182,7 +182,7 @@ def test_a_module_that_is_no_longer_loaded_fails_while_it_is_in_the_project(proj
 
 def test_one_fault_that_audit_found_through_several_converters_counts_once(project, runs):
     def through(message, field):
-        finding = Finding(field, "dropped", "'a'", "unset", "shop.Address.zip", path="app.py", line=7)
+        finding = Difference(field, "dropped", "'a'", "unset", "shop.Address.zip", path="app.py", line=7)
         return Verdict(
             f"shop.{message}", message, "failed", to_proto=f"app:{message}", audited=True, findings=(finding,)
         )

@@ -43,7 +43,7 @@ def test_they_are_listed_without_being_imported(project):
     project.write(".venv/library_pb2.py", (project.path / "app/gen/audit_pb2.py").read_bytes())
     project.run_script("import shop_pb2", options=["-o", "run"])
     run = read_run(project.path / "run")
-    assert sorted(run.unloaded) == [
+    assert [(each.owner, each.path) for each in run.unloaded if not each.member] == [
         ("audit.Entry", "app/gen/audit_pb2.py"),
         ("audit.Entry.Note", "app/gen/audit_pb2.py"),
         ("books.v1.Book", "app/books.py"),

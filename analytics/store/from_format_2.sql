@@ -1,0 +1,5 @@
+-- Fills the tables that format 3 changed, from a format 2 file attached as `old`.
+
+INSERT INTO main.sources SELECT *, '', '' FROM old.sources;
+INSERT INTO main.unloaded SELECT message, '', module_path FROM old.unloaded;
+INSERT INTO command_words SELECT text FROM old.info_lists WHERE list = 'command';
