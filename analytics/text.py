@@ -52,15 +52,18 @@ def printable(text: str) -> str:
     return text if text.isprintable() else _CONTROL.sub(" ", text)
 
 
-def markdown(text: str) -> str:
-    escaped = _MARKUP.sub(lambda match: "\\" + match[0], printable(text)[:300])
+def markdown(text: str, longest: int = 300) -> str:
+    escaped = _MARKUP.sub(lambda match: "\\" + match[0], printable(text)[:longest])
     # The zero-width space keeps `@name` from notifying anybody.
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("@", "@&#8203;")
 
 
 def plural(count: int, noun: str) -> str:
-    ending = "" if count == 1 else "es" if noun.endswith(("s", "ch")) else "s"
-    return f"{count:,} {noun}{ending}"
+    return f"{count:,} {noun if count == 1 else plural_of(noun)}"
+
+
+def plural_of(noun: str) -> str:
+    return noun + ("es" if noun.endswith(("s", "ch")) else "s")
 
 
 def listing(names: Sequence[str], limit: int) -> str:

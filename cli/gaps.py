@@ -7,10 +7,11 @@ import click
 
 from protocov.cli.shared import (
     config_option,
-    list_format_option,
+    format_option,
     open_measured_run,
     print_lines,
     progress,
+    root_in_repository,
     run_argument,
 )
 
@@ -19,7 +20,7 @@ _ON_A_TERMINAL = 10
 
 @click.command("gaps")
 @run_argument
-@list_format_option
+@format_option("table", "json", "markdown", "sarif")
 @click.option("--message", "messages", multiple=True, metavar="PATTERN", help="Only these messages. * and ? match.")
 @click.option(
     "--operation", "operations", multiple=True, metavar="NAME", help="Only this operation: set, get, add, ..."
@@ -40,8 +41,9 @@ def command(
 ) -> None:
     """List what is untested, most important first."""
     from protocov.analytics.exports.gap_lists import GapLists
+    from protocov.analytics.findings.index import RunIndex
+    from protocov.analytics.findings.listing import about_messages, find_all
     from protocov.analytics.gate.settings import choice, load_settings
-    from protocov.analytics.measure.gap_ranking import find_gaps
     from protocov.analytics.model.facts import OPERATIONS
 
     verbs = [choice(each, OPERATIONS, "--operation", "operation") for each in operations]
@@ -49,5 +51,11 @@ def command(
         limit = _ON_A_TERMINAL if format_ == "table" and sys.stdout.isatty() else 0
     with progress("Finding gaps"):
         opened = open_measured_run(run, load_settings(config))
-        lists = GapLists(opened, find_gaps(opened, messages, verbs), limit, unfold)
-    print_lines({"table": lists.as_text, "json": lists.as_json, "markdown": lists.as_markdown}[format_]())
+        found = find_all(RunIndex(opened, verbs))
+        lists = GapLists(opened, about_messages(found, opened, messages) if messages else found, limit, unfold)
+    if format_ == "sarif":
+        from protocov.analytics.exports.sarif import findings_sarif
+
+        print_lines(findings_sarif(opened, lists.shown(), root_in_repository()))
+    else:
+        print_lines({"table": lists.as_text, "json": lists.as_json, "markdown": lists.as_markdown}[format_]())

@@ -30,31 +30,23 @@ from protocov.cli import (
 )
 from protocov.codegen.errors import SchemaError
 
-_COMMANDS = [
-    each.command
-    for each in (
-        demo,
-        generate,
-        run,
-        mutate,
-        roundtrip,
-        audit,
-        import_,
-        proxy,
-        combine,
-        report,
-        gaps,
-        check,
-        diff,
-        serve,
-    )
-]
+_JOBS = {
+    "Start here": (run, gaps, check),
+    "Look deeper": (audit, mutate, roundtrip),
+    "Measure Java, or any gRPC server": (import_, proxy),
+    "See and share runs": (serve, report, diff, combine),
+    "Set up": (demo, generate),
+}
 _CLOSED_PIPE, _INTERRUPTED = 141, 130
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for job, modules in _JOBS.items():
+            with formatter.section(job):
+                commands = [module.command for module in modules]
+                formatter.write_dl([(f"{each.name:<{width}}", each.get_short_help_str(80)) for each in commands])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -81,14 +73,18 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=_COMMANDS,
+    commands=[module.command for modules in _JOBS.values() for module in modules],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="protocov")
 def cli() -> None:
     """Shows what tests really exercise in generated protobuf code.
 
-    Start with `protocov demo` or, in your own project, `protocov run -- pytest`.
+    \b
+    In your project:
+      protocov run -- pytest                      record what the tests exercise
+      protocov gaps                               see what to test next
+      protocov check --update-baseline base.txt   accept that; in CI, pass --baseline base.txt
     """
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from protocov.cli.shared import PATH, config_option, open_measured_run, progress, run_argument, say
+from protocov.cli.shared import PATH, config_option, format_option, open_measured_run, progress, run_argument, say
 
 if TYPE_CHECKING:
     from protocov.analytics.gate.settings import Settings
@@ -21,7 +21,7 @@ _FORMATS = ["table", "json", "csv", "markdown", "html", "jacoco", "lcov", "cober
 @click.command("report")
 @run_argument
 @click.option("--class", "pattern", metavar="PATTERN", help="Only these classes, method by method. * and ? match.")
-@click.option("--format", "format_", type=click.Choice(_FORMATS, case_sensitive=False), default="table")
+@format_option(*_FORMATS)
 @click.option("-o", "--output", type=PATH, metavar="FILE", help="Write here; for parquet, a folder of many runs.")
 @config_option
 def command(run: Path | None, pattern: str | None, format_: str, output: Path | None, config: Path | None) -> None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from protocov.analytics.model.run import Run
 
 PATH = click.Path(path_type=Path)
+_Command = TypeVar("_Command", bound=Callable[..., None])
 _ATTEMPT = "protocov.attempt"
 
 
@@ -53,9 +55,10 @@ output_option = click.option(
 )
 label_option = click.option("--label", metavar="TEXT", help="A name for the run in reports.")
 config_option = click.option("--config", type=PATH, metavar="FILE", help="Settings to use instead of the project's.")
-list_format_option = click.option(
-    "--format", "format_", type=click.Choice(["table", "json", "markdown"], case_sensitive=False), default="table"
-)
+
+
+def format_option(*formats: str) -> Callable[[_Command], _Command]:
+    return click.option("--format", "format_", type=click.Choice(formats, case_sensitive=False), default=formats[0])
 
 
 @contextmanager
@@ -90,6 +93,16 @@ def open_measured_run(given: Path | None, settings: Settings) -> Run:
     require_something_to_show(run)
     warn_of_idle_exclusions(run)
     return run
+
+
+def root_in_repository() -> str:
+    """Returns the path from the repository's root to the project's, since GitHub names files from the former."""
+    from protocov.analytics.store.project import project_root
+
+    root = project_root(Path())
+    workspace = [Path(os.environ["GITHUB_WORKSPACE"]).resolve()] if os.environ.get("GITHUB_WORKSPACE") else []
+    tops = (*(each for each in (root, *root.parents) if (each / ".git").exists()), *workspace)
+    return next((root.relative_to(top).as_posix() for top in tops if root.is_relative_to(top)), "")
 
 
 def warn_of_idle_exclusions(run: Run) -> None:

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable
 from functools import cache, cached_property, lru_cache
 from typing import Any, Generic, TypeVar
 
+from protocov.analytics.findings.finding import Finding
+from protocov.analytics.findings.index import RunIndex
+from protocov.analytics.findings.listing import find_all
+from protocov.analytics.findings.snippets import Snippets
 from protocov.analytics.measure import rollups
-from protocov.analytics.measure.gap_ranking import find_gaps
-from protocov.analytics.measure.gaps import Gap
 from protocov.analytics.measure.losses import Loss, distinct_losses
 from protocov.analytics.measure.rollups import MessageRollup, Package, grouped
 from protocov.analytics.model.code import Class, Method, SourceFile
@@ -19,7 +21,6 @@ from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.sources import Source
 from protocov.analytics.model.verdicts import Verdict
-from protocov.analytics.suggest.snippets import Snippets
 from protocov.dashboard.schema_text import SchemaText
 
 NO_PACKAGE = "(no package)"
@@ -61,8 +62,8 @@ class RunView:
         return rollups.totals(self.run)
 
     @cached_property
-    def gaps(self) -> list[Gap]:
-        return find_gaps(self.run)
+    def gaps(self) -> list[Finding]:
+        return find_all(RunIndex(self.run))
 
     @cached_property
     def packages(self) -> Keyed[Package]:

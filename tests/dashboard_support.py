@@ -21,10 +21,26 @@ from protocov.dashboard.library import Library
 HOSTILE = "<img src=x onerror=alert(1)></script>"
 _FIELD_FACTS = {"written", "read", "serialized", "parsed", "seen"}
 _RPC_FACTS = {"called", "handled", "failed"}
+_RUN = frozenset({"run"})
 # None has the name of a real source, so a page that asks for one by name fails.
-TRACED = Source("traced", "Traced", "python", facts=frozenset({*_FIELD_FACTS, *_RPC_FACTS, "populated", "asserted"}))
-BUILT = Source("built", "Built", "python", ("line", "branch", "complexity", "method", "class"), frozenset(_FIELD_FACTS))
-TAPPED = Source("tapped", "Tapped", "any", facts=frozenset({"serialized", "parsed", "seen", *_RPC_FACTS}))
+TRACED = Source(
+    "traced",
+    "Traced",
+    "python",
+    facts=frozenset({*_FIELD_FACTS, *_RPC_FACTS, "populated", "asserted"}),
+    recorded_by=_RUN,
+)
+BUILT = Source(
+    "built",
+    "Built",
+    "python",
+    ("line", "branch", "complexity", "method", "class"),
+    frozenset(_FIELD_FACTS),
+    recorded_by=_RUN,
+)
+TAPPED = Source(
+    "tapped", "Tapped", "any", facts=frozenset({"serialized", "parsed", "seen", *_RPC_FACTS}), recorded_by=_RUN
+)
 GO = Source("go", "Go", "go", ("block", "method"), frozenset({"written"}), merges_exactly=False)
 
 WRITER, READER, ODD = "test_a.py::test_write", "test_a.py::test_read", f"test_a.py::test_odd[a/../b//{HOSTILE}]"
@@ -139,6 +155,7 @@ def traced_run(label="traced"):
 
 def audited_run(label="audited"):
     run = traced_run(label)
+    run.scope.kinds.add("audit")
     loss = Difference("note", "dropped", HOSTILE, "unset", "shop.Order.note", "{note: 'x'}", "loss", "shop/convert.py", 7, "print(1)")  # fmt: skip
     note = Difference("coupon", "dropped", "'x'", "unset", "shop.Order.coupon", severity="note")
     converters = {"to_proto": "shop.convert:to_proto", "from_proto": "shop.convert:from_proto"}

@@ -30,6 +30,7 @@ def as_if_mutated(path, unasserted=(), untried=()):
     """Every site is asserted but those of the named fields."""
 
     def edit(run):
+        run.scope.kinds.add("mutate")
         for schema in run.schemas:
             schema.source = schema.source._replace(facts=schema.source.facts | {"asserted"})
         for site in run.sites():
@@ -37,5 +38,13 @@ def as_if_mutated(path, unasserted=(), untried=()):
                 site.unknown = frozenset({"asserted"})
             elif site.name not in unasserted:
                 site.add_use("asserted")
+
+    edited(path, edit)
+
+
+def as_if_audited(path, *verdicts):
+    def edit(run):
+        run.scope.kinds.add("audit")
+        run.verdicts.extend(verdicts)
 
     edited(path, edit)

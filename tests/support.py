@@ -25,6 +25,7 @@ SHOP = (FIXTURES / "shop.proto").read_text()
 PARCEL = FIXTURES / "parcel"
 PYTEST = (sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "no:dash")
 PROTOCOV = (sys.executable, "-m", "protocov.cli")
+QUICK = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 def environment(**extra):

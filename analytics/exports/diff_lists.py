@@ -8,18 +8,25 @@ from fractions import Fraction
 
 from protocov.analytics.exports.json_report import excluded_json
 from protocov.analytics.exports.summary import exclusion_tables
-from protocov.analytics.measure.changes import Change
-from protocov.analytics.measure.diff import Diff
+from protocov.analytics.exports.wording import why_partial
+from protocov.analytics.gate.diff import Diff
+from protocov.analytics.gate.schema_changes import Change
 from protocov.analytics.model.counter import Counter
 from protocov.analytics.model.facts import counter_title
-from protocov.analytics.model.run import Run
-from protocov.analytics.text import TextTable
+from protocov.analytics.model.scope import in_order
+from protocov.analytics.text import TextTable, markdown, printable
 
 NO_CHANGES = "Nothing was gained, lost, added or removed."
 _MARKDOWN_ROWS = 25
+_BREAKS = "Changes that break the wire"
+_RESHAPED = "Added, removed and changed"
 _SECTIONS = {
+    _BREAKS: (),
     "Lost coverage": ("lost",),
-    "Added, removed and changed": ("added", "removed", "renamed", "retyped"),
+    "No longer measured": ("unmeasured",),
+    _RESHAPED: ("added", "removed", "renamed", "renumbered", "retyped"),
+    "Changed exclusions": ("excluded", "included"),
+    "Newly measured": ("measured",),
     "Gained coverage": ("gained",),
 }
 
@@ -43,32 +50,43 @@ def diff_tables(diff: Diff) -> Iterator[TextTable]:
     ]
     yield TextTable("", ("Counter", "Before", "Covered", "After", "Covered", "Change"), lines)
     for title, kinds in _SECTIONS.items():
-        if changes := [each for each in diff.changes if each.change in kinds]:
-            header, count = ("Kind", "Name", "Detail", "Change", "Tested"), 5 if len(kinds) > 1 else 3
+        changes = [each for each in diff.changes if (title == _BREAKS if each.breaks_wire else each.change in kinds)]
+        if changes:
+            header, count = ("Kind", "Name", "Detail", "Change", "Tested"), 5 if title in (_BREAKS, _RESHAPED) else 3
             yield TextTable(f"{title} ({len(changes):,})", header[:count], [_cells(each)[:count] for each in changes])
 
 
-def diff_text(run: Run, diff: Diff) -> Iterator[str]:
-    for table in (*diff_tables(diff), *exclusion_tables(run)):
+def closing_lines(diff: Diff) -> Iterator[str]:
+    if not diff.changes:
+        yield NO_CHANGES
+    for which, run, other in (("earlier", diff.base, diff.run), ("later", diff.run, diff.base)):
+        if kinds := in_order(run.scope.kinds - other.scope.kinds):
+            yield f"Only the {which} run has the evidence of {' and '.join(kinds)}."
+        if why := why_partial(run):
+            yield f"The {which} run is partial: {why}."
+
+
+def diff_text(diff: Diff) -> Iterator[str]:
+    for table in (*diff_tables(diff), *exclusion_tables(diff.run)):
         yield from table.as_text()
-    if not diff.changes:
-        yield NO_CHANGES
+    yield from map(printable, closing_lines(diff))
 
 
-def diff_markdown(run: Run, diff: Diff) -> Iterator[str]:
+def diff_markdown(diff: Diff) -> Iterator[str]:
     yield from ("### Protobuf coverage, before and after", "")
-    for table in (*diff_tables(diff), *exclusion_tables(run)):
+    for table in (*diff_tables(diff), *exclusion_tables(diff.run)):
         yield from table.as_markdown(_MARKDOWN_ROWS)
-    if not diff.changes:
-        yield NO_CHANGES
+    yield from (each for line in closing_lines(diff) for each in (markdown(line), ""))
 
 
-def diff_json(run: Run, diff: Diff) -> Iterator[str]:
+def diff_json(diff: Diff) -> Iterator[str]:
     counters = {
         name: {"before": _as_json(before), "after": _as_json(after)} for name, (before, after) in diff.counters.items()
     }
     changes = [each._asdict() for each in diff.changes]
-    yield json.dumps({"format": 1, "counters": counters, "changes": changes, "excluded": excluded_json(run)}, indent=2)
+    yield json.dumps(
+        {"format": 1, "counters": counters, "changes": changes, "excluded": excluded_json(diff.run)}, indent=2
+    )
 
 
 def _as_json(counter: Counter | None) -> dict[str, int] | None:

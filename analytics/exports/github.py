@@ -1,20 +1,16 @@
-"""The gate's verdict as GitHub Actions shows it."""
+"""The gate's violations as annotations of GitHub Actions."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from protocov.analytics.exports.summary import totals_table
 from protocov.analytics.gate.verdict import GateVerdict
-from protocov.analytics.gate.violations import Urgency, Violation
+from protocov.analytics.gate.violation import LIMIT_RANK, Violation
 from protocov.analytics.measure.rollups import grouped
-from protocov.analytics.model.run import Run
-from protocov.analytics.text import markdown
 
 # GitHub shows ten errors and ten warnings for a step, and drops the rest.
 _ANNOTATIONS = 10
-_MOST_SHOWN = 50
 
 
 def annotation_commands(verdict: GateVerdict, level: str, root_in_workspace: str) -> Iterator[str]:
@@ -31,27 +27,14 @@ def annotation_commands(verdict: GateVerdict, level: str, root_in_workspace: str
 
 def _most_important(violations: list[Violation]) -> list[Violation]:
     """A second violation on one line waits until every other line has had its turn."""
-    reported = {each.place for each in violations if each.urgency < Urgency.LIMIT}
+    reported = {each.place for each in violations if each.rank < LIMIT_RANK}
     candidates = []
     for violation in violations:
         candidates += [each for each in violation.causes if each.place not in reported]
         candidates.append(violation)
-    by_line = grouped(
-        sorted(candidates, key=lambda each: each.urgency), lambda each: each.place if each.place.line else each.text
-    )
+    by_line = grouped(candidates, lambda each: each.place if each.place.line else each.text)
     firsts = [each[0] for each in by_line.values()]
     return [*firsts, *(other for each in by_line.values() for other in each[1:])][:_ANNOTATIONS]
-
-
-def step_summary(run: Run, verdict: GateVerdict) -> str:
-    lines = [f"### protocov: {verdict.headline}", ""]
-    lines += [
-        f"- {markdown(each.text)}" for each in sorted(verdict.violations, key=lambda each: each.urgency)[:_MOST_SHOWN]
-    ]
-    if len(verdict.violations) > _MOST_SHOWN:
-        lines.append(f"- and {len(verdict.violations) - _MOST_SHOWN:,} more")
-    lines += ["", *totals_table(run).as_markdown(_MOST_SHOWN), *map(markdown, verdict.advice)]
-    return "\n".join(lines) + "\n"
 
 
 def _escaped(text: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from json.encoder import encode_basestring_ascii as quoted
 
-from protocov.analytics.exports.wording import notes
+from protocov.analytics.exports.wording import notes, why_partial
 from protocov.analytics.measure import rollups
 from protocov.analytics.model.code import Class
 from protocov.analytics.model.counter import Counts
@@ -15,6 +15,7 @@ from protocov.analytics.model.facts import facts_of
 from protocov.analytics.model.flow import Hits
 from protocov.analytics.model.items import EnumValue, Field, Item, Rpc, Site
 from protocov.analytics.model.run import Run
+from protocov.analytics.model.scope import in_order
 from protocov.analytics.model.sources import Source
 from protocov.analytics.model.verdicts import Difference, Verdict
 
@@ -36,6 +37,7 @@ def report_json(run: Run) -> Iterator[str]:
             "interrupted": info.interrupted,
             "notes": notes(run),
             "lower_bounds": any(file.lower_bound for file in run.files),
+            **scope_json(run),
         },
         "totals": {name: counter.as_json() for name, counter in rollups.totals(run).items()},
         "excluded": excluded_json(run),
@@ -49,6 +51,10 @@ def report_json(run: Run) -> Iterator[str]:
     yield from _array("rpcs", map(json.dumps, map(_rpc, run.rpcs())))
     yield from _array("roundtrip", map(json.dumps, map(_verdict, run.verdicts)))
     yield "\n}\n"
+
+
+def scope_json(run: Run) -> Json:
+    return {"kinds": in_order(run.scope.kinds), "partial": why_partial(run) or None}
 
 
 def excluded_json(run: Run) -> list[Json]:

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 from protocov.analytics.model.items import Item
 from protocov.analytics.model.run import Run
-from protocov.analytics.text import plural
+from protocov.analytics.model.scope import DESELECTED, SHARD, SINCE, UNREAD, UNRECORDED, shard_names
+from protocov.analytics.text import listing, plural
 
 INFERRED = (
     "Generated Java calls its own getters and some setters, so a fact marked inferred may not be your code's doing."
@@ -23,10 +24,36 @@ def notes(run: Run) -> list[str]:
         found.append("The command was interrupted, so this run is incomplete.")
     elif info.exit_code:
         found.append(f"The command failed with exit status {info.exit_code}, so this run may be incomplete.")
-    found += info.notes
+    found += [*partial_note(run), *info.notes]
     if any(use.detail == "inferred" for field in run.fields() for use in field.uses):
         found.append(INFERRED)
     return found
+
+
+def why_partial(run: Run) -> str:
+    """Returns why the run is not whole, as in "shard 2 of 4", or "" if it is."""
+    info = run.info
+    ending = "interrupted" if info.interrupted else f"the command failed with exit status {info.exit_code}"
+    reasons = [ending] * bool(info.interrupted or info.exit_code) + _narrowings(run)
+    if untried := sum(site.tested is None for site in run.sites() if "asserted" in site.source.facts):
+        reasons = reasons or [f"{plural(untried, 'site')} not tried"]
+    if unread := run.scope.omitted(UNREAD):
+        reasons.append(f"could not read {listing(unread, 3)}")
+    if info.refusals or run.scope.omitted(UNRECORDED):
+        reasons.append("part of the command was not measured")
+    return "; ".join(reasons)
+
+
+def partial_note(run: Run) -> list[str]:
+    """Returns a sentence if the run was narrowed. Whatever else it lacks has a note already."""
+    return [f"This run is partial: {'; '.join(reasons)}."] if (reasons := _narrowings(run)) else []
+
+
+def _narrowings(run: Run) -> list[str]:
+    scope = run.scope
+    reasons = [shard_names(shards)] if (shards := scope.omitted(SHARD)) else []
+    reasons += [f"mutated only what changed since {reference}" for reference in scope.omitted(SINCE)]
+    return reasons + ["some tests were left out"] * bool(scope.omitted(DESELECTED))
 
 
 def fact_text(item: Item, fact: str) -> str:

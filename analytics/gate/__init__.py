@@ -1,1 +1,1 @@
-"""Decides whether a run passes: settings, rules, limits and the baseline."""
+"""Judges findings: against limits, against a baseline, or against those of another run."""

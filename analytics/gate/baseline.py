@@ -1,160 +1,137 @@
-"""Fails on what is untested now and was not untested when the baseline was written.
-
-Generated methods belong to a subject: the field, oneof, message or class that they were generated for. The methods of
-a subject that the baseline has never heard of count as one item with it, so that adding a field asks for one test.
-"""
+"""A baseline: the entries that are accepted, and the kinds of finding that it judges."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import collections
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 
-from protocov.analytics.gate.baseline_file import Baseline
-from protocov.analytics.gate.debts import add_debts, new_debts, paid_debts
-from protocov.analytics.gate.violations import Urgency, Violation
-from protocov.analytics.measure.names import Names, named_methods
-from protocov.analytics.model.code import Class, Method
-from protocov.analytics.model.items import Field, Message, Place
-from protocov.analytics.model.run import Run
-from protocov.analytics.text import listing
+from protocov.analytics.findings.finding import KEY_ENDING, Entry, Finding
+from protocov.analytics.findings.index import PROJECT, RunIndex
+from protocov.analytics.findings.listing import all_kinds, evidence_in
+from protocov.analytics.model.scope import SHARD, UNREAD
 
-_FIELDS_NAMED = 20
-
-
-def baseline_of(run: Run, previous: Baseline | None = None) -> Baseline:
-    baseline, names = Baseline(), Names(run)
-    for field in run.fields():
-        if field.tested is False:
-            baseline["field", field.source.name].add(names.of_item(field))
-    subjects: set[tuple[str, str]] = set()
-    untested: set[tuple[str, str]] = set()
-    for owner, named in named_methods(run):
-        source = owner.source.name
-        never_run = {name: method.part for name, method in named if method.never_ran}
-        baseline["method", source].update(never_run)
-        subjects.update((source, _subject(owner, part)) for part in {method.part for method in owner.methods})
-        untested.update((source, _subject(owner, part)) for part in set(never_run.values()))
-    for source, subject in subjects - untested:
-        if subject and subject not in baseline["field", source]:
-            baseline["tested", source].add(subject)
-    add_debts(baseline, run, previous)
-    return baseline
+# Besides entries, it has a line for each thing that it knows of, and for each that could not be read.
+KNOWN, UNKNOWN = "known", "unknown"
+ANY_SOURCE = "*"
+Judged = dict[tuple[str, str], frozenset[str]]  # by a kind's word and a source, the kinds of evidence that show it
 
 
-class Comparison:
-    """A run against a baseline. With `strict`, each method of a new subject must be tested too."""
+@dataclass
+class Baseline:
+    lines: set[str] = field(default_factory=set)
+    judged: Judged = field(default_factory=dict)
+    is_old: bool = False  # in a format that did not list what was unknown
 
-    def __init__(self, run: Run, accepted: Baseline, strict: bool) -> None:
-        self._run = run
-        self._accepted = accepted
-        self._strict = strict
-        self._names = Names(run)
-        self._still_untested = 0  # of what the baseline accepts
-        self._unaccepted_methods: list[tuple[str, Method]] = []
-        self._known: set[tuple[str, str]] = set()  # the subjects that the baseline has heard of, with their sources
-        self._grown: set[tuple[str, str]] = set()  # the messages with a field that it has not
-        self._learn_listed_subjects()
-        self._sort_methods()
-        self._sort_messages()
-        self.violations = [
-            *(each for message in run.messages() for each in self._field_violations(message)),
-            *new_debts(run, accepted),
-            *self._method_violations(),
-        ]
+    def names(self, word: str) -> set[str]:
+        return {line.split(" ", 2)[2] for line in self.lines if line.startswith(f"{word} ")}
 
-    @property
-    def slack(self) -> int:
-        """How many of the accepted items no longer need to be."""
-        accepted = self._accepted.count("field") + self._accepted.count("method")
-        return accepted - self._still_untested + paid_debts(self._run, self._accepted)
-
-    def _learn_listed_subjects(self) -> None:
-        for (kind, source), names in self._accepted.items():
-            if kind in ("field", "tested"):
-                self._known.update((source, name) for name in names)
-
-    def _sort_methods(self) -> None:
-        """An accepted method shows that its subject is known. The others that never ran are judged later."""
-        for owner, named in named_methods(self._run):
-            source, known_parts = owner.source.name, set()
-            accepted = self._accepted["method", source]
-            for name, method in named:
-                if name in accepted:
-                    known_parts.add(method.part)
-                    self._still_untested += method.never_ran
-                elif method.never_ran:
-                    self._unaccepted_methods.append((name, method))
-            self._known.update((source, _subject(owner, part)) for part in known_parts)
-
-    def _sort_messages(self) -> None:
-        for message in self._run.messages():
-            are_known = [self._is_known(field) for field in message.fields]
-            if any(are_known):
-                self._known.add((message.source.name, message.name))
-            if not all(are_known):
-                self._grown.add((message.source.name, message.name))
-
-    def _is_known(self, field: Field) -> bool:
-        return (field.source.name, self._names.of_item(field)) in self._known
-
-    def _is_new_and_in_doubt(self, field: Field) -> bool:
-        """`equals` and `toString` run every getter, a new field's too, without any test having heard of it."""
-        return field.origins("read") == {"inferred"} and not field.fact("written") and not self._is_known(field)
-
-    def _field_violations(self, message: Message) -> Iterator[Violation]:
-        source = message.source.name
-        untested = [field for field in message.fields if field.tested is False or self._is_new_and_in_doubt(field)]
-        newly_untested = [each for each in untested if self._names.of_item(each) not in self._accepted["field", source]]
-        self._still_untested += len(untested) - len(newly_untested)
-        if (source, message.name) not in self._known and _is_wholly_untested(message, newly_untested):
-            fields = f": {listing([each.qualified for each in newly_untested], _FIELDS_NAMED)}" if untested else ""
-            yield Violation(
-                f"message {message.name} is untested and not in the baseline{fields}",
-                Urgency.UNTESTED_ITEM,
-                _place(message, message.place),
-            )
-            return
-        for field in newly_untested:
-            text = f"field {self._names.of_item(field)} is untested and not in the baseline; write or read it in a test"
-            yield Violation(text, Urgency.UNTESTED_ITEM, _place(message, field.place))
-
-    def _method_violations(self) -> Iterator[Violation]:
-        if not self._unaccepted_methods:
-            return
-        places = {(each.source.name, each.name): each.place for each in self._run.messages() if each.line}
-        places |= {(each.source.name, each.qualified): each.place for each in self._run.fields() if each.line}
-        for name, method in self._unaccepted_methods:
-            if self._strict or not self._comes_with_something_new(method):
-                place = places.get((method.owner.source.name, _subject(method.owner, method.part)))
-                text = f"method {name} is untested and not in the baseline; call it in a test"
-                yield Violation(text, Urgency.UNTESTED_METHOD, place or Place(method.owner.file.path, method.line))
-
-    def _comes_with_something_new(self, method: Method) -> bool:
-        source, subject = method.owner.source, _subject(method.owner, method.part)
-        if subject and (source.name, subject) not in self._known:
-            return True
-        # For a new field, protoc's Java also gains helpers that belong to the whole message.
-        is_helper = source.infers and not method.part and method.operation in ("other", "build")
-        return is_helper and (source.name, method.owner.message) in self._grown
+    def judges(self) -> Callable[[str, str], bool]:
+        """Returns whether it judges a kind in a source. A source that is new to it is judged on all its kinds."""
+        words, sources = {word for word, _ in self.judged}, {source for _, source in self.judged}
+        return lambda word, source: (word, source) in self.judged or (source not in sources and word in words)
 
 
-def _place(message: Message, declared: Place) -> Place:
-    """Where the project has no .proto file, the line that handles the message's other fields."""
-    sites = (site.place for field in message.fields for site in field.sites)
-    return declared if declared.path else min(sites, default=declared)
+def baseline_of(
+    index: RunIndex, findings: list[Finding], previous: Baseline | None = None, only: Iterable[str] = ()
+) -> Baseline:
+    """Returns one that accepts the run. What the run cannot tell, or `only` leaves out, stays as `previous` had it."""
+    run, kinds, previous = index.run, all_kinds(), previous or Baseline()
+    used = set(only) or run.scope.kinds
+    judged = {
+        (word, source): evidence
+        for (word, source), evidence in evidence_in(run).items()
+        if evidence & used
+        and kinds[word].can_be_accepted
+        and not (run.scope.inferred and kinds[word].is_judged_if_known)
+    }
+    kept = {key: evidence for key, evidence in previous.judged.items() if not evidence & used and key not in judged}
+    kept.pop(("field", ANY_SOURCE), None)
+    kept_sections = {*kept, *((KNOWN, source) for _, source in kept)} - {(KNOWN, source) for _, source in judged}
+    kept_sections |= {(UNKNOWN, kind) for evidence in kept.values() for kind in evidence}
+    lines = {line for line in previous.lines if _section(line) in kept_sections}
+    for finding in findings:
+        own = [entry.line for entry in finding.entries if (entry.kind.word, entry.source) in judged]
+        # The key stands for the first entry too.
+        lines.update([finding.key, *own[1:]] if own[:1] == [finding.entries[0].line] else own)
+    lines -= {KEY_ENDING.sub("", line) for line in lines if line.endswith(")") and KEY_ENDING.search(line)}
+    # What can never be tried must be accepted, or no run could pass. What another run may try must not.
+    accepts_unknown = not (run.scope.omitted(SHARD) or run.info.interrupted or run.info.exit_code)
+    for entry in unknown_entries(index):
+        is_accepted = entry.line in previous.lines or (accepts_unknown and not entry.is_minor)
+        lines.update([entry.line] if is_accepted and (entry.kind.word, entry.source) in judged else ())
+    sources = {source for _, source in judged}
+    lines.update(f"{KNOWN} {source} {name}" for source, name in index.subjects() if source in sources)
+    lines.update(
+        f"{UNKNOWN} {kind} {what}" for kind, cause, what in run.scope.omissions if cause == UNREAD and kind in used
+    )
+    return Baseline(lines, kept | judged, is_old=run.scope.inferred)
 
 
-def _is_wholly_untested(message: Message, untested: list[Field]) -> bool:
-    """If so, it is reported once, as a message. A lone field is better named itself."""
-    if message.fields:
-        return len(untested) == len(message.fields) > 1
-    # Without methods, an empty message has nothing to answer for.
-    return not message.used and bool(message.source.code_counters)
+def unknown_entries(index: RunIndex) -> list[Entry]:
+    return [entry for kind in all_kinds().values() for entry in kind.unknown(index)]
 
 
-def _subject(owner: Class, part: str) -> str:
-    """Of a method of this class for this field or oneof. Empty for hand-written code."""
-    if part:
-        return f"{owner.message}.{part}"
-    if owner.message:
-        return owner.message
-    return owner.qualified if owner.generated else ""
+class Subtraction:
+    """Takes a baseline from a run's findings. With `strict`, each generated method of a new field is judged."""
+
+    def __init__(self, baseline: Baseline, index: RunIndex, findings: list[Finding], strict: bool = False) -> None:
+        self._index, self._findings, self._strict = index, findings, strict
+        self._keys = baseline.lines
+        self._accepted = {KEY_ENDING.sub("", line) if line.endswith(")") else line for line in baseline.lines}
+        self._entry_lines = {entry.line for finding in findings for entry in finding.entries}
+        self._unneeded = self._accepted - self._entry_lines - {entry.line for entry in unknown_entries(index)}
+        self._accepted.update(f"{KNOWN} {PROJECT} {name}" for name in baseline.names(KNOWN))
+        if baseline.is_old:  # it names a field or a message only through what that has untested
+            entries = (entry for finding in findings for entry in finding.entries if entry.comes_with)
+            self._accepted |= {f"{KNOWN} {e.source} {e.comes_with[0]}" for e in entries if e.line in self._accepted}
+        self._vacant = collections.Counter(self._vacated())
+
+    def accepts(self, entry: Entry) -> bool:
+        is_listed = entry.line in self._accepted or not self._accepted.isdisjoint(entry.excuses)
+        return is_listed and entry.kind.can_be_accepted
+
+    def knows(self, source: str, name: str) -> bool:
+        return f"{KNOWN} {source} {name}" in self._accepted
+
+    def comes_with_something_new(self, entry: Entry) -> bool:
+        is_strict = self._strict and entry.kind.heeds_strict
+        return not is_strict and not all(self.knows(entry.source, name) for name in entry.comes_with)
+
+    def remainder(self, is_judged: Callable[[Entry], bool]) -> Iterator[tuple[Finding, list[Entry]]]:
+        """Yields each finding that has entries which are judged and not accepted, with those. None comes twice."""
+        seen: set[str] = set()
+        for finding in self._findings:
+            fresh = [each for each in finding.entries if not self.accepts(each) and each.line not in seen]
+            seen.update(each.line for each in fresh)
+            if not fresh or (finding.key in self._keys and finding.kind.can_be_accepted):
+                continue
+            if left := [each for each in fresh if is_judged(each) and not self._takes_vacancy(each)]:
+                yield finding, left
+
+    def unneeded(self, judged: Iterable[tuple[str, str]]) -> int:
+        """Returns how many lines of these kinds and sources accept something that the run shows to be gone."""
+        sections = set(judged)
+        return sum(_section(line) in sections for line in self._unneeded)
+
+    def _vacated(self) -> Iterator[tuple[str, str, str]]:
+        """Yields the lines whose function or module is gone. Each may have moved, and accepts one like it elsewhere."""
+        kinds = all_kinds()
+        for word, source, name in (line.split(" ", 2) for line in self._unneeded):
+            match = word in kinds and (pattern := kinds[word].movable) and pattern.fullmatch(name)
+            if match and match["home"] not in self._index.present and match["home"] not in self._index.unmeasured:
+                yield word, source, match["what"]
+
+    def _takes_vacancy(self, entry: Entry) -> bool:
+        match = self._vacant and entry.kind.movable and entry.kind.movable.fullmatch(entry.name)
+        # A method that the baseline knows, or that was generated for a field, has not moved.
+        if not match or entry.comes_with or self.knows(entry.source, entry.name):
+            return False
+        vacancy = entry.kind.word, entry.source, match["what"]
+        self._vacant[vacancy] -= 1
+        return self._vacant[vacancy] >= 0
+
+
+def _section(line: str) -> tuple[str, str]:
+    word, source, _ = line.split(" ", 2)
+    return word, source

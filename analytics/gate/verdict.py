@@ -1,133 +1,173 @@
-"""The gate: whether a run passes, and why not."""
+"""The gate: whether a run passes, and why not. It passes only on evidence."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import collections
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.gate.baseline import Comparison, baseline_of
-from protocov.analytics.gate.baseline_file import Baseline, baseline_to_replace, read_baseline, write_baseline
-from protocov.analytics.gate.debts import is_accepted_loss, untried_sites
+from protocov.analytics.findings.finding import Entry, Finding
+from protocov.analytics.findings.index import PROJECT, RunIndex
+from protocov.analytics.findings.listing import all_kinds, evidence_in, find_all
+from protocov.analytics.gate.baseline import Baseline, Subtraction, baseline_of, unknown_entries
+from protocov.analytics.gate.baseline_file import baseline_to_replace, read_baseline, write_baseline
+from protocov.analytics.gate.evidence import lacks_for_baseline, unjudged_kinds
 from protocov.analytics.gate.opening import open_run
-from protocov.analytics.gate.rules import check_rule
-from protocov.analytics.gate.settings import Rule, Settings
-from protocov.analytics.gate.violations import Urgency, Violation
+from protocov.analytics.gate.rules import Limits
+from protocov.analytics.gate.settings import Settings
+from protocov.analytics.gate.violation import Violation, failed_command, unaccepted
 from protocov.analytics.measure import rollups
-from protocov.analytics.measure.losses import Loss, loss_groups
-from protocov.analytics.model.counter import Counts
-from protocov.analytics.model.items import NOWHERE, Place
 from protocov.analytics.model.run import Run
-from protocov.analytics.store.attempts import require_not_superseded
+from protocov.analytics.model.scope import COMMANDS, in_order
+from protocov.analytics.store.attempts import why_superseded
 from protocov.analytics.store.header import SQLITE_MAGIC
-from protocov.analytics.text import plural
+from protocov.analytics.text import listing, plural
 
 
-class GateVerdict(NamedTuple):
-    violations: list[Violation]
-    checked: list[str]
-    slack: int = 0  # how many items the baseline accepts without need
-    untried_sites: int = 0  # that the baseline would have judged
+@dataclass
+class GateVerdict:
+    violations: list[Violation] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)  # why the run cannot be judged
+    checked: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)  # what was not judged, and what to do next
+
+    @property
+    def status(self) -> str:
+        return "refused" if self.refusals else "failed" if self.violations else "passed"
 
     @property
     def headline(self) -> str:
+        if self.refusals:
+            return "The gate cannot judge this run."
         if self.violations:
             return f"Gate failed: {plural(len(self.violations), 'violation')}."
         return f"Gate passed: {', '.join(self.checked)}." if self.checked else "Gate passed, but it has no limits yet."
 
-    @property
-    def advice(self) -> list[str]:
-        if not self.checked and not self.violations:
-            return ["Set limits with --fail-under, --min or --baseline, or with rules in the settings."]
-        lines = []
-        if self.untried_sites:
-            lines.append(
-                f"The baseline did not judge {plural(self.untried_sites, 'site')} that `protocov mutate` has not tried "
-                "in this run."
-            )
+
+class Gate:
+    """With `only`, it judges just what those kinds of evidence can show."""
+
+    def __init__(self, run: Run, settings: Settings, only: Sequence[str] = ()) -> None:
+        self._run, self._settings, self._only = run, settings, set(only)
+        self._kinds = self._only or run.scope.kinds
+        self._evidence = {key: kinds for key, kinds in evidence_in(run).items() if kinds & self._kinds}
+        self._index = RunIndex(run)
+        self._has_failed = bool(run.info.exit_code or run.info.interrupted) and not settings.allow_failed_tests
+
+    def judge(self, accepts_all: bool = False) -> GateVerdict:
+        """Raises InputError if the settings are wrong. `accepts_all` is for a run that becomes the baseline."""
+        if refusal := self._why_unfit():
+            return GateVerdict(refusals=[refusal])
+        run, verdict = self._run, GateVerdict()
+        verdict.violations += [failed_command(run.info)] if self._has_failed else []
+        tried = [
+            each for each in run.verdicts if each.status != "skipped" and ("audit" in self._kinds or not each.audited)
+        ]
+        verdict.checked += [plural(len(tried), "round trip")] if tried else []
+        limits = Limits(run, self._settings, self._only)
+        verdict.checked += [plural(limits.count, "limit")] if limits.count else []
+        lacks = [*self._judge_findings(verdict, accepts_all), *limits.lacks]
+        verdict.violations += limits.violations
+        verdict.violations.sort(key=lambda each: each.rank)
+        if not (verdict.violations or tried or run.sources()):
+            lacks.append("every pair was skipped, and an empty gate never passes.")
+        if not self._has_failed:  # or that is why the evidence is missing
+            verdict.refusals = [f"{run.path} cannot be judged: {lack}" for lack in lacks]
+        if not (verdict.checked or verdict.violations or accepts_all):
+            verdict.caveats.append("Set limits with --fail-under, --min or --baseline, or with rules in the settings.")
+        return verdict
+
+    def update_baseline(self, path: Path) -> str:
+        """Returns what was done, as a sentence."""
+        if self._has_failed:
+            return f"{path} was not written, because the run is incomplete."
+        baseline = baseline_of(self._index, find_all(self._index), baseline_to_replace(path), self._only)
+        write_baseline(baseline, path)
+        counts = collections.Counter(line.partition(" ")[0] for line in baseline.lines)
+        accepted = [plural(counts[word], kind.noun) for word, kind in all_kinds().items() if counts[word]]
+        return f"Wrote {path}, which accepts {', '.join(accepted) or 'nothing: all is tested'}."
+
+    def _why_unfit(self) -> str:
+        run = self._run
+        if superseded := why_superseded(run.path):
+            return superseded
+        if run.info.refusals:
+            return f"{run.path} cannot be judged. {run.info.refusals[0]}"
+        if rollups.measured_nothing(run):
+            cause = "The exclusions leave nothing of" if run.excluded else "Nothing was measured in"
+            return f"{cause} {run.path}, and an empty gate never passes."
+        for kind in in_order(self._only - run.scope.kinds):
+            held = ", ".join(in_order(run.scope.kinds))
+            return f"--only {kind}: {run.path} holds only {held}. Record one with `{COMMANDS[kind]}`."
+        return ""
+
+    def _judge_findings(self, verdict: GateVerdict, accepts_all: bool) -> Iterator[str]:
+        """Adds to the verdict, and yields the evidence that the run lacks."""
+        path, index = self._settings.baseline, self._index
+        if not (path or any(self._run.losses())):
+            return
+        baseline, findings = self._baseline(path) if path else Baseline(), find_all(index)
+        subtraction = Subtraction(baseline, index, findings, self._settings.strict_new_methods)
+        judges = baseline.judges()
+
+        def is_judged(entry: Entry) -> bool:
+            kind = entry.kind
+            if entry.is_minor or (self._only and (kind.word, entry.source) not in self._evidence):
+                return False
+            if kind.is_proof:
+                return not (accepts_all and kind.can_be_accepted)
+            is_known = kind.is_judged_if_known and subtraction.knows(PROJECT, entry.about)
+            return (judges(kind.word, entry.source) or is_known) and not subtraction.comes_with_something_new(entry)
+
+        verdict.violations += _violations(list(subtraction.remainder(is_judged)), has_baseline=bool(path))
+        if not path:
+            return
+        asked = {key: kinds for key, kinds in baseline.judged.items() if not self._only or kinds & self._only}
+        unknown = [each for each in unknown_entries(index) if not subtraction.accepts(each)]
+        # An old baseline lists its untried sites, but none of its untraced RPCs.
+        needed = [each for each in unknown if is_judged(each) and not (baseline.is_old and each.kind.word != "site")]
+        yield from lacks_for_baseline(index, baseline, asked, needed)
+        only = f" on {' and '.join(in_order(self._only))} only" if self._only else ""
+        verdict.checked += [f"the baseline{only}"] if asked else []
+        verdict.caveats += self._caveats(path, baseline, subtraction, verdict, unknown)
+
+    def _caveats(
+        self, path: Path, baseline: Baseline, subtraction: Subtraction, verdict: GateVerdict, unknown: list[Entry]
+    ) -> Iterator[str]:
+        rewrite = f"`protocov check --update-baseline {path}`"
+        if unchanged := sum(each.is_minor and (each.kind.word, each.source) in baseline.judged for each in unknown):
+            yield f"Not judged, since --since found them unchanged: {plural(unchanged, 'site')}."
+        if nouns := unjudged_kinds(self._run, baseline, self._kinds):
+            how = "Use a newer run as the baseline." if _is_run(path) else f"Add them with {rewrite}."
+            yield f"The baseline does not judge {listing(nouns, len(nouns))}. {how}"
         # After a failure it would be advice to accept that, as when a deleted test takes its module along.
-        if self.slack and not self.violations:
-            lines.append(
-                f"The baseline could be tightened: {plural(self.slack, 'item')} in it no longer untested. "
-                "Rewrite it with --update-baseline."
-            )
-        return lines
+        unneeded = subtraction.unneeded(self._evidence)
+        if unneeded and not (verdict.violations or self._run.scope.omitted("shard", "deselected") or _is_run(path)):
+            yield f"The baseline could be tightened: it accepts {plural(unneeded, 'item')} without need. Run {rewrite}."
+
+    def _baseline(self, path: Path) -> Baseline:
+        if not _is_run(path):
+            return read_baseline(path)
+        earlier = RunIndex(open_run(path, self._settings))
+        if rollups.measured_nothing(earlier.run):
+            raise InputError(f"Nothing was measured in {path}, so it cannot be the baseline. Name another run.")
+        return baseline_of(earlier, find_all(earlier))
 
 
-def judge(run: Run, settings: Settings, accepts_audit: bool = False) -> GateVerdict:
-    """Raises InputError if the run or the settings leave nothing to judge.
-
-    `accepts_audit` is for writing a baseline, which accepts all that `audit` found.
-    """
-    require_not_superseded(run.path)
-    _require_measured(run)
-    accepted = _accepted(settings.baseline, settings) if settings.baseline else Baseline()
-    unaccepted = [
-        group[0]
-        for group in loss_groups(run)
-        if not any(is_accepted_loss(*loss, accepted) or (accepts_audit and loss.verdict.audited) for loss in group)
+def _violations(remainder: list[tuple[Finding, list[Entry]]], has_baseline: bool) -> list[Violation]:
+    """A finding that is folded because a loss says the same does not count a second time."""
+    proven = {finding.name for finding, _ in remainder if finding.kind.is_proof}
+    return [
+        unaccepted(finding, entries, has_baseline)
+        for finding, entries in remainder
+        if not (finding.is_folded and finding.name in proven)
     ]
-    violations, checked, slack = [*_command_violations(run, settings), *_lost_data(run, unaccepted)], [], 0
-    if run.verdicts:
-        checked.append(plural(len(run.verdicts), "round trip"))
-    totals = rollups.totals(run)
-    if rules := _rules(run, totals, settings):
-        violations += [violation for rule in rules for violation in check_rule(run, totals, rule)]
-        checked.append(plural(len(rules), "limit"))
-    if settings.baseline:
-        comparison = Comparison(run, accepted, settings.strict_new_methods)
-        violations += comparison.violations
-        slack = comparison.slack
-        checked.append("the baseline")
-    return GateVerdict(violations, checked, slack, untried_sites(run, accepted))
 
 
-def update_baseline(run: Run, settings: Settings, path: Path) -> str:
-    """Returns what was done, as a sentence."""
-    if _command_violations(run, settings):
-        return f"{path} was not written, because the run is incomplete."
-    baseline = baseline_of(run, baseline_to_replace(path))
-    write_baseline(baseline, path)
-    return f"Wrote {path}, which accepts {baseline.summary()}."
-
-
-def _require_measured(run: Run) -> None:
-    if run.info.refusals:
-        raise InputError(f"{run.path} cannot be judged. {run.info.refusals[0]}")
-    if rollups.measured_nothing(run):
-        cause = "The exclusions leave nothing of" if run.excluded else "Nothing was measured in"
-        raise InputError(f"{cause} {run.path}, and an empty gate never passes.")
-
-
-def _command_violations(run: Run, settings: Settings) -> list[Violation]:
-    info = run.info
-    if settings.allow_failed_tests or not (info.exit_code or info.interrupted):
-        return []
-    ending = "was interrupted" if info.interrupted else f"failed with exit status {info.exit_code}"
-    return [Violation(f"the test command {ending}; fix that, or set allow_failed_tests", Urgency.BROKEN)]
-
-
-def _lost_data(run: Run, losses: list[Loss]) -> Iterator[Violation]:
-    places = {field.qualified: field.place for field in run.fields()}
-    for verdict, finding in losses:
-        place = Place(finding.path, finding.line) if finding.path else places.get(finding.declared, NOWHERE)
-        subject = verdict.message + (f" through {verdict.record}" if verdict.record else "")
-        loss = f"{finding.field} {finding.kind}; sent {finding.sent}, received {finding.received}"
-        yield Violation(f"round trip of {subject}: {loss}", Urgency.BROKEN, place)
-
-
-def _rules(run: Run, totals: Counts, settings: Settings) -> list[Rule]:
-    rules = [Rule(f"the minimum on {name}", name, minimum=limit) for name, limit in settings.minimums.items()]
-    if settings.fail_under is not None:
-        rules.insert(0, Rule("fail_under", rollups.headline_counter(run, totals), minimum=settings.fail_under))
-    return rules + list(settings.rules)
-
-
-def _accepted(path: Path, settings: Settings) -> Baseline:
-    """From a baseline file, or from an earlier run."""
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC:
-                return baseline_of(open_run(path, settings))
-    return read_baseline(path)
+def _is_run(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC

@@ -13,6 +13,7 @@ from protocov.analytics.measure.patterns import matcher
 from protocov.analytics.model.code import Method
 from protocov.analytics.model.items import Item, Message
 from protocov.analytics.model.run import Excluded, Run
+from protocov.analytics.model.scope import UNREAD
 
 DEPRECATED = ("deprecated", "marked deprecated in the schema")  # what `exclude_deprecated` removes, and why
 
@@ -39,7 +40,8 @@ class _Removal:
     messages: set[Message] = field(default_factory=set)
     items: set[Item] = field(default_factory=set)
     methods: set[Method] = field(default_factory=set)
-    unloaded: set[str] = field(default_factory=set)  # messages
+    unloaded: set[str] = field(default_factory=set)  # full names
+    unread: set[str] = field(default_factory=set)  # files
 
     def names(self) -> list[str]:
         """What goes, each thing under the name of the largest part that goes with it."""
@@ -50,7 +52,8 @@ class _Removal:
             for method in self.methods
             if method.owner.message not in messages and _subject(method) not in items
         }
-        return sorted(messages | items | methods | self.unloaded)
+        unloaded = {name for name in self.unloaded if name.rpartition(".")[0] not in self.unloaded}
+        return sorted(messages | items | methods | unloaded | self.unread)
 
 
 def apply_exclusions(run: Run, exclusions: Sequence[Exclusion], exclude_deprecated: bool) -> None:
@@ -80,6 +83,7 @@ def keep_only_classes(run: Run, pattern: str) -> None:
             file.classes = [each for each in file.classes if each in classes]
             file.sum_classes()
     run.files = [file for file in run.files if file.classes]
+    run.unloaded = []
     kept = {message.name for message in messages}
     run.verdicts = [verdict for verdict in run.verdicts if verdict.message in kept]
 
@@ -92,12 +96,19 @@ def _subject(method: Method) -> str:
 def _matched(run: Run, exclusion: Exclusion) -> _Removal:
     if exclusion.enum_value:
         is_value = matcher([exclusion.enum_value])
-        return _Removal(items={value for value in run.enum_values() if is_value(value.qualified)})
+        return _Removal(
+            items={value for value in run.enum_values() if is_value(value.qualified)},
+            unloaded={each.qualified for each in run.unloaded if each.member and is_value(each.qualified)},
+        )
     if exclusion.service or exclusion.rpc:
         is_service = matcher([exclusion.service or "*"])
         is_rpc = matcher([exclusion.rpc.strip("/").replace("/", ".") or "*"])  # as gRPC spells it, too
         rpcs = (rpc for rpc in run.rpcs() if is_service(rpc.owner))
-        return _Removal(items={rpc for rpc in rpcs if is_rpc(rpc.name) or is_rpc(rpc.qualified)})
+        unloaded = (each for each in run.unloaded if each.member and is_service(each.owner))
+        return _Removal(
+            items={rpc for rpc in rpcs if is_rpc(rpc.name) or is_rpc(rpc.qualified)},
+            unloaded={each.qualified for each in unloaded if is_rpc(each.member) or is_rpc(each.qualified)},
+        )
     is_message = matcher([exclusion.message or "*"])
     is_field = matcher([exclusion.field])
 
@@ -115,9 +126,9 @@ def _matched(run: Run, exclusion: Exclusion) -> _Removal:
         is_operation = cache(matcher([exclusion.operation]))
         return _Removal(methods={method for method in methods if is_operation(method.operation)})
     removal = _Removal(items={each for each in run.fields() if is_chosen(each.owner, each.name)}, methods=methods)
+    removal.unloaded = {each.qualified for each in run.unloaded if is_chosen(each.owner, each.member)}
     if not exclusion.field:
         removal.messages = {message for message in run.messages() if is_message(message.name)}
-        removal.unloaded = {each.qualified for each in run.unloaded if is_message(each.owner)}
         names = {message.name for message in removal.messages}
         removal.items.update(
             value for value in run.enum_values() if is_message(value.owner) or value.owner.rpartition(".")[0] in names
@@ -137,6 +148,9 @@ def _in_code(run: Run, exclusion: Exclusion, is_chosen: Callable[[str, str], boo
 
     sites = (site for site in run.sites() if is_there(site.path, site.function))
     removal = _Removal(items={site for site in sites if is_chosen(site.owner, site.name)})
+    if not (exclusion.message or exclusion.field or exclusion.function):
+        removal.unloaded = {each.qualified for each in run.unloaded if is_file(each.path)}
+        removal.unread = set(filter(is_file, run.scope.omitted(UNREAD)))
     if not (exclusion.message or exclusion.field):
         for owner in (each for each in run.classes() if is_file(each.file.path)):
             removal.methods.update(
@@ -164,6 +178,7 @@ def _deprecated(run: Run) -> _Removal:
 
 def _remove(run: Run, removal: _Removal) -> None:
     run.unloaded = [each for each in run.unloaded if each.qualified not in removal.unloaded]
+    run.scope.omissions = {each for each in run.scope.omissions if each.what not in removal.unread}
     for schema in run.schemas:
         schema.messages = [each for each in schema.messages if each not in removal.messages]
         schema.enum_values = [each for each in schema.enum_values if each not in removal.items]

@@ -51,6 +51,7 @@ class Unloaded(NamedTuple):
     owner: str  # the full name of a message, an enum or a service
     member: str  # a field, a value or an RPC; empty for the message itself
     path: str  # of the module that has it or, if none has, of the .proto file
+    line: int = 0
 
     @property
     def qualified(self) -> str:

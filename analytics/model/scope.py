@@ -49,6 +49,10 @@ def in_order(kinds: Iterable[str]) -> list[str]:
     return sorted(kinds, key=list(COMMANDS).index)
 
 
+def shard_names(shards: list[str]) -> str:
+    return " and ".join(f"shard {shard.replace('/', ' of ')}" for shard in shards)
+
+
 def merged_scope(scopes: Sequence[Scope]) -> Scope:
     """Returns the scope of these runs together. What any of them looked at is no longer left out."""
     merged = Scope(

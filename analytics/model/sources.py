@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from protocov.analytics.model.facts import ItemCounter
+from protocov.analytics.model.facts import MAIN_COUNTERS, ItemCounter
 
 
 class Source(NamedTuple):
@@ -19,6 +19,10 @@ class Source(NamedTuple):
     infers: bool = False  # its generated code calls its own accessors, and has helpers for each field
     recorded_by: frozenset[str] = frozenset({"import"})  # the kinds of evidence that it can come from
     mutation_facts: frozenset[str] = frozenset()  # those that it can know only under `mutate`
+
+    @property
+    def sees_only_wire(self) -> bool:
+        return self.facts.isdisjoint(MAIN_COUNTERS["field"].facts)
 
     def kinds_for(self, facts: tuple[str, ...]) -> frozenset[str]:
         """Returns the kinds of evidence that any of these facts can come from."""

@@ -44,6 +44,8 @@ class Verdict(NamedTuple):
     from_proto: str = ""
     audited: bool = False  # found by `audit`, so a baseline may accept its losses
     reason: str = ""  # why it was skipped
+    path: str = ""  # of `to_proto`, if `audit` found it
+    line: int = 0
     findings: tuple[Difference, ...] = ()
     ignores: tuple[Ignored, ...] = ()
     outcomes: tuple[Outcome, ...] = ()

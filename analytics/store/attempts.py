@@ -11,7 +11,6 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from protocov.analytics.errors import InputError
 from protocov.analytics.store.project import RUN_FOLDER, newest_run, project_root, run_folder, runs_in
 
 
@@ -44,16 +43,18 @@ class Attempt:
                 mark.parent.rmdir()  # if it held nothing else
 
 
-def require_not_superseded(run: Path) -> None:
+def why_superseded(run: Path) -> str:
+    """Returns "" unless a later recording has failed to take its place."""
     marks = [_mark(run)]
     if _mark(run.parent).exists() and run.resolve() == newest_run(run.parent).resolve():
         marks.append(_mark(run.parent))
     for mark in marks:
         if mark.exists():
-            raise InputError(
+            return (
                 f"{run} is older than the last attempt to record a run, which could not start or save, or is still "
                 f"going. Record the run again. To judge this one all the same, delete {os.path.relpath(mark)}."
             )
+    return ""
 
 
 def _mark(place: Path) -> Path:

@@ -66,7 +66,7 @@ INSERT INTO items SELECT id, schema_id, enum, name, number, line, deprecated, ''
 INSERT INTO enum_values SELECT id FROM old_values;
 INSERT INTO uses SELECT id, 'seen', '', tests FROM old_values WHERE seen;
 
-INSERT INTO verdicts SELECT rowid - 1, message, record, status, test, samples, '', '', 0, '' FROM old.verdicts;
+INSERT INTO verdicts SELECT rowid - 1, message, record, status, test, samples, '', '', 0, '', '', 0 FROM old.verdicts;
 INSERT INTO findings
     SELECT verdict_id, field, kind, sent, received, declared, example, 'loss', '', 0, '' FROM old.findings;
 INSERT INTO ignores SELECT verdict_id, target, reason FROM old.ignores;

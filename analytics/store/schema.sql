@@ -141,7 +141,8 @@ CREATE TABLE messages (
 CREATE TABLE unloaded (
     owner TEXT NOT NULL,
     member TEXT NOT NULL,
-    path TEXT NOT NULL
+    path TEXT NOT NULL,
+    line INTEGER NOT NULL
 );
 
 -- Items: what every kind has is here, and the rest is in the kind's own table.
@@ -216,7 +217,9 @@ CREATE TABLE verdicts (
     to_proto TEXT NOT NULL,
     from_proto TEXT NOT NULL,
     audited BOOLEAN NOT NULL,
-    reason TEXT NOT NULL
+    reason TEXT NOT NULL,
+    path TEXT NOT NULL,
+    line INTEGER NOT NULL
 );
 
 CREATE TABLE findings (

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.items import EnumValue, Field, Message
+from protocov.analytics.text import printable
 
 WRITER_OPERATIONS = {"singular": "set", "repeated": "add", "map": "put"}
 _KEYS = {"string": '"x"', "bool": "True"}
@@ -73,3 +74,7 @@ class PythonCalls(Calls):
 def example_key(field: Field) -> str:
     """A valid key of a map, in Python."""
     return _KEYS.get(field.key_kind, "1")
+
+
+def comments(*lines: str) -> str:
+    return "\n".join(f"# {printable(line)}" for line in lines)

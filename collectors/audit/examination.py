@@ -42,6 +42,8 @@ def describe(pair: Pair) -> Json:
         "to_proto": function.title,
         "from_proto": pair.reader.function.title,
         "audited": True,
+        "path": project_path(function.code.co_filename) or _installed_path(function.code.co_filename),
+        "line": function.code.co_firstlineno,
     }
 
 

@@ -61,7 +61,7 @@ class CheckoutModules:
             path = relative_path(proto, self._root)
             with suppress(OSError):
                 named = (each for each in declarations(proto) if each.member or each.keyword == "message")
-                declared = (Unloaded(each.owner, each.member, path) for each in named)
+                declared = (Unloaded(each.owner, each.member, path, each.line) for each in named)
                 found += [each for each in declared if each.qualified.removesuffix("_") not in in_modules]
         return [each for each in found if not each.owner.startswith("google.protobuf.")]
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.exports.diff_lists import NO_CHANGES, diff_tables
+from protocov.analytics.exports.diff_lists import closing_lines, diff_tables
+from protocov.analytics.gate.diff import Diff, diff_runs
 from protocov.analytics.gate.opening import require_something_to_show
-from protocov.analytics.measure.diff import Diff, diff_runs
 from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.dashboard import figures
 from protocov.dashboard.captions import run_title
@@ -79,7 +79,7 @@ def compare(request: Request) -> Page:
         is_backwards=base in served.newer,
         tables=list(diff_tables(diff)) if diff else [],
         limit=_CHANGES_SHOWN,
-        nothing=NO_CHANGES if diff and not diff.changes else "",
+        closing=list(closing_lines(diff)) if diff else [],
     )
     address = request.again(base=base.key) if base else request.again()
     return Page("Compare", main, [("History", request.link("history"))], address=address)

@@ -8,8 +8,8 @@ from markupsafe import Markup
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.exports.diff_lists import change_in_points
-from protocov.analytics.gate.verdict import judge
-from protocov.analytics.measure.gaps import Gap
+from protocov.analytics.findings.finding import Finding, Heading
+from protocov.analytics.gate.verdict import Gate, GateVerdict
 from protocov.analytics.measure.rollups import headline_counter
 from protocov.analytics.model.counter import NO_COUNTS
 from protocov.analytics.model.facts import counter_title
@@ -57,18 +57,19 @@ def _gate(request: Request) -> Markup:
     if request.narrowed_to:
         return Markup()
     try:
-        return request.render("gate", verdict=judge(request.view.run, request.settings), refusal="")
+        verdict = Gate(request.view.run, request.settings).judge()
     except (InputError, OSError) as error:
-        return request.render("gate", verdict=None, refusal=str(error))
+        verdict = GateVerdict(refusals=[str(error)])
+    return request.render("gate", verdict=verdict)
 
 
-def _top_gaps(gaps: list[Gap]) -> list[Gap]:
+def _top_gaps(gaps: list[Finding]) -> list[Finding]:
     """A few of each kind, the most important kinds first."""
-    counts: collections.Counter[str] = collections.Counter()
+    counts: collections.Counter[Heading] = collections.Counter()
     chosen = []
     for gap in gaps:
-        counts[gap.kind] += 1
-        if counts[gap.kind] <= _TOP_GAPS_OF_A_KIND:
+        counts[gap.heading] += 1
+        if counts[gap.heading] <= _TOP_GAPS_OF_A_KIND:
             chosen.append(gap)
     return chosen[:_TOP_GAPS]
 

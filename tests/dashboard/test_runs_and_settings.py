@@ -44,7 +44,7 @@ def test_the_verdict_follows_the_baseline(project):
     project.cli("check", "runs", "--update-baseline", "base.txt")
     assert dashboard.library.stamp() != stamp
     assert "Gate passed: the baseline." in dashboard.open("/").text
-    assert "run protocov check --update-baseline" in dashboard.open("/?run=first").text
+    assert "Run protocov check --update-baseline" in dashboard.open("/?run=first").text
 
 
 def test_it_waits_for_the_first_run(project):

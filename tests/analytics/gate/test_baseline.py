@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from protocov.analytics.model.verdicts import Difference, Verdict
-from stored_runs import TOUCH, as_if_mutated, edited, failures, gaps
+from stored_runs import TOUCH, as_if_audited, as_if_mutated, edited, failures, gaps
 from support import SHOP
 
 GROWN = SHOP.replace("  double weight = 17;", "  double weight = 17;\n  string coupon = 18;")
@@ -28,7 +28,7 @@ def test_a_new_field_fails_the_gate_until_it_is_tested(project, kind):
         "GITHUB_WORKSPACE": str(project.path.parent),
     }
     for baseline in ("baseline.txt", "old"):
-        failure, headline, annotation = project.cli(
+        failure, headline, annotation, *_ = project.cli(
             "check", "--baseline", baseline, status=1, env=github
         ).stdout.splitlines()
         assert (
@@ -85,18 +85,17 @@ def test_a_site_is_known_by_function_and_field_and_annotated_on_its_line(project
         shutil.copy(project.path / "plain", project.path / name)
         as_if_mutated(project.path / name, unasserted)
     for baseline in ("b.txt", "old"):
-        for run in ("moved", "plain"):
-            assert "tightened" not in project.cli("check", run, "--baseline", baseline).stdout
+        for run in (["moved"], ["plain", "--only", "run"]):
+            assert "tightened" not in project.cli("check", *run, "--baseline", baseline).stdout
         (failure,) = failures(project, "worse", "--baseline", baseline)
-        assert failure.startswith("script.py:4: no test asserts the write of shop.Order.id in encode")
+        assert failure.startswith("the write of shop.Order.id in encode is unasserted") and "(script.py:4)" in failure
     for arguments in (["--baseline", "b.txt"], ["--min", "asserted=100"]):
         output = project.cli("check", "worse", *arguments, status=1, env={"GITHUB_ACTIONS": "true"}).stdout
         assert "::error file=script.py,line=4," in output
     both = ("--baseline", "b.txt", "--min", "asserted=100")
     assert project.cli("check", "worse", *both, status=1, env={"GITHUB_ACTIONS": "true"}).stdout.count("line=4,") == 1
-    assert "did not judge 2 sites" in project.cli("check", "plain", "--baseline", "b.txt").stdout
-    assert "did not judge" not in project.cli("check", "moved", "--baseline", "b.txt").stdout
-    assert "Record it with `protocov mutate`" in project.error("check", "plain", "--min", "asserted=1")
+    for arguments in (["--baseline", "b.txt"], ["--min", "asserted=1"]):
+        assert "`protocov run --mutate -- COMMAND`" in project.error("check", "plain", *arguments)
 
 
 def test_a_quick_run_keeps_what_a_thorough_one_wrote_in_the_baseline(project):
@@ -104,6 +103,7 @@ def test_a_quick_run_keeps_what_a_thorough_one_wrote_in_the_baseline(project):
     for name, verdicts in (("whole", (["note"], [])), ("partial", ([], ["note", "id"]))):
         shutil.copy(project.path / "plain", project.path / name)
         as_if_mutated(project.path / name, *verdicts)
+    edited(project.path / "partial", lambda run: run.scope.omit("mutate", "shard", ["1/2"]))
     project.cli("check", "whole", "--update-baseline", "b.txt")
     before = (project.path / "b.txt").read_text()
     for run in ("plain", "partial"):
@@ -117,10 +117,12 @@ def test_a_baseline_judges_only_what_it_measured(project):
     lines = (project.path / "b.txt").read_text().splitlines(keepends=True)
     project.write("format-1.txt", "".join(line for line in lines if line.startswith("field")))
     project.run_script(encoder("id='a'", "note=''", "cents=0"), options=["-o", "new"])
-    as_if_mutated(project.path / "new", unasserted=["id"])
+    as_if_mutated(project.path / "new", unasserted=["id", "note", "cents"])
     (failure,) = failures(project, "new", "--baseline", "b.txt")
-    assert failure.startswith("field shop.Order.note only ever holds the default")
-    project.cli("check", "new", "--baseline", "format-1.txt")
+    assert failure.startswith("the write of shop.Order.note in encode is without a value")
+    output = project.cli("check", "new", "--baseline", "format-1.txt").stdout
+    assert "does not judge left-out fields, unasserted sites, " in output
+    assert "Add them with `protocov check --update-baseline format-1.txt`" in output
 
 
 def test_a_baseline_accepts_what_audit_found_and_never_a_failed_test(project, runs):
@@ -130,7 +132,7 @@ def test_a_baseline_accepts_what_audit_found_and_never_a_failed_test(project, ru
         verdict = Verdict(
             "shop.Order", "Order", "failed", to_proto="app:f", audited=audited, findings=(*findings, note)
         )
-        edited(shutil.copy(runs / "pb2", project.path / name), lambda run: run.verdicts.append(verdict))
+        as_if_audited(shutil.copy(runs / "pb2", project.path / name), verdict)
 
     with_losses("today", True, "note")
     with_losses("later", True, "note", "cents")
@@ -138,8 +140,8 @@ def test_a_baseline_accepts_what_audit_found_and_never_a_failed_test(project, ru
     assert len(failures(project, "today")) == 1
     project.cli("check", "today", "--update-baseline", "b.txt")
     project.cli("check", "today", "--baseline", "b.txt")
-    assert ["cents dropped" in each for each in failures(project, "later", "--baseline", "b.txt")] == [True]
-    assert ["note dropped" in each for each in failures(project, "tested", "--baseline", "b.txt")] == [True]
+    assert ["Order.cents loses data" in each for each in failures(project, "later", "--baseline", "b.txt")] == [True]
+    assert ["Order.note loses data" in each for each in failures(project, "tested", "--baseline", "b.txt")] == [True]
 
 
 def test_github_gets_the_ten_annotations_that_matter(project):
@@ -167,10 +169,10 @@ def test_a_module_that_is_no_longer_loaded_fails_while_it_is_in_the_project(proj
     project.run_script("import shop_pb2")
     for baseline in ("b.txt", "format-1.txt", "old"):
         (failure,) = failures(project, "--baseline", baseline)
-        assert failure.startswith("extra_pb2.py is no longer loaded, so nothing tests t.T")
+        assert failure.startswith("t.T is never loaded") and "(extra_pb2.py)" in failure
     assert "tightened" not in project.cli("check", "--baseline", "b.txt", status=1).stdout
     diff = project.cli("diff", "old").stdout
-    assert "no longer loaded" in diff and "removed" not in diff
+    assert "no longer loaded" in diff and diff.count("t.T") == 1 and "removed" not in diff
 
     project.write("excluded.toml", 'exclude = [{message = "t.*", reason = "retired"}]')
     assert "matches nothing" not in project.cli("check", "--baseline", "b.txt", "--config", "excluded.toml").stderr
@@ -189,7 +191,7 @@ def test_one_fault_that_audit_found_through_several_converters_counts_once(proje
 
     inner, outer = through("Address", "zip"), through("Order", "address.zip")
     for name, verdicts in (("today", [inner]), ("later", [outer, inner])):
-        edited(shutil.copy(runs / "pb2", project.path / name), lambda run, new=verdicts: run.verdicts.extend(new))
+        as_if_audited(shutil.copy(runs / "pb2", project.path / name), *verdicts)
     assert [each["name"] for each in gaps(project, "later") if each["kind"] == "lost"] == ["shop.Address.zip"]
     assert len(failures(project, "later")) == 1
     project.cli("check", "later", "--baseline", "today")

@@ -72,14 +72,14 @@ def test_a_rule_on_services_and_an_exclusion_of_an_rpc(home):
 def test_a_new_rpc_with_no_test_fails_the_baseline(home):
     home.cli("check", "old", "--update-baseline", "b.txt")
     found = [each.partition(" and ")[0] for each in failures(home, "new", "--baseline", "b.txt")]
-    assert found == ["RPC shop.Shop.Find has no test", "RPC shop.Shop.Track has no test"]
+    assert found == ["RPC shop.Shop.Find is untested", "RPC shop.Shop.Track is untested"]
 
 
 def test_diff_and_combine(home):
     changes = json.loads(home.cli("diff", "old", "new", "--format", "json").stdout)["changes"]
     assert [(each["change"], each["name"], each["detail"]) for each in changes if each["kind"] == "rpc"] == [
-        ("lost", "shop.Shop.Find", "no longer handled or seen to fail"),
         ("added", "shop.Shop.Track", ""),
+        ("lost", "shop.Shop.Find", "never called"),
     ]
     home.cli("combine", "old", "shard", "-o", "both")
     assert home.report("both")["totals"]["rpc"] == {"missed": 0, "covered": 3}
@@ -89,5 +89,6 @@ def test_a_run_that_cannot_know_rpcs_has_none_to_count(home):
     older = FIXTURES / "format-1" / "stock.protocov"
     assert "rpc" not in home.report(older)["totals"]
     assert "has no rpc to count" in home.error("check", older, "--min", "rpc=0")
-    assert "Shop.Cancel" not in home.cli("diff", older, "old").stdout
+    changes = json.loads(home.cli("diff", older, "old", "--format", "json").stdout)["changes"]
+    assert {each["change"] for each in changes if each["kind"] == "rpc"} == {"measured"}
     assert not [each for each in failures(home, "old", "--baseline", older) if "RPC" in each]

@@ -61,7 +61,7 @@ def test_an_old_stock_run_combines_and_compares_with_a_new_one(project):
     assert project.fields("written", "both") == project.fields("written", old) | {"Order.note"}
     changes = json.loads(project.cli("diff", old, "new", "--format", "json").stdout)["changes"]
     assert [(each["name"], each["detail"]) for each in changes if each["change"] == "gained"] == [
-        ("shop.Order.note", "now written")
+        ("shop.Order.note", "was: never written or read")
     ]
     for baseline in (old, FORMAT_1 / "stock.baseline.txt"):
         project.cli("check", "both", "--baseline", baseline)

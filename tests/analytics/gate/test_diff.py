@@ -49,9 +49,12 @@ def test_a_site_that_became_unasserted_is_lost_and_moving_it_is_no_change(projec
     as_if_mutated(project.path / "old", unasserted=["quantity"])
     as_if_mutated(project.path / "new", unasserted=["quantity", "sku"])
     assert changes(project, "old", "new") == [
-        ("lost", "shop.Item.sku", "the write in encode at script.py:4 is no longer asserted")
+        ("lost", "shop.Item.sku", "no test fails if this write is dropped, in encode at script.py:4")
     ]
-    assert changes(project, "old", "plain") == changes(project, "plain", "new") == []
+    assert changes(project, "old", "plain") == [
+        ("unmeasured", "1 unasserted site", "write of shop.Item.quantity in encode")
+    ]
+    assert {change for change, _, _ in changes(project, "plain", "new")} == {"measured"}
 
 
 def test_runs_of_different_sources_are_not_compared(project, runs):

@@ -1,0 +1,96 @@
+"""A run, with the lookups that several kinds of finding need. Each is built on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+
+from protocov.analytics.measure.names import Names, named_methods
+from protocov.analytics.measure.rollups import Enums, classes_by_message
+from protocov.analytics.model.code import Class, Method
+from protocov.analytics.model.facts import FACTS
+from protocov.analytics.model.packed import Packed
+from protocov.analytics.model.run import Run
+from protocov.analytics.model.scope import OUTSIDE, UNREAD
+from protocov.analytics.model.sources import Source
+from protocov.analytics.model.verdicts import Verdict
+
+# These stand in a baseline where other lines have a source.
+AUDIT, PROJECT = "audit", "project"
+
+
+class RunIndex:
+    """With `operations`, only the findings that one of those would close are wanted."""
+
+    def __init__(self, run: Run, operations: Iterable[str] = ()) -> None:
+        self.run = run
+        self.operations = frozenset(operations)
+        self.names = Names(run)
+        self.enums = Enums(run)
+        self.classes = classes_by_message(run)
+        self.lines_of = cache(Packed.lines)
+
+    @cached_property
+    def led_by_sites(self) -> set[Source]:
+        """The sources that know the application's lines and have no methods. What it has no part in is folded."""
+        with_sites = {site.source for site in self.run.sites()} if self.run.site_files else set()
+        return {source for source in with_sites if not source.code_counters}
+
+    @cached_property
+    def method_names(self) -> dict[Method, str]:
+        return {method: name for _, named in named_methods(self.run) for name, method in named}
+
+    @cached_property
+    def present(self) -> set[str]:
+        """The names of all that the run measured, tested or not."""
+        names = {self.names.of_message(message) for message in self.run.messages()}
+        names.update(map(self.names.of_item, self.run.items()), self.method_names.values())
+        return names | {converter_of(verdict) for verdict in self.run.verdicts if verdict.status != "skipped"}
+
+    @cached_property
+    def unloaded(self) -> set[str]:
+        """The names that are declared by modules which no test loaded."""
+        return {each.qualified for each in self.run.unloaded if not each.path.endswith(".proto")}
+
+    @cached_property
+    def unmeasured(self) -> set[str]:
+        """The names of what the project still has, and the run did not look at."""
+        names = {*self.run.scope.omitted(OUTSIDE, UNREAD), *self.unloaded, *map(converter_of, self.run.verdicts)}
+        return names - self.present - {file.path for file in self.run.files}
+
+    def subjects(self) -> Iterator[tuple[str, str]]:
+        """Yields, with its source, each thing that a baseline must know of to tell new from known."""
+        yield from ((each.source.name, self.names.of_message(each)) for each in self.run.messages())
+        yield from ((each.source.name, self.names.of_item(each)) for each in (*self.run.fields(), *self.run.rpcs()))
+        yield from ((file.source.name, file.path) for file in self.run.files if file.source.language == "python")
+        for owner in self.run.classes():
+            parts = {method.part for method in owner.methods}
+            yield from ((owner.source.name, subject) for part in parts if (subject := subject_of(owner, part)))
+            if not subject_of(owner, ""):
+                yield from ((owner.source.name, self.method_names[method]) for method in owner.methods)
+        for verdict in self.run.verdicts:
+            if verdict.audited and verdict.to_proto:
+                yield AUDIT, verdict.to_proto.partition(":")[0]
+
+    def wanted_methods(self, owner: Class) -> list[Method]:
+        if not self.operations:
+            return owner.methods
+        return [method for method in owner.methods if method.operation in self.operations]
+
+    def wanted_facts(self, facts: list[str]) -> list[str]:
+        if not self.operations:
+            return facts
+        return [name for name in facts if self.operations.intersection(FACTS[name].operations)]
+
+
+def subject_of(owner: Class, part: str) -> str:
+    """Returns the field, oneof, message or class that a method was generated for, or "" for hand-written code."""
+    if part:
+        return f"{owner.message}.{part}"
+    if owner.message:
+        return owner.message
+    return owner.qualified if owner.generated else ""
+
+
+def converter_of(verdict: Verdict) -> str:
+    return verdict.to_proto or verdict.record

@@ -1,0 +1,88 @@
+"""Data that did not survive a round trip."""
+
+from __future__ import annotations
+
+import collections
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind
+from protocov.analytics.findings.index import AUDIT, RunIndex, converter_of
+from protocov.analytics.measure.losses import Loss, loss_groups
+from protocov.analytics.measure.names import one_line
+from protocov.analytics.model.items import NOWHERE, Place
+from protocov.analytics.model.run import Run
+from protocov.analytics.suggest.calls import comments
+
+HEADING = Heading(10, "lost", "Data lost in a round trip")
+AUDITED = Kind(
+    word="loss",
+    noun="loss",
+    thing="roundtrip",
+    heading=HEADING,
+    evidence=lambda run: {AUDIT: frozenset({"audit"})},
+    complaint="round trip of {subject} loses data",
+    remedy="Fix the converter, or accept the loss in the baseline.",
+    movable=re.compile(r"(?P<what>.+) through (?P<home>[^#]+)(#\d+)?"),
+    is_proof=True,
+)
+
+
+def _in_tests(run: Run) -> dict[str, frozenset[str]]:
+    return {"tests": frozenset({"run", "roundtrip"})}
+
+
+# No baseline accepts one of these: its test fails, and has `ignore` for what is intended.
+TESTED = Kind(
+    word="failed",
+    noun="failed round trip",
+    thing="roundtrip",
+    heading=HEADING,
+    evidence=_in_tests,
+    complaint=AUDITED.complaint,
+    remedy="Fix the converter, or give the test an `ignore` with the reason.",
+    is_proof=True,
+    can_be_accepted=False,
+)
+KINDS = (AUDITED, TESTED)
+
+
+def find(index: RunIndex) -> Iterator[Finding]:
+    if index.operations or not index.run.verdicts:
+        return
+    fields = {field.qualified: field for field in index.run.fields()}
+    repeats: collections.Counter[str] = collections.Counter()
+    for group in loss_groups(index.run):
+        verdict, loss = group[0]
+        field, through = fields.get(loss.declared), f" by {verdict.record}" if verdict.record else ""
+        repeats[_name(group[0])] += 1
+        yield Finding(
+            heading=HEADING,
+            source=field.source if field else None,
+            name=f"{verdict.message}.{loss.field}",
+            problem=f"{loss.kind.replace('_', ' ')}{through}: sent {loss.sent}, received {loss.received}",
+            list_entries=partial(_entries, group, repeats[_name(group[0])]),
+            about=loss,
+            message_name=verdict.message,
+            place=field.place if field else NOWHERE,
+            sites=(Place(loss.path, loss.line),) if loss.path else (),
+            example=loss.example,
+            script=loss.script or comments("Fix the converter. Smallest input that shows the loss:", loss.example),
+        )
+
+
+def _entries(group: list[Loss], number: int) -> Iterator[Entry]:
+    """One fault shows through every converter that calls the faulty one, and any of those lines accepts it."""
+    kind, source = (AUDITED, AUDIT) if group[0].verdict.audited else (TESTED, "tests")
+    lines = tuple(kind.line(source, _name(each)) for each in group)
+    for each in group:
+        converter = converter_of(each.verdict)
+        name = _name(each) + (f"#{number}" if number > 1 and each is group[0] else "")
+        yield Entry(kind, source, name, converter, home=converter.partition(":")[0], excuses=lines)
+
+
+def _name(loss: Loss) -> str:
+    verdict, difference = loss
+    field = difference.declared or f"{verdict.message}.{difference.field}"
+    return one_line(f"{field} {difference.kind} through {converter_of(verdict)}")
