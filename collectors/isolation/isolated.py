@@ -1,0 +1,201 @@
+"""Runs one command at a time under the tracer, and undoes all that it did."""
+
+from __future__ import annotations
+
+import errno
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable, Collection
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from protocov.collectors.isolation.confinement import confine, seccomp_program
+from protocov.collectors.isolation.file_calls import HARMLESS_DEVICES, FileCalls
+from protocov.collectors.isolation.kernel import prctl
+from protocov.collectors.isolation.layer import Layer
+from protocov.collectors.isolation.listeners import listeners
+from protocov.collectors.isolation.network_calls import NetworkCalls
+from protocov.collectors.isolation.policy import Policy, Unavailable
+from protocov.collectors.isolation.process_calls import ProcessCalls, process_status
+from protocov.collectors.isolation.refusals import RefusalLog
+from protocov.collectors.isolation.snapshot import Snapshot, remove
+from protocov.collectors.isolation.tracer import Tracer
+
+_ADOPT_ORPHANS = 36  # PR_SET_CHILD_SUBREAPER; a container's first process may never reap them
+_NOT_STARTED = 127
+
+
+class _Checkpoint(NamedTuple):
+    files: Snapshot
+    claimed: frozenset[str] = frozenset()
+    merged: frozenset[str] = frozenset()
+    threads: frozenset[int] = frozenset()
+    objects: frozenset[tuple[str, int | str]] = frozenset()
+
+
+class Isolated:
+    def __init__(self, policy: Policy, private: str, scratch: str, shared: str) -> None:
+        """`scratch` is in `private`. The command really writes there, in `shared`, and where the policy says."""
+        self._top, self._links, self._copies = (os.path.join(private, name) for name in ("files", "l", "copies"))
+        self._private, self._scratch = private, scratch
+        for folder in (self._top, self._links, self._copies):
+            os.mkdir(folder)
+        self._layer = Layer(self._top, [scratch, shared, *policy.writable])
+        self._refusals = RefusalLog(shared)
+        files = FileCalls(self._layer, self._refusals, lambda number: number in self._tracer.threads)
+        network = NetworkCalls(self._layer, files, self._refusals, policy.servers, self._links)
+        self._processes = ProcessCalls(self._refusals, self._peers)
+        rules = files.rules() | network.rules() | self._processes.rules()
+        self._tracer: Tracer = Tracer(rules)
+        # Landlock needs a path that exists, and lets a file be replaced only if its folder is open.
+        opened = [each if os.path.isdir(each) else os.path.dirname(each) for each in policy.writable]
+        fenced = [private, shared, *opened, *HARMLESS_DEVICES, "/dev/pts", "/proc"]
+        self._confine = partial(confine, seccomp_program(rules), fenced)
+        self._checkpoint: _Checkpoint | None = None
+        self._follower: threading.Thread | None = None
+        self._status: int | None = None
+        self._trial = self._leader = 0
+        prctl(_ADOPT_ORPHANS, 1)
+        self._try_out()
+
+    def start(self, command: list[str], environment: dict[str, str]) -> None:
+        self._launch(lambda: os.execvpe(command[0], command, environment))
+
+    def wait(self, seconds: float | None) -> int | None:
+        assert self._follower
+        self._follower.join(seconds)
+        return None if self._follower.is_alive() else self._status
+
+    def checkpoint(self, forking: int) -> bool:
+        with self._tracer.changed:
+            if any(map(_has_socket, self._processes_beside(forking))):
+                return False
+            layer, threads, objects = self._layer, self._tracer.threads, self._processes.objects
+            files = Snapshot([self._top, self._scratch], self._copies)
+            self._checkpoint = _Checkpoint(
+                files, frozenset(layer.claimed), frozenset(layer.merged), frozenset(threads), frozenset(objects)
+            )
+        return True
+
+    def follow(self, trial: int) -> None:
+        self._trial = trial
+
+    def interrupt(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._trial or self._leader, signal.SIGINT)
+
+    def roll_back(self) -> bool:
+        assert self._checkpoint
+        with self._tracer.changed:
+            self._tracer.kill_others(self._checkpoint.threads)
+            self._return_to(self._checkpoint)
+            try:
+                return self._checkpoint.files.restore()
+            except OSError:  # the trial has made something of the checkpoint's unreadable
+                return False
+
+    def stop(self) -> None:
+        if self._follower:
+            with self._tracer.changed:
+                self._tracer.kill_all()
+            self._follower.join()
+        self._checkpoint = None
+        self._return_to(None)
+        for folder in (self._top, self._scratch, self._links, self._copies):
+            if os.path.lexists(folder):
+                remove(folder)
+            os.mkdir(folder)
+
+    def _return_to(self, checkpoint: _Checkpoint | None) -> None:
+        self._layer.claimed = set(checkpoint.claimed if checkpoint else ())
+        self._layer.merged = set(checkpoint.merged if checkpoint else ())
+        self._layer.forget_folders()
+        self._processes.remove_objects(kept=checkpoint.objects if checkpoint else ())
+        self._trial = 0
+
+    def _peers(self, thread: int) -> Collection[int]:
+        """To a trial, the process that it was forked from is an outsider."""
+        older = self._checkpoint.threads if self._checkpoint else frozenset()
+        return self._tracer.threads.keys() - (() if thread in older else older)
+
+    def _processes_beside(self, process: int) -> set[int]:
+        """Returns the threads that belong neither to that process nor to one that has started it."""
+        others = set(self._tracer.threads)
+        while process in others:
+            others -= set(map(int, os.listdir(f"/proc/{process}/task")))
+            process = int(process_status(process)[1])
+        return others
+
+    def _launch(self, work: Callable[[], object]) -> None:
+        seized: Future[None] = Future()
+        self._status = None
+        self._follower = threading.Thread(target=self._follow, args=(work, seized))
+        self._follower.start()
+        seized.result()
+
+    def _follow(self, work: Callable[[], object], seized: Future[None]) -> None:
+        waiting, going = os.pipe()
+        self._leader = os.fork()
+        if not self._leader:
+            os.close(going)
+            self._become_command(work, waiting)
+        try:
+            self._tracer.seize(self._leader)
+            os.write(going, b".")
+            seized.set_result(None)
+        except OSError as error:
+            seized.set_exception(error)
+        os.close(waiting)
+        os.close(going)
+        self._tracer.follow(self._on_end)
+
+    def _become_command(self, work: Callable[[], object], waiting: int) -> None:
+        status = _NOT_STARTED
+        try:
+            if os.read(waiting, 1):
+                os.setsid()
+                for number in (signal.SIGPIPE, signal.SIGXFSZ):  # which Python ignores
+                    signal.signal(number, signal.SIG_DFL)
+                nowhere = os.open(os.devnull, os.O_RDWR)
+                for stream in range(3):
+                    os.dup2(nowhere, stream)
+                self._confine()
+                work()
+                status = 0
+        finally:
+            os._exit(status)
+
+    def _on_end(self, process: int, status: int) -> None:
+        if process == self._leader:
+            self._status = os.waitstatus_to_exitcode(status)
+            self._tracer.kill_all()
+
+    def _try_out(self) -> None:
+        """Shows that each mechanism works here, before any of the user's code depends on it."""
+        try:
+            for protocol in (socket.IPPROTO_TCP, socket.IPPROTO_UDP):
+                listeners(protocol, 0)
+        except OSError as error:
+            raise Unavailable(f"its kernel does not tell whose a socket is (sock_diag: {error.strerror})") from error
+        marker = os.path.join(self._private, "marker")
+        try:
+            self._launch(partial(os.mkdir, marker))
+        except OSError as error:
+            hint = ", as a debugger, kernel.yama.ptrace_scope or a seccomp profile may" * (error.errno == errno.EPERM)
+            raise Unavailable(f"something keeps a process from tracing its own child (ptrace){hint}") from error
+        finally:
+            self.wait(None)
+        if not os.path.isdir(self._top + marker):
+            raise Unavailable("its kernel does not let a process filter its own system calls (seccomp, and /proc)")
+        self.stop()
+
+
+def _has_socket(thread: int) -> bool:
+    with suppress(OSError):
+        folder = f"/proc/{thread}/fd"
+        return any(os.readlink(f"{folder}/{name}").startswith("socket:") for name in os.listdir(folder))
+    return False
