@@ -56,8 +56,11 @@ class ProcessCalls:
         self.objects.intersection_update(kept)
 
     def _signal(self, call: Call, target: int) -> None:
-        if call.integer(target + 1):  # signal 0 only asks whether the process is there
+        if call.integer(target + 1):
             self._check(call, call.integer(target))
+        elif call.integer(target) > 0:  # signal 0 only asks whether the process is there, which Landlock would refuse
+            os.kill(call.integer(target), 0)
+            call.answer(0)
 
     def _signal_by_descriptor(self, call: Call) -> None:
         with open(f"/proc/{call.thread.id}/fdinfo/{call.integer(0)}", encoding="ascii") as file:
