@@ -11,6 +11,7 @@ from typing import Any
 
 from protocov.codegen.model import File
 from protocov.collectors.probe.lines import DISPLACED
+from protocov.collectors.probe.secrets import masked_command
 from protocov.collectors.recording.discovery import relative_path
 
 _NAMES_SHOWN = 3
@@ -170,7 +171,7 @@ def unreached_note(commands: list[list[str]]) -> str:
 
 
 def _shortened(words: list[str]) -> str:
-    program, *arguments = words or ["python"]
+    program, *arguments = masked_command(words) or ["python"]
     return textwrap.shorten(" ".join([Path(program).name, *arguments]), 60, placeholder=" ...")
 
 
