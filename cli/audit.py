@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from protocov.cli.isolation import chosen_policy, isolation_options
 from protocov.cli.recording import record
 from protocov.cli.shared import PATH, output_option, print_lines, progress, save_run, say
 
@@ -22,6 +23,7 @@ _NO_PAIR = (
 @click.option("--list", "only_lists", is_flag=True, help="Show the pairs without calling them.")
 @click.option("--all", "shows_all", is_flag=True, help="List the notes and the undecided fields too.")
 @click.option("--write-tests", "test_file", type=PATH, metavar="FILE", help="Write a RoundTrip test for each pair.")
+@isolation_options
 @output_option
 @click.argument("words", metavar="[-- COMMAND...]", nargs=-1, type=click.UNPROCESSED)
 def command(
@@ -30,14 +32,16 @@ def command(
     only_lists: bool,
     shows_all: bool,
     test_file: Path | None,
+    servers: tuple[str, ...],
+    writable: tuple[Path, ...],
+    no_isolation: bool,
     output: Path | None,
     words: tuple[str, ...],
 ) -> None:
     """Find the project's converters, and the fields that they lose.
 
     Finds pairs by their annotations and names, and by watching COMMAND if there is one. It then calls them with
-    invented input, in a child process that may not use the network, start programs or change files. That is a
-    guard against accidents and no sandbox, so audit only code that you trust.
+    invented input. Imports and calls are isolated: their writes are thrown away, and they reach none of your servers.
 
     Exits with 1 if data is lost, and with 2 if no pair could be tried.
     """
@@ -47,6 +51,7 @@ def command(
     from protocov.analytics.text import plural
     from protocov.collectors.audit import summary, written_file
     from protocov.collectors.audit.auditor import Auditor
+    from protocov.collectors.isolation.sandbox import check_available
     from protocov.collectors.recording.session import Session
 
     if only_lists and (test_file or output):
@@ -55,8 +60,11 @@ def command(
         written_file.check_test_file(test_file)
     if not only_lists:
         check_writable(output or new_run_path())
+    policy = chosen_policy(servers, writable, no_isolation)
+    if words:
+        check_available(policy)
     with closing(Session.configured((), (), ()) if words else Session(Path())) as session:
-        auditor = Auditor(session, packages, python)
+        auditor = Auditor(session, policy, packages, python)
         named = [word for package in packages for word in ("--package", package)]
         if words:
             auditor.watch()
@@ -64,11 +72,13 @@ def command(
         if run.info.interrupted:
             save_run(run, output)
             sys.exit(130)
-        if not only_lists:
-            say("Calling converters with invented input, under a guard. It stops accidents, and is no sandbox.")
         with progress("Looking for converters" if only_lists else "Round-tripping converters"):
             results = auditor.examine(only_lists, writes_tests=bool(test_file))
     auditor.add_results(run, results)
+    if results.interrupted:
+        if not only_lists:
+            save_run(run, output)
+        sys.exit(130)
     if only_lists or not results.verdicts:
         for note in run.info.notes:
             say(f"warning: {note}")

@@ -25,15 +25,18 @@ _PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p",
 )
 @click.option("--no-serve", is_flag=True, help="Record the runs, but do not open the dashboard.")
 @click.option("--with-bug", is_flag=True, help="Also run YARN's converter that loses a field. Orders always has one.")
+@click.option("--no-isolation", is_flag=True, help="Mutate and audit the orders on a machine that cannot isolate them.")
 @click.pass_context
-def command(context: click.Context, folder: Path | None, example: str, no_serve: bool, with_bug: bool) -> None:
+def command(
+    context: click.Context, folder: Path | None, example: str, no_serve: bool, with_bug: bool, no_isolation: bool
+) -> None:
     """Try a bundled example.
 
     It is copied to DIR, by default protocov-demo for YARN and protocov-orders for the orders.
     """
     if example == "orders":
         folder = folder or Path("protocov-orders")
-        _run_orders(folder)
+        _run_orders(folder, ["--no-isolation"] if no_isolation else [])
     else:
         folder = folder or Path("protocov-demo")
         _run_yarn(folder, with_bug)
@@ -62,10 +65,10 @@ def _run_yarn(folder: Path, with_bug: bool) -> None:
         say("To see a converter lose a field, run the demo again with --with-bug.")
 
 
-def _run_orders(folder: Path) -> None:
+def _run_orders(folder: Path, options: list[str]) -> None:
     _reserve(folder, mark=".protocov-demo-orders")
     _copy(_INSTALLED / "protos" / "orders", folder)
-    everything = ["--audit", "--mutate", "--label", "Orders, mutated and audited"]
+    everything = ["--audit", "--mutate", *options, "--label", "Orders, mutated and audited"]
     _step(folder, "Run the tests, round-trip the converters, and drop each field", "run", *everything, "--", *_PYTEST)
     _step(folder, "What to test next", "gaps")
 

@@ -17,6 +17,6 @@ def command(context: click.Context, /, **options: Any) -> None:
     Records a run as `run` does. Then, for each line of your code that writes or reads a field, it drops that write
     or lets that read give the default, and sees whether a test fails. No file is edited.
 
-    Warning: never mutate tests that reach real services. A mutant can drop `dry_run=True` from a request.
+    Each trial is isolated: its writes are thrown away, and it reaches only the servers that it starts itself.
     """
     context.invoke(run.command, mutates=True, **options)

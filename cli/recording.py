@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from protocov.cli.isolation import isolation_options
 from protocov.cli.shared import PATH, label_option, output_option, progress, roots_option, say
 
 if TYPE_CHECKING:
@@ -24,8 +25,9 @@ _RUN_OPTIONS = (
         default=1,
         show_default=True,
         metavar="N",
-        help="Sites to mutate at once, if your tests share no ports or files.",
+        help="Sites to mutate at once, if your tests listen on no fixed port.",
     ),
+    isolation_options,
     output_option,
     click.option(
         "--source", "sources", type=PATH, multiple=True, metavar="PATH", help="Hand-written Python to measure too."
@@ -47,7 +49,9 @@ def run_options(function: Callable[..., None]) -> Any:
 
 def record(session: Session, words: list[str], label: str | None = None) -> Run:
     from protocov.collectors.recording.command import run_command
+    from protocov.collectors.recording.interrupts import outliving_the_terminal
 
+    click.get_current_context().with_resource(outliving_the_terminal())
     status, interrupted = run_command(words, session.environment(), meanwhile=session.prepare)
     with progress("Collecting"):
         return session.finish(words, status, interrupted, label)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from protocov.analytics.errors import InputError
+from protocov.cli.isolation import chosen_policy
 from protocov.cli.recording import exit_status, record, run_options, say_what_is_next
 from protocov.cli.shared import print_lines, progress, save_run, say
 
@@ -31,6 +32,9 @@ def command(
     since: str | None,
     shard: str | None,
     jobs: int,
+    servers: tuple[str, ...],
+    writable: tuple[Path, ...],
+    no_isolation: bool,
     output: Path | None,
     sources: tuple[Path, ...],
     schemas: tuple[str, ...],
@@ -50,24 +54,32 @@ def command(
 
     if not mutates and (since is not None or shard is not None):
         raise InputError("--since and --shard choose the lines to mutate. Add --mutate, or leave them out.")
+    if not (audits or mutates) and (servers or writable):
+        raise InputError("Only mutants and audits are isolated. Add --mutate or --audit, or allow nothing.")
     check_writable(output or new_run_path())  # before the tests, which may take an hour
+    if audits or mutates:
+        from protocov.collectors.isolation.sandbox import check_available
+
+        check_available(policy := chosen_policy(servers, writable, no_isolation))
     with closing(Session.configured(sources, schemas, roots)) as session:
         auditor = mutation = None
         if audits:
             from protocov.collectors.audit.auditor import Auditor
 
-            auditor = Auditor(session, (), None)
+            auditor = Auditor(session, policy, (), None)
             auditor.watch()
         if mutates:
             from protocov.collectors.mutation.mutation import Mutation
 
-            mutation = Mutation(session, since, shard, jobs, say)
+            mutation = Mutation(session, policy, since, shard, jobs, say)
         began = time.monotonic()
         run = record(session, list(words), label)
         seconds = time.monotonic() - began
         say("")
-        audit_lines = _audit(auditor, run) if auditor and not run.info.interrupted else []
-        was_stopped = mutation.try_sites(run, list(words), seconds) if mutation else False
+        was_whole = not run.info.interrupted
+        audit_lines = _audit(auditor, run) if auditor and was_whole else []
+        if mutation:
+            mutation.try_sites(run, list(words), seconds)
     is_empty = run.is_empty()
     save_run(run, output)
     if not is_empty:
@@ -78,7 +90,7 @@ def command(
             print_lines(unasserted_lines(run))
         sys.stdout.flush()
         say_what_is_next(output)
-    sys.exit(_INTERRUPTED if was_stopped else exit_status(run))
+    sys.exit(_INTERRUPTED if was_whole and run.info.interrupted else exit_status(run))
 
 
 def _audit(auditor: Auditor, run: Run) -> list[str]:
@@ -92,6 +104,6 @@ def _audit(auditor: Auditor, run: Run) -> list[str]:
         run.info.refusals.append(str(error))
         return []
     auditor.add_results(run, results)
-    if not results.verdicts:
+    if not results.verdicts and not results.interrupted:
         return ["", "The audit found no pair of converters."]
     return ["", *summary.audit_lines(results.verdicts, shows_all=False)]

@@ -66,7 +66,13 @@ def _withhold(names):
         number = (NUMBERS[platform.machine()] | EVERYWHERE)[name]
         refusal = (0x06, 0, 0, 0x50000 | (38 if name == "clone3" else 1))
         if name == "clone":
-            steps += [(0x15, 0, 4, number), (0x20, 0, 0, 16), (0x45, 0, 1, NEW_NAMESPACES), refusal, (6, 0, 0, 0x7FFF0000)]
+            steps += [
+                (0x15, 0, 4, number),
+                (0x20, 0, 0, 16),
+                (0x45, 0, 1, NEW_NAMESPACES),
+                refusal,
+                (6, 0, 0, 0x7FFF0000),
+            ]
         else:
             steps += [(0x15, 0, 1, number), refusal]
     steps.append((6, 0, 0, 0x7FFF0000))

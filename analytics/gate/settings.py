@@ -22,8 +22,11 @@ from protocov.analytics.store.project import project_root
 ELEMENTS = ("bundle", "package", "sourcefile", "class", "method", "message", "service")
 VALUES = ("coveredratio", "missedratio", "coveredcount", "missedcount", "totalcount")
 MAX_BYTES = 2**20
-_SWITCHES = ("allow_failed_tests", "strict_new_methods", "exclude_deprecated", "warn_only")
-_KEYS = ("source", "schema", "import_roots", "fail_under", "min", "rules", "baseline", "exclude", *_SWITCHES)
+_SWITCHES = ("allow_failed_tests", "strict_new_methods", "exclude_deprecated", "warn_only", "no_isolation")
+_KEYS = (
+    *("source", "schema", "import_roots", "fail_under", "min", "rules", "baseline", "exclude"),
+    *("allow_network", "allow_write", *_SWITCHES),
+)
 _EXCLUDED_TOGETHER = (
     ("message", "field", "operation"),
     ("file", "function", "message", "field"),
@@ -57,6 +60,9 @@ class Settings(NamedTuple):
     strict_new_methods: bool = False
     exclude_deprecated: bool = False
     warn_only: bool = False
+    allow_network: tuple[str, ...] = ()
+    allow_write: tuple[Path, ...] = ()
+    no_isolation: bool = False
 
 
 def load_settings(config: Path | None = None, folder: Path = Path()) -> Settings:
@@ -161,6 +167,8 @@ def _settings(table: _Table, folder: Path) -> Settings:
         rules=tuple(rule for each in rules for rule in _rules(each)),
         baseline=folder / table.text("baseline") if table.text("baseline") else None,
         exclusions=tuple(map(_exclusion, exclusions)),
+        allow_network=table.texts("allow_network"),
+        allow_write=tuple(folder / os.path.expanduser(each) for each in table.texts("allow_write")),
         **{key: table.switch(key) for key in _SWITCHES},
     )
 

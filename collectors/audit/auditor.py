@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+import threading
 from collections.abc import Sequence
+from contextlib import closing
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.run import NO_MESSAGES, Run
@@ -15,19 +17,23 @@ from protocov.collectors.audit.own_modules import own_modules
 from protocov.collectors.audit.plan import Plan
 from protocov.collectors.audit.summary import import_warnings
 from protocov.collectors.audit.supervisor import Results, Supervisor
+from protocov.collectors.isolation.policy import Policy
+from protocov.collectors.isolation.sandbox import Sandbox
 from protocov.collectors.probe.startup import WATCH_FILE
+from protocov.collectors.recording.interrupts import on_interrupt
 from protocov.collectors.recording.provenance import run_info
 from protocov.collectors.recording.session import Session
 
 
 class Auditor:
-    def __init__(self, session: Session, packages: Sequence[str], python: str | None) -> None:
+    def __init__(self, session: Session, policy: Policy, packages: Sequence[str], python: str | None) -> None:
         for package in packages:
             if not all(map(str.isidentifier, package.split("."))) or package.endswith("__main__"):
                 raise InputError(f"--package {package}: give a name that `import` takes, such as shop.convert.")
         if python and not shutil.which(python):
             raise InputError(f"--python {python}: no such program. Give the path of the project's Python.")
         self._session = session
+        self._policy = policy
         self._packages = list(packages)
         self._python = python
         self._has_watched = False
@@ -44,8 +50,8 @@ class Auditor:
 
     def examine(self, only_lists: bool, writes_tests: bool) -> Results:
         setup, folder = self._session.setup, self._session.folder
-        scratch = folder / "scratch"
-        scratch.mkdir()
+        channel = folder / "audit"
+        channel.mkdir()
         seen = list(sightings.read(str(folder)))
         watched = [each for each in seen if isinstance(each, sightings.Interpreter)]
         own = [] if self._packages or self._has_watched else list(own_modules(setup.folder))
@@ -56,7 +62,7 @@ class Auditor:
         plan = Plan(
             root=str(setup.root),
             session=str(folder),
-            scratch=str(scratch),
+            channel=str(channel),
             packages=self._packages,
             modules={module.name: module.path for module, _ in own},
             import_path=[each for each in dict.fromkeys(import_path) if os.path.exists(each)],
@@ -64,10 +70,13 @@ class Auditor:
             writes_tests=writes_tests,
         )
         python = self._python or (watched[0].executable if watched else sys.executable)
-        return Supervisor(python, plan).run()
+        stop = threading.Event()
+        with closing(Sandbox(self._policy, channel)) as sandbox, on_interrupt(lambda _: stop.set()):
+            return Supervisor(python, plan, sandbox, stop).run()
 
     def add_results(self, run: Run, results: Results) -> None:
         run.verdicts += results.verdicts
+        run.info.interrupted |= results.interrupted
         run.info.notes += import_warnings(results.unimported)
         if results.verdicts and NO_MESSAGES in run.info.refusals:  # the audit loaded them, though the command did not
             run.info.refusals.remove(NO_MESSAGES)

@@ -33,6 +33,11 @@ def statements(source: Source, pair: Pair, role: str, given: str, result: str) -
     return lines
 
 
+def needed_arguments(half: Half) -> dict[str, Any]:
+    """Returns those of the tests' arguments that a call passes on."""
+    return {name: value for name, value in half.arguments.items() if _needs_the_tests_value(half, name)}
+
+
 def _call(source: Source, half: Half, given: dict[str, str]) -> str:
     function, written, is_positional = half.function, [], True
     for each in function.parameters:

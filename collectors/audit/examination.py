@@ -6,10 +6,11 @@ import sys
 from collections.abc import Callable
 from pathlib import PurePath
 
+from protocov.collectors.audit.disguise import Disguise
 from protocov.collectors.audit.pairing import Pair
-from protocov.collectors.audit.scripts import converter_source, script
+from protocov.collectors.audit.scripts import converters, script
 from protocov.collectors.audit.severity import Judge
-from protocov.collectors.audit.source import CannotCall, Source
+from protocov.collectors.audit.source import CannotCall
 from protocov.collectors.message_classes import GENERATED_FILES, storage_class
 from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.roundtrip import blame
@@ -23,7 +24,6 @@ from protocov.collectors.roundtrip.tree import Tree
 from protocov.collectors.roundtrip.valid_records import ValidRecords
 from protocov.collectors.roundtrip.verdicts import Json, finding_json
 
-_MOST_WATCHED = 24
 # Fewer than in a test, since the types further in mostly have pairs of their own.
 _MOST_PLACES = 300
 _FEW_FIELDS = 3  # a true pair may lose all of so few
@@ -50,30 +50,30 @@ def describe(pair: Pair) -> Json:
 class Examination:
     def __init__(self, pair: Pair, checked: Callable[[Function], Function]) -> None:
         """Every call of the converters goes through `checked`."""
-        self.pair = pair
-        source = Source()
-        text = converter_source(pair, source)
-        namespace = source.namespace()
-        exec("\n".join(text), namespace)
         tree = Tree(
             storage_class(pair.message).DESCRIPTOR, Options({}, {}, {}, {}, {}), deep=True, most_places=_MOST_PLACES
         )
-        functions = checked(namespace["write"]), checked(namespace["read"])
-        self.search = Search(pair.message, *functions, tree, Ledger(keeps_every_kind=True))
+
+        def search_of(pair: Pair) -> Search:
+            write, read = map(checked, converters(pair))
+            return Search(pair.message, write, read, tree, Ledger(keeps_every_kind=True))
+
+        self.disguise = Disguise(pair, search_of)
+        self.pair = self.disguise.pair
+        self.search = search_of(self.pair)
         self.records = ValidRecords(Drafting(None), self.search.trials)
         self.examples: list[Plain] = []
         self.losses: list[Entry] = []
 
     def run(self) -> None:
         pair, search = self.pair, self.search
-        wires = sorted(dict.fromkeys([*pair.reader.wires, *pair.writer.wires]), key=len)[:_MOST_WATCHED]
-        watched = [to_plain(storage_class(pair.message).FromString(wire), search.tree.root) for wire in wires]
+        watched = [to_plain(message, search.tree.root) for message in self.disguise.messages()]
         shapes = [shape for cls in pair.records if (shape := self.records.drafting.shape(cls))]
         self.examples = search.valid_messages(watched, self.records, shapes)
         if not self.examples:
-            cause = blame.describe(search.rejection) if search.rejection else "no reason given"
+            cause = self.disguise.mask(blame.describe(search.rejection)) if search.rejection else "no reason given"
             raise CannotCall(f"no valid message was found ({cause}); a test that calls it would supply one")
-        search.from_valid(self.examples, pair.writer.examples, self.records)
+        search.from_valid(self.examples, self.disguise.records(), self.records)
 
     def verdict(self) -> Json:
         search, ledger = self.search, self.search.ledger
@@ -106,8 +106,8 @@ class Examination:
     def _finding(self, entry: Entry, severity: str) -> Json:
         code = self.pair.writer.function.code
         filename, line = culprit(self.search, entry, self._is_own) or (code.co_filename, code.co_firstlineno)
-        finding = finding_json(entry, project_path(filename) or _installed_path(filename), line)
-        return finding | {"severity": severity, "script": script(self.pair, self.search, entry)}
+        finding = finding_json(entry, project_path(filename) or _installed_path(filename), line, self.disguise.mask)
+        return finding | {"severity": severity, "script": script(self.disguise, self.search, entry)}
 
     def _is_own(self, filename: str) -> bool:
         """In the project, or in the installed package that has the pair."""

@@ -8,12 +8,15 @@ from collections.abc import Callable
 from types import ModuleType
 
 from protocov.collectors.audit.modules import Module
+from protocov.collectors.isolation.inside import RefusalLog, undo_changes
 from protocov.collectors.message_classes import kind_of
+from protocov.collectors.probe.secrets import Secrets, environment_values, masked_text
 
 
 class Importer:
-    def __init__(self, failed: list[str], say: Callable[..., None]) -> None:
+    def __init__(self, failed: list[str], refusals: RefusalLog, say: Callable[..., None]) -> None:
         self._failed = list(failed)
+        self._refusals = refusals
         self._say = say
         self._loaded: list[ModuleType] = []
         self._postponed: list[str] = []
@@ -35,7 +38,8 @@ class Importer:
         # Each module of a package that failed would only fail again.
         if any(f"{name}.".startswith(f"{each}.") for each in self._failed):
             return
-        self._say("importing", name)
+        position = self._refusals.position()
+        self._say("importing", name, position)
         try:
             self._loaded.append(importlib.import_module(name))
         except BaseException as error:  # a script may exit as it is imported
@@ -43,7 +47,17 @@ class Importer:
                 self._postponed.append(name)
             else:
                 self._failed.append(name)
-                self._say("not imported", name, f"{type(error).__name__}: {error}", is_likely)
+                refused = self._refusals.between(position)
+                self._say("not imported", name, f"it {refused[0]}" if refused else _described(error), is_likely)
+        # A script may have emptied a file that the next module reads.
+        undo_changes(keeps_new_files=True)
+
+
+def _described(error: BaseException) -> str:
+    text = str(error)
+    if not isinstance(error, ImportError):  # which names only modules and paths
+        text = Secrets(environment_values()).mask(masked_text(text))
+    return f"{type(error).__name__}: {text}"
 
 
 def _message_names() -> set[bytes]:

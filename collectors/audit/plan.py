@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+REPORT_FILE = "report"
+
 
 @dataclass
 class Plan:
     root: str
     session: str  # the folder that has the watcher's sightings
-    scratch: str  # the only one that the worker may write in
+    channel: str  # the folder that the worker really writes in, to report
     packages: list[str]
     modules: dict[str, str]  # to search besides, with their paths
     import_path: list[str]

@@ -31,19 +31,13 @@ class Sighting(NamedTuple):
     pickles: dict[str, bytes]  # of those that have a small one
 
 
-class SideEffect(NamedTuple):
-    module: str
-    function: str
-    effect: str
-
-
 class Interpreter(NamedTuple):
     executable: str
     path: list[str]
 
 
-Entry = Sighting | SideEffect | Interpreter
-_KINDS = {each.__name__: each for each in (Sighting, SideEffect, Interpreter)}
+Entry = Sighting | Interpreter
+_KINDS = {each.__name__: each for each in (Sighting, Interpreter)}
 
 
 def append(session: str, entry: Entry) -> None:

@@ -11,7 +11,7 @@ from protocov.analytics.model.verdicts import Difference, Verdict
 from protocov.analytics.text import listing, plural, printable
 from protocov.collectors.audit.supervisor import Unimported
 
-_LONGEST_CAUSE, _MOST_CAUSES = 110, 3
+_LONGEST_CAUSE, _MOST_CAUSES = 200, 3
 _WORST_FIRST = ("dropped", "swapped", "duplicated", "truncated", "sign_lost", "changed", "precision_lost")
 _NOTES = {
     **dict.fromkeys(("unset_to_zero", "zero_to_unset", "appeared"), "unset and empty are not told apart"),
@@ -91,7 +91,7 @@ def undecided_fields(verdicts: Sequence[Verdict]) -> list[str]:
 def pair_lines(verdicts: Sequence[Verdict]) -> Iterator[str]:
     for verdict in verdicts:
         lines = [f"{verdict.message} <-> {verdict.record}", f"  {verdict.to_proto}", f"  {verdict.from_proto}"]
-        yield from map(printable, [*lines, f"  would be skipped: {verdict.reason}"] if verdict.reason else lines)
+        yield from map(printable, lines)
     yield f"{plural(len(verdicts), 'pair')} of converters. None was called."
 
 

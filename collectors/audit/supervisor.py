@@ -5,24 +5,23 @@ from __future__ import annotations
 import dataclasses
 import json
 import os
-import queue
 import signal
-import subprocess
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.verdicts import Verdict
-from protocov.collectors.audit.plan import Plan
+from protocov.collectors.audit.plan import REPORT_FILE, Plan
+from protocov.collectors.isolation.sandbox import Sandbox
 from protocov.collectors.probe import journal
 from protocov.collectors.recording.lending import lent_environment
 from protocov.collectors.recording.verdicts import read_verdict
 
 _SECONDS_TO_IMPORT, _SECONDS_TO_ANSWER = 20, 10
+_POLL_SECONDS = 0.1
 
 
 class Unimported(NamedTuple):
@@ -42,23 +41,27 @@ class Results:
     unimported: list[Unimported] = field(default_factory=list)
     tests: list[WrittenTest] = field(default_factory=list)
     test_imports: list[str] = field(default_factory=list)
+    interrupted: bool = False
 
 
 class Supervisor:
-    def __init__(self, python: str, plan: Plan) -> None:
+    def __init__(self, python: str, plan: Plan, sandbox: Sandbox, stop: threading.Event) -> None:
+        self._sandbox = sandbox
+        self._stop = stop
         self._python = python
         self._plan = plan
         self._results = Results()
         self._module = self._key = ""  # the step that the worker is in
+        self._step_began = 0  # as a position among the refusals
         self._head: dict[str, Any] = {}
 
     def run(self) -> Results:
         finished = 0
         while cause := self._run_worker():
             if self._key:
-                self._hear(["verdict", self._head | {"status": "skipped", "reason": f"it {cause}"}])
+                self._hear(["verdict", self._head | {"status": "skipped", "reason": f"it {self._refusal()}{cause}"}])
             elif self._module:
-                self._hear(["not imported", self._module, f"it {cause}", True])
+                self._hear(["not imported", self._module, f"it {self._refusal()}{cause}", True])
             # Else a thread of an earlier converter may have ended it between two steps.
             elif len(self._plan.done) == finished:
                 raise InputError(
@@ -70,47 +73,42 @@ class Supervisor:
 
     def _run_worker(self) -> str:
         """Why it ended too early, if it did."""
-        plan_file = Path(self._plan.session) / "plan.json"
+        plan_file, report_file = (Path(self._plan.channel, name) for name in ("plan.json", REPORT_FILE))
         plan_file.write_text(json.dumps(dataclasses.asdict(self._plan)), encoding="utf-8")
         # Without a session nothing is measured, so invented input adds nothing to the tests' coverage.
         environment = {**os.environ, **lent_environment(), journal.SESSION_VARIABLE: "", "PYTHONHASHSEED": "0"}
         command = [self._python, "-B", "-P", "-m", "protocov.collectors.audit.worker", str(plan_file)]
         self._module = self._key = ""
-        try:
-            worker = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        except OSError as error:
-            raise InputError(
-                f"Cannot run {self._python}: {error.strerror}. Give --python the path of a Python."
-            ) from error
-        assert worker.stdout
-        with worker:
+        with report_file.open("w+b") as report:
+            self._sandbox.start(command, environment)
             try:
-                for entry in self._entries(worker.stdout):
-                    if entry == ["end"]:
-                        return ""
-                    self._hear(entry)
-                status = worker.wait()
+                return self._listen(report)
+            finally:
+                self._sandbox.stop()
+
+    def _listen(self, report: IO[bytes]) -> str:
+        unread, last_heard = b"", time.monotonic()
+        while time.monotonic() - last_heard < self._patience():
+            status = self._sandbox.wait(_POLL_SECONDS)
+            *lines, unread = (unread + report.read()).split(b"\n")
+            for line in lines:
+                if line == b'["end"]':
+                    return ""
+                self._hear(json.loads(line))
+                last_heard = time.monotonic()
+            if self._stop.is_set():
+                self._results.interrupted = True
+                return ""
+            if status is not None:
                 return (
                     f"ended the process (status {status})" if status >= 0 else f"crashed ({signal.strsignal(-status)})"
                 )
-            except queue.Empty:
-                return f"did not return within {self._patience()} seconds"
-            finally:
-                worker.kill()
+        return f"did not return within {self._patience()} seconds"
 
-    def _entries(self, stream: IO[bytes]) -> Iterator[list[Any]]:
-        lines: queue.Queue[bytes] = queue.Queue()
-
-        def pump() -> None:
-            with suppress(ValueError):  # closed, once the worker has said all
-                for line in stream:
-                    lines.put(line)
-            lines.put(b"")
-
-        threading.Thread(target=pump, daemon=True).start()
-        while line := lines.get(timeout=self._patience()):
-            if line.startswith(b'["') and line.endswith((b"]\n", b"]\r\n")):  # a Python may print as it starts
-                yield json.loads(line)
+    def _refusal(self) -> str:
+        """Returns what the step that has hung or crashed was refused, if anything, as the start of a sentence."""
+        refusals = self._sandbox.refusals.between(self._step_began)
+        return f"{refusals[0]}, and " if refusals else ""
 
     def _patience(self) -> int:
         return _SECONDS_TO_ANSWER if self._key else _SECONDS_TO_IMPORT
@@ -118,14 +116,16 @@ class Supervisor:
     def _hear(self, entry: list[Any]) -> None:
         plan, results = self._plan, self._results
         match entry:
-            case ["importing", module]:
+            case ["importing", module, position]:
+                self._step_began = position
                 self._module = module
             case ["not imported", module, cause, mentions_protobuf]:
                 plan.failed_modules.append(module)
                 results.unimported.append(Unimported(module, " ".join(cause.split()), mentions_protobuf))
             case ["searching"]:
                 self._module = ""
-            case ["examining", key, head]:
+            case ["examining", key, head, position]:
+                self._step_began = position
                 self._key, self._head = key, head
             case ["verdict" | "pair", verdict]:
                 plan.done[self._key] = verdict["status"] != "skipped"

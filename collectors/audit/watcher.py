@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 from protocov.collectors.audit import sightings
 from protocov.collectors.audit.modules import is_test_file
-from protocov.collectors.audit.side_effects import EVENTS, is_import, side_effect
 from protocov.collectors.message_classes import GENERATED_FILES, message_name, storage_of
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import project_path
@@ -43,10 +42,9 @@ class Watcher:
         self._misses: Counter[CodeType] = Counter()
         self._calls: Counter[CodeType] = Counter()
         self._kept: dict[tuple[Any, ...], set[Any]] = {}
-        self._said: set[str] = set()
+        self._has_named_python = False
 
     def start(self) -> None:
-        sys.addaudithook(self._see_event)
         threading.setprofile(self._see_call)
         sys.setprofile(self._see_call)
 
@@ -106,8 +104,8 @@ class Watcher:
         if layout in kept or len(kept) >= _MOST_EXAMPLES:
             return
         kept.add(layout)
-        if sys.executable not in self._said:
-            self._said.add(sys.executable)
+        if not self._has_named_python:
+            self._has_named_python = True
             sightings.append(self._session, sightings.Interpreter(sys.executable, list(map(os.path.abspath, sys.path))))
         sighting = sightings.Sighting(
             module=frame.f_globals["__name__"],
@@ -123,23 +121,6 @@ class Watcher:
             pickles={name: pickled for name, value in others.items() if (pickled := _pickled(value))},
         )
         sightings.append(self._session, sighting)
-
-    def _see_event(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in EVENTS:
-            return
-        try:
-            self._blame(sys._getframe().f_back, side_effect(event, arguments, self._session))
-        except Exception as error:
-            journal.report_failure("some side effects of converters", error)
-
-    def _blame(self, frame: FrameType | None, effect: str) -> None:
-        """Each function of the project that is running, unless the effect is that of an import."""
-        while effect and frame and not is_import(frame):
-            module, function = str(frame.f_globals.get("__name__")), frame.f_code.co_qualname
-            if frame.f_code in self._is_watched and f"{module}:{function}" not in self._said and self._is_own(frame):
-                self._said.add(f"{module}:{function}")
-                sightings.append(self._session, sightings.SideEffect(module, function, effect))
-            frame = frame.f_back
 
 
 def _wire(message: Any) -> bytes:
@@ -178,6 +159,5 @@ def _pickled(value: Any) -> bytes:
 
 
 def start(session: str) -> None:
-
     request = os.path.join(session, WATCH_FILE)
     Watcher(session, read_bytes(request).decode().split()).start()

@@ -7,8 +7,10 @@ from typing import Any
 
 from protocov.collectors.audit import names
 from protocov.collectors.audit.examination import Examination
-from protocov.collectors.audit.scripts import converter_source
+from protocov.collectors.audit.pairing import Pair
+from protocov.collectors.audit.scripts import HIDDEN, converter_source, converters
 from protocov.collectors.audit.source import Source
+from protocov.collectors.message_classes import wrapped
 from protocov.collectors.roundtrip import RoundTrip, RoundTripError, SetupError
 from protocov.collectors.roundtrip.findings import PRESENCE_KINDS, Finding
 from protocov.collectors.roundtrip.search import Function
@@ -25,17 +27,19 @@ _REASONS = {
 
 def test_source(examination: Examination, source: Source, checked: Callable[[Function], Function]) -> tuple[str, str]:
     """A name for the test, and its body. What the audit only noted is ignored, found by running the test."""
-    pair, search = examination.pair, examination.search
-    message, converters = source.cls(pair.message), converter_source(pair, source)
+    pair, search, disguise = examination.pair, examination.search, examination.disguise
+    shown_pair = disguise.hidden_pair()
+    message, definitions = source.cls(pair.message), converter_source(shown_pair, source)
     # The smallest samples that show the losses are examples too, so that the test meets them.
     plains = [*examination.examples[:_MOST_EXAMPLES], *(each.sample for each in examination.losses if each.sample)]
-    examples = list(dict.fromkeys(source.message(pair.message, search.converter.message_of(each)) for each in plains))
+    messages = list({repr(each): search.converter.message_of(each) for each in plains}.values())
+    shown = disguise.hidden(messages)
+    examples = list(dict.fromkeys(source.message(pair.message, each) for each in shown))
     roots = examination.records.seen.roots
     record = source.cls(roots[0].cls) if len(roots) == 1 else ""
-    namespace = source.namespace()
-    exec("\n".join(converters), namespace)
-    arguments = pair.message, checked(namespace["write"]), checked(namespace["read"])
-    given = [eval(each, namespace) for each in examples]
+    write, read = map(checked, converters(pair))
+    arguments = pair.message, write, read
+    given = [wrapped(pair.message, each) for each in messages]
     try:
         ignore = _ignores(examination, arguments, record=roots[0].cls if record else None, examples=given)
     except SetupError:
@@ -45,9 +49,21 @@ def test_source(examination: Examination, source: Source, checked: Callable[[Fun
     if ignore:
         options += ["ignore={", *(f'    "{key}": "{reason}",' for key, reason in sorted(ignore.items())), "},"]
     call = [f"{message},", "write,", "read,", *options]
-    lines = [*converters, "", "RoundTrip(", *(f"    {each}" for each in call), ").verify()"]
+    if (shown_pair is not pair or shown is not messages) and not _accepts(shown_pair, shown, checked):
+        definitions = [f'{source.name("pytest", "skip")}("{HIDDEN}")', "", *definitions]
+    lines = [*definitions, "", "RoundTrip(", *(f"    {each}" for each in call), ").verify()"]
     name = "_".join(names.words(search.tree.root.descriptor.name))
     return f"test_{name}_survives", "\n".join(f"    {line}".rstrip() for line in lines)
+
+
+def _accepts(pair: Pair, messages: list[Any], checked: Callable[[Function], Function]) -> bool:
+    try:
+        write, read = map(checked, converters(pair))
+        for message in messages:
+            write(read(wrapped(pair.message, message)))
+    except Exception:
+        return False
+    return True
 
 
 def _ignores(examination: Examination, arguments: tuple[Any, Function, Function], **options: Any) -> dict[str, str]:

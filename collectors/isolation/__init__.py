@@ -4,5 +4,5 @@
 system call that names a file, an address or a process, and the rules in the `_calls` modules redirect or refuse it.
 Namespaces would be less work, but containers and CI runners withhold them.
 
-Only `refusals.py` is imported by the isolated processes. The warden needs nothing but the standard library.
+Only `inside.py` is imported by the isolated processes. The warden needs nothing but the standard library.
 """

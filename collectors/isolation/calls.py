@@ -8,8 +8,9 @@ import mmap
 import os
 import struct
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from protocov.collectors.isolation.inside import Refusal
 from protocov.collectors.isolation.kernel import MACHINE, failure, ptrace
 
 _GET_REGISTERS, _SET_REGISTERS, _GENERAL_REGISTERS = 0x4204, 0x4205, 1
@@ -35,6 +36,14 @@ class Rule(NamedTuple):
     only_equal: Flag | None = None
 
 
+class Refused(Exception):
+    """The call would reach outside. It gets `result`, and the user can be told why."""
+
+    def __init__(self, refusal: Refusal, result: int) -> None:
+        self.refusal = refusal
+        self.result = result
+
+
 class NeedsMemory(Exception):
     """The thread has no room for a new argument yet. Once it has, the call is handled again."""
 
@@ -44,16 +53,16 @@ class Thread:
         self.id = number
         self.on_return: Callable[[], None] | None = None
         self.spare = range(0)  # memory that we have mapped in its process, for the arguments that we change
-        self.registers = (ctypes.c_long * MACHINE.registers)()
-        self._vector = (ctypes.c_long * 2)(ctypes.addressof(self.registers), ctypes.sizeof(self.registers))
+        self._registers: ctypes.Array[Any] = (ctypes.c_long * MACHINE.registers)()
+        self._vector = (ctypes.c_long * 2)(ctypes.addressof(self._registers), ctypes.sizeof(self._registers))
         self._memory = -1
 
     def load_registers(self) -> list[int]:
         ptrace(_GET_REGISTERS, self.id, _GENERAL_REGISTERS, ctypes.addressof(self._vector))
-        return self.registers[:]
+        return self._registers[:]
 
     def store_registers(self, values: list[int]) -> None:
-        self.registers[:] = values
+        self._registers[:] = values
         ptrace(_SET_REGISTERS, self.id, _GENERAL_REGISTERS, ctypes.addressof(self._vector))
 
     def memory(self) -> int:
@@ -73,7 +82,7 @@ class Call:
         self._registers = registers = thread.load_registers()
         self.number = registers[MACHINE.number]
         self.arguments = [registers[index] for index in MACHINE.arguments]
-        self.afterwards: Callable[[int], object] | None = None  # gets the result
+        self.on_success: Callable[[int], None] | None = None  # gets the result
         self._result: int | None = None
         self._is_changed = False
         self._placed = 0
@@ -128,7 +137,7 @@ class Call:
         """Hands the call to the kernel as it now stands."""
         if self._result is not None:
             self._store(_NO_CALL, {MACHINE.result: self._result})
-        elif self._is_changed or self.afterwards:
+        elif self._is_changed or self.on_success:
             self._store(self.number, dict(zip(MACHINE.arguments, self.arguments, strict=True)))
             self.thread.on_return = self._restore
 
@@ -164,5 +173,5 @@ class Call:
         """Compiled code counts on a call to leave every register but one as it was."""
         result = self._registers[MACHINE.result] = self.thread.load_registers()[MACHINE.result]
         self.thread.store_registers(self._registers)
-        if self.afterwards:
-            self.afterwards(result)
+        if self.on_success and result >= 0:
+            self.on_success(result)

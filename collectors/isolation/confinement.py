@@ -16,9 +16,8 @@ _NO_NEW_PRIVILEGES = 38
 
 # These would get past the rules. Programs take ENOSYS for an old kernel, and do without.
 _WITHHELD = (
-    *("io_uring_setup", "openat2", "open_by_handle_at", "ptrace", "process_vm_writev", "pidfd_getfd", "setns"),
-    *("mount", "chroot", "pivot_root", "open_tree", "move_mount", "fsopen", "fspick", "mount_setattr"),
-    *("add_key", "request_key", "keyctl"),
+    *("io_uring_setup", "openat2", "open_by_handle_at", "process_vm_writev", "pidfd_getfd"),
+    *("open_tree", "move_mount", "fsopen", "fspick", "mount_setattr", "add_key", "request_key", "keyctl"),
 )
 _LOAD, _IF_EQUAL, _IF_ABOVE, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x25, 0x45, 0x06
 _NUMBER_AT, _ARCH_AT, _ARGUMENTS_AT = 0, 4, 16
@@ -83,8 +82,7 @@ def _drop_capabilities() -> None:
     header = struct.pack("Ii", _CAPABILITIES_VERSION, 0)
     held = (ctypes.c_uint32 * 6)()  # three sets of the first 32 capabilities, then of the others
     checked(libc.capget(header, held))
-    held[:] = [each & _HARMLESS_CAPABILITIES for each in held[:3]] + [0, 0, 0]
-    checked(libc.capset(header, held))
+    checked(libc.capset(header, struct.pack("3I12x", *(each & _HARMLESS_CAPABILITIES for each in held[:3]))))
 
 
 def _fence(writable: Iterable[str]) -> None:

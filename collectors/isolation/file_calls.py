@@ -10,10 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from protocov.collectors.isolation.calls import Call, Flag, Rule
+from protocov.collectors.isolation.calls import Call, Flag, Refused, Rule
+from protocov.collectors.isolation.inside import UNDO_ALL, UNDO_BUT_KEEP_NEW, Refusal, refused_write
 from protocov.collectors.isolation.kernel import failure
 from protocov.collectors.isolation.layer import Found, Layer, is_named
-from protocov.collectors.isolation.refusals import RefusalLog
 
 _WORKING_FOLDER = -100  # AT_FDCWD
 _NO_FOLLOW, _FOLLOW, _EMPTY_PATH, _REMOVE_FOLDER = 0x100, 0x400, 0x1000, 0x200
@@ -44,9 +44,8 @@ def _flagged(argument: int) -> Operand:
 
 
 class FileCalls:
-    def __init__(self, layer: Layer, refusals: RefusalLog, is_own_process: Callable[[int], bool]) -> None:
+    def __init__(self, layer: Layer, is_own_process: Callable[[int], bool]) -> None:
         self._layer = layer
-        self._refusals = refusals
         self._is_own_process = is_own_process
 
     def rules(self) -> dict[str, Rule]:
@@ -55,7 +54,7 @@ class FileCalls:
 
         second, second_at = Operand(1, follows=False), Operand(3, 2, follows=False)
         return {
-            **each(self._read, "stat", "access", "statfs", "chdir", "getxattr", "listxattr", at=_PATH),
+            **each(self._read, "stat", "access", "chdir", "getxattr", "listxattr", at=_PATH),
             **each(self._read, "lstat", "lgetxattr", "llistxattr", at=_LINK),
             **each(self._read, "faccessat", at=_PATH_AT),
             **each(self._read, "faccessat2", at=_flagged(3)),
@@ -63,6 +62,7 @@ class FileCalls:
             # With that flag they are how libraries spell `fstat`.
             "newfstatat": Rule(partial(self._read, at=_flagged(3)), only_without=Flag(3, _EMPTY_PATH)),
             "statx": Rule(partial(self._read, at=_flagged(2)), only_without=Flag(2, _EMPTY_PATH)),
+            **each(self._read_file_system, "statfs"),
             **each(self._read_link, "readlink", at=_LINK),
             **each(self._read_link, "readlinkat", at=_LINK_AT),
             **each(self._tell_working_folder, "getcwd"),
@@ -115,7 +115,7 @@ class FileCalls:
         if layer.is_writable(path) or layer.is_claimed(folder):
             return
         if path.startswith(_KERNEL_FOLDERS):
-            raise self._refuse(path)
+            raise _refused(path)
         if folder not in layer.merged:
             _check_access(folder or "/")
             layer.merge(folder)
@@ -144,6 +144,12 @@ class FileCalls:
     def _read(self, call: Call, at: Operand) -> None:
         if self._layer.claimed or self._layer.merged:
             self._point(call, at, *self._find(call, at))
+
+    def _read_file_system(self, call: Call) -> None:
+        if (path := call.text(0)) in (UNDO_ALL, UNDO_BUT_KEEP_NEW):
+            self._layer.release(keeps_new=path == UNDO_BUT_KEEP_NEW)
+        else:
+            self._read(call, _PATH)
 
     def _read_link(self, call: Call, at: Operand) -> None:
         found, given = self._find(call, at)
@@ -178,6 +184,9 @@ class FileCalls:
         if not given:
             return
         location = self._layer.location(found.path)
+        status = os.stat(location)
+        if status.st_mode & stat.S_ISUID and os.geteuid() not in (0, status.st_uid):  # as for sudo
+            raise Refused(Refusal(f"run {found.path} as another user"), -errno.EPERM)
         words = _shebang(location) if self._layer.claimed and os.access(location, os.X_OK) else []
         interpreter = self.find(call, words[0], follows=True) if words else None
         if interpreter is None or not (found.is_diverted or interpreter.is_diverted):
@@ -207,7 +216,7 @@ class FileCalls:
             if flags & os.O_CREAT:
                 self.claim_new(path)
         elif stat.S_ISFIFO(mode) and not is_new:  # reading would take what was meant for another program
-            raise self._refuse(path)
+            raise _refused(path)
         elif flags & _WRITING and not is_new:
             self._claim_content(path, mode, keeps_content=not flags & os.O_TRUNC)
         self._point(call, at, found, given)
@@ -217,7 +226,7 @@ class FileCalls:
             return
         _check_access(path)
         if stat.S_ISCHR(mode) or stat.S_ISBLK(mode) or path.startswith(_KERNEL_FOLDERS):
-            raise self._refuse(path)
+            raise _refused(path)
         self._layer.claim(path, keeps_content)
 
     def _is_own_kernel_file(self, path: str) -> bool:
@@ -290,8 +299,10 @@ class FileCalls:
         location = self._layer.location(path) if self._claim_status(path) else ""
         if location and location != os.readlink(call.descriptor(call.integer(0))):
             rest = call.arguments[1:]
-            arguments = (_WORKING_FOLDER, location, *rest[:2], 0) if by_path.endswith("at") else (location, *rest)
-            call.replace(by_path, *arguments)
+            if by_path.endswith("at"):
+                call.replace(by_path, _WORKING_FOLDER, location, *rest[:2], 0)
+            else:
+                call.replace(by_path, location, *rest)
 
     def _claim_status(self, path: str) -> bool:
         """Readies a file for a change of mode, owner or times. Returns False for one that has no name to keep."""
@@ -304,16 +315,16 @@ class FileCalls:
         if os.geteuid() not in (0, status.st_uid) and not os.access(path or "/", os.W_OK):
             raise failure(errno.EPERM)
         if stat.S_ISCHR(status.st_mode) or stat.S_ISBLK(status.st_mode) or path.startswith(_KERNEL_FOLDERS):
-            raise self._refuse(path)
+            raise _refused(path)
         if stat.S_ISDIR(status.st_mode):
             layer.merge(path)
         else:
             layer.claim(path)
         return True
 
-    def _refuse(self, path: str) -> OSError:
-        self._refusals.add(f"use {path}", f"--allow-write {path}")
-        return failure(errno.EACCES)
+
+def _refused(path: str) -> Refused:
+    return Refused(refused_write(path), -errno.EACCES)
 
 
 def _check_access(path: str) -> None:

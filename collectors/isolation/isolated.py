@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import resource
 import signal
 import socket
 import threading
@@ -15,13 +16,13 @@ from typing import NamedTuple
 
 from protocov.collectors.isolation.confinement import confine, seccomp_program
 from protocov.collectors.isolation.file_calls import HARMLESS_DEVICES, FileCalls
+from protocov.collectors.isolation.inside import RefusalLog
 from protocov.collectors.isolation.kernel import prctl
 from protocov.collectors.isolation.layer import Layer
 from protocov.collectors.isolation.listeners import listeners
 from protocov.collectors.isolation.network_calls import NetworkCalls
 from protocov.collectors.isolation.policy import Policy, Unavailable
 from protocov.collectors.isolation.process_calls import ProcessCalls, process_status
-from protocov.collectors.isolation.refusals import RefusalLog
 from protocov.collectors.isolation.snapshot import Snapshot, remove
 from protocov.collectors.isolation.tracer import Tracer
 
@@ -30,7 +31,7 @@ _NOT_STARTED = 127
 
 
 class _Checkpoint(NamedTuple):
-    files: Snapshot
+    files: Snapshot | None = None
     claimed: frozenset[str] = frozenset()
     merged: frozenset[str] = frozenset()
     threads: frozenset[int] = frozenset()
@@ -45,17 +46,16 @@ class Isolated:
         for folder in (self._top, self._links, self._copies):
             os.mkdir(folder)
         self._layer = Layer(self._top, [scratch, shared, *policy.writable])
-        self._refusals = RefusalLog(shared)
-        files = FileCalls(self._layer, self._refusals, lambda number: number in self._tracer.threads)
-        network = NetworkCalls(self._layer, files, self._refusals, policy.servers, self._links)
-        self._processes = ProcessCalls(self._refusals, self._peers)
+        files = FileCalls(self._layer, lambda number: number in self._tracer.threads)
+        network = NetworkCalls(self._layer, files, policy.servers, self._links)
+        self._processes = ProcessCalls(self._peers)
         rules = files.rules() | network.rules() | self._processes.rules()
-        self._tracer: Tracer = Tracer(rules)
+        self._tracer: Tracer = Tracer(rules, RefusalLog(shared))
         # Landlock needs a path that exists, and lets a file be replaced only if its folder is open.
         opened = [each if os.path.isdir(each) else os.path.dirname(each) for each in policy.writable]
         fenced = [private, shared, *opened, *HARMLESS_DEVICES, "/dev/pts", "/proc"]
         self._confine = partial(confine, seccomp_program(rules), fenced)
-        self._checkpoint: _Checkpoint | None = None
+        self._checkpoint = _Checkpoint()
         self._follower: threading.Thread | None = None
         self._status: int | None = None
         self._trial = self._leader = 0
@@ -88,11 +88,15 @@ class Isolated:
         with suppress(ProcessLookupError):
             os.killpg(self._trial or self._leader, signal.SIGINT)
 
+    def changed_files(self) -> list[str]:
+        with self._tracer.changed:
+            return sorted(self._layer.claimed - self._checkpoint.claimed)
+
     def roll_back(self) -> bool:
-        assert self._checkpoint
+        assert self._checkpoint.files
         with self._tracer.changed:
             self._tracer.kill_others(self._checkpoint.threads)
-            self._return_to(self._checkpoint)
+            self._return_to_checkpoint()
             try:
                 return self._checkpoint.files.restore()
             except OSError:  # the trial has made something of the checkpoint's unreadable
@@ -103,23 +107,22 @@ class Isolated:
             with self._tracer.changed:
                 self._tracer.kill_all()
             self._follower.join()
-        self._checkpoint = None
-        self._return_to(None)
+        self._checkpoint = _Checkpoint()
+        self._return_to_checkpoint()
         for folder in (self._top, self._scratch, self._links, self._copies):
             if os.path.lexists(folder):
                 remove(folder)
             os.mkdir(folder)
 
-    def _return_to(self, checkpoint: _Checkpoint | None) -> None:
-        self._layer.claimed = set(checkpoint.claimed if checkpoint else ())
-        self._layer.merged = set(checkpoint.merged if checkpoint else ())
-        self._layer.forget_folders()
-        self._processes.remove_objects(kept=checkpoint.objects if checkpoint else ())
+    def _return_to_checkpoint(self) -> None:
+        checkpoint = self._checkpoint
+        self._layer.reset(checkpoint.claimed, checkpoint.merged)
+        self._processes.remove_objects(kept=checkpoint.objects)
         self._trial = 0
 
     def _peers(self, thread: int) -> Collection[int]:
         """To a trial, the process that it was forked from is an outsider."""
-        older = self._checkpoint.threads if self._checkpoint else frozenset()
+        older = self._checkpoint.threads
         return self._tracer.threads.keys() - (() if thread in older else older)
 
     def _processes_beside(self, process: int) -> set[int]:
@@ -163,6 +166,7 @@ class Isolated:
                 nowhere = os.open(os.devnull, os.O_RDWR)
                 for stream in range(3):
                     os.dup2(nowhere, stream)
+                resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the kernel writes a dump, and not through the layer
                 self._confine()
                 work()
                 status = 0

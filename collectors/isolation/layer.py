@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from protocov.collectors.isolation.kernel import failure
+from protocov.collectors.isolation.snapshot import remove
 
 _MOST_LINKS = 40  # as in the kernel
 _OWN_PROCESS = ("/proc/self", "/proc/thread-self")
@@ -34,6 +35,7 @@ class Layer:
         self.claimed: set[str] = set()
         self.merged: set[str] = set()
         self._writable = tuple(each.rstrip("/") + "/" for each in writable)
+        self._kept: set[str] = set()
         self._folders: dict[str, Found] = {}
 
     def find(self, path: str, follows: bool, thread: int, links: int = 0) -> Found:
@@ -96,6 +98,23 @@ class Layer:
         if os.path.lexists(path):
             self._copy(path, keeps_content)
         self.claimed.add(path)
+
+    def release(self, keeps_new: bool) -> None:
+        """Gives up the claims, so that the real files show again."""
+        if keeps_new:
+            self._kept |= {path for path in self.claimed if not os.path.lexists(path)}
+        released = tuple(f"{path}/" for path in self.claimed - self._kept)
+        for path in sorted(released):  # outer ones first, so that no link of the command's is followed
+            with suppress(FileNotFoundError):
+                remove(self.top + path[:-1])
+        self.claimed = {path for path in self.claimed if not f"{path}/".startswith(released)}
+        self.merged = {path for path in self.merged if not f"{path}/".startswith(released)}
+        self.forget_folders()
+
+    def reset(self, claimed: Iterable[str], merged: Iterable[str]) -> None:
+        """The caller sees to it that the layer's files agree."""
+        self.claimed, self.merged, self._kept = set(claimed), set(merged), set()
+        self.forget_folders()
 
     def merge(self, folder: str) -> None:
         if folder not in self.merged and not self.is_claimed(folder):

@@ -11,14 +11,14 @@ import struct
 from collections.abc import Sequence
 from contextlib import suppress
 
-from protocov.collectors.isolation.calls import Call, Flag, Rule
+from protocov.collectors.isolation.calls import Call, Flag, Refused, Rule
 from protocov.collectors.isolation.file_calls import FileCalls
+from protocov.collectors.isolation.inside import Refusal
 from protocov.collectors.isolation.kernel import failure
 from protocov.collectors.isolation.layer import Layer
 from protocov.collectors.isolation.listeners import ANY_HOST, abstract_inodes, host_name, is_local, listeners, receivers
 from protocov.collectors.isolation.name_lookups import DNS_PORT, AllowedServers, asked_name
 from protocov.collectors.isolation.policy import Server
-from protocov.collectors.isolation.refusals import RefusalLog
 
 _PROTOCOLS = {"TCP": socket.IPPROTO_TCP, "UDP": socket.IPPROTO_UDP}
 _WITHIN_KERNEL = ("NETLINK", "ALG")
@@ -30,13 +30,10 @@ _NAME_CACHES = ("/run/nscd/", "/var/run/nscd/", "/run/systemd/userdb/", "/run/sy
 
 
 class NetworkCalls:
-    def __init__(
-        self, layer: Layer, files: FileCalls, refusals: RefusalLog, servers: Sequence[Server], shortcuts: str
-    ) -> None:
+    def __init__(self, layer: Layer, files: FileCalls, servers: Sequence[Server], shortcuts: str) -> None:
         """`shortcuts` is a folder for links to places in the layer whose paths are too long for a socket."""
         self._layer = layer
         self._files = files
-        self._refusals = refusals
         self._allowed = AllowedServers(servers)
         self._allowed_unix = {each.host for each in servers if each.is_unix}
         self._shortcuts = shortcuts
@@ -78,7 +75,7 @@ class NetworkCalls:
             location = self._layer.location(found.path)
             if found.is_diverted or location != found.path:
                 _readdress(call, 1, self._unix_address(location))
-            call.afterwards = lambda result: result or self._socket_files.add(_identity(location))
+            call.on_success = lambda _: self._socket_files.add(_identity(location))
         elif protocol in _PROTOCOLS and (server := _internet_address(address)).port:
             # With SO_REUSEPORT, which gRPC sets, it would get a share of another server's clients.
             for other in listeners(_PROTOCOLS[protocol], server.port):
@@ -101,20 +98,19 @@ class NetworkCalls:
             _readdress(call, 4, changed)
 
     def _send_message(self, call: Call) -> None:
-        _, _, *rest = message = _MESSAGE.unpack(call.read(call.arguments[1], _MESSAGE.size))
-        if changed := self._send_described(call, *message[:4]):
+        if changed := self._send_described(call):
+            _, _, *rest = _MESSAGE.unpack(call.read(call.arguments[1], _MESSAGE.size))
             call.change(1, _MESSAGE.pack(call.place(changed), len(changed), *rest))
 
     def _send_messages(self, call: Call) -> None:
         """Sends only the first, as the kernel may. The caller then comes back with the others."""
         if call.integer(2):
-            if self._send_described(call, *_MESSAGE.unpack(call.read(call.arguments[1], _MESSAGE.size))[:4], False):
+            if self._send_described(call, may_drop=False):
                 raise failure(errno.ENOSYS)
             call.change(2, 1)
 
-    def _send_described(
-        self, call: Call, address: int, size: int, buffers: int, count: int, may_drop: bool = True
-    ) -> bytes | None:
+    def _send_described(self, call: Call, may_drop: bool = True) -> bytes | None:
+        address, size, buffers, count, _ = _MESSAGE.unpack(call.read(call.arguments[1], _MESSAGE.size))
         if not address and not self._resolvers:
             return None
         parts = list(struct.iter_unpack("PN", call.read(buffers, 16 * min(count, os.sysconf("SC_IOV_MAX")))))
@@ -128,14 +124,17 @@ class NetworkCalls:
         server = _internet_address(address) if address and protocol == "UDP" else None
         if self._is_name_server(server) if server else inode in self._resolvers:
             if name := asked_name(b"".join(call.read(start, min(size, _LONGEST_QUERY)) for start, size in parts)):
-                self._refusals.add(f"reach {name}", f"--allow-network {shlex.quote(name)}")
+                raise _refused(name)
             raise failure(errno.ECONNREFUSED)
         try:
             return self._route(call, protocol, address, is_sending=True) if address else None
-        except ConnectionRefusedError:
+        except (Refused, ConnectionRefusedError) as error:
             if not (server and may_drop):
                 raise
-            call.answer(sum(size for _, size in parts))  # a datagram may get lost, and its sender is not told
+            sent = sum(size for _, size in parts)  # a datagram may get lost, and its sender is not told
+            if isinstance(error, Refused):
+                raise Refused(error.refusal, sent) from None
+            call.answer(sent)
             return None
 
     def _is_name_server(self, server: Server) -> bool:
@@ -152,8 +151,7 @@ class NetworkCalls:
         if protocol in _PROTOCOLS:
             self._check_internet(protocol, _internet_address(address), is_sending)
         elif protocol not in _WITHIN_KERNEL:
-            self._refusals.add(f"use a socket of the kind {protocol}")
-            raise failure(errno.ECONNREFUSED)
+            raise Refused(Refusal(f"use a socket of the kind {protocol}"), -errno.ECONNREFUSED)
         return None
 
     def _check_internet(self, protocol: str, server: Server, is_sending: bool) -> None:
@@ -162,7 +160,7 @@ class NetworkCalls:
         if (found and all(each.inode in self._sockets for each in found)) or self._allowed.holds(host, port):
             return
         if found or not is_here:
-            raise self._refuse(str(Server(host, port)))
+            raise _refused(str(Server(host, port)))
         # Nobody listens, as when a test waits for its server. The kernel might still forward it, to a container.
         if protocol == "TCP" or is_sending:
             raise failure(errno.ECONNREFUSED)
@@ -172,14 +170,14 @@ class NetworkCalls:
             name = address[2:].replace(b"\0", b"@")
             inodes = abstract_inodes(name)
             if inodes and self._sockets.isdisjoint(inodes) and os.fsdecode(name) not in self._allowed_unix:
-                raise self._refuse(os.fsdecode(name))
+                raise _refused(os.fsdecode(name))
             return None
         found = self._files.find(call, _socket_path(address), follows=True)
         location = self._layer.location(found.path)
         is_foreign = location == found.path and _identity(location) not in self._socket_files
         if is_foreign and found.path not in self._allowed_unix:
             if stat.S_ISSOCK(self._layer.mode(found.path)) and not found.path.startswith(_NAME_CACHES):
-                raise self._refuse(found.path)
+                raise _refused(found.path)
             raise failure(errno.ECONNREFUSED)
         return self._unix_address(location) if found.is_diverted else None
 
@@ -192,9 +190,9 @@ class NetworkCalls:
             location = os.path.join(shortcut, name)
         return struct.pack("H", socket.AF_UNIX) + os.fsencode(location)
 
-    def _refuse(self, server: str) -> OSError:
-        self._refusals.add(f"reach {server}", f"--allow-network {shlex.quote(server)}")
-        return failure(errno.ECONNREFUSED)
+
+def _refused(server: str) -> Refused:
+    return Refused(Refusal(f"reach {server}", f"--allow-network {shlex.quote(server)}"), -errno.ECONNREFUSED)
 
 
 def _address(call: Call, start: int, size: int) -> bytes:

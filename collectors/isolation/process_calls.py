@@ -9,12 +9,14 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 
-from protocov.collectors.isolation.calls import Call, Flag, Rule
+from protocov.collectors.isolation.calls import Call, Flag, Refused, Rule
+from protocov.collectors.isolation.inside import Refusal
 from protocov.collectors.isolation.kernel import failure, syscall
-from protocov.collectors.isolation.refusals import RefusalLog
 
 _SET_DUMPABLE = 4
 _PRIVATE_KEY, _REMOVE = 0, 0
+# After these, paths would mean something else to the command than to us, or we could not follow it.
+_INCOMPATIBLE = ("ptrace", "mount", "chroot", "pivot_root", "setns")
 # System V's kinds of object, each with the calls that take the number of one.
 _OBJECT_CALLS = {
     "shm": ("shmat", "shmctl"),
@@ -24,10 +26,9 @@ _OBJECT_CALLS = {
 
 
 class ProcessCalls:
-    def __init__(self, refusals: RefusalLog, peers: Callable[[int], Collection[int]]) -> None:
+    def __init__(self, peers: Callable[[int], Collection[int]]) -> None:
         """`peers` gives the threads that a thread may signal."""
         self.objects: set[tuple[str, int | str]] = set()  # that the command has made
-        self._refusals = refusals
         self._peers = peers
         self._salt = int.from_bytes(os.urandom(3)) + 1  # so that a key or a name never means another program's object
 
@@ -41,6 +42,7 @@ class ProcessCalls:
             "prctl": Rule(lambda call: call.answer(0), only_equal=Flag(0, _SET_DUMPABLE)),
             **dict.fromkeys(("mq_open", "mq_unlink"), Rule(self._name_queue)),
         }
+        rules |= {name: Rule(partial(_refuse, name)) for name in _INCOMPATIBLE}
         for kind, names in _OBJECT_CALLS.items():
             rules[f"{kind}get"] = Rule(partial(self._get_object, kind=kind))
             rules |= dict.fromkeys(names, Rule(partial(self._use_object, kind=kind)))
@@ -82,13 +84,12 @@ class ProcessCalls:
         if target < -1 and _is_zombie(-target):
             call.answer(0)
             return
-        self._refusals.add("signal a process that it had not started")
-        raise failure(errno.EPERM)
+        raise Refused(Refusal("signal a process that it had not started"), -errno.EPERM)
 
     def _get_object(self, call: Call, kind: str) -> None:
         if call.integer(0) != _PRIVATE_KEY:
             call.change(0, call.integer(0) ^ self._salt)
-        call.afterwards = lambda number: number < 0 or self.objects.add((kind, number))
+        call.on_success = lambda number: self.objects.add((kind, number))
 
     def _use_object(self, call: Call, kind: str) -> None:
         if (kind, call.integer(0)) not in self.objects:
@@ -98,6 +99,10 @@ class ProcessCalls:
         name = f"{call.text(0)}.{self._salt:x}"
         self.objects.add(("mq", name))
         call.change(0, name)
+
+
+def _refuse(name: str, call: Call) -> None:
+    raise Refused(Refusal(f"call {name}"), -errno.EPERM)
 
 
 def _group_of(thread: int) -> int:

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from protocov.analytics.errors import InputError
+from protocov.collectors.isolation.inside import RefusalLog
 from protocov.collectors.isolation.policy import Policy, Unavailable
-from protocov.collectors.isolation.refusals import RefusalLog
 from protocov.collectors.probe.children import SESSION_VARIABLE
 
 
@@ -54,7 +54,7 @@ class Sandbox:
         return status
 
     def checkpoint(self, forking: int) -> bool:
-        """Notes how things stand, for trials that this process will fork. Returns False if they would share a server."""
+        """Notes how things stand, for the trials that this process will fork. False if they would share a server."""
         return bool(self._ask("checkpoint", forking))
 
     def follow(self, trial: int) -> None:
@@ -64,6 +64,10 @@ class Sandbox:
     def interrupt(self) -> None:
         """Sends Ctrl-C to the fork that is being followed, or else to the command."""
         self._ask("interrupt")
+
+    def changed_files(self) -> list[str]:
+        """Returns the paths whose changes since the checkpoint are about to be thrown away."""
+        return list(self._ask("changed_files"))
 
     def roll_back(self) -> bool:
         """Kills and undoes all since the checkpoint. Returns False if that takes `stop`."""
@@ -75,7 +79,7 @@ class Sandbox:
 
     def close(self) -> None:
         self.refusals.close()
-        self._warden.communicate()
+        self._warden.communicate(pickle.dumps(None))
 
     def _ask(self, *request: object) -> Any:
         assert self._warden.stdin and self._warden.stdout

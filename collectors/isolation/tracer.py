@@ -10,7 +10,8 @@ import threading
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
-from protocov.collectors.isolation.calls import Call, NeedsMemory, Rule, Thread
+from protocov.collectors.isolation.calls import Call, NeedsMemory, Refused, Rule, Thread
+from protocov.collectors.isolation.inside import RefusalLog
 from protocov.collectors.isolation.kernel import MACHINE, ptrace
 
 _CONTINUE, _UNTIL_RETURN, _EVENT_MESSAGE, _SEIZE, _LISTEN = 7, 24, 0x4201, 0x4206, 0x4208
@@ -24,10 +25,11 @@ _THREADS_TOO = 0x40000000  # __WALL
 class Tracer:
     """One thread calls `seize` and `follow`, since ptrace answers no other. Others act while they hold `changed`."""
 
-    def __init__(self, rules: Mapping[str, Rule]) -> None:
+    def __init__(self, rules: Mapping[str, Rule], refusals: RefusalLog) -> None:
         self.threads: dict[int, Thread] = {}
         self.changed = threading.Condition()
         self._handlers = {MACHINE.numbers[name]: rule.handle for name, rule in rules.items() if name in MACHINE.numbers}
+        self._refusals = refusals
         self._is_over = False
 
     def seize(self, process: int) -> None:
@@ -100,6 +102,10 @@ class Tracer:
         except NeedsMemory:
             call.map_memory_first()
             return
+        except Refused as refused:
+            with suppress(OSError):  # the disk is full
+                self._refusals.add(call.thread.id, refused.refusal)
+            call.answer(refused.result)
         except OSError as error:
             call.answer(-(error.errno or errno.EIO))
         except (RecursionError, OverflowError, ValueError):  # arguments that the kernel would not take either

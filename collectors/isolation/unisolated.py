@@ -42,6 +42,9 @@ class Unisolated:
         assert self._command
         _signal(self._trial or self._command.pid, signal.SIGINT)
 
+    def changed_files(self) -> list[str]:
+        return []
+
     def roll_back(self) -> bool:
         if self._trial:
             _signal(self._trial, _KILL)

@@ -23,13 +23,14 @@ def main() -> None:
     try:
         keeper = _keeper(policy, private, scratch, shared)
         try:
-            with suppress(EOFError, BrokenPipeError):
-                _reply(None)
-                while True:
-                    method, *arguments = pickle.load(sys.stdin.buffer)
-                    _reply(_attempt(getattr(keeper, method), arguments))
+            _reply(None)
+            while request := pickle.load(sys.stdin.buffer):
+                _reply(_attempt(getattr(keeper, request[0]), request[1:]))
         finally:
             keeper.stop()
+    except (EOFError, BrokenPipeError):
+        with suppress(OSError):
+            remove(shared)  # protocov no longer can, and it may hold values from the tests
     except Unavailable as error:
         _reply(error)
     finally:
@@ -51,7 +52,7 @@ def _keeper(policy: Policy, private: str, scratch: str, shared: str) -> Isolated
     return Isolated(policy, private, scratch, shared)
 
 
-def _attempt(method: Callable[..., object], arguments: list[object]) -> object:
+def _attempt(method: Callable[..., object], arguments: tuple[object, ...]) -> object:
     try:
         return method(*arguments)
     except OSError as error:

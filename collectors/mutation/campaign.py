@@ -13,6 +13,7 @@ from protocov.analytics.model.code import SourceFile
 from protocov.analytics.model.items import SchemaFile
 from protocov.analytics.model.run import Run
 from protocov.analytics.text import listing, plural
+from protocov.collectors.isolation.policy import Policy
 from protocov.collectors.mutation.judge import Judge, Undecidable
 from protocov.collectors.mutation.progress import Progress
 from protocov.collectors.mutation.runner import Runner, Stopped
@@ -27,10 +28,13 @@ _Method = Callable[[TracedSite, Runner], bool | None]
 
 
 class Campaign:
-    def __init__(self, command: list[str], setup: Setup, suite: Suite, jobs: int, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, command: list[str], setup: Setup, policy: Policy, suite: Suite, jobs: int, say: Callable[[str], None]
+    ) -> None:
         self.stop = threading.Event()
         self._command = command
         self._setup = setup
+        self._policy = policy
         self._suite = suite
         self._jobs = jobs
         self._say = say
@@ -47,7 +51,7 @@ class Campaign:
             return
         with ExitStack() as stack, suppress(Stopped):
             runners = [
-                stack.enter_context(closing(Runner(self._command, self._setup, self._suite, self.stop)))
+                stack.enter_context(closing(Runner(self._command, self._setup, self._policy, self._suite, self.stop)))
                 for _ in range(min(self._jobs, len(to_try)))
             ]
             if self._suite.is_one_pytest:
@@ -67,7 +71,8 @@ class Campaign:
                 site.unknown |= {"asserted"}
             elif self._verdicts[site]:
                 site.add_use("asserted", tests=filter(None, [self._judge.noticed_by[site]]))
-        if left_out := sorted(self._judge.left_out | self._judge.left_out_of_whole):
+        run.info.notes += self._judge.hindrances.notes()
+        if left_out := self._judge.unexplained_failures():
             run.info.notes.append(
                 f"{plural(len(left_out), 'test')} also failed without a mutant, when run again or apart from the "
                 f"others, and those failures were left out of the verdicts: {listing(left_out, 3)}."
@@ -101,7 +106,7 @@ class Campaign:
                         self._verdicts[site] = verdict
                 except Undecidable as reason:
                     self._undecidable[site] = str(reason)
-                if could_fork and not runner.can_fork:
+                if could_fork and not runner.can_fork and site not in self._undecidable:
                     progress.say(_CANNOT_FORK)
                 progress.advance()
 
@@ -113,7 +118,7 @@ class Campaign:
 
 
 _CANNOT_FORK = (
-    "What pytest has made while collecting, such as a thread or a gRPC channel, does not survive a fork. "
+    "What pytest has made while collecting, such as a thread, a gRPC channel or a server, rules out forks. "
     "So each trial starts it anew, which is slower."
 )
 

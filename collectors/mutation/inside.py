@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from protocov.collectors.isolation.inside import RefusalLog
 from protocov.collectors.mutation import stages
 from protocov.collectors.mutation.mutant import Mutants
-from protocov.collectors.mutation.orders import CLEAN, SERVE, Orders, read_orders
+from protocov.collectors.mutation.orders import CLEAN, SERVE, Orders, read_orders, report
 from protocov.collectors.probe import journal, links, origins, traced_fields
 
 
@@ -14,7 +15,15 @@ class Mutating:
     def __init__(self) -> None:
         origins.follows_builders = True
         traced_fields.stage = stages.current
-        self.is_trial = obey().kind != CLEAN
+        orders = obey()
+        self.is_trial = orders.kind != CLEAN
+        self.left_out = orders.left_out
+        self._refusals = RefusalLog(journal.folder) if self.is_trial else None
+
+    def begin_turn(self, test: str) -> None:
+        """Whatever the isolation refuses from now on is put down to this test."""
+        if self._refusals:
+            report(journal.folder, "turn", test, self._refusals.position())
 
     def join_pytest(self, manager: Any) -> None:
         """A pytest that a test or a fixture has started is only a part of that test."""
@@ -25,7 +34,7 @@ class Mutating:
 
         manager.register(SuiteRecorder(reports_tests=not self.is_trial))
         if self.is_trial:
-            manager.register(Trials(read_orders(journal.folder)))
+            manager.register(Trials(read_orders(journal.folder), self.begin_turn))
 
 
 def obey() -> Orders:

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+from itertools import chain
+
+from protocov.collectors.isolation.inside import Refusal, refused_write
+from protocov.collectors.mutation.hindrances import Hindrances, among
 from protocov.collectors.mutation.orders import TRIAL, Orders
 from protocov.collectors.mutation.runner import Outcome, Runner
 from protocov.collectors.mutation.stages import COLLECTING
@@ -9,6 +14,8 @@ from protocov.collectors.mutation.suite import Suite, limit_for, target_of
 from protocov.collectors.recording.sites import TracedSite
 
 _RUNS_IN_DOUBT = 4  # for a test that has given some sign of failing by chance
+_HINDERED = "isolation got in the way of a test that might have noticed"
+_Refusals = dict[str, list[Refusal]]  # by test
 
 
 class Undecidable(Exception):
@@ -22,7 +29,11 @@ class Judge:
         self.left_out: set[str] = set()  # of trials with chosen tests
         self.left_out_of_whole: set[str] = set()
         self.noticed_by: dict[TracedSite, str] = {}
+        self.hindrances = Hindrances()
         self._suite = suite
+        self._blocked: _Refusals = {}  # the tests that fail without a mutant, having been refused something
+        self._unseen_writes: _Refusals = {}  # those that do so after a write, which another program may have to see
+        self._usual_refusals: dict[Orders, _Refusals] = {}  # of the controls that passed
         self._command_repeats = True
         self._collects_again = True  # some test files cannot be imported twice
         self._last_noticed: dict[tuple[str, str], int] = {}  # by file and test, counted in verdicts
@@ -52,13 +63,19 @@ class Judge:
         while self._command_repeats:
             control = Orders(TRIAL, left_out=tuple(sorted(self.left_out_of_whole)))
             outcome = self._try(site, control, runner)
+            if outcome.passed:
+                hindered = outcome.refusals | self._blocked | among(self.left_out_of_whole, self._unseen_writes)
+                self._rule_out_isolation(among(self._suite.tests_for(site.accesses), hindered))
             if outcome.passed and not outcome.reached_mutant and not self.left_out_of_whole:
                 raise Undecidable("the command no longer gets there, as after an edit or with a cache on disk")
             if outcome.passed or not self._fails_each_time(site, control, outcome, runner):
                 return False
             failed = _first_failure(outcome)
             if self._confirms(control, site, failed, runner):
+                self._rule_out_isolation(self._new_refusals(control, outcome))
+                self.noticed_by[site] = failed
                 return True
+        self._rule_out_isolation(self._blocked)
         raise Undecidable("the command fails when it is run again, also without a mutant")
 
     def withdrawn(self, runner: Runner) -> list[TracedSite]:
@@ -70,8 +87,12 @@ class Judge:
             self.noticed_by.pop(site, None)
         return list(dict.fromkeys(sites))
 
+    def unexplained_failures(self) -> list[str]:
+        """Returns the tests that were left out for another reason than isolation."""
+        return sorted((self.left_out | self.left_out_of_whole) - self._blocked.keys())
+
     def _relying_on_spoilt_controls(self, runner: Runner) -> list[TracedSite]:
-        """Runs the controls once more. A mutant may have left a file behind that has failed them ever since."""
+        """Runs the controls once more. Where isolation is open, a mutant may have spoilt a file or a server."""
         relied_on = {control: sites for control, sites in self._controls.items() if sites}
         self._controls = {control: [] for control in self._controls}
         # Nearly always they all pass, which one trial can show.
@@ -95,13 +116,17 @@ class Judge:
     ) -> bool | None:
         """None if these tests no longer reach the site."""
         by_chance: set[str] = set()
-        while usable := tuple(test for test in tests if test not in self.left_out and test not in by_chance):
+        hindered: _Refusals = {}  # with this mutant
+        is_reached = True
+        while usable := _without(tests, self.left_out, by_chance, hindered):
             if collects_again and not self._collects_again:
                 break
             control = Orders(TRIAL, tests=usable, collects_again=collects_again)
             outcome = self._try(site, control, runner)
             if outcome.passed:
-                return False if outcome.reached_mutant else None
+                hindered |= outcome.refusals
+                is_reached = outcome.reached_mutant
+                break
             failed = _first_failure(outcome)
             if failed in usable:
                 control = control._replace(tests=usable[: usable.index(failed) + 1])
@@ -110,9 +135,26 @@ class Judge:
                 self._passed.add(control)  # even with the mutant
                 self._passes(control, runner, _RUNS_IN_DOUBT)  # for the sake of other sites
             elif self._confirms(control, site, failed, runner):
-                self._last_noticed[site.path, failed] = len(self.noticed_by)
-                return True
-        return False
+                if not (refused := self._new_refusals(control, outcome)):
+                    self.noticed_by[site] = failed
+                    self._last_noticed[site.path, failed] = len(self.noticed_by)
+                    return True
+                hindered |= dict.fromkeys([failed] if failed in usable else usable, refused[failed])
+        self._rule_out_isolation(among(tests, hindered | self._blocked))
+        return False if is_reached else None
+
+    def _rule_out_isolation(self, refusals: _Refusals) -> None:
+        if refusals:
+            self.hindrances.add(refusals)
+            raise Undecidable(_HINDERED)
+
+    def _new_refusals(self, control: Orders, outcome: Outcome) -> _Refusals:
+        """A test that the mutant has sent elsewhere may have failed only because it could not get there."""
+        test = _first_failure(outcome)
+        usual = {each for found in self._usual_refusals.get(control, {}).values() for each in found}
+        own = outcome.refusals.get(test, []) if test else list(chain(*outcome.refusals.values()))
+        new = [each for each in own if each not in usual]
+        return {test: new} if new else {}
 
     def _try(self, site: TracedSite, control: Orders, runner: Runner) -> Outcome:
         trial = control._replace(targets=(target_of(site),))
@@ -151,7 +193,6 @@ class Judge:
                 return False
             self._trusted.add(failed)
             self._controls.setdefault(control, [])
-        self.noticed_by[site] = failed
         return True
 
     def _passes(self, control: Orders, runner: Runner, times: int = 1) -> bool:
@@ -161,9 +202,17 @@ class Judge:
                 self._leave_out(control, outcome, runner)
                 return False
             self._passed.add(control)
+            self._usual_refusals[control] = outcome.refusals
         return True
 
     def _leave_out(self, control: Orders, outcome: Outcome, runner: Runner) -> None:
+        # A runner other than pytest does not say which tests failed.
+        failed = outcome.failed or list(control.tests or filter(None, outcome.refusals))
+        if blocked := among(outcome.failed or None, outcome.refusals):
+            self._blocked |= dict.fromkeys(failed, blocked[""]) if "" in blocked and control.tests else blocked
+            self.hindrances.add(blocked)
+        elif outcome.discarded and control.tests and control not in self._passed:
+            self._unseen_writes |= {test: list(map(refused_write, outcome.discarded[:1])) for test in failed}
         if control in self._passed and outcome.failed:
             self._newly_doubted |= set(outcome.failed) - self._flaky
             for tests in (self._flaky, self.left_out, self.left_out_of_whole):
@@ -171,12 +220,16 @@ class Judge:
         if control.collects_again:
             self._collects_again = False
         elif control.tests:
-            if control in self._passed or not runner.fails_only_in_forks(control):
-                self.left_out.update(outcome.failed or control.tests)
-        elif set(outcome.failed) - set(control.left_out):
-            self.left_out_of_whole.update(outcome.failed)
+            if blocked or control in self._passed or not runner.fails_only_in_forks(control):
+                self.left_out.update(failed)
+        elif set(failed) - set(control.left_out):
+            self.left_out_of_whole.update(failed)
         else:
             self._command_repeats = False
+
+
+def _without(tests: tuple[str, ...], *groups: Container[str]) -> tuple[str, ...]:
+    return tuple(test for test in tests if not any(test in group for group in groups))
 
 
 def _first_failure(outcome: Outcome) -> str:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import signal
 from collections.abc import Callable
 
 from protocov.analytics.model.run import Run
+from protocov.collectors.isolation.policy import Policy
 from protocov.collectors.mutation.campaign import Campaign, expect_verdicts, sites_of
 from protocov.collectors.mutation.orders import CLEAN, Orders, write_orders
 from protocov.collectors.mutation.selection import Selection
 from protocov.collectors.mutation.suite import Suite
+from protocov.collectors.recording.interrupts import on_interrupt
 from protocov.collectors.recording.session import Session
 
 
@@ -17,23 +18,32 @@ class Mutation:
     """It is made before the tests run, since they must record more for it."""
 
     def __init__(
-        self, session: Session, since: str | None, shard: str | None, jobs: int, say: Callable[[str], None]
+        self,
+        session: Session,
+        policy: Policy,
+        since: str | None,
+        shard: str | None,
+        jobs: int,
+        say: Callable[[str], None],
     ) -> None:
         self._session = session
         self._selection = Selection(since, shard, session.setup.root)
+        self._policy = policy
         self._jobs = jobs
         self._say = say
         write_orders(str(session.folder), Orders(CLEAN))
 
-    def try_sites(self, run: Run, command: list[str], seconds: float) -> bool:
-        """Returns whether the user stopped it. `seconds` is what the command took."""
+    def try_sites(self, run: Run, command: list[str], seconds: float) -> None:
+        """`seconds` is what the command took."""
         suite = Suite(self._session.folder, seconds)
-        campaign = Campaign(command, self._session.setup, suite, self._jobs, self._say)
+        campaign = Campaign(command, self._session.setup, self._policy, suite, self._jobs, self._say)
         run.scope.kinds.add("mutate")
         expect_verdicts(run)
         sites = sites_of(run)
         chosen = self._selection.choose(sites, run.scope)
-        if run.info.exit_code or run.info.interrupted:
+        if run.info.interrupted:
+            run.info.notes.append("No site was tried, because the run was interrupted.")
+        elif run.info.exit_code:
             run.info.notes.append(
                 "The command did not pass without a mutant, so no site was tried. Make it pass first."
             )
@@ -42,11 +52,7 @@ class Mutation:
         elif sites:
             if self._selection.options:
                 self._say(f"{self._selection.options} leaves {len(chosen):,} of {len(sites):,} sites.")
-            stopping = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-            previous = [signal.signal(number, lambda *_: campaign.stop.set()) for number in stopping]
-            campaign.try_sites(chosen)
-            for number, handler in zip(stopping, previous, strict=True):
-                signal.signal(number, handler)
+            with on_interrupt(lambda _: campaign.stop.set()):
+                campaign.try_sites(chosen)
             run.info.interrupted = campaign.stop.is_set()
         campaign.write_into(run)
-        return campaign.stop.is_set()

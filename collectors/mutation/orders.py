@@ -14,10 +14,10 @@ TRIAL = "trial"  # stops at the first failure, and records nothing
 SWEEP = "sweep"  # the same, but goes on after failures
 SERVE = "serve"  # collects, and then forks for each trial or sweep
 
-# Named pipes between `mutate` and a pytest that serves.
+# Named pipes between `mutate` and a pytest that serves. It replies with its process id once it has collected, and
+# then to each request with that of a fork and with ENDED.
 REQUESTS = "requests"
 REPLIES = "replies"
-READY = "ready"
 ENDED = "ended"
 _EVENTS_FILE = "events"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 import time
+from contextlib import suppress
 
 _SECONDS_BETWEEN_LOG_LINES = 15
 _ERASE_LINE = "\r\x1b[K"
@@ -53,4 +54,5 @@ class Progress:
 
     @staticmethod
     def _write(text: str) -> None:
-        print(text, end="", file=sys.stderr, flush=True)
+        with suppress(OSError):  # the terminal has been closed
+            print(text, end="", file=sys.stderr, flush=True)

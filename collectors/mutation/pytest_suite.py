@@ -11,11 +11,12 @@ import pytest
 from protocov.collectors.mutation import stages
 from protocov.collectors.mutation.orders import report
 from protocov.collectors.probe import journal
+from protocov.collectors.probe.secrets import test_name
 from protocov.collectors.probe.unmocked import os
 
 
 def name_of(item: pytest.Item) -> str:
-    return item.nodeid.replace("\0", "")
+    return test_name(item.nodeid)
 
 
 class SuiteRecorder:

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import gc
+import stat
 import sys
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from typing import Any
 
 import pytest
 
 from protocov.collectors.mutation import inside
-from protocov.collectors.mutation.orders import ENDED, READY, REPLIES, REQUESTS, SERVE, TRIAL, Orders, report
+from protocov.collectors.mutation.orders import ENDED, REPLIES, REQUESTS, SERVE, TRIAL, Orders, report
 from protocov.collectors.mutation.pytest_suite import name_of
 from protocov.collectors.probe import journal
+from protocov.collectors.probe.secrets import test_name
 from protocov.collectors.probe.unmocked import io, os
 
 # A trial must not overwrite the reports of the real run, nor wait for a debugger. Native tracebacks are the cheapest.
@@ -25,7 +27,8 @@ _WITH_IDLE_THREADS = ("pytest_rerunfailures", "tqdm")
 
 
 class Trials:
-    def __init__(self, orders: Orders) -> None:
+    def __init__(self, orders: Orders, begin_turn: Callable[[str], None]) -> None:
+        self._begin_turn = begin_turn
         self._orders = orders
         self._runs_everything = orders.kind != SERVE and orders.tests is None
         self._items: dict[str, pytest.Item] = {}
@@ -50,9 +53,15 @@ class Trials:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._items = {name_of(item): item for item in session.items}
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        is_left_out = collector.nodeid and collector.nodeid in self._orders.left_out
+        return pytest.CollectReport(collector.nodeid, "passed", None, []) if is_left_out else None
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed:
-            self._fail(report.nodeid)
+        """Otherwise a file that cannot be imported matters only to the trials that ask for one of its tests."""
+        if self._runs_everything or self._orders.collects_again:
+            self._note(report, report.nodeid)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -61,11 +70,12 @@ class Trials:
             cache.set = lambda key, value: None
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        report(journal.folder, "started", self._running or nodeid.replace("\0", ""))
+        test = self._running or test_name(nodeid)
+        report(journal.folder, "started", test)
+        self._begin_turn(test)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed:
-            self._fail(self._running or report.nodeid.replace("\0", ""))
+        self._note(report, self._running or test_name(report.nodeid))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
@@ -83,8 +93,11 @@ class Trials:
         gc.freeze()  # or each fork's first collection would copy every page
         requests, replies = (os.path.join(journal.folder, name) for name in (REQUESTS, REPLIES))
         with io.FileIO(requests) as asking, io.FileIO(replies, "w") as answering:
-            answering.write(f"{READY}\n".encode())
+            answering.write(f"{os.getpid()}\n".encode())
+            positions = _file_positions()
             while asking.read(1):
+                for descriptor, position in positions.items():
+                    os.lseek(descriptor, position, os.SEEK_SET)
                 child = os.fork()
                 if not child:
                     try:
@@ -99,6 +112,7 @@ class Trials:
                 answering.write(f"{ENDED}\n".encode())
 
     def _run_forked(self, session: pytest.Session, orders: Orders) -> None:
+        self._orders = orders
         if orders.collects_again:
             items = (self._items[name] for name in orders.tests or () if name in self._items)
             files = {str(item.path): getattr(item, "module", None) for item in items}
@@ -138,9 +152,25 @@ class Trials:
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
         report(journal.folder, "again", self._has_failed)
 
+    def _note(self, result: pytest.TestReport | pytest.CollectReport, test: str) -> None:
+        if result.failed:
+            self._fail(test)
+        elif result.skipped:
+            report(journal.folder, "skipped", test)
+
     def _fail(self, test: str) -> None:
         self._has_failed = True
         report(journal.folder, "failed", test)
+
+
+def _file_positions() -> dict[int, int]:
+    """A fork that reads or writes an open file moves its position for the forks after it too."""
+    positions = {}
+    for descriptor in map(int, os.listdir("/dev/fd") if os.path.isdir("/dev/fd") else ()):
+        with suppress(OSError):  # the one that has listed the folder
+            if stat.S_ISREG(os.fstat(descriptor).st_mode):
+                positions[descriptor] = os.lseek(descriptor, 0, os.SEEK_CUR)
+    return positions
 
 
 def _may_serve_tests(thread: threading.Thread) -> bool:

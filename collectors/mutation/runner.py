@@ -1,29 +1,21 @@
-"""Carries out each trial in a process of its own: a fork of a pytest that has collected, or the command anew."""
+"""Carries out each trial in a sandbox: as a fork of a pytest that has collected, or as the command anew."""
 
 from __future__ import annotations
 
 import os
+import re
 import select
-import shutil
-import signal
-import subprocess
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from protocov.collectors.mutation.orders import (
-    ENDED,
-    READY,
-    REPLIES,
-    REQUESTS,
-    SERVE,
-    Orders,
-    read_events,
-    write_orders,
-)
+from protocov.collectors.isolation.inside import Refusal
+from protocov.collectors.isolation.policy import Policy
+from protocov.collectors.isolation.sandbox import Sandbox
+from protocov.collectors.mutation.orders import ENDED, REPLIES, REQUESTS, SERVE, Orders, read_events, write_orders
 from protocov.collectors.mutation.suite import Suite
 from protocov.collectors.recording.discovery import Setup
 from protocov.collectors.recording.lending import lent_command
@@ -31,6 +23,8 @@ from protocov.collectors.recording.session import Session
 
 _POLL_SECONDS = 0.05
 _SECONDS_TO_TEAR_DOWN = 2
+# Caches, and the file with which `tempfile` tries its folder out.
+_IS_BY_PRODUCT = re.compile(r"/(__pycache__|\.pytest_cache|pytest-cache-files-\w+)(/|$)|/(tmp|temp)/\w{8}$")
 
 
 class Stopped(Exception):
@@ -46,10 +40,12 @@ class Outcome(NamedTuple):
     reached_mutant: bool
     finished: bool  # with every chosen test run
     failed_again: bool | None  # None unless the test that failed was run a second time
+    refusals: dict[str, list[Refusal]]  # by the test that they may have hindered, or by "" for the whole command
+    discarded: list[str]  # the files that it changed for itself alone, if it failed with no mutant
 
 
 class Runner:
-    def __init__(self, command: list[str], setup: Setup, suite: Suite, stop: threading.Event) -> None:
+    def __init__(self, command: list[str], setup: Setup, policy: Policy, suite: Suite, stop: threading.Event) -> None:
         self.can_fork = hasattr(os, "fork")
         self._has_doubted_forks = False
         self._command = lent_command(command)
@@ -57,42 +53,48 @@ class Runner:
         self._stop = stop
         self._session = Session(setup.folder, setup.sources)
         self.folder = self._session.folder
-        self._server: subprocess.Popen[bytes] | None = None
+        self._sandbox = Sandbox(policy, self.folder)
+        self._is_serving = False
         self._requests = self._replies = -1
         self._unread = b""
-        self._temporary = self.folder / "t"  # short, since tests make sockets below it
-        self._temporary.mkdir()
-        self._servers_folders: set[Path] = set()
+        self._refused_while_collecting: list[Refusal] = []
 
     def run(self, orders: Orders, limit: float | None = None) -> Outcome:
         if self._stop.is_set():
             raise Stopped
         forks = orders.tests is not None and self._has_server()
+        if not forks:
+            self.end_server()
         write_orders(str(self.folder), orders)
         limit = limit or self._suite.time_limit(orders.tests, starts_anew=not forks)
-        began = time.monotonic()
+        began, position = time.monotonic(), self._sandbox.refusals.position()
         ended_well = self._run_fork(limit) if forks else self._run_command(limit)
         seconds = time.monotonic() - began
+        changed = [] if orders.targets else self._sandbox.changed_files()
+        self._clear_up(forks)
         if self._stop.is_set():
             raise Stopped
-        for folder in self._pytest_folders() - self._servers_folders:
-            shutil.rmtree(folder, ignore_errors=True)
         events = read_events(str(self.folder))
-        failed, started, broken, again = (
-            [each[1] for each in events if each[0] == kind] for kind in ("failed", "started", "broken", "again")
+        failed, started, skipped, broken, again = (
+            [each[1] for each in events if each[0] == kind]
+            for kind in ("failed", "started", "skipped", "broken", "again")
         )
         finished = ("finished",) in events
         # For chosen tests the exit status says nothing: a wrapper may do more than run them.
         passed = not failed and (ended_well if orders.tests is None else finished)
+        failed = [] if passed else failed or started[-1:]
+        inherited = self._refused_while_collecting if forks else []
         return Outcome(
             passed=passed,
-            failed=[] if passed else failed or started[-1:],
+            failed=failed,
             broken=broken[0] if broken else "",
             seconds=seconds,
             timed_out=seconds > limit,
             reached_mutant=("reached",) in events,
             finished=finished,
             failed_again=again[0] if again else None,
+            refusals=self._refusals(position, events, inherited, [*skipped, *failed]),
+            discarded=[] if passed else [path for path in changed if not _IS_BY_PRODUCT.search(path)],
         )
 
     def fails_only_in_forks(self, control: Orders) -> bool:
@@ -100,100 +102,97 @@ class Runner:
         if not self.can_fork or self._has_doubted_forks:
             return False
         self._has_doubted_forks = True
-        self.end_server()
         self.can_fork = False
         self.can_fork = not self.run(control).passed
         return not self.can_fork
 
     def end_server(self) -> None:
-        """It is let finish, so that it undoes what collecting has set up."""
-        server, self._server = self._server, None
-        if server:
+        """It is let finish, so that it undoes what collecting has set up where the isolation is open."""
+        if self._is_serving:
+            self._is_serving = False
             os.close(self._requests)
-            with suppress(subprocess.TimeoutExpired):
-                server.wait(_SECONDS_TO_TEAR_DOWN * (1 if self._stop.is_set() else 10))
-            _signal(server.pid, signal.SIGKILL)
-            server.wait()
+            self._sandbox.wait(_SECONDS_TO_TEAR_DOWN * (1 if self._stop.is_set() else 10))
+            self._sandbox.stop()
             os.close(self._replies)
 
     def close(self) -> None:
-        self.end_server()
-        self._session.close()
+        try:
+            self.end_server()
+        finally:
+            self._sandbox.close()
+            self._session.close()
+
+    def _refusals(
+        self, start: int, events: list[tuple[Any, ...]], inherited: list[Refusal], not_passed: list[str]
+    ) -> dict[str, list[Refusal]]:
+        """A test that did not pass, and was itself refused nothing, may depend on an import or a fixture that was."""
+        log, found = self._sandbox.refusals, {"": list(inherited)}
+        turns = [("", start), *(each[1:] for each in events if each[0] == "turn"), ("", None)]
+        for (test, begin), (_, end) in pairwise(turns):
+            found.setdefault(test, []).extend(log.between(begin, end))
+        for test in not_passed:
+            found[test] = found.get(test) or [*inherited, *log.between(start)]
+        return {test: refusals for test, refusals in found.items() if refusals}
 
     def _run_command(self, seconds: float) -> bool:
-        process = self._start()
-
-        def has_ended() -> bool:
-            time.sleep(_POLL_SECONDS)
-            return process.poll() is not None
-
-        in_time = self._supervise(process.pid, has_ended, seconds)
-        return process.wait() == 0 and in_time
+        self._start()
+        in_time = self._supervise(lambda: self._sandbox.wait(_POLL_SECONDS) is not None, seconds)
+        return in_time and self._sandbox.wait(0) == 0
 
     def _run_fork(self, seconds: float) -> bool:
         os.write(self._requests, b".")
         child = self._await_reply(seconds)
-        in_time = child.isdigit() and self._supervise(int(child), self._fork_has_ended, seconds)
-        if not in_time and self._await_reply(_SECONDS_TO_TEAR_DOWN) != ENDED:
+        if not child.isdigit():
+            return False
+        self._sandbox.follow(int(child))
+        return self._supervise(self._has_reply, seconds)
+
+    def _clear_up(self, was_fork: bool) -> None:
+        if not was_fork:
+            self._sandbox.stop()
+        elif not self._sandbox.roll_back() or self._await_reply(_SECONDS_TO_TEAR_DOWN) != ENDED:
             self.end_server()
-        self._unread = b""
-        return in_time
 
-    def _fork_has_ended(self) -> bool:
-        """It leaves the reply unread, and so can be asked again."""
-        self._listen()
-        return ENDED.encode() in self._unread or self._server is None or self._server.poll() is not None
-
-    def _supervise(self, group: int, has_ended: Callable[[], bool], seconds: float) -> bool:
-        """False if it had to be stopped. Nothing that it started outlives it."""
+    def _supervise(self, has_ended: Callable[[], bool], seconds: float) -> bool:
+        """Returns False if the trial had to be interrupted."""
         in_time = _wait(lambda: has_ended() or self._stop.is_set(), seconds) and not self._stop.is_set()
         if not in_time:
-            _signal(group, signal.SIGINT)
+            self._sandbox.interrupt()
             _wait(has_ended, _SECONDS_TO_TEAR_DOWN)
-        _signal(group, getattr(signal, "SIGKILL", signal.SIGTERM))
         return in_time
 
     def _has_server(self) -> bool:
-        if self._server is None and self.can_fork:
+        if not self._is_serving and self.can_fork:
             write_orders(str(self.folder), Orders(SERVE))
             # Opened both ways, so that neither side waits for the other to open them.
             self._requests, self._replies = (_open_pipe(self.folder / name) for name in (REQUESTS, REPLIES))
-            self._unread = b""
-            self._server = self._start()
-            self.can_fork = self._await_reply(self._suite.time_limit(None, starts_anew=True)) == READY
-            self._servers_folders = self._pytest_folders()
+            self._unread, self._is_serving = b"", True
+            position = self._sandbox.refusals.position()
+            self._start()
+            server = self._await_reply(self._suite.time_limit(None, starts_anew=True))
+            self.can_fork = server.isdigit() and self._sandbox.checkpoint(int(server))
+            self._refused_while_collecting = self._sandbox.refusals.between(position)
             if not self.can_fork:
                 self.end_server()
         if self._stop.is_set():
             raise Stopped
-        return self._server is not None
+        return self._is_serving
 
     def _await_reply(self, seconds: float) -> str:
         """Empty if the server has gone, or says nothing."""
-        server = self._server
-
-        def is_over() -> bool:
-            self._listen()
-            return b"\n" in self._unread or server is None or server.poll() is not None
-
-        _wait(is_over, seconds)
+        _wait(self._has_reply, seconds)
         reply, _, self._unread = self._unread.partition(b"\n")
         return reply.decode()
 
-    def _listen(self) -> None:
+    def _has_reply(self) -> bool:
+        """Also true once the server has gone. It leaves the reply unread, and so can be asked again."""
         if b"\n" not in self._unread and select.select([self._replies], [], [], _POLL_SECONDS)[0]:
             self._unread += os.read(self._replies, 4096)
+        return b"\n" in self._unread or self._sandbox.wait(0) is not None
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        """In a group of its own, which can be stopped as a whole and which Ctrl-C does not reach."""
-        environment = {**os.environ, **self._session.environment(), "PYTEST_DEBUG_TEMPROOT": str(self._temporary)}
-        nowhere = subprocess.DEVNULL
-        return subprocess.Popen(
-            self._command, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True
-        )
-
-    def _pytest_folders(self) -> set[Path]:
-        return set(self._temporary.glob("*/*"))
+    def _start(self) -> None:
+        environment = {**os.environ, **self._session.environment(), "PYTEST_DEBUG_TEMPROOT": self._sandbox.scratch}
+        self._sandbox.start(self._command, environment)
 
 
 def _wait(is_over: Callable[[], bool], seconds: float) -> bool:
@@ -209,8 +208,3 @@ def _open_pipe(path: Path) -> int:
     path.unlink(missing_ok=True)
     os.mkfifo(path)
     return os.open(path, os.O_RDWR)
-
-
-def _signal(group: int, number: int) -> None:
-    with suppress(OSError):  # it has ended
-        (os.killpg if hasattr(os, "killpg") else os.kill)(group, number)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from protocov.collectors.probe import journal
+from protocov.collectors.probe.secrets import masked_command, note_environment, test_name
 
 if TYPE_CHECKING:
     from protocov.collectors.probe.startup import Probe
@@ -26,19 +27,20 @@ class _TestNames:
 
     def pytest_deselected(self, items: list[pytest.Item]) -> None:
         if items and not self._outside and _selects_for_this_run(items[0].config):
-            journal.record("deselected", [item.nodeid for item in items])
+            journal.record("deselected", [test_name(item.nodeid) for item in items])
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """Naming a test, or rerunning the failed ones, leaves out tests that are never collected."""
         config = session.config
+        note_environment()
         if not self._outside and (any("::" in each for each in config.args) or getattr(config.option, "lf", False)):
-            journal.record("deselected", [f"all but {' '.join(config.args) or 'the last failures'}"])
+            journal.record("deselected", [f"all but {' '.join(masked_command(config.args)) or 'the last failures'}"])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> None:
         """A test lasts until the next one starts, which halves the switches."""
-        self._running = item.nodeid
-        self._switch(item.nodeid)
+        self._running = test_name(item.nodeid)
+        self._switch(self._running)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
@@ -61,7 +63,7 @@ class _TestNames:
 
     def _switch(self, name: str) -> None:
         if name != journal.test:
-            self._probe.switch_test(name.replace("\0", ""))
+            self._probe.switch_test(name)
 
 
 def _selects_for_this_run(config: pytest.Config) -> bool:

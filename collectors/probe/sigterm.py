@@ -1,4 +1,4 @@
-"""Lets a process save before SIGTERM ends it, without ever letting it survive.
+"""Lets a process save before SIGTERM or a hang-up ends it, without ever letting it survive.
 
 A Python handler waits for the interpreter, which a long call into C never returns to. So the signal's arrival is
 also written to a file, by Python's wakeup descriptor, and recording/watchdog.py ends a process that has not answered.
@@ -31,6 +31,9 @@ class Sigterm:
         self._descriptor: int | None = None
         self._folder = os.path.join(journal.folder, journal.SIGNALS_FOLDER)
         self._wakeup_is_the_programs = False
+        self._received = _signal.SIGTERM
+        # The terminal's hang-up concerns the test runner. A process that a test starts keeps its own.
+        self._signals = [_signal.SIGTERM] if journal.test else [_signal.SIGTERM, _signal.SIGHUP]
         self._masks: dict[int, set[int]] = {}
         # From the start, since a library such as uvloop keeps the functions that it finds when it is imported.
         self._hide()
@@ -46,6 +49,8 @@ class Sigterm:
             return
         with suppress(ValueError, OSError):  # not on the main thread, or the program has closed the descriptor
             self._set_handler(_signal.SIGTERM, _signal.SIG_DFL)
+            if self._get_handler(_signal.SIGHUP) == self._handle:
+                self._set_handler(_signal.SIGHUP, _signal.SIG_DFL)
             descriptor, self._descriptor = self._descriptor, None
             self._restore_wakeup(self._set_wakeup(-1), unless=descriptor)
             os.close(descriptor)
@@ -53,7 +58,8 @@ class Sigterm:
 
     def die(self) -> None:
         self.disarm()
-        os.kill(os.getpid(), _signal.SIGTERM)
+        self._set_handler(self._received, _signal.SIG_DFL)
+        os.kill(os.getpid(), self._received)
 
     def _arm(self) -> None:
         is_free = self._get_handler(_signal.SIGTERM) == _signal.SIG_DFL and not self._wakeup_is_the_programs
@@ -72,7 +78,9 @@ class Sigterm:
                 raise
             self._descriptor = descriptor
             if previous == -1:
-                self._set_handler(_signal.SIGTERM, self._handle)
+                for number in self._signals:
+                    if self._get_handler(number) == _signal.SIG_DFL:
+                        self._set_handler(number, self._handle)
                 self._make_one_shot()
             else:
                 self.disarm()
@@ -84,7 +92,8 @@ class Sigterm:
             self._set_programs_wakeup(descriptor)
 
     def _handle(self, number: int, frame: object) -> None:
-        self._set_handler(_signal.SIGTERM, _signal.SIG_IGN)  # `timeout`, for one, sends it twice
+        self._received = number
+        self._set_handler(number, _signal.SIG_IGN)  # `timeout`, for one, sends it twice
         with suppress(OSError):
             os.unlink(self._arrivals_file())  # tells the watchdog that the process has answered
         self._on_sigterm()
@@ -106,7 +115,7 @@ class Sigterm:
 
     def _giving_way_on_sigterm(self, signal: Function) -> Function:
         def hook(number: int, handler: Any) -> Any:
-            return (self._giving_way(signal) if number == _signal.SIGTERM else signal)(number, handler)
+            return (self._giving_way(signal) if number in self._signals else signal)(number, handler)
 
         return hook
 
@@ -127,7 +136,7 @@ class Sigterm:
 
     def _block(self) -> None:
         """Python drops a signal that reaches a handler just after a fork, and `terminate()` would then hang."""
-        self._masks[get_ident()] = _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGTERM])
+        self._masks[get_ident()] = _signal.pthread_sigmask(_signal.SIG_BLOCK, self._signals)
 
     def _unblock(self) -> None:
         if get_ident() in self._masks:

@@ -148,12 +148,19 @@ class Probe:
         def run(case: Any, *args: Any, **kwargs: Any) -> Any:
             if self.named_by_pytest:
                 return original(case, *args, **kwargs)
-            outer = journal.test
-            self.switch_test(_name_of(case))
+            outer, name = journal.test, _name_of(case)
+            if self._mutating and name in self._mutating.left_out:
+                return None
+            switch(name)
             try:
                 return original(case, *args, **kwargs)
             finally:
-                self.switch_test(outer)
+                switch(outer)
+
+        def switch(name: str) -> None:
+            self.switch_test(name)
+            if self._mutating:
+                self._mutating.begin_turn(name)
 
         return run
 

@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
+from protocov.collectors.probe.secrets import masked_text
+from protocov.collectors.recording.interrupts import on_interrupt
 from protocov.collectors.recording.lending import lent_command
 
 # An interrupt usually reaches the command by itself. A second one would cut its clean-up short.
@@ -32,11 +34,11 @@ def run_command(
         child = subprocess.Popen(_runnable(command), env={**os.environ, **environment}, cwd=folder, close_fds=False)
     except OSError as error:
         raise InputError(
-            f"Cannot run {command[0]!r}: {error.strerror}. Check PATH, and do not quote the whole command."
+            f"Cannot run {masked_text(command[0])!r}: {error.strerror}. Check PATH, and do not quote the whole command."
         ) from error
     received: list[int] = []
 
-    def forward(number: int, frame: object) -> None:
+    def forward(number: int) -> None:
         received.append(number)
         if number != signal.SIGINT:
             child.send_signal(number)
@@ -45,14 +47,10 @@ def run_command(
             timer.daemon = True
             timer.start()
 
-    previous = {number: signal.signal(number, forward) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
+    with on_interrupt(forward):
         if meanwhile:
             meanwhile()
         status = child.wait()
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
     return (128 - status if status < 0 else status), bool(received) or status < 0
 
 

@@ -8,12 +8,13 @@ import subprocess
 from pathlib import Path
 
 from protocov.analytics.model.run import RunInfo
+from protocov.collectors.probe.secrets import masked_command
 
 
 def run_info(command: list[str], root: Path, label: str | None = None) -> RunInfo:
     branch = _git(root, "symbolic-ref", "--short", "HEAD")
     return RunInfo(
-        command=list(map(_text, command)),
+        command=masked_command(map(_text, command)),
         commit=_git(root, "rev-parse", "--verify", "HEAD"),
         # CI services check out a bare commit, and name the branch here.
         branch=branch or os.environ.get("GITHUB_HEAD_REF") or os.environ.get("CI_COMMIT_REF_NAME") or None,

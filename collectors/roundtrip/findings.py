@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 # When one field fails in several ways, the kind that comes first here explains the others best.
@@ -28,6 +28,9 @@ class Finding:
     sent: str
     received: str
     example: str = ""
+
+    def masked(self, mask: Callable[[str], str]) -> Finding:
+        return Finding(self.field, self.kind, mask(self.sent), mask(self.received), mask(self.example))
 
     @property
     def severity(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from protocov.collectors.message_classes import GENERATED_FILES, message_name, storage_class
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import project_path
+from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip.converter import Converter
 from protocov.collectors.roundtrip.culprit import culprit, function_name
 from protocov.collectors.roundtrip.drafts import Drafting
@@ -17,6 +18,7 @@ from protocov.collectors.roundtrip.options import Options, Reasons
 from protocov.collectors.roundtrip.record_shapes import shape_of
 from protocov.collectors.roundtrip.record_side import drafting_for, has_attribute
 from protocov.collectors.roundtrip.search import Search
+from protocov.collectors.roundtrip.substitution import texts_in
 from protocov.collectors.roundtrip.tree import Tree
 from protocov.collectors.roundtrip.verdicts import finding_json
 
@@ -87,7 +89,8 @@ class RoundTrip:
             self._record_verdict(record, search)
         if entries := search.ledger.entries():
             subject = f"the round trip of {self._descriptor.full_name}" + (f" through {record}" if record else "")
-            raise RoundTripError(subject, [entry.finding for entry in entries])
+            mask = Secrets(environment_values()).mask
+            raise RoundTripError(subject, [entry.finding.masked(mask) for entry in entries])
 
     def _tree(self) -> Tree:
         return Tree(self._descriptor, self._options, self._follows_sub_messages)
@@ -102,9 +105,13 @@ class RoundTrip:
         outcomes = search.ledger.outcomes(search.tree, entries)
         all_ignored = bool(outcomes) and all(slot.ignored for slot in search.tree.slots())
         findings = []
+        # A run is shared more widely than a test's output, so it does not get the test's own values either.
+        supplied = [*(self._examples or ()), *self._options.values.values()] if entries else []
+        texts = [text for each in supplied for text in texts_in(Drafting(None).snapshot(each))]
+        secrets = Secrets([*texts, *environment_values()] if entries else ())
         for entry in entries:
             filename, line = culprit(search, entry, _is_own) or ("", 0)
-            findings.append(finding_json(entry, project_path(filename) or "", line))
+            findings.append(finding_json(entry, project_path(filename) or "", line, secrets.mask))
         verdict = {
             "message": self._descriptor.full_name,
             "record": record,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 from protocov.collectors.roundtrip.ledger import Entry
@@ -10,5 +11,5 @@ from protocov.collectors.roundtrip.ledger import Entry
 Json = dict[str, Any]
 
 
-def finding_json(entry: Entry, path: str, line: int) -> Json:
-    return {**dataclasses.asdict(entry.finding), "declared": entry.declared, "path": path, "line": line}
+def finding_json(entry: Entry, path: str, line: int, mask: Callable[[str], str]) -> Json:
+    return {**dataclasses.asdict(entry.finding.masked(mask)), "declared": entry.declared, "path": path, "line": line}
