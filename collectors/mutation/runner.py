@@ -102,6 +102,7 @@ class Runner:
         if not self.can_fork or self._has_doubted_forks:
             return False
         self._has_doubted_forks = True
+        self.end_server()
         self.can_fork = False
         self.can_fork = not self.run(control).passed
         return not self.can_fork

@@ -1,5 +1,7 @@
 """`audit -- pytest` learns pairs, valid examples and other arguments from the tests, in a Python without protocov."""
 
+import zlib
+
 from environments import with_pytest
 
 from protocov.analytics.store.reader import read_run
@@ -53,14 +55,15 @@ def test_the_tests_show_what_no_name_or_annotation_does(project, tmp_path):
     environment = with_pytest(tmp_path / "theirs")
     project.with_pb2().write("convert.py", CONVERTERS)
     project.write("test_convert.py", TESTS)
-    result = project.shell(*PROTOCOV, "audit", "-o", "a.protocov", "--", environment.pytest, "-q", status=1)
+    project.shell(*PROTOCOV, "audit", "-o", "a.protocov", "--", environment.pytest, "-q", status=1)
     verdicts = {each.to_proto: each for each in read_run(project.path / "a.protocov").verdicts}
     (loss,) = verdicts["convert:freeze"].losses
     assert (loss.field, loss.kind, loss.path, loss.line) == ("note", "dropped", "convert.py", 17)
-    assert "Keys(salt=b'pepper')" in loss.script
-    assert "note" not in project.shell(environment.python, "-c", loss.script).stdout.split("back:")[1]
+    assert "Keys(salt=b'***')" in loss.script
+    script = loss.script.replace("b'***'", "b'pepper'").replace("***", f"{zlib.crc32(b'pepper'):x}")
+    assert "note" not in project.shell(environment.python, "-c", script).stdout.split("back:")[1]
 
-    assert "in the tests, it was seen to write calls.log" in result.stdout
+    assert [each.field for each in verdicts["convert:item_to_proto"].findings] == ["quantity"]
     assert (project.path / "calls.log").read_text() == "called\n"
 
     # Neither the search nor the watcher adds to what the tests covered.

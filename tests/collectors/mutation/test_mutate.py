@@ -44,7 +44,7 @@ def verdicts(project, name="run"):
 
 def test_it_ends_with_the_unasserted_lines(shop):
     shop.write("conftest.py", "with open('collections', 'a') as file:\n    file.write('.')\n")
-    result = mutate(shop)
+    result = mutate(shop, "--allow-write", "collections")
     assert verdicts(shop) == VERDICTS
     assert result.stdout.splitlines()[-6:] == [
         "No test asserts 2 sites:",
@@ -55,10 +55,6 @@ def test_it_ends_with_the_unasserted_lines(shop):
         "",
     ]
     assert (shop.path / "collections").read_text() == ".."  # the clean run, and once for all trials
-
-
-def test_the_help_warns_of_real_services(project):
-    assert "never mutate tests that reach real services" in " ".join(project.cli("mutate", "--help").stdout.split())
 
 
 def test_nothing_is_tried_if_the_clean_run_fails(shop):
@@ -105,7 +101,7 @@ AWKWARD_TESTS = {
 @pytest.mark.parametrize("kind", AWKWARD_TESTS)
 def test_a_test_that_fails_without_a_mutant_notices_nothing(shop, kind):
     shop.write("test_awkward.py", "import os, pytest, app\n" + AWKWARD_TESTS[kind])
-    assert "also failed without a mutant" in mutate(shop).stderr
+    assert "also failed without a mutant" in mutate(shop, "--allow-write", "ran").stderr
     assert verdicts(shop) == VERDICTS
 
 
@@ -123,14 +119,14 @@ def test_flaky():
 def test_a_test_that_fails_by_chance_notices_nothing(shop, runs_that_fail):
     shop.write("test_a_flaky.py", FLAKY.format(runs_that_fail))
     shop.write("test_app.py", "import app\ndef test_build():\n    app.build()\n")
-    mutate(shop)
+    mutate(shop, "--allow-write", "runs")
     assert set(verdicts(shop).values()) == {False}
 
 
 @pytest.mark.parametrize("runs_that_fail", [[2], [2, 3, 6]], ids=str)
 def test_a_command_that_fails_by_chance_notices_nothing(shop, runs_that_fail):
     shop.write("flaky.py", FLAKY.format(runs_that_fail) + "test_flaky()\n")
-    mutate(shop, command=[sys.executable, "flaky.py"])
+    mutate(shop, "--allow-write", "runs", command=[sys.executable, "flaky.py"])
     assert set(verdicts(shop).values()) == {False}
 
 
@@ -159,7 +155,8 @@ def test_no_mutant_leaves_state_for_the_next(shop):
     assert verdicts(shop) == VERDICTS
 
 
-def test_a_hang_and_a_crash_are_noticed_and_fixtures_are_torn_down(shop):
+@pytest.mark.parametrize("options", [(), ("--no-isolation",)], ids=str)
+def test_a_hang_and_a_crash_are_noticed_and_fixtures_are_torn_down(shop, options):
     shop.write(
         "test_app.py",
         """
@@ -180,7 +177,7 @@ def test_a_hang_and_a_crash_are_noticed_and_fixtures_are_torn_down(shop):
                 time.sleep(0.1)
         """,
     )
-    assert "warning" not in mutate(shop).stderr
+    assert "warning" not in mutate(shop, *options).stderr
     assert verdicts(shop) == {"id": True, "note": True, "cents": False}
 
 
@@ -286,7 +283,7 @@ def test_ctrl_c_keeps_what_is_known(shop):
         "def test_note():\n    if not app.build().note:\n        open('waiting', 'w').close()\n        time.sleep(60)\n"
     )
     shop.write("test_app.py", "import time\n" + TESTS + waiting)
-    command = [*PROTOCOV, "mutate", "-o", "run", "--", *PYTEST]
+    command = [*PROTOCOV, "mutate", "-o", "run", "--allow-write", "waiting", "--", *PYTEST]
     with subprocess.Popen(command, cwd=shop.path, env=environment(**NO_PLUGINS), stdout=subprocess.DEVNULL) as process:
         while not (shop.path / "waiting").exists() and process.poll() is None:
             time.sleep(0.02)
