@@ -29,6 +29,15 @@ def demo(tmp_path_factory):
     return project
 
 
+@pytest.fixture(scope="session")
+def orders(tmp_path_factory):
+    parent = Project(tmp_path_factory.mktemp("orders"))
+    output = parent.shell(*PROTOCOV, "demo", "--example", "orders", "--no-serve").stdout
+    project = Project(parent.path / "protocov-orders")
+    project.output = output
+    return project
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:

@@ -91,8 +91,8 @@ def test_the_message_without_a_record_is_the_first_unused_one(demo):
 
 
 def test_the_examples_gate_objects_to_the_planted_bug_alone(demo):
-    failures = re.findall("FAIL (.*?):", demo.cli("check", "--allow-failed-tests", status=1).stdout)
-    assert failures == ["round trip of hadoop.yarn.ResourceRequestProto through ResourceRequest"]
+    failures = re.findall("FAIL (.*? data)", demo.cli("check", "--allow-failed-tests", status=1).stdout)
+    assert failures == ["round trip of hadoop.yarn.ResourceRequestProto.priority loses data"]
 
 
 def test_the_demo_leaves_other_folders_alone(project):

@@ -5,19 +5,10 @@ import pytest
 from protocov.codegen.model import File
 from protocov.codegen.pb2_source import embedded_file
 from protocov.codegen.schema import load_schema
-from support import PROTOCOV, ROOT, Project
+from support import ROOT
 
 EXAMPLE = ROOT / "protos" / "orders"
-pytestmark = pytest.mark.xdist_group("orders")
-
-
-@pytest.fixture(scope="module")
-def orders(tmp_path_factory):
-    parent = Project(tmp_path_factory.mktemp("orders"))
-    output = parent.shell(*PROTOCOV, "demo", "--example", "orders", "--no-serve").stdout
-    project = Project(parent.path / "protocov-orders")
-    project.output = output
-    return project
+pytestmark = pytest.mark.xdist_group("demo")
 
 
 def test_the_demo_finds_the_three_faults(orders):

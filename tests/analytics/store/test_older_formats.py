@@ -10,14 +10,15 @@ import pytest
 
 from protocov.analytics import load_frames
 from protocov.analytics.store import reader
-from support import FIXTURES, PARCEL
+from protocov.analytics.store.writer import write_run
+from support import FIXTURES, PARCEL, ROOT
 
 FORMAT_1 = FIXTURES / "format-1"
 RUN = FORMAT_1 / "run.protocov"
 IDS = {"run": "b8246a3f903f77a7", "stock": "d0a5c6c479259d27", "java": "57e4f9d073053576"}
 
 
-@pytest.mark.parametrize("folder", [FORMAT_1, FIXTURES / "format-2"])
+@pytest.mark.parametrize("folder", [FORMAT_1, FIXTURES / "format-2", FIXTURES / "format-3"])
 def test_the_json_report_keeps_every_value(project, folder):
     expected, report = json.loads((folder / "report.json").read_text()), project.report(folder / "run.protocov")
     assert report["format"] == expected.pop("format")
@@ -54,6 +55,36 @@ def test_an_old_baseline_accepts_its_own_run_exactly(project, folder):
     assert output.count("FAIL") == output.count("FAIL round trip") == 1 and "tightened" not in output
 
 
+def test_a_baseline_in_format_3_accepts_its_own_run_exactly(project):
+    folder = FIXTURES / "format-3"
+    output = project.cli("check", folder / "run.protocov", "--baseline", folder / "baseline.txt").stdout
+    assert output == "Gate passed: 1 round trip, the baseline.\n"
+
+
+@pytest.mark.parametrize(
+    ("run", "kinds"),
+    [
+        ("format-1/run", ["run", "import"]),
+        ("format-1/stock", ["run"]),
+        ("format-1/java", ["import"]),
+        ("format-2/run", ["run", "mutate", "audit", "import", "proxy"]),
+    ],
+)
+def test_an_old_run_learns_its_kinds_and_keeps_all_else_when_it_is_saved_again(project, run, kinds):
+    old = FIXTURES / f"{run}.protocov"
+    write_run(reader.read_run(old), project.path / "saved")
+    assert project.report(old)["run"]["kinds"] == kinds
+    assert project.report("saved") == project.report(old)
+
+
+def test_an_old_baseline_is_rewritten_without_losing_what_the_run_cannot_tell(project):
+    shutil.copy(FIXTURES / "format-2" / "baseline.txt", project.path / "b.txt")
+    project.cli("import", ROOT / "data" / "federation-jacoco.xml", "--schema", ROOT / "data" / "federation.proto")
+    project.cli("check", "--update-baseline", "b.txt")
+    output = project.cli("check", FIXTURES / "format-2" / "run.protocov", "--baseline", "b.txt", status=1).stdout
+    assert output.count("FAIL") == output.count("FAIL round trip") == 1
+
+
 def test_an_old_stock_run_combines_and_compares_with_a_new_one(project):
     old = FORMAT_1 / "stock.protocov"
     project.with_pb2().run_script("import shop_pb2; shop_pb2.Order(id='a', note='b')", options=["-o", "new"])
@@ -74,14 +105,18 @@ def test_an_old_java_run_combines_with_a_new_one(project):
     assert project.report("both")["totals"] == project.report("new")["totals"]
 
 
-def test_builders_of_the_first_release_are_measured_by_their_map_as_by_parsing(project):
+def test_builders_of_the_first_release_are_measured_as_new_ones_are(project):
     with tarfile.open(FORMAT_1 / "builders.tar.gz") as archive:
         archive.extractall(project.path, filter="data")
     script = "from gen.item_builders import Item; Item.parse_from(Item.new_builder().add_sizes(1).build().to_bytes())"
-    project.run_script(script, options=["-o", "mapped"])
-    (project.path / "gen" / "item_builders.map.json").unlink()
     project.run_script(script, options=["-o", "parsed"])
-    assert project.report("mapped")["methods"] == project.report("parsed")["methods"]
+    project.cli("generate", "item.proto", "--out", "gen")
+    project.run_script(script, options=["-o", "mapped"])
+    old, new = (
+        {each["display"] for each in project.report(run)["methods"] if each["counters"]["method"]["covered"]}
+        for run in ("parsed", "mapped")
+    )
+    assert old == new and "add_sizes(int)" in old
     assert project.fields("written", "mapped") == project.fields("parsed", "mapped") == {"Item.sizes"}
 
 

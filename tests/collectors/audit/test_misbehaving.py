@@ -38,7 +38,10 @@ SKIPPED = {
     "connects": (CONNECT, REFUSED),
     "hides_it": (f"with suppress(Exception): {CONNECT}", REFUSED),
     "in_a_thread": (f"t = threading.Thread(target=lambda: {CONNECT}); t.start(); t.join()", REFUSED),
-    "keeps_trying": ("while socket.socket().connect_ex(('127.0.0.1', PORT)): time.sleep(0.1)", f"{REFUSED}, and did not"),
+    "keeps_trying": (
+        "while socket.socket().connect_ex(('127.0.0.1', PORT)): time.sleep(0.1)",
+        f"{REFUSED}, and did not",
+    ),
     "exits": ("sys.exit(0)", "exits the process"),
     "crashes": ("os._exit(3)", "ended the process (status 3)"),
     "aborts": ("os.abort()", "crashed (Abort"),
@@ -95,7 +98,9 @@ def wild(tmp_path_factory):
 def test_it_is_skipped_and_listed_with_the_reason(wild, name):
     verdict = wild.verdicts[f"wild.{name}:to_proto"]
     assert verdict.status == "skipped"
-    assert f"wild.{name}:to_proto and from_proto: it {SKIPPED[name][1]}".replace("PORT", wild.port) in wild.result.stdout
+    assert (
+        f"wild.{name}:to_proto and from_proto: it {SKIPPED[name][1]}".replace("PORT", wild.port) in wild.result.stdout
+    )
 
 
 def test_a_run_of_round_trips_alone_gets_advice_that_can_be_followed(wild):

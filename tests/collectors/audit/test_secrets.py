@@ -51,7 +51,11 @@ VAULT = '["NOTFORYOU@example.com", "key_NOTFORYOU", "NOTFORYOU99", 90817263]'
 # What the reader insists on, what the writer adds, and whether the audit can do without the test's own value.
 CASES = {
     "a prefix": ("'@' in message.user and message.token.startswith('key_') and len(message.token) == 13", "", True),
-    "a pattern": ("re.fullmatch('[a-z]{3}_[A-Z]{9}', message.token) and message.pin > 10**7 and message.extra", "", True),
+    "a pattern": (
+        "re.fullmatch('[a-z]{3}_[A-Z]{9}', message.token) and message.pin > 10**7 and message.extra",
+        "",
+        True,
+    ),
     "a checksum": ("zlib.crc32(message.token.encode()) == CRC and message.pin % 9973 == 90817263 % 9973", "", False),
     "its own token": ("True", "message.token = os.environ['API_TOKEN'].lower() * 9", True),
     "encoded": ("True", "message.user = base64.b64encode(b'me:' + os.environb[b'API_TOKEN']).decode()", True),
@@ -87,7 +91,9 @@ def test_the_loss_is_reported_with_values_of_our_own(project, name):
 
 def test_round_trip_tests_names_of_tests_and_the_command_keep_secrets_out_of_the_run(project):
     project.with_pb2(SCHEMA).write("convert.py", CONVERTERS.format(check="message.token", writing=""))
-    project.write("conftest.py", "def pytest_addoption(parser): parser.addoption('--db'); parser.addoption('--api-token')")
+    project.write(
+        "conftest.py", "def pytest_addoption(parser): parser.addoption('--db'); parser.addoption('--api-token')"
+    )
     project.write("../vault.json", VAULT)
     project.write(
         "test_convert.py",
@@ -104,7 +110,9 @@ def test_round_trip_tests_names_of_tests_and_the_command_keep_secrets_out_of_the
     command = (*PYTEST, "--db=postgres://ci:NOTFORYOU@db/x", "--api-token", "NOTFORYOU")
     project.run(*command, options=("-o", "out"), status=1, env={"WHO": "NOTFORYOU@example.com"})
     run = read_run(project.path / "out")
-    assert [(verdict.test, each.field) for verdict, each in run.losses()] == [("test_convert.py::test_login[$WHO]", "note")]
+    assert [(verdict.test, each.field) for verdict, each in run.losses()] == [
+        ("test_convert.py::test_login[$WHO]", "note")
+    ]
     assert leaks(project) == []
 
 
