@@ -78,7 +78,7 @@ def audit_lines(verdicts: Sequence[Verdict], shows_all: bool) -> Iterator[str]:
     if undecided:
         yield f"{plural(len(undecided), 'field')} undecided, which no valid input reached: {listing(undecided, 3)}."
     if (notes or len(undecided) > 3) and not shows_all:
-        yield "To list those too, add --all."
+        yield "`protocov audit --all` lists those too."
 
 
 def undecided_fields(verdicts: Sequence[Verdict]) -> list[str]:
