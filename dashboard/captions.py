@@ -28,4 +28,4 @@ def run_title(info: RunInfo) -> str:
 
 def with_code(text: str) -> Markup:
     """Errors and notes are worded for a terminal, with commands in backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

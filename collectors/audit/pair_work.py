@@ -67,7 +67,7 @@ class PairWork:
         undo_changes(keeps_new_files=False)
         self._position = self._refusals.position()
         self._older_threads = {each.native_id for each in threading.enumerate()} - {threading.get_native_id()}
-        self._say("examining", key, head, self._position)
+        self._say("examining", key, head, self._position, list(self._older_threads))
         verdict, reason = None, ""
         try:
             verdict = self._verdict(pair)

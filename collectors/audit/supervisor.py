@@ -53,6 +53,7 @@ class Supervisor:
         self._results = Results()
         self._module = self._key = ""  # the step that the worker is in
         self._step_began = 0  # as a position among the refusals
+        self._older_threads: list[int] = []  # what those are refused is not the step's doing
         self._head: dict[str, Any] = {}
 
     def run(self) -> Results:
@@ -107,7 +108,7 @@ class Supervisor:
 
     def _refusal(self) -> str:
         """Returns what the step that has hung or crashed was refused, if anything, as the start of a sentence."""
-        refusals = self._sandbox.refusals.between(self._step_began)
+        refusals = self._sandbox.refusals.between(self._step_began, None, self._older_threads)
         return f"{refusals[0]}, and " if refusals else ""
 
     def _patience(self) -> int:
@@ -124,8 +125,8 @@ class Supervisor:
                 results.unimported.append(Unimported(module, " ".join(cause.split()), mentions_protobuf))
             case ["searching"]:
                 self._module = ""
-            case ["examining", key, head, position]:
-                self._step_began = position
+            case ["examining", key, head, position, older_threads]:
+                self._step_began, self._older_threads = position, older_threads
                 self._key, self._head = key, head
             case ["verdict" | "pair", verdict]:
                 plan.done[self._key] = verdict["status"] != "skipped"

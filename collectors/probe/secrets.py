@@ -10,9 +10,10 @@ from functools import cache
 from protocov.collectors.probe.unmocked import os
 
 MASK = "***"
+_HUMP = r"(?-i:(?<=[a-z])(?=[A-Z]))"  # as in accessKey
 _SECRET_WORD = (
     r"(?:passw|passphrase|secret|token(?!iz)|credential|cookie|signature|bearer|api-?key|authoriz"
-    r"|(?<![a-z])(?:pass|pwd|pw|keys?|auth|creds?|dsn|pat|pin|otp|sig|jwt|salt)(?![a-z]))"
+    rf"|(?:(?<![a-z])|{_HUMP})(?:pass|pwd|pw|keys?|auth|creds?|dsn|pat|pin|otp|sig|jwt|salt)(?:(?![a-z])|{_HUMP}))"
 )
 _SECRET_NAME = rf"[\w.-]*?{_SECRET_WORD}[\w.-]*"
 _IN_URL = r"(://[^/\s:@]*:)\S+(?=@)|(://)[^/\s:@]{16,}(?=@)|(\b\w+:)(?!//)[^\s@]+(?=@(?:tcp|unix)\()"
@@ -55,10 +56,13 @@ def environment_values() -> dict[str, str]:
 
 
 def masked_command(words: Iterable[str]) -> list[str]:
-    masked, follows_secret_option = [], False
+    masked: list[str] = []
+    follows_secret_option = False
     for word in words:
         if follows_secret_option and not word.startswith("--"):
             masked.append(MASK)
+        elif masked[-1:] == ["-c"]:  # a line of shell, which goes on after a value
+            masked.append(masked_text(word))
         elif assignment := re.match(rf"(?:-[\w-]+=)?{_SECRET_NAME}=(?=.)", word, re.IGNORECASE):
             masked.append(assignment[0] + MASK)
         else:

@@ -224,7 +224,7 @@ def test_verdicts_are_recorded_and_the_engine_touches_no_field_itself(project):
         == project.fields("serialized")
         == {"Item.sku", "Address.zip"}
     )
-    assert "quantity dropped" in project.cli("check", "--allow-failed-tests", status=1).stdout
+    assert "quantity loses data: dropped" in project.cli("check", "--allow-failed-tests", status=1).stdout
     assert "not kept" in project.cli("report").stdout
 
 
