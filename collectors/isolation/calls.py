@@ -34,6 +34,7 @@ class Rule(NamedTuple):
     only_with: tuple[Flag, ...] = ()  # any of them
     only_without: Flag | None = None
     only_equal: Flag | None = None
+    only_looks: bool = False  # at files, so it needs no stop until one has been changed
 
 
 class Refused(Exception):
@@ -145,14 +146,22 @@ class Call:
         """Has the thread map memory, and then make its own call again. Its stack will not do: Go's may be full."""
         size = _SPARE_BYTES + 2 * self._placed
         request = (0, size, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, -1, 0)
-        self._store(MACHINE.numbers["mmap"], dict(zip(MACHINE.arguments, request, strict=True)))
+
+        def keep(address: int) -> None:
+            self.thread.spare = range(address, address + size)
+
+        self.make_first("mmap", request, keep)
+
+    def make_first(self, name: str, arguments: tuple[int, ...], on_success: Callable[[int], None]) -> None:
+        """Has the thread make that call, and then its own again. If that one fails, so does its own."""
+        self._store(MACHINE.numbers[name], dict(zip(MACHINE.arguments, arguments, strict=False)))
 
         def repeat() -> None:
-            address, registers = self.thread.load_registers()[MACHINE.result], self._registers
-            if address < 0:
-                registers[MACHINE.result] = address
+            result, registers = self.thread.load_registers()[MACHINE.result], self._registers
+            if result < 0:
+                registers[MACHINE.result] = result
             else:
-                self.thread.spare = range(address, address + size)
+                on_success(result)
                 registers[MACHINE.counter] -= MACHINE.instruction_bytes
                 if not MACHINE.number_set:  # x86 takes the number in the register of the result
                     registers[MACHINE.result] = registers[MACHINE.number]

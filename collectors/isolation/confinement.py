@@ -6,9 +6,9 @@ import ctypes
 import errno
 import os
 import struct
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
-from protocov.collectors.isolation.calls import Flag, Rule
+from protocov.collectors.isolation.calls import Call, Flag, Rule
 from protocov.collectors.isolation.kernel import MACHINE, checked, libc, prctl, syscall
 from protocov.collectors.isolation.machines import LAST_KNOWN_NUMBER
 
@@ -23,6 +23,7 @@ _LOAD, _IF_EQUAL, _IF_ABOVE, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x25, 0x45, 0x06
 _NUMBER_AT, _ARCH_AT, _ARGUMENTS_AT = 0, 4, 16
 _ALLOW, _TRACE, _NO_SUCH_CALL = 0x7FFF0000, 0x7FF00000, 0x00050000 | errno.ENOSYS
 _SET_FILTER = 1
+_ALL_THREADS = 1
 _KEEP_SPECULATION = 4  # or kernels before 5.16 slow all of the process down
 
 # CHOWN, DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, FSETID, KILL, SETGID, SETUID and NET_BIND_SERVICE.
@@ -57,6 +58,12 @@ def confine(program: bytes, writable: Iterable[str]) -> None:
     _drop_capabilities()
     steps = ctypes.create_string_buffer(program)
     syscall("seccomp", _SET_FILTER, _KEEP_SPECULATION, struct.pack("HP", len(program) // 8, ctypes.addressof(steps)))
+
+
+def add_filter(call: Call, program: bytes, on_success: Callable[[int], None]) -> None:
+    """Has the stopped process take on one more filter, before it makes its call again."""
+    description = call.place(struct.pack("HP", len(program) // 8, call.place(program)))
+    call.make_first("seccomp", (_SET_FILTER, _ALL_THREADS | _KEEP_SPECULATION, description), on_success)
 
 
 def _block(rule: Rule) -> list[bytes]:

@@ -53,7 +53,7 @@ class FileCalls:
             return dict.fromkeys(names, Rule(partial(handle, **details)))
 
         second, second_at = Operand(1, follows=False), Operand(3, 2, follows=False)
-        return {
+        looking = {
             **each(self._read, "stat", "access", "chdir", "getxattr", "listxattr", at=_PATH),
             **each(self._read, "lstat", "lgetxattr", "llistxattr", at=_LINK),
             **each(self._read, "faccessat", at=_PATH_AT),
@@ -62,11 +62,14 @@ class FileCalls:
             # With that flag they are how libraries spell `fstat`.
             "newfstatat": Rule(partial(self._read, at=_flagged(3)), only_without=Flag(3, _EMPTY_PATH)),
             "statx": Rule(partial(self._read, at=_flagged(2)), only_without=Flag(2, _EMPTY_PATH)),
-            **each(self._read_file_system, "statfs"),
             **each(self._read_link, "readlink", at=_LINK),
             **each(self._read_link, "readlinkat", at=_LINK_AT),
             **each(self._tell_working_folder, "getcwd"),
             **each(self._list, "getdents", "getdents64"),
+        }
+        return {
+            **{name: rule._replace(only_looks=True) for name, rule in looking.items()},
+            **each(self._read_file_system, "statfs"),
             **each(self._execute, "execve", at=_PATH),
             **each(self._execute, "execveat", at=_flagged(4)),
             **each(self._open, "open", at=_PATH),
@@ -142,7 +145,7 @@ class FileCalls:
             call.change(at.path, location + ending)
 
     def _read(self, call: Call, at: Operand) -> None:
-        if self._layer.claimed or self._layer.merged:
+        if not self._layer.is_empty():
             self._point(call, at, *self._find(call, at))
 
     def _read_file_system(self, call: Call) -> None:
@@ -203,6 +206,8 @@ class FileCalls:
     def _open(self, call: Call, at: Operand, flags: int | None = None) -> None:
         layer = self._layer
         flags = call.arguments[at.path + 1] if flags is None else flags
+        if not flags & (_WRITING | os.O_CREAT) and layer.is_empty() and _is_no_pipe(call.text(at.path)):
+            return
         is_new = flags & os.O_CREAT and flags & os.O_EXCL
         found, given = self._find(call, at, follows=not (flags & os.O_NOFOLLOW or is_new))
         path = found.path
@@ -325,6 +330,14 @@ class FileCalls:
 
 def _refused(path: str) -> Refused:
     return Refused(refused_write(path), -errno.EACCES)
+
+
+def _is_no_pipe(path: str) -> bool:
+    """Gives a quick answer for the many files that imports read. False for a path that depends on who asks."""
+    try:
+        return path[:1] == "/" and not path.startswith(("/proc/", "/dev/")) and not stat.S_ISFIFO(os.stat(path).st_mode)
+    except OSError:
+        return True
 
 
 def _check_access(path: str) -> None:

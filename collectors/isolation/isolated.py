@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import errno
 import os
+import queue
 import resource
 import signal
 import socket
 import threading
 from collections.abc import Callable, Collection
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from protocov.collectors.isolation.confinement import confine, seccomp_program
+from protocov.collectors.isolation.confinement import confine
 from protocov.collectors.isolation.file_calls import HARMLESS_DEVICES, FileCalls
 from protocov.collectors.isolation.inside import RefusalLog
 from protocov.collectors.isolation.kernel import prctl
 from protocov.collectors.isolation.layer import Layer
 from protocov.collectors.isolation.listeners import listeners
+from protocov.collectors.isolation.looking import Looking
 from protocov.collectors.isolation.network_calls import NetworkCalls
 from protocov.collectors.isolation.policy import Policy, Unavailable
 from protocov.collectors.isolation.process_calls import ProcessCalls, process_status
@@ -36,6 +37,8 @@ class _Checkpoint(NamedTuple):
     merged: frozenset[str] = frozenset()
     threads: frozenset[int] = frozenset()
     objects: frozenset[tuple[str, int | str]] = frozenset()
+    stops_looking: bool = False
+    forking: int = 0
 
 
 class Isolated:
@@ -50,11 +53,12 @@ class Isolated:
         network = NetworkCalls(self._layer, files, policy.servers, self._links)
         self._processes = ProcessCalls(self._peers)
         rules = files.rules() | network.rules() | self._processes.rules()
-        self._tracer: Tracer = Tracer(rules, RefusalLog(shared))
+        self._looking = Looking(self._layer, rules)
+        self._tracer: Tracer = Tracer(rules, RefusalLog(shared), self._looking.postpones)
         # Landlock needs a path that exists, and lets a file be replaced only if its folder is open.
         opened = [each if os.path.isdir(each) else os.path.dirname(each) for each in policy.writable]
         fenced = [private, shared, *opened, *HARMLESS_DEVICES, "/dev/pts", "/proc"]
-        self._confine = partial(confine, seccomp_program(rules), fenced)
+        self._confine = partial(confine, self._looking.first_filter, fenced)
         self._checkpoint = _Checkpoint()
         self._follower: threading.Thread | None = None
         self._status: int | None = None
@@ -76,9 +80,9 @@ class Isolated:
                 return False
             layer, threads, objects = self._layer, self._tracer.threads, self._processes.objects
             files = Snapshot([self._top, self._scratch], self._copies)
-            self._checkpoint = _Checkpoint(
-                files, frozenset(layer.claimed), frozenset(layer.merged), frozenset(threads), frozenset(objects)
-            )
+            state = frozenset(layer.claimed), frozenset(layer.merged), frozenset(threads), frozenset(objects)
+            self._checkpoint = _Checkpoint(files, *state, self._looking.is_stopped, forking)
+            self._looking.forking = forking
         return True
 
     def follow(self, trial: int) -> None:
@@ -118,6 +122,7 @@ class Isolated:
         checkpoint = self._checkpoint
         self._layer.reset(checkpoint.claimed, checkpoint.merged)
         self._processes.remove_objects(kept=checkpoint.objects)
+        self._looking.is_stopped, self._looking.forking = checkpoint.stops_looking, checkpoint.forking
         self._trial = 0
 
     def _peers(self, thread: int) -> Collection[int]:
@@ -134,13 +139,14 @@ class Isolated:
         return others
 
     def _launch(self, work: Callable[[], object]) -> None:
-        seized: Future[None] = Future()
+        seized: queue.SimpleQueue[OSError | None] = queue.SimpleQueue()
         self._status = None
         self._follower = threading.Thread(target=self._follow, args=(work, seized))
         self._follower.start()
-        seized.result()
+        if error := seized.get():
+            raise error
 
-    def _follow(self, work: Callable[[], object], seized: Future[None]) -> None:
+    def _follow(self, work: Callable[[], object], seized: queue.SimpleQueue[OSError | None]) -> None:
         waiting, going = os.pipe()
         self._leader = os.fork()
         if not self._leader:
@@ -149,9 +155,9 @@ class Isolated:
         try:
             self._tracer.seize(self._leader)
             os.write(going, b".")
-            seized.set_result(None)
+            seized.put(None)
         except OSError as error:
-            seized.set_exception(error)
+            seized.put(error)
         os.close(waiting)
         os.close(going)
         self._tracer.follow(self._on_end)

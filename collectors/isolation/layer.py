@@ -64,6 +64,9 @@ class Layer:
         beyond = self.find(target if target[0] == "/" else f"{folder.path}/{target}", True, thread, links + 1)
         return Found(beyond.path, here.is_diverted or beyond.is_diverted, here.is_shared and beyond.is_shared)
 
+    def is_empty(self) -> bool:
+        return not (self.claimed or self.merged)
+
     def forget_folders(self) -> None:
         self._folders.clear()
 

@@ -25,11 +25,12 @@ _THREADS_TOO = 0x40000000  # __WALL
 class Tracer:
     """One thread calls `seize` and `follow`, since ptrace answers no other. Others act while they hold `changed`."""
 
-    def __init__(self, rules: Mapping[str, Rule], refusals: RefusalLog) -> None:
+    def __init__(self, rules: Mapping[str, Rule], refusals: RefusalLog, postpones: Callable[[Call], bool]) -> None:
         self.threads: dict[int, Thread] = {}
         self.changed = threading.Condition()
         self._handlers = {MACHINE.numbers[name]: rule.handle for name, rule in rules.items() if name in MACHINE.numbers}
         self._refusals = refusals
+        self._postpones = postpones
         self._is_over = False
 
     def seize(self, process: int) -> None:
@@ -97,8 +98,10 @@ class Tracer:
 
     def _handle(self, call: Call) -> None:
         try:
-            if handle := self._handlers.get(call.number):  # else a filter of the command's own has stopped it
+            if handle := self._handlers.get(call.number):
                 handle(call)
+            if self._postpones(call):
+                return
         except NeedsMemory:
             call.map_memory_first()
             return

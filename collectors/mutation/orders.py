@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from marshal import dumps, load, loads
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ REQUESTS = "requests"
 REPLIES = "replies"
 ENDED = "ended"
 _EVENTS_FILE = "events"
+_kept_open: tuple[int, os.stat_result] | None = None
 
 
 class Target(NamedTuple):
@@ -52,9 +54,21 @@ def read_orders(folder: str) -> Orders:
     return Orders(kind, tuple(Target(*each) for each in targets), *rest)
 
 
+def keep_events_open(folder: str) -> None:
+    """For the pytest that serves, since under isolation each opening would stop one of its forks."""
+    global _kept_open
+    descriptor = os.open(os.path.join(folder, _EVENTS_FILE), os.O_WRONLY | os.O_APPEND)
+    _kept_open = descriptor, os.fstat(descriptor)
+
+
 def report(folder: str, *event: Any) -> None:
+    data = dumps(event, MARSHAL_VERSION)
+    with suppress(OSError):  # a test may have closed the descriptor, or put it to another use
+        if _kept_open and os.path.samestat(os.fstat(_kept_open[0]), _kept_open[1]):
+            os.write(_kept_open[0], data)
+            return
     with io.FileIO(os.path.join(folder, _EVENTS_FILE), "a") as file:
-        file.write(dumps(event, MARSHAL_VERSION))
+        file.write(data)
 
 
 def read_events(folder: str) -> list[tuple[Any, ...]]:

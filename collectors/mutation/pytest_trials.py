@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import stat
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
@@ -13,9 +14,9 @@ from typing import Any
 import pytest
 
 from protocov.collectors.mutation import inside
-from protocov.collectors.mutation.orders import ENDED, REPLIES, REQUESTS, SERVE, TRIAL, Orders, report
+from protocov.collectors.mutation.orders import ENDED, REPLIES, REQUESTS, SERVE, TRIAL, Orders, keep_events_open, report
 from protocov.collectors.mutation.pytest_suite import name_of
-from protocov.collectors.probe import journal
+from protocov.collectors.probe import journal, project_files
 from protocov.collectors.probe.secrets import test_name
 from protocov.collectors.probe.unmocked import io, os
 
@@ -34,6 +35,8 @@ class Trials:
         self._items: dict[str, pytest.Item] = {}
         self._has_failed = False
         self._running = ""  # as `mutate` has named it
+        # Or it would try its folder out with a file, and isolation is cheapest while no file has changed.
+        tempfile.tempdir = tempfile.tempdir or _usual_temporary_folder()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, object, None]:
@@ -70,9 +73,7 @@ class Trials:
             cache.set = lambda key, value: None
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        test = self._running or test_name(nodeid)
-        report(journal.folder, "started", test)
-        self._begin_turn(test)
+        self._begin_turn(self._running or test_name(nodeid))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._note(report, self._running or test_name(report.nodeid))
@@ -90,6 +91,8 @@ class Trials:
     def _serve(self, session: pytest.Session) -> None:
         for item in self._items.values():
             item.location  # noqa: B018 (computed once, instead of in each fork)
+        project_files.look_up_loaded()
+        keep_events_open(journal.folder)
         gc.freeze()  # or each fork's first collection would copy every page
         requests, replies = (os.path.join(journal.folder, name) for name in (REQUESTS, REPLIES))
         with io.FileIO(requests) as asking, io.FileIO(replies, "w") as answering:
@@ -161,6 +164,11 @@ class Trials:
     def _fail(self, test: str) -> None:
         self._has_failed = True
         report(journal.folder, "failed", test)
+
+
+def _usual_temporary_folder() -> str | None:
+    folder = next(filter(None, map(os.environ.get, ("TMPDIR", "TEMP", "TMP"))), "/tmp")
+    return os.path.abspath(folder) if os.path.isdir(folder) and os.access(folder, os.W_OK) else None
 
 
 def _file_positions() -> dict[int, int]:

@@ -76,13 +76,12 @@ class Runner:
             raise Stopped
         events = read_events(str(self.folder))
         failed, started, skipped, broken, again = (
-            [each[1] for each in events if each[0] == kind]
-            for kind in ("failed", "started", "skipped", "broken", "again")
+            [each[1] for each in events if each[0] == kind] for kind in ("failed", "turn", "skipped", "broken", "again")
         )
         finished = ("finished",) in events
         # For chosen tests the exit status says nothing: a wrapper may do more than run them.
         passed = not failed and (ended_well if orders.tests is None else finished)
-        failed = [] if passed else failed or started[-1:]
+        failed = [] if passed else failed or list(filter(None, started[-1:]))
         inherited = self._refused_while_collecting if forks else []
         return Outcome(
             passed=passed,
@@ -192,8 +191,8 @@ class Runner:
         return b"\n" in self._unread or self._sandbox.wait(0) is not None
 
     def _start(self) -> None:
-        environment = {**os.environ, **self._session.environment(), "PYTEST_DEBUG_TEMPROOT": self._sandbox.scratch}
-        self._sandbox.start(self._command, environment)
+        own = {"PYTEST_DEBUG_TEMPROOT": self._sandbox.scratch, "PYTHONDONTWRITEBYTECODE": "1"}
+        self._sandbox.start(self._command, {**os.environ, **self._session.environment(), **own})
 
 
 def _wait(is_over: Callable[[], bool], seconds: float) -> bool:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 from functools import cache
 from marshal import dump, loads
+from types import ModuleType
 
 from protocov.collectors.probe.unmocked import os, read_bytes
 
@@ -52,7 +53,26 @@ def project_path(filename: str) -> str | None:
 
 def loaded_file(filename: str) -> str:
     """A relative name is taken from the folder that the process began in, which is where Python looked."""
-    return os.path.realpath(os.path.join(_first_folder, filename))
+    folder, name = os.path.split(os.path.join(_first_folder, filename))
+    path = os.path.join(_real_folder(folder), name)
+    try:
+        os.readlink(path)
+    except OSError:  # it is no link
+        return path
+    return os.path.realpath(path)
+
+
+@cache
+def _real_folder(folder: str) -> str:
+    return os.path.realpath(folder)
+
+
+def look_up_loaded() -> None:
+    """Fills the cache for the project's modules, so that forks do not each ask the file system."""
+    for module in list(sys.modules.values()):
+        file = object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, ModuleType) else None
+        if isinstance(file, str) and file in _namesakes(file):
+            project_path(file)
 
 
 @cache

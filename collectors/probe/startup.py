@@ -52,6 +52,7 @@ class Probe:
             from protocov.collectors.mutation.inside import Mutating
 
             self._mutating = Mutating()
+        self._records = not (self._mutating and self._mutating.is_trial)
         if has_code:
             self._trace_lines()
         if hasattr(os, "fork"):
@@ -97,7 +98,7 @@ class Probe:
         journal.record_last("saved")
 
     def _trace_lines(self) -> None:
-        if self._mutating and self._mutating.is_trial:
+        if not self._records:
             return
         # Imported here so that a project with only `_pb2` classes does not pay for coverage.py.
         from protocov.collectors.probe.lines import Lines
@@ -106,11 +107,11 @@ class Probe:
         self._exits.save_on_sigterm()
 
     def _protobuf_loaded(self, protobuf: Any) -> None:
-        if runtimes.is_supported("protobuf", getattr(protobuf, "__version__", "")):
+        if runtimes.is_supported("protobuf", getattr(protobuf, "__version__", "")) and self._records:
             self._exits.save_on_sigterm()
 
     def _forked(self) -> None:
-        if journal.folder:
+        if journal.folder and self._records:
             journal.begin(journal.folder)
         if self._lines:
             self._lines.forked()

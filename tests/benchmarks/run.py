@@ -11,7 +11,7 @@ from pathlib import Path
 import workloads
 from audit import audit
 from measure import cost, faster, in_turns, relative, row, traced_and_plain
-from mutation import mutation
+from mutation import isolation, mutation
 from proxy import proxy, proxy_memory
 
 TESTS = Path(__file__).parents[1]
@@ -252,6 +252,7 @@ SECTIONS = {
         tracing,
         published,
         mutation,
+        isolation,
         audit,
         example,
         jacoco,

@@ -121,6 +121,29 @@ def test_random_changes_look_real_and_are_not(machine, seed):
     compare_with_real_changes(machine, RANDOM.replace("SEED", str(seed)))
 
 
+@pytest.mark.parametrize(
+    "watcher",
+    [
+        "threading.Thread(target=look)",
+        "__import__('multiprocessing').get_context('fork').Process(target=look)",
+        "threading.Thread(target=subprocess.Popen(['sh', '-c', 'read _; ls'], stdin=waiting).wait)",
+    ],
+)
+def test_one_that_began_before_the_first_change_sees_it(machine, watcher):
+    program = f"""
+waiting, going = os.pipe()
+def look():
+    os.read(waiting, 1)
+    print(os.path.exists("first"), sorted(os.listdir()), flush=True)
+watcher = {watcher}
+watcher.start()
+os.mkdir("first")
+os.write(going, b"\\n")
+watcher.join()
+"""
+    compare_with_real_changes(machine, program)
+
+
 def test_shared_folders_and_other_mounts_are_covered(machine):
     paths = [Path(folder, f"protocov-test-{uuid.uuid4().hex}") for folder in ("/tmp", "/var/tmp", "/dev/shm")]
     program = f"for path in {list(map(str, paths))}: open(path, 'w').write('mine'); print(open(path).read())"
