@@ -76,6 +76,8 @@ def trip_sentence(outcome: str, verdicts: list[Verdict]) -> str:
 
 def _of_site(site: Site) -> Mark:
     asserted = site.fact("asserted")
+    if site.fact("ran") is False:
+        return Mark("missed", "never reached")
     if weakness := _weakness(site):
         return Mark("missed" if asserted is False else "partly", weakness)
     if "asserted" not in site.source.facts:

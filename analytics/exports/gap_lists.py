@@ -125,6 +125,7 @@ def finding_json(finding: Finding) -> dict[str, object]:
         "file": finding.place.path or None,
         "line": finding.place.line or None,
         "function": finding.function or None,
+        "counterpart": finding.counterpart or None,
         "sites": [{"file": each.path, "line": each.line} for each in finding.sites],
         "folded": finding.is_folded,
     }

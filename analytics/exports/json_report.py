@@ -9,6 +9,7 @@ from json.encoder import encode_basestring_ascii as quoted
 
 from protocov.analytics.exports.wording import notes, why_partial
 from protocov.analytics.measure import rollups
+from protocov.analytics.measure.converters import Converter, converters_of
 from protocov.analytics.model.code import Class
 from protocov.analytics.model.counter import Counts
 from protocov.analytics.model.facts import facts_of
@@ -48,6 +49,8 @@ def report_json(run: Run) -> Iterator[str]:
     yield from _array("fields", map(json.dumps, map(_field, run.fields())))
     yield from _array("enum_values", map(json.dumps, map(_enum_value, run.enum_values())))
     yield from _array("sites", map(json.dumps, map(_site, sorted(run.sites(), key=lambda site: site.place))))
+    converters = sorted((each for m in run.messages() for each in converters_of(m)), key=lambda each: each.place)
+    yield from _array("converters", map(json.dumps, map(_converter, converters)))
     yield from _array("rpcs", map(json.dumps, map(_rpc, run.rpcs())))
     yield from _array("roundtrip", map(json.dumps, map(_verdict, run.verdicts)))
     yield "\n}\n"
@@ -163,6 +166,21 @@ def _site(site: Site) -> Json:
         "operation": site.operation,
         **_facts(site),
         "tests": sorted(site.tests()),
+    }
+
+
+def _converter(converter: Converter) -> Json:
+    handler = converter.handler
+    return {
+        "source": converter.message.source.name,
+        "file": handler.path,
+        "line": handler.line,
+        "function": handler.function,
+        "message": converter.message.name,
+        "operation": handler.operation,
+        "counterpart": handler.counterpart or None,
+        "handles": [each.name for each in converter.handles],
+        "leaves_out": [each.name for each in converter.leaves_out],
     }
 
 

@@ -85,6 +85,7 @@ class Finding:
     place: Place = NOWHERE  # where it is declared
     sites: tuple[Place, ...] = ()  # where to look in the project's own code, the best first
     function: str = ""  # at the first of those
+    counterpart: str = ""  # the member, on that function's other side, that is named like the field
     alike: tuple[Place, ...] = ()  # lines that a baseline cannot tell from that one
     items: Sequence[str] = ()  # the messages, methods or enum values that it groups
     weight: tuple[float, ...] = ()  # larger comes first under a heading

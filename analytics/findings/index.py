@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
 from protocov.analytics.measure.names import Names, named_methods
-from protocov.analytics.measure.rollups import Enums, classes_by_message
+from protocov.analytics.measure.rollups import Enums, classes_by_message, grouped
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.facts import FACTS
+from protocov.analytics.model.items import Message, Site
 from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.scope import OUTSIDE, UNREAD
@@ -29,6 +30,12 @@ class RunIndex:
         self.enums = Enums(run)
         self.classes = classes_by_message(run)
         self.lines_of = cache(Packed.lines)
+        self.functions_on = cache(_functions_on)
+
+    @cached_property
+    def lost(self) -> set[str]:
+        """The fields that a round trip has lost."""
+        return set() if self.operations else {loss.declared for _, loss in self.run.losses()}
 
     @cached_property
     def led_by_sites(self) -> set[Source]:
@@ -45,6 +52,7 @@ class RunIndex:
         """The names of all that the run measured, tested or not."""
         names = {self.names.of_message(message) for message in self.run.messages()}
         names.update(map(self.names.of_item, self.run.items()), self.method_names.values())
+        names.update(site.function for site in self.run.sites())
         return names | {converter_of(verdict) for verdict in self.run.verdicts if verdict.status != "skipped"}
 
     @cached_property
@@ -81,6 +89,16 @@ class RunIndex:
         if not self.operations:
             return facts
         return [name for name in facts if self.operations.intersection(FACTS[name].operations)]
+
+
+def _functions_on(message: Message) -> dict[str, list[list[Site]]]:
+    """Returns, by operation, the sites of each function that ran. Hand-written ones with the most fields are first."""
+    ran = (site for field in message.fields for site in field.sites if site.fact("ran") is not False)
+    functions = grouped(
+        sorted(ran, key=lambda site: site.place), lambda site: (site.path, site.function, site.operation)
+    )
+    ranked = sorted(functions.values(), key=lambda its: (its[0].is_marked("generated"), -len({s.name for s in its})))
+    return grouped(ranked, lambda sites: sites[0].operation)
 
 
 def subject_of(owner: Class, part: str) -> str:

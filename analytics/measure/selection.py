@@ -42,6 +42,9 @@ class _Removal:
     methods: set[Method] = field(default_factory=set)
     unloaded: set[str] = field(default_factory=set)  # full names
     unread: set[str] = field(default_factory=set)  # files
+    excused: dict[tuple[Message, str, str], set[str]] = field(
+        default_factory=dict
+    )  # fields, by their function's path and name
 
     def names(self) -> list[str]:
         """What goes, each thing under the name of the largest part that goes with it."""
@@ -53,6 +56,9 @@ class _Removal:
             if method.owner.message not in messages and _subject(method) not in items
         }
         unloaded = {name for name in self.unloaded if name.rpartition(".")[0] not in self.unloaded}
+        items |= {
+            f"{m.name}.{name} in {function}" for (m, _, function), names in self.excused.items() for name in names
+        }
         return sorted(messages | items | methods | unloaded | self.unread)
 
 
@@ -148,6 +154,10 @@ def _in_code(run: Run, exclusion: Exclusion, is_chosen: Callable[[str, str], boo
 
     sites = (site for site in run.sites() if is_there(site.path, site.function))
     removal = _Removal(items={site for site in sites if is_chosen(site.owner, site.name)})
+    for message in run.messages() if exclusion.field else ():
+        chosen = {each.name for each in message.fields if is_chosen(message.name, each.name)}
+        there = (each for each in message.handlers if chosen and is_there(each.path, each.function))
+        removal.excused.update({(message, each.path, each.function): chosen for each in there})
     if not (exclusion.message or exclusion.field or exclusion.function):
         removal.unloaded = {each.qualified for each in run.unloaded if is_file(each.path)}
         removal.unread = set(filter(is_file, run.scope.omitted(UNREAD)))
@@ -185,6 +195,10 @@ def _remove(run: Run, removal: _Removal) -> None:
         schema.rpcs = [each for each in schema.rpcs if each not in removal.items]
     for message in run.messages():
         message.fields = [each for each in message.fields if each not in removal.items]
+        message.handlers = [
+            each._replace(elsewhere=each.elsewhere.union(removal.excused.get((message, each.path, each.function), ())))
+            for each in message.handlers
+        ]
     for each in run.fields():
         each.sites = [site for site in each.sites if site not in removal.items]
     run.schemas = [schema for schema in run.schemas if schema.messages or schema.enum_values or schema.rpcs]

@@ -42,6 +42,7 @@ FACTS = {
         Fact("read", ("field",), READS),
         Fact("serialized", ("field",), ("serialized",), is_compared=False),
         Fact("parsed", ("field",), ("parsed",), is_compared=False),
+        Fact("ran", ("site",), ("reached",), is_compared=False),
         Fact("populated", ("field", "site"), ("populated",)),
         Fact("asserted", ("field", "site"), ("asserted",), is_compared=False),  # compared site by site
         Fact("seen", ("enum_value",), ("seen",)),
@@ -60,6 +61,7 @@ ITEM_COUNTERS = {
         ItemCounter("field_populated", "Fields populated", "field", ("populated",), "populate"),
         ItemCounter("enum_value", "Enum values", "enum_value", ("seen",)),
         ItemCounter("asserted", "Sites asserted", "site", ("asserted",), "assert"),
+        ItemCounter("site", "Sites run", "site", ("ran",), "reach", is_listed_when_empty=False),
         ItemCounter("rpc", "RPCs", "rpc", ("called", "handled"), "call", is_listed_when_empty=False),
         ItemCounter(
             "rpc_error", "RPC errors tested", "rpc", ("failed",), "test an error of", is_listed_when_empty=False

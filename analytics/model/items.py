@@ -110,6 +110,7 @@ class Field(Item):
     oneof: str = ""
     has_presence: bool = False
     required: bool = False
+    set_by: str = ""  # "server" if it is output only, and "client" if it is input only
     example: str = ""  # an expression for one valid value
     example_imports: str = ""
     sites: list[Site] = dataclasses.field(default_factory=list)
@@ -123,13 +124,21 @@ class Field(Item):
             return False
         return True if verdicts == {True} else None
 
+    def drop_sites_that_ran_otherwise(self) -> None:
+        """Reading the code can misjudge a line. The use "passed" names one that ran, and whose sites are others."""
+        self.sites = [
+            site for site in self.sites if site.fact("ran") or Use("passed", str(site.place)) not in self.uses
+        ]
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Site(Item):
     """A line of the project's own code that writes or reads the field `owner`.`name`.
 
-    Its uses are "reached", with its tests, and its facts. One that `mutate` did not try has "asserted" in `unknown`.
-    Under `--since`, one whose line is as it was has the use "unchanged".
+    Its uses are its facts, and these marks: "unchanged" if `--since` found its line as it was, "literal" if it spells
+    out a constant, "reflective" if it takes the field's name from a variable, and "generated" in generated code.
+    A write that only ever got None was "reached" with the detail "idle". One that `mutate` did not try has "asserted"
+    in `unknown`.
     """
 
     kind = "site"
@@ -137,9 +146,20 @@ class Site(Item):
     function: str
     operation: str  # "write" or "read"
 
+    def fact(self, name: str) -> bool | None:
+        return True if name == "ran" and self.is_traced else Item.fact(self, name)
+
+    def is_marked(self, mark: str) -> bool:
+        return Use(mark) in self.uses
+
+    @property
+    def is_traced(self) -> bool:
+        """Whether a test really wrote or read the field here."""
+        return self.is_marked("reached")
+
     @property
     def is_unchanged(self) -> bool:
-        return Use("unchanged") in self.uses
+        return self.is_marked("unchanged")
 
     @property
     def place(self) -> Place:
@@ -153,7 +173,10 @@ class EnumValue(Item):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Rpc(Item):
-    """Its uses are "called", "handled", and "succeeded" or "failed" with each status that it ended with."""
+    """Its uses are "called", "handled", and "succeeded" or "failed" with each status that it ended with.
+
+    It is marked "unserved" if none of the project's code has to do with its service's stub or servicer.
+    """
 
     kind = "rpc"
     request: str = ""
@@ -168,6 +191,25 @@ class Rpc(Item):
         return [use.detail for use in self.uses if use.operation == "succeeded"] + failures
 
 
+class Handler(NamedTuple):
+    """What its language knows of a function that has sites of a message. There is one for each likely counterpart."""
+
+    path: str
+    line: int
+    function: str
+    operation: str
+    counterpart: str = ""  # a record type, another message, or words such as "its arguments"
+    carried: frozenset[str] = frozenset()  # the counterpart's members that the function takes or fills
+    spare: frozenset[str] = frozenset()  # its other members
+    elsewhere: frozenset[str] = frozenset()  # the fields that helpers, callers or lines that are no sites may handle
+    is_whole: bool = False  # any field may be handled in such a way
+    builds: bool = False  # it makes what it fills, and so answers for all of it
+
+    @property
+    def identity(self) -> tuple[str, int, str, str, str]:
+        return self.path, self.line, self.function, self.operation, self.counterpart
+
+
 @dataclass(eq=False, repr=False)
 class Message:
     schema: SchemaFile
@@ -177,6 +219,7 @@ class Message:
     deprecated: bool = False
     used: bool = False
     fields: list[Field] = dataclasses.field(default_factory=list)
+    handlers: list[Handler] = dataclasses.field(default_factory=list)
 
     @property
     def source(self) -> Source:

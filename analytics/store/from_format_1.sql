@@ -57,7 +57,7 @@ INSERT INTO items
     FROM old.fields AS f LEFT JOIN messages AS m ON m.id = f.message_id;
 INSERT INTO fields
     SELECT rowid - 1, message_id, type, label, kind, type_name, key_kind, oneof, has_presence, required, example,
-        example_imports
+        example_imports, ''
     FROM old.fields;
 INSERT INTO uses SELECT field_id, operation, origin, tests FROM old.uses;
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.code import SourceFile
-from protocov.analytics.model.items import Field, Item, Rpc, SchemaFile
+from protocov.analytics.model.items import Field, Handler, Item, Rpc, SchemaFile
 from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import NO_MESSAGES, Run, RunInfo, Unloaded
 from protocov.analytics.model.scope import Scope, merged_scope
@@ -162,6 +162,7 @@ def _merge_schema(kept: SchemaFile, other: SchemaFile) -> None:
     for ours, theirs in zip(kept.messages, other.messages, strict=True):
         ours.used = ours.used or theirs.used
         ours.line = max(ours.line, theirs.line)
+        ours.handlers = _merged_handlers([*ours.handlers, *theirs.handlers])
         for our_field, their_field in zip(ours.fields, theirs.fields, strict=True):
             _merge_item(our_field, their_field)
             _merge_sites(our_field, their_field)
@@ -197,8 +198,27 @@ def _merge_sites(kept: Field, other: Field) -> None:
         site.schema = kept.schema
         twin = sites.setdefault((site.place, site.operation, site.function), site)
         if twin is not site:
+            # That one run has not reached it is no verdict on what the other has.
+            untried = [each.unknown for each in (twin, site) if each.is_traced and twin.is_traced != site.is_traced]
             _merge_item(twin, site)
+            twin.unknown = twin.unknown.union(*untried)
     kept.sites = [sites[key] for key in sorted(sites)]
+    kept.drop_sites_that_ran_otherwise()
+
+
+def _merged_handlers(handlers: list[Handler]) -> list[Handler]:
+    """Two shards may know different types, since each goes by what its own tests passed."""
+    merged: dict[tuple[object, ...], Handler] = {}
+    for each in handlers:
+        kept = merged.setdefault(each.identity, each)
+        merged[each.identity] = kept._replace(
+            carried=kept.carried | each.carried,
+            spare=kept.spare & each.spare,
+            elsewhere=kept.elsewhere | each.elsewhere,
+            is_whole=kept.is_whole or each.is_whole,
+            builds=kept.builds or each.builds,
+        )
+    return sorted(merged.values(), key=lambda each: each.identity)
 
 
 def _merge_item(kept: Item, other: Item) -> None:

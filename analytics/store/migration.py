@@ -11,7 +11,7 @@ from protocov.analytics.store import format_1
 # Format 3 left these tables as they were.
 _UNCHANGED = (
     *("info", "info_lists", "tests", "test_sets", "counts", "hits", "files", "classes", "methods", "schemas"),
-    *("messages", "items", "uses", "fields", "sites", "site_files", "enum_values", "rpcs"),
+    *("messages", "items", "uses", "sites", "site_files", "enum_values", "rpcs"),
     *("findings", "ignores", "outcomes"),
 )
 

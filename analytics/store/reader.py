@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from protocov.analytics.model.code import Class, Method, SourceFile
 from protocov.analytics.model.counter import Counter, Counts
 from protocov.analytics.model.flow import Hits, Tests, parse_flow
-from protocov.analytics.model.items import EnumValue, Field, Item, Message, Rpc, SchemaFile, Site, Use
+from protocov.analytics.model.items import EnumValue, Field, Handler, Item, Message, Rpc, SchemaFile, Site, Use
 from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import Run, Unloaded
 from protocov.analytics.model.scope import Omission, Scope
@@ -122,6 +122,9 @@ class _Reader:
             identity, schema = row.pop("id"), schemas[row.pop("schema_id")]
             messages[identity] = Message(schema, **row)
             schema.messages.append(messages[identity])
+        for row in self._rows("handlers"):
+            row.update({name: frozenset(row[name].split()) for name in ("carried", "spare", "elsewhere")})
+            messages[row.pop("message_id")].handlers.append(Handler(**row))
         items: dict[int, Item] = {}
 
         def item(cls: type[_Item], row: dict[str, Any]) -> _Item:

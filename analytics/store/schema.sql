@@ -177,7 +177,8 @@ CREATE TABLE fields (
     has_presence BOOLEAN NOT NULL,
     required BOOLEAN NOT NULL,
     example TEXT NOT NULL,
-    example_imports TEXT NOT NULL
+    example_imports TEXT NOT NULL,
+    set_by TEXT NOT NULL
 );
 
 CREATE TABLE sites (
@@ -186,6 +187,20 @@ CREATE TABLE sites (
     path TEXT NOT NULL,
     function TEXT NOT NULL,
     operation TEXT NOT NULL CHECK (operation IN ('write', 'read'))
+);
+
+CREATE TABLE handlers (
+    message_id INTEGER NOT NULL REFERENCES messages,
+    path TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    function TEXT NOT NULL,
+    operation TEXT NOT NULL CHECK (operation IN ('write', 'read')),
+    counterpart TEXT NOT NULL,
+    carried TEXT NOT NULL,
+    spare TEXT NOT NULL,
+    elsewhere TEXT NOT NULL,
+    is_whole BOOLEAN NOT NULL,
+    builds BOOLEAN NOT NULL
 );
 
 CREATE TABLE site_files (

@@ -102,6 +102,9 @@ class _Writer:
         schema_id = self._add("schemas", schema, source=schema.source.name, text=schema.text.data)
         for message in schema.messages:
             message_id = self._add("messages", message, schema_id=schema_id)
+            for handler in message.handlers:
+                sets = {name: _words(getattr(handler, name)) for name in ("carried", "spare", "elsewhere")}
+                self._add("handlers", handler, message_id=message_id, **sets)
             for field in message.fields:
                 field_id = self._item(field, schema_id, message_id=message_id)
                 for site in field.sites:

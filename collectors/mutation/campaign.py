@@ -44,7 +44,7 @@ class Campaign:
 
     def try_sites(self, sites: Sequence[TracedSite]) -> None:
         """Returns early once `stop` is set."""
-        # Dropping a default changes nothing on the wire.
+        # A line that never ran, or never changed a value, cannot be missed.
         self._verdicts = {each: False for each in sites if not each.fact("populated")}
         to_try = [each for each in sites if each not in self._verdicts]
         if not to_try:

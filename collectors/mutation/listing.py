@@ -28,6 +28,7 @@ def unasserted_lines(run: Run) -> Iterator[str]:
     groups: dict[tuple[Place, str], list[str]] = defaultdict(list)
     for site in sorted(unasserted, key=_importance):
         fault = _FAULTS[site.operation, bool(site.fact("populated"))]
+        fault = f"no test reaches this {site.operation} of" if site.fact("ran") is False else fault
         groups[site.place, fault].append(f"{site.owner.removeprefix(f'{site.schema.package}.')}.{site.name}")
     shown = list(groups.items())[:_LINES_SHOWN]
     yield ""
@@ -41,6 +42,6 @@ def unasserted_lines(run: Run) -> Iterator[str]:
     yield ""
 
 
-def _importance(site: Site) -> tuple[bool, bool, Place]:
+def _importance(site: Site) -> tuple[bool, bool, bool, Place]:
     """A value that can be dropped unnoticed comes first."""
-    return not site.fact("populated"), site.operation != "write", site.place
+    return not site.fact("populated"), site.is_marked("literal"), site.operation != "write", site.place

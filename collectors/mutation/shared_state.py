@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from protocov.analytics.measure.rollups import grouped
 from protocov.collectors.mutation.orders import SWEEP, Orders
 from protocov.collectors.mutation.runner import Outcome, Runner
 from protocov.collectors.mutation.suite import Suite, target_of
@@ -22,6 +23,15 @@ class SharedState:
         self._explained: set[str] = set()  # tests whose failure does not come from another test's state
 
     def suspects(self, survivors: Sequence[TracedSite]) -> list[TracedSite]:
+        """Mutants of one field are also tried apart, since they hide each other from a test that compares them."""
+        namesakes = grouped(survivors, lambda site: site.name)
+        found = set(self._suspects(survivors))
+        for bit in range((max(map(len, namesakes.values())) - 1).bit_length()):
+            apart = [site for sites in namesakes.values() for at, site in enumerate(sites) if at >> bit & 1]
+            found.update(each for site in self._suspects(apart) for each in namesakes[site.name])
+        return [site for site in survivors if site in found]
+
+    def _suspects(self, survivors: Sequence[TracedSite]) -> list[TracedSite]:
         together = self._sweep(survivors, self._suite.tests)
         if together.passed:
             return []

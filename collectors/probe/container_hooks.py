@@ -80,6 +80,7 @@ def _note_written(name: str, operation: str, call: Call) -> None:
     given = call.args[-1] if call.args else call.kwargs
     may_overwrite = name not in ("extend", "MergeFrom") or field.is_map
     populated = size > call.before or (size > 0 and may_overwrite and not (name in _BULK_WRITES and _is_empty(given)))
+    populated |= size < call.before  # `tags[:] = []` resets it
     links.write(link, operation or field.write_operation, call.caller, populated)
     if name in ("add", "get_or_create"):
         _hand_out_new(link, call)

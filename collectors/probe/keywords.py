@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from protocov.collectors.probe.origins import Caller
-from protocov.collectors.probe.traced_fields import Steps, TracedField, fields_of, seen
+from protocov.collectors.probe.traced_fields import SKIPPED, Steps, TracedField, fields_of, seen
 
 # It stands for all later elements too, or a long list would make a fact of each.
 LAST_INDEX = 99
@@ -19,10 +19,13 @@ def note_keywords(message: Any, keywords: Any, caller: Caller, steps: Steps = ()
     steps = steps or (fields.name,)
     for name, given in keywords.items():
         field = fields.spelled(name)
-        if field is None or given is None:
+        if field is None:
+            continue
+        here = (*steps, name) if caller.position else ()
+        if given is None:
+            field.note_idle(SKIPPED, caller, here)
             continue
         operation = "add" if field.is_list else field.write_operation
-        here = (*steps, name) if caller.position else ()
         if (field, operation, caller, True, here) not in seen:
             field.note(operation, caller, field.is_set_in(message), here)
         if field.enum:

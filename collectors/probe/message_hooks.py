@@ -9,7 +9,7 @@ from protocov.collectors.probe import links
 from protocov.collectors.probe.keywords import note_keywords
 from protocov.collectors.probe.observing import Call, failed, forgetting_result, observe
 from protocov.collectors.probe.origins import Caller, find_caller
-from protocov.collectors.probe.traced_fields import TracedField, by_class, fields_of, note_wire, seen
+from protocov.collectors.probe.traced_fields import FETCHED, TracedField, by_class, fields_of, note_wire, seen
 from protocov.collectors.probe.traced_files import PB2
 from protocov.collectors.probe.wrapping import Function, replace
 
@@ -49,6 +49,7 @@ def note_fetched(message: Any, field: TracedField, value: Any, caller: Caller) -
     if links.listed and _is_loop_over_dir(message, field, caller):
         _drop_stale_link(value, field)
     elif field.is_composite:
+        field.note_idle(FETCHED, caller)
         links.attach_fetched(value, field, message, caller)
     else:
         if (field, "get", caller, True, ()) not in seen:
@@ -59,9 +60,14 @@ def note_fetched(message: Any, field: TracedField, value: Any, caller: Caller) -
             links.read_through(link)
 
 
-def note_assigned(message: Any, field: TracedField, caller: Caller) -> None:
+def would_be_reset(message: Any, field: TracedField, caller: Caller) -> bool:
+    """Tells whether assigning the default would change the message, as far as that is still news."""
+    return bool(caller.position) and (field, "set", caller, True, ()) not in seen and field.is_set_in(message)
+
+
+def note_assigned(message: Any, field: TracedField, caller: Caller, was_set: bool) -> None:
     if (field, field.write_operation, caller, True, ()) not in seen:
-        field.note(field.write_operation, caller, field.is_set_in(message))
+        field.note(field.write_operation, caller, was_set or field.is_set_in(message))
     if field.enum:
         field.note_enum(field.elements(field.value_in(message)))
     if link := links.by_id.get(id(message)):
@@ -109,10 +115,11 @@ def _setting(original: Function) -> Function:
         caller = find_caller()
         if caller.mutant:
             self, _, _ = caller.mutant.redirect(caller, "__setattr__", self, (name, value), {})
+        was_set = would_be_reset(self, field, caller)
         original(self, name, value)
         try:
             if caller.origin:
-                note_assigned(self, field, caller)
+                note_assigned(self, field, caller, was_set)
         except Exception as error:
             failed(error)
 

@@ -166,15 +166,19 @@ def _origin_of(code: CodeType, namespace: dict[str, Any]) -> str:
     return _origin_of_file(filename)
 
 
+def is_test_path(path: str) -> bool:
+    *folders, name = path.split("/")
+    stem = name.removesuffix(".py")
+    named_as_test = stem.startswith("test_") or stem.endswith(("_test", "_tests"))
+    return named_as_test or stem in ("conftest", "test", "tests") or not _TEST_FOLDERS.isdisjoint(folders)
+
+
 @cache
 def _origin_of_file(filename: str) -> str:
     if "_collections_abc" in filename or filename.startswith("<"):
         return _HELPER
     path = project_path(filename)
-    *folders, name = path.split("/") if path else filename.split(os.sep)[-2:]
-    stem = name.removesuffix(".py")
-    named_as_test = stem.startswith("test_") or stem.endswith(("_test", "_tests"))
-    if named_as_test or stem in ("conftest", "test", "tests") or not _TEST_FOLDERS.isdisjoint(folders):
+    if is_test_path(path or "/".join(filename.split(os.sep)[-2:])):
         return TESTS if path or "-packages" not in filename else LIBRARY
     return APPLICATION if checkout_file(filename) else LIBRARY
 

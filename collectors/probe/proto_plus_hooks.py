@@ -11,7 +11,7 @@ from protocov.collectors.probe.keywords import note_keywords, note_nested
 from protocov.collectors.probe.message_hooks import note_asked, note_assigned, note_fetched, note_listed
 from protocov.collectors.probe.observing import Call, failed, observe
 from protocov.collectors.probe.origins import find_caller
-from protocov.collectors.probe.traced_fields import fields_of
+from protocov.collectors.probe.traced_fields import SKIPPED, fields_of
 from protocov.collectors.probe.wrapping import Function, replace
 
 __tracebackhide__ = True  # for pytest
@@ -24,7 +24,7 @@ def hook_proto_plus(package: Any) -> None:
     _wrappers.update((package.Message, collections.Repeated, collections.MapComposite))
     replace(package.Message, "__init__", _constructing)
     observe(package.Message, "__getattr__", _note_fetched, unwrap=unwrapped)
-    observe(package.Message, "__setattr__", _note_assigned, unwrap=unwrapped)
+    observe(package.Message, "__setattr__", _note_assigned, before=_set_fields, unwrap=unwrapped)
     observe(package.Message, "__contains__", note_asked, unwrap=unwrapped)
     observe(package.Message, "__dir__", note_listed, unwrap=unwrapped)
     # The subclass first, or it would inherit hooks and wrap them again.
@@ -65,6 +65,10 @@ def _note_fetched(call: Call) -> None:
             links.forget(call.result)
 
 
+def _set_fields(message: Any) -> set[str]:
+    return set() if message is None else {field.name for field, _ in fields_of(message).list_fields(message)}
+
+
 def _note_assigned(call: Call) -> None:
     name, given = call.args
     field = None if name.startswith("_") else fields_of(call.target).spelled(name)
@@ -72,8 +76,9 @@ def _note_assigned(call: Call) -> None:
         return
     if given is None and not field.is_set_in(call.target):
         field.note("clear", call.caller, False)
+        field.note_idle(SKIPPED, call.caller)
         links.cancel_reads(links.by_id.get(id(call.target)))
         return
-    note_assigned(call.target, field, call.caller)
+    note_assigned(call.target, field, call.caller, field.name in call.before)
     if field.holds_messages and type(given) in (dict, list, tuple):
         note_nested(field, field.value_in(call.target), given, call.caller, (field.owner.name,))

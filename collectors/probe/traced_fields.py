@@ -18,6 +18,8 @@ from protocov.collectors.probe.wrapping import unhooked
 
 READS = ("get", "has", "count", "contains")
 WRITES = ("set", "add", "put", "merge")
+SKIPPED = "skipped"  # it was given None
+FETCHED = "fetched"  # a container or a sub-message, which another line may write
 
 # The way from a call's arguments to one keyword: the message's name, then keys and indexes.
 Steps = tuple[str | int, ...]
@@ -78,6 +80,13 @@ class TracedField:
             direction = "read" if operation in READS else "write"
             during = stage() if stage and not journal.test else ""
             journal.note(("site", *field, direction, populated, during, *caller.position, *steps))
+
+    def note_idle(self, how: str, caller: Caller, steps: Steps = ()) -> None:
+        """Records that a line ran, although it may turn out to neither write nor read. `how` is SKIPPED or FETCHED."""
+        file = self.owner.file
+        if caller.position and file and not muted and (self, how, caller, steps) not in seen:
+            seen.add((self, how, caller, steps))
+            journal.note(("site", file.key, self.owner.name, self.name, how, False, "", *caller.position, *steps))
 
     def note_enum(self, values: Any, source: str = PB2) -> None:
         if muted or self._enum_file is None:

@@ -19,6 +19,8 @@ from protocov.collectors.probe import journal
 from protocov.collectors.recording.checkout_modules import CheckoutModules
 from protocov.collectors.recording.discovery import Setup, files_below, is_builder_module, python_files, relative_path
 from protocov.collectors.recording.examples import Examples
+from protocov.collectors.recording.field_behavior import add_setters
+from protocov.collectors.recording.indexing import Code, mark_unserved
 from protocov.collectors.recording.journals import read_journals
 from protocov.collectors.recording.processes import NOTHING_LOADED, Processes, unreached_note
 from protocov.collectors.recording.python_files import BuilderModule, measure_builders, measure_handwritten
@@ -68,9 +70,12 @@ class Assembly:
             for note in self.processes.notes(self.code_paths):
                 self._lack(note)
             self._name_other_runtimes()
-            add_traced_facts(run, self.keys, self.journals.facts, self.setup.root, self.processes.pythons)
             add_named_services(run, self.named.values(), self.setup.proto_paths)
             add_rpc_facts(run, self.journals.rpcs)
+            paths = {relative_path(each, self.setup.root) for each in self.in_project if each.suffix == ".py"}
+            code = Code(self.setup.root, sorted(paths), self.processes.import_path, self.processes.pythons)
+            add_traced_facts(run, self.keys, self.journals.facts, code)
+            mark_unserved(run, code)
             self._add_what_was_not_measured()
             run.files.sort(key=lambda file: file.path)
             run.schemas.sort(key=lambda schema: (schema.source.name, schema.name, schema.module_path))
@@ -197,6 +202,7 @@ class Assembly:
         text_path = self.protos.find(file.name, near=self.setup.root / module_path)
         schema = describe(file, source, dialect, text_path, self.setup.root)
         schema.module, schema.module_path = module, module_path
+        add_setters(schema, file, self.setup.root)
         self.result.schemas.append(schema)
         self._refuse_if_stale(file, dialect)
         return schema

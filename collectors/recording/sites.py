@@ -1,25 +1,21 @@
-"""Turns the instructions that touched a field into sites: lines of the project's own code."""
+"""Makes the sites of a run from what the tracer saw and what the indexer read."""
 
 from __future__ import annotations
 
-import json
-import subprocess
-import tokenize
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from protocov.analytics.model.items import Field, Site
+from protocov.analytics.model.items import Field, Message, Place, Site
 from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.scope import UNREAD
+from protocov.collectors.indexing.python import request
 from protocov.collectors.probe.origins import Position
-from protocov.collectors.probe.traced_fields import Steps
+from protocov.collectors.probe.traced_fields import FETCHED, SKIPPED, Steps
 from protocov.collectors.probe.traced_files import BUILDERS
-from protocov.collectors.recording import keyword_lines
+from protocov.collectors.recording.indexing import Code, index_code
 
 Fields = Mapping[tuple[str, str, str], Field]  # by the schema's key, the message and the name
 
@@ -30,7 +26,7 @@ class Access(NamedTuple):
     schema: str
     message: str
     field: str
-    operation: str
+    operation: str  # "write", "read", SKIPPED or FETCHED
     populated: bool
     during: str  # under `mutate` and outside a test, its stage: see mutation/stages.py
     position: Position
@@ -45,10 +41,14 @@ class Access(NamedTuple):
     def instruction(self) -> tuple[str, str, Position]:
         return self.message, self.field, self.position
 
+    @property
+    def end(self) -> request.End:
+        return self.position.end_line, self.position.end_column
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TracedSite(Site):
-    """With what `mutate` needs to know of it, which a run file does not keep."""
+    """With what `mutate` needs to know of it, which a run file does not keep. It has no accesses if it is idle."""
 
     accesses: list[Access] = field(default_factory=list)
 
@@ -62,37 +62,92 @@ def accesses_in(facts: Mapping[tuple[Any, ...], set[str]]) -> Iterator[Access]:
                 yield Access(schema, message, name, operation, populated, during, position, steps, frozenset(tests))
 
 
-def add_sites(run: Run, fields: Fields, accesses: Iterable[Access], root: Path, pythons: list[str]) -> None:
-    """`pythons` are those that ran the code."""
+def add_sites(run: Run, fields: Fields, accesses: Iterable[Access], code: Code) -> None:
+    messages = list(run.messages())
+    numbers = {each: number for number, message in enumerate(messages) for each in message.fields}
+    by_name = {(number, each.name): each for each, number in numbers.items()}
     by_path: dict[str, list[Access]] = defaultdict(list)
     for access in _without_idle_fetches([each for each in accesses if each.key in fields], fields):
-        by_path[access.position.path].append(access)
-    for path, in_file in sorted(by_path.items()):
-        text = _read(root / path)
-        if text is None:  # a script that a test wrote and removed
-            continue
-        run.site_files[path] = pack(text)
-        lines = _keyword_lines(text, in_file, pythons)
-        if lines is None:
+        if access.operation in ("write", "read") or "ran" in fields[access.key].source.facts:
+            by_path[access.position.path].append(access)
+    asked = {
+        path: [request.Access(e.position.line, e.end, numbers[fields[e.key]], e.field, e.steps) for e in in_file]
+        for path, in_file in by_path.items()
+    }
+    for path, file in sorted(index_code(run, code, asked).items()):
+        if not file.is_parsed:
             run.scope.omit("run", UNREAD, [path])
-            run.info.notes.append(f"{path} could not be parsed, so its keywords are placed on the line of their call.")
-        on_lines: dict[tuple[int, str, Field], list[Access]] = defaultdict(list)
-        for access, line in zip(in_file, lines or [each.position.line for each in in_file], strict=True):
-            on_lines[line, access.operation, fields[access.key]].append(access)
-        for (line, _, owner), on_line in sorted(on_lines.items(), key=lambda each: each[0][:2]):
-            owner.sites.append(_site(owner, line, on_line))
+            run.info.notes.append(
+                f"{path} could not be parsed, so only its lines that ran are known, and not those of their keywords."
+            )
+        sites = _FileSites(path, file, messages, by_name)
+        lines = file.lines or [each.position.line for each in by_path[path]]
+        for access, line in zip(by_path[path], lines, strict=True):
+            sites.add_traced(fields[access.key], line, access)
+        sites.add_indexed()
+        if sites.found:
+            run.site_files[path] = pack(file.text)
+    for each in run.fields():
+        each.sites.sort(key=lambda site: (site.place, site.operation))
+    for message in messages:
+        message.handlers.sort(key=lambda each: each.identity)
 
 
-def _keyword_lines(text: str, accesses: list[Access], pythons: list[str]) -> list[int] | None:
-    """Returns None if no Python can parse the text. The project's may know syntax that ours does not."""
-    calls = [(each.position.line, each.position.end_line, each.position.end_column, each.steps) for each in accesses]
-    with suppress(SyntaxError, ValueError, RecursionError):
-        return keyword_lines.lines_of(text, calls)
-    for python in pythons:
-        with suppress(OSError, subprocess.CalledProcessError, ValueError):
-            command, question = [python, "-I", "-S", keyword_lines.__file__], json.dumps([text, calls]).encode()
-            return list(json.loads(subprocess.run(command, input=question, capture_output=True, check=True).stdout))
-    return None
+class _FileSites:
+    def __init__(
+        self, path: str, file: request.FileIndex, messages: list[Message], by_name: dict[tuple[int, str], Field]
+    ) -> None:
+        self.found: dict[tuple[Field, int, str], TracedSite] = {}
+        self._path, self._file, self._messages, self._by_name = path, file, messages, by_name
+        self._literals = {(line, by_name[message, name]) for line, message, name in file.literals}
+        self._ran: set[tuple[str, int | request.End]] = set()  # fields' names, with a line and with an expression's end
+
+    def add_traced(self, owner: Field, line: int, access: Access) -> None:
+        self._ran.update([(owner.name, access.end)] if not access.steps else [(owner.name, line)])
+        if access.operation == FETCHED:
+            return
+        is_idle = access.operation == SKIPPED
+        site = self._site(owner, line, "write" if is_idle else access.operation, access.position.function)
+        site.function = min(site.function, access.position.function)
+        site.add_use("reached", "idle" if is_idle else "", access.tests)
+        site.accesses += [] if is_idle else [access]
+        if access.populated:
+            site.add_use("populated", tests=access.tests)
+        if access.end in self._file.reflective:
+            site.add_use("reflective")
+
+    def add_indexed(self) -> None:
+        for each in self._file.sites:
+            owner = self._by_name[each.message, each.field]
+            if (owner, each.line, each.operation) in self.found:
+                continue
+            is_write = each.operation == "write"
+            if (each.field, each.end) in self._ran or (is_write and (each.field, each.line) in self._ran):
+                owner.add_use("passed", str(Place(self._path, each.line)))
+            else:
+                self._site(owner, each.line, each.operation, each.function)
+        for message, handler in self._file.handlers:
+            self._messages[message].handlers.append(handler)
+
+    def _site(self, owner: Field, line: int, operation: str, function: str) -> TracedSite:
+        if (owner, line, operation) not in self.found:
+            site = self.found[owner, line, operation] = TracedSite(
+                schema=owner.schema,
+                owner=owner.owner,
+                name=owner.name,
+                number=owner.number,
+                line=line,
+                deprecated=owner.deprecated,
+                path=self._path,
+                function=function,
+                operation=operation,
+            )
+            owner.sites.append(site)
+            if self._file.is_generated:
+                site.add_use("generated")
+            if operation == "write" and (line, owner) in self._literals:
+                site.add_use("literal")
+        return self.found[owner, line, operation]
 
 
 def _without_idle_fetches(accesses: list[Access], fields: Fields) -> list[Access]:
@@ -109,31 +164,3 @@ def _without_idle_fetches(accesses: list[Access], fields: Fields) -> list[Access
         return access.schema == BUILDERS or (is_composite and access.instruction not in with_values)
 
     return [each for each in accesses if not is_idle(each)]
-
-
-def _site(owner: Field, line: int, accesses: list[Access]) -> Site:
-    site = TracedSite(
-        schema=owner.schema,
-        owner=owner.owner,
-        name=owner.name,
-        number=owner.number,
-        line=line,
-        deprecated=owner.deprecated,
-        path=accesses[0].position.path,
-        function=min(each.position.function for each in accesses),
-        operation=accesses[0].operation,
-        accesses=accesses,
-    )
-    for access in accesses:
-        site.add_use("reached", tests=access.tests)
-        if access.populated:
-            site.add_use("populated", tests=access.tests)
-    return site
-
-
-def _read(path: Path) -> str | None:
-    try:
-        with tokenize.open(path) as file:
-            return file.read()
-    except (OSError, SyntaxError, UnicodeDecodeError):
-        return None

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from protocov.analytics.model.items import SchemaFile
 from protocov.analytics.model.run import Run
+from protocov.collectors.recording.indexing import Code
 from protocov.collectors.recording.sites import accesses_in, add_sites
 
 
@@ -15,8 +15,7 @@ def add_traced_facts(
     run: Run,
     keys: Mapping[SchemaFile, set[str]],
     facts: Mapping[tuple[Any, ...], set[str]],
-    root: Path,
-    pythons: list[str],
+    code: Code,
 ) -> None:
     """`keys` are what the facts call each schema. Without any, they call it by its source's name."""
     named = [(key, schema) for schema in run.schemas for key in keys.get(schema, [schema.source.name])]
@@ -34,7 +33,7 @@ def add_traced_facts(
             if seen_by is not None:
                 value.add_use("seen", tests=seen_by)
     add_values_on_the_wire(run)
-    add_sites(run, fields, accesses_in(facts), root, pythons)
+    add_sites(run, fields, accesses_in(facts), code)
 
 
 def add_values_on_the_wire(run: Run) -> None:

@@ -8,7 +8,7 @@ from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import (
     enum_values,
     fields,
-    left_out,
+    forgotten,
     losses,
     messages,
     methods,
@@ -16,6 +16,7 @@ from protocov.analytics.findings.kinds import (
     sites,
     skipped_pairs,
     unloaded,
+    unreached,
 )
 
 
@@ -29,8 +30,9 @@ class KindModule(Protocol):
 MODULES: list[KindModule] = [
     losses,
     skipped_pairs,
-    left_out,
+    forgotten,
     sites,
+    unreached,
     rpcs,
     messages,
     unloaded,

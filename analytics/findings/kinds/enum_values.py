@@ -49,22 +49,28 @@ def statements(index: RunIndex, field: Field, calls: Calls) -> list[str]:
 def _finding(
     index: RunIndex, values: list[EnumValue], unseen: list[EnumValue], holders: list[tuple[Message, Field]]
 ) -> Finding:
-    sites = sorted((site for _, field in holders for site in field.sites), key=lambda site: site.place)
+    written = (site for _, field in holders for site in field.sites if not site.is_marked("generated"))
+    sites = sorted(written, key=lambda site: (not site.is_traced, site.place))
     source, only_placeholder = unseen[0].source, all(map(_is_placeholder, unseen))
+    named = (
+        unseen
+        if only_placeholder or source not in index.led_by_sites
+        else [e for e in unseen if not _is_placeholder(e)]
+    )
     message, field = max(holders, key=lambda holder: len(holder[1].sites), default=(None, None))
     return Finding(
         heading=UNSEEN.heading,
         source=source,
         name=unseen[0].owner,
-        problem=f"{len(unseen):,} of {plural(len(values), 'value')} never seen",
+        problem=f"{len(named):,} of {plural(len(values), 'value')} never seen",
         list_entries=partial(_entries, index, unseen, bool(sites)),
         advice="Add a test that sends each of them through this code." if sites else "",
         about=unseen[0],
         place=unseen[0].place,
         sites=tuple(dict.fromkeys(site.place for site in sites))[:_SITES_SHOWN],
         function=sites[0].function if sites else "",
-        items=[value.name for value in unseen],
-        weight=(len(unseen),),
+        items=[value.name for value in named],
+        weight=(len(named),),
         is_folded=(only_placeholder or not sites)
         if source in index.led_by_sites
         else only_placeholder and source.sees_only_wire,

@@ -9,7 +9,7 @@ from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, f
 from protocov.analytics.findings.index import PROJECT, RunIndex
 from protocov.analytics.findings.kinds.unloaded import UNLOADED
 from protocov.analytics.measure.rollups import services
-from protocov.analytics.model.items import Rpc
+from protocov.analytics.model.items import Rpc, Use
 from protocov.analytics.suggest.calls import comments
 
 
@@ -44,6 +44,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
     for service in () if index.operations else services(index.run):
         # A project may use a library's messages and have nothing to do with its services.
         is_foreign = service.schema.installed and not any(rpc.tested for rpc in service.rpcs)
+        is_unserved = all(Use("unserved") in rpc.uses and not rpc.tested for rpc in service.rpcs)
         for rpc in service.rpcs:
             if rpc.tested is False or (rpc.tested and rpc.fact("failed") is False):
                 call = f"Call {rpc.name}" + (f" with a {rpc.request}" if rpc.request else "")
@@ -56,7 +57,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
                     list_entries=partial(_entries, index, rpc),
                     about=rpc,
                     place=rpc.place,
-                    is_folded=is_foreign,
+                    is_folded=is_foreign or is_unserved,
                     script=comments(call + how),
                 )
 

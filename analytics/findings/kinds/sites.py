@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+import itertools
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -10,20 +12,20 @@ from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, f
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields
 from protocov.analytics.measure.rollups import grouped
-from protocov.analytics.model.items import Field, Message, Site
+from protocov.analytics.model.items import Field, Message, Place, Site
 
 HEADING = Heading(30, "site", "Lines that could lose a field unnoticed")
-_MOVABLE = re.compile(r"(?P<home>(?P<what>.+) in [^#]+)(#\d+)?")
+MOVABLE = re.compile(r"(?P<home>(?P<what>.+) in [^#]+)(#\d+)?")
 _SITES_SHOWN = 10
 
 
 def _untried(index: RunIndex) -> Iterator[Entry]:
     for field in index.run.fields():
-        for name, namesakes in _by_name(index, field).items() if "asserted" in field.source.facts else ():
+        for name, namesakes in by_name(index, field).items() if "asserted" in field.source.facts else ():
             is_minor = all(site.is_unchanged and site.tested is None for site in namesakes)
-            for site, numbered in _numbered(name, [each for each in namesakes if not each.tested]):
+            for site, its in numbered(name, [each for each in namesakes if each.is_traced and not each.tested]):
                 if site.tested is None:
-                    yield Entry(UNASSERTED, site.source.name, numbered, name, site.owner, site.place, is_minor=is_minor)
+                    yield Entry(UNASSERTED, site.source.name, its, name, site.owner, site.place, is_minor=is_minor)
 
 
 UNASSERTED = Kind(
@@ -36,7 +38,7 @@ UNASSERTED = Kind(
     remedy="Assert on it in a test.",
     unknown=_untried,
     when_unknown="Record with `protocov mutate`, and fix what keeps it from trying a site.",
-    movable=_MOVABLE,
+    movable=MOVABLE,
 )
 DEFAULT_ONLY = Kind(
     word="default",
@@ -46,15 +48,28 @@ DEFAULT_ONLY = Kind(
     evidence=from_facts("populated"),
     complaint="the {about} is without a value",
     remedy="Add a test in which it has another value, and assert on the result.",
-    movable=_MOVABLE,
+    movable=MOVABLE,
 )
 KINDS = (UNASSERTED, DEFAULT_ONLY)
 
 
 def find(index: RunIndex) -> Iterator[Finding]:
+    generic: dict[tuple[Place, str], list[Finding]] = {}
     for message in () if index.operations else index.run.messages():
         for field in message.fields:
-            yield from _of_field(index, message, field) if field.sites else ()
+            for site, finding in _of_field(index, message, field):
+                if site.is_marked("reflective"):
+                    generic.setdefault((site.place, site.operation), []).append(finding)
+                else:
+                    yield finding
+    yield from map(_of_generic_line, generic.values())
+
+
+def without_value(index: RunIndex, field: Field) -> list[Entry]:
+    """Returns the entry of a field that never held a value, which each of its sites stands for."""
+    name = index.names.of_item(field)
+    entry = Entry(fields.UNPOPULATED, field.source.name, name, name, field.owner, excuses=fields.excuses(index, field))
+    return [entry] if field.fact("populated") is False and field.tested else []
 
 
 def site_problem(site: Site) -> str:
@@ -65,27 +80,51 @@ def site_problem(site: Site) -> str:
     return "no test fails if this read gives the default"
 
 
-def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[Finding]:
-    source, excuses = field.source.name, fields.excuses(index, field)
-    entries: dict[Site, list[Entry]] = {site: [] for site in field.sites}
-    for name, namesakes in _by_name(index, field).items():
-        weak = [site for site in namesakes if not site.tested]
-        for site, numbered in _numbered(name, [site for site in weak if site.fact("populated") is False]):
-            entries[site].append(Entry(DEFAULT_ONLY, source, numbered, name, field.owner, excuses=excuses))
-        for site, numbered in _numbered(name, weak):
+def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple[Site, Finding]]:
+    for name, namesakes in by_name(index, field).items():
+        weak = [site for site in namesakes if not site.tested and site.fact("ran") is not False]
+        entry = Entry(DEFAULT_ONLY, field.source.name, name, name, field.owner, excuses=fields.excuses(index, field))
+        # A line that a baseline knows as unreached has only got better.
+        unreached = sum(site.fact("ran") is False for site in namesakes)
+        were_unreached = {
+            site: f"unreached {entry.source} {_with_number(name, unreached + at)}"
+            for at, (site, _) in enumerate(reversed(list(numbered(name, weak))), 1)
+        }
+        entries: dict[Site, list[Entry]] = {site: [] for site in weak}
+        for site, its in numbered(name, [site for site in weak if site.fact("populated") is False]):
+            excuses = (*entry.excuses, were_unreached[site])
+            entries[site].append(entry._replace(name=its, excuses=excuses, is_minor=_is_noise(site)))
+        for site, its in numbered(name, [site for site in weak if site.is_traced]):
             if site.tested is False:
-                default = tuple(each.line for each in entries[site])
-                entries[site].append(Entry(UNASSERTED, source, numbered, name, field.owner, excuses=default))
-        for site in filter(entries.get, weak):
-            if field.fact("populated") is False and field.tested:
-                qualified = index.names.of_item(field)
+                excuses = (*(each.line for each in entries[site]), were_unreached[site])
                 entries[site].append(
-                    Entry(fields.UNPOPULATED, source, qualified, qualified, field.owner, excuses=excuses)
+                    entry._replace(kind=UNASSERTED, name=its, excuses=excuses, is_minor=_is_noise(site))
                 )
-            alike = [
-                each for each in weak if each is not site and entries[each] and each.is_unchanged == site.is_unchanged
-            ]
-            yield _finding(message, field, site, entries[site], alike)
+        for site in filter(entries.get, weak):
+            alike = (each for each in weak if each is not site and entries[each])
+            same = itertools.islice((each for each in alike if each.is_unchanged == site.is_unchanged), _SITES_SHOWN)
+            yield site, _finding(message, field, site, entries[site] + without_value(index, field), list(same))
+
+
+def _is_noise(site: Site) -> bool:
+    """No test can give a constant another value, and nobody is to edit a generated client."""
+    is_constant = site.is_marked("literal") and site.fact("populated") is False
+    return is_constant or site.is_marked("generated")
+
+
+def _of_generic_line(findings: list[Finding]) -> Finding:
+    """A line such as `getattr(message, name)` is one finding. That some fields pass it empty says nothing of it."""
+    first = max(findings, key=lambda each: each.weight)
+    if len(findings) == 1:
+        return dataclasses.replace(first, is_folded=first.is_folded or not first.weight[0])
+    return dataclasses.replace(
+        first,
+        name=first.message_name,
+        about=None,
+        items=sorted(each.name for each in findings if each.weight[0] == first.weight[0]),
+        list_entries=lambda: sorted((one for each in findings for one in each.entries), key=lambda each: each.line),
+        is_folded=first.is_folded or not first.weight[0],
+    )
 
 
 def _finding(message: Message, field: Field, site: Site, entries: list[Entry], alike: list[Site]) -> Finding:
@@ -102,20 +141,25 @@ def _finding(message: Message, field: Field, site: Site, entries: list[Entry], a
         message_name=message.name,
         place=field.place,
         sites=(site.place,),
-        alike=tuple(each.place for each in alike[:_SITES_SHOWN]),
+        alike=tuple(each.place for each in alike),
         function=site.function,
         # A value that nobody checks is the surer find, and a lost write the costlier.
         weight=(held_value, is_write),
+        is_folded=_is_noise(site),
         message=message,
         statements=partial(fields.statements, field, ["written"]),
     )
 
 
-def _by_name(index: RunIndex, field: Field) -> dict[str, list[Site]]:
+def by_name(index: RunIndex, field: Field) -> dict[str, list[Site]]:
     return grouped(field.sites, index.names.of_item)
 
 
-def _numbered(name: str, sites: list[Site]) -> Iterator[tuple[Site, str]]:
+def numbered(name: str, sites: list[Site]) -> Iterator[tuple[Site, str]]:
     """A baseline accepts as many namesakes as there were. Changed and untried ones come last, to take the blame."""
     ordered = sorted(sites, key=lambda site: (site.tested is None, not site.is_unchanged, site.place))
-    return ((site, name if number == 1 else f"{name}#{number}") for number, site in enumerate(ordered, 1))
+    return ((site, _with_number(name, number)) for number, site in enumerate(ordered, 1))
+
+
+def _with_number(name: str, number: int) -> str:
+    return name if number == 1 else f"{name}#{number}"

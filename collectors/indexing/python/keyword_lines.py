@@ -1,25 +1,19 @@
-"""Finds the line of a keyword, or of a key in a nested dict, in a call that spans lines.
-
-The project's own Python runs this file as a script when ours cannot parse its code, so it imports nothing of ours.
-"""
+"""Finds the line of a keyword, or of a key in a nested dict, in a call that spans lines."""
 
 from __future__ import annotations
 
 import ast
-import json
-import sys
-import warnings
 from collections.abc import Iterator, Sequence
 
 # Where an instruction begins and ends, as a line, a line and a column, and the steps from it to a keyword.
 Call = tuple[int, int | None, int | None, Sequence[str | int]]
 
 
-def lines_of(text: str, calls: Sequence[Call]) -> list[int]:
-    """Returns the line of each call's keyword, or of the call if it has none. Raises what `ast.parse` raises."""
+def lines_of(tree: ast.Module, calls: Sequence[Call]) -> list[int]:
+    """Returns the line of each call's keyword, or of the call if it has none."""
     # By where the call or the assigned target ends: Python moves the start of a method call to the method's name.
     arguments: dict[tuple[int | None, int | None], list[ast.AST]] = {}
-    for node in _nodes_on({line for line, _, _, steps in calls if steps}, text):
+    for node in _nodes_on({line for line, _, _, steps in calls if steps}, tree):
         if isinstance(node, ast.Call):
             arguments[node.end_lineno, node.end_col_offset] = [*node.keywords, *node.args]
         elif isinstance(node, ast.Assign):
@@ -41,10 +35,9 @@ def _followed(line: int, nodes: list[ast.AST], steps: Sequence[str | int]) -> in
     return line
 
 
-def _nodes_on(lines: set[int], text: str) -> Iterator[ast.AST]:
+def _nodes_on(lines: set[int], tree: ast.Module) -> Iterator[ast.AST]:
     """Walking all of a file would take several times as long as parsing it."""
-    with warnings.catch_warnings(action="ignore"):
-        pending: list[ast.AST] = [ast.parse(text)] if lines else []
+    pending: list[ast.AST] = [tree] if lines else []
     while pending:
         node = pending.pop()
         if isinstance(node, ast.stmt | ast.expr):
@@ -97,7 +90,3 @@ def _element(node: ast.AST, index: int) -> list[ast.expr]:
         case ast.DictComp():
             return [node.value]
     return []
-
-
-if __name__ == "__main__":
-    json.dump(lines_of(*json.load(sys.stdin)), sys.stdout)

@@ -1,0 +1,117 @@
+"""Fields that a converter leaves out, whether or not other code handles them."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
+from protocov.analytics.findings.index import RunIndex
+from protocov.analytics.findings.kinds import fields, left_out
+from protocov.analytics.measure.converters import Converter, converters_of
+from protocov.analytics.measure.names import one_line
+from protocov.analytics.model.items import Field
+
+HEADING = Heading(20, "field", "Fields that your code leaves out")
+FORGOTTEN = Kind(
+    word="forgotten",
+    noun="forgotten field",
+    thing="field",
+    heading=HEADING,
+    evidence=from_facts("ran"),
+    complaint="the {name} is missing",
+    remedy=left_out.LEFT_OUT.remedy,
+    movable=re.compile(r"(?P<what>\w+ of \S+) in (?P<home>.+)"),
+)
+KINDS = (FORGOTTEN, left_out.LEFT_OUT)
+_LEAST_WITHOUT_MEMBER = 3  # fields handled, for a finding that has nothing else to go on
+
+
+class _Omission(NamedTuple):
+    converter: Converter
+    field: Field
+    member: str
+    lacks: list[str]  # the facts that no code at all gives the field, if this direction is one of them
+
+
+def find(index: RunIndex) -> Iterator[Finding]:
+    omissions = [
+        _Omission(converter, field, member, _lacks(index, converter, field))
+        for message in index.run.messages()
+        for converter in converters_of(message)
+        if index.wanted_facts([left_out.FACTS[converter.handler.operation]])
+        for field, member in converter.leaves_out.items()
+    ]
+    omissions.sort(key=lambda each: (_weight(each), each.converter.handler.operation), reverse=True)
+    listed: set[object] = set()
+    for each in omissions:
+        # A function that copies one message to another forgets both to read and to write.
+        place = each.converter.place, each.field.name
+        is_repeat = bool(each.member) and place in listed
+        yield _finding(index, each, is_repeat, is_first=each.field not in listed)
+        listed.update([place] if each.member else ())
+        listed.update([each.field] if each.lacks else ())
+    yield from left_out.outside_converters(index, listed)
+
+
+def _lacks(index: RunIndex, converter: Converter, field: Field) -> list[str]:
+    lacks = left_out.lacking(index, converter.message, field)
+    return lacks if left_out.FACTS[converter.handler.operation] in lacks else []
+
+
+def _weight(omission: _Omission) -> tuple[float, ...]:
+    """Code that handles nearly every field means to handle all."""
+    converter = omission.converter
+    return bool(omission.member), bool(omission.lacks), converter.share, len(converter.handles)
+
+
+def _finding(index: RunIndex, omission: _Omission, is_repeat: bool, is_first: bool) -> Finding:
+    """The first finding of a field that no code handles also stands for all that the field lacks."""
+    converter, field, member, lacks = omission
+    handler, fact = converter.handler, left_out.FACTS[converter.handler.operation]
+    stands_for_field = bool(lacks) and is_first
+    is_likely = bool(member or stands_for_field)
+    is_minor = not member and (not handler.builds or len(converter.handles) < _LEAST_WITHOUT_MEMBER)
+    name = index.names.of_item(field)
+    own = Entry(
+        FORGOTTEN,
+        field.source.name,
+        one_line(f"{handler.operation} of {name} in {handler.function}"),
+        name,
+        field.owner,
+        is_minor=is_minor,
+    )
+    others = partial(left_out.entries, index, field, lacks) if stands_for_field else tuple
+    count = f"{handler.operation}s {len(converter.handles)} of the message's {len(converter.message.fields)} fields"
+    problem = left_out.never(field, lacks) if stands_for_field else f"not {fact} here"
+    if member:
+        problem += f", though {_holder(handler.counterpart)} {member} and {handler.function} {count}"
+    else:
+        problem += f", though {handler.function} {count}"
+    return Finding(
+        heading=HEADING if is_likely else left_out.LEFT_OUT.heading,
+        source=field.source,
+        name=field.qualified,
+        problem=problem,
+        list_entries=lambda: itertools.chain(others(), [own]),
+        advice=FORGOTTEN.remedy,
+        about=field,
+        message_name=field.owner,
+        place=field.place,
+        sites=(converter.place,),
+        function=handler.function,
+        counterpart=member,
+        weight=_weight(omission),
+        # A loss says the same, and proves it.
+        is_folded=is_repeat or (is_minor and not stands_for_field) or field.qualified in index.lost,
+        replaces=(fields.HEADING, fields.ARMS) if stands_for_field else (),
+        message=converter.message,
+        statements=partial(fields.statements, field, [fact]),
+    )
+
+
+def _holder(counterpart: str) -> str:
+    return f"{counterpart} have" if " " in counterpart else f"{counterpart} has"

@@ -1,0 +1,88 @@
+"""Lines that write or read a field, and that no test reaches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
+from protocov.analytics.findings.index import RunIndex
+from protocov.analytics.findings.kinds import sites
+from protocov.analytics.measure.converters import converters_of
+from protocov.analytics.measure.rollups import grouped
+from protocov.analytics.model.items import Field, Site
+from protocov.analytics.text import plural
+
+UNREACHED = Kind(
+    word="unreached",
+    noun="unreached site",
+    thing="site",
+    heading=Heading(35, "site", "Lines that no test reaches", items="inline"),
+    evidence=from_facts("ran"),
+    complaint="the {about} is unreached",
+    remedy="Add a test that reaches the line with a value, and assert on the result.",
+    movable=sites.MOVABLE,
+)
+KINDS = (UNREACHED,)
+_MOST_APART = 2  # a function that no test calls is one finding, unless it has so few sites
+
+
+def find(index: RunIndex) -> Iterator[Finding]:
+    found: dict[Site, tuple[Field, Entry]] = {}
+    for field in () if index.operations else index.run.fields():
+        for name, namesakes in sites.by_name(index, field).items():
+            for site, numbered in sites.numbered(name, [each for each in namesakes if each.fact("ran") is False]):
+                found[site] = field, Entry(UNREACHED, site.source.name, numbered, name, site.owner, site.place)
+    if not found:
+        return
+    called = {_function(site) for site in index.run.sites() if site not in found}
+    converting = {(each.handler.path, each.handler.function) for m in index.run.messages() for each in converters_of(m)}
+    for function, missed in grouped(sorted(found, key=lambda site: site.place), _function).items():
+        is_called = function in called
+        # A line that a tested converter never takes is a field's only way through.
+        rank = function in converting, is_called
+        if is_called or len(missed) <= _MOST_APART:
+            yield from (_of_line(index, site, *found[site], rank) for site in missed)
+        else:
+            yield _of_function(index, missed, found, rank)
+
+
+def _function(site: Site) -> tuple[str, str]:
+    return site.path, site.function
+
+
+def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, rank: tuple[bool, bool]) -> Finding:
+    return Finding(
+        heading=UNREACHED.heading,
+        source=field.source,
+        name=field.qualified,
+        problem=f"no test reaches this {site.operation}",
+        list_entries=lambda: [entry, *sites.without_value(index, field)],
+        advice=UNREACHED.remedy,
+        about=field,
+        message_name=field.owner,
+        place=field.place,
+        sites=(site.place,),
+        function=site.function,
+        weight=(*rank, site.operation == "write" and not site.is_marked("literal"), 1),
+    )
+
+
+def _of_function(
+    index: RunIndex, missed: list[Site], found: dict[Site, tuple[Field, Entry]], rank: tuple[bool, bool]
+) -> Finding:
+    first, fields = missed[0], list(dict.fromkeys(found[site][0] for site in missed))
+    message = max(grouped(fields, lambda each: each.owner).items(), key=lambda each: len(each[1]))[0]
+    entries = sorted((found[site][1] for site in missed), key=lambda each: each.name)
+    return Finding(
+        heading=UNREACHED.heading,
+        source=first.source,
+        name=message,
+        problem=f"no test reaches any of this function's {plural(len(missed), 'site')}",
+        list_entries=lambda: [*entries, *(one for each in fields for one in sites.without_value(index, each))],
+        advice="Call the function in a test, and assert on the result.",
+        message_name=message,
+        sites=tuple(dict.fromkeys(site.place for site in missed)),
+        function=first.function,
+        items=[each.qualified for each in fields],
+        weight=(*rank, any(site.operation == "write" for site in missed), len(fields)),
+    )

@@ -1,0 +1,77 @@
+"""The one rule, for every language, that tells a converter and the fields that it leaves out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from protocov.analytics.measure.rollups import grouped
+from protocov.analytics.model.items import Field, Handler, Message, Place
+
+# Below these, a function that leaves a field out nearly always means to.
+_LEAST_FIELDS, _LEAST_SHARE = 2, 0.6
+_LEAST_SHARED = 3  # with a counterpart that is much smaller than the message
+_OTHER_SIDE = {"write": "server", "read": "client"}
+_AROUND_A_NAME = re.compile(r"^(?:get|has|is)_|_(?:pb|proto)$|[_\W]")
+
+
+class Converter(NamedTuple):
+    message: Message
+    handler: Handler  # with the counterpart that fits best, or with none
+    handles: list[Field]
+    leaves_out: dict[Field, str]  # each with the counterpart's member of that name, if it has one
+    share: float  # of the fields that it could be expected to handle
+
+    @property
+    def place(self) -> Place:
+        return Place(self.handler.path, self.handler.line)
+
+
+def converters_of(message: Message) -> Iterator[Converter]:
+    handled: dict[tuple[str, str, str], dict[Field, None]] = {}
+    for field in message.fields if message.handlers else ():
+        for site in field.sites:
+            handled.setdefault((site.path, site.function, site.operation), {})[field] = None
+    for key, handlers in grouped(message.handlers, lambda each: (each.path, each.function, each.operation)).items():
+        if len(fields := list(handled.get(key, ()))) >= _LEAST_FIELDS:
+            yield from filter(None, [_converter(message, handlers, fields)])
+
+
+def is_expected(field: Field, operation: str, handled: Iterable[Field]) -> bool:
+    """Code that writes no output-only field is a client's, which has no business with those."""
+    is_the_other_sides = field.set_by == _OTHER_SIDE[operation] and all(each.set_by != field.set_by for each in handled)
+    return not (field.deprecated or is_the_other_sides)
+
+
+def _converter(message: Message, handlers: list[Handler], handled: list[Field]) -> Converter | None:
+    names = {_plain(each.name) for each in handled}
+    shared, handler = max(
+        ((len(names.intersection(map(_plain, each.carried))), each) for each in handlers),
+        key=lambda pair: (pair[0], not pair[1].spare),
+    )
+    if shared < _LEAST_FIELDS:
+        handler = handler._replace(counterpart="", spare=frozenset())
+    members = {_plain(each): each for each in sorted(handler.spare)}
+    allowed = {each.name for each in handled}.union(*(each.elsewhere for each in handlers))
+    expected = [
+        each for each in message.fields if each.name in allowed or is_expected(each, handler.operation, handled)
+    ]
+    missing = {each: members.get(_plain(each.name), "") for each in expected if each.name not in allowed}
+    # A oneof counts as one field, and any arm will do unless the counterpart has another.
+    share = len({_unit(each) for each in handled}) / len({_unit(each) for each in expected})
+    with_member = sum(map(bool, missing.values()))
+    fits_counterpart = shared >= _LEAST_SHARED and shared / (shared + with_member) >= _LEAST_SHARE
+    if not fits_counterpart and (share < _LEAST_SHARE or len(set(map(_unit, handled))) < _LEAST_FIELDS):
+        return None
+    leaves_out = {each: member for each, member in missing.items() if member or not each.oneof}
+    return Converter(message, handler, handled, {} if any(each.is_whole for each in handlers) else leaves_out, share)
+
+
+def _unit(field: Field) -> str:
+    return field.oneof or field.name
+
+
+def _plain(name: str) -> str:
+    """Returns what `gift_note`, `giftNote` and `get_gift_note` have in common."""
+    return _AROUND_A_NAME.sub("", name).lower()

@@ -1,0 +1,231 @@
+"""What a call does to the messages in it, and what it returns."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from protocov.collectors.indexing.python.modules import Class, Function, last_name
+from protocov.collectors.indexing.python.request import MessageType
+from protocov.collectors.indexing.python.scope import READ, WRITE, Scope
+from protocov.collectors.indexing.python.values import (
+    OWN_DICT,
+    Collection,
+    Imported,
+    Marker,
+    Message,
+    MessageClass,
+    Method,
+    Pair,
+    Record,
+    Value,
+    either,
+)
+
+_FILLING = frozenset(("CopyFrom", "MergeFrom", "ParseFromString", "MergeFromString"))
+# With those of the well-known types, such as `FromDatetime`.
+_CHANGING = re.compile(
+    r"append|add|add_\w+|insert|extend|update|setdefault|get_or_create\w*|From[A-Z]\w+|GetCurrentTime|Pack|SetInParent"
+    r"|CopyFrom|MergeFrom\w*|ParseFromString"
+)
+_MAKING = frozenset(("FromString", "deserialize", "from_json", "wrap", "pb"))
+_PARSING_INTO = frozenset(("Parse", "ParseDict", "Merge", "copy_from"))
+_SAME_ELEMENTS = frozenset(("list", "tuple", "sorted", "reversed", "iter", "set", "tqdm"))
+_SAME_VALUE = frozenset(("copy", "deepcopy"))
+# These take a message, and make nothing of its fields.
+_INDIFFERENT = frozenset(
+    """isinstance type len bool str repr print format id hasattr enumerate zip debug info warning warn error exception
+    log""".split()  # noqa: SIM905
+)
+
+
+class Call:
+    """`arguments` and `keywords` are the values of the node's."""
+
+    def __init__(self, scope: Scope, node: ast.Call, arguments: list[Value], keywords: list[Value]) -> None:
+        self._scope, self._facts, self._node = scope, scope.facts, node
+        self._arguments, self._keywords = arguments, keywords
+        self._name = last_name(node.func)
+        self._first = arguments[0] if arguments else None
+
+    def of(self, callee: Value) -> Value:
+        scope = self._scope
+        if isinstance(callee, Imported):
+            callee = scope.project.resolved(callee)
+        if isinstance(callee, MessageClass):
+            return self._construct(callee.type)
+        if isinstance(callee, Method | Function):
+            function = callee.function if isinstance(callee, Method) else callee
+            self._pass_to(function)
+            return scope.result_of(function)
+        if isinstance(callee, Class):
+            return self._build(callee)
+        if made := self._traced_construction():
+            return self._construct(made)
+        return self._unknown(callee)
+
+    def of_method(self, receiver: Value) -> Value:
+        scope, name, function = self._scope, self._name, self._node.func
+        assert isinstance(function, ast.Attribute)
+        if field := self._spelled(0) if name == "HasField" else None:
+            receiver = scope.as_traced(receiver, self._node, field)
+        if name in ("HasField", "WhichOneof", "ListFields") and not field:
+            scope.file.reflective.add((self._node.end_lineno, self._node.end_col_offset))
+        if _CHANGING.fullmatch(name) and not isinstance(receiver, Imported | Class):
+            scope.change(receiver, function.value)
+        if isinstance(receiver, Message):
+            return self._on_message(receiver)
+        if isinstance(receiver, Collection):
+            return self._on_collection(receiver, function.value)
+        if receiver is OWN_DICT and name in ("update", "setdefault"):
+            self._facts.named[WRITE].update(filter(None, [self._spelled(0), *(e.arg for e in self._node.keywords)]))
+            if self._arguments and self._first is not OWN_DICT and not self._spelled(0):
+                scope.bind_unknown(function.value)
+        callee = scope.load(receiver, name, function)
+        owner = scope.project.resolved(receiver) if name in _MAKING else None
+        if isinstance(owner, MessageClass):
+            if name != "pb" or self._arguments:
+                self._facts.whole.update([(owner.type.number, WRITE)] if name not in ("pb", "wrap") else ())
+                return self._first if isinstance(self._first, Message) else Message(owner.type)
+            return owner
+        return self.of(callee)
+
+    def _spelled(self, at: int) -> str:
+        """Returns an argument that is a string literal, or else ""."""
+        match self._node.args[at : at + 1]:
+            case [ast.Constant(str(text))]:
+                return text
+        return ""
+
+    def _construct(self, made: MessageType) -> Message:
+        scope, node = self._scope, self._node
+        self._facts.made.add(made.number)
+        given: list[tuple[ast.expr, Value]] = list(zip(node.args, self._arguments, strict=True))
+        for keyword, value in zip(node.keywords, self._keywords, strict=True):
+            if keyword.arg in made.fields:
+                scope.write_field(made, keyword.arg, keyword, keyword.value)
+                scope.through(value, READ)
+                scope.keep(value)
+            elif keyword.arg in (None, "mapping"):
+                given.append((keyword.value, value))
+        for source, value in given:
+            if isinstance(source, ast.Dict):
+                scope.write_keys(made, source)
+            elif value is not OWN_DICT:
+                self._facts.whole.add((made.number, WRITE))
+                scope.file.reflective.add((node.end_lineno, node.end_col_offset))
+                scope.keep(value)
+        return Message(made)
+
+    def _traced_construction(self) -> MessageType | None:
+        """Returns the class that the tracer saw this call give keywords to."""
+        seen = self._scope.traced.get((self._node.end_lineno, self._node.end_col_offset), {}).get("")
+        names = {each.arg for each in self._node.keywords} - {None}
+        return seen if seen and names and names <= seen.fields.keys() else None
+
+    def _build(self, cls: Class) -> Value:
+        record, node = Record(cls), self._node
+        sources = [*zip(cls.arguments, node.args, strict=False), *((each.arg, each.value) for each in node.keywords)]
+        for name, source in sources:
+            if name is None or isinstance(source, ast.Starred):
+                self._facts.given[record].update(cls.members)
+            elif not isinstance(source, ast.Constant):
+                self._facts.given[record].add(name)
+        constructor = cls.find("__init__")
+        if constructor and isinstance(constructor[1], Function):
+            self._pass_to(constructor[1])
+        else:
+            self._keep_all()
+        return record
+
+    def _on_message(self, message: Message) -> Value:
+        owner, name, field = message.type, self._name, self._spelled(0)
+        if name == "HasField" and field in owner.fields:
+            self._scope.add_site(self._node, owner, owner.fields[field].name, READ)
+            self._scope.through(message, READ)
+        elif name == "ClearField":
+            self._facts.named[WRITE].add(field)
+        elif name in _FILLING:
+            self._facts.whole.add((owner.number, WRITE))
+            self._keep_all()
+        elif name.startswith(("Serialize", "ListFields")):
+            self._scope.keep(message)
+        return None
+
+    def _on_collection(self, collection: Collection, node: ast.expr) -> Value:
+        element, name = collection.element, self._name
+        if name == "add" and collection.fetch and isinstance(element, Message):
+            self._construct(element.type)
+            return element
+        if name in ("append", "insert", "extend") and self._arguments:
+            added = self._scope.element_of(self._first) if name == "extend" else self._arguments[-1]
+            if collection.fetch:
+                self._keep_all()
+                if isinstance(element, Message) and isinstance(literal := self._node.args[-1], ast.Dict):
+                    self._scope.write_keys(element.type, literal)
+            elif isinstance(node, ast.Name):
+                self._scope.variables[node.id] = Collection(either(element, added))
+        elif name in ("get", "pop", "get_or_create", "setdefault"):
+            return element
+        elif name in ("values", "items"):
+            return Collection(element if name == "values" else Pair(element))
+        return None
+
+    def _unknown(self, callee: Value) -> Value:
+        scope, name, first = self._scope, self._name, self._first
+        self._facts.named[WRITE].update(each.arg for each in self._node.keywords if each.arg and name == "dict")
+        if name in ("getattr", "setattr") and len(self._arguments) > 1:
+            return self._reflect()
+        if name == "dict" and not self._arguments and all(each.arg for each in self._node.keywords):
+            return OWN_DICT
+        if name in _SAME_ELEMENTS or name == "enumerate":
+            element = scope.element_of(first)
+            return Collection(Pair(element) if name == "enumerate" else element)
+        if name == "next":
+            return scope.element_of(first)
+        if name == "cast" and self._arguments:
+            return scope.module.annotated(self._node.args[0]) or self._arguments[-1]
+        if name in _SAME_VALUE or name in _PARSING_INTO:
+            target = next((each for each in (*self._arguments, *self._keywords) if isinstance(each, Message)), None)
+            if target:
+                self._facts.whole.add((target.type.number, WRITE))
+                scope.keep(target)
+                scope.change(target if name in _PARSING_INTO else None, None)
+            return target and Message(target.type)
+        if name not in _INDIFFERENT:
+            self._facts.named[READ].add(self._spelled(0) if name in ("HasField", "attrgetter") else "")
+            self._pass_to("" if isinstance(callee, Imported) else name)
+            self._keep_all()
+        _, response = scope.project.request.rpcs.get(name, (None, None))
+        is_stub = isinstance(self._node.func, ast.Attribute) and not isinstance(callee, Imported | Marker)
+        return Message(scope.project.request.messages[response]) if response is not None and is_stub else None
+
+    def _reflect(self) -> Value:
+        holder, name, node = self._first, self._spelled(1), self._node
+        if name and self._name == "getattr":
+            return self._scope.load(holder, name, node)
+        if name:
+            self._scope.store(holder, name, node, self._arguments[-1], node.args[-1])
+            return None
+        self._scope.file.reflective.add((node.end_lineno, node.end_col_offset))
+        seen = self._scope.traced.get((node.end_lineno, node.end_col_offset), {})
+        for each in [holder.type] if isinstance(holder, Message) else seen.values():
+            # `getattr(message, name).extend(...)` writes.
+            self._facts.whole.update(
+                (each.number, one) for one in ((READ, WRITE) if self._name == "getattr" else [WRITE])
+            )
+        if isinstance(holder, Record) and isinstance(holder.cls, Class):
+            self._facts.given[holder].update(holder.cls.members)
+        return None
+
+    def _pass_to(self, callee: Function | str) -> None:
+        for value in (*self._arguments, *self._keywords):
+            if isinstance(value, Message | Collection) and value.fetch:
+                self._facts.named[WRITE].add(value.fetch.field.name)  # the callee may fill it
+            message = value.element if isinstance(value, Collection) else value
+            if isinstance(message, Message):
+                self._facts.passed.add((callee, message.type.number))
+
+    def _keep_all(self) -> None:
+        for value in (*self._arguments, *self._keywords):
+            self._scope.keep(value)

@@ -1,0 +1,166 @@
+"""Follows expressions, and the targets of assignments."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from protocov.collectors.indexing.python.calls import Call
+from protocov.collectors.indexing.python.modules import instance_of
+from protocov.collectors.indexing.python.scope import READ, WRITE, Scope
+from protocov.collectors.indexing.python.values import (
+    NONE,
+    OWN_DICT,
+    Collection,
+    Message,
+    Pair,
+    Value,
+    either,
+)
+
+
+class Expressions(Scope):
+    def value(self, node: ast.AST | None) -> Value:
+        return _EXPRESSIONS.get(type(node), Expressions.parts)(self, node) if node else None
+
+    def bind(self, target: ast.AST, value: Value, source: ast.expr | None = None) -> None:
+        """`source` is the expression that gave the value, if one did."""
+        if isinstance(target, ast.Name | ast.arg):
+            name = target.id if isinstance(target, ast.Name) else target.arg
+            self.variables[name] = value or self.untyped(name, target.lineno, target.col_offset)
+        elif isinstance(target, ast.Attribute):
+            self.store(self.value(target.value), target.attr, target, value, source)
+        elif isinstance(target, ast.Subscript):
+            self.value(target.slice)
+            holder = self.value(target.value)
+            self.change(holder, target.value)
+            self.keep(value)
+            if isinstance(target.slice, ast.Constant):
+                self.facts.named[WRITE].add(str(target.slice.value))
+            elif holder is OWN_DICT:
+                self.bind_unknown(target.value)
+        elif isinstance(target, ast.Tuple | ast.List):
+            for at, each in enumerate(target.elts):
+                self.bind(each, value.second if isinstance(value, Pair) and at == 1 else None)
+        elif isinstance(target, ast.Starred):
+            self.bind(target.value, None)
+
+    def parts(self, node: ast.AST) -> None:
+        for name in node._fields:
+            part = getattr(node, name)
+            for each in part if type(part) is list else (part,):
+                if isinstance(each, ast.AST) and each._fields:
+                    self.value(each)
+
+    def _constant(self, node: ast.Constant) -> Value:
+        return NONE if node.value is None else None
+
+    def _name(self, node: ast.Name) -> Value:
+        self.facts.used_names.add(node.id)
+        return self.variables[node.id] if node.id in self.variables else self.module.lookup(node.id)
+
+    def _attribute(self, node: ast.Attribute) -> Value:
+        return self.load(self.value(node.value), node.attr, node)
+
+    def _subscript(self, node: ast.Subscript) -> Value:
+        holder = self.value(node.value)
+        self.value(node.slice)
+        return holder if isinstance(node.slice, ast.Slice) else self.element_of(holder, is_key=False)
+
+    def _call(self, node: ast.Call) -> Value:
+        is_method = isinstance(node.func, ast.Attribute)
+        receiver = self.value(node.func.value if isinstance(node.func, ast.Attribute) else node.func)
+        arguments = [self.value(each) for each in node.args]
+        keywords = [self.value(each.value) for each in node.keywords]
+        call = Call(self, node, arguments, keywords)
+        return call.of_method(receiver) if is_method else call.of(receiver)
+
+    def _dict(self, node: ast.Dict) -> Value:
+        for key, each in zip(node.keys, node.values, strict=True):
+            self.value(key)
+            self.keep(self.value(each))
+        keys = {str(key.value) for key in node.keys if isinstance(key, ast.Constant)}
+        self.facts.named[WRITE].update(keys)
+        self.facts.given[OWN_DICT].update(keys)
+        return OWN_DICT if len(keys) == len(node.keys) else None
+
+    def _list(self, node: ast.List | ast.Tuple | ast.Set) -> Value:
+        element: Value = NONE
+        for each in node.elts:
+            element = either(element, self.value(each))
+        return Collection(element)
+
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:
+        outer = dict(self.variables)
+        for each in node.generators:
+            self.bind(each.target, self.element_of(self.value(each.iter)))
+            for condition in each.ifs:
+                self.value(condition)
+                self.narrow(condition)
+        if isinstance(node, ast.DictComp):
+            self.value(node.key)
+        result = Collection(self.value(node.value if isinstance(node, ast.DictComp) else node.elt))
+        self.variables = outer
+        return Collection(result.element, is_mapping=True) if isinstance(node, ast.DictComp) else result
+
+    def _lambda(self, node: ast.Lambda) -> None:
+        outer = dict(self.variables)
+        for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
+            self.bind(each, None)
+        self.value(node.body)
+        self.variables = outer
+
+    def _alternatives(self, node: ast.IfExp | ast.BoolOp) -> Value:
+        if isinstance(node, ast.IfExp):
+            self.value(node.test)
+        first, *others = map(self.value, node.values if isinstance(node, ast.BoolOp) else (node.body, node.orelse))
+        for each in others:
+            first = either(first, each)
+        return first
+
+    def _comparison(self, node: ast.Compare) -> None:
+        values = list(map(self.value, (node.left, *node.comparators)))
+        match node.left, node.ops, values[1]:
+            case ast.Constant(str(name)), [ast.In() | ast.NotIn()], Message(owner) if name in owner.fields:
+                self.add_site(node, owner, owner.fields[name].name, READ)
+
+    def _named(self, node: ast.NamedExpr) -> Value:
+        self.bind(node.target, self.value(node.value))
+        return self.variables[node.target.id]
+
+    def _yield(self, node: ast.Yield) -> None:
+        self.facts.result = either(self.facts.result, Collection(self.value(node.value)))
+
+    def narrow(self, condition: ast.expr) -> None:
+        match condition:
+            case ast.Call(ast.Name("isinstance"), [subject, cls]):
+                self.narrow_to(subject, cls)
+            case ast.BoolOp(ast.And(), [first, *_]):
+                self.narrow(first)
+
+    def narrow_to(self, subject: ast.expr, cls: ast.expr | None) -> None:
+        if isinstance(subject, ast.Name) and isinstance(cls, ast.Name | ast.Attribute):
+            self.bind(subject, instance_of(self.project.resolved(self.value(cls))))
+
+
+def by_type(*groups: tuple[Any, ...]) -> dict[type, Callable[[Any, Any], Any]]:
+    return {cls: method for method, *classes in groups for cls in classes}
+
+
+_EXPRESSIONS: dict[type, Callable[[Expressions, Any], Value]] = by_type(
+    (Expressions._constant, ast.Constant),
+    (Expressions._name, ast.Name),
+    (Expressions._attribute, ast.Attribute),
+    (Expressions._subscript, ast.Subscript),
+    (Expressions._call, ast.Call),
+    (Expressions._dict, ast.Dict),
+    (Expressions._list, ast.List, ast.Tuple, ast.Set),
+    (Expressions._comprehension, ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp),
+    (Expressions._lambda, ast.Lambda),
+    (Expressions._alternatives, ast.IfExp, ast.BoolOp),
+    (Expressions._comparison, ast.Compare),
+    (Expressions._named, ast.NamedExpr),
+    (Expressions._yield, ast.Yield),
+    (lambda self, node: self.value(node.value), ast.Await),
+)

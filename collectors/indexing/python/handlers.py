@@ -1,0 +1,110 @@
+"""Describes each function that handles a message: what stands on its other side, and what others do for it."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from protocov.analytics.model.items import Handler
+from protocov.collectors.indexing.python.modules import Class, Function, Module, Project
+from protocov.collectors.indexing.python.scope import READ, WRITE, Facts
+from protocov.collectors.indexing.python.values import OWN_DICT, Imported, MessageClass, Record, Untyped
+
+ARGUMENTS = "its arguments"
+# A dispatcher's helpers have helpers of their own, and so reach all of a project. Splitting a converter goes less deep.
+_DEEPEST_HELPER = 3
+_Counterpart = tuple[str, frozenset[str], frozenset[str]]  # its name, the members that are carried, and the others
+
+
+class Handlers:
+    def __init__(self, project: Project, facts: Mapping[Function, Facts]) -> None:
+        self._project, self._facts = project, facts
+        self._named: dict[str, list[Function]] = defaultdict(list)
+        self._callers: dict[tuple[Function, int], list[Function]] = defaultdict(list)
+        self._down = cache(self._with_helpers)
+        self._classes_with = cache(_classes_by_member)
+        for function in facts:
+            self._named[function.node.name].append(function)
+        for function, its in facts.items():
+            for callee, message in its.received | {(one, n) for each, n in its.passed for one in self._callees(each)}:
+                self._callers[callee, message].append(function)
+
+    def of(self, function: Function) -> Iterator[tuple[int, Handler]]:
+        facts = self._facts[function]
+        for message, operation in sorted({(each.message, each.operation) for each in facts.sites}):
+            counterparts = list(self._counterparts(function, message, operation))
+            builds = message in facts.made if operation == WRITE else any(name for name, _, _ in counterparts)
+            # What builds a whole record has not left part of it to a sibling, such as a validator.
+            callers = self._callers[function, message]
+            depth = 0 if builds and operation == READ else _DEEPEST_HELPER
+            parts = [self._down(function, message, operation, _DEEPEST_HELPER)]
+            parts += [self._down(each, message, operation, depth, function) for each in callers]
+            known = self._project.request.messages[message].fields
+            elsewhere = frozenset(known[name].name for names, _ in parts for name in names if name in known)
+            # That a caller passes a message on, or keeps it, says nothing for this function's counterpart.
+            is_whole = parts[0][1] or (operation == WRITE and any(whole for _, whole in parts))
+            for counterpart in counterparts or [("", frozenset[str](), frozenset[str]())]:
+                where = function.module.path, facts.line, facts.name
+                yield message, Handler(*where, operation, *counterpart, elsewhere, is_whole, builds)
+
+    def _callees(self, callee: Function | str) -> list[Function]:
+        return self._named.get(callee, []) if isinstance(callee, str) else [callee]
+
+    def _with_helpers(
+        self, function: Function, message: int, operation: str, depth: int, without: Function | None = None
+    ) -> tuple[frozenset[str], bool]:
+        """Returns the names that it and its helpers may handle, and whether they may handle any."""
+        facts = self._facts.get(function)
+        if facts is None:  # the project has it, but it was not followed
+            return frozenset(re.findall(r"\w+", function.text())), False
+        names = {each.field for each in facts.sites if (each.message, each.operation) == (message, operation)}
+        names |= facts.named[operation]
+        is_whole = (message, operation) in facts.whole
+        helpers = {one for callee, number in facts.passed if number == message for one in self._callees(callee)}
+        helpers |= {maker for maker, number in facts.received if number == message and operation == WRITE}
+        for helper in helpers - {function, without} if depth else ():
+            theirs, is_theirs_whole = self._down(helper, message, operation, depth - 1)
+            names |= theirs
+            is_whole |= is_theirs_whole
+        return frozenset(names), is_whole
+
+    def _counterparts(self, function: Function, message: int, operation: str) -> Iterator[_Counterpart]:
+        facts = self._facts[function]
+        if operation == WRITE and (used := facts.used_names.intersection(facts.arguments)):
+            yield ARGUMENTS, frozenset(used), frozenset(facts.arguments) - used
+        carried: dict[object, set[str]] = defaultdict(set)
+        for holder, names in (facts.taken if operation == WRITE else facts.given).items():
+            carried[self._class_of(holder, names, function.module)] |= names
+        for holder, names in carried.items():
+            if isinstance(holder, MessageClass):
+                other = holder.type
+                spare = {each.name for each in other.fields.values()} - names
+                if operation == READ:
+                    spare -= self._down(function, other.number, WRITE, _DEEPEST_HELPER)[0]
+                is_whole = (other.number, WRITE) in facts.whole and operation == READ
+                yield other.name, frozenset(names), frozenset(() if is_whole else spare)
+            elif isinstance(holder, Class):
+                yield holder.qualified, frozenset(names), holder.members - {each.lstrip("_") for each in names}
+            elif holder is OWN_DICT and operation == READ:
+                yield "a dict", frozenset(names), frozenset()
+
+    def _class_of(self, holder: object, names: set[str], module: Module) -> object:
+        """Of something with no annotation, it is the one class in sight that has all those attributes."""
+        if isinstance(holder, Record):
+            return self._project.resolve(holder.cls, True) if isinstance(holder.cls, Imported) else holder.cls
+        if not isinstance(holder, Untyped) or len(names) < 2:
+            return holder
+        by_member = self._classes_with(module)
+        fitting = [each for each in min((by_member.get(name, []) for name in names), key=len) if names <= each.members]
+        return fitting[0] if len(fitting) == 1 else None
+
+
+def _classes_by_member(module: Module) -> dict[str, list[Class]]:
+    by_member = defaultdict(list)
+    found = (module.project.resolved(module.lookup(name)) for name in list(module.names) if name[0].isupper())
+    for cls in {each for each in found if isinstance(each, Class)}:
+        for member in cls.members:
+            by_member[member].append(cls)
+    return by_member

@@ -1,0 +1,169 @@
+"""Chooses the files that can hold sites, and follows each function in them."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from contextlib import suppress
+from functools import cache
+
+from protocov.collectors.indexing.python.handlers import Handlers
+from protocov.collectors.indexing.python.keyword_lines import lines_of
+from protocov.collectors.indexing.python.modules import Class, Definition, Function, Module, Project, last_name
+from protocov.collectors.indexing.python.request import End, FileIndex, MessageType, Request
+from protocov.collectors.indexing.python.scope import Facts, Variables
+from protocov.collectors.indexing.python.statements import Statements
+from protocov.collectors.indexing.python.values import Collection, Message, Record, Value
+
+_DEEPEST_CALL = 12  # followed for its result; Python's stack allows not many more
+_HEAD = 4096
+_GENERATED = re.compile(r"^#.*(?:\b(?:auto-?)?generated (?:by|code|from|file)|do not edit|@generated)", re.I | re.M)
+# Google's generator of clients marks nothing.
+_GOOGLES_CLIENT = re.compile(r"(^|/)services/\w+/(client|async_client|pagers|transports/\w+)\.py$")
+
+
+def index_project(request: Request) -> dict[str, FileIndex]:
+    """Returns, by path, each file that the tracer saw or that can get at a message."""
+    indexer = _Indexer(request)
+    indexer.search_all()
+    return indexer.files
+
+
+class _Indexer:
+    def __init__(self, request: Request) -> None:
+        self.files: dict[str, FileIndex] = {}
+        self._request = request
+        self._project = Project(request)
+        self._facts: dict[Function, Facts] = {}
+        self._following: set[Function] = set()
+        self._traced = cache(self._traced_in)
+
+    def search_all(self) -> None:
+        request, modules = self._request, self._project.by_path
+        words = {path: set(re.findall(r"\w+", modules[path].text or "")) for path in sorted(request.application)}
+        telling = self._project.class_names | request.rpcs.keys()
+        self._search([*request.accesses, *(path for path in words if not telling.isdisjoint(words[path]))])
+        # A file may get all its messages from functions of those.
+        makers = defaultdict(set)
+        for function in (each for each, facts in self._facts.items() if _is_message(facts.result)):
+            makers[function.module.name.rpartition(".")[2]].add(function.node.name)
+        self._search([path for path, its in words.items() if any(makers[each] & its for each in its & makers.keys())])
+        handlers = Handlers(self._project, self._facts)
+        for function, facts in self._facts.items():
+            self.files[function.module.path].sites += facts.sites
+            self.files[function.module.path].handlers += handlers.of(function)
+
+    def _search(self, paths: list[str]) -> None:
+        modules = (self._project.by_path[path] for path in dict.fromkeys(paths) if path not in self.files)
+        readable = [
+            each for each in modules if each.text is not None
+        ]  # a test may have written a script and removed it
+        for module in readable:
+            text = module.text or ""
+            is_generated = _GENERATED.search(text, 0, _HEAD) or (
+                _GOOGLES_CLIENT.search(module.path) and "gapic" in text
+            )
+            self.files[module.path] = FileIndex(text, is_generated=bool(is_generated))
+            module.is_searched = not is_generated
+        for module in readable:
+            with suppress(RecursionError):  # a sum of a thousand terms, for one
+                self._search_module(module, self.files[module.path])
+
+    def _search_module(self, module: Module, file: FileIndex) -> None:
+        accesses = self._request.accesses.get(module.path, [])
+        if not (module.is_searched or accesses) or not module.tree:
+            file.is_parsed = not (module.is_searched or accesses)
+            return
+        file.lines = lines_of(module.tree, [(each.line, *each.end, each.steps) for each in accesses])
+        if module.is_searched:
+            top = self._follow(module, Facts("<module>", 1), module.tree.body, {})
+            file.sites += top.facts.sites
+            self._search_nested(module, top.nested, "", {})
+        file.is_parsed = True
+
+    def _search_nested(
+        self, module: Module, nodes: list[Definition | ast.ClassDef], prefix: str, outer: Variables
+    ) -> None:
+        for node in nodes:
+            if isinstance(node, ast.ClassDef):
+                self._search_class(self._project.cls(module, node, prefix + node.name, is_global=not prefix), outer)
+            else:
+                self._facts_of(self._project.function(module, node, prefix + node.name), outer)
+
+    def _search_class(self, cls: Class, outer: Variables) -> None:
+        for member in cls.definitions():
+            if isinstance(member, Class):
+                self._search_class(member, outer)
+            else:
+                self._facts_of(member, outer)
+
+    def _facts_of(self, function: Function, outer: Variables | None = None) -> Facts | None:
+        """Returns None for a function that is not to be followed, or not from here."""
+        is_ready = outer is not None or "." not in function.name or (function.owner and function.owner.is_global)
+        is_busy = function in self._following or len(self._following) > _DEEPEST_CALL
+        if function not in self._facts and function.module.is_searched and is_ready and not is_busy:
+            self._following.add(function)
+            try:
+                facts = Facts(function.name, function.node.lineno)
+                done = self._follow(function.module, facts, function.node.body, outer or {}, function)
+                self._facts[function] = done.facts
+            finally:
+                self._following.remove(function)
+            self._search_nested(function.module, done.nested, f"{function.name}.", done.variables)
+        return self._facts.get(function)
+
+    def _follow(
+        self,
+        module: Module,
+        facts: Facts,
+        body: list[ast.stmt],
+        outer: Variables,
+        function: Function | None = None,
+        seeds: dict[Value, MessageType] | None = None,
+    ) -> Statements:
+        """Goes over it a second time if the tracer has told the type of a variable."""
+        file, traced = self.files[module.path], self._traced(module.path)
+        statements = Statements(module, facts, file, traced, self._facts_of, seeds or {})
+        statements.variables.update(outer)
+        if function:
+            self._bind_parameters(statements, function)
+        statements.run(body)
+        if seeds is None and (found := statements.seeds()):
+            return self._follow(module, Facts(facts.name, facts.line), body, outer, function, found)
+        return statements
+
+    def _bind_parameters(self, statements: Statements, function: Function) -> None:
+        arguments, owner = function.node.args, function.owner
+        values = [function.module.annotated(each.annotation) for each in function.parameters]
+        if owner and function.is_bound:
+            values[0] = owner if "classmethod" in function.decorators else Record(owner)
+            request, _ = self._request.rpcs.get(function.node.name, (None, None))
+            is_servicer = any(
+                last_name(base).endswith("Servicer") for each in owner.lineage for base in each.node.bases
+            )
+            if request is not None and is_servicer and len(values) > 1:
+                values[1] = Message(self._request.messages[request])
+        for parameter, value in zip(function.parameters, values, strict=True):
+            statements.bind(parameter, value)
+        if arguments.vararg:
+            statements.bind(arguments.vararg, Collection(function.module.annotated(arguments.vararg.annotation)))
+        if arguments.kwarg:
+            statements.bind(arguments.kwarg, None)
+        statements.facts.arguments = [each.arg for each in function.parameters[function.is_bound :]]
+
+    def _traced_in(self, path: str) -> dict[End, dict[str, MessageType]]:
+        """Returns, for each expression, the one message of each field that it touched, and under "" what it made."""
+        seen: dict[tuple[End, str], set[int]] = defaultdict(set)
+        for each in self._request.accesses.get(path, ()):
+            if len(each.steps) <= 2:  # not a key of a nested dict
+                seen[each.end, "" if each.steps else each.field].add(each.message)
+        traced: dict[End, dict[str, MessageType]] = defaultdict(dict)
+        for (end, name), (number, *others) in seen.items():
+            if not others:
+                traced[end][name] = self._request.messages[number]
+        return traced
+
+
+def _is_message(value: Value) -> bool:
+    return isinstance(value.element if isinstance(value, Collection) else value, Message)

@@ -1,0 +1,353 @@
+"""The project's modules, classes and functions, and what their names and annotations stand for."""
+
+from __future__ import annotations
+
+import ast
+import os
+import sys
+import tokenize
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, reduce
+from typing import TypeVar
+
+from protocov.collectors.indexing.python.request import Request
+from protocov.collectors.indexing.python.values import (
+    NONE,
+    Collection,
+    Imported,
+    Message,
+    MessageClass,
+    Record,
+    Value,
+    either,
+)
+
+_T = TypeVar("_T")
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+_SEQUENCES = frozenset(
+    """list set frozenset deque tuple sequence mutablesequence iterable iterator collection generator asynciterable
+    asynciterator asyncgenerator repeatedcompositefieldcontainer""".split()  # noqa: SIM905
+)
+_MAPPINGS = frozenset(("dict", "defaultdict", "ordereddict", "mapping", "mutablemapping", "messagemap"))
+_TRANSPARENT = frozenset(("annotated", "final", "classvar", "awaitable", "mapped", "required", "notrequired"))
+
+
+class Module:
+    def __init__(self, project: Project, name: str, path: str) -> None:
+        self.project, self.name, self.path = project, name, path
+        self.is_searched = False  # for sites
+
+    @cached_property
+    def text(self) -> str | None:
+        path = os.path.join(self.project.request.root, self.path)
+        with suppress(OSError, SyntaxError, UnicodeDecodeError), tokenize.open(path) as file:
+            return file.read()
+        return None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return (self.text or "").split("\n")
+
+    @cached_property
+    def tree(self) -> ast.Module | None:
+        with suppress(*UNPARSABLE), warnings.catch_warnings(action="ignore"):
+            return ast.parse(self.text or "")
+        return None
+
+    @cached_property
+    def names(self) -> dict[str, Value | ast.expr]:
+        """What it defines and imports. An alias is still its expression."""
+        names: dict[str, Value | ast.expr] = {}
+        for statement in _unnested(self.tree.body if self.tree else []):
+            match statement:
+                case ast.Import() | ast.ImportFrom():
+                    for name, imported in self.imports(statement):
+                        names.setdefault(name, imported)  # a later one is a fallback, or for the type checker
+                case ast.ClassDef(name=name):
+                    names[name] = self.project.cls(self, statement, name, is_global=True)
+                case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+                    names[name] = self.project.function(self, statement, name)
+                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), value=ast.expr() as value):
+                    names.setdefault(name, value)
+        return names
+
+    @cached_property
+    def _starred(self) -> list[str]:
+        imports = (each for each in _unnested(self.tree.body if self.tree else []) if isinstance(each, ast.ImportFrom))
+        return [found.name[:-2] for each in imports for name, found in self.imports(each) if name == "*"]
+
+    def imports(self, statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Imported]]:
+        for each in statement.names:
+            if isinstance(statement, ast.Import):
+                top = each.name.partition(".")[0]
+                yield each.asname or top, Imported(each.name if each.asname else top)
+                continue
+            package = self.name.split(".") + ["__init__"] * self.path.endswith("__init__.py")
+            above = package[: -statement.level] if statement.level else []
+            yield each.asname or each.name, Imported(".".join(filter(None, [*above, statement.module, each.name])))
+
+    def lookup(self, name: str) -> Value:
+        found = self.names.get(name)
+        if isinstance(found, ast.expr):
+            self.names[name] = None  # in case it refers to itself
+            found = self.names[name] = self.reference(found)
+        if found is None and name not in self.names:
+            candidates = (Imported(f"{module}.{name}") for module in self._starred)
+            return next(filter(self.project.resolve, candidates), None)
+        return found
+
+    def reference(self, node: ast.expr) -> Value:
+        """Returns what a name or a dotted name stands for."""
+        match node:
+            case ast.Name(name):
+                return self.lookup(name)
+            case ast.Attribute(holder, name):
+                return self.project.member(self.reference(holder), name)
+            case ast.Call(ast.Attribute(holder, "pb"), []):  # proto-plus's stock class
+                return self.reference(holder)
+        return None
+
+    def annotated(self, node: ast.expr | None) -> Value:
+        """Returns what an annotation says of a value."""
+        match node:
+            case ast.Constant(None):
+                return NONE
+            case ast.Constant(str(text)):
+                with suppress(*UNPARSABLE):
+                    return self.annotated(ast.parse(text.strip(), mode="eval").body)
+            case ast.BinOp(left, ast.BitOr(), right):
+                return either(self.annotated(left), self.annotated(right))
+            case ast.Subscript(ast.Name(name) | ast.Attribute(attr=name) as generic, inside):
+                parts = inside.elts if isinstance(inside, ast.Tuple) else [inside]
+                return self._generic(name.lower(), generic, parts) if parts else None
+            case ast.Name() | ast.Attribute():
+                return instance_of(self.project.resolved(self.reference(node)))
+        return None
+
+    def _generic(self, name: str, generic: ast.expr, parts: list[ast.expr]) -> Value:
+        if name in ("optional", "union"):
+            return reduce(either, map(self.annotated, parts))
+        if name in _TRANSPARENT:
+            return self.annotated(parts[0])
+        if name in _MAPPINGS:
+            return Collection(self.annotated(parts[-1]), is_mapping=True)
+        if name in _SEQUENCES:
+            is_mixed = name == "tuple" and not isinstance(parts[-1], ast.Constant) and len(parts) > 1
+            return None if is_mixed else Collection(self.annotated(parts[0]))
+        return self.annotated(generic)
+
+
+class Function:
+    def __init__(self, module: Module, node: Definition, name: str, owner: Class | None) -> None:
+        self.module, self.node, self.name, self.owner = module, node, name, owner
+        self.decorators = {last_name(each) for each in node.decorator_list}
+        arguments = node.args
+        self.parameters = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
+        self.is_bound = bool(owner and self.parameters) and "staticmethod" not in self.decorators
+        self.is_property = not self.decorators.isdisjoint(("property", "cached_property"))
+
+    def text(self) -> str:
+        return "\n".join(self.module.lines[self.node.lineno - 1 : self.node.end_lineno])
+
+
+class Class:
+    def __init__(self, module: Module, node: ast.ClassDef, name: str, is_global: bool) -> None:
+        self.module, self.node, self.name = module, node, name
+        self.is_global = is_global  # no function's variables are in its sight
+        self._is_busy = False
+
+    @property
+    def qualified(self) -> str:
+        return f"{self.module.name}.{self.name}"
+
+    @cached_property
+    def lineage(self) -> list[Class]:
+        """Itself, and then those of its bases that can be found."""
+        if self._is_busy:
+            return []
+        self._is_busy = True
+        bases = (each.value if isinstance(each, ast.Subscript) else each for each in self.node.bases)
+        found = (self.module.project.resolved(self.module.reference(each)) for each in bases)
+        return [self, *(one for base in found if isinstance(base, Class) for one in base.lineage)]
+
+    def definitions(self) -> Iterator[Class | Function]:
+        project = self.module.project
+        for node in _unnested(self.node.body):
+            if isinstance(node, ast.ClassDef):
+                yield project.cls(self.module, node, f"{self.name}.{node.name}", self.is_global)
+            elif isinstance(node, Definition):
+                yield project.function(self.module, node, f"{self.name}.{node.name}", self)
+
+    @cached_property
+    def own(self) -> dict[str, Class | Function | ast.AnnAssign | ast.Assign]:
+        own: dict[str, Class | Function | ast.AnnAssign | ast.Assign] = {}
+        for statement in _unnested(self.node.body):
+            match statement:
+                case ast.AnnAssign(ast.Name(name)) | ast.Assign([ast.Name(name)]):
+                    own[name] = statement
+        for each in self.definitions():
+            if isinstance(each, Class) or each.decorators.isdisjoint(("setter", "deleter")):
+                own[each.node.name] = each
+        return own
+
+    def find(self, name: str) -> tuple[Class, Class | Function | ast.AnnAssign | ast.Assign] | None:
+        return next(((each, each.own[name]) for each in self.lineage if name in each.own), None)
+
+    @cached_property
+    def arguments(self) -> list[str]:
+        """The names of its constructor's arguments, in order."""
+        found = self.find("__init__")
+        if found and isinstance(found[1], Function):
+            return [each.arg for each in found[1].parameters[1:]]
+        declared = ((name, one) for each in reversed(self.lineage) for name, one in each.own.items())
+        return list(dict.fromkeys(name for name, statement in declared if _declares_attribute(statement)))
+
+    @cached_property
+    def members(self) -> frozenset[str]:
+        """The public data that its instances hold: what the constructor takes or sets, and what has a setter."""
+        names = set(self.arguments)
+        for each in self.lineage:
+            names.update(name for name, statement in each.own.items() if _declares_attribute(statement))
+            for method in (one for one in _unnested(each.node.body) if isinstance(one, Definition)):
+                if any(last_name(decorator) == "setter" for decorator in method.decorator_list):
+                    names.add(method.name)
+                elif method.name in ("__init__", "__post_init__"):
+                    names.update(_assigned_attributes(method))
+        return frozenset(name.lstrip("_") for name in names)
+
+
+class Project:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.class_names = {each.class_name.partition(".")[0] for each in request.messages}
+        paths = set(request.paths)
+        self.by_path = {path: Module(self, _import_names(path, paths)[0], path) for path in request.paths}
+        self._functions: dict[Definition, Function] = {}
+        self._classes: dict[ast.ClassDef, Class] = {}
+        self._resolved: dict[tuple[str, bool], Value] = {}
+        self._by_name: dict[str, Module | None] = _unambiguous(
+            (name, module) for path, module in self.by_path.items() for name in _import_names(path, paths)
+        )
+        self._messages = _unambiguous(
+            (f"{name}.{each.class_name}", each)
+            for each in request.messages
+            for name in (each.module, *(_import_names(each.path, paths) if each.path else ()))
+        )
+
+    def function(self, module: Module, node: Definition, name: str, owner: Class | None = None) -> Function:
+        if node not in self._functions:
+            self._functions[node] = Function(module, node, name, owner)
+        return self._functions[node]
+
+    def cls(self, module: Module, node: ast.ClassDef, name: str, is_global: bool) -> Class:
+        if node not in self._classes:
+            self._classes[node] = Class(module, node, name, is_global)
+        return self._classes[node]
+
+    def member(self, holder: Value, name: str) -> Value:
+        """Returns an attribute of a module or a class."""
+        if isinstance(holder, Imported):
+            return Imported(f"{holder.name}.{name}")
+        if isinstance(holder, MessageClass):
+            nested = self._messages.get(f"{holder.type.module}.{holder.type.class_name}.{name}")
+            return MessageClass(nested) if nested else None
+        if isinstance(holder, Class) and (found := holder.find(name)):
+            owner, member = found
+            return (
+                member
+                if isinstance(member, Class | Function)
+                else member.value and owner.module.reference(member.value)
+            )
+        return None
+
+    def resolved(self, value: Value) -> Value:
+        """Returns what an import leads to, or else the value itself."""
+        return (self.resolve(value) or value) if isinstance(value, Imported) else value
+
+    def resolve(self, imported: Imported, reads_libraries: bool = False) -> Value:
+        """A library's source is read only on request, or to follow what may be a message class that it exports."""
+        parts = imported.name.split(".")
+        key = imported.name, reads_libraries or not self.class_names.isdisjoint(parts[-2:])
+        if key not in self._resolved:
+            self._resolved[key] = None  # in case two modules import it from each other
+            self._resolved[key] = self._follow(parts, key[1])
+        return self._resolved[key]
+
+    def _follow(self, parts: list[str], reads_libraries: bool) -> Value:
+        if message := self._messages.get(".".join(parts)):
+            return MessageClass(message)
+        for split in range(len(parts) - 1, 0, -1):
+            name = ".".join(parts[:split])
+            if name.endswith("_pb2"):  # it was not loaded, or holds only what is no message
+                return None
+            if module := self._module(name, reads_libraries):
+                found = reduce(self.member, parts[split + 1 :], module.lookup(parts[split]))
+                return self.resolve(found, reads_libraries) if isinstance(found, Imported) else found
+        return None
+
+    def _module(self, name: str, reads_libraries: bool) -> Module | None:
+        if name not in self._by_name and reads_libraries and name.partition(".")[0] not in sys.stdlib_module_names:
+            stems = (os.path.join(folder, *name.split(".")) for folder in self.request.import_path)
+            files = (stem + ending for stem in stems for ending in (os.sep + "__init__.py", ".py"))
+            self._by_name[name] = next((Module(self, name, each) for each in files if os.path.isfile(each)), None)
+        found = self._by_name.get(name)
+        return found if found and (reads_libraries or not os.path.isabs(found.path)) else None
+
+
+def instance_of(cls: Value) -> Value:
+    if isinstance(cls, MessageClass):
+        return Message(cls.type)
+    is_record = isinstance(cls, Class) or (isinstance(cls, Imported) and not cls.name.startswith("typing"))
+    return Record(cls) if is_record and isinstance(cls, Class | Imported) else None
+
+
+def last_name(node: ast.expr) -> str:
+    match node:
+        case ast.Name(name) | ast.Attribute(attr=name):
+            return name
+        case ast.Call(function) | ast.Subscript(function):
+            return last_name(function)
+    return ""
+
+
+def _unnested(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in body:
+        if isinstance(statement, ast.If | ast.Try):
+            yield from _unnested([*statement.body, *statement.orelse])
+        else:
+            yield statement
+
+
+def _declares_attribute(statement: object) -> bool:
+    return isinstance(statement, ast.AnnAssign) and last_name(statement.annotation) != "ClassVar"
+
+
+def _assigned_attributes(method: Definition) -> Iterator[str]:
+    for statement in _unnested(method.body):
+        if isinstance(statement, ast.Assign | ast.AnnAssign):
+            for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
+                for each in target.elts if isinstance(target, ast.Tuple) else [target]:
+                    match each:
+                        case ast.Attribute(ast.Name("self"), name) if not name.startswith("_"):
+                            yield name
+
+
+def _import_names(path: str, paths: set[str]) -> list[str]:
+    """Returns the names that a file may be imported by, the likeliest first. Any folder but a package may be a root."""
+    parts = path.removesuffix(".py").split("/")
+    is_package = ["/".join([*parts[:end], "__init__.py"]) in paths for end in range(len(parts))]
+    starts = [at for at in range(len(parts)) if not (at and any(is_package[1 : at + 1]))]
+    below_src = [at for at in starts if at and parts[at - 1] == "src"]
+    likeliest = below_src[-1] if below_src else starts[-1] if any(is_package[1:]) else 0
+    names = (".".join(parts[at:]).removesuffix(".__init__") for at in (likeliest, *starts))
+    return [name for at, name in enumerate(names) if not at or name.partition(".")[0] not in sys.stdlib_module_names]
+
+
+def _unambiguous(pairs: Iterable[tuple[str, _T]]) -> dict[str, _T | None]:
+    found: dict[str, _T | None] = {}
+    for name, value in pairs:
+        found[name] = value if found.get(name, value) is value else None
+    return found

@@ -1,0 +1,68 @@
+"""What the indexer is told, and what it answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from protocov.analytics.model.items import Handler
+
+End = tuple[int | None, int | None]  # the line and the column at which an expression ends
+
+
+class FieldType(NamedTuple):
+    name: str
+    label: str  # "singular", "repeated" or "map"
+    holds_messages: bool
+    message: int | None  # the number of their type, unless that is protobuf's own or was not loaded
+
+
+@dataclass(eq=False)
+class MessageType:
+    number: int  # its place in the request
+    name: str
+    module: str
+    path: str  # of that module, if the project has it
+    class_name: str  # dotted, for a nested one
+    fields: dict[str, FieldType]  # by each spelling
+
+
+class Access(NamedTuple):
+    """One field that the tracer saw an expression touch."""
+
+    line: int
+    end: End
+    message: int
+    field: str
+    steps: tuple[str | int, ...]  # from a call to its keyword, after the name of the message that it makes
+
+
+class Request(NamedTuple):
+    root: str
+    paths: list[str]  # of the project's Python files
+    application: frozenset[str]  # those to look for sites in
+    import_path: list[str]
+    messages: list[MessageType]
+    rpcs: dict[str, tuple[int | None, int | None]]  # by name, the request and the response, unless they are streams
+    accesses: dict[str, list[Access]]  # by path
+
+
+class Site(NamedTuple):
+    line: int
+    end: End
+    function: str
+    message: int
+    field: str
+    operation: str
+
+
+@dataclass
+class FileIndex:
+    text: str
+    is_parsed: bool = False
+    is_generated: bool = False
+    lines: list[int] = field(default_factory=list)  # for each of its accesses
+    sites: list[Site] = field(default_factory=list)
+    handlers: list[tuple[int, Handler]] = field(default_factory=list)  # each with its message
+    literals: set[tuple[int, int, str]] = field(default_factory=set)  # the line, message and field of a spelled default
+    reflective: set[End] = field(default_factory=set)  # the calls that take a field's name from a variable

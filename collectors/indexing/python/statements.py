@@ -1,0 +1,138 @@
+"""Follows statements in order. Where two ways join, a variable keeps only what both agree on."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from protocov.collectors.indexing.python.expressions import Expressions, by_type
+from protocov.collectors.indexing.python.modules import Definition
+from protocov.collectors.indexing.python.scope import READ, Variables
+from protocov.collectors.indexing.python.values import (
+    NONE,
+    OWN_DICT,
+    Message,
+    either,
+)
+
+_LEAVING = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+
+
+class Statements(Expressions):
+    def run(self, body: list[ast.stmt]) -> None:
+        self._block(body)
+        self.finish()
+
+    def _block(self, body: Iterable[ast.stmt]) -> None:
+        for statement in body:
+            _STATEMENTS.get(type(statement), Statements.parts)(self, statement)
+
+    def _assign(self, node: ast.Assign | ast.AnnAssign) -> None:
+        value = self.value(node.value)
+        if isinstance(node, ast.AnnAssign) and not isinstance(value, Message):
+            declared = self.module.annotated(node.annotation)
+            value = value if value is OWN_DICT else declared or value
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            if node.value or isinstance(target, ast.Name):
+                self.bind(target, value, node.value)
+
+    def _augment(self, node: ast.AugAssign) -> None:
+        self.value(node.value)
+        if isinstance(node.target, ast.Attribute):
+            holder = self.value(node.target.value)
+            self.load(holder, node.target.attr, node.target)
+            self.store(holder, node.target.attr, node.target, None, None)
+        elif self.value(node.target) is OWN_DICT:
+            self.bind(node.target, None)
+
+    def _return(self, node: ast.Return) -> None:
+        self.facts.result = either(self.facts.result, self.value(node.value) if node.value else NONE)
+
+    def _import(self, node: ast.Import | ast.ImportFrom) -> None:
+        if self.facts.name != "<module>":
+            self.variables.update(self.module.imports(node))
+
+    def _define(self, node: Definition | ast.ClassDef) -> None:
+        self.nested.append(node)
+        if self.facts.name != "<module>":
+            name = f"{self.facts.name}.{node.name}"
+            function = None if isinstance(node, ast.ClassDef) else self.project.function(self.module, node, name)
+            self.variables[node.name] = function
+
+    def _if(self, node: ast.If) -> None:
+        """A long chain of `elif` is followed in a loop, since it nests deeper than Python can recurse."""
+        ends: list[Variables] = []
+        rest: list[ast.stmt] = [node]
+        while len(rest) == 1 and isinstance(branch := rest[0], ast.If):
+            self.value(branch.test)
+            ends += self._branch(branch.body, partial(self.narrow, branch.test))
+            rest = branch.orelse
+        self._join(node, ends + self._branch(rest))
+
+    def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
+        if isinstance(node, ast.While):
+            self.value(node.test)
+        else:
+            self.bind(node.target, self.element_of(self.value(node.iter)))
+        self._join(node, [self.variables, *self._branch(node.body)])
+        self._block(node.orelse)
+
+    def _try(self, node: ast.Try | ast.TryStar) -> None:
+        ends = self._branch([*node.body, *node.orelse])
+        self._join(node, [self.variables, *ends])
+        self._join(node, ends + [end for handler in node.handlers for end in self._branch(handler.body)])
+        self._block(node.finalbody)
+
+    def _with(self, node: ast.With | ast.AsyncWith) -> None:
+        for item in node.items:
+            self.value(item.context_expr)
+            if item.optional_vars:
+                self.bind(item.optional_vars, None)
+        self._block(node.body)
+
+    def _match(self, node: ast.Match) -> None:
+        self.value(node.subject)
+        ends = [self.variables]
+        for case in node.cases:
+            for pattern in ast.walk(case.pattern):
+                if name := getattr(pattern, "name", None):
+                    self.variables[name] = None
+                self.facts.named[READ].update(getattr(pattern, "kwd_attrs", ()))
+            self.value(case.guard)
+            narrowed = case.pattern.cls if isinstance(case.pattern, ast.MatchClass) else None
+            ends += self._branch(case.body, partial(self.narrow_to, node.subject, narrowed))
+        self._join(node, ends)
+
+    def _branch(self, body: list[ast.stmt], begin: Callable[[], None] | None = None) -> list[Variables]:
+        """Returns the variables at its end, unless it leaves."""
+        before = self.variables
+        self.variables = dict(before)
+        if begin:
+            begin()
+        self._block(body)
+        after, self.variables = self.variables, before
+        return [] if body and isinstance(body[-1], _LEAVING) else [after]
+
+    def _join(self, node: ast.stmt, ends: list[Variables]) -> None:
+        joined = ends[0] if ends else self.variables
+        for end in ends[1:]:
+            for name, value in end.items():
+                if joined.setdefault(name, value) is not value:
+                    joined[name] = either(joined[name], value) or self.untyped(name, node.end_lineno)
+        self.variables = joined
+
+
+_STATEMENTS = by_type(
+    (lambda self, node: self.value(node.value), ast.Expr),
+    (Statements._assign, ast.Assign, ast.AnnAssign),
+    (Statements._augment, ast.AugAssign),
+    (Statements._return, ast.Return),
+    (Statements._import, ast.Import, ast.ImportFrom),
+    (Statements._define, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef),
+    (Statements._if, ast.If),
+    (Statements._loop, ast.For, ast.AsyncFor, ast.While),
+    (Statements._try, ast.Try, ast.TryStar),
+    (Statements._with, ast.With, ast.AsyncWith),
+    (Statements._match, ast.Match),
+)

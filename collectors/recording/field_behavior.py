@@ -1,0 +1,57 @@
+"""Finds the fields that only a server sets, or only a client, by Google's conventions for APIs."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from google.protobuf.descriptor_pb2 import FieldOptions
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from protocov.analytics.model.items import SchemaFile
+from protocov.codegen.model import File
+from protocov.collectors.probe.traced_files import PROTO_PLUS
+
+_FIELD_BEHAVIOR = 1052  # the option google.api.field_behavior
+_BY_NUMBER = {3: "server", 4: "client", 8: "server"}  # OUTPUT_ONLY, INPUT_ONLY and IDENTIFIER
+_BY_WORD = {"output": "server", "input": "client", "identifier": "server"}
+_WORDS = r"(output(?=[ _-]only)|input(?=[ _-]only)|identifier(?=\.))"
+_IN_COMMENT = re.compile(rf"//\W*(?:\w+\. )?{_WORDS}", re.IGNORECASE)
+# proto-plus keeps no options, but its docstrings begin each attribute with them.
+_IN_DOCSTRING = re.compile(rf"^ *class (\w+)|^ +(\w+) \(.*\):\s+(?:\w+\. )?(?i:{_WORDS})", re.MULTILINE)
+
+
+def add_setters(schema: SchemaFile, file: File, root: Path) -> None:
+    found = _in_docstrings(root / schema.module_path) if schema.dialect == PROTO_PLUS and schema.module_path else {}
+    for message in file.all_messages():
+        options = ((each.name, each.options) for each in message.proto.field if each.HasField("options"))
+        found.update({(message.name, name): setter for name, each in options if (setter := _in_options(each))})
+    lines = schema.text.lines() if schema.path and "nly" in schema.text.text() else []
+    for field in (field for message in schema.messages for field in message.fields) if found or lines else ():
+        field.set_by = found.get((field.owner.rpartition(".")[2], field.name)) or _in_comment(lines, field.line)
+
+
+def _in_options(options: FieldOptions) -> str:
+    given = (each.data for each in UnknownFieldSet(options) if each.field_number == _FIELD_BEHAVIOR)
+    numbers = (number for data in given for number in (data if isinstance(data, bytes) else [data]))
+    return next((_BY_NUMBER[each] for each in numbers if each in _BY_NUMBER), "")
+
+
+def _in_comment(lines: list[str], line: int) -> str:
+    """Goes by the beginning of the comment above that line, or of the one on it."""
+    first = line - 1
+    while 0 < first <= len(lines) and lines[first - 1].lstrip().startswith("//"):
+        first -= 1
+    match = _IN_COMMENT.search(lines[first]) if 0 <= first < len(lines) else None
+    return _BY_WORD[match[1].lower()] if match else ""
+
+
+def _in_docstrings(path: Path) -> dict[tuple[str, str], str]:
+    found, owner = {}, ""
+    with suppress(OSError):
+        for cls, name, word in _IN_DOCSTRING.findall(path.read_text(encoding="utf-8", errors="replace")):
+            owner = cls or owner
+            if name:
+                found[owner, name] = _BY_WORD[word.lower()]
+    return found

@@ -1,0 +1,129 @@
+"""Asks the indexer about the project's Python, in terms of a run's messages."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import re
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from protocov.analytics.model.items import Message
+from protocov.analytics.model.run import Run
+from protocov.collectors.indexing.python.indexer import index_project
+from protocov.collectors.indexing.python.request import Access, FieldType, FileIndex, MessageType, Request
+from protocov.collectors.probe.children import SESSION_VARIABLE
+from protocov.collectors.probe.origins import is_test_path
+from protocov.collectors.recording.lending import lent_environment
+
+_STUBS = ("_pb2.py", "_pb2_grpc.py")
+# Outside a package these hold programs, which nobody expects the tests to reach.
+_PROGRAM_FOLDERS = frozenset(("benchmarks", "bin", "demo", "doc", "docs", "example", "examples", "samples", "scripts"))
+
+
+class Code(NamedTuple):
+    """The project's Python, and what ran it."""
+
+    root: Path
+    paths: Sequence[str]
+    import_path: Iterable[Path]
+    pythons: Sequence[str]
+
+
+def index_code(run: Run, code: Code, accesses: dict[str, list[Access]]) -> dict[str, FileIndex]:
+    """Messages go by their place in `run.messages()`."""
+    messages = list(run.messages())
+    types = _Types(messages)
+    paths = sorted({*code.paths, *accesses})
+    known = set(paths)
+    request = Request(
+        str(code.root),
+        paths,
+        frozenset(each for each in code.paths if _is_application(each, known) and types.has_any),
+        sorted(map(str, code.import_path)),
+        [types.describe(number, each) for number, each in enumerate(messages)],
+        types.rpcs(run),
+        accesses,
+    )
+    files = index_project(request)
+    # The project's Python may know syntax that ours does not.
+    environment = {**os.environ, **lent_environment(), SESSION_VARIABLE: ""}
+    for python in code.pythons:
+        if unparsed := _unparsed(files):
+            with suppress(OSError, subprocess.CalledProcessError, pickle.UnpicklingError):
+                command = [python, "-B", "-P", "-m", "protocov.collectors.indexing.python"]
+                answer = subprocess.run(
+                    command, input=pickle.dumps(request), env=environment, capture_output=True, check=True
+                )
+                files = theirs if _unparsed(theirs := pickle.loads(answer.stdout)) < unparsed else files
+    return files
+
+
+def mark_unserved(run: Run, code: Code) -> None:
+    """A schema's service may be served over REST, or by another project."""
+    unused = {rpc.owner for rpc in run.rpcs()} - {rpc.owner for rpc in run.rpcs() if rpc.tested is not False}
+    endings = r"(?:Stub|Servicer|Base|Client|AsyncClient)"
+    for path in code.paths:
+        if not unused:
+            return
+        if not path.endswith(_STUBS):
+            with suppress(OSError):
+                text = (code.root / path).read_text(encoding="utf-8", errors="replace")
+                named = ((each, each.rpartition(".")[2]) for each in unused)
+                unused -= {
+                    full for full, short in named if short in text and re.search(f"{short}{endings}|{full}", text)
+                }
+    for rpc in run.rpcs():
+        if rpc.owner in unused:
+            rpc.add_use("unserved")
+
+
+class _Types:
+    def __init__(self, messages: list[Message]) -> None:
+        self._messages = messages
+        self._numbers: dict[tuple[object, str], list[int]] = {}
+        for number, each in enumerate(messages):
+            for scope in (each.schema, each.source):
+                self._numbers.setdefault((scope, each.name), []).append(number)
+        self.has_any = any(map(_is_indexed, messages))
+
+    def describe(self, number: int, message: Message) -> MessageType:
+        fields = {}
+        for each in message.fields if _is_indexed(message) else ():
+            inner = self._number(each.type_name, message.schema, message.source)
+            fields[each.name] = FieldType(each.name, each.label, each.value_kind == "message", inner)
+        if message.schema.dialect == "proto-plus":  # it takes `type` for `type_`
+            fields = {name.removesuffix("_"): each for name, each in fields.items()} | fields
+        schema = message.schema
+        module, path = (schema.module, schema.module_path) if _is_indexed(message) else ("", "")
+        return MessageType(number, message.name, module, path, message.class_name if module else "", fields)
+
+    def rpcs(self, run: Run) -> dict[str, tuple[int | None, int | None]]:
+        found: dict[str, tuple[int | None, int | None]] = {}
+        for rpc in run.rpcs():
+            request, response = (self._number(name, rpc.schema, rpc.source) for name in (rpc.request, rpc.response))
+            types = None if rpc.streams_requests else request, None if rpc.streams_responses else response
+            found[rpc.name] = types if found.get(rpc.name, types) == types else (None, None)
+        return found if self.has_any else {}
+
+    def _number(self, name: str, *scopes: object) -> int | None:
+        unique = (found[0] for scope in scopes if len(found := self._numbers.get((scope, name), ())) == 1)
+        return next((each for each in unique if _is_indexed(self._messages[each])), None)
+
+
+def _is_indexed(message: Message) -> bool:
+    return "ran" in message.source.facts
+
+
+def _is_application(path: str, paths: set[str]) -> bool:
+    folders = path.split("/")[:-1]
+    outside = (name for at, name in enumerate(folders) if "/".join([*folders[:at], "__init__.py"]) not in paths)
+    is_generated = path.endswith(_STUBS)
+    return not (is_generated or is_test_path(path) or _PROGRAM_FOLDERS.intersection(outside))
+
+
+def _unparsed(files: Mapping[str, FileIndex]) -> int:
+    return sum(not each.is_parsed for each in files.values())
