@@ -50,7 +50,8 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
         ((len(names.intersection(map(_plain, each.carried))), each) for each in handlers),
         key=lambda pair: (pair[0], not pair[1].spare),
     )
-    if shared < _LEAST_FIELDS:
+    # One name in common will do where the counterpart supplies all of a few fields.
+    if shared < _LEAST_FIELDS and not (shared and len(handled) <= min(len(handler.carried), _LEAST_SHARED)):
         handler = handler._replace(counterpart="", spare=frozenset())
     members = {_plain(each): each for each in sorted(handler.spare)}
     allowed = {each.name for each in handled}.union(*(each.elsewhere for each in handlers))

@@ -33,7 +33,10 @@ def add_setters(schema: SchemaFile, file: File, root: Path) -> None:
 
 
 def _in_options(options: FieldOptions) -> str:
-    given = (each.data for each in UnknownFieldSet(options) if each.field_number == _FIELD_BEHAVIOR)
+    unknown = UnknownFieldSet(options)
+    given = (
+        each.data for each in map(unknown.__getitem__, range(len(unknown))) if each.field_number == _FIELD_BEHAVIOR
+    )
     numbers = (number for data in given for number in (data if isinstance(data, bytes) else [data]))
     return next((_BY_NUMBER[each] for each in numbers if each in _BY_NUMBER), "")
 

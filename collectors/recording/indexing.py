@@ -110,7 +110,7 @@ class _Types:
         return found if self.has_any else {}
 
     def _number(self, name: str, *scopes: object) -> int | None:
-        unique = (found[0] for scope in scopes if len(found := self._numbers.get((scope, name), ())) == 1)
+        unique = (found[0] for scope in scopes if len(found := self._numbers.get((scope, name), [])) == 1)
         return next((each for each in unique if _is_indexed(self._messages[each])), None)
 
 

@@ -28,6 +28,7 @@ FORGOTTEN = Kind(
 )
 KINDS = (FORGOTTEN, left_out.LEFT_OUT)
 _LEAST_WITHOUT_MEMBER = 3  # fields handled, for a finding that has nothing else to go on
+_NEARLY_ALL = 0.75
 
 
 class _Omission(NamedTuple):
@@ -73,8 +74,9 @@ def _finding(index: RunIndex, omission: _Omission, is_repeat: bool, is_first: bo
     converter, field, member, lacks = omission
     handler, fact = converter.handler, left_out.FACTS[converter.handler.operation]
     stands_for_field = bool(lacks) and is_first
-    is_likely = bool(member or stands_for_field)
-    is_minor = not member and (not handler.builds or len(converter.handles) < _LEAST_WITHOUT_MEMBER)
+    is_small = len(converter.handles) < _LEAST_WITHOUT_MEMBER
+    is_likely = bool(member) or (stands_for_field and not is_small and converter.share >= _NEARLY_ALL)
+    is_minor = not member and (is_small or not handler.builds)
     name = index.names.of_item(field)
     own = Entry(
         FORGOTTEN,

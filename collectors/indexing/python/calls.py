@@ -220,11 +220,23 @@ class Call:
 
     def _pass_to(self, callee: Function | str) -> None:
         for value in (*self._arguments, *self._keywords):
+            message = value.element if isinstance(value, Collection) else value
             if isinstance(value, Message | Collection) and value.fetch:
                 self._facts.named[WRITE].add(value.fetch.field.name)  # the callee may fill it
-            message = value.element if isinstance(value, Collection) else value
+                if isinstance(message, Message) and isinstance(callee, Function) and self._fills(callee, message.type):
+                    self._scope.through(value, WRITE)
             if isinstance(message, Message):
                 self._facts.passed.add((callee, message.type.number))
+                for name in message.type.fields.keys() & map(self._spelled, range(len(self._arguments))):
+                    self._facts.told.add(callee)
+                    for names in self._facts.named.values():
+                        names.add(name)
+
+    def _fills(self, function: Function, message: MessageType) -> bool:
+        facts = self._scope.facts_of(function)
+        if facts is None or message.number in facts.made:
+            return False
+        return any(each.message == message.number and each.operation == WRITE for each in facts.sites)
 
     def _keep_all(self) -> None:
         for value in (*self._arguments, *self._keywords):

@@ -67,7 +67,7 @@ class Handlers:
         for helper in helpers - {function, without} if depth else ():
             theirs, is_theirs_whole = self._down(helper, message, operation, depth - 1)
             names |= theirs
-            is_whole |= is_theirs_whole
+            is_whole |= is_theirs_whole and facts.told.isdisjoint((helper, helper.node.name))
         return frozenset(names), is_whole
 
     def _counterparts(self, function: Function, message: int, operation: str) -> Iterator[_Counterpart]:
@@ -80,7 +80,8 @@ class Handlers:
         for holder, names in carried.items():
             if isinstance(holder, MessageClass):
                 other = holder.type
-                spare = {each.name for each in other.fields.values()} - names
+                used, names = names, _copied(facts, message) if other.number == message else names
+                spare = {each.name for each in other.fields.values()} - used
                 if operation == READ:
                     spare -= self._down(function, other.number, WRITE, _DEEPEST_HELPER)[0]
                 is_whole = (other.number, WRITE) in facts.whole and operation == READ
@@ -99,6 +100,15 @@ class Handlers:
         by_member = self._classes_with(module)
         fitting = [each for each in min((by_member.get(name, []) for name in names), key=len) if names <= each.members]
         return fitting[0] if len(fitting) == 1 else None
+
+
+def _copied(facts: Facts, message: int) -> set[str]:
+    """Returns the fields that a statement takes from one such message into another, rather than updates in place."""
+    sites = [each for each in facts.sites if each.message == message]
+    written = {(each.field, each.line): each.end for each in sites if each.operation == WRITE}
+    read = (each for each in sites if each.operation == READ)
+    # The value may begin on the line after its keyword.
+    return {e.field for e in read for line in (e.line, e.line - 1) if written.get((e.field, line), e.end) != e.end}
 
 
 def _classes_by_member(module: Module) -> dict[str, list[Class]]:

@@ -256,11 +256,9 @@ class Project:
             return MessageClass(nested) if nested else None
         if isinstance(holder, Class) and (found := holder.find(name)):
             owner, member = found
-            return (
-                member
-                if isinstance(member, Class | Function)
-                else member.value and owner.module.reference(member.value)
-            )
+            if isinstance(member, Class | Function):
+                return member
+            return owner.module.reference(member.value) if member.value else None
         return None
 
     def resolved(self, value: Value) -> Value:

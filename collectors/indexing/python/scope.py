@@ -40,6 +40,7 @@ class Facts:
     whole: set[tuple[int, str]] = field(default_factory=set)  # it may handle any field, as `CopyFrom` does
     made: set[int] = field(default_factory=set)
     passed: set[tuple[Function | str, int]] = field(default_factory=set)  # to a function, or one of that name
+    told: set[Function | str] = field(default_factory=set)  # those that it also passes the name of a field
     received: set[tuple[Function, int]] = field(default_factory=set)
     taken: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # the attributes of each value
     given: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # those that get more than a constant
