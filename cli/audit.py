@@ -33,7 +33,7 @@ def command(
     shows_all: bool,
     test_file: Path | None,
     servers: tuple[str, ...],
-    writable: tuple[Path, ...],
+    writable: tuple[str, ...],
     no_isolation: bool,
     output: Path | None,
     words: tuple[str, ...],

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from protocov.analytics.errors import InputError
-from protocov.cli.shared import PATH
 
 if TYPE_CHECKING:
     from protocov.collectors.isolation.policy import Policy, Server
@@ -26,7 +25,6 @@ _OPTIONS = (
     click.option(
         "--allow-write",
         "writable",
-        type=PATH,
         multiple=True,
         metavar="PATH",
         help="Let them really change this file or folder.",
@@ -41,7 +39,7 @@ def isolation_options(function: Callable[..., None]) -> Any:
     return function
 
 
-def chosen_policy(servers: tuple[str, ...], writable: tuple[Path, ...], no_isolation: bool) -> Policy:
+def chosen_policy(servers: tuple[str, ...], writable: tuple[str, ...], no_isolation: bool) -> Policy:
     """The options add to what the settings allow."""
     from protocov.analytics.gate.settings import load_settings
     from protocov.collectors.isolation.policy import Policy
@@ -73,7 +71,9 @@ def _server(text: str, origin: str) -> Server:
     return Server(os.path.realpath(text)) if text.startswith("/") else server
 
 
-def _writable(path: Path, origin: str) -> str:
+def _writable(path: Path | str, origin: str) -> str:
+    if not str(path).strip():  # as from an unset variable, and it would stand for the working folder
+        raise InputError(f"{origin} is empty. Name the file or folder that may really be changed.")
     real = os.path.realpath(os.path.expanduser(path))
     if not os.path.isdir(os.path.dirname(real)):
         raise InputError(f"{origin} {path}: the folder that should hold it does not exist. Make it, or allow that.")

@@ -33,7 +33,7 @@ def command(
     shard: str | None,
     jobs: int,
     servers: tuple[str, ...],
-    writable: tuple[Path, ...],
+    writable: tuple[str, ...],
     no_isolation: bool,
     output: Path | None,
     sources: tuple[Path, ...],

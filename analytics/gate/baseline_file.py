@@ -51,7 +51,10 @@ def baseline_to_replace(path: Path) -> Baseline | None:
 def read_baseline(path: Path, is_lenient: bool = False) -> Baseline:
     """If `is_lenient`, it passes over the lines that it cannot read."""
     baseline, words, old_judged = Baseline(), _words(), set()
-    for number, line in enumerate(_lines_of(path), 1):
+    lines = _lines_of(path)
+    if not (is_lenient or any(lines)):
+        raise InputError(f"{path} is empty, so it does not say what to judge. {_REWRITE}")
+    for number, line in enumerate(lines, 1):
         match = _LINE.fullmatch(line.partition(" #")[0])
         word, source, name = (match[1].lower(), match[2].lower(), match[3]) if match else ("", "", "")
         if word == _JUDGES and (judged := _JUDGED.fullmatch(name.lower())) and judged[1] in words:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
@@ -9,6 +10,7 @@ from protocov.analytics.gate.settings import Settings
 from protocov.analytics.measure.rollups import measured_nothing
 from protocov.analytics.measure.selection import DEPRECATED, apply_exclusions
 from protocov.analytics.model.run import Run
+from protocov.analytics.store.project import project_root
 from protocov.analytics.store.reader import read_run
 
 
@@ -33,3 +35,19 @@ def record_exclusions(run: Run, settings: Settings) -> None:
 def require_something_to_show(run: Run) -> None:
     if measured_nothing(run) and not run.excluded:
         raise InputError(f"{run.path} is empty. {' '.join(run.info.refusals) or 'Nothing was measured.'}")
+
+
+def why_outdated(run: Run) -> str:
+    """Returns "" unless the project has a schema, or a file with sites, that is no longer as the run measured it."""
+    root = project_root(Path())
+    texts = {schema.path: schema.text for schema in run.schemas if schema.path} | run.site_files
+    for path, text in sorted(texts.items()):
+        with suppress(OSError):  # a later step of a pipeline may have only the run
+            if _ascii_words((root / path).read_bytes()) != _ascii_words(text.text().encode()):
+                return f"{path} has changed since {run.path} was recorded. Record again, or name that run to judge it."
+    return ""
+
+
+def _ascii_words(data: bytes) -> list[str]:
+    """These are the same whatever the file's encoding and line ends."""
+    return data.decode("ascii", errors="ignore").split()

@@ -30,6 +30,7 @@ class Limits:
         self.violations: list[Violation] = []
         self.lacks: list[str] = []  # the evidence that a limit needs, and the run does not have
         self.count = 0
+        self.skipped: list[str] = []
         self._run = run = _part_recorded_by(run, only)
         self._totals = rollups.totals(run)
         rules = [Rule(f"the minimum on {name}", name, minimum=limit) for name, limit in settings.minimums.items()]
@@ -42,6 +43,8 @@ class Limits:
             if not only or only & self._kinds_for(counter):
                 self.count += 1
                 self._check(rule._replace(counter=counter))
+            else:
+                self.skipped.append(rule.origin)
 
     def _kinds_for(self, counter: str) -> set[str]:
         facts = ITEM_COUNTERS[counter].facts if counter in ITEM_COUNTERS else ()

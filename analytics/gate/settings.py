@@ -129,6 +129,8 @@ class _Table:
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) and item.isprintable() for item in items):
             raise InputError(f"{self.where}: {key} must be text in quotes, or a list of such.")
+        if key == "allow_write" and not all(map(str.strip, items)):
+            raise InputError(f"{self.where}: {key} has an empty path. Name the file or folder, or take it out.")
         return tuple(item.strip() for item in items) or default
 
     def text(self, key: str) -> str:

@@ -32,6 +32,7 @@ class GateVerdict:
     refusals: list[str] = field(default_factory=list)  # why the run cannot be judged
     checked: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)  # what was not judged, and what to do next
+    why_idle: str = "it has no limits yet"  # if nothing was checked
 
     @property
     def status(self) -> str:
@@ -43,7 +44,7 @@ class GateVerdict:
             return "The gate cannot judge this run."
         if self.violations:
             return f"Gate failed: {plural(len(self.violations), 'violation')}."
-        return f"Gate passed: {', '.join(self.checked)}." if self.checked else "Gate passed, but it has no limits yet."
+        return f"Gate passed: {', '.join(self.checked)}." if self.checked else f"Gate passed, but {self.why_idle}."
 
 
 class Gate:
@@ -75,7 +76,11 @@ class Gate:
             lacks.append("every pair was skipped, and an empty gate never passes.")
         if not self._has_failed:  # or that is why the evidence is missing
             verdict.refusals = [f"{run.path} cannot be judged: {lack}" for lack in lacks]
-        if not (verdict.checked or verdict.violations or accepts_all):
+        if limits.skipped:
+            verdict.caveats.append(f"Not judged, because of --only: {listing(limits.skipped, 3)}.")
+        if limits.skipped or self._settings.baseline:
+            verdict.why_idle = "--only left nothing to judge"
+        elif not (verdict.checked or verdict.violations or accepts_all):
             verdict.caveats.append("Set limits with --fail-under, --min or --baseline, or with rules in the settings.")
         return verdict
 

@@ -57,6 +57,8 @@ class _Merger:
             self.sources[source.name] = known._replace(facts=known.facts | source.facts)
         for path, text in run.site_files.items():
             self._check_version(("sites", path), text.text(), name)
+            if "mutate" in run.scope.kinds and run.info.commit:  # a verdict depends on the tests too
+                self._check_version(("verdicts", path, "The commit"), run.info.commit, name)
             self.site_files[path] = text
         # One JaCoCo report may hold the same class in two groups, and those stay apart.
         repeats: collections.Counter[tuple[str, str, str]] = collections.Counter()

@@ -74,8 +74,8 @@ class Campaign:
         run.info.notes += self._judge.hindrances.notes()
         if left_out := self._judge.unexplained_failures():
             run.info.notes.append(
-                f"{plural(len(left_out), 'test')} also failed without a mutant, when run again or apart from the "
-                f"others, and those failures were left out of the verdicts: {listing(left_out, 3)}."
+                f"{plural(len(left_out), 'test')} also failed without a mutant, when run again, apart from the "
+                f"others or in isolation. Those failures were left out of the verdicts: {listing(left_out, 3)}."
             )
         for reason, count in Counter(self._undecidable.values()).items():
             run.info.notes.append(f"{plural(count, 'site')} could not be tried, because {reason}.")

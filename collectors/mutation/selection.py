@@ -6,8 +6,9 @@ import collections
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -20,6 +21,8 @@ from protocov.collectors.recording.sites import TracedSite
 
 _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _COMMENT = re.compile(r"#.*")
+_DEFINITION = re.compile(r"@|(async +)?def |class ")
+_HARMLESS_LINE = re.compile(r"assert\b|self\.assert|import |from ")
 _TEST_MODULE = re.compile(r"(^|/)test[^/]*\.py$|_tests?\.py$")
 
 
@@ -93,7 +96,7 @@ class Changes:
         return site.path in self._old_paths and site.line in self._lines(site.path)
 
     def has_weaker_test(self, site: Site) -> bool:
-        """Returns whether a test that may have asserted the site has lost some of its code."""
+        """Returns whether a test that may have asserted the site has changed in a way that could weaken it."""
         files = {f"/{test.partition('::')[0]}" for test in site.tests()}
         # Outside pytest, and in a shared fixture, the site's tests are not known by their files.
         is_unplaced = not files or not all(file.endswith(".py") for file in files)
@@ -101,17 +104,19 @@ class Changes:
         return self._has_lost_tests or is_weaker
 
     def _compare_tests(self, path: str) -> None:
-        """Goes by words, so that adding to a test, or moving or reformatting it, does not weaken it."""
-        lines = _COMMENT.sub("", self._patch(path).partition("\n@@")[2]).splitlines()
+        """Goes by words, so that moving or reformatting a test does not weaken it."""
+        hunks = [each.splitlines()[1:] for each in _COMMENT.sub("", self._patch(path)).split("\n@@")[1:]]
         removed, added = (
-            collections.Counter(word for line in lines if line.startswith(sign) for word in re.findall(r"\w+", line))
-            for sign in "-+"
+            collections.Counter(re.findall(r"\w+", " ".join(_signed(sign, chain(*hunks))))) for sign in "-+"
         )
-        lost = removed - added
+        lost, gained = removed - added, added - removed
+        # A line that is added to a test can switch off its assertions, as `return` and `try` do.
+        is_new = not self._git("ls-tree", self._base, "--", self._old_paths[path])
+        is_weaker = lost or "xfail" in gained or (gained and not is_new and not all(map(_only_extends, hunks)))
         is_helper = not _TEST_MODULE.search(path)
-        if (lost and is_helper) or "def" in lost or any(word.startswith("skip") for word in added - removed):
+        if (is_weaker and is_helper) or "def" in lost or any(word.startswith("skip") for word in gained):
             self._has_lost_tests = True  # nothing says which sites they reached
-        elif lost or "xfail" in added:
+        elif is_weaker:
             self._weaker_test_files.append(path)
 
     def _changed_files(self) -> dict[str, str]:
@@ -143,3 +148,13 @@ class Changes:
                 "this repository. In CI, check out with its history (fetch-depth: 0)."
             )
         return os.fsdecode(result.stdout)
+
+
+def _signed(sign: str, lines: Iterable[str]) -> list[str]:
+    return [line[1:].strip() for line in lines if line.startswith(sign) and line[1:].strip()]
+
+
+def _only_extends(hunk: list[str]) -> bool:
+    """Returns whether the hunk adds nothing but assertions and imports, and then whole definitions."""
+    others = (line for line in _signed("+", hunk) if not _HARMLESS_LINE.match(line))
+    return bool(_DEFINITION.match(next(others, "def ")))

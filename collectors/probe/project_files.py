@@ -70,7 +70,8 @@ def _real_folder(folder: str) -> str:
 def look_up_loaded() -> None:
     """Fills the cache for the project's modules, so that forks do not each ask the file system."""
     for module in list(sys.modules.values()):
-        file = object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, ModuleType) else None
+        # Other things stand there too, and reading from a lazy module would load it.
+        file = vars(module).get("__file__") if type(module) is ModuleType else None
         if isinstance(file, str) and file in _namesakes(file):
             project_path(file)
 

@@ -16,7 +16,11 @@ _SECRET_WORD = (
     rf"|(?:(?<![a-z])|{_HUMP})(?:pass|pwd|pw|keys?|auth|creds?|dsn|pat|pin|otp|sig|jwt|salt)(?:(?![a-z])|{_HUMP}))"
 )
 _SECRET_NAME = rf"[\w.-]*?{_SECRET_WORD}[\w.-]*"
-_IN_URL = r"(://[^/\s:@]*:)\S+(?=@)|(://)[^/\s:@]{16,}(?=@)|(\b\w+:)(?!//)[^\s@]+(?=@(?:tcp|unix)\()"
+_IN_URL = (
+    r"(://[^/\s:@]*:)\S+(?=@)"
+    r"|((?i:https?|wss?|grpcs?)://|://(?=[^/\s:@]{16}))[^/\s:@]+(?=@)"  # a token in place of a user's name
+    r"|(\b\w+:)(?!//)[^\s@]+(?=@(?:tcp|unix)\()"
+)
 # With fewer characters, a value or a part of one turns up in other text by chance.
 _TELLING_LENGTH, _SHORTEST_SECRET = 8, 3
 # These say what is running and where. A test's name or a command may well repeat them.

@@ -295,16 +295,49 @@ def test_since_blames_a_new_line_that_shares_its_name_with_an_accepted_one(proje
     assert [each["asserted"] for each in project.report()["sites"] if each["field"] == "width"] == [None]
 
 
-def test_since_tries_the_sites_of_a_test_that_lost_code_and_not_of_one_that_grew(project):
+def test_since_tries_the_sites_of_a_test_that_may_be_weaker_and_not_of_one_that_grew(project):
     on_a_branch(project)
     for body, tried in (
         ("assert app.build(True).width\n    assert 1", {None}),
+        ("assert app.build(True).width\ndef test_more():\n    return", {None}),
+        ("if app.build(True): return\n    assert app.build(True).width", {False}),
         ("app.build(True)  # assert app.build(True).width", {False}),
     ):
         project.write("test_app.py", f"import app\ndef test_it():\n    {body}\n")
         record(project, "--mutate", "--since", "main")
         assert {each["asserted"] for each in project.report()["sites"]} == tried
     assert "Add --mutate" in project.error("run", "--since", "main", "--", "true")
+
+
+def test_verdicts_from_two_commits_are_not_combined(project):
+    on_a_branch(project)
+    record(project, "--mutate", "-o", "old")
+    project.shell("git", "-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-qm", "b")
+    record(project, "--mutate", "-o", "new")
+    assert "The commit differs between old and new" in project.error("combine", "old", "new", "-o", "both")
+
+
+def test_the_newest_run_does_not_pass_for_files_that_have_changed_since(project):
+    on_a_branch(project)
+    accept(project)
+    (run,) = (project.path / ".protocov").iterdir()
+    for name, more in (("app.py", b"extra = 1"), ("shop.proto", b"message Refund {}")):
+        before = (project.path / name).read_bytes()
+        project.write(name, b"\xef\xbb\xbf" + before.replace(b"\n", b"\r\n"))
+        project.cli("check")
+        project.write(name, before + more)
+        assert f"{name} has changed since" in project.error("check")
+        project.cli("check", run)
+        project.write(name, before)
+
+
+def test_an_empty_baseline_is_refused_and_a_skipped_limit_is_named(project):
+    on_a_branch(project)
+    record(project)
+    project.write("b.txt", b"\n")
+    assert "b.txt is empty" in project.error("check", "--baseline", "b.txt")
+    output = project.cli("check", "--min", "asserted=100", "--only", "run").stdout
+    assert "because of --only: the minimum on asserted" in output and "left nothing to judge" in output
 
 
 def newer_python():

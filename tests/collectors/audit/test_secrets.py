@@ -122,6 +122,7 @@ def test_round_trip_tests_names_of_tests_and_the_command_keep_secrets_out_of_the
         (["--db-url=postgres://ci:p@ss/w@db/x"], ["--db-url=postgres://ci:***@db/x"]),
         (["redis://:hunter2@cache"], ["redis://:***@cache"]),
         (["https://ghp_0123456789abcdef@host/a"], ["https://***@host/a"]),
+        (["git+https://tok3n@host/a", "ssh://git@host/a"], ["git+https://***@host/a", "ssh://git@host/a"]),
         (["root:hunter2@tcp(db:3306)/x"], ["root:***@tcp(db:3306)/x"]),
         (["https://host/a?api_key=hunter2&page=2"], ["https://host/a?api_key=***&page=2"]),
         (["--api-token", "-hunter2", "-q"], ["--api-token", "***", "-q"]),

@@ -273,8 +273,14 @@ def test_the_setting_lets_such_a_machine_mutate(shop):
     [
         (("mutate", "--allow-network", "https://db/x"), "give a host, with or without a port"),
         (("mutate", "--allow-write", "no/such/file"), "the folder that should hold it does not exist"),
+        (("mutate", "--allow-write", ""), "--allow-write is empty"),
         (("run", "--allow-write", "."), "Add --mutate or --audit"),
     ],
 )
 def test_a_wrong_opening_is_one_clear_error(project, arguments, expected):
     assert expected in project.error(*arguments, "--", "no-such-command")
+
+
+def test_an_empty_path_in_the_settings_opens_nothing(project):
+    project.write("protocov.toml", 'allow_write = [" "]')
+    assert "allow_write has an empty path" in project.error("mutate", "--", "no-such-command")

@@ -224,6 +224,13 @@ def test_only_a_thread_that_tests_may_need_rules_out_forks(shop, owner, forks):
     assert ("starts it anew" not in mutate(shop).stderr) == forks
 
 
+def test_an_object_that_only_poses_as_a_module_does_not_rule_out_forks(shop):
+    poser = "class Lib:\n    __slots__ = ()\n    __class__ = type(sys)"  # as cffi's libraries are
+    shop.write("conftest.py", f"import sys\n{poser}\nsys.modules['native.lib'] = Lib()")
+    assert "starts it anew" not in mutate(shop).stderr
+    assert verdicts(shop) == VERDICTS
+
+
 def test_a_suite_that_fails_in_a_fork_is_started_anew(shop):
     shop.write(
         "test_app.py", "import os\nIMPORTED_BY = os.getpid()\n" + TESTS + "    assert os.getpid() == IMPORTED_BY\n"
