@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import itertools
 import re
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ FORGOTTEN = Kind(
 KINDS = (FORGOTTEN, left_out.LEFT_OUT)
 _LEAST_WITHOUT_MEMBER = 3  # fields handled, for a finding that has nothing else to go on
 _NEARLY_ALL = 0.75
+_MOST_ALIKE = 3  # where more converters than this leave out one field, that is a habit and not a slip
 
 
 class _Omission(NamedTuple):
@@ -36,6 +38,10 @@ class _Omission(NamedTuple):
     field: Field
     member: str
     lacks: list[str]  # the facts that no code at all gives the field, if this direction is one of them
+
+    @property
+    def what(self) -> tuple[Field, str]:
+        return self.field, self.converter.handler.operation
 
 
 def find(index: RunIndex) -> Iterator[Finding]:
@@ -48,12 +54,14 @@ def find(index: RunIndex) -> Iterator[Finding]:
     ]
     omissions.sort(key=lambda each: (_weight(each), each.converter.handler.operation), reverse=True)
     listed: set[object] = set()
+    alike = collections.Counter(each.what for each in omissions if each.member)
     for each in omissions:
         # A function that copies one message to another forgets both to read and to write.
         place = each.converter.place, each.field.name
-        is_repeat = bool(each.member) and place in listed
-        yield _finding(index, each, is_repeat, is_first=each.field not in listed)
-        listed.update([place] if each.member else ())
+        others = alike[each.what] - 1 if each.member and alike[each.what] > _MOST_ALIKE else 0
+        is_repeat = bool(each.member) and (place in listed or (bool(others) and each.what in listed))
+        yield _finding(index, each, others, is_repeat, is_first=each.field not in listed)
+        listed.update([place, each.what] if each.member else ())
         listed.update([each.field] if each.lacks else ())
     yield from left_out.outside_converters(index, listed)
 
@@ -69,7 +77,7 @@ def _weight(omission: _Omission) -> tuple[float, ...]:
     return bool(omission.member), bool(omission.lacks), converter.share, len(converter.handles)
 
 
-def _finding(index: RunIndex, omission: _Omission, is_repeat: bool, is_first: bool) -> Finding:
+def _finding(index: RunIndex, omission: _Omission, others: int, is_repeat: bool, is_first: bool) -> Finding:
     """The first finding of a field that no code handles also stands for all that the field lacks."""
     converter, field, member, lacks = omission
     handler, fact = converter.handler, left_out.FACTS[converter.handler.operation]
@@ -86,11 +94,12 @@ def _finding(index: RunIndex, omission: _Omission, is_repeat: bool, is_first: bo
         field.owner,
         is_minor=is_minor,
     )
-    others = partial(left_out.entries, index, field, lacks) if stands_for_field else tuple
+    of_field = partial(left_out.entries, index, field, lacks) if stands_for_field else tuple
     count = f"{handler.operation}s {len(converter.handles)} of the message's {len(converter.message.fields)} fields"
     problem = left_out.never(field, lacks) if stands_for_field else f"not {fact} here"
     if member:
-        problem += f", though {_holder(handler.counterpart)} {member} and {handler.function} {count}"
+        problem += f", though {_holder(handler.counterpart)} {member}"
+        problem += f"; {others} other converters leave it out too" if others else ""
     else:
         problem += f", though {handler.function} {count}"
     return Finding(
@@ -98,7 +107,7 @@ def _finding(index: RunIndex, omission: _Omission, is_repeat: bool, is_first: bo
         source=field.source,
         name=field.qualified,
         problem=problem,
-        list_entries=lambda: itertools.chain(others(), [own]),
+        list_entries=lambda: itertools.chain(of_field(), [own]),
         advice=FORGOTTEN.remedy,
         about=field,
         message_name=field.owner,
@@ -106,7 +115,7 @@ def _finding(index: RunIndex, omission: _Omission, is_repeat: bool, is_first: bo
         sites=(converter.place,),
         function=handler.function,
         counterpart=member,
-        weight=_weight(omission),
+        weight=(bool(member), not others, *_weight(omission)),
         # A loss says the same, and proves it.
         is_folded=is_repeat or (is_minor and not stands_for_field) or field.qualified in index.lost,
         replaces=(fields.HEADING, fields.ARMS) if stands_for_field else (),

@@ -76,6 +76,7 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
     is_noise = sites[0].is_marked("generated") or not is_expected(
         field, operation, (each for each in message.fields if each.name in handled)
     )
+    is_folded = is_noise or field.qualified in index.lost  # the loss says the same, and proves it
     finding = partial(
         Finding,
         source=field.source,
@@ -84,15 +85,16 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
         about=field,
         message_name=message.name,
         place=field.place,
-        is_folded=is_noise or field.qualified in index.lost,  # the loss says the same, and proves it
+        is_folded=is_folded,
         replaces=(fields.HEADING, fields.ARMS),
         message=message,
         statements=partial(fields.statements, field, lacks),
     )
     arm_sites = [site for arm in _arms(message, field) for site in arm.sites]
     if arm_sites and not (field.fact("written") or field.fact("populated")):
-        nearest = min(arm_sites, key=lambda site: site.place)
+        nearest = min(arm_sites, key=lambda site: (_is_generic(site), site.place))
         return finding(
+            is_folded=is_folded or _is_generic(nearest),
             heading=fields.ARMS,
             problem=f"never the arm of {field.oneof}",
             advice="Add a test that sends this arm through this code.",
@@ -107,8 +109,12 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
         advice=LEFT_OUT.remedy,
         sites=tuple(each[0].place for each in functions[operation][:_FUNCTIONS_SHOWN]),
         function=sites[0].function,
-        weight=(False, True, len(handled) / len(message.fields), len(handled)),
+        weight=(False, True, False, True, len(handled) / len(message.fields), len(handled)),
     )
+
+
+def _is_generic(site: Site) -> bool:
+    return site.is_marked("reflective") or site.is_marked("generated")
 
 
 def _arms(message: Message, field: Field) -> list[Field]:

@@ -22,13 +22,16 @@ class Handlers:
     def __init__(self, project: Project, facts: Mapping[Function, Facts]) -> None:
         self._project, self._facts = project, facts
         self._named: dict[str, list[Function]] = defaultdict(list)
+        self._overrides: dict[tuple[Class | None, str], list[Function]] = defaultdict(list)
         self._callers: dict[tuple[Function, int], list[Function]] = defaultdict(list)
         self._down = cache(self._with_helpers)
         self._classes_with = cache(_classes_by_member)
         for function in facts:
             self._named[function.node.name].append(function)
+            for base in function.owner.lineage[1:] if function.owner else ():
+                self._overrides[base, function.node.name].append(function)
         for function, its in facts.items():
-            for callee, message in its.received | {(one, n) for each, n in its.passed for one in self._callees(each)}:
+            for callee, message in {(one, n) for each, n in its.passed | its.received for one in self._callees(each)}:
                 self._callers[callee, message].append(function)
 
     def of(self, function: Function) -> Iterator[tuple[int, Handler]]:
@@ -50,7 +53,10 @@ class Handlers:
                 yield message, Handler(*where, operation, *counterpart, elsewhere, is_whole, builds)
 
     def _callees(self, callee: Function | str) -> list[Function]:
-        return self._named.get(callee, []) if isinstance(callee, str) else [callee]
+        """Returns the functions of that name, or the function and those that override it."""
+        if isinstance(callee, str):
+            return self._named.get(callee, [])
+        return [callee, *self._overrides.get((callee.owner, callee.node.name), ())]
 
     def _with_helpers(
         self, function: Function, message: int, operation: str, depth: int, without: Function | None = None
@@ -87,9 +93,24 @@ class Handlers:
                 is_whole = (other.number, WRITE) in facts.whole and operation == READ
                 yield other.name, frozenset(names), frozenset(() if is_whole else spare)
             elif isinstance(holder, Class):
-                yield holder.qualified, frozenset(names), holder.members - {each.lstrip("_") for each in names}
+                used = names | self._taken_by_callers(function, message) if operation == WRITE else names
+                yield holder.qualified, frozenset(names), holder.members - {each.lstrip("_") for each in used}
             elif holder is OWN_DICT and operation == READ:
                 yield "a dict", frozenset(names), frozenset()
+
+    def _taken_by_callers(self, function: Function, message: int) -> set[str]:
+        """A caller that goes on to fill the message may carry a member in another field."""
+        callers = (self._facts[each] for each in self._callers[function, message])
+        filling = (
+            each for each in callers if any((one.message, one.operation) == (message, WRITE) for one in each.sites)
+        )
+        return {
+            name
+            for each in filling
+            for holder in each.taken
+            if isinstance(holder, Record)
+            for name in each.taken[holder]
+        }
 
     def _class_of(self, holder: object, names: set[str], module: Module) -> object:
         """Of something with no annotation, it is the one class in sight that has all those attributes."""
@@ -108,7 +129,9 @@ def _copied(facts: Facts, message: int) -> set[str]:
     written = {(each.field, each.line): each.end for each in sites if each.operation == WRITE}
     read = (each for each in sites if each.operation == READ)
     # The value may begin on the line after its keyword.
-    return {e.field for e in read for line in (e.line, e.line - 1) if written.get((e.field, line), e.end) != e.end}
+    copied = {e.field for e in read for line in (e.line, e.line - 1) if written.get((e.field, line), e.end) != e.end}
+    # A function that gets most of its fields elsewhere makes no copy.
+    return copied if 2 * len(copied) >= len({name for name, _ in written}) else set()
 
 
 def _classes_by_member(module: Module) -> dict[str, list[Class]]:

@@ -56,9 +56,8 @@ class _Indexer:
 
     def _search(self, paths: list[str]) -> None:
         modules = (self._project.by_path[path] for path in dict.fromkeys(paths) if path not in self.files)
-        readable = [
-            each for each in modules if each.text is not None
-        ]  # a test may have written a script and removed it
+        # A test may have written a script and removed it.
+        readable = [each for each in modules if each.text is not None]
         for module in readable:
             text = module.text or ""
             is_generated = _GENERATED.search(text, 0, _HEAD) or (
