@@ -124,14 +124,14 @@ class Handlers:
 
 
 def _copied(facts: Facts, message: int) -> set[str]:
-    """Returns the fields that a statement takes from one such message into another, rather than updates in place."""
-    sites = [each for each in facts.sites if each.message == message]
-    written = {(each.field, each.line): each.end for each in sites if each.operation == WRITE}
-    read = (each for each in sites if each.operation == READ)
-    # The value may begin on the line after its keyword.
-    copied = {e.field for e in read for line in (e.line, e.line - 1) if written.get((e.field, line), e.end) != e.end}
+    """Returns the fields that it takes from one such message into another, rather than updates in place."""
+    holders = ({name for *its, name in facts.holders if its == [message, each]} for each in (READ, WRITE))
+    read, written = (
+        {site.field for site in facts.sites if (site.message, site.operation) == (message, each)}
+        for each in (READ, WRITE)
+    )
     # A function that gets most of its fields elsewhere makes no copy.
-    return copied if 2 * len(copied) >= len({name for name, _ in written}) else set()
+    return read & written if set.difference(*holders) and 2 * len(read & written) >= len(written) else set()
 
 
 def _classes_by_member(module: Module) -> dict[str, list[Class]]:

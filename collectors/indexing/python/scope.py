@@ -44,6 +44,7 @@ class Facts:
     received: set[tuple[Function, int]] = field(default_factory=set)
     taken: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # the attributes of each value
     given: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # those that get more than a constant
+    holders: set[tuple[int, str, str]] = field(default_factory=set)  # with the operation, the last name before a field
     arguments: list[str] = field(default_factory=list)
     used_names: set[str] = field(default_factory=set)
     own_attributes: Variables = field(default_factory=dict)  # as it assigns them to `self`
@@ -125,6 +126,8 @@ class Scope:
         line = (isinstance(named, ast.Attribute) and named.end_lineno) or named.lineno
         site = Site(line, (node.end_lineno, node.end_col_offset), self.facts.name, owner.number, name, operation)
         self.facts.sites.append(site)
+        if isinstance(named, ast.Attribute):
+            self.facts.holders.add((owner.number, operation, last_name(named.value)))
         return site
 
     def change(self, value: Value, node: ast.expr | None) -> None:

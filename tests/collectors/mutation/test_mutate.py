@@ -296,3 +296,27 @@ def test_ctrl_c_keeps_what_is_known(shop):
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)
     assert (process.returncode, verdicts(shop)) == (130, {"id": True, "note": None, "cents": False})
+
+
+def test_a_write_that_resets_a_field_can_be_asserted(shop):
+    shop.write("app.py", "def redact(order):\n    order.note = ''\n    order.cents -= 1\n    order.id = ''")
+    shop.write(
+        "test_app.py",
+        """
+        import app, shop_pb2
+        def test_redact():
+            app.redact(order := shop_pb2.Order(id="a", note="secret", cents=1))
+            assert order.note == "" and order.cents == 0
+        """,
+    )
+    mutate(shop)
+    assert verdicts(shop) == {"note": True, "cents": True, "id": False}
+
+
+def test_cached_functions_whose_results_are_compared_are_both_asserted(shop):
+    cached = "@functools.cache\ndef %s():\n    return shop_pb2.Order(note='n')\n"
+    shop.write("app.py", "import functools, shop_pb2\n" + cached % "old" + cached % "new")
+    warm = "def test_warm():\n    app.old(), app.new()\n"
+    shop.write("test_app.py", f"import app\n{warm}def test_same():\n    assert app.old() == app.new()")
+    mutate(shop)
+    assert [each["asserted"] for each in shop.report("run")["sites"]] == [True, True]

@@ -1,0 +1,194 @@
+"""Each function is judged by itself, against what stands on its other side."""
+
+import pytest
+
+from stored_runs import failures, gaps
+from support import PYTEST, QUICK, Project
+
+SCHEMA = """syntax = "proto3"; package shop;
+message Order {
+  string id = 1; string owner = 2; int64 cents = 3; string gift_note = 4;
+  string legacy = 5 [deprecated = true];
+  // Output only. Set when the order is stored.
+  string etag = 6;
+  oneof payment { string card = 7; string voucher = 8; }
+}
+message Summary { string id = 1; string owner = 2; int64 cents = 3; string gift_note = 4; }
+"""
+PREAMBLE = """
+from dataclasses import dataclass
+import shop_pb2 as pb
+
+@dataclass
+class Order:
+    id: str
+    owner: str
+    cents: int
+    giftNote: str = ""
+    legacy: str = ""
+    etag: str = ""
+
+def whole(order: pb.Order):
+    copy = pb.Order(id=order.id, owner=order.owner, cents=order.cents, gift_note=order.gift_note)
+    copy.card, copy.voucher = order.card, order.voucher
+"""
+THREE = "id={0}.id, owner={0}.owner, cents={0}.cents"
+# Each forgets the gift note, and says which member should have led to it.
+FORGETFUL = {
+    "encoder": (f"(order: Order): return pb.Order({THREE.format('order')}, card='c')", "giftNote"),
+    "untyped_encoder": (f"(order): return pb.Order({THREE.format('order')}, card='c')", "giftNote"),
+    "decoder": (f"(order: pb.Summary): return Order({THREE.format('order')})", "giftNote"),
+    "positional_decoder": ("(order: pb.Summary): return Order(order.id, order.owner, order.cents)", "giftNote"),
+    "copy": (f"(order: pb.Summary): return pb.Summary({THREE.format('order')})", "gift_note"),
+    "mapper": (f"(order: pb.Order): return pb.Summary({THREE.format('order')})", "gift_note"),
+    "request": ("(id, owner, cents, gift_note=None): return pb.Summary(id=id, owner=owner, cents=cents)", "gift_note"),
+    "filler": (
+        "(order: Order, into: pb.Summary): into.id = order.id; into.owner = order.owner; into.cents = order.cents",
+        "giftNote",
+    ),
+}
+SOUND = f"""
+def with_helper(order: Order):
+    summary = pb.Summary({THREE.format("order")})
+    add_note(summary, order)
+    return summary
+def add_note(summary: pb.Summary, order: Order): summary.gift_note = order.giftNote
+
+def start(order: Order): return pb.Summary({THREE.format("order")})
+def finish(order: Order):
+    summary = start(order)
+    summary.gift_note = order.giftNote
+
+class Base:
+    def fill(self) -> pb.Summary: ...
+    def encode(self, note):
+        summary = self.fill()
+        summary.gift_note = note
+class Derived(Base, Order):
+    def fill(self): return pb.Summary({THREE.format("self")})
+
+def merged(order: Order, rest: pb.Summary):
+    summary = pb.Summary({THREE.format("order")})
+    summary.MergeFrom(rest)
+
+def spread(order: Order, **more): return pb.Summary({THREE.format("order")}, **more)
+def conditional(order: Order):
+    summary = pb.Summary({THREE.format("order")})
+    if order.giftNote:
+        summary.gift_note = order.giftNote
+def key_of(order: Order): return pb.Summary(id=order.id)
+"""
+
+
+def record(project, app):
+    project.with_pb2(SCHEMA).write("app.py", PREAMBLE + app)
+    project.write("test_app.py", "import app\ndef test_whole(): app.whole(app.pb.Order(id='a'))")
+    project.run(*PYTEST, env=QUICK)
+    return project
+
+
+def forgotten(project, *arguments):
+    found = (each for each in gaps(project, *arguments) if each["kind"] == "field" and each["function"])
+    return [(each["function"], each["name"].rpartition(".")[2], each["counterpart"]) for each in found]
+
+
+@pytest.mark.parametrize("name", FORGETFUL)
+def test_a_forgotten_field_ranks_first_although_other_code_handles_it(project, name):
+    source, member = FORGETFUL[name]
+    record(project, f"def {name}{source}\n")
+    first = gaps(project)[0]
+    assert (first["function"], first["counterpart"]) == (name, member)
+    assert first["name"].endswith(".gift_note")
+    assert first["sites"][0] == {"file": "app.py", "line": len(PREAMBLE.splitlines())}
+    assert [each for each in forgotten(project) if each[2]] == [(name, "gift_note", member)]
+
+
+def test_what_helpers_and_callers_fill_in_is_not_forgotten(project):
+    assert [each for each in forgotten(record(project, SOUND), "--all") if each[1] == "gift_note"] == []
+
+
+def test_a_function_that_changes_some_fields_in_place_is_no_copy(project):
+    record(project, "def tidy(it: pb.Summary): it.id = it.id.strip(); it.owner = it.owner.strip(); it.cents += 1")
+    assert forgotten(project) == []
+
+
+def test_the_report_lists_each_converter(project):
+    record(project, f"def encoder{FORGETFUL['encoder'][0]}\n")
+    assert [each for each in project.report()["converters"] if each["function"] == "encoder"] == [
+        {
+            "source": "pb2",
+            "file": "app.py",
+            "line": len(PREAMBLE.splitlines()),
+            "function": "encoder",
+            "message": "shop.Order",
+            "operation": "write",
+            "counterpart": "app.Order",
+            "handles": ["id", "owner", "cents", "card"],
+            "leaves_out": ["gift_note"],
+        }
+    ]
+
+
+def test_a_field_that_many_converters_leave_out_is_listed_once(project):
+    record(project, "".join(f"def encoder_{at}{FORGETFUL['encoder'][0]}\n" for at in range(5)))
+    (shown,) = [each for each in gaps(project) if each["counterpart"]]
+    assert "4 other converters leave it out too" in shown["problem"]
+    assert len([each for each in forgotten(project, "--all") if each[2]]) == 5
+
+
+def test_a_newly_forgotten_field_fails_the_gate_until_it_is_excluded_for_that_function(project):
+    encoder = "def encoder(order: Order): return pb.Summary(" + THREE.format("order") + "%s)\n"
+    record(project, encoder % ", gift_note=order.giftNote").cli("check", "--update-baseline", "b.txt")
+    record(project, encoder % "")
+    (failure,) = failures(project, "--baseline", "b.txt")
+    assert "write of shop.Summary.gift_note in encoder is missing" in failure
+    project.write("protocov.toml", '[[exclude]]\nfunction = "encoder"\nfield = "*.gift_note"\nreason = "private"')
+    project.cli("check", "--baseline", "b.txt")
+
+
+@pytest.fixture(scope="module")
+def noisy(tmp_path_factory):
+    home = Project(tmp_path_factory.mktemp("noisy"))
+    home.with_pb2(
+        """syntax = "proto3"; package shop;
+        enum Op { OP_UNSPECIFIED = 0; ADD = 1; SUB = 2; }
+        message Sum { Op op = 1; repeated int32 terms = 2; }
+        message Tag { string a = 1; string b = 2; string c = 3; }
+        service Calculator { rpc Run(Sum) returns (Sum); }"""
+    )
+    home.write("client.py", "# Generated by a tool. Do not edit.\nimport shop_pb2\ndef ask(op): shop_pb2.Sum(op=op)")
+    home.write(
+        "app.py",
+        """
+        import shop_pb2
+        def empty(): return shop_pb2.Sum(terms=[])
+        def adding(*terms): return shop_pb2.Sum(op=shop_pb2.ADD, terms=terms)
+        def handle_post(request): return sum(request.terms) if request.op == shop_pb2.ADD else None
+        def as_list(message): return [getattr(message, name) for name in "abc"]
+        """,
+    )
+    home.write(
+        "test_app.py",
+        """
+        import app, client, shop_pb2
+        def test_all():
+            client.ask(0)
+            assert app.handle_post(app.adding(1, 2)) == 3 and not app.empty().terms
+            assert app.as_list(shop_pb2.Tag(a="a", b="b", c="c")) and app.as_list(shop_pb2.Tag())
+        """,
+    )
+    return home
+
+
+def test_noise_is_folded_away(noisy):
+    noisy.run(*PYTEST, env=QUICK)
+    assert [(each["kind"], each["items"]) for each in gaps(noisy)] == [("enum_value", ["SUB"])]
+    folded = {(each["kind"], each["function"]) for each in gaps(noisy, "--all") if each["folded"]}
+    assert {("site", "empty"), ("site", "ask"), ("rpc", None)} <= folded
+
+
+def test_a_reflective_line_is_one_finding(noisy):
+    noisy.run(*PYTEST, options=["--mutate"], env=QUICK)
+    assert [each["items"] for each in gaps(noisy) if each["function"] == "as_list"] == [
+        ["shop.Tag.a", "shop.Tag.b", "shop.Tag.c"]
+    ]
