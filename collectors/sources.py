@@ -10,7 +10,7 @@ BUILDERS = Source(
     "Python",
     "python",
     ("line", "branch", "complexity", "method", "class"),
-    _TRACED,
+    _TRACED | {"ran"},
     recorded_by=frozenset({"run", "roundtrip"}),
     mutation_facts=frozenset({"populated", "asserted"}),
 )

@@ -55,8 +55,11 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
         handler = handler._replace(counterpart="", spare=frozenset())
     members = {_plain(each): each for each in sorted(handler.spare)}
     allowed = {each.name for each in handled}.union(*(each.elsewhere for each in handlers))
+    operations = _OTHER_SIDE if handler.counterpart == message.name else [handler.operation]  # a copy does both
     expected = [
-        each for each in message.fields if each.name in allowed or is_expected(each, handler.operation, handled)
+        each
+        for each in message.fields
+        if each.name in allowed or all(is_expected(each, operation, handled) for operation in operations)
     ]
     missing = {each: members.get(_plain(each.name), "") for each in expected if each.name not in allowed}
     # A oneof counts as one field, and any arm will do unless the counterpart has another.

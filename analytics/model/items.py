@@ -137,8 +137,8 @@ class Site(Item):
 
     Its uses are its facts, and these marks: "unchanged" if `--since` found its line as it was, "literal" if it spells
     out a constant, "reflective" if it takes the field's name from a variable, and "generated" in generated code.
-    A write that only ever got None was "reached" with the detail "idle". One that `mutate` did not try has "asserted"
-    in `unknown`.
+    It was "reached" with the detail "idle" if it is a write that only ever got None, and with "line" if only its line
+    is known to have run. One that `mutate` did not try has "asserted" in `unknown`.
     """
 
     kind = "site"

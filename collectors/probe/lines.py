@@ -7,9 +7,10 @@ from hashlib import sha256
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any
 
-from protocov.codegen.marks import MAP_SUFFIX, MODULE_ENDING
+from protocov.codegen.marks import MAP_SUFFIX, MODULE_ENDING, RUNTIME_FILE, accessors_called
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.project_files import checkout_file, loaded_file
+from protocov.collectors.probe.origins import is_test_path
+from protocov.collectors.probe.project_files import checkout_file, loaded_file, project_path
 from protocov.collectors.probe.unmocked import os, read_bytes
 
 if TYPE_CHECKING:
@@ -68,11 +69,11 @@ class Lines:
 
     def _measured_as(self, filename: str) -> str | None:
         """The checkout's file that gets the credit for this one's lines. It is asked just as the file starts to run."""
-        if not (self._sources or filename.endswith(MODULE_ENDING)):
-            return None
         path = checkout_file(filename)
-        if path is None or not (path.endswith(MODULE_ENDING) or os.path.normcase(path).startswith(self._sources)):
+        if path is None:
             return None
+        if not (path.endswith(MODULE_ENDING) or os.path.normcase(path).startswith(self._sources)):
+            return path if _may_have_sites(filename) else None
         if self._obstacle:
             journal.record("untraced", self._obstacle, [path])
         elif os.path.isfile(loaded := loaded_file(filename)):
@@ -98,3 +99,10 @@ class Lines:
         """Python raises "exec" for each module and script that it runs."""
         if event == "exec" and isinstance(args[0], CodeType):
             journal.attempt("some lines", self._measured_as, args[0].co_filename)
+
+
+def _may_have_sites(filename: str) -> bool:
+    """Its lines tell which calls of accessors ran, at far less cost than a hook on each accessor."""
+    path, loaded = project_path(filename), loaded_file(filename)
+    is_application = path and not (is_test_path(path) or path.endswith(RUNTIME_FILE))
+    return bool(is_application and os.path.isfile(loaded) and accessors_called(read_bytes(loaded)))

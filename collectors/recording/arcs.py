@@ -23,9 +23,16 @@ class ArcCollector:
             for start, end in arcs:
                 known[start, end].append(test)
 
+    def lines(self, path: Path) -> dict[int, Tests]:
+        return tests_by_line(self._of(self._by_file.get(str(path), {})))
+
     def take(self, path: Path) -> Arcs:
-        """Arcs that the same tests took share one set. It forgets the file, to save memory."""
-        return {arc: self._tests(tuple(names)) for arc, names in self._by_file.pop(str(path), {}).items()}
+        """It forgets the file, to save memory."""
+        return self._of(self._by_file.pop(str(path), {}))
+
+    def _of(self, taken: Mapping[tuple[int, int], list[str]]) -> Arcs:
+        """Arcs that the same tests took share one set."""
+        return {arc: self._tests(tuple(names)) for arc, names in taken.items()}
 
 
 def tests_by_line(arcs: Arcs) -> dict[int, Tests]:

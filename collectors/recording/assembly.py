@@ -12,10 +12,11 @@ from protocov.analytics.model.run import NO_MESSAGES, Run, RunInfo
 from protocov.analytics.model.scope import DESELECTED, OUTSIDE, UNREAD, UNRECORDED, Scope
 from protocov.analytics.model.sources import Source
 from protocov.codegen.errors import SchemaError
-from protocov.codegen.marks import counts_in_totals
+from protocov.codegen.marks import RUNTIME_FILE, accessors_called, counts_in_totals
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.pb2_source import pb2_module_name
 from protocov.collectors.probe import journal
+from protocov.collectors.probe.origins import is_test_path
 from protocov.collectors.recording.checkout_modules import CheckoutModules
 from protocov.collectors.recording.discovery import Setup, files_below, is_builder_module, python_files, relative_path
 from protocov.collectors.recording.examples import Examples
@@ -64,6 +65,7 @@ class Assembly:
         run = self.result
         if self._processes_were_measured():
             run.verdicts = self.journals.verdicts
+            code = self._python_code()
             self._add_code()
             self._add_stock_classes()
             run.drop_installed_if_own()
@@ -72,8 +74,6 @@ class Assembly:
             self._name_other_runtimes()
             add_named_services(run, self.named.values(), self.setup.proto_paths)
             add_rpc_facts(run, self.journals.rpcs)
-            paths = {relative_path(each, self.setup.root) for each in self.in_project if each.suffix == ".py"}
-            code = Code(self.setup.root, sorted(paths), self.processes.import_path, self.processes.pythons)
             add_traced_facts(run, self.keys, self.journals.facts, code)
             mark_unserved(run, code)
             self._add_what_was_not_measured()
@@ -86,6 +86,15 @@ class Assembly:
         elif not (self.saw_code or run.info.refusals):
             self.warn(NOTHING_LOADED)
         return run
+
+    def _python_code(self) -> Code:
+        root = self.setup.root
+        files = {each for each in self.in_project if each.suffix == ".py" and not is_builder_module(each)}
+        paths = {relative_path(each, root): each for each in sorted(files) if each.name != RUNTIME_FILE}
+        accessors = {path: _accessors_in(each) for path, each in paths.items()} if self.builder_paths else {}
+        lines = {path: self.journals.arcs.lines(paths[path].resolve()) for path, names in accessors.items() if names}
+        called = frozenset[str]().union(*(names for path, names in accessors.items() if not is_test_path(path)))
+        return Code(root, sorted(paths), self.processes.import_path, self.processes.pythons, called, lines)
 
     def _lack(self, note: str) -> None:
         self.warn(note)
@@ -214,3 +223,10 @@ class Assembly:
                 self.refuse(
                     f"The classes of {file.name} are older than --schema: they lack {missing[0]}. Generate them again."
                 )
+
+
+def _accessors_in(path: Path) -> set[str]:
+    try:
+        return accessors_called(path.read_bytes())
+    except OSError:
+        return set()

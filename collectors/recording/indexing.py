@@ -11,6 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from protocov.analytics.measure.rollups import grouped
+from protocov.analytics.model.code import Method
+from protocov.analytics.model.facts import READS, WRITES
+from protocov.analytics.model.flow import Tests
 from protocov.analytics.model.items import Message
 from protocov.analytics.model.run import Run
 from protocov.collectors.indexing.python.indexer import index_project
@@ -18,6 +22,7 @@ from protocov.collectors.indexing.python.request import Access, FieldType, FileI
 from protocov.collectors.probe.children import SESSION_VARIABLE
 from protocov.collectors.probe.origins import is_test_path
 from protocov.collectors.recording.lending import lent_environment
+from protocov.collectors.sources import BUILDERS, STOCK
 
 _STUBS = ("_pb2.py", "_pb2_grpc.py")
 # Outside a package these hold programs, which nobody expects the tests to reach.
@@ -31,12 +36,14 @@ class Code(NamedTuple):
     paths: Sequence[str]
     import_path: Iterable[Path]
     pythons: Sequence[str]
+    accessors: frozenset[str]  # the names that it calls, and that builders may have
+    lines: Mapping[str, Mapping[int, Tests]]  # those that ran, in each file that calls such a name
 
 
 def index_code(run: Run, code: Code, accesses: dict[str, list[Access]]) -> dict[str, FileIndex]:
     """Messages go by their place in `run.messages()`."""
     messages = list(run.messages())
-    types = _Types(messages)
+    types = _Types(messages, _accessors(run, code.accessors))
     paths = sorted({*code.paths, *accesses})
     known = set(paths)
     request = Request(
@@ -82,24 +89,28 @@ def mark_unserved(run: Run, code: Code) -> None:
 
 
 class _Types:
-    def __init__(self, messages: list[Message]) -> None:
-        self._messages = messages
+    def __init__(self, messages: list[Message], accessors: dict[str, list[Method]]) -> None:
+        self._messages, self._accessors = messages, accessors
         self._numbers: dict[tuple[object, str], list[int]] = {}
         for number, each in enumerate(messages):
             for scope in (each.schema, each.source):
                 self._numbers.setdefault((scope, each.name), []).append(number)
-        self.has_any = any(map(_is_indexed, messages))
+        self.has_any = any(map(self._is_indexed, messages))
 
     def describe(self, number: int, message: Message) -> MessageType:
         fields = {}
-        for each in message.fields if _is_indexed(message) else ():
+        for each in message.fields if self._is_indexed(message) else ():
             inner = self._number(each.type_name, message.schema, message.source)
             fields[each.name] = FieldType(each.name, each.label, each.value_kind == "message", inner)
         if message.schema.dialect == "proto-plus":  # it takes `type` for `type_`
             fields = {name.removesuffix("_"): each for name, each in fields.items()} | fields
-        schema = message.schema
-        module, path = (schema.module, schema.module_path) if _is_indexed(message) else ("", "")
-        return MessageType(number, message.name, module, path, message.class_name if module else "", fields)
+        schema, has_builder = message.schema, message.source.name == BUILDERS.name
+        methods = self._accessors.get(message.name, ()) if has_builder else ()
+        fields |= {each.name: fields[each.field]._replace(verb=each.operation) for each in methods}
+        module, path = (schema.module, schema.module_path) if self._is_indexed(message) else ("", "")
+        return MessageType(
+            number, message.name, module, path, message.class_name if module else "", fields, has_builder
+        )
 
     def rpcs(self, run: Run) -> dict[str, tuple[int | None, int | None]]:
         found: dict[str, tuple[int | None, int | None]] = {}
@@ -111,11 +122,17 @@ class _Types:
 
     def _number(self, name: str, *scopes: object) -> int | None:
         unique = (found[0] for scope in scopes if len(found := self._numbers.get((scope, name), [])) == 1)
-        return next((each for each in unique if _is_indexed(self._messages[each])), None)
+        return next((each for each in unique if self._is_indexed(self._messages[each])), None)
+
+    def _is_indexed(self, message: Message) -> bool:
+        return message.source.name == STOCK.name or bool(self._accessors)
 
 
-def _is_indexed(message: Message) -> bool:
-    return "ran" in message.source.facts
+def _accessors(run: Run, called: frozenset[str]) -> dict[str, list[Method]]:
+    """Returns, by message, the generated accessors that have one of those names."""
+    methods = (each for cls in (run.classes() if called else ()) for each in cls.methods if each.name in called)
+    found = (each for each in methods if each.field and each.operation in (*WRITES, *READS))
+    return grouped(found, lambda each: each.owner.message)
 
 
 def _is_application(path: str, paths: set[str]) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from protocov.analytics.model.flow import Tests
 from protocov.analytics.model.items import Field, Message, Place, Site
 from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run
@@ -68,7 +69,7 @@ def add_sites(run: Run, fields: Fields, accesses: Iterable[Access], code: Code) 
     by_name = {(number, each.name): each for each, number in numbers.items()}
     by_path: dict[str, list[Access]] = defaultdict(list)
     for access in _without_idle_fetches([each for each in accesses if each.key in fields], fields):
-        if access.operation in ("write", "read") or "ran" in fields[access.key].source.facts:
+        if access.operation in ("write", "read") or access.schema != BUILDERS:
             by_path[access.position.path].append(access)
     asked = {
         path: [request.Access(e.position.line, e.end, numbers[fields[e.key]], e.field, e.steps) for e in in_file]
@@ -84,7 +85,7 @@ def add_sites(run: Run, fields: Fields, accesses: Iterable[Access], code: Code) 
         lines = file.lines or [each.position.line for each in by_path[path]]
         for access, line in zip(by_path[path], lines, strict=True):
             sites.add_traced(fields[access.key], line, access)
-        sites.add_indexed()
+        sites.add_indexed(code.lines.get(path))
         if sites.found:
             run.site_files[path] = pack(file.text)
     for each in run.fields():
@@ -116,13 +117,19 @@ class _FileSites:
         if access.end in self._file.reflective:
             site.add_use("reflective")
 
-    def add_indexed(self) -> None:
+    def add_indexed(self, lines: Mapping[int, Tests] | None) -> None:
+        """A call of a builder's accessor ran if its line did, and that kind of accessor of the field."""
         for each in self._file.sites:
             owner = self._by_name[each.message, each.field]
-            if (owner, each.line, each.operation) in self.found:
+            has_builder = owner.source.name == BUILDERS
+            if (owner, each.line, each.operation) in self.found or (has_builder and lines is None):
                 continue
             is_write = each.operation == "write"
-            if (each.field, each.end) in self._ran or (is_write and (each.field, each.line) in self._ran):
+            if has_builder and lines is not None:
+                site = self._site(owner, each.line, each.operation, each.function)
+                if each.line in lines and owner.fact("written" if is_write else "read"):
+                    site.add_use("reached", "line", lines[each.line])
+            elif (each.field, each.end) in self._ran or (is_write and (each.field, each.line) in self._ran):
                 owner.add_use("passed", str(Place(self._path, each.line)))
             else:
                 self._site(owner, each.line, each.operation, each.function)

@@ -27,8 +27,8 @@ _FUNCTIONS_SHOWN = 3
 
 
 def outside_converters(index: RunIndex, listed: Container[object]) -> Iterator[Finding]:
-    for message in index.run.messages():
-        for field in message.fields if message.used and index.functions_on(message) else ():
+    for message in (each for each in index.run.messages() if each.used and _knows_every_site(each)):
+        for field in message.fields if index.functions_on(message) else ():
             if field not in listed and (lacks := lacking(index, message, field)):
                 yield _finding(index, message, field, lacks)
 
@@ -56,10 +56,15 @@ def entries(index: RunIndex, field: Field, lacks: list[str], is_minor: bool = Fa
     return iter(others + own if field.tested is False else own + others)
 
 
+def _knows_every_site(message: Message) -> bool:
+    """A source that only reads the code misses those whose types are unsure."""
+    return "populated" in message.source.facts
+
+
 def _is_handled(index: RunIndex, message: Message, field: Field, operation: str) -> bool:
     """Returns whether the application, or a library on its behalf, writes or reads the field."""
     origins, sites = field.origins(FACTS[operation]), [site for site in field.sites if site.operation == operation]
-    if "library" in origins:
+    if "library" in origins or (origins and not _knows_every_site(message)):
         return True
     # `WhichOneof` reads the arm that is set, even in code that has never heard of that arm.
     if operation == "read" and sites and not _is_fetched(field) and any(map(_is_fetched, _arms(message, field))):

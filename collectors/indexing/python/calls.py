@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
+from protocov.analytics.model.facts import WRITES
 from protocov.collectors.indexing.python.modules import Class, Function, last_name
 from protocov.collectors.indexing.python.request import MessageType
 from protocov.collectors.indexing.python.scope import READ, WRITE, Scope
@@ -29,6 +30,9 @@ _CHANGING = re.compile(
     r"|CopyFrom|MergeFrom\w*|ParseFromString"
 )
 _MAKING = frozenset(("FromString", "deserialize", "from_json", "wrap", "pb"))
+_MAKING_BUILDERS = frozenset(("new_builder", "parse_from", "from_pb2"))
+_BUILDER_WRITES = ("set_", "add_", "put_", "merge_")
+_FILLING_BUILDERS = re.compile(r"parse_from|from_pb2|to_builder|clone|merge_from\w*|(set|add)_(repeated_)?field")
 _PARSING_INTO = frozenset(("Parse", "ParseDict", "Merge", "copy_from"))
 _SAME_ELEMENTS = frozenset(("list", "tuple", "sorted", "reversed", "iter", "set", "tqdm"))
 _SAME_VALUE = frozenset(("copy", "deepcopy"))
@@ -67,6 +71,13 @@ class Call:
     def of_method(self, receiver: Value) -> Value:
         scope, name, function = self._scope, self._name, self._node.func
         assert isinstance(function, ast.Attribute)
+        owner = scope.project.resolved(receiver) if name in _MAKING_BUILDERS else None
+        if isinstance(owner, MessageClass) and owner.type.has_builder:
+            receiver = self._construct(owner.type) if name == "new_builder" else Message(owner.type)
+        if isinstance(receiver, Message) and receiver.type.has_builder:
+            return self._on_builder(receiver.type)
+        if name.startswith(_BUILDER_WRITES):
+            self._facts.named[WRITE].add(name)
         if field := self._spelled(0) if name == "HasField" else None:
             receiver = scope.as_traced(receiver, self._node, field)
         if name in ("HasField", "WhichOneof", "ListFields") and not field:
@@ -151,6 +162,29 @@ class Call:
         elif name.startswith(("Serialize", "ListFields")):
             self._scope.keep(message)
         return None
+
+    def _on_builder(self, owner: MessageType) -> Value:
+        """A message and its Builder count as one type."""
+        scope, name, node = self._scope, self._name, self._node
+        self._keep_all()
+        declared = owner.fields.get(name)
+        if declared and declared.verb in WRITES:
+            scope.write_field(owner, name, node, node.args[-1] if node.args else None)
+        elif declared and declared.verb:
+            scope.add_site(node, owner, declared.name, READ)
+            self._facts.taken[MessageClass(owner)].add(declared.name)
+            if declared.verb != "get" or declared.message is None:
+                return None
+            inner = Message(scope.project.request.messages[declared.message])
+            is_one = declared.label == "singular" or node.args
+            return inner if is_one else Collection(inner, declared.label == "map")
+        elif _FILLING_BUILDERS.fullmatch(name):
+            self._facts.whole.add((owner.number, WRITE))
+        elif not name.startswith(("new_builder", "build", "clear", "remove_")):
+            is_harmless = name.endswith("_case") or name == "is_initialized"
+            scope.keep(None if is_harmless else Message(owner))
+            return None
+        return Message(owner)
 
     def _on_collection(self, collection: Collection, node: ast.expr) -> Value:
         element, name = collection.element, self._name

@@ -231,9 +231,12 @@ class Project:
         self._by_name: dict[str, Module | None] = _unambiguous(
             (name, module) for path, module in self.by_path.items() for name in _import_names(path, paths)
         )
+        self._generated = {each.module for each in request.messages if each.has_builder}
         self._messages = _unambiguous(
-            (f"{name}.{each.class_name}", each)
+            (f"{name}.{each.class_name}{ending}", each)
             for each in request.messages
+            if each.module
+            for ending in ("", ".Builder")[: 1 + each.has_builder]
             for name in (each.module, *(_import_names(each.path, paths) if each.path else ()))
         )
 
@@ -279,7 +282,7 @@ class Project:
             return MessageClass(message)
         for split in range(len(parts) - 1, 0, -1):
             name = ".".join(parts[:split])
-            if name.endswith("_pb2"):  # it was not loaded, or holds only what is no message
+            if name.endswith("_pb2") or name in self._generated:  # it was not loaded, or that is no message
                 return None
             if module := self._module(name, reads_libraries):
                 found = reduce(self.member, parts[split + 1 :], module.lookup(parts[split]))

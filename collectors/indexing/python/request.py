@@ -15,6 +15,7 @@ class FieldType(NamedTuple):
     label: str  # "singular", "repeated" or "map"
     holds_messages: bool
     message: int | None  # the number of their type, unless that is protobuf's own or was not loaded
+    verb: str = ""  # where it is spelled as a builder's accessor, that one's operation
 
 
 @dataclass(eq=False)
@@ -25,6 +26,7 @@ class MessageType:
     path: str  # of that module, if the project has it
     class_name: str  # dotted, for a nested one
     fields: dict[str, FieldType]  # by each spelling
+    has_builder: bool  # its fields are reached through accessors, not as attributes
 
 
 class Access(NamedTuple):

@@ -108,7 +108,7 @@ class Scope:
             self.file.literals.add((site.line, owner.number, declared.name))
         if not isinstance(source, ast.Constant):
             self.facts.given[MessageClass(owner)].add(declared.name)
-        if declared.message is not None and source:
+        if declared.message is not None and source and not owner.has_builder:
             for each in _dicts_in(source, declared.label):
                 self.write_keys(self.project.request.messages[declared.message], each)
 
@@ -149,7 +149,7 @@ class Scope:
         """Returns the message that the tracer saw this expression touch a field of, or else the value."""
         seen = self.traced.get((node.end_lineno, node.end_col_offset))
         owner = seen and (seen.get(name) or seen.get(f"{name}_"))
-        if not owner or (isinstance(value, Message) and value.type is owner):
+        if not owner or owner.has_builder or (isinstance(value, Message) and value.type is owner):
             return value
         if isinstance(value, Untyped):
             self._observed[value].add(owner.number)
@@ -195,7 +195,9 @@ class Scope:
 
     def _field(self, holder: Message, name: str, node: ast.expr) -> Value:
         declared = holder.type.fields.get(name)
-        if declared is None:
+        if declared is None or holder.type.has_builder:
+            for names in self.facts.named.values() if declared else ():  # an accessor, which is called elsewhere
+                names.add(name)
             return holder if name == "_pb" else None
         self.facts.taken[MessageClass(holder.type)].add(declared.name)
         if declared.label == "singular" and not declared.holds_messages:

@@ -109,7 +109,27 @@ def test_what_helpers_and_callers_fill_in_is_not_forgotten(project):
 
 def test_a_function_that_changes_some_fields_in_place_is_no_copy(project):
     record(project, "def tidy(it: pb.Summary): it.id = it.id.strip(); it.owner = it.owner.strip(); it.cents += 1")
-    assert forgotten(project) == []
+    assert not any(member for _, _, member in forgotten(project, "--all"))
+
+
+def test_converters_of_builders_are_judged_by_the_same_rule(project):
+    records = PREAMBLE.partition("def whole")[0].replace(
+        "import shop_pb2 as pb", "from gen.shop_builders import Summary"
+    )
+    converters = """
+def encode(order: Order):
+    return Summary.new_builder().set_id(order.id).set_owner(order.owner).set_cents(order.cents).build()
+def decode(summary: Summary):
+    return Order(summary.get_id(), summary.get_owner(), summary.get_cents())
+def add_note(builder, note): builder.set_gift_note(note)
+def with_helper(order: Order):
+    add_note(Summary.new_builder().set_id(order.id).set_owner(order.owner).set_cents(order.cents), order.giftNote)
+def changed(summary: Summary, order: Order):
+    return summary.to_builder().set_id(order.id).set_owner(order.owner).set_cents(order.cents)
+"""
+    project.with_builders(SCHEMA).write("app.py", records + converters)
+    project.run_script("import app; app.decode(app.encode(order := app.Order('a', 'b', 1))); app.with_helper(order)")
+    assert forgotten(project) == [("decode", "gift_note", "giftNote"), ("encode", "gift_note", "giftNote")]
 
 
 def test_the_report_lists_each_converter(project):

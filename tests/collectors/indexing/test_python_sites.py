@@ -181,7 +181,9 @@ def test_reading_the_project_runs_none_of_it(project):
     ids=["windows", "latin-1"],
 )
 def test_a_file_gives_the_same_sites_however_it_was_saved(project, saved):
-    project.with_pb2().write("app.py", saved("# plain\nimport shop_pb2\ndef make():\n\treturn shop_pb2.Order(id='a')\n"))
+    project.with_pb2().write(
+        "app.py", saved("# plain\nimport shop_pb2\ndef make():\n\treturn shop_pb2.Order(id='a')\n")
+    )
     project.run_script("import shop_pb2")
     assert sites(project) == {(4, "write Order.id"): False}
 
@@ -226,3 +228,40 @@ def test_a_new_line_that_no_test_reaches_fails_the_gate_until_one_does(project):
     project.write("test_app.py", test % " and app.make(True).note == 'flagged'")
     project.run(*PYTEST, options=["--mutate"], env=QUICK)
     project.cli("check", "--baseline", "b.txt")
+
+
+BUILDER_APP = """
+from gen.shop_builders import Address, Order
+def chained(_):
+    return (
+        Order.new_builder()
+        .set_id("a")  # write Order.id
+        .add_all_tags(["t"])  # write Order.tags
+        .set_address(Address.Builder().set_zip("z"))  # write Order.address, write Address.zip
+        .build()
+    )
+def filled(order):
+    builder: Order.Builder = order.to_builder()
+    builder.clear_id().put_fees("k", 1)  # write Order.fees
+def decoded(order: Order):
+    skus = [item.get_sku() for item in order.get_items_list()]  # read Order.items, read Item.sku
+    return skus, order.get_address().get_street()  # read Order.address, read Address.street
+def asked(order: Order):
+    return order.has_discount(), order.get_tags_count()  # read Order.discount, read Order.tags
+"""
+BUILDER_CALLS = """
+import sys, app
+from gen.shop_builders import Item, Order
+for name in sys.argv[1:]:
+    getattr(app, name)(Order.new_builder().add_items(Item.new_builder().set_sku("s")).set_id("b").build())
+"""
+
+
+@pytest.mark.parametrize("options", [(), ("--source", "app.py"), ("--mutate",)], ids=str)
+@pytest.mark.parametrize("called", [("chained", "asked"), ("filled", "decoded")], ids=str)
+def test_calls_of_builders_are_sites(project, called, options):
+    project.with_builders().write("app.py", BUILDER_APP)
+    project.write("test_calls.py", BUILDER_CALLS)
+    call(project, called, *options)
+    assert sites(project).keys() == marked(BUILDER_APP)
+    assert all(each["ran"] == (each["function"] in called) for each in project.report()["sites"])
