@@ -101,13 +101,14 @@ class _FileSites:
         self.found: dict[tuple[Field, int, str], TracedSite] = {}
         self._path, self._file, self._messages, self._by_name = path, file, messages, by_name
         self._literals = {(line, by_name[message, name]) for line, message, name in file.literals}
+        self._writes = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "write"}
         self._ran: set[tuple[str, int | request.End]] = set()  # fields' names, with a line and with an expression's end
 
     def add_traced(self, owner: Field, line: int, access: Access) -> None:
         self._ran.update([(owner.name, access.end)] if not access.steps else [(owner.name, line)])
-        if access.operation == FETCHED:
-            return
         is_idle = access.operation == SKIPPED
+        if access.operation == FETCHED or (is_idle and (line, owner) not in self._writes):
+            return
         site = self._site(owner, line, "write" if is_idle else access.operation, access.position.function)
         site.function = min(site.function, access.position.function)
         site.add_use("reached", "idle" if is_idle else "", access.tests)

@@ -69,10 +69,11 @@ def test_check_fails_on_just_those_whose_keys_are_not_in_the_baseline(example):
 def test_diff_from_a_run_in_which_all_is_tested_shows_them(example):
     def test_all(run):
         for message in run.messages():
-            message.used = True
+            message.used, message.handlers = True, []
         for item in run.items():
             for operation in ("set", "get", "populated", "asserted", "seen", "called", "failed"):
                 item.add_use(operation, "application")
+            item.add_use("reached")
         for method in run.methods():
             method.hits = Hits(Counts(method=Counter(0, 1)))
         run.verdicts = [each._replace(findings=()) for each in run.verdicts]

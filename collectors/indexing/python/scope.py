@@ -103,6 +103,9 @@ class Scope:
 
     def write_field(self, owner: MessageType, name: str, node: ast.expr | ast.keyword, source: ast.expr | None) -> None:
         declared = owner.fields[name]
+        if isinstance(source, ast.Constant) and source.value is None:  # it writes nothing, and says so
+            self.facts.named[WRITE].add(name)
+            return
         site = self.add_site(node, owner, declared.name, WRITE)
         if _is_default(source):
             self.file.literals.add((site.line, owner.number, declared.name))

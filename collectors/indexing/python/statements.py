@@ -46,6 +46,11 @@ class Statements(Expressions):
         elif self.value(node.target) is OWN_DICT:
             self.bind(node.target, None)
 
+    def _delete(self, node: ast.Delete) -> None:
+        """Clearing a field is no site."""
+        for target in node.targets:
+            self.value(target.value if isinstance(target, ast.Attribute) else target)
+
     def _return(self, node: ast.Return) -> None:
         self.facts.result = either(self.facts.result, self.value(node.value) if node.value else NONE)
 
@@ -127,6 +132,7 @@ _STATEMENTS = by_type(
     (lambda self, node: self.value(node.value), ast.Expr),
     (Statements._assign, ast.Assign, ast.AnnAssign),
     (Statements._augment, ast.AugAssign),
+    (Statements._delete, ast.Delete),
     (Statements._return, ast.Return),
     (Statements._import, ast.Import, ast.ImportFrom),
     (Statements._define, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef),

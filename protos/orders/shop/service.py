@@ -20,12 +20,13 @@ class Orders(orders_pb2_grpc.OrdersServicer):
         return to_proto(order)
 
     def GetOrder(self, request, context):
-        return to_proto(self._find(request.id, context))
+        return to_proto(self._find(request, context))
 
     def CancelOrder(self, request, context):
-        return to_proto(self._orders.pop(self._find(request.id, context).id))
+        return to_proto(self._orders.pop(self._find(request, context).id))
 
-    def _find(self, order_id, context):
+    def _find(self, request, context):
+        order_id = request.id
         if order_id not in self._orders:
             context.abort(grpc.StatusCode.NOT_FOUND, f"No such order: {order_id}")
         return self._orders[order_id]

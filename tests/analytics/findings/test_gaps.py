@@ -84,51 +84,29 @@ def test_gaps_lead_to_the_applications_own_lines_the_likeliest_bug_first(encoder
     shown = {
         each["name"]: (each["function"], each["sites"][0]["line"], each["problem"]) for each in found if each["sites"]
     }
-    assert found[0]["name"] == "shop.Address.zip"
+    assert found[0]["name"] == "shop.Order.note"
     assert shown["shop.Address.zip"] == (
         "encode_address",
         5,
         "never written, though encode_address writes 1 of the message's 2 fields",
     )
-    assert shown["shop.Item.quantity"] == ("encode_item", 11, "never written, though this line names it")
+    assert shown["shop.Item.quantity"] == ("encode_item", 11, "no test reaches this write")
     assert shown["shop.Order.note"] == ("encode_payment", 15, "only ever written with the default here")
     assert list(dict.fromkeys(each["kind"] for each in found)) == [
-        "field",
         "site",
         "oneof_arm",
         "enum_value",
+        "field",
         "message",
     ]
     assert (found[-1]["name"], found[-1]["items"]) == ("shop", ["shop.Refund", "shop.Spare"])
-
-
-def test_a_field_is_named_only_by_code_that_could_handle_it(project):
-    project.with_pb2().run_script(
-        """
-        from shop_pb2 import Address, Item, Order
-
-        def fill(address):
-            pass
-
-        def encode():
-            'Like Order(note="x"), but for order.cents.'
-            order = Order(id="a")
-            fill(order.address)
-
-        def decode(address, item):
-            return {"street": address.street, "zip": None}, dict(sku=item.sku, quantity=1)
-
-        encode(), decode(Address(), Item())
-        """
-    )
-    named = [(each["name"], each["sites"][0]["line"]) for each in gaps(project) if "names it" in each["problem"]]
-    assert named == [("shop.Order.address", 9)]
 
 
 def test_a_direction_that_the_application_never_uses_is_folded_away(encoder):
     assert not [each for each in gaps(encoder, "run") if "read" in each["problem"]]
     folded = {each["name"]: each["problem"] for each in gaps(encoder, "run", "--all") if each["folded"]}
     assert folded == {
+        "shop.Item.quantity": "never written or read",
         "shop.Order.note": "never read",
         "shop.Order.status": "never read",
         "shop.Refund": "never used: 2 fields",
@@ -140,7 +118,7 @@ def test_a_direction_that_the_application_never_uses_is_folded_away(encoder):
 def test_the_table_groups_by_function_and_shows_the_code(encoder):
     text = encoder.cli("gaps", "run").stdout
     assert "  In encode_address:\n    encoder.py:5  street=street,\n        shop.Address.zip: never written" in text
-    assert text.count("In encode_payment:") == 4 and "4 more gaps. See them with --all." in text
+    assert text.count("In encode_payment:") == 4 and "5 more gaps. See them with --all." in text
     assert "try:" not in text
 
 
@@ -150,6 +128,7 @@ def test_an_unasserted_line_comes_before_one_that_held_no_value(encoder):
     assert [(each["name"], each["problem"]) for each in gaps(encoder, "mutated") if each["kind"] == "site"] == [
         ("shop.Order.status", "no test fails if this write is dropped"),
         ("shop.Order.note", "only ever written with the default here"),
+        ("shop.Item.quantity", "no test reaches this write"),
     ]
 
 

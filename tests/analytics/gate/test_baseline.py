@@ -119,9 +119,9 @@ def test_a_baseline_judges_only_what_it_measured(project):
     project.run_script(encoder("id='a'", "note=''", "cents=0"), options=["-o", "new"])
     as_if_mutated(project.path / "new", unasserted=["id", "note", "cents"])
     (failure,) = failures(project, "new", "--baseline", "b.txt")
-    assert failure.startswith("the write of shop.Order.note in encode is without a value")
+    assert failure.startswith("field shop.Order.note is only ever the default")
     output = project.cli("check", "new", "--baseline", "format-1.txt").stdout
-    assert "does not judge left-out fields, unasserted sites, " in output
+    assert "does not judge forgotten fields, left-out fields, unasserted sites, " in output
     assert "Add them with `protocov check --update-baseline format-1.txt`" in output
 
 

@@ -205,7 +205,7 @@ def test_a_pipeline_in_steps_checks_each_with_only(project):
     assert "`protocov run --audit -- COMMAND`" in project.error("check", "tests")
     assert "holds only run" in project.error("check", "tests", "--only", "audit")
     assert "the baseline on audit only" in project.cli("check", "audit", "--only", "audit").stdout
-    assert ["shop.Item.coupon" in each for each in failures(project, "tests", "--only", "RUN")] == [True]
+    assert ["shop.Item.coupon" in each for each in failures(project, "tests", "--only", "RUN")] == [True, True]
     before = (project.path / "b.txt").read_text()
     project.cli("check", "audit", "--only", "audit", "--update-baseline", "b.txt")
     assert (project.path / "b.txt").read_text() == before

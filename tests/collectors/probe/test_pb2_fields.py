@@ -88,7 +88,7 @@ def test_application_code_is_told_from_test_code(project):
     )
     assert (report["methods"], list(report["totals"])) == (
         [],
-        ["field", "field_written", "field_read", "field_populated", "enum_value"],
+        ["field", "field_written", "field_read", "field_populated", "enum_value", "site"],
     )
 
 

@@ -21,6 +21,7 @@ def build():
         discount=0,  # w:discount
         weight=-0.0,  # w:weight
         card=None,
+        receipt=EMPTY and None,  # w:receipt?
         address=(  # w:address
             {
                 "zip": "1",  # w:zip
