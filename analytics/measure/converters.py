@@ -7,10 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from protocov.analytics.measure.rollups import grouped
-from protocov.analytics.model.items import Field, Handler, Message, Place
+from protocov.analytics.model.items import LEAST_FIELDS, Field, Handler, Message, Place
 
-# Below these, a function that leaves a field out nearly always means to.
-_LEAST_FIELDS, _LEAST_SHARE = 2, 0.6
+_LEAST_SHARE = 0.6  # below this, a function that leaves a field out nearly always means to
 _LEAST_SHARED = 3  # with a counterpart that is much smaller than the message
 _OTHER_SIDE = {"write": "server", "read": "client"}
 _AROUND_A_NAME = re.compile(r"^(?:get|has|is)_|_(?:pb|proto)$|[_\W]")
@@ -34,7 +33,7 @@ def converters_of(message: Message) -> Iterator[Converter]:
         for site in field.sites:
             handled.setdefault((site.path, site.function, site.operation), {})[field] = None
     for key, handlers in grouped(message.handlers, lambda each: (each.path, each.function, each.operation)).items():
-        if len(fields := list(handled.get(key, ()))) >= _LEAST_FIELDS:
+        if len(fields := list(handled.get(key, ()))) >= LEAST_FIELDS:
             yield from filter(None, [_converter(message, handlers, fields)])
 
 
@@ -51,7 +50,7 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
         key=lambda pair: (pair[0], not pair[1].spare),
     )
     # One name in common will do where the counterpart supplies all of a few fields.
-    if shared < _LEAST_FIELDS and not (shared and len(handled) <= min(len(handler.carried), _LEAST_SHARED)):
+    if shared < LEAST_FIELDS and not (shared and len(handled) <= min(len(handler.carried), _LEAST_SHARED)):
         handler = handler._replace(counterpart="", spare=frozenset())
     members = {_plain(each): each for each in sorted(handler.spare)}
     allowed = {each.name for each in handled}.union(*(each.elsewhere for each in handlers))
@@ -66,7 +65,7 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
     share = len({_unit(each) for each in handled}) / len({_unit(each) for each in expected})
     with_member = sum(map(bool, missing.values()))
     fits_counterpart = shared >= _LEAST_SHARED and shared / (shared + with_member) >= _LEAST_SHARE
-    if not fits_counterpart and (share < _LEAST_SHARE or len(set(map(_unit, handled))) < _LEAST_FIELDS):
+    if not fits_counterpart and (share < _LEAST_SHARE or len(set(map(_unit, handled))) < LEAST_FIELDS):
         return None
     leaves_out = {each: member for each, member in missing.items() if member or not each.oneof}
     return Converter(message, handler, handled, {} if any(each.is_whole for each in handlers) else leaves_out, share)

@@ -191,6 +191,9 @@ class Rpc(Item):
         return [use.detail for use in self.uses if use.operation == "succeeded"] + failures
 
 
+LEAST_FIELDS = 2  # of one message, for a function to be a converter
+
+
 class Handler(NamedTuple):
     """What its language knows of a function that has sites of a message. There is one for each likely counterpart."""
 

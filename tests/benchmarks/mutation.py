@@ -46,7 +46,7 @@ def isolation():
 
 
 def compare(work, ours, peer):
-    row(work, f"{ours:.1f} s of CPU", f"{peer:.1f} s of CPU", f"{ours / peer:.2f}× the CPU")
+    row(work, f"{ours:.2f} s of CPU", f"{peer:.2f} s of CPU", f"{ours / peer:.2f}× the CPU")
 
 
 def mutation():

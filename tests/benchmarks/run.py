@@ -10,6 +10,7 @@ from pathlib import Path
 
 import workloads
 from audit import audit
+from indexing import indexing
 from measure import cost, faster, in_turns, relative, row, traced_and_plain
 from mutation import isolation, mutation
 from proxy import proxy, proxy_memory
@@ -253,6 +254,7 @@ SECTIONS = {
         published,
         mutation,
         isolation,
+        indexing,
         audit,
         example,
         jacoco,

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from protocov.analytics.model.items import Handler
+from protocov.analytics.model.items import LEAST_FIELDS, Handler
 from protocov.collectors.indexing.python.modules import Class, Function, Module, Project
 from protocov.collectors.indexing.python.scope import READ, WRITE, Facts
 from protocov.collectors.indexing.python.values import OWN_DICT, Imported, MessageClass, Record, Untyped
@@ -36,7 +36,9 @@ class Handlers:
 
     def of(self, function: Function) -> Iterator[tuple[int, Handler]]:
         facts = self._facts[function]
-        for message, operation in sorted({(each.message, each.operation) for each in facts.sites}):
+        fields = {(each.message, each.operation, each.field) for each in facts.sites}
+        counts = Counter((message, operation) for message, operation, _ in fields)
+        for message, operation in sorted(each for each, count in counts.items() if count >= LEAST_FIELDS):
             counterparts = list(self._counterparts(function, message, operation))
             builds = message in facts.made if operation == WRITE else any(name for name, _, _ in counterparts)
             # What builds a whole record has not left part of it to a sibling, such as a validator.

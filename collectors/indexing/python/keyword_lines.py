@@ -19,7 +19,10 @@ def lines_of(tree: ast.Module, calls: Sequence[Call]) -> list[int]:
         elif isinstance(node, ast.Assign):
             for target in node.targets:
                 arguments[target.end_lineno, target.end_col_offset] = [node.value]
-    return [_followed(line, arguments.get((end, column), []), steps) for line, end, column, steps in calls]
+    return [
+        _followed(line, arguments[end, column], steps) if (end, column) in arguments else line
+        for line, end, column, steps in calls
+    ]
 
 
 def _followed(line: int, nodes: list[ast.AST], steps: Sequence[str | int]) -> int:
@@ -43,7 +46,8 @@ def _nodes_on(lines: set[int], tree: ast.Module) -> Iterator[ast.AST]:
         if isinstance(node, ast.stmt | ast.expr):
             # A definition's lines do not include its decorators'.
             pending.extend(getattr(node, "decorator_list", ()))
-            if lines.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1)):
+            is_one_line = isinstance(node, ast.stmt) and node.lineno == node.end_lineno  # so all its keywords are too
+            if is_one_line or lines.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1)):
                 continue
         yield node
         pending.extend(ast.iter_child_nodes(node))
