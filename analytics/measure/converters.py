@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from protocov.analytics.measure.rollups import grouped
-from protocov.analytics.model.items import LEAST_FIELDS, Field, Handler, Message, Place
+from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Field, Handler, Message, Place
 
 _LEAST_SHARE = 0.6  # below this, a function that leaves a field out nearly always means to
 _LEAST_SHARED = 3  # with a counterpart that is much smaller than the message
@@ -64,7 +64,9 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
     # A oneof counts as one field, and any arm will do unless the counterpart has another.
     share = len({_unit(each) for each in handled}) / len({_unit(each) for each in expected})
     with_member = sum(map(bool, missing.values()))
-    fits_counterpart = shared >= _LEAST_SHARED and shared / (shared + with_member) >= _LEAST_SHARE
+    # A record has many uses, but an argument that goes nowhere is odd in itself.
+    least_shared = LEAST_FIELDS if handler.counterpart == ARGUMENTS else _LEAST_SHARED
+    fits_counterpart = shared >= least_shared and shared / (shared + with_member) >= _LEAST_SHARE
     if not fits_counterpart and (share < _LEAST_SHARE or len(set(map(_unit, handled))) < LEAST_FIELDS):
         return None
     leaves_out = {each: member for each, member in missing.items() if member or not each.oneof}

@@ -191,6 +191,7 @@ class Rpc(Item):
         return [use.detail for use in self.uses if use.operation == "succeeded"] + failures
 
 
+ARGUMENTS = "its arguments"  # as a counterpart
 LEAST_FIELDS = 2  # of one message, for a function to be a converter
 
 
@@ -201,7 +202,7 @@ class Handler(NamedTuple):
     line: int
     function: str
     operation: str
-    counterpart: str = ""  # a record type, another message, or words such as "its arguments"
+    counterpart: str = ""  # a record type, another message, ARGUMENTS, or words such as "a dict"
     carried: frozenset[str] = frozenset()  # the counterpart's members that the function takes or fills
     spare: frozenset[str] = frozenset()  # its other members
     elsewhere: frozenset[str] = frozenset()  # the fields that helpers, callers or lines that are no sites may handle

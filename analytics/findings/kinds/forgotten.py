@@ -30,7 +30,7 @@ FORGOTTEN = Kind(
 KINDS = (FORGOTTEN, left_out.LEFT_OUT)
 _LEAST_WITHOUT_MEMBER = 3  # fields handled, for a finding that has nothing else to go on
 _NEARLY_ALL = 0.75
-_MOST_ALIKE = 3  # where more converters than this leave out one field, that is a habit and not a slip
+_MOST_ALIKE = 3  # where more namesakes than this leave out one field, that is a habit and not a slip
 
 
 class _Omission(NamedTuple):
@@ -40,8 +40,10 @@ class _Omission(NamedTuple):
     lacks: list[str]  # the facts that no code at all gives the field, if this direction is one of them
 
     @property
-    def what(self) -> tuple[Field, str]:
-        return self.field, self.converter.handler.operation
+    def what(self) -> tuple[Field, str, str]:
+        """The same for methods of one name, in different classes, that leave out one field."""
+        handler = self.converter.handler
+        return self.field, handler.operation, handler.function.rpartition(".")[2]
 
 
 def find(index: RunIndex) -> Iterator[Finding]:
@@ -99,7 +101,7 @@ def _finding(index: RunIndex, omission: _Omission, others: int, is_repeat: bool,
     problem = left_out.never(field, lacks) if stands_for_field else f"not {fact} here"
     if member:
         problem += f", though {_holder(handler.counterpart)} {member}"
-        problem += f"; {others} other converters leave it out too" if others else ""
+        problem += f"; {others} methods of this name in other classes leave it out too" if others else ""
     else:
         problem += f", though {handler.function} {count}"
     return Finding(

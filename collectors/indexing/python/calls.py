@@ -36,11 +36,21 @@ _FILLING_BUILDERS = re.compile(r"parse_from|from_pb2|to_builder|clone|merge_from
 _PARSING_INTO = frozenset(("Parse", "ParseDict", "Merge", "copy_from"))
 _SAME_ELEMENTS = frozenset(("list", "tuple", "sorted", "reversed", "iter", "set", "tqdm"))
 _SAME_VALUE = frozenset(("copy", "deepcopy"))
+LOGGING = frozenset(("print", "debug", "info", "warning", "warn", "error", "exception", "log"))
 # These take a message, and make nothing of its fields.
-_INDIFFERENT = frozenset(
-    """isinstance type len bool str repr print format id hasattr enumerate zip debug info warning warn error exception
-    log""".split()  # noqa: SIM905
-)
+_INDIFFERENT = LOGGING | {
+    "isinstance",
+    "type",
+    "len",
+    "bool",
+    "str",
+    "repr",
+    "format",
+    "id",
+    "hasattr",
+    "enumerate",
+    "zip",
+}
 
 
 class Call:
@@ -92,6 +102,8 @@ class Call:
             self._facts.named[WRITE].update(filter(None, [self._spelled(0), *(e.arg for e in self._node.keywords)]))
             if self._arguments and self._first is not OWN_DICT and not self._spelled(0):
                 scope.bind_unknown(function.value)
+        if isinstance(receiver, Record) and name == "get" and self._spelled(0):  # a TypedDict
+            self._facts.taken[receiver].add(self._spelled(0))
         callee = scope.load(receiver, name, function)
         owner = scope.project.resolved(receiver) if name in _MAKING else None
         if isinstance(owner, MessageClass):

@@ -15,6 +15,7 @@ from protocov.collectors.indexing.python.values import (
     Collection,
     Message,
     Pair,
+    Record,
     Value,
     either,
 )
@@ -66,6 +67,8 @@ class Expressions(Scope):
     def _subscript(self, node: ast.Subscript) -> Value:
         holder = self.value(node.value)
         self.value(node.slice)
+        if isinstance(holder, Record) and isinstance(node.slice, ast.Constant):  # a TypedDict
+            self.facts.taken[holder].add(str(node.slice.value))
         return holder if isinstance(node.slice, ast.Slice) else self.element_of(holder, is_key=False)
 
     def _call(self, node: ast.Call) -> Value:

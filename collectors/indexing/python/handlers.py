@@ -7,12 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from protocov.analytics.model.items import LEAST_FIELDS, Handler
+from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Handler
 from protocov.collectors.indexing.python.modules import Class, Function, Module, Project
 from protocov.collectors.indexing.python.scope import READ, WRITE, Facts
 from protocov.collectors.indexing.python.values import OWN_DICT, Imported, MessageClass, Record, Untyped
 
-ARGUMENTS = "its arguments"
 # A dispatcher's helpers have helpers of their own, and so reach all of a project. Splitting a converter goes less deep.
 _DEEPEST_HELPER = 3
 _Counterpart = tuple[str, frozenset[str], frozenset[str]]  # its name, the members that are carried, and the others
@@ -84,7 +83,10 @@ class Handlers:
             yield ARGUMENTS, frozenset(used), frozenset(facts.arguments) - used
         carried: dict[object, set[str]] = defaultdict(set)
         for holder, names in (facts.taken if operation == WRITE else facts.given).items():
-            carried[self._class_of(holder, names, function.module)] |= names
+            # A dict stands for the TypedDict that the function says it returns.
+            declared = function.module.annotated(function.node.returns) if holder is OWN_DICT else None
+            is_typed = operation == READ and isinstance(declared, Record) and isinstance(declared.cls, Class)
+            carried[self._class_of(declared if is_typed else holder, names, function.module)] |= names
         for holder, names in carried.items():
             if isinstance(holder, MessageClass):
                 other = holder.type
@@ -96,7 +98,13 @@ class Handlers:
                 yield other.name, frozenset(names), frozenset(() if is_whole else spare)
             elif isinstance(holder, Class):
                 used = names | self._taken_by_callers(function, message) if operation == WRITE else names
-                yield holder.qualified, frozenset(names), holder.members - {each.lstrip("_") for each in used}
+                # Properties count where the function takes some, since they are then the record's data.
+                members = (
+                    holder.members | holder.properties
+                    if len((names - holder.members) & holder.properties) > 1
+                    else holder.members
+                )
+                yield holder.qualified, frozenset(names), members - {each.lstrip("_") for each in used}
             elif holder is OWN_DICT and operation == READ:
                 yield "a dict", frozenset(names), frozenset()
 

@@ -210,13 +210,19 @@ class Class:
         """The public data that its instances hold: what the constructor takes or sets, and what has a setter."""
         names = set(self.arguments)
         for each in self.lineage:
-            names.update(name for name, statement in each.own.items() if _declares_attribute(statement))
+            for name, statement in each.own.items():
+                names.update(_attributes_declared(name, statement))
             for method in (one for one in _unnested(each.node.body) if isinstance(one, Definition)):
                 if any(last_name(decorator) == "setter" for decorator in method.decorator_list):
                     names.add(method.name)
                 elif method.name in ("__init__", "__post_init__"):
                     names.update(_assigned_attributes(method))
         return frozenset(name.lstrip("_") for name in names)
+
+    @cached_property
+    def properties(self) -> frozenset[str]:
+        own = (pair for each in self.lineage for pair in each.own.items())
+        return frozenset(name for name, each in own if isinstance(each, Function) and each.is_property)
 
 
 class Project:
@@ -324,6 +330,15 @@ def _unnested(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 def _declares_attribute(statement: object) -> bool:
     return isinstance(statement, ast.AnnAssign) and last_name(statement.annotation) != "ClassVar"
+
+
+def _attributes_declared(name: str, statement: object) -> list[str]:
+    match statement:
+        case ast.Assign(value=ast.Tuple(slots) | ast.List(slots)) if name == "__slots__":
+            return [str(each.value) for each in slots if isinstance(each, ast.Constant)]
+        case ast.Assign(value=ast.Call()) if name.islower() and not name.startswith("_"):  # as an ORM's columns are
+            return [name]
+    return [name] if _declares_attribute(statement) else []
 
 
 def _assigned_attributes(method: Definition) -> Iterator[str]:

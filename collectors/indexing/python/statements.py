@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from protocov.collectors.indexing.python.calls import LOGGING
 from protocov.collectors.indexing.python.expressions import Expressions, by_type
-from protocov.collectors.indexing.python.modules import Definition
+from protocov.collectors.indexing.python.modules import Definition, last_name
 from protocov.collectors.indexing.python.scope import READ, Variables
 from protocov.collectors.indexing.python.values import (
     NONE,
@@ -26,7 +28,14 @@ class Statements(Expressions):
 
     def _block(self, body: Iterable[ast.stmt]) -> None:
         for statement in body:
-            _STATEMENTS.get(type(statement), Statements.parts)(self, statement)
+            follow = _STATEMENTS.get(type(statement), Statements.parts)
+            if _only_checks_or_logs(statement):  # so what it looks at is carried nowhere
+                facts = self.facts
+                kept, facts.used_names, facts.taken = (facts.used_names, facts.taken), set(), defaultdict(set)
+                follow(self, statement)
+                facts.used_names, facts.taken = kept
+            else:
+                follow(self, statement)
 
     def _assign(self, node: ast.Assign | ast.AnnAssign) -> None:
         value = self.value(node.value)
@@ -126,6 +135,14 @@ class Statements(Expressions):
                 if joined.setdefault(name, value) is not value:
                     joined[name] = either(joined[name], value) or self.untyped(name, node.end_lineno)
         self.variables = joined
+
+
+def _only_checks_or_logs(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.If):
+        return not statement.orelse and all(map(_only_checks_or_logs, statement.body))
+    if isinstance(statement, ast.Expr):
+        return last_name(statement.value) in LOGGING
+    return isinstance(statement, ast.Raise | ast.Assert)
 
 
 _STATEMENTS = by_type(

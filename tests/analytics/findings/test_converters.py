@@ -42,6 +42,10 @@ FORGETFUL = {
     "copy": (f"(order: pb.Summary): return pb.Summary({THREE.format('order')})", "gift_note"),
     "mapper": (f"(order: pb.Order): return pb.Summary({THREE.format('order')})", "gift_note"),
     "request": ("(id, owner, cents, gift_note=None): return pb.Summary(id=id, owner=owner, cents=cents)", "gift_note"),
+    "checked": (
+        "(id, owner, gift_note):\n    assert gift_note\n    return pb.Summary(id=id, owner=owner)",
+        "gift_note",
+    ),
     "filler": (
         "(order: Order, into: pb.Summary): into.id = order.id; into.owner = order.owner; into.cents = order.cents",
         "giftNote",
@@ -103,6 +107,26 @@ def test_a_forgotten_field_ranks_first_although_other_code_handles_it(project, n
     assert [each for each in forgotten(project) if each[2]] == [(name, "gift_note", member)]
 
 
+RECORDS = {
+    "TypedDict": ("(TypedDict):\n    id: str; owner: str; cents: int; gift_note: str", "it['{}']"),
+    "slots": (":\n    __slots__ = ('id', 'owner', 'cents', 'gift_note')", "it.{}"),
+    "columns": (":\n    id = str(); owner = str(); cents = int(); gift_note = str()", "it.{}"),
+    "properties": (
+        ":" + "".join(f"\n    @property\n    def {name}(self): ..." for name in ("id", "owner", "cents", "gift_note")),
+        "it.{}",
+    ),
+}
+
+
+def test_a_counterpart_may_be_any_sort_of_record(project):
+    app = "from typing import TypedDict\n"
+    for name, (body, member) in RECORDS.items():
+        keywords = ", ".join(f"{each}={member.format(each)}" for each in ("id", "owner", "cents"))
+        app += f"class Of{name}{body}\ndef from_{name}(it: Of{name}): return pb.Summary({keywords})\n"
+    found = [each for each in forgotten(record(project, app)) if each[2]]
+    assert found == [(f"from_{name}", "gift_note", "gift_note") for name in RECORDS]
+
+
 def test_what_helpers_and_callers_fill_in_is_not_forgotten(project):
     assert [each for each in forgotten(record(project, SOUND), "--all") if each[1] == "gift_note"] == []
 
@@ -149,10 +173,10 @@ def test_the_report_lists_each_converter(project):
     ]
 
 
-def test_a_field_that_many_converters_leave_out_is_listed_once(project):
-    record(project, "".join(f"def encoder_{at}{FORGETFUL['encoder'][0]}\n" for at in range(5)))
+def test_a_field_that_many_classes_leave_out_alike_is_listed_once(project):
+    record(project, "".join(f"class Kind{at}(Order):\n    def encode{FORGETFUL['encoder'][0]}\n" for at in range(5)))
     (shown,) = [each for each in gaps(project) if each["counterpart"]]
-    assert "4 other converters leave it out too" in shown["problem"]
+    assert "4 methods of this name in other classes leave it out too" in shown["problem"]
     assert len([each for each in forgotten(project, "--all") if each[2]]) == 5
 
 
