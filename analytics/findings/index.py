@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
+from protocov.analytics.measure.converters import Converter, converters_of
 from protocov.analytics.measure.names import Names, named_methods
 from protocov.analytics.measure.rollups import Enums, classes_by_message, grouped
 from protocov.analytics.model.code import Class, Method
@@ -36,6 +37,17 @@ class RunIndex:
     def lost(self) -> set[str]:
         """The fields that a round trip has lost."""
         return set() if self.operations else {loss.declared for _, loss in self.run.losses()}
+
+    @cached_property
+    def converters(self) -> list[Converter]:
+        return [each for message in self.run.messages() for each in converters_of(message)]
+
+    def is_converting(self, site: Site) -> bool:
+        return (site.path, site.function, site.owner, site.operation) in self._converting
+
+    @cached_property
+    def _converting(self) -> set[tuple[str, str, str, str]]:
+        return {(e.handler.path, e.handler.function, e.message.name, e.handler.operation) for e in self.converters}
 
     @cached_property
     def led_by_sites(self) -> set[Source]:

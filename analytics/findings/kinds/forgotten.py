@@ -12,7 +12,7 @@ from typing import NamedTuple
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields, left_out
-from protocov.analytics.measure.converters import Converter, converters_of
+from protocov.analytics.measure.converters import Converter
 from protocov.analytics.measure.names import one_line
 from protocov.analytics.model.items import Field
 
@@ -30,7 +30,7 @@ FORGOTTEN = Kind(
 KINDS = (FORGOTTEN, left_out.LEFT_OUT)
 _LEAST_WITHOUT_MEMBER = 3  # fields handled, for a finding that has nothing else to go on
 _NEARLY_ALL = 0.75
-_MOST_ALIKE = 3  # where more namesakes than this leave out one field, that is a habit and not a slip
+_MOST_ALIKE = 3  # more omissions of one sort than this are a habit of the project, and not a slip
 
 
 class _Omission(NamedTuple):
@@ -49,20 +49,23 @@ class _Omission(NamedTuple):
 def find(index: RunIndex) -> Iterator[Finding]:
     omissions = [
         _Omission(converter, field, member, _lacks(index, converter, field))
-        for message in index.run.messages()
-        for converter in converters_of(message)
+        for converter in index.converters
         if index.wanted_facts([left_out.FACTS[converter.handler.operation]])
         for field, member in converter.leaves_out.items()
     ]
     omissions.sort(key=lambda each: (_weight(each), each.converter.handler.operation), reverse=True)
     listed: set[object] = set()
     alike = collections.Counter(each.what for each in omissions if each.member)
+    is_rare = len({each.field for each in omissions if _stands_out(each)}) <= _MOST_ALIKE
     for each in omissions:
         # A function that copies one message to another forgets both to read and to write.
         place = each.converter.place, each.field.name
         others = alike[each.what] - 1 if each.member and alike[each.what] > _MOST_ALIKE else 0
         is_repeat = bool(each.member) and (place in listed or (bool(others) and each.what in listed))
-        yield _finding(index, each, others, is_repeat, is_first=each.field not in listed)
+        is_first = each.field not in listed
+        is_likely = bool(each.member) or (is_rare and is_first and _stands_out(each))
+        heading = HEADING if is_likely else left_out.LEFT_OUT.heading
+        yield _finding(index, each, heading, others, is_repeat, is_first)
         listed.update([place, each.what] if each.member else ())
         listed.update([each.field] if each.lacks else ())
     yield from left_out.outside_converters(index, listed)
@@ -73,19 +76,27 @@ def _lacks(index: RunIndex, converter: Converter, field: Field) -> list[str]:
     return lacks if left_out.FACTS[converter.handler.operation] in lacks else []
 
 
+def _stands_out(omission: _Omission) -> bool:
+    """Returns whether the counterpart lacks the field, no code handles it, and the converter has nearly all others."""
+    converter = omission.converter
+    is_thorough = len(converter.handles) >= _LEAST_WITHOUT_MEMBER and converter.share >= _NEARLY_ALL
+    return bool(omission.lacks) and is_thorough and not omission.member
+
+
 def _weight(omission: _Omission) -> tuple[float, ...]:
     """Code that handles nearly every field means to handle all."""
     converter = omission.converter
     return bool(omission.member), bool(omission.lacks), converter.share, len(converter.handles)
 
 
-def _finding(index: RunIndex, omission: _Omission, others: int, is_repeat: bool, is_first: bool) -> Finding:
+def _finding(
+    index: RunIndex, omission: _Omission, heading: Heading, others: int, is_repeat: bool, is_first: bool
+) -> Finding:
     """The first finding of a field that no code handles also stands for all that the field lacks."""
     converter, field, member, lacks = omission
     handler, fact = converter.handler, left_out.FACTS[converter.handler.operation]
     stands_for_field = bool(lacks) and is_first
     is_small = len(converter.handles) < _LEAST_WITHOUT_MEMBER
-    is_likely = bool(member) or (stands_for_field and not is_small and converter.share >= _NEARLY_ALL)
     is_minor = not member and (is_small or not handler.builds)
     name = index.names.of_item(field)
     own = Entry(
@@ -105,7 +116,7 @@ def _finding(index: RunIndex, omission: _Omission, others: int, is_repeat: bool,
     else:
         problem += f", though {handler.function} {count}"
     return Finding(
-        heading=HEADING if is_likely else left_out.LEFT_OUT.heading,
+        heading=heading,
         source=field.source,
         name=field.qualified,
         problem=problem,

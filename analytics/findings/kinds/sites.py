@@ -103,7 +103,7 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
         for site in filter(entries.get, weak):
             alike = (each for each in weak if each is not site and entries[each])
             same = itertools.islice((each for each in alike if each.is_unchanged == site.is_unchanged), _SITES_SHOWN)
-            yield site, _finding(message, field, site, entries[site] + without_value(index, field), list(same))
+            yield site, _finding(index, message, field, site, entries[site] + without_value(index, field), list(same))
 
 
 def _is_noise(site: Site) -> bool:
@@ -127,7 +127,9 @@ def _of_generic_line(findings: list[Finding]) -> Finding:
     )
 
 
-def _finding(message: Message, field: Field, site: Site, entries: list[Entry], alike: list[Site]) -> Finding:
+def _finding(
+    index: RunIndex, message: Message, field: Field, site: Site, entries: list[Entry], alike: list[Site]
+) -> Finding:
     held_value, is_write = site.fact("populated") is not False, site.operation == "write"
     what = "this field" if is_write else "what this field becomes,"
     return Finding(
@@ -143,8 +145,8 @@ def _finding(message: Message, field: Field, site: Site, entries: list[Entry], a
         sites=(site.place,),
         alike=tuple(each.place for each in alike),
         function=site.function,
-        # A value that nobody checks is the surer find, and a lost write the costlier.
-        weight=(held_value, is_write),
+        # A value that nobody checks is the surer find, above all in a converter. A lost write is the costlier.
+        weight=(held_value, index.is_converting(site), is_write),
         is_folded=_is_noise(site),
         message=message,
         statements=partial(fields.statements, field, ["written"]),

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import sites
-from protocov.analytics.measure.converters import converters_of
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Field, Site
 from protocov.analytics.text import plural
@@ -35,11 +34,10 @@ def find(index: RunIndex) -> Iterator[Finding]:
     if not found:
         return
     called = {_function(site) for site in index.run.sites() if site not in found}
-    converting = {(each.handler.path, each.handler.function) for m in index.run.messages() for each in converters_of(m)}
     for function, missed in grouped(sorted(found, key=lambda site: site.place), _function).items():
         is_called = function in called
         # A line that a tested converter never takes is a field's only way through.
-        rank = function in converting, is_called
+        rank = any(map(index.is_converting, missed)), is_called
         if is_called or len(missed) <= _MOST_APART:
             yield from (_of_line(index, site, *found[site], rank) for site in missed)
         else:

@@ -97,7 +97,9 @@ class Handlers:
                 is_whole = (other.number, WRITE) in facts.whole and operation == READ
                 yield other.name, frozenset(names), frozenset(() if is_whole else spare)
             elif isinstance(holder, Class):
-                used = names | self._taken_by_callers(function, message) if operation == WRITE else names
+                used = (
+                    names | self._taken_by_callers(function, message) if operation == WRITE else names | holder.derived
+                )
                 # Properties count where the function takes some, since they are then the record's data.
                 members = (
                     holder.members | holder.properties

@@ -216,8 +216,20 @@ class Class:
                 if any(last_name(decorator) == "setter" for decorator in method.decorator_list):
                     names.add(method.name)
                 elif method.name in ("__init__", "__post_init__"):
-                    names.update(_assigned_attributes(method))
+                    names.update(_assigned_attributes(method.body))
         return frozenset(name.lstrip("_") for name in names)
+
+    @cached_property
+    def derived(self) -> set[str]:
+        """The members that the constructor works out from arguments of other names."""
+        found = self.find("__init__")
+        body = _unnested(found[1].node.body) if found and isinstance(found[1], Function) else ()
+        return {
+            name
+            for each in body
+            if not {one.id for one in ast.walk(each) if isinstance(one, ast.Name)}.isdisjoint(self.arguments)
+            for name in _assigned_attributes([each])
+        }.difference(self.arguments)
 
     @cached_property
     def properties(self) -> frozenset[str]:
@@ -341,8 +353,8 @@ def _attributes_declared(name: str, statement: object) -> list[str]:
     return [name] if _declares_attribute(statement) else []
 
 
-def _assigned_attributes(method: Definition) -> Iterator[str]:
-    for statement in _unnested(method.body):
+def _assigned_attributes(body: list[ast.stmt]) -> Iterator[str]:
+    for statement in _unnested(body):
         if isinstance(statement, ast.Assign | ast.AnnAssign):
             for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
                 for each in target.elts if isinstance(target, ast.Tuple) else [target]:

@@ -156,6 +156,12 @@ def changed(summary: Summary, order: Order):
     assert forgotten(project) == [("decode", "gift_note", "giftNote"), ("encode", "gift_note", "giftNote")]
 
 
+def test_a_member_that_the_constructor_works_out_is_not_forgotten(project):
+    card = "class Card:\n    def __init__(self, id, owner, cents):\n        self.gift_note = f'From {owner}'\n"
+    record(project, card + "def decode(it: pb.Summary): return Card(it.id, it.owner, it.cents)")
+    assert not any(member for _, _, member in forgotten(project, "--all"))
+
+
 def test_the_report_lists_each_converter(project):
     record(project, f"def encoder{FORGETFUL['encoder'][0]}\n")
     assert [each for each in project.report()["converters"] if each["function"] == "encoder"] == [
