@@ -10,7 +10,7 @@ BUILDERS = Source(
     "Python",
     "python",
     ("line", "branch", "complexity", "method", "class"),
-    _TRACED | {"ran"},
+    _TRACED | {"ran", "indexed"},
     recorded_by=frozenset({"run", "roundtrip"}),
     mutation_facts=frozenset({"populated", "asserted"}),
 )
@@ -18,7 +18,7 @@ STOCK = Source(
     "pb2",
     "stock _pb2",
     "python",
-    facts=_TRACED | {"populated", "ran"},
+    facts=_TRACED | {"populated", "ran", "indexed"},
     recorded_by=frozenset({"run"}),
     mutation_facts=frozenset({"asserted"}),
 )

@@ -51,9 +51,9 @@ class RunIndex:
 
     @cached_property
     def led_by_sites(self) -> set[Source]:
-        """The sources that know the application's lines and have no methods. What it has no part in is folded."""
-        with_sites = {site.source for site in self.run.sites()} if self.run.site_files else set()
-        return {source for source in with_sites if not source.code_counters}
+        """The sources that have sites and no generated methods. What the application has no part in is folded."""
+        with_sites = {schema.source for schema in self.run.schemas if any(_has_sites(each) for each in schema.messages)}
+        return with_sites - {each.source for each in self.run.classes() if each.generated and each.message}
 
     @cached_property
     def method_names(self) -> dict[Method, str]:
@@ -101,6 +101,10 @@ class RunIndex:
         if not self.operations:
             return facts
         return [name for name in facts if self.operations.intersection(FACTS[name].operations)]
+
+
+def _has_sites(message: Message) -> bool:
+    return any(field.sites for field in message.fields)
 
 
 def _functions_on(message: Message) -> dict[str, list[list[Site]]]:

@@ -125,7 +125,8 @@ def headline_counter(run: Run, counts: Counts) -> str:
 
 def measured_nothing(run: Run) -> bool:
     has_code = any(file.counts.counts_anything() for file in run.files)
-    return not (has_code or run.verdicts or any(item.tested is not None for item in run.items()))
+    was_read = any("indexed" in each.facts for each in run.sources()) and any(run.sites())
+    return not (has_code or run.verdicts or was_read or any(item.tested is not None for item in run.items()))
 
 
 def packages(run: Run) -> list[Package]:

@@ -22,7 +22,7 @@ FORGOTTEN = Kind(
     noun="forgotten field",
     thing="field",
     heading=HEADING,
-    evidence=from_facts("ran"),
+    evidence=from_facts("indexed"),
     complaint="the {name} is missing",
     remedy=left_out.LEFT_OUT.remedy,
     movable=re.compile(r"(?P<what>\w+ of \S+) in (?P<home>.+)"),
@@ -67,12 +67,12 @@ def find(index: RunIndex) -> Iterator[Finding]:
         heading = HEADING if is_likely else left_out.LEFT_OUT.heading
         yield _finding(index, each, heading, others, is_repeat, is_first)
         listed.update([place, each.what] if each.member else ())
-        listed.update([each.field] if each.lacks else ())
+        listed.update([each.field] if each.lacks or not left_out.is_traced(each.field.source) else ())
     yield from left_out.outside_converters(index, listed)
 
 
 def _lacks(index: RunIndex, converter: Converter, field: Field) -> list[str]:
-    lacks = left_out.lacking(index, converter.message, field)
+    lacks = left_out.lacking(index, converter.message, field) if left_out.is_traced(field.source) else []
     return lacks if left_out.FACTS[converter.handler.operation] in lacks else []
 
 
@@ -98,6 +98,7 @@ def _finding(
     stands_for_field = bool(lacks) and is_first
     is_small = len(converter.handles) < _LEAST_WITHOUT_MEMBER
     is_minor = not member and (is_small or not handler.builds)
+    is_weak = is_minor or not (member or left_out.is_traced(field.source))
     name = index.names.of_item(field)
     own = Entry(
         FORGOTTEN,
@@ -130,7 +131,7 @@ def _finding(
         counterpart=member,
         weight=(bool(member), not others, *_weight(omission)),
         # A loss says the same, and proves it.
-        is_folded=is_repeat or (is_minor and not stands_for_field) or field.qualified in index.lost,
+        is_folded=is_repeat or (is_weak and not stands_for_field) or field.qualified in index.lost,
         replaces=(fields.HEADING, fields.ARMS) if stands_for_field else (),
         message=converter.message,
         statements=partial(fields.statements, field, [fact]),

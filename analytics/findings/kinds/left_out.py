@@ -12,13 +12,27 @@ from protocov.analytics.findings.kinds import fields
 from protocov.analytics.measure.converters import is_expected
 from protocov.analytics.model.items import Field, Message, Site, Use
 from protocov.analytics.model.packed import NO_TEXT
+from protocov.analytics.model.run import Run
+from protocov.analytics.model.sources import Source
+
+
+def is_traced(source: Source) -> bool:
+    """Returns whether it sees every use that runs. One that only reads the code misses reflection, for example."""
+    return "populated" in source.facts
+
+
+def _evidence(run: Run) -> dict[str, frozenset[str]]:
+    """A source that is traced only under `mutate` shows these only there."""
+    indexed = (each for each in run.sources() if "indexed" in each.facts and "populated" not in each.mutation_facts)
+    return {each.name: each.recorded_by for each in indexed} | from_facts("populated")(run)
+
 
 LEFT_OUT = Kind(
     word="left_out",
     noun="left-out field",
     thing="field",
     heading=Heading(95, "field", "Other fields that your code leaves out"),
-    evidence=from_facts("populated"),  # a source that knows this knows its sites too
+    evidence=_evidence,
     complaint="field {about} is left out",
     remedy="If it was forgotten, handle it here and assert on it. If not, exclude it with a reason.",
 )
@@ -27,7 +41,8 @@ _FUNCTIONS_SHOWN = 3
 
 
 def outside_converters(index: RunIndex, listed: Container[object]) -> Iterator[Finding]:
-    for message in (each for each in index.run.messages() if each.used and _knows_every_site(each)):
+    sources = _evidence(index.run)
+    for message in (each for each in index.run.messages() if each.used and each.source.name in sources):
         for field in message.fields if index.functions_on(message) else ():
             if field not in listed and (lacks := lacking(index, message, field)):
                 yield _finding(index, message, field, lacks)
@@ -56,15 +71,10 @@ def entries(index: RunIndex, field: Field, lacks: list[str], is_minor: bool = Fa
     return iter(others + own if field.tested is False else own + others)
 
 
-def _knows_every_site(message: Message) -> bool:
-    """A source that only reads the code misses those whose types are unsure."""
-    return "populated" in message.source.facts
-
-
 def _is_handled(index: RunIndex, message: Message, field: Field, operation: str) -> bool:
     """Returns whether the application, or a library on its behalf, writes or reads the field."""
     origins, sites = field.origins(FACTS[operation]), [site for site in field.sites if site.operation == operation]
-    if "library" in origins or (origins and not _knows_every_site(message)):
+    if "library" in origins or (origins and not is_traced(field.source)):
         return True
     # `WhichOneof` reads the arm that is set, even in code that has never heard of that arm.
     if operation == "read" and sites and not _is_fetched(field) and any(map(_is_fetched, _arms(message, field))):
@@ -81,22 +91,23 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
     is_noise = sites[0].is_marked("generated") or not is_expected(
         field, operation, (each for each in message.fields if each.name in handled)
     )
-    is_folded = is_noise or field.qualified in index.lost  # the loss says the same, and proves it
+    is_sure = is_traced(field.source)
+    is_folded = is_noise or not is_sure or field.qualified in index.lost  # the loss says the same, and proves it
     finding = partial(
         Finding,
         source=field.source,
         name=field.qualified,
-        list_entries=partial(entries, index, field, lacks, is_noise),
+        list_entries=partial(entries, index, field, lacks, is_noise or not is_sure),
         about=field,
         message_name=message.name,
         place=field.place,
         is_folded=is_folded,
-        replaces=(fields.HEADING, fields.ARMS),
+        replaces=(fields.HEADING, fields.ARMS) if is_sure or field.source in index.led_by_sites else (),
         message=message,
         statements=partial(fields.statements, field, lacks),
     )
     arm_sites = [site for arm in _arms(message, field) for site in arm.sites]
-    if arm_sites and not (field.fact("written") or field.fact("populated")):
+    if arm_sites and is_sure and not (field.fact("written") or field.fact("populated")):
         nearest = min(arm_sites, key=lambda site: (_is_generic(site), site.place))
         return finding(
             is_folded=is_folded or _is_generic(nearest),

@@ -30,7 +30,8 @@ _BESIDE_SITES = Heading(110, "message", "Messages that nothing uses", items="inl
 
 
 def find(index: RunIndex) -> Iterator[Finding]:
-    unused = (message for message in index.run.messages() if not message.used)
+    measured = UNUSED.evidence(index.run)
+    unused = (message for message in index.run.messages() if not message.used and message.source.name in measured)
     for (source, package), messages in grouped(unused, lambda each: (each.source, each.schema.package)).items():
         is_summed_up = source in index.led_by_sites and len(messages) > 1 and not index.operations
         parts = [finding for message in messages for finding in _of_message(index, message, is_summed_up)]

@@ -87,7 +87,7 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
         # A line that a baseline knows as unreached has only got better.
         unreached = sum(site.fact("ran") is False for site in namesakes)
         were_unreached = {
-            site: f"unreached {entry.source} {_with_number(name, unreached + at)}"
+            site: f"unreached {entry.source} {with_number(name, unreached + at)}"
             for at, (site, _) in enumerate(reversed(list(numbered(name, weak))), 1)
         }
         entries: dict[Site, list[Entry]] = {site: [] for site in weak}
@@ -160,8 +160,8 @@ def by_name(index: RunIndex, field: Field) -> dict[str, list[Site]]:
 def numbered(name: str, sites: list[Site]) -> Iterator[tuple[Site, str]]:
     """A baseline accepts as many namesakes as there were. Changed and untried ones come last, to take the blame."""
     ordered = sorted(sites, key=lambda site: (site.tested is None, not site.is_unchanged, site.place))
-    return ((site, _with_number(name, number)) for number, site in enumerate(ordered, 1))
+    return ((site, with_number(name, number)) for number, site in enumerate(ordered, 1))
 
 
-def _with_number(name: str, number: int) -> str:
+def with_number(name: str, number: int) -> str:
     return name if number == 1 else f"{name}#{number}"

@@ -11,6 +11,19 @@ from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Field, Site
 from protocov.analytics.text import plural
 
+
+def _entries(index: RunIndex, ran: bool | None) -> Iterator[tuple[Site, Field, Entry]]:
+    """Yields the sites that did not run or, for None, those that may not have. They are numbered together."""
+    for field in (each for each in index.run.fields() if each.sites and "ran" in each.source.facts):
+        for name, namesakes in sites.by_name(index, field).items():
+            doubtful = [each for each in namesakes if not each.fact("ran")]
+            doubtful.sort(key=lambda site: (site.fact("ran") is None, site.place))
+            for number, site in enumerate(doubtful, 1):
+                if site.fact("ran") is ran:
+                    its = sites.with_number(name, number)
+                    yield site, field, Entry(UNREACHED, site.source.name, its, name, site.owner, site.place)
+
+
 UNREACHED = Kind(
     word="unreached",
     noun="unreached site",
@@ -19,6 +32,8 @@ UNREACHED = Kind(
     evidence=from_facts("ran"),
     complaint="the {about} is unreached",
     remedy="Add a test that reaches the line with a value, and assert on the result.",
+    unknown=lambda index: (entry for _, _, entry in _entries(index, None)),
+    when_unknown="Have the report cover that code, and the tests take all of its line.",
     movable=sites.MOVABLE,
 )
 KINDS = (UNREACHED,)
@@ -26,11 +41,7 @@ _MOST_APART = 2  # a function that no test calls is one finding, unless it has s
 
 
 def find(index: RunIndex) -> Iterator[Finding]:
-    found: dict[Site, tuple[Field, Entry]] = {}
-    for field in () if index.operations else index.run.fields():
-        for name, namesakes in sites.by_name(index, field).items():
-            for site, numbered in sites.numbered(name, [each for each in namesakes if each.fact("ran") is False]):
-                found[site] = field, Entry(UNREACHED, site.source.name, numbered, name, site.owner, site.place)
+    found = {site: (field, entry) for site, field, entry in (() if index.operations else _entries(index, False))}
     if not found:
         return
     called = {_function(site) for site in index.run.sites() if site not in found}

@@ -13,18 +13,25 @@ from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run, RunInfo
 from protocov.analytics.model.scope import Scope
 from protocov.analytics.store.merge import merge_runs
-from protocov.analytics.store.project import project_root
-from protocov.codegen.schema import Schema
 from protocov.collectors.importers.jacoco.mapping import JavaMapping
 from protocov.collectors.importers.jacoco.xml_reader import read_report
-from protocov.collectors.recording.provenance import run_info
+from protocov.collectors.importers.request import Request
 
 
-def import_reports(
-    reports: Sequence[Path], schema: Schema | None, sources: Sequence[Path], command: list[str], label: str | None
-) -> Run:
-    root = project_root(Path())
-    info = run_info(command, root, label)
+def is_report(path: Path) -> bool:
+    return path.suffix.lower() == ".xml"
+
+
+def is_project(folder: Path) -> bool:
+    return False
+
+
+def audit_run(request: Request) -> Run:
+    raise NotImplementedError
+
+
+def import_run(request: Request) -> Run:
+    info, root, reports, _, sources, schema = request
     texts = _source_files(sources)
     distinct = {path.resolve(): path for path in reports}.values()
     run = merge_runs((str(path), _run_of(path, info)) for path in distinct)

@@ -1,0 +1,62 @@
+"""Turns the sites that an indexer of compiled code has found into the facts of a run."""
+
+from __future__ import annotations
+
+from protocov.analytics.model.items import Field, Message, Place, Rpc, Site
+from protocov.analytics.model.sources import Source
+
+_USES = {"write": ("set", "written"), "read": ("get", "read")}
+
+
+def read_only(source: Source) -> Source:
+    """Returns the source as `audit` has it, which knows the code and nothing of what ran."""
+    return source._replace(code_counters=(), facts=frozenset({"indexed"}), recorded_by=frozenset({"audit"}))
+
+
+class Facts:
+    """`ran` is None where no coverage is known, or where it cannot tell within the line."""
+
+    def __init__(self) -> None:
+        self._sites: dict[tuple[Field, Place, str], Site] = {}
+
+    def add_site(
+        self, message: Message, field: Field, place: Place, function: str, operation: str, ran: bool | None
+    ) -> Site:
+        """A line is one site of a field, however often it names it."""
+        if (site := self._sites.get((field, place, operation))) is None:
+            site = self._sites[field, place, operation] = Site(
+                schema=field.schema,
+                owner=field.owner,
+                name=field.name,
+                number=field.number,
+                deprecated=field.deprecated,
+                path=place.path,
+                line=place.line,
+                function=function,
+                operation=operation,
+            )
+            field.sites.append(site)
+        _note(site, "reached", "", "ran", ran)
+        self.add_use(message, field, operation, "application", ran)
+        return site
+
+    def add_use(self, message: Message, field: Field, operation: str, origin: str, ran: bool | None) -> None:
+        """For code that holds no sites, such as tests."""
+        use, fact = _USES[operation]
+        _note(field, use, origin, fact, ran)
+        message.used |= ran is not False
+
+    def add_rpc_use(self, rpc: Rpc, fact: str, ran: bool | None) -> None:
+        """`fact` is "called" or "handled"."""
+        _note(rpc, fact, "", fact, ran)
+
+    def finish(self) -> None:
+        for field in {field for field, _, _ in self._sites}:
+            field.sites.sort(key=lambda site: (site.place, site.operation))
+
+
+def _note(item: Field | Site | Rpc, use: str, origin: str, fact: str, ran: bool | None) -> None:
+    if ran:
+        item.add_use(use, origin)
+    elif ran is None:
+        item.unknown |= {fact}
