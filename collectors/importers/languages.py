@@ -8,10 +8,11 @@ from protocov.analytics.errors import InputError
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.run import Run
 from protocov.analytics.store.merge import merge_runs
+from protocov.collectors.importers.go import importer as go
 from protocov.collectors.importers.jacoco import importer as jvm
 from protocov.collectors.importers.request import Language, Request
 
-LANGUAGES: list[Language] = [jvm]
+LANGUAGES: list[Language] = [go, jvm]
 
 
 def import_run(request: Request) -> Run:

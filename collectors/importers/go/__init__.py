@@ -1,0 +1,1 @@
+"""Makes a run from Go code, and from its cover profiles."""

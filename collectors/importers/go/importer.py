@@ -1,0 +1,36 @@
+"""What `import` and `audit` ask of Go. Every `audit` loads this module, so the work is imported when it is needed."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from protocov.analytics.model.run import Run
+from protocov.collectors.importers.go.profiles import is_profile
+from protocov.collectors.importers.request import Request
+from protocov.collectors.indexing.go.modules import is_module
+
+PROFILE_SUFFIXES = (".out", ".cov", ".coverprofile")
+
+
+def is_report(path: Path) -> bool:
+    """A missing or empty file goes by its name, so that the advice is about Go."""
+    if path.is_dir():
+        return any(path.glob("covmeta.*"))
+    is_blank = not path.is_file() or not path.stat().st_size
+    return is_profile(path) or (is_blank and path.suffix in PROFILE_SUFFIXES)
+
+
+def is_project(folder: Path) -> bool:
+    return is_module(folder)
+
+
+def import_run(request: Request) -> Run:
+    from protocov.collectors.importers.go.runs import measure
+
+    return measure(request)
+
+
+def audit_run(request: Request) -> Run:
+    from protocov.collectors.importers.go.runs import audit
+
+    return audit(request)

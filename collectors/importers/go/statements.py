@@ -1,0 +1,53 @@
+"""Lays a profile's blocks over the source, and counts statements as `go tool cover -func` does."""
+
+from __future__ import annotations
+
+import collections
+import hashlib
+
+from protocov.analytics.model.code import Class, Method, SourceFile
+from protocov.analytics.model.counter import Counter, Counts
+from protocov.analytics.model.flow import Hits
+from protocov.analytics.model.lines import pack_lines
+from protocov.analytics.model.packed import pack
+from protocov.analytics.model.sources import Source
+from protocov.collectors.importers.go.profiles import FileCoverage
+from protocov.collectors.indexing.go.index import GoFile, Outline, Position
+
+
+def first_mismatch(coverage: FileCoverage, outline: Outline, data: bytes) -> int:
+    """Returns the first line that shows the profile to be of other source, or 0. A profile holds no checksum."""
+    lines = data.split(b"\n")
+
+    def is_edge(position: Position) -> bool:
+        line, column = position
+        if position in outline.edges or not 0 < line <= len(lines):
+            return position in outline.edges
+        return lines[line - 1][: column - 1].endswith(b"else")
+
+    misplaced = [edge for block in coverage.blocks for edge in (block.start, block.end) if not is_edge(edge)]
+    uncounted = [each for each in outline.statements if coverage.ran_at(each) is None]
+    return min([*misplaced, *uncounted], default=(0, 0))[0]
+
+
+def measured_file(
+    source: Source, file: GoFile, outline: Outline, coverage: FileCoverage, path: str, text: str
+) -> SourceFile:
+    """A type's methods are a class, and the file's other functions are one that is named after it."""
+    measured = SourceFile(source, file.package, path, hashlib.sha256(text.encode()).hexdigest(), text=pack(text))
+    classes: dict[str, Class] = {}
+    for function in outline.functions:
+        name = function.receiver or file.path.stem
+        owner = classes.get(name) or classes.setdefault(name, Class(measured, name, generated=file.is_generated))
+        blocks = coverage.between(function.start, function.end)
+        missed, covered = (
+            sum(each.statements for each in blocks if coverage.ran[each] == ran) for ran in (False, True)
+        )
+        hits = Hits(Counts(statement=Counter(missed, covered)))
+        owner.methods.append(Method(owner, function.name, f"{function.name}()", function.start[0], hits))
+    measured.classes = list(classes.values())
+    measured.sum_methods()
+    counts = collections.Counter((each[0], coverage.ran_at(each)) for each in outline.statements)
+    lines = () if outline.is_renumbered else sorted({line for line, _ in counts})
+    measured.line_table = pack_lines((line, counts[line, False], counts[line, True], 0, 0) for line in lines)
+    return measured

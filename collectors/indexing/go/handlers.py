@@ -1,0 +1,173 @@
+"""Describes each Go function that handles a message: what stands on its other side, and what others do for it."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Handler, Message
+from protocov.collectors.indexing.go.index import Call, Function, Index, Use
+
+WRITE, READ = "write", "read"
+# A dispatcher's helpers have helpers of their own, and so reach all of a project. Splitting a converter goes less deep.
+_DEEPEST_HELPER = 3
+_HIGHEST_CALLER = 2
+_DEEPEST_NESTING = 3  # likewise, a server's struct holds every type at some depth
+_FILLS = re.compile(r"\.(Unmarshal|Merge|Decode|Copy|DeepCopy|Scan|Bind|Recv|Read|Populate|Load|Parse)\w*$")
+_ENCODES = re.compile(r"\.(Marshal|Encode|Send|Clone|Merge|Copy)\w*$")
+_Counterpart = tuple[str, frozenset[str], frozenset[str]]  # its name, the members that are carried, and the others
+
+
+class _Handled(NamedTuple):
+    names: frozenset[str] = frozenset()
+    is_whole: bool = False
+
+
+def _joined(parts: Iterable[_Handled]) -> _Handled:
+    listed = list(parts)
+    return _Handled(frozenset().union(*(each.names for each in listed)), any(each.is_whole for each in listed))
+
+
+class Handlers:
+    """`messages` has each message by the key of its Go type. Any other type is a record."""
+
+    def __init__(self, index: Index, messages: Mapping[str, Message]) -> None:
+        self._records, self._messages = index.records, messages
+        functions = [function for file in index.files if not file.is_test for function in file.functions]
+        self._named: dict[str, list[Function]] = defaultdict(list)
+        self._callers: dict[Function, list[tuple[Function, Call]]] = defaultdict(list)
+        for function in functions:
+            self._named[function.key].append(function)
+            if "." in function.name:  # a method may be called through an interface
+                self._named[function.name[function.name.index(".") :]].append(function)
+        for function in functions:
+            for call in function.calls:
+                for callee in self._named.get(call.callee, ()):
+                    self._callers[callee].append((function, call))
+        self._uses = cache(_uses_by_type)
+        self._within = cache(self._types_within)
+        self._written = cache(self._written_below)
+        self._read = cache(self._read_below)
+
+    def of(self, function: Function, path: str) -> Iterator[tuple[Message, Handler]]:
+        for (key, operation), uses in self._uses(function).items():
+            if key not in self._messages or len({each.member for each in uses if not each.is_indirect}) < LEAST_FIELDS:
+                continue
+            message, counterparts = self._messages[key], list(self._counterparts(function, key, operation))
+            handled = self._all_written(function, key) if operation == WRITE else self._all_read(function, key)
+            names = {name.lower() for name in handled.names}
+            elsewhere = frozenset(each.name for each in message.fields if each.name.lower() in names)
+            builds = key in function.makes if operation == WRITE else bool(counterparts)
+            for counterpart in counterparts or [("", frozenset[str](), frozenset[str]())]:
+                where = path, function.line, function.name
+                yield message, Handler(*where, operation, *counterpart, elsewhere, handled.is_whole, builds)
+
+    def _counterparts(self, function: Function, key: str, operation: str) -> Iterator[_Counterpart]:
+        uses, other_way = self._uses(function), READ if operation == WRITE else WRITE
+        if operation == WRITE and function.used:
+            yield ARGUMENTS, frozenset(function.used), frozenset(function.arguments).difference(function.used)
+        for other in (each for each, its_operation in uses if its_operation == other_way):
+            carried, spare = self._members(function, other, other_way)
+            if other == key:
+                copied = {each.member for each in uses[key, WRITE] if each.is_copy}
+                # A function that gets most of its fields elsewhere makes no copy.
+                carried = copied if 2 * len(copied) >= len({each.member for each in uses[key, WRITE]}) else set()
+            if operation == READ:
+                filled = self._all_written(function, other)
+                spare = set() if filled.is_whole else spare - filled.names
+            if carried:
+                name = self._messages[other].name if other in self._messages else self._records[other].name
+                yield name, frozenset(map(_without_verb, carried)), frozenset(map(_without_verb, spare))
+
+    def _members(self, function: Function, key: str, operation: str, depth: int = 0) -> tuple[set[str], set[str]]:
+        """Returns the members that the function takes or fills, and the others, with those of embedded types."""
+        carried = {each.member for each in self._uses(function).get((key, operation), ()) if not each.is_idle}
+        if key in self._messages:
+            return carried, {each.name for each in self._messages[key].fields} - carried
+        record = self._records[key]
+        members = set(record.members)
+        # Methods count where the function takes some, since they are then the record's data.
+        if len(carried.intersection(record.getters)) >= LEAST_FIELDS:
+            members.update(record.getters)
+        if not function.key.lstrip("(*").startswith(key.rpartition(".")[0] + "."):
+            members = {name for name in members if name[0].isupper()}
+        for name in record.embeds if depth < _DEEPEST_NESTING else ():
+            if inner := record.members[name]:
+                taken, left = self._members(function, inner, operation, depth + 1)
+                if taken or name not in carried:  # otherwise it goes whole
+                    carried |= taken
+                    members |= left
+        used = {_without_verb(name).lower() for name in carried}
+        return carried, {name for name in members if _without_verb(name).lower() not in used}
+
+    def _all_written(self, function: Function, key: str) -> _Handled:
+        """Returns what the function, its helpers and its callers may write in the values that it writes in."""
+        parts = [
+            self._written(function, key, True, _DEEPEST_HELPER),
+            *self._written_above(function, key, _HIGHEST_CALLER),
+        ]
+        return _joined(parts)
+
+    def _written_above(self, function: Function, key: str, height: int) -> Iterator[_Handled]:
+        is_given_one = key not in function.makes
+        for caller, call in self._callers.get(function, ()) if height else ():
+            lends = self._holds(call.passed, key)
+            if lends or self._holds(call.received, key):
+                yield self._written(caller, key, lends and is_given_one, _DEEPEST_HELPER)
+                yield from self._written_above(caller, key, height - 1)
+
+    def _written_below(self, function: Function, key: str, with_making: bool, depth: int) -> _Handled:
+        """Without `with_making`, the value comes from elsewhere, so that a literal here is another value."""
+        uses = self._uses(function).get((key, WRITE), ())
+        names = frozenset(each.member for each in uses if with_making or not each.in_literal)
+        # A function that fills in what it has not made alone starts from whatever made it.
+        adds = with_making and (key not in function.makes or any(not each.in_literal for each in uses))
+        parts = [_Handled(names, adds and key in function.copies)]
+        for call in function.calls:
+            lends, gets = self._holds(call.passed, key), adds and self._holds(call.received, key)
+            if helpers := self._named.get(call.callee):
+                if depth and (lends or gets):
+                    parts += [self._written(each, key, gets, depth - 1) for each in helpers if each is not function]
+            else:
+                may_fill = key in (*call.passed, *call.untyped) and (not call.callee or _FILLS.search(call.callee))
+                is_built = call.callee.endswith("_builder).Build")
+                parts.append(_Handled(is_whole=bool(may_fill) or (adds and key in call.received and not is_built)))
+        return _joined(parts)
+
+    def _all_read(self, function: Function, key: str) -> _Handled:
+        """That a caller passes a message on, or keeps it, says nothing for this function's counterpart."""
+        callers = (caller for caller, call in self._callers.get(function, ()) if key in call.passed)
+        theirs = _joined(self._read(each, key, 0) for each in callers)
+        return _joined([self._read(function, key, _DEEPEST_HELPER), _Handled(theirs.names)])
+
+    def _read_below(self, function: Function, key: str, depth: int) -> _Handled:
+        names = frozenset(each.member for each in self._uses(function).get((key, READ), ()))
+        parts = [_Handled(names, key in function.keeps)]
+        for call in function.calls:
+            if helpers := self._named.get(call.callee):
+                if depth and self._holds(call.passed, key):
+                    parts += [self._read(each, key, depth - 1) for each in helpers if each is not function]
+            elif key in call.passed or (key in call.untyped and _ENCODES.search(call.callee)):
+                parts.append(_Handled(is_whole=True))
+        return _joined(parts)
+
+    def _holds(self, types: Iterable[str], key: str) -> bool:
+        return any(key in self._within(each, _DEEPEST_NESTING) for each in types)
+
+    def _types_within(self, key: str, depth: int) -> frozenset[str]:
+        members = self._records[key].members.values() if depth and key in self._records else ()
+        return frozenset([key]).union(*(self._within(each, depth - 1) for each in members if each))
+
+
+def _uses_by_type(function: Function) -> dict[tuple[str, str], list[Use]]:
+    found: dict[tuple[str, str], list[Use]] = {}
+    for each in function.uses:
+        found.setdefault((each.type, each.operation), []).append(each)
+    return found
+
+
+def _without_verb(name: str) -> str:
+    return re.sub(r"^Get(?=[A-Z])", "", name)

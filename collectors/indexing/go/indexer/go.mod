@@ -1,0 +1,3 @@
+module protocov/indexer
+
+go 1.23

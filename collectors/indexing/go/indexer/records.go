@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"go/types"
+	"strings"
+)
+
+// A record is a named type that may stand on the other side of a converter.
+type record struct {
+	Name    string            `json:"name"`
+	Members map[string]string `json:"members"` // each with the key of the type that it holds, if that has one
+	Embeds  []string          `json:"embeds,omitempty"`
+	Getters []string          `json:"getters,omitempty"` // methods that take nothing and return one value
+}
+
+func keyOf(named *types.Named) string {
+	object := named.Obj()
+	if object.Parent() != object.Pkg().Scope() { // two functions may each declare a type of one name
+		return fmt.Sprintf("%s.%s@%d", object.Pkg().Path(), object.Name(), object.Pos())
+	}
+	return object.Pkg().Path() + "." + object.Name()
+}
+
+// elementOf returns the named struct or interface behind any pointers, slices and maps, or nil.
+func elementOf(t types.Type) *types.Named {
+	// A type such as `type T []T` has no end.
+	for depth := 0; t != nil && depth < 8; depth++ {
+		switch shape := t.Underlying().(type) {
+		case *types.Struct, *types.Interface:
+			if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
+				return named.Origin()
+			}
+			return nil
+		case interface{ Elem() types.Type }:
+			t = shape.Elem()
+		default:
+			return nil
+		}
+	}
+	return nil
+}
+
+// describe returns the key of the type's element, or "", and adds its record to the index.
+func (p *program) describe(t types.Type) string {
+	named := elementOf(t)
+	if named == nil {
+		return ""
+	}
+	key, isKnown := keyOf(named), false
+	if message, ok := strings.CutSuffix(key, "_builder"); ok && hasMethod(named, "Build") {
+		return message
+	}
+	found := record{Name: named.Obj().Pkg().Name() + "." + named.Obj().Name(), Members: map[string]string{}}
+	p.locked(func() {
+		if _, isKnown = p.Records[key]; !isKnown {
+			p.Records[key] = record{}
+		}
+	})
+	if isKnown {
+		return key
+	}
+	var receiver types.Type = named
+	if fields, ok := named.Underlying().(*types.Struct); ok {
+		receiver = types.NewPointer(named)
+		for at := range fields.NumFields() {
+			each := fields.Field(at)
+			found.Members[each.Name()] = ""
+			if each.Embedded() {
+				found.Embeds = append(found.Embeds, each.Name())
+				found.Members[each.Name()] = p.describe(each.Type())
+			} else if held := elementOf(each.Type()); held != nil {
+				found.Members[each.Name()] = keyOf(held)
+			}
+		}
+	}
+	methods := types.NewMethodSet(receiver)
+	for at := range methods.Len() {
+		if each := methods.At(at).Obj(); isGetter(each) {
+			found.Getters = append(found.Getters, each.Name())
+		}
+	}
+	p.locked(func() { p.Records[key] = found })
+	return key
+}
+
+func isGetter(method types.Object) bool {
+	signature, ok := method.Type().(*types.Signature)
+	return ok && signature.Params().Len() == 0 && signature.Results().Len() == 1
+}

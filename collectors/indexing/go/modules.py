@@ -1,0 +1,156 @@
+"""Lists the packages of Go modules, has the indexer read them, and says which could not be read."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from protocov.collectors.indexing.go.index import Index
+from protocov.collectors.indexing.go.toolchain import Go
+
+_COLUMNS = "ImportPath,Name,Dir,GoFiles,CgoFiles,IgnoredGoFiles,Imports,ImportMap,DepOnly,ForTest,Error,Module"
+_CONSTRAINT = re.compile(r"^//go:build (.*)", re.MULTILINE)
+_Package = dict[str, Any]
+
+
+@dataclass
+class Project:
+    index: Index = field(default_factory=Index)
+    modules: dict[str, Path] = field(default_factory=dict)  # the folder of each module that was read, by its path
+    paths: dict[str, Path] = field(default_factory=dict)  # each file of their packages, by its name in a profile
+    dependencies: set[str] = field(default_factory=set)  # the import paths of all other packages
+    left_out: set[Path] = field(default_factory=set)  # by build constraints
+    unread: dict[str, str] = field(default_factory=dict)  # why, by package; a cause comes before what follows from it
+    downloads: Path | None = None  # the module cache
+
+
+def read_project(folders: Iterable[Path], profiled: Collection[str] = ()) -> Project:
+    """`profiled` names the files of a profile. Tests are read only with those, since nothing else is known of them."""
+    project = Project()
+    with tempfile.TemporaryDirectory(prefix="protocov-") as scratch:
+        for folder in folders:
+            if folder not in project.modules.values():  # a workspace brings all its modules at once
+                _read(project, Go(folder, Path(scratch)), profiled)
+    return project
+
+
+def module_of(folder: Path) -> Path | None:
+    """Returns the nearest folder, from this one up, that holds a go.mod or a go.work."""
+    folder = folder.resolve()
+    return next((each for each in (folder, *folder.parents) if is_module(each)), None)
+
+
+def is_module(folder: Path) -> bool:
+    return (folder / "go.mod").is_file() or (folder / "go.work").is_file()
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """Leaves out the folders that hold no code of the project's own."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(
+            name for name in folders if name[0] != "." and name not in ("vendor", "testdata", "node_modules")
+        )
+        yield from (Path(parent, name) for name in sorted(names))
+
+
+def _read(project: Project, go: Go, profiled: Collection[str]) -> None:
+    modules = {each["Path"]: Path(each["Dir"]) for each in go.listing("-m", "-json") if "Dir" in each}
+    project.modules |= modules
+    project.downloads = Path(go.settings["GOMODCACHE"])
+    patterns = [str(folder / "...") for folder in modules.values()] or ["./..."]
+    arguments = ["-e", "-deps", f"-json={_COLUMNS}", *["-test"] * bool(profiled), *patterns]
+    packages = go.listing(*arguments)
+    if tags := _tags_for(path for _, path in _unlisted(profiled, packages, modules)):
+        packages = go.listing(*arguments, tags=tags)
+    # The program that runs a package's tests is made up by Go.
+    packages = [each for each in packages if not (each["ImportPath"].endswith(".test") and each.get("Name") == "main")]
+    own = [each for each in packages if not each.get("DepOnly")]
+    project.dependencies |= {each["ImportPath"] for each in packages if each.get("DepOnly")}
+    for name, path in _unlisted(profiled, packages, modules):
+        if path.is_file() and name.rpartition("/")[0] not in project.dependencies:
+            project.paths[name] = path
+            project.left_out.add(path)
+    for each in own:
+        names = [*_sources(each), *each.get("IgnoredGoFiles", ())]
+        project.paths |= {f"{_plain(each)}/{name}": Path(each["Dir"], name) for name in names}
+        project.left_out |= {Path(each["Dir"], name) for name in each.get("IgnoredGoFiles", ())}
+    answer = go.index([_wanted(each, profiled) for each in packages])
+    problems = _problems(packages, answer["problems"])
+    for each in own:
+        if problem := problems.get(each["ImportPath"]):
+            project.unread.setdefault(each.get("ForTest") or each["ImportPath"], problem)
+    # Half-known types would make fields look forgotten.
+    for each in answer["files"] or ():
+        if each["package"] in problems:
+            each.pop("functions", None)
+    project.index.add(answer)
+
+
+def _sources(package: _Package) -> list[str]:
+    return [*package.get("GoFiles", ()), *package.get("CgoFiles", ())]
+
+
+def _plain(package: _Package) -> str:
+    return str(package["ImportPath"]).partition(" ")[0]
+
+
+def _wanted(package: _Package, profiled: Collection[str]) -> _Package:
+    files = _sources(package)
+    # A package is listed again with its tests, and so is each one between it and its external tests.
+    indexed = [
+        name for name in files if name.endswith("_test.go") == ("ForTest" in package) and not package.get("DepOnly")
+    ]
+    outlined = [name for name in indexed if f"{_plain(package)}/{name}" in profiled]
+    kept = {key: package[key] for key in ("ImportPath", "Dir", "Imports", "ImportMap") if key in package}
+    return kept | {"Files": files, "Indexed": indexed, "Outlined": outlined}
+
+
+def _problems(packages: list[_Package], found: dict[str, str]) -> dict[str, str]:
+    """Returns why each package cannot be read. One that imports a missing package, however indirectly, cannot."""
+    missing: dict[str, str] = {}
+    for each in packages:
+        complaint = each.get("Error", {}).get("Err", "")
+        # A file to embed that is not built yet stops the compiler, but not the type checker.
+        if complaint and not complaint.startswith("pattern "):
+            where = each["Error"].get("Pos") or _plain(each)
+            missing[each["ImportPath"]] = f"{where}: {complaint}"
+        elif cause := next((missing[name] for name in each.get("Imports", ()) if name in missing), ""):
+            missing[each["ImportPath"]] = cause
+    return found | missing
+
+
+def _unlisted(
+    profiled: Collection[str], packages: list[_Package], modules: dict[str, Path]
+) -> Iterator[tuple[str, Path]]:
+    """Yields the profile's files that no package has, each with where it would be."""
+    listed = {f"{_plain(each)}/{name}" for each in packages for name in _sources(each)}
+    for name in (each for each in profiled if each.endswith(".go") and each not in listed):
+        if owner := owner_of(name, modules):
+            yield name, modules[owner] / name[len(owner) + 1 :]
+
+
+def owner_of(name: str, modules: Iterable[str]) -> str:
+    """Returns the path of the module that a profile's file belongs to, or ""."""
+    return max((each for each in modules if name.startswith(f"{each}/")), key=len, default="")
+
+
+def _tags_for(paths: Iterable[Path]) -> list[str]:
+    """Returns the build tags that these files ask for."""
+    texts = (path.read_text(encoding="utf-8-sig", errors="replace") for path in paths if path.is_file())
+    constraints = (match[1] for text in texts if (match := _CONSTRAINT.search(text)))
+    tags = {tag for each in constraints for tag in re.findall(r"(?<![!\w.])[\w.]+", re.sub(r"!\(.*?\)", "", each))}
+    return sorted(tags - _platform_tags(tags))
+
+
+def _platform_tags(tags: set[str]) -> set[str]:
+    """Go sets these itself. As tags, they would bring in two systems' versions of the standard library at once."""
+    systems = (
+        "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris unix wasip1 windows zos"
+    )
+    processors = r"386|amd64|arm|arm64|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm"
+    return {tag for tag in tags if tag in systems.split() or re.fullmatch(rf"{processors}|cgo|gc|gccgo|go1\.\d+", tag)}
