@@ -10,14 +10,16 @@ from typing import NamedTuple
 
 from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Handler, Message
 from protocov.collectors.indexing.go.index import Call, Function, Index, Use
+from protocov.collectors.indexing.go.schemas import plain
 
 WRITE, READ = "write", "read"
 # A dispatcher's helpers have helpers of their own, and so reach all of a project. Splitting a converter goes less deep.
 _DEEPEST_HELPER = 3
 _HIGHEST_CALLER = 2
 _DEEPEST_NESTING = 3  # likewise, a server's struct holds every type at some depth
-_FILLS = re.compile(r"\.(Unmarshal|Merge|Decode|Copy|DeepCopy|Scan|Bind|Recv|Read|Populate|Load|Parse)\w*$")
+_FILLS = re.compile(r"\.(Unmarshal|Merge|Decode|Copy|DeepCopy|Scan|Bind|RecvMsg|ReadMsg|Populate)\w*$")
 _ENCODES = re.compile(r"\.(Marshal|Encode|Send|Clone|Merge|Copy)\w*$")
+_INSPECTS = re.compile(r"\.(String|Validate|Size|Equal)\w*$")
 _Counterpart = tuple[str, frozenset[str], frozenset[str]]  # its name, the members that are carried, and the others
 
 
@@ -80,6 +82,8 @@ class Handlers:
                 spare = set() if filled.is_whole else spare - filled.names
             if carried:
                 name = self._messages[other].name if other in self._messages else self._records[other].name
+                if other != key and name == self._messages[key].name:  # Go's package is named like the schema's
+                    name = other
                 yield name, frozenset(map(_without_verb, carried)), frozenset(map(_without_verb, spare))
 
     def _members(self, function: Function, key: str, operation: str, depth: int = 0) -> tuple[set[str], set[str]]:
@@ -100,8 +104,8 @@ class Handlers:
                 if taken or name not in carried:  # otherwise it goes whole
                     carried |= taken
                     members |= left
-        used = {_without_verb(name).lower() for name in carried}
-        return carried, {name for name in members if _without_verb(name).lower() not in used}
+        used = {plain(_without_verb(name)) for name in carried}
+        return carried, {name for name in members if plain(_without_verb(name)) not in used}
 
     def _all_written(self, function: Function, key: str) -> _Handled:
         """Returns what the function, its helpers and its callers may write in the values that it writes in."""
@@ -133,8 +137,8 @@ class Handlers:
                     parts += [self._written(each, key, gets, depth - 1) for each in helpers if each is not function]
             else:
                 may_fill = key in (*call.passed, *call.untyped) and (not call.callee or _FILLS.search(call.callee))
-                is_built = call.callee.endswith("_builder).Build")
-                parts.append(_Handled(is_whole=bool(may_fill) or (adds and key in call.received and not is_built)))
+                may_make = adds and key in call.received and key not in function.makes
+                parts.append(_Handled(is_whole=bool(may_fill) or may_make))
         return _joined(parts)
 
     def _all_read(self, function: Function, key: str) -> _Handled:
@@ -150,8 +154,10 @@ class Handlers:
             if helpers := self._named.get(call.callee):
                 if depth and self._holds(call.passed, key):
                     parts += [self._read(each, key, depth - 1) for each in helpers if each is not function]
-            elif key in call.passed or (key in call.untyped and _ENCODES.search(call.callee)):
-                parts.append(_Handled(is_whole=True))
+            elif key in call.passed:
+                parts.append(_Handled(is_whole=not _INSPECTS.search(call.callee)))
+            elif key in call.untyped:  # most often to a logger
+                parts.append(_Handled(is_whole=bool(_ENCODES.search(call.callee))))
         return _joined(parts)
 
     def _holds(self, types: Iterable[str], key: str) -> bool:
