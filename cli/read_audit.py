@@ -29,8 +29,8 @@ def audit_by_reading(classes: tuple[Path, ...], schemas: tuple[str, ...], shows_
     index = RunIndex(run)
     findings, sites = find_all(index), sum(1 for _ in run.sites())
     print_lines([f"Read {plural(sites, 'site')}, and {plural(len(index.converters), 'converter')} among them.", ""])
+    if all(each.is_folded for each in findings):
+        print_lines(["No converter leaves out a field that its other side has."])
     if findings:
         print_lines(GapLists(run, findings, 0, shows_all).as_text())
-    else:
-        print_lines(["No converter leaves out a field."])
     sys.exit(2 if run.info.refusals else 0)

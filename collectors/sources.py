@@ -32,3 +32,4 @@ JAVA = Source(
     merges_exactly=False,
     infers=True,
 )
+JAVA_WITH_CLASSES = JAVA._replace(facts=JAVA.facts | {"indexed", "ran", "called", "handled"})

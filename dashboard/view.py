@@ -79,7 +79,13 @@ class RunView:
 
     @cached_property
     def files(self) -> Keyed[SourceFile]:
-        return Keyed(self.run.files, lambda each: each.path)
+        """A report may name a file from its package's folder, where sites have its whole path."""
+        by_text = grouped(self.run.site_files, lambda path: self.run.site_files[path].data)
+
+        def whole_path(file: SourceFile) -> str:
+            return next((each for each in by_text.get(file.text.data, ()) if each.endswith(f"/{file.path}")), file.path)
+
+        return Keyed(self.run.files, whole_path)
 
     @cached_property
     def source_texts(self) -> dict[str, Packed]:

@@ -1,6 +1,8 @@
+import shutil
+
 import pytest
 
-from support import PROTOCOV, Project
+from support import FIXTURES, PROTOCOV, ROOT, SHOP, Project, require
 
 
 @pytest.fixture
@@ -35,6 +37,22 @@ def orders(tmp_path_factory):
     output = parent.shell(*PROTOCOV, "demo", "--example", "orders", "--no-serve").stdout
     project = Project(parent.path / "protocov-orders")
     project.output = output
+    return project
+
+
+@pytest.fixture(scope="session")
+def lending(tmp_path_factory):
+    """The Maven example, built and tested, with one more module of every kind of call in Java and Kotlin."""
+    require(all(map(shutil.which, ("mvn", "javac"))), "Maven, with a JDK,")
+    project = Project(shutil.copytree(ROOT / "protos" / "lending", tmp_path_factory.mktemp("maven") / "lending"))
+    shutil.copytree(FIXTURES / "kinds", project.path / "kinds")
+    project.write("kinds/src/main/protobuf/shop.proto", SHOP)
+    project.write(
+        "pom.xml", (project.path / "pom.xml").read_text().replace("</modules>", "<module>kinds</module></modules>")
+    )
+    built = project.shell("mvn", "--batch-mode", "--quiet", "test", status=None)
+    require("Could not transfer" not in built.stdout, "What Maven needs to download")
+    assert built.returncode == 0, built.stdout
     return project
 
 

@@ -11,8 +11,8 @@ from support import FIXTURES, require
 
 JAVA = FIXTURES / "java"
 _JARS = Path("/usr/share/java")
-_RUNTIME = os.environ.get("PROTOBUF_JAVA", _JARS / "protobuf.jar")
-_LIBRARIES = [_RUNTIME, *(_JARS / f"{name}.jar" for name in ("org.jacoco.core", "org.jacoco.report", "asm-all"))]
+RUNTIME = Path(os.environ.get("PROTOBUF_JAVA", _JARS / "protobuf.jar"))
+_LIBRARIES = [RUNTIME, *(_JARS / f"{name}.jar" for name in ("org.jacoco.core", "org.jacoco.report", "asm-all"))]
 _QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 
 
@@ -22,8 +22,7 @@ class Jvm:
     WAYS = ("speed", "small", "lite")
 
     def __init__(self, project):
-        tools = all(map(shutil.which, ("protoc", "javac"))) and all(map(os.path.exists, _LIBRARIES))
-        require(tools, "protoc, a JDK, libprotobuf-java or libjacoco-java")
+        require_java()
         self.project = project
         for folder in ("src", "classes", "tools", "reports"):
             (project.path / folder).mkdir()
@@ -48,9 +47,18 @@ class Jvm:
             self.project.shell("protoc", f"-I{way}", f"--java_out={'lite:' if way == 'lite' else ''}src", name)
 
     def _javac(self, output, *sources):
-        # JaCoCo 0.8.6 reads no newer class files than Java 14's.
-        options = (*(f"-J{each}" for each in _QUICK_START), "--release", "11", "-g", "-nowarn", "-proc:none")
-        self.project.shell("javac", *options, "-cp", _path("classes"), "-d", output, *sources)
+        javac(self.project, output, *sources)
+
+
+def require_java():
+    tools = all(map(shutil.which, ("protoc", "javac"))) and all(map(os.path.exists, _LIBRARIES))
+    require(tools, "protoc, a JDK, libprotobuf-java or libjacoco-java")
+
+
+def javac(project, output, *sources, flags=("-g",)):
+    # JaCoCo 0.8.6 reads no newer class files than Java 14's.
+    options = (*(f"-J{each}" for each in _QUICK_START), "--release", "11", *flags, "-nowarn", "-proc:none")
+    project.shell("javac", *options, "-cp", _path("classes"), "-d", output, *sources)
 
 
 def program(name, methods, imports=""):

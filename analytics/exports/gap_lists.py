@@ -80,7 +80,8 @@ class GapLists:
         yield f"  In {gaps[0].function}:"
         for sentence, sharing in grouped(gaps, lambda gap: gap.advice).items():
             for place, here in sorted(grouped(sharing, lambda gap: gap.sites[0]).items()):
-                yield f"    {place}  {textwrap.shorten(self._snippets.code_at(place), _WIDTH, placeholder=' ...')}"
+                code = textwrap.shorten(self._snippets.code_at(place), _WIDTH, placeholder=" ...")
+                yield f"    {place}  {code}".rstrip()
                 for text, alike in grouped(here, self._described).items():
                     yield from _wrapped(f"{', '.join(map(self._subject, alike))}: {text}", depth=8)
             if sentence not in advised:

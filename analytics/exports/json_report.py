@@ -9,12 +9,13 @@ from json.encoder import encode_basestring_ascii as quoted
 
 from protocov.analytics.exports.wording import notes, why_partial
 from protocov.analytics.measure import rollups
+from protocov.analytics.measure.calls import Called, called_methods
 from protocov.analytics.measure.converters import Converter, converters_of
 from protocov.analytics.model.code import Class
 from protocov.analytics.model.counter import Counts
 from protocov.analytics.model.facts import facts_of
 from protocov.analytics.model.flow import Hits
-from protocov.analytics.model.items import EnumValue, Field, Item, Rpc, Site
+from protocov.analytics.model.items import EnumValue, Field, Item, Message, Rpc, Site
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.scope import in_order
 from protocov.analytics.model.sources import Source
@@ -51,6 +52,7 @@ def report_json(run: Run) -> Iterator[str]:
     yield from _array("sites", map(json.dumps, map(_site, sorted(run.sites(), key=lambda site: site.place))))
     converters = sorted((each for m in run.messages() for each in converters_of(m)), key=lambda each: each.place)
     yield from _array("converters", map(json.dumps, map(_converter, converters)))
+    yield from _array("calls", (json.dumps(_called(m, each)) for m in run.messages() for each in called_methods(m)))
     yield from _array("rpcs", map(json.dumps, map(_rpc, run.rpcs())))
     yield from _array("roundtrip", map(json.dumps, map(_verdict, run.verdicts)))
     yield "\n}\n"
@@ -181,6 +183,17 @@ def _converter(converter: Converter) -> Json:
         "counterpart": handler.counterpart or None,
         "handles": [each.name for each in converter.handles],
         "leaves_out": [each.name for each in converter.leaves_out],
+    }
+
+
+def _called(message: Message, called: Called) -> Json:
+    return {
+        "source": message.source.name,
+        "message": message.name,
+        "class": called.owner,
+        "display": called.method,
+        "called": called.state,
+        "callers": [{"file": each.path, "line": each.line or None, "ran": ran} for each, ran in called.callers.items()],
     }
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from protocov.analytics.exports.columns import cells, code_columns, message_columns
 from protocov.analytics.exports.wording import fact_text, notes, run_time, verdict_counts
 from protocov.analytics.measure import rollups
+from protocov.analytics.measure.calls import WORDS, called_methods
 from protocov.analytics.measure.losses import distinct_losses
 from protocov.analytics.model.counter import Counts
 from protocov.analytics.model.facts import MAIN_COUNTERS, counter_title, facts_of
@@ -22,7 +23,11 @@ _ONLY_IN_REPORTS = ("instruction", "complexity", "class", "field_written", "fiel
 
 def report_text(run: Run, detailed: bool) -> Iterator[str]:
     """Totals come last, where a terminal leaves them in view."""
-    tables = [*_method_tables(run), *_item_tables(run)] if detailed else [*_class_tables(run), *_message_tables(run)]
+    tables = (
+        [*_method_tables(run), *_call_tables(run), *_item_tables(run)]
+        if detailed
+        else [*_class_tables(run), *_message_tables(run)]
+    )
     for table in (*tables, *_service_tables(run), *round_trip_tables(run), *exclusion_tables(run), totals_table(run)):
         yield from table.as_text()
     if run.verdicts:
@@ -97,6 +102,16 @@ def _method_tables(run: Run) -> Iterator[TextTable]:
     for each in run.classes():
         if rows := [(method.display, method.counts) for method in each.methods]:
             yield _code_table(each.qualified, each.source, rows, each.counts)
+
+
+def _call_tables(run: Run) -> Iterator[TextTable]:
+    for message in run.messages():
+        for owner, methods in rollups.grouped(called_methods(message), lambda each: each.owner).items():
+            callers = ([str(place).rpartition("/")[2] for place in each.callers] for each in methods)
+            lines = [
+                (each.method, WORDS[each.state], listing(its, 3)) for each, its in zip(methods, callers, strict=True)
+            ]
+            yield TextTable(f"Calls of {owner}", ("Method", "Called", "Lines"), lines)
 
 
 def _code_table(title: str, source: Source, rows: Sequence[tuple[str, Counts]], total: Counts) -> TextTable:

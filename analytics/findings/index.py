@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
-from protocov.analytics.measure.converters import Converter, converters_of
+from protocov.analytics.measure.converters import Converter, converters_of, holder_of
 from protocov.analytics.measure.names import Names, named_methods
 from protocov.analytics.measure.rollups import Enums, classes_by_message, grouped
 from protocov.analytics.model.code import Class, Method
@@ -43,7 +43,8 @@ class RunIndex:
         return [each for message in self.run.messages() for each in converters_of(message)]
 
     def is_converting(self, site: Site) -> bool:
-        return (site.path, site.function, site.owner, site.operation) in self._converting
+        functions = site.function, holder_of(site.function)
+        return any((site.path, each, site.owner, site.operation) in self._converting for each in functions)
 
     @cached_property
     def _converting(self) -> set[tuple[str, str, str, str]]:
@@ -65,6 +66,7 @@ class RunIndex:
         names = {self.names.of_message(message) for message in self.run.messages()}
         names.update(map(self.names.of_item, self.run.items()), self.method_names.values())
         names.update(site.function for site in self.run.sites())
+        names.update(handler.function for message in self.run.messages() for handler in message.handlers)
         return names | {converter_of(verdict) for verdict in self.run.verdicts if verdict.status != "skipped"}
 
     @cached_property
@@ -109,7 +111,7 @@ def _has_sites(message: Message) -> bool:
 
 def _functions_on(message: Message) -> dict[str, list[list[Site]]]:
     """Returns, by operation, the sites of each function that ran. Hand-written ones with the most fields are first."""
-    ran = (site for field in message.fields for site in field.sites if site.fact("ran") is not False)
+    ran = (site for field in message.fields for site in field.carrying_sites if site.fact("ran") is not False)
     functions = grouped(
         sorted(ran, key=lambda site: site.place), lambda site: (site.path, site.function, site.operation)
     )

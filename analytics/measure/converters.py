@@ -30,11 +30,17 @@ class Converter(NamedTuple):
 def converters_of(message: Message) -> Iterator[Converter]:
     handled: dict[tuple[str, str, str], dict[Field, None]] = {}
     for field in message.fields if message.handlers else ():
-        for site in field.sites:
-            handled.setdefault((site.path, site.function, site.operation), {})[field] = None
+        for site in field.carrying_sites:
+            for function in (site.function, holder_of(site.function)):
+                handled.setdefault((site.path, function, site.operation), {})[field] = None
     for key, handlers in grouped(message.handlers, lambda each: (each.path, each.function, each.operation)).items():
         if len(fields := list(handled.get(key, ()))) >= LEAST_FIELDS:
             yield from filter(None, [_converter(message, handlers, fields)])
+
+
+def holder_of(function: str) -> str:
+    """Returns the class, or the outer function, which may be the converter in its stead."""
+    return function.partition("(")[0].rpartition(".")[0]
 
 
 def is_expected(field: Field, operation: str, handled: Iterable[Field]) -> bool:

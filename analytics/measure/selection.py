@@ -77,6 +77,16 @@ def keep_only_classes(run: Run, pattern: str) -> None:
     classes = {each for each in run.classes() if matches(each.qualified) or matches(each.name)}
     names = {each.message for each in classes}
     messages = {each for each in run.messages() if each.name in names or matches(each.name) or matches(each.class_name)}
+    for message in run.messages():
+        is_whole = matches(message.name) or matches(message.class_name)
+        package = message.schema.module.rpartition(".")[0]
+        owners = {
+            name
+            for name in {each.owner for each in message.calls}
+            if is_whole or matches(name) or matches(f"{package}.{name}")
+        }
+        message.calls = {each for each in message.calls if each.owner in owners}
+        messages.update([message] if owners else ())
     if not classes and not messages:
         raise InputError(
             f"No class in {run.path} matches {pattern!r}. `protocov report` lists them; * matches any text."

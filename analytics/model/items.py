@@ -124,6 +124,10 @@ class Field(Item):
             return False
         return True if verdicts == {True} else None
 
+    @property
+    def carrying_sites(self) -> list[Site]:
+        return [each for each in self.sites if not each.is_marked("clears")]
+
     def drop_sites_that_ran_otherwise(self) -> None:
         """Reading the code can misjudge a line. The use "passed" names one that ran, and whose sites are others."""
         self.sites = [
@@ -136,7 +140,8 @@ class Site(Item):
     """A line of the project's own code that writes or reads the field `owner`.`name`.
 
     Its uses are its facts, and these marks: "unchanged" if `--since` found its line as it was, "literal" if it spells
-    out a constant, "reflective" if it takes the field's name from a variable, and "generated" in generated code.
+    out a constant, "reflective" if it takes the field's name from a variable, "generated" in generated code, and
+    "clears" if it only takes a value out.
     It was "reached" with the detail "idle" if it is a write that only ever got None, and with "line" if only its line
     is known to have run. One that `mutate` did not try has "asserted" in `unknown`.
     """
@@ -191,12 +196,22 @@ class Rpc(Item):
         return [use.detail for use in self.uses if use.operation == "succeeded"] + failures
 
 
+class MethodCall(NamedTuple):
+    """A line that calls a generated method. A Builder's method that nothing calls has one without a path."""
+
+    owner: str  # the name of its class
+    method: str  # as tables display it
+    path: str
+    line: int
+    ran: bool | None
+
+
 ARGUMENTS = "its arguments"  # as a counterpart
 LEAST_FIELDS = 2  # of one message, for a function to be a converter
 
 
 class Handler(NamedTuple):
-    """What its language knows of a function that has sites of a message. There is one for each likely counterpart."""
+    """What its language knows of a function, or class, that has sites of a message, for one likely counterpart."""
 
     path: str
     line: int
@@ -208,6 +223,7 @@ class Handler(NamedTuple):
     elsewhere: frozenset[str] = frozenset()  # the fields that helpers, callers or lines that are no sites may handle
     is_whole: bool = False  # any field may be handled in such a way
     builds: bool = False  # it makes what it fills, and so answers for all of it
+    member_lines: frozenset[tuple[str, int]] = frozenset()  # where the function is a class, and its own counterpart
 
     @property
     def identity(self) -> tuple[str, int, str, str, str]:
@@ -224,6 +240,7 @@ class Message:
     used: bool = False
     fields: list[Field] = dataclasses.field(default_factory=list)
     handlers: list[Handler] = dataclasses.field(default_factory=list)
+    calls: set[MethodCall] = dataclasses.field(default_factory=set)  # where compiled code was read
 
     @property
     def source(self) -> Source:

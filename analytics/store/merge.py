@@ -165,6 +165,7 @@ def _merge_schema(kept: SchemaFile, other: SchemaFile) -> None:
         ours.used = ours.used or theirs.used
         ours.line = max(ours.line, theirs.line)
         ours.handlers = _merged_handlers([*ours.handlers, *theirs.handlers])
+        ours.calls |= theirs.calls
         for our_field, their_field in zip(ours.fields, theirs.fields, strict=True):
             _merge_item(our_field, their_field)
             _merge_sites(our_field, their_field)

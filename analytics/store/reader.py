@@ -16,7 +16,18 @@ from typing import Any, TypeVar
 from protocov.analytics.model.code import Class, Method, SourceFile
 from protocov.analytics.model.counter import Counter, Counts
 from protocov.analytics.model.flow import Hits, Tests, parse_flow
-from protocov.analytics.model.items import EnumValue, Field, Handler, Item, Message, Rpc, SchemaFile, Site, Use
+from protocov.analytics.model.items import (
+    EnumValue,
+    Field,
+    Handler,
+    Item,
+    Message,
+    MethodCall,
+    Rpc,
+    SchemaFile,
+    Site,
+    Use,
+)
 from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import Run, Unloaded
 from protocov.analytics.model.scope import Omission, Scope
@@ -124,7 +135,12 @@ class _Reader:
             schema.messages.append(messages[identity])
         for row in self._rows("handlers"):
             row.update({name: frozenset(row[name].split()) for name in ("carried", "spare", "elsewhere")})
+            pairs = (each.rpartition(":") for each in row["member_lines"].split())
+            row["member_lines"] = frozenset((name, int(line)) for name, _, line in pairs if line.isdecimal())
             messages[row.pop("message_id")].handlers.append(Handler(**row))
+        for row in self._rows("calls"):
+            row["ran"] = None if row["ran"] is None else bool(row["ran"])
+            messages[row.pop("message_id")].calls.add(MethodCall(**row))
         items: dict[int, Item] = {}
 
         def item(cls: type[_Item], row: dict[str, Any]) -> _Item:

@@ -200,7 +200,17 @@ CREATE TABLE handlers (
     spare TEXT NOT NULL,
     elsewhere TEXT NOT NULL,
     is_whole BOOLEAN NOT NULL,
-    builds BOOLEAN NOT NULL
+    builds BOOLEAN NOT NULL,
+    member_lines TEXT NOT NULL  -- name:line, for each
+);
+
+CREATE TABLE calls (
+    message_id INTEGER NOT NULL REFERENCES messages,
+    owner TEXT NOT NULL,
+    method TEXT NOT NULL,
+    path TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    ran INTEGER CHECK (ran IN (0, 1))  -- NULL if it is not known
 );
 
 CREATE TABLE site_files (

@@ -104,7 +104,10 @@ class _Writer:
             message_id = self._add("messages", message, schema_id=schema_id)
             for handler in message.handlers:
                 sets = {name: _words(getattr(handler, name)) for name in ("carried", "spare", "elsewhere")}
-                self._add("handlers", handler, message_id=message_id, **sets)
+                lines = _words(f"{name}:{line}" for name, line in handler.member_lines)
+                self._add("handlers", handler, message_id=message_id, member_lines=lines, **sets)
+            for call in sorted(message.calls, key=repr):
+                self._add("calls", call, message_id=message_id)
             for field in message.fields:
                 field_id = self._item(field, schema_id, message_id=message_id)
                 for site in field.sites:

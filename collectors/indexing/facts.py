@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from protocov.analytics.model.items import Field, Message, Place, Rpc, Site
+from protocov.analytics.model.flow import NO_TESTS
+from protocov.analytics.model.items import Field, Message, Place, Rpc, Site, Use
 from protocov.analytics.model.sources import Source
 
+_CLEARS = Use("clears")
 _USES = {"write": ("set", "written"), "read": ("get", "read")}
 
 
@@ -17,14 +19,15 @@ class Facts:
     """`ran` is None where no coverage is known, or where it cannot tell within the line."""
 
     def __init__(self) -> None:
-        self._sites: dict[tuple[Field, Place, str], Site] = {}
+        self._sites: dict[tuple[Field, Place, str, str], Site] = {}
 
     def add_site(
         self, message: Message, field: Field, place: Place, function: str, operation: str, ran: bool | None
     ) -> Site:
-        """A line is one site of a field, however often it names it."""
-        if (site := self._sites.get((field, place, operation))) is None:
-            site = self._sites[field, place, operation] = Site(
+        """A line is one site of a field, however often it names it. "clear" is a write that gives it no value."""
+        key = field, place, function, "write" if operation == "clear" else operation
+        if (site := self._sites.get(key)) is None:
+            site = self._sites[key] = Site(
                 schema=field.schema,
                 owner=field.owner,
                 name=field.name,
@@ -33,17 +36,21 @@ class Facts:
                 path=place.path,
                 line=place.line,
                 function=function,
-                operation=operation,
+                operation=key[-1],
+                uses={_CLEARS: NO_TESTS},
             )
             field.sites.append(site)
+        if operation != "clear":
+            site.uses.pop(_CLEARS, None)
         _note(site, "reached", "", "ran", ran)
         self.add_use(message, field, operation, "application", ran)
         return site
 
     def add_use(self, message: Message, field: Field, operation: str, origin: str, ran: bool | None) -> None:
         """For code that holds no sites, such as tests."""
-        use, fact = _USES[operation]
-        _note(field, use, origin, fact, ran)
+        if operation in _USES:
+            use, fact = _USES[operation]
+            _note(field, use, origin, fact, ran)
         message.used |= ran is not False
 
     def add_rpc_use(self, rpc: Rpc, fact: str, ran: bool | None) -> None:
@@ -51,7 +58,7 @@ class Facts:
         _note(rpc, fact, "", fact, ran)
 
     def finish(self) -> None:
-        for field in {field for field, _, _ in self._sites}:
+        for field in {field for field, *_ in self._sites}:
             field.sites.sort(key=lambda site: (site.place, site.operation))
 
 

@@ -12,6 +12,7 @@ from protocov.analytics.model.facts import OPERATIONS
 from protocov.dashboard import figures
 from protocov.dashboard.grid import Grid, Text
 from protocov.dashboard.page import Figure, NotFound, Page, Request
+from protocov.dashboard.pages.calls import calls_of
 from protocov.dashboard.pages.code_rows import NARROWING_FILTERS, NO_OPERATION, Group, Selection
 
 # These follow the reader down a level. The text does not, since it named this level's rows.
@@ -42,7 +43,10 @@ def code(request: Request) -> Page:
         owner=scope.only_class,
         lower_bound=any(each.file.lower_bound for each in scope.classes),
     )
-    return Page(scope.title, grid.html(), scope.crumbs, top, _by_operation(request, grid.rows.bars()))
+    main, view = grid.html(), request.view
+    if (owner := scope.only_class) and (key := view.message_keys.get((owner.source, owner.message))):
+        main += calls_of(request, view.messages.by_key[key].message, owner.name)
+    return Page(scope.title, main, scope.crumbs, top, _by_operation(request, grid.rows.bars()))
 
 
 def selected_methods(request: Request) -> list[Method]:

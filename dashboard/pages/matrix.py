@@ -14,6 +14,7 @@ from protocov.analytics.model.items import EnumValue, Field
 from protocov.analytics.text import listing
 from protocov.dashboard import marks
 from protocov.dashboard.page import Page, Request
+from protocov.dashboard.pages.calls import calls_of
 from protocov.dashboard.schema_text import short_type
 
 _ACCESSES = {"Write": WRITES, "Read": READS, "Erase": ERASURES}
@@ -88,7 +89,7 @@ class Matrix:
             classes=self.rollup.classes,
             holders=request.view.fields_by_type.get((self.source, message.name), ()),
         )
-        return Page(message.name, main, [("Messages", request.link("messages"))])
+        return Page(message.name, main + calls_of(request, message), [("Messages", request.link("messages"))])
 
     def _line(self, field: Field, cells: dict[str, _Cell], operations: list[str]) -> _Line:
         return _Line(

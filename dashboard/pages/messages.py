@@ -18,7 +18,9 @@ from protocov.dashboard.words import letters
 def messages(request: Request) -> Page:
     known = request.view.messages.by_key
     if not known:
-        raise NotFound("This run has no messages. If it came from JaCoCo, the build probably excludes generated code.")
+        raise NotFound(
+            "This run has no messages. If JaCoCo's report leaves out generated code, import it with --classes."
+        )
     if not request.name:
         return _index(request)
     if request.name not in known:

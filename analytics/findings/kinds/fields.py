@@ -16,6 +16,16 @@ HEADING = Heading(60, "field", "Fields never written or never read")
 UNSENT = Heading(70, "field", "Fields that no call carried")
 ARMS = Heading(80, "oneof_arm", "Oneof arms never seen")
 _COUNTER = MAIN_COUNTERS["field"]
+
+
+def _undecided(index: RunIndex) -> Iterator[Entry]:
+    """Only code that no report covers, such as a test, writes or reads these."""
+    for field in (each for each in index.run.fields() if each.unknown and each.source.evidence(_COUNTER)):
+        if field.tested is None:
+            name = index.names.of_item(field)
+            yield Entry(UNTESTED, field.source.name, name, name, field.owner)
+
+
 UNTESTED = Kind(
     word="field",
     noun="untested field",
@@ -24,6 +34,8 @@ UNTESTED = Kind(
     evidence=from_facts(*_COUNTER.facts, *_COUNTER.stand_ins),
     complaint="field {about} is untested",
     remedy="Write or read it in a test.",
+    unknown=_undecided,
+    when_unknown="Have the report cover the code that writes and reads it.",
 )
 ONE_WAY = Kind(
     word="one_way",

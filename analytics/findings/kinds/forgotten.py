@@ -14,7 +14,7 @@ from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields, left_out
 from protocov.analytics.measure.converters import Converter
 from protocov.analytics.measure.names import one_line
-from protocov.analytics.model.items import Field
+from protocov.analytics.model.items import Field, Place
 
 HEADING = Heading(20, "field", "Fields that your code leaves out")
 FORGOTTEN = Kind(
@@ -111,8 +111,10 @@ def _finding(
     of_field = partial(left_out.entries, index, field, lacks) if stands_for_field else tuple
     count = f"{handler.operation}s {len(converter.handles)} of the message's {len(converter.message.fields)} fields"
     problem = left_out.never(field, lacks) if stands_for_field else f"not {fact} here"
+    line = dict(handler.member_lines).get(member)
     if member:
         problem += f", though {_holder(handler.counterpart)} {member}"
+        problem += f" (line {line})" if line else ""
         problem += f"; {others} methods of this name in other classes leave it out too" if others else ""
     else:
         problem += f", though {handler.function} {count}"
@@ -126,7 +128,7 @@ def _finding(
         about=field,
         message_name=field.owner,
         place=field.place,
-        sites=(converter.place,),
+        sites=(converter.place, Place(handler.path, line)) if line else (converter.place,),
         function=handler.function,
         counterpart=member,
         weight=(bool(member), not others, *_weight(omission)),

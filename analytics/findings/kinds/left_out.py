@@ -73,7 +73,10 @@ def entries(index: RunIndex, field: Field, lacks: list[str], is_minor: bool = Fa
 
 def _is_handled(index: RunIndex, message: Message, field: Field, operation: str) -> bool:
     """Returns whether the application, or a library on its behalf, writes or reads the field."""
-    origins, sites = field.origins(FACTS[operation]), [site for site in field.sites if site.operation == operation]
+    origins, sites = (
+        field.origins(FACTS[operation]),
+        [site for site in field.carrying_sites if site.operation == operation],
+    )
     if "library" in origins or (origins and not is_traced(field.source)):
         return True
     # `WhichOneof` reads the arm that is set, even in code that has never heard of that arm.

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from protocov.analytics.model.code import Method
 from protocov.analytics.model.items import Field
 from protocov.analytics.model.jvm_names import parameter_types
 from protocov.analytics.suggest.java_values import plain_writers, value_of
-from protocov.codegen.schema import Schema
+from protocov.codegen.model import File
 from protocov.collectors.importers.jacoco.message_code import MessageCode
 
 # protoc renames a constant that is one of Java's keywords, and those are in lower case.
@@ -20,9 +20,9 @@ _MAX_DEPTH = 4  # required fields can multiply at every level, or form a cycle
 class Examples:
     """An enum's constant by name, and a message with its required fields set, so that `build` accepts it."""
 
-    def __init__(self, schema: Schema, messages: Sequence[MessageCode]) -> None:
+    def __init__(self, files: Iterable[File], messages: Sequence[MessageCode]) -> None:
         self._constants = {}
-        for file in schema.files.values():
+        for file in files:
             for enum in file.all_enums():
                 chosen = next((each for each in enum.values if each.number), enum.values[0])
                 self._constants[enum.full_name] = chosen.name
@@ -37,7 +37,7 @@ class Examples:
 
     def _example(self, field: Field, depth: int) -> str:
         if field.value_kind == "enum":
-            constant = self._constants[field.type_name]
+            constant = self._constants.get(field.type_name, "")
             return f"{self._type_of(field)}.{constant}" if _KEPT_NAME.fullmatch(constant) else ""
         message = self._messages.get(field.type_name)
         required = [each for each in message.fields if each.required and each in self._writers] if message else []

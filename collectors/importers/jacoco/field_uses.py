@@ -16,15 +16,18 @@ LinesOf = Callable[[SourceFile], list[CountedLine]]
 
 # Reflection reaches a map through these, under their older and their newer name, and not through its accessors.
 _MAP_READERS = ("internalGetMapField", "internalGetMapFieldReflection")
+_FETCHED_BY_DSL = ("get{}List", "get{}Map")  # before each `+=` and `put`
 _MAP_WRITERS = ("internalGetMutableMapField", "internalGetMutableMapFieldReflection")
 
 
-def record_uses(code: MessageCode, required: RequiredFields, lines_of: LinesOf) -> None:
+def record_uses(code: MessageCode, required: RequiredFields, lines_of: LinesOf, has_dsl: bool) -> None:
     if not any(method.ran for method in code.methods()):
         return
     callers = Callers(code, required)
     for field, hits in code.hits.items():
         doubtful = callers.doubtful_hits(field)
+        if has_dsl and field.label != "singular":
+            doubtful |= {hit for hit in hits if hit.on_builder and hit.accessor.pattern in _FETCHED_BY_DSL}
         for hit in hits:
             # A lite message's mutators are private. They say nothing that the Builder's, which call them, do not.
             if hit.accessor.use and (hit.on_builder or hit.accessor.use in READS):

@@ -9,10 +9,11 @@ from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.items import Field, Message, SchemaFile
 from protocov.analytics.model.jvm_names import source_name
 from protocov.codegen.names import snake_case
-from protocov.collectors.importers.jacoco.java_names import BUILDER
+from protocov.collectors.indexing.jvm.java_names import BUILDER
 
 _OF_A_MESSAGE = {"getDefaultInstance", "parseFrom", "newBuilder"}
 _OF_A_BUILDER = {"buildPartial", "getDefaultInstanceForType"}
+_BUILDER_TAKEN = re.compile(r"\(L([^;]*)\$Builder;\)V")
 _LAST_CLASS_TAKEN = re.compile(r"L([^;]*);\)")
 
 
@@ -22,8 +23,16 @@ def is_message(binary_name: str, classes: Mapping[str, Class]) -> bool:
 
 
 def is_other_generated(each: Class) -> bool:
-    """An outer class or an enum."""
-    return any(method.name in ("registerAllExtensions", "internalGetValueMap") for method in each.methods)
+    """An outer class, an enum, or Kotlin's DSL."""
+    is_outer_or_enum = any(method.name in ("registerAllExtensions", "internalGetValueMap") for method in each.methods)
+    return is_outer_or_enum or bool(message_of_dsl(each))
+
+
+def message_of_dsl(each: Class) -> str:
+    """Returns the binary name of the message that this class of Kotlin's DSL builds, or else ""."""
+    made_from = (method.signature for method in each.methods if method.name == "<init>")
+    builders = (_BUILDER_TAKEN.fullmatch(one) for one in made_from) if each.binary_name.endswith("Kt$Dsl") else ()
+    return next((match[1] for match in builders if match), "")
 
 
 def inferred_message(

@@ -11,12 +11,15 @@ from protocov.analytics.model.lines import counted_lines
 from protocov.analytics.model.run import Run
 from protocov.analytics.text import listing
 from protocov.codegen.schema import Schema
-from protocov.collectors.importers.jacoco import inference, java_names
+from protocov.collectors.importers.jacoco import inference
 from protocov.collectors.importers.jacoco.examples import Examples
 from protocov.collectors.importers.jacoco.field_uses import record_uses
-from protocov.collectors.importers.jacoco.java_names import BUILDER
 from protocov.collectors.importers.jacoco.message_code import MessageCode
 from protocov.collectors.importers.jacoco.required_fields import RequiredFields
+from protocov.collectors.indexing.jvm import java_names
+from protocov.collectors.indexing.jvm.generated import outermost
+from protocov.collectors.indexing.jvm.indexer import Index
+from protocov.collectors.indexing.jvm.java_names import BUILDER
 from protocov.collectors.recording.schema_facts import describe, digest_of
 from protocov.collectors.sources import JAVA
 
@@ -27,11 +30,15 @@ class JavaMapping:
     def __init__(self, run: Run, schema: Schema | None, root: Path) -> None:
         self._run = run
         self._schema = schema
-        self._declared: dict[str, Message] = {}  # by each binary name that protoc could give it
+        self._declared: dict[str, Message] = {}  # by binary name
         self._found: list[MessageCode] = []  # of the declared messages
         self._inferred: dict[str, SchemaFile] = {}
         self._inferred_messages: dict[tuple[str, str], Message] = {}
         self._classes = {each.binary_name: each for each in run.classes()}
+        candidates = {name.removesuffix(BUILDER) for name in self._classes}
+        self._recognized = {name for name in candidates if inference.is_message(name, self._classes)}
+        # Kotlin's DSL is in the report, but not the getters by which it fetches each list and map.
+        self._dsls = {inference.message_of_dsl(each) for each in self._classes.values()} - {""}
         self._required = RequiredFields(schema)
         self._lines_of = lru_cache(maxsize=1)(lambda file: list(counted_lines(file)))
         if schema:
@@ -41,7 +48,7 @@ class JavaMapping:
         for file in self._run.files:
             self._map_file(file)
         if self._schema:
-            Examples(self._schema, self._found).add()
+            Examples(self._schema.files.values(), self._found).add()
             self._drop_missing_messages()
         elif self._inferred:
             self._add_inferred_schemas()
@@ -51,13 +58,12 @@ class JavaMapping:
         for file in schema.named_files():
             described = describe(file, JAVA, "java", schema.paths.get(file.name), root)
             self._run.schemas.append(described)
-            for prefix in java_names.class_prefixes(file):
-                self._declared |= {prefix + each.class_name.replace(".", "$"): each for each in described.messages}
+            found = java_names.classes_of(file, self._recognized, java_names.class_prefixes(file))
+            self._declared |= {found[each.name]: each for each in described.messages if each.name in found}
 
     def _map_file(self, file: SourceFile) -> None:
         classes = {each.binary_name: each for each in file.classes}
-        candidates = {name.removesuffix(BUILDER) for name in classes}
-        recognized = {name for name in candidates if name in self._declared or inference.is_message(name, classes)}
+        recognized = {name.removesuffix(BUILDER) for name in classes} & self._recognized
         messages = {}
         for name in sorted(recognized):
             if name in self._declared:
@@ -71,7 +77,7 @@ class JavaMapping:
                 message, stems = self._infer(file, name, has_outer_class, classes.get(name + BUILDER))
                 code = MessageCode(message, name, classes)
             code.map_methods(stems)
-            record_uses(code, self._required, self._lines_of)
+            record_uses(code, self._required, self._lines_of, has_dsl=name in self._dsls)
             messages[name] = code.message.name
         is_generated = bool(recognized) or any(map(inference.is_other_generated, file.classes))
         for each in file.classes:
@@ -110,8 +116,7 @@ class JavaMapping:
         consequence = "those fields were not measured" if found else "no field was measured"
         self._run.info.notes.append(
             f"The report has no class for {listing(missing, _NAMES_SHOWN)}, so {consequence}. "
-            "The build probably excludes generated code from JaCoCo: "
-            "remove it from <excludes> in Maven, or from classDirectories in Gradle."
+            "The build probably excludes generated code from JaCoCo. Name the compiled classes with --classes."
         )
         for schema in self._run.schemas:
             schema.messages = [each for each in schema.messages if each in found]
@@ -125,6 +130,23 @@ class JavaMapping:
                 "read: reflection ran (toString uses it too), and it reads a map without its accessors. "
                 "Such a map is left out of the fields read, and counts as untested unless it was written."
             )
+
+
+def map_methods(run: Run, index: Index) -> None:
+    """With the classes at hand, the report's generated methods are only named. The calls of them are the facts."""
+    declared, found = index.generated.binary_names, []
+    names = {binary_name: message.name for binary_name, message in declared.items()}
+    for file in run.files:
+        classes = {each.binary_name: each for each in file.classes}
+        for name in {each.removesuffix(BUILDER) for each in classes} & declared.keys():
+            found.append(code := MessageCode(declared[name], name, classes))
+            code.map_methods(code.declared_stems())
+        for each in file.classes:
+            each.generated = outermost(each.binary_name) in index.generated.outermost or inference.is_other_generated(
+                each
+            )
+            _assign_to_message(each, names)
+    Examples(index.schemas.values(), found).add()
 
 
 def _assign_to_message(owner: Class, messages: dict[str, str]) -> None:

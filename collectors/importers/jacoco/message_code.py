@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.items import Field, Message
-from protocov.collectors.importers.jacoco import java_names
-from protocov.collectors.importers.jacoco.java_names import BUILDER, Accessor
+from protocov.collectors.indexing.jvm import java_names
+from protocov.collectors.indexing.jvm.java_names import BUILDER, Accessor
 
 
 class Hit(NamedTuple):

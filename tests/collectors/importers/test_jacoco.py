@@ -8,7 +8,7 @@ import xml.etree.ElementTree as ET
 import pytest
 
 from protocov.codegen.schema import load_schema
-from protocov.collectors.importers.jacoco import java_names
+from protocov.collectors.indexing.jvm import java_names
 from protocov.collectors.recording.schema_facts import describe
 from protocov.collectors.sources import JAVA
 from support import FIXTURES, PARCEL, ROOT, require, table

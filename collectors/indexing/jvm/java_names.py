@@ -129,3 +129,27 @@ def whole_message_operation(name: str, descriptor: str) -> str:
     if "Descriptors$" in descriptor:
         return "reflect"
     return "clear" if name.startswith("clear") else "other"
+
+
+def classes_of(file: File, present: Collection[str], prefixes: list[str]) -> dict[str, str]:
+    """Returns the binary name of each message that has a class among these, by the message's full name.
+
+    A class may have been moved to a package that ends like its own, by shading or by buf's managed mode.
+    """
+    paths = {
+        each.full_name: each.full_name.removeprefix(f"{file.package}.").replace(".", "$")
+        for each in file.all_messages()
+    }
+    found = {
+        name: prefix + path for prefix in reversed(prefixes) for name, path in paths.items() if prefix + path in present
+    }
+    endings = tuple(f"/{each.replace('.', '/')}/" for each in (file.package, file.proto.options.java_package) if each)
+    if found or not endings:
+        return found
+    moved = (each for each in present if f"/{each.rpartition('/')[0]}/".endswith(endings))
+    by_path: dict[str, list[str]] = {}
+    for binary_name in moved:
+        path = binary_name.rpartition("/")[2]
+        has_outer_class = "$" in path and binary_name[: -len(path)] + path.partition("$")[0] not in present
+        by_path.setdefault(path.partition("$")[2] if has_outer_class else path, []).append(binary_name)
+    return {name: by_path[path][0] for name, path in paths.items() if len(by_path.get(path, ())) == 1}
