@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
 from protocov.collectors.indexing.go.index import Position
+from protocov.collectors.indexing.go.modules import module_of, module_path
 
 RECORD = "go test -coverpkg=./... -coverprofile=cover.out ./..."
 _MODE = re.compile(r"mode:\s*(set|count|atomic)")
@@ -31,10 +32,14 @@ class FileCoverage:
         self.ran = ran
         self.blocks = sorted(ran)
 
-    def ran_at(self, position: Position) -> bool | None:
-        """Returns None outside all blocks."""
+    def block_at(self, position: Position) -> Block | None:
+        """A block includes its end, since that of an empty clause has nothing else."""
         at = bisect.bisect_right(self.blocks, position, key=lambda block: block.start) - 1
-        return self.ran[self.blocks[at]] if at >= 0 and position <= self.blocks[at].end else None
+        return self.blocks[at] if at >= 0 and position <= self.blocks[at].end else None
+
+    def ran_at(self, position: Position) -> bool | None:
+        block = self.block_at(position)
+        return self.ran[block] if block else None
 
     def between(self, start: Position, end: Position) -> list[Block]:
         first, last = (bisect.bisect_left(self.blocks, each, key=lambda block: block.start) for each in (start, end))
@@ -77,7 +82,14 @@ def read_profile(path: Path) -> Profile:
             )
     if not files:
         raise InputError(f"{path} lists no code, so nothing was measured. Check that `{RECORD}` passes.")
-    return Profile(path, {name: FileCoverage(blocks) for name, blocks in files.items()})
+    return Profile(path, {_by_import_path(name): FileCoverage(blocks) for name, blocks in files.items()})
+
+
+def _by_import_path(name: str) -> str:
+    """A profile has a file's own path where `go test` was given files, and not packages."""
+    folder = module_of(Path(name).parent) if Path(name).is_absolute() else None
+    module = module_path(folder) if folder else ""
+    return f"{module}/{Path(name).resolve().relative_to(folder).as_posix()}" if folder and module else name
 
 
 def united(parts: Iterable[FileCoverage]) -> FileCoverage:

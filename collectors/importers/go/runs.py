@@ -14,11 +14,19 @@ from protocov.analytics.model.scope import OUTSIDE, UNREAD, Scope
 from protocov.analytics.model.sources import Source
 from protocov.analytics.text import listing
 from protocov.collectors.importers.go.profiles import RECORD, FileCoverage, Profile, is_profile, read_profile, united
-from protocov.collectors.importers.go.sites import Sites, text_of
+from protocov.collectors.importers.go.sites import Sites
 from protocov.collectors.importers.go.statements import first_mismatch, measured_file
 from protocov.collectors.importers.request import Request
 from protocov.collectors.indexing.facts import read_only
-from protocov.collectors.indexing.go.modules import Project, files_in, module_of, owner_of, read_project
+from protocov.collectors.indexing.go.modules import (
+    Project,
+    files_in,
+    module_of,
+    module_path,
+    owner_of,
+    read_project,
+    text_of,
+)
 from protocov.collectors.indexing.go.toolchain import DOWNLOAD, is_undownloaded
 from protocov.collectors.recording.discovery import relative_path
 
@@ -31,14 +39,20 @@ GO = Source(
     merges_exactly=False,
 )
 _PROFILE_NAME = re.compile(r"cov|\.(out|prof|profile|txt)$", re.IGNORECASE)
-_MODULE_PATH = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
 _NAMED = 3
 
 
 def audit(request: Request) -> Run:
-    project = read_project([module_of(Path()) or Path.cwd()])
+    folder = module_of(Path()) or Path.cwd()
+    project = read_project([folder])
     run = Run(request.info, Scope({"audit"}))
     Sites(request, project, read_only(GO), {}).add_to(run)
+    others = {path.parent for path in files_in(folder) if path.name == "go.mod"} - set(project.modules.values())
+    if names := sorted(relative_path(each, request.root) for each in others):
+        run.scope.omit("audit", OUTSIDE, names)
+        run.info.notes.append(
+            f"The modules in {listing(names, _NAMED)} were not read. Run `protocov audit` in each, or list them in a go.work."
+        )
     return _finished(run, project, request.root)
 
 
@@ -85,11 +99,8 @@ def _found_profiles(request: Request) -> list[Path]:
 def _modules_of(profiles: list[Profile], root: Path) -> list[Path]:
     """Returns the module that the command stands in, and any other of the project that a profile covers."""
     nearest = filter(None, (module_of(each) for each in (Path(), *(profile.path.parent for profile in profiles))))
-    declarations = [*(each / "go.mod" for each in nearest), *(each for each in files_in(root) if each.name == "go.mod")]
-    modules: dict[str, Path] = {}
-    for path in declarations:
-        if path.is_file() and (match := _MODULE_PATH.search(text_of(path))):
-            modules.setdefault(match[1], path.parent)
+    candidates = [*nearest, *(each.parent for each in files_in(root) if each.name == "go.mod")]
+    modules = {path: folder for folder in reversed(candidates) if (path := module_path(folder))}
     folders: dict[Path, None] = {}
     for profile in profiles:
         owners = {owner_of(name, modules) for name in profile.files}
@@ -137,20 +148,32 @@ def _is_gone(name: str, project: Project) -> bool:
 
 def _finished(run: Run, project: Project, root: Path) -> Run:
     (kind,) = run.scope.kinds
-    notes = list(_unread_notes(project, root))
-    if not run.schemas or (notes and not run.site_files):
-        if notes or not run.files:
-            folders = listing([str(each) for each in project.modules.values()], _NAMED)
-            raise InputError(
-                " ".join(notes)
-                or f"No package in {folders} declares or uses a protobuf message, so there is nothing to read. "
-                "Generate the Go code of your schemas first."
-            )
-        run.info.notes.append("No package declares or uses a protobuf message, so only statements are counted.")
+    unread = list(_unread_notes(project, root))
+    if unread and not run.site_files:
+        raise InputError(" ".join(unread))
+    if not run.schemas:
+        folders = listing([str(each) for each in project.modules.values()], _NAMED)
+        nothing = f"No package in {folders} declares or uses a protobuf message"
+        if not run.files:
+            raise InputError(" ".join([f"{nothing}. Generate the Go code of your schemas first.", *run.info.notes]))
+        run.info.notes.append(f"{nothing}, so only statements are counted.")
     run.scope.omit(kind, UNREAD, project.unread)
-    run.scope.omit(kind, OUTSIDE, (relative_path(path, root) for path in project.left_out))
-    run.info.notes += notes
+    run.info.notes += unread
+    left_out = {relative_path(path, root) for path in project.left_out if _may_have_sites(path, run)}
+    if names := sorted(left_out.difference(run.scope.omitted(UNREAD))):
+        run.scope.omit(kind, OUTSIDE, names)
+        run.info.notes.append(
+            f"Build constraints leave out {listing(names, _NAMED)}, which may have sites. To read such a file, set "
+            "GOFLAGS=-tags=TAG or GOOS."
+        )
     return run
+
+
+def _may_have_sites(path: Path, run: Run) -> bool:
+    if path.name.endswith("_test.go") or not path.is_file():
+        return False
+    imports = set(re.findall(r'"([^"\s]+)"', text_of(path)))
+    return any(schema.module in imports for schema in run.schemas)
 
 
 def _unread_notes(project: Project, root: Path) -> Iterator[str]:

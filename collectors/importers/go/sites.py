@@ -15,15 +15,11 @@ from protocov.collectors.importers.request import Request
 from protocov.collectors.indexing.facts import Facts
 from protocov.collectors.indexing.go.handlers import Handlers
 from protocov.collectors.indexing.go.index import NO_POSITION, Generated, GoFile, RpcUse, Stub, Use
-from protocov.collectors.indexing.go.modules import Project, files_in
+from protocov.collectors.indexing.go.modules import Project, files_in, text_of
 from protocov.collectors.indexing.go.schemas import declared_in, plain
 from protocov.collectors.recording.discovery import relative_path
 from protocov.collectors.recording.field_behavior import add_setters
 from protocov.collectors.recording.schema_facts import ProtoFinder, describe, digest_of
-
-
-def text_of(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 class Sites:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import hashlib
+from collections.abc import Iterator
 
 from protocov.analytics.model.code import Class, Method, SourceFile
 from protocov.analytics.model.counter import Counter, Counts
@@ -11,7 +12,7 @@ from protocov.analytics.model.flow import Hits
 from protocov.analytics.model.lines import pack_lines
 from protocov.analytics.model.packed import pack
 from protocov.analytics.model.sources import Source
-from protocov.collectors.importers.go.profiles import FileCoverage
+from protocov.collectors.importers.go.profiles import Block, FileCoverage
 from protocov.collectors.indexing.go.index import GoFile, Outline, Position
 
 
@@ -19,15 +20,24 @@ def first_mismatch(coverage: FileCoverage, outline: Outline, data: bytes) -> int
     """Returns the first line that shows the profile to be of other source, or 0. A profile holds no checksum."""
     lines = data.split(b"\n")
 
-    def is_edge(position: Position) -> bool:
-        line, column = position
-        if position in outline.edges or not 0 < line <= len(lines):
-            return position in outline.edges
-        return lines[line - 1][: column - 1].endswith(b"else")
+    def misplaced_edges(block: Block) -> Iterator[Position]:
+        line, column = block.start
+        follows_else = 0 < line <= len(lines) and lines[line - 1][: column - 1].endswith(b"else")
+        if block.start not in outline.edges and not follows_else:
+            yield block.start
+        # After Go 1.26, a block leaves out blank lines and closing braces, and so may end where a line begins.
+        if block.end not in outline.edges and block.end[1] != 1 and block.end != block.start:
+            yield block.end
 
-    misplaced = [edge for block in coverage.blocks for edge in (block.start, block.end) if not is_edge(edge)]
-    uncounted = [each for each in outline.statements if coverage.ran_at(each) is None]
-    return min([*misplaced, *uncounted], default=(0, 0))[0]
+    wrong = [edge for block in coverage.blocks for edge in misplaced_edges(block)]
+    counted: collections.Counter[Block] = collections.Counter()
+    for each in outline.statements:
+        block = coverage.block_at(each)
+        if block is None or each == block.end or counted[block] == block.statements:
+            wrong.append(each)
+        else:
+            counted[block] += 1
+    return min(wrong, default=(0, 0))[0]
 
 
 def measured_file(

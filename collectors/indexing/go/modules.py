@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from protocov.collectors.indexing.go.index import Index
-from protocov.collectors.indexing.go.toolchain import Go
+from protocov.collectors.indexing.go.toolchain import Go, is_undownloaded
 
 _COLUMNS = "ImportPath,Name,Dir,GoFiles,CgoFiles,IgnoredGoFiles,Imports,ImportMap,DepOnly,ForTest,Error,Module"
 _CONSTRAINT = re.compile(r"^//go:build (.*)", re.MULTILINE)
+_MODULE = re.compile(r'^\s*module[\s(]+"?([^\s"]+)', re.MULTILINE)
 _Package = dict[str, Any]
 
 
@@ -43,6 +44,16 @@ def module_of(folder: Path) -> Path | None:
     """Returns the nearest folder, from this one up, that holds a go.mod or a go.work."""
     folder = folder.resolve()
     return next((each for each in (folder, *folder.parents) if is_module(each)), None)
+
+
+def module_path(folder: Path) -> str:
+    """Returns the path that the folder's go.mod declares, or ""."""
+    declared = _MODULE.search(text_of(folder / "go.mod")) if (folder / "go.mod").is_file() else None
+    return declared[1] if declared else ""
+
+
+def text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def is_module(folder: Path) -> bool:
@@ -117,7 +128,7 @@ def _problems(packages: list[_Package], found: dict[str, str]) -> dict[str, str]
         complaint = each.get("Error", {}).get("Err", "")
         # A file to embed that is not built yet stops the compiler, but not the type checker.
         if complaint and not complaint.startswith("pattern "):
-            where = each["Error"].get("Pos") or _plain(each)
+            where = _plain(each) if is_undownloaded(complaint) else each["Error"].get("Pos") or _plain(each)
             missing[each["ImportPath"]] = f"{where}: {complaint}"
         elif cause := next((missing[name] for name in each.get("Imports", ()) if name in missing), ""):
             missing[each["ImportPath"]] = cause
@@ -141,7 +152,7 @@ def owner_of(name: str, modules: Iterable[str]) -> str:
 
 def _tags_for(paths: Iterable[Path]) -> list[str]:
     """Returns the build tags that these files ask for."""
-    texts = (path.read_text(encoding="utf-8-sig", errors="replace") for path in paths if path.is_file())
+    texts = (text_of(path) for path in paths if path.is_file())
     constraints = (match[1] for text in texts if (match := _CONSTRAINT.search(text)))
     tags = {tag for each in constraints for tag in re.findall(r"(?<![!\w.])[\w.]+", re.sub(r"!\(.*?\)", "", each))}
     return sorted(tags - _platform_tags(tags))

@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError
 
 from protocov.codegen.model import File, Message
 from protocov.collectors.indexing.go.index import Generated, MessageType, TaggedField
+from protocov.collectors.indexing.go.modules import text_of
 
 _SCALARS = {
     "varint": {"bool": "BOOL", "int32": "INT32", "int64": "INT64", "uint32": "UINT32", "uint64": "UINT64"},
@@ -74,7 +75,7 @@ def _go_name(message: Message, file: File) -> str:
 
 
 def _inferred(generated: Generated) -> FileDescriptorProto:
-    source = _SOURCE.search(generated.path.read_text(encoding="utf-8-sig", errors="replace"))
+    source = _SOURCE.search(text_of(generated.path))
     name = source[1] if source else f"{generated.package}/{generated.path.name.partition('.')[0]}.proto"
     registered = min(
         (each.registered for each in generated.messages if each.registered),

@@ -119,7 +119,7 @@ class Go:
 
 
 def is_undownloaded(complaint: str) -> bool:
-    return bool(re.search(r"GOPROXY=off|go\.sum|no required module|toolchain not available", complaint))
+    return bool(re.search(r"GOPROXY=off|go\.sum|no required module|lookup disabled|toolchain not available", complaint))
 
 
 def _quoted(output: bytes) -> str:

@@ -150,13 +150,15 @@ func (w *walker) evidence(isArm bool) evidence {
 				proof = entryOf(parent.Body)
 			}
 		case *ast.CaseClause:
-			if wasTrue && node == parent.List[0] && (!isArm || len(parent.List) == 1) {
+			clauses := statementsOf(w.stack[at-2])
+			number := slices.Index(clauses, ast.Stmt(parent))
+			if wasTrue && len(parent.List) == 1 && (number == 0 || !fallsThrough(clauses[number-1])) {
 				proof = entryOf(parent)
 			}
 			if isArm {
 				return evidence{w.position(entryOf(parent)), w.position(proof)}
 			}
-			if node != parent.List[0] || statementsOf(w.stack[at-2])[0] != ast.Stmt(parent) {
+			if node != parent.List[0] || number > 0 {
 				ifTrue, ifFalse = false, false // an earlier case may have matched
 			}
 		}
@@ -176,6 +178,13 @@ func otherwise(branch *ast.IfStmt, parent ast.Node) token.Pos {
 		}
 	}
 	return token.NoPos
+}
+
+func fallsThrough(clause ast.Stmt) bool {
+	return slices.ContainsFunc(statementsOf(clause), func(each ast.Stmt) bool {
+		branch, ok := unlabeled(each).(*ast.BranchStmt)
+		return ok && branch.Tok == token.FALLTHROUGH
+	})
 }
 
 func leaves(body *ast.BlockStmt) bool {

@@ -107,6 +107,16 @@ func isMessage(named *types.Named) bool {
 	return isStruct && (hasMethod(named, "ProtoMessage") || hasMethod(named, "ProtoReflect"))
 }
 
+// isBuilder returns whether the type is one that the opaque API makes a message from.
+func isBuilder(named *types.Named) bool {
+	name, ok := strings.CutSuffix(named.Obj().Name(), "_builder")
+	if built := named.Obj().Pkg().Scope().Lookup(name); ok && built != nil {
+		message := elementOf(built.Type())
+		return message != nil && isMessage(message)
+	}
+	return false
+}
+
 func hasMethod(named *types.Named, name string) bool {
 	for at := range named.NumMethods() {
 		if named.Method(at).Name() == name {

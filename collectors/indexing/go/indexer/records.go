@@ -48,8 +48,8 @@ func (p *program) describe(t types.Type) string {
 		return ""
 	}
 	key, isKnown := keyOf(named), false
-	if message, ok := strings.CutSuffix(key, "_builder"); ok && hasMethod(named, "Build") {
-		return message
+	if isBuilder(named) {
+		return strings.TrimSuffix(key, "_builder")
 	}
 	found := record{Name: named.Obj().Pkg().Name() + "." + named.Obj().Name(), Members: map[string]string{}}
 	p.locked(func() {

@@ -55,8 +55,8 @@ func (w *walker) readLiteral(node *ast.CompositeLit) {
 
 // memberIn returns the message's field that the object stands for, or else that member of the holder's type.
 func (w *walker) memberIn(holder types.Type, object types.Object) member {
-	key := w.describe(holder)
-	if its, ok := w.memberOf(object); ok || key == "" || isMessage(elementOf(holder)) {
+	key, named := w.describe(holder), elementOf(holder)
+	if its, ok := w.memberOf(object); ok || named == nil || isMessage(named) || isBuilder(named) {
 		return its
 	}
 	return member{owner: key, fields: []string{object.Name()}}
