@@ -31,7 +31,8 @@ SCHEMA = """
       string email = 2;
       string phone = 3;
       string city = 4;
-      string fax = 5 [deprecated = true];
+      // Deprecated: by this comment alone.
+      string fax = 5;
     }
 """
 GENERATORS = {

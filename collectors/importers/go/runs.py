@@ -51,7 +51,8 @@ def audit(request: Request) -> Run:
     if names := sorted(relative_path(each, request.root) for each in others):
         run.scope.omit("audit", OUTSIDE, names)
         run.info.notes.append(
-            f"The modules in {listing(names, _NAMED)} were not read. Run `protocov audit` in each, or list them in a go.work."
+            f"The modules in {listing(names, _NAMED)} were not read. "
+            "Run `protocov audit` in each, or list them in a go.work."
         )
     return _finished(run, project, request.root)
 

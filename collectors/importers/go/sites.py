@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from protocov.analytics.measure.rollups import grouped
-from protocov.analytics.model.items import Message, Place, Rpc, SchemaFile
+from protocov.analytics.model.items import Field, Message, Place, Rpc, SchemaFile
 from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.sources import Source
@@ -31,6 +31,8 @@ class Sites:
         self._request, self._project, self._source, self._coverage = request, project, source, coverage
         self._index, self._facts = project.index, Facts()
         self._messages: dict[str, Message] = {}  # by the key of its Go type
+        self._fields: dict[tuple[str, str], Field] = {}  # by that key, and the name in its tag
+        self._named_rpcs: set[Rpc] = set()  # those that the application calls or handles
         self._loaded = {path.parent for path, each in coverage.items() if any(each.ran.values())}
         application = [function for file in self._index.files if not file.is_test for function in file.functions]
         self._used = {each.type for function in application for each in function.uses if not each.is_indirect}
@@ -48,7 +50,7 @@ class Sites:
         self._facts.finish()
         self._add_rpcs([rpc for schema in schemas for rpc in schema.rpcs])
         for schema in schemas:
-            if not self._is_own(self._request.root / schema.module_path) or not schema.module_path:
+            if not schema.module_path:  # a dependency's
                 schema.rpcs = [rpc for rpc in schema.rpcs if rpc in self._named_rpcs]
         run.schemas = [schema for schema in schemas if schema.messages or schema.rpcs]
 
@@ -81,8 +83,11 @@ class Sites:
             add_setters(schema, file, root)
             by_name = {each.name: each for each in schema.messages}
             messages = {key: by_name[name] for key, name in names.items()}
-            for key, message in messages.items():
-                message.class_name = key.rpartition(".")[2]
+            for each in (each for each in generated.messages if each.type in messages):
+                messages[each.type].class_name = each.go_name
+                for tagged in each.fields:
+                    field = self._fields[each.type, tagged.name] = _numbered(messages[each.type], tagged.number)
+                    field.deprecated |= tagged.is_deprecated
             self._messages |= messages
             if not is_own:
                 wanted = {message for key, message in messages.items() if key in self._used}
@@ -95,13 +100,9 @@ class Sites:
         has_sites = False
         for function in file.functions:
             for use in function.uses:
-                if (message := self._messages.get(use.type)) is None:
+                if (field := self._fields.get((use.type, use.member))) is None:
                     continue
-                # A group's tag has the name of its type.
-                field = next(
-                    each for name in (use.member, use.member.lower()) for each in message.fields if each.name == name
-                )
-                ran = self._ran(file, use)
+                message, ran = self._messages[use.type], self._ran(file, use)
                 if file.is_test or use.is_indirect:
                     self._facts.add_use(message, field, use.operation, "", ran and None)
                     continue
@@ -129,7 +130,6 @@ class Sites:
             has_messages = any(each.package == stub.package for each in self._index.generated.values())
             return beside or ([] if has_messages or len({rpc.owner for rpc in namesakes}) > 1 else namesakes)
 
-        self._named_rpcs: set[Rpc] = set()
         for file in self._index.files:
             for use in (each for function in file.functions for each in function.rpcs):
                 for rpc in (each for each in declared(use.stub) if plain(each.name) == plain(use.method)):
@@ -142,6 +142,10 @@ class Sites:
                 rpc.unknown |= {"called", "handled"}
             if rpc.owner not in served:
                 rpc.add_use("unserved")
+
+
+def _numbered(message: Message, number: int) -> Field:
+    return next(each for each in message.fields if each.number == number)
 
 
 def _text_path(generated: Generated, name: str, finder: ProtoFinder) -> Path | None:

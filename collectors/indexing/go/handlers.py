@@ -92,7 +92,7 @@ class Handlers:
         if key in self._messages:
             return carried, {each.name for each in self._messages[key].fields} - carried
         record = self._records[key]
-        members = set(record.members)
+        members = set(record.members).difference(record.deprecated)
         # Methods count where the function takes some, since they are then the record's data.
         if len(carried.intersection(record.getters)) >= LEAST_FIELDS:
             members.update(record.getters)

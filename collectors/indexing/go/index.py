@@ -92,6 +92,11 @@ class TaggedField(NamedTuple):
     tag: str
     go_type: str
     oneof: str
+    is_deprecated: bool
+
+    @property
+    def number(self) -> int:
+        return int(self.tag.split(",")[1])
 
 
 class MessageType(NamedTuple):
@@ -115,6 +120,7 @@ class Record(NamedTuple):
     name: str
     members: Mapping[str, str]
     embeds: Sequence[str] = ()
+    deprecated: Sequence[str] = ()
     getters: Sequence[str] = ()
 
 

@@ -62,11 +62,11 @@ def _names(types: list[MessageType], file: File) -> Iterator[tuple[str, str]]:
         for name in {message.full_name, _go_name(message, file), plain(_go_name(message, file))}:
             by_name.setdefault(name, []).append(message)
     for each in types:
-        fields = {one.name.lower() for one in each.fields}  # a group's tag has its type's name
+        fields = {one.number for one in each.fields}
         candidates = (
             one for name in (each.registered, each.go_name, plain(each.go_name)) for one in by_name.get(name, ())
         )
-        if found := next((one for one in candidates if fields == {field.name.lower() for field in one.fields}), None):
+        if found := next((one for one in candidates if fields == {field.number for field in one.fields}), None):
             yield each.type, found.full_name
 
 
@@ -99,8 +99,8 @@ def _inferred(generated: Generated) -> FileDescriptorProto:
 
 def _add_field(message: DescriptorProto, tagged: TaggedField, package: str) -> None:
     """A tag is like `bytes,2,rep,name=items,proto3`. It does not give a map's types, so that becomes a list."""
-    encoding, number, label, *_ = tagged.tag.split(",")
-    field = message.field.add(name=tagged.name, number=int(number), label=_LABELS.get(label, "LABEL_OPTIONAL"))
+    encoding, _, label, *_ = tagged.tag.split(",")
+    field = message.field.add(name=tagged.name, number=tagged.number, label=_LABELS.get(label, "LABEL_OPTIONAL"))
     element = re.sub(r"^(\[\]|map\[\w+\])", "", tagged.go_type) if label == "rep" else tagged.go_type
     if scalar := _SCALARS.get(encoding, {}).get(element.lstrip("*")):
         field.type = FieldDescriptorProto.Type.Value(f"TYPE_{scalar}")

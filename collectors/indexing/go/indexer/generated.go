@@ -25,10 +25,11 @@ type message struct {
 }
 
 type field struct {
-	Name   string `json:"name"`
-	Tag    string `json:"tag"`
-	GoType string `json:"go_type"`
-	Oneof  string `json:"oneof"`
+	Name       string `json:"name"`
+	Tag        string `json:"tag"`
+	GoType     string `json:"go_type"`
+	Oneof      string `json:"oneof"`
+	Deprecated bool   `json:"is_deprecated"`
 }
 
 // A member is what a generated name stands for: one field, or all the arms of a oneof.
@@ -42,7 +43,7 @@ type member struct {
 var (
 	descriptorName = regexp.MustCompile(`^(file_\w+_rawDesc|fileDescriptor\w*)$`)
 	accessorName   = regexp.MustCompile(`^(Get|Set|Has|Clear|Which)(.+)$`)
-	nameInTag      = regexp.MustCompile(`,name=(\w+)`)
+	nameInTag      = regexp.MustCompile(`^\w+,\d+,\w+,.*?\bname=(\w+)`)
 )
 
 func (p *program) readGenerated(pkg *types.Package, tree *ast.File, isForTests bool) {
@@ -134,7 +135,7 @@ func (p *program) readMessage(named *types.Named, declared []*types.Named) *mess
 		its := member{owner: found.Type}
 		if match := nameInTag.FindStringSubmatch(tag); match != nil {
 			its.fields = match[1:]
-			found.Fields = append(found.Fields, field{match[1], tag, types.TypeString(variable.Type(), nil), oneof})
+			found.Fields = append(found.Fields, field{match[1], tag, types.TypeString(variable.Type(), nil), oneof, p.isDeprecated(variable)})
 			p.members.Store(variable, its)
 			byName.add(variable, its)
 		}

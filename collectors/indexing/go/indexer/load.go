@@ -16,9 +16,10 @@ import (
 // A program checks dependencies from their source, without the bodies of their functions.
 // Export data would be quicker to read, but with a cold cache everything must be compiled to get it.
 type program struct {
-	fset    *token.FileSet
-	sizes   types.Sizes
-	members sync.Map // from the types.Object of a generated field, accessor, wrapper or constant to its member
+	fset       *token.FileSet
+	sizes      types.Sizes
+	deprecated sync.Map // has the position of each struct field that its comment deprecates
+	members    sync.Map // from the types.Object of a generated field, accessor, wrapper or constant to its member
 
 	mutex sync.Mutex // guards the rest
 	index
@@ -127,6 +128,7 @@ func (p *program) parse(u *unit) (trees []*ast.File, files []*file) {
 		if f.Generated || !slices.Contains(u.Indexed, name) {
 			dropBodies(tree, f.Generated)
 		}
+		p.noteDeprecated(tree)
 		trees, files = append(trees, tree), append(files, f)
 	}
 	return trees, files

@@ -2,16 +2,19 @@ package main
 
 import (
 	"fmt"
+	"go/ast"
 	"go/types"
+	"regexp"
 	"strings"
 )
 
 // A record is a named type that may stand on the other side of a converter.
 type record struct {
-	Name    string            `json:"name"`
-	Members map[string]string `json:"members"` // each with the key of the type that it holds, if that has one
-	Embeds  []string          `json:"embeds,omitempty"`
-	Getters []string          `json:"getters,omitempty"` // methods that take nothing and return one value
+	Name       string            `json:"name"`
+	Members    map[string]string `json:"members"` // each with the key of the type that it holds, if that has one
+	Embeds     []string          `json:"embeds,omitempty"`
+	Deprecated []string          `json:"deprecated,omitempty"`
+	Getters    []string          `json:"getters,omitempty"` // methods that take nothing and return one value
 }
 
 func keyOf(named *types.Named) string {
@@ -66,6 +69,9 @@ func (p *program) describe(t types.Type) string {
 		for at := range fields.NumFields() {
 			each := fields.Field(at)
 			found.Members[each.Name()] = ""
+			if p.isDeprecated(each) {
+				found.Deprecated = append(found.Deprecated, each.Name())
+			}
 			if each.Embedded() {
 				found.Embeds = append(found.Embeds, each.Name())
 				found.Members[each.Name()] = p.describe(each.Type())
@@ -82,6 +88,26 @@ func (p *program) describe(t types.Type) string {
 	}
 	p.locked(func() { p.Records[key] = found })
 	return key
+}
+
+var deprecation = regexp.MustCompile(`(?im)^\W*deprecated\b`)
+
+// noteDeprecated goes by comments, which generators copy from the schema. Many schemas never set the option.
+func (p *program) noteDeprecated(tree *ast.File) {
+	ast.Inspect(tree, func(node ast.Node) bool {
+		if each, ok := node.(*ast.Field); ok && deprecation.MatchString(each.Doc.Text()+each.Comment.Text()) {
+			for _, name := range each.Names {
+				p.deprecated.Store(name.Pos(), true)
+			}
+		}
+		_, isFunction := node.(*ast.FuncDecl)
+		return !isFunction
+	})
+}
+
+func (p *program) isDeprecated(variable *types.Var) bool {
+	_, found := p.deprecated.Load(variable.Pos())
+	return found
 }
 
 func isGetter(method types.Object) bool {

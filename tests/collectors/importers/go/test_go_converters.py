@@ -145,6 +145,14 @@ CODE = """
 
     func cityOf(m *pb.Buyer) string { return m.City }
 
+    type Old struct {
+        Name, Email, Phone string
+        // Deprecated: nothing sets it.
+        City string
+    }
+
+    func FromOld(o Old) *pb.Buyer { return &pb.Buyer{Name: o.Name, Email: o.Email, Phone: o.Phone} }
+
     func EmbedsWhole(m *pb.Buyer, c Contact) Embedding { return Embedding{Contact: c, Name: m.Name, Email: m.Email} }
 """
 

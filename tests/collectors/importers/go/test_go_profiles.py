@@ -125,6 +125,16 @@ def test_a_profile_of_files_and_not_packages(module):
     assert module.sites()[OTHERS_SITE] is True
 
 
+def test_blocks_that_leave_out_braces_and_blank_lines(module):
+    """As cmd/cover writes them after Go 1.26."""
+    module.write("other/other.go", OTHER.replace("\treturn", "\tprintln()\n\n\treturn").encode() + b"func Empty() {}\n")
+    blocks = ("6.2,7.1 2 1", "8.2,9.1 2 1", "10.15,10.15 0 0")
+    module.write("cover.out", "mode: set\n" + "".join(f"example.com/app/other/other.go:{each}\n" for each in blocks))
+    module.cli("import")
+    assert module.sites()["other/other.go", 8, "read", "id"] is True
+    assert_counts_are_gos(module)
+
+
 def test_files_as_windows_saves_them(module):
     module.cover("-coverpkg=./...", "./...")
     module.cli("import", "-o", "plain")
