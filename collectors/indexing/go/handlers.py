@@ -18,6 +18,7 @@ _DEEPEST_HELPER = 3
 _HIGHEST_CALLER = 2
 _DEEPEST_NESTING = 3  # likewise, a server's struct holds every type at some depth
 _FILLS = re.compile(r"\.(Unmarshal|Merge|Decode|Copy|DeepCopy|Scan|Bind|RecvMsg|ReadMsg|Populate)\w*$")
+_FETCHES = re.compile(r"\.(Find|First|Take|Get|Select|Load|Read|Parse)\w*$")  # into an argument of type `any`
 _ENCODES = re.compile(r"\.(Marshal|Encode|Send|Clone|Merge|Copy)\w*$")
 _INSPECTS = re.compile(r"\.(String|Validate|Size|Equal)\w*$")
 _Counterpart = tuple[str, frozenset[str], frozenset[str]]  # its name, the members that are carried, and the others
@@ -77,6 +78,9 @@ class Handlers:
                 copied = {each.member for each in uses[key, WRITE] if each.is_copy}
                 # A function that gets most of its fields elsewhere makes no copy.
                 carried = copied if 2 * len(copied) >= len({each.member for each in uses[key, WRITE]}) else set()
+            # Two types may have names in common, and yet nothing to do with each other here.
+            if len(self._flowing(function, key, other, operation)) < min(LEAST_FIELDS, len(carried)):
+                continue
             if operation == READ:
                 filled = self._all_written(function, other)
                 spare = set() if filled.is_whole else spare - filled.names
@@ -85,6 +89,14 @@ class Handlers:
                 if other != key and name == self._messages[key].name:  # Go's package is named like the schema's
                     name = other
                 yield name, frozenset(map(_without_verb, carried)), frozenset(map(_without_verb, spare))
+
+    def _flowing(self, function: Function, key: str, other: str, operation: str) -> set[str]:
+        """Returns the members that get their values from the other side, of the message or of its counterpart."""
+        record = self._records.get(other)
+        sides = {other, *(record.members[name] for name in record.embeds)} if record else {other}
+        sources, targets = (sides, {key}) if operation == WRITE else ({key}, sides)
+        writes = (each for each in function.uses if each.type in targets)
+        return {each.member for each in writes if any(function.uses[at].type in sources for at in each.sources)}
 
     def _members(self, function: Function, key: str, operation: str, depth: int = 0) -> tuple[set[str], set[str]]:
         """Returns the members that the function takes or fills, and the others, with those of embedded types."""
@@ -137,6 +149,7 @@ class Handlers:
                     parts += [self._written(each, key, gets, depth - 1) for each in helpers if each is not function]
             else:
                 may_fill = key in (*call.passed, *call.untyped) and (not call.callee or _FILLS.search(call.callee))
+                may_fill = may_fill or (key in call.untyped and _FETCHES.search(call.callee))
                 may_make = adds and key in call.received and key not in function.makes
                 parts.append(_Handled(is_whole=bool(may_fill) or may_make))
         return _joined(parts)

@@ -24,6 +24,7 @@ class Use(NamedTuple):
     is_copy: bool = False
     is_indirect: bool = False
     is_idle: bool = False
+    sources: Sequence[int] = ()
 
 
 class Call(NamedTuple):

@@ -10,6 +10,7 @@ import (
 type walker struct {
 	*program
 	*function
+	flows
 	info       *types.Info
 	parameters map[types.Object]bool
 	stack      []ast.Node // from the declaration down to the node in hand
@@ -19,7 +20,7 @@ func (p *program) functionsOf(tree *ast.File, pkg *types.Package, info *types.In
 	start := func(name *ast.Ident, node ast.Node) *walker {
 		f := &function{Key: pkg.Path() + "." + name.Name, Name: name.Name, Line: p.position(node.Pos())[0]}
 		found = append(found, f)
-		return &walker{program: p, function: f, info: info, parameters: map[types.Object]bool{}}
+		return &walker{program: p, function: f, flows: newFlows(), info: info, parameters: map[types.Object]bool{}}
 	}
 	ast.Inspect(tree, func(node ast.Node) bool {
 		switch node := node.(type) {
@@ -29,7 +30,7 @@ func (p *program) functionsOf(tree *ast.File, pkg *types.Package, info *types.In
 			}
 		case *ast.ValueSpec:
 			if len(node.Values) > 0 {
-				ast.Inspect(node, start(node.Names[0], node).visit)
+				start(node.Names[0], node).walk(node)
 			}
 		default:
 			return true
@@ -57,7 +58,12 @@ func (w *walker) readFunction(decl *ast.FuncDecl, declared *types.Func) {
 			w.addZero(each.Type())
 		}
 	}
-	ast.Inspect(decl, w.visit)
+	w.walk(decl)
+}
+
+func (w *walker) walk(declaration ast.Node) {
+	ast.Inspect(declaration, w.visit)
+	w.addSources()
 }
 
 func (w *walker) visit(node ast.Node) bool {
@@ -75,7 +81,10 @@ func (w *walker) visit(node ast.Node) bool {
 		w.readName(node)
 	case *ast.CallExpr:
 		w.readCall(node)
+	case *ast.RangeStmt:
+		noteAssigned(w, []ast.Expr{node.Key, node.Value}, node.X)
 	case *ast.ValueSpec:
+		noteAssigned(w, node.Names, node.Values...)
 		if len(node.Values) == 0 {
 			w.addZero(w.info.TypeOf(node.Type))
 		}
@@ -90,6 +99,7 @@ func (w *walker) visit(node ast.Node) bool {
 }
 
 func (w *walker) readAssignment(node *ast.AssignStmt) {
+	noteAssigned(w, node.Lhs, node.Rhs...)
 	for at, value := range node.Rhs {
 		if _, ok := ast.Unparen(value).(*ast.StarExpr); ok {
 			w.addType(&w.Copies, w.info.TypeOf(value))

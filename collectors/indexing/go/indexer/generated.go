@@ -34,10 +34,11 @@ type field struct {
 
 // A member is what a generated name stands for: one field, or all the arms of a oneof.
 type member struct {
-	owner   string // the key of its type
-	fields  []string
-	isOneof bool
-	verb    string // of an accessor
+	owner      string // the key of its type
+	fields     []string
+	isOneof    bool
+	isOfRecord bool
+	verb       string // of an accessor
 }
 
 var (

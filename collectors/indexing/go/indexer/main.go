@@ -76,11 +76,14 @@ type use struct {
 	Operation string `json:"operation"`
 	Line      int    `json:"line"`
 	evidence
-	InLiteral bool `json:"in_literal,omitempty"`
-	Constant  bool `json:"is_constant,omitempty"`
-	Copy      bool `json:"is_copy,omitempty"`     // the value is the same field of another such message
-	Indirect  bool `json:"is_indirect,omitempty"` // through its address or its oneof, or it is only cleared
-	Idle      bool `json:"is_idle,omitempty"`     // the value is only checked or logged
+	InLiteral bool  `json:"in_literal,omitempty"`
+	Constant  bool  `json:"is_constant,omitempty"`
+	Copy      bool  `json:"is_copy,omitempty"`     // the value is the same field of another such message
+	Indirect  bool  `json:"is_indirect,omitempty"` // through its address or its oneof, or it is only cleared
+	Idle      bool  `json:"is_idle,omitempty"`     // the value is only checked or logged
+	Sources   []int `json:"sources,omitempty"`     // the function's reads that a write's value may come from
+
+	isOfMessage bool
 }
 
 type call struct {

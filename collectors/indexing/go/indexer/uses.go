@@ -59,7 +59,7 @@ func (w *walker) memberIn(holder types.Type, object types.Object) member {
 	if its, ok := w.memberOf(object); ok || named == nil || isMessage(named) || isBuilder(named) {
 		return its
 	}
-	return member{owner: key, fields: []string{object.Name()}}
+	return member{owner: key, fields: []string{object.Name()}, isOfRecord: true}
 }
 
 func (w *walker) readSelector(node *ast.SelectorExpr) {
@@ -87,7 +87,8 @@ func (w *walker) readSelector(node *ast.SelectorExpr) {
 	case selection.Kind() == types.FieldVal || its.verb != "" || isGetter(object):
 		w.addAccess(its, object, how, node)
 	case isSetter && its.fields != nil:
-		w.addUses(member{owner: its.owner, fields: []string{name}}, use{Operation: write}, node.Sel, false)
+		its.fields = []string{name}
+		w.addWrite(its, nil, nil, use{}, node.Sel)
 	}
 }
 
@@ -190,7 +191,8 @@ func (w *walker) addAccess(its member, object types.Object, how access, node *as
 		w.addUses(its, use{Operation: write, Indirect: true}, node.Sel, false)
 	}
 	if how.reads && !(its.isOneof && (its.verb == "Has" || its.verb == "Which" || w.isInspected())) {
-		w.addUses(its, use{Operation: read, Indirect: its.isOneof, Idle: w.isIdle()}, node.Sel, false)
+		found := use{Operation: read, Indirect: its.isOneof, Idle: w.isIdle()}
+		w.reads[node] = append(w.reads[node], w.addUses(its, found, node.Sel, false)...)
 	}
 }
 
@@ -204,7 +206,13 @@ func (w *walker) addWrite(its member, object types.Object, value ast.Expr, found
 		found.Constant, found.Indirect = given.Value != nil, found.Indirect || given.IsNil()
 		found.Copy = object != nil && w.mentions(value, its, place)
 	}
-	w.addUses(its, found, place, false)
+	var origin ast.Node = value
+	if value == nil {
+		origin = w.statement()
+	}
+	for _, at := range w.addUses(its, found, place, false) {
+		w.writes[at] = origin
+	}
 }
 
 func isLiteral(value ast.Expr) bool {
@@ -318,9 +326,12 @@ func (w *walker) returnsError(statement ast.Stmt) bool {
 	return ok && len(returned.Results) > 0 && w.info.TypeOf(returned.Results[len(returned.Results)-1]) == types.Universe.Lookup("error").Type()
 }
 
-func (w *walker) addUses(its member, found use, place ast.Node, isArm bool) {
+// addUses returns the indices of the uses that it adds: one for each arm of a oneof.
+func (w *walker) addUses(its member, found use, place ast.Node, isArm bool) (added []int) {
+	found.isOfMessage = !its.isOfRecord
 	found.Type, found.Line, found.evidence = its.owner, w.position(place.Pos())[0], w.evidence(isArm)
 	for _, found.Member = range its.fields {
-		w.Uses = append(w.Uses, found)
+		added, w.Uses = append(added, len(w.Uses)), append(w.Uses, found)
 	}
+	return added
 }

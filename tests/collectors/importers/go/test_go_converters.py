@@ -153,6 +153,26 @@ CODE = """
 
     func FromOld(o Old) *pb.Buyer { return &pb.Buyer{Name: o.Name, Email: o.Email, Phone: o.Phone} }
 
+    // forgets city, City
+    func ThroughVariables(b Buyer) *pb.Buyer {
+        name, email := b.Name, b.Email
+        var phone string
+        for _, digit := range b.Phone {
+            phone += string(digit)
+        }
+        return &pb.Buyer{Name: name, Email: email, Phone: phone}
+    }
+
+    func Unrelated(b Buyer) (*pb.Buyer, string) {
+        return &pb.Buyer{Name: "a", Email: "b", Phone: "c"}, b.Name + b.Email + b.Phone
+    }
+
+    func OntoAStoredRecord(m *pb.Buyer, store interface{ Find(any) }) (b Buyer) {
+        store.Find(&b)
+        b.Name, b.Email, b.Phone = m.Name, m.Email, m.Phone
+        return b
+    }
+
     func EmbedsWhole(m *pb.Buyer, c Contact) Embedding { return Embedding{Contact: c, Name: m.Name, Email: m.Email} }
 """
 
