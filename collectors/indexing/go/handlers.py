@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -32,6 +32,14 @@ class _Handled(NamedTuple):
 def _joined(parts: Iterable[_Handled]) -> _Handled:
     listed = list(parts)
     return _Handled(frozenset().union(*(each.names for each in listed)), any(each.is_whole for each in listed))
+
+
+def _usual(callers: list[_Handled]) -> _Handled:
+    """Returns what at least half of the callers handle. That one of many changes a field is no cover for the rest."""
+    counts = Counter(name for each in callers if not each.is_whole for name in each.names)
+    whole = sum(each.is_whole for each in callers)
+    names = frozenset(name for name, count in counts.items() if 2 * (count + whole) >= len(callers))
+    return _Handled(names, 2 * whole >= len(callers) > 0)
 
 
 class Handlers:
@@ -121,21 +129,22 @@ class Handlers:
 
     def _all_written(self, function: Function, key: str) -> _Handled:
         """Returns what the function, its helpers and its callers may write in the values that it writes in."""
-        parts = [
-            self._written(function, key, True, _DEEPEST_HELPER),
-            *self._written_above(function, key, _HIGHEST_CALLER),
-        ]
-        return _joined(parts)
+        above = self._written_above(function, key, key not in function.makes, _HIGHEST_CALLER)
+        return _joined([self._written(function, key, True, _DEEPEST_HELPER), above])
 
-    def _written_above(self, function: Function, key: str, height: int) -> Iterator[_Handled]:
-        is_given_one = key not in function.makes
+    def _written_above(self, function: Function, key: str, is_given: bool, height: int) -> _Handled:
+        """`is_given` says that the value is made by a caller, and not by the function."""
+        parts = {}
         for caller, call in self._callers.get(function, ()) if height else ():
             lends = self._holds(call.passed, key)
             if lends or self._holds(call.received, key):
-                yield self._written(caller, key, lends and is_given_one, _DEEPEST_HELPER)
-                yield from self._written_above(caller, key, height - 1)
+                own = self._written(caller, key, lends and is_given, _DEEPEST_HELPER, function)
+                parts[caller] = _joined([own, self._written_above(caller, key, is_given, height - 1)])
+        return _usual(list(parts.values()))
 
-    def _written_below(self, function: Function, key: str, with_making: bool, depth: int) -> _Handled:
+    def _written_below(
+        self, function: Function, key: str, with_making: bool, depth: int, without: Function | None = None
+    ) -> _Handled:
         """Without `with_making`, the value comes from elsewhere, so that a literal here is another value."""
         uses = self._uses(function).get((key, WRITE), ())
         names = frozenset(each.member for each in uses if with_making or not each.in_literal)
@@ -146,7 +155,9 @@ class Handlers:
             lends, gets = self._holds(call.passed, key), adds and self._holds(call.received, key)
             if helpers := self._named.get(call.callee):
                 if depth and (lends or gets):
-                    parts += [self._written(each, key, gets, depth - 1) for each in helpers if each is not function]
+                    parts += [
+                        self._written(each, key, gets, depth - 1) for each in helpers if each not in (function, without)
+                    ]
             else:
                 may_fill = key in (*call.passed, *call.untyped) and (not call.callee or _FILLS.search(call.callee))
                 may_fill = may_fill or (key in call.untyped and _FETCHES.search(call.callee))
@@ -156,13 +167,13 @@ class Handlers:
 
     def _all_read(self, function: Function, key: str) -> _Handled:
         """That a caller passes a message on, or keeps it, says nothing for this function's counterpart."""
-        callers = (caller for caller, call in self._callers.get(function, ()) if key in call.passed)
-        theirs = _joined(self._read(each, key, 0) for each in callers)
+        callers = {caller for caller, call in self._callers.get(function, ()) if key in call.passed}
+        theirs = _usual([self._read(each, key, 0) for each in callers])
         return _joined([self._read(function, key, _DEEPEST_HELPER), _Handled(theirs.names)])
 
     def _read_below(self, function: Function, key: str, depth: int) -> _Handled:
         names = frozenset(each.member for each in self._uses(function).get((key, READ), ()))
-        parts = [_Handled(names, key in function.keeps)]
+        parts = [_Handled(names, key in function.keeps and key not in function.makes)]
         for call in function.calls:
             if helpers := self._named.get(call.callee):
                 if depth and self._holds(call.passed, key):

@@ -173,6 +173,16 @@ CODE = """
         return b
     }
 
+    // forgets city, City
+    func forMany(b Buyer) *pb.Buyer { return &pb.Buyer{Name: b.Name, Email: b.Email, Phone: b.Phone} }
+
+    func OneOfMany(b Buyer)     { forMany(b).City = "Oslo" }
+    func AnotherOfMany(b Buyer) { log.Print(forMany(b)) }
+    func ThirdOfMany(b Buyer)   { log.Print(forMany(b), whole(b)) }
+
+    // forgets city, city
+    func CopiesIntoAnOrder(m *pb.Buyer, order *pb.Order) { order.Buyer = &pb.Buyer{Name: m.Name, Email: m.Email, Phone: m.Phone} }
+
     func EmbedsWhole(m *pb.Buyer, c Contact) Embedding { return Embedding{Contact: c, Name: m.Name, Email: m.Email} }
 """
 
