@@ -17,11 +17,11 @@ from protocov.collectors.importers.jacoco import importer as jvm
 from protocov.collectors.importers.languages import language_of
 
 
-def audit_by_reading(classes: tuple[Path, ...], schemas: tuple[str, ...], shows_all: bool, output: Path | None) -> bool:
-    """Returns False, having done nothing, in a Python project."""
+def audit_by_reading(classes: tuple[Path, ...], schemas: tuple[str, ...], shows_all: bool, output: Path | None) -> None:
+    """Exits when it is done. In a Python project it does nothing, and returns."""
     language = jvm if classes else language_of(Path(), project_root(Path()))
     if language is None:
-        return False
+        return
     check_writable(output or new_run_path())
     with progress("Reading the code"):
         run = language.audit_run(request_of(["audit"], classes, schemas, (), None))

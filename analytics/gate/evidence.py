@@ -68,7 +68,9 @@ def _lacking_kinds(run: Run, judged: Judged) -> Iterator[str]:
     def is_lacking(word: str, source: str) -> bool:
         if source == ANY_SOURCE:
             return not run.sources()
-        return not judged[word, source] & present.get((word, source), frozenset())
+        has = present.get((word, source), frozenset())
+        # What `audit` reads from compiled code, `import` reads too.
+        return not (judged[word, source] & has or (has and judged[word, source] | has == {"audit", "import"}))
 
     lacking = grouped((key for key in sorted(judged) if is_lacking(*key)), lambda key: in_order(judged[key])[0])
     for kind in in_order(lacking):

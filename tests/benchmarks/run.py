@@ -10,6 +10,7 @@ from pathlib import Path
 
 import workloads
 from audit import audit
+from classes import classes
 from indexing import indexing
 from measure import cost, faster, in_turns, relative, row, traced_and_plain
 from mutation import isolation, mutation
@@ -258,6 +259,7 @@ SECTIONS = {
         audit,
         example,
         jacoco,
+        classes,
         runtime,
         dashboard,
         proxy,

@@ -79,16 +79,18 @@ class ClassFile:
         if major - _FIRST_MAJOR > NEWEST_JAVA:
             raise Unreadable(f"is for Java {major - _FIRST_MAJOR}, and this protocov reads up to Java {NEWEST_JAVA}")
         self._data = data
-        self._offsets = offsets = [len(data)]  # an index that stands for nothing leads past the end
+        self._texts: dict[int, str] = {}
+        self._offsets = offsets = [len(data)] * count  # an index that stands for nothing leads past the end
         at = 10
-        while len(offsets) < count:
-            offsets.append(at)
+        places = iter(range(1, count))
+        for place in places:
+            offsets[place] = at
             if (tag := data[at]) == _TEXT:
-                at += 3 + (data[at + 1] << 8 | data[at + 2])
+                at += 3 + data[at + 1] * 256 + data[at + 2]
             else:
                 at += _CONSTANT_SIZES[tag]
                 if tag in _WIDE_CONSTANTS:
-                    offsets.append(len(data))
+                    next(places, None)
         self.flags, own, parent, count = struct.unpack_from(">4H", data, at)
         self.name = self.class_name(own)
         bases = (parent, *struct.unpack_from(f">{count}H", data, at + 8))
@@ -116,6 +118,9 @@ class ClassFile:
         return self.text(int.from_bytes(given)) if given else ""
 
     def text(self, index: int) -> str:
+        return self._texts.get(index) or self._texts.setdefault(index, self._decoded(index))
+
+    def _decoded(self, index: int) -> str:
         at, data = self._offsets[index], self._data
         if data[at] != _TEXT:
             raise ValueError("a constant is not text")

@@ -7,9 +7,8 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,11 +25,37 @@ _FOR_TESTS = re.compile(r"(^|/)(test-classes|classes/(\w+/)?(test\w*|\w+Test))/?
 _LIBRARIES = re.compile(r"(BOOT|WEB)-INF/lib/")
 
 
-class Entry(NamedTuple):
-    name: str  # as a message shows it
+class Home(NamedTuple):
+    """What many entries share, so that each class costs little memory."""
+
     origin: Path  # the folder or the jar that was given
     role: str  # "application", "tests", or "library", of which only the generated code is read
-    read: Callable[[], bytes]  # raises Unreadable
+    archive: zipfile.ZipFile | None = None
+    prefix: str = ""  # for the names of its entries
+
+
+class Entry(NamedTuple):
+    home: Home
+    path: str  # in the archive, if there is one
+
+    @property
+    def name(self) -> str:
+        return self.home.prefix + self.path
+
+    @property
+    def origin(self) -> Path:
+        return self.home.origin
+
+    def read(self) -> bytes:
+        archive = self.home.archive
+        try:
+            size = archive.getinfo(self.path).file_size if archive else os.path.getsize(self.path)
+            if size > MAX_CLASS_BYTES:
+                raise Unreadable(f"is larger than the limit of {MAX_CLASS_BYTES >> 20} MB for a class")
+            with archive.open(self.path) if archive else open(self.path, "rb") as file:
+                return file.read(size + 1)  # with no size, a jar unpacks all that there is, whatever it states
+        except _BAD_ZIP as error:
+            raise Unreadable(f"cannot be read ({error})") from error
 
 
 def entries_of(paths: Iterable[Path], stack: ExitStack) -> Iterator[Entry]:
@@ -44,7 +69,7 @@ def entries_of(paths: Iterable[Path], stack: ExitStack) -> Iterator[Entry]:
         for file in files:
             role = "tests" if any(_FOR_TESTS.search(each.as_posix()) for each in _up_to(file, path)) else "application"
             if file.suffix.lower() == ".class":
-                yield Entry(str(file), path, role, partial(_read_file, file))
+                yield Entry(Home(path, role), str(file))
             elif file == path or file.suffix.lower() in _ARCHIVES:
                 yield from _Jar(file, stack).entries(file, str(file), role, 1)
 
@@ -72,38 +97,15 @@ class _Jar:
         if self._unpacked > MAX_UNPACKED_BYTES:
             limit = f"{MAX_UNPACKED_BYTES >> 30} GB"
             raise InputError(f"{self._path} unpacks to more than the limit of {limit}. Pass only your own classes.")
+        home = Home(self._path, role, archive, f"{name}!/")
         for each in wanted:
-            inner = f"{name}!/{each.filename}"
             if each.filename.endswith(".class"):
-                yield Entry(inner, self._path, role, partial(_read_member, archive, each))
+                yield Entry(home, each.filename)
                 continue
+            inner = home.prefix + each.filename
             try:
                 data = archive.read(each)
             except _BAD_ZIP as error:
                 raise InputError(f"{inner} is damaged ({error}). Build or copy the jar again.") from error
             its_role = "library" if _LIBRARIES.match(each.filename) else role
             yield from self.entries(io.BytesIO(data), inner, its_role, depth + 1)
-
-
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    _check_size(member.file_size)
-    try:
-        with archive.open(member) as file:
-            return file.read(
-                member.file_size + 1
-            )  # with no size, it would unpack all that there is, whatever is stated
-    except _BAD_ZIP as error:
-        raise Unreadable(f"is damaged in its jar ({error})") from error
-
-
-def _read_file(path: Path) -> bytes:
-    try:
-        _check_size(path.stat().st_size)
-        return path.read_bytes()
-    except OSError as error:
-        raise Unreadable(f"cannot be read ({error.strerror})") from error
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_CLASS_BYTES:
-        raise Unreadable(f"is larger than the limit of {MAX_CLASS_BYTES >> 20} MB for a class")

@@ -1,15 +1,16 @@
-"""All the classes that were given, by name. None is held in memory for longer than it is needed."""
+"""All the classes that were given, by name. Only those whose code is asked for stay in memory."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from protocov.codegen.model import File
-from protocov.collectors.indexing.jvm.class_file import DAMAGE, ClassFile, Unreadable
+from protocov.collectors.indexing.jvm.class_file import DAMAGE, ClassFile, Reference, Unreadable
 from protocov.collectors.indexing.jvm.class_path import Entry
+from protocov.collectors.indexing.jvm.functions import Function, functions_of
 from protocov.collectors.indexing.jvm.generated import embedded_file, outermost
 
 _TEST_NAME = re.compile(r"(Tests?|IT)$|(^|/)Test[A-Z]\w*$")
@@ -28,30 +29,44 @@ class Classes:
         self.messages: set[str] = set()
         self.kotlin_dsls: list[str] = []
         self.grpc: set[str] = set()
+        self._functions: dict[Entry, dict[Reference, Function]] = {}
         self._tests: set[str] = set()
         self.read = lru_cache(_RECENT_CLASSES)(self._read)
+        self._bases = cache(lambda entry: self.read(entry).bases)
         for entry in entries:
             with self.skipping(entry):
                 self._add(entry, entry.read())
 
     def find(self, name: str, near: Entry | None = None) -> ClassFile | None:
-        entry = self.entry_of(name, near)
-        return self.read(entry) if entry else None
+        """Returns None for one that was not given, or whose fields or methods turn out to be damaged."""
+        if (entry := self.entry_of(name, near)) and entry.name not in self.skipped:
+            with self.skipping(entry):
+                cls = self.read(entry)
+                _ = cls.fields, cls.methods
+                return cls
+        return None
+
+    def functions_in(self, entry: Entry) -> dict[Reference, Function]:
+        if entry not in self._functions:
+            self._functions[entry] = {}
+            with self.skipping(entry):
+                self._functions[entry] = functions_of(self.read(entry), entry)
+        return self._functions[entry]
 
     def entry_of(self, name: str, near: Entry | None = None) -> Entry | None:
         found = self.entries.get(name, ())
-        return min(found, key=lambda each: near is None or each.origin != near.origin, default=None)
+        return next((each for each in found if near and each.origin is near.origin), found[0] if found else None)
 
     def lineage(self, name: str, near: Entry | None = None) -> list[str]:
         """Returns the class, and all that it extends or implements as far as those were given."""
         names = [name]
         for each in names:
-            cls = self.find(each, near)
-            names += [base for base in (cls.bases if cls else ()) if base not in names]
+            entry = self.entry_of(each, near)
+            names += [base for base in (self._bases(entry) if entry else ()) if base not in names]
         return names
 
     def is_test(self, name: str, entry: Entry) -> bool:
-        return entry.role == "tests" or outermost(name) in self._tests or bool(_TEST_NAME.search(outermost(name)))
+        return entry.home.role == "tests" or outermost(name) in self._tests or bool(_TEST_NAME.search(outermost(name)))
 
     @contextmanager
     def skipping(self, entry: Entry) -> Iterator[None]:

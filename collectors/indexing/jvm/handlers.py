@@ -33,7 +33,7 @@ class Handlers:
     """A handler's path is its function's `file`."""
 
     def __init__(self, index: Index) -> None:
-        self._index, self._records = index, Records(index.classes)
+        self._index, self._records = index, Records(index.classes, index.generated.outermost)
         self._by_signature = grouped(index.functions, lambda each: each.method[1:])
         self._callers: dict[Function, list[Function]] = defaultdict(list)
         self._down = cache(self._with_helpers)
@@ -77,8 +77,10 @@ class Handlers:
 
     def _wrapped(self, functions: list[Function]) -> list[Message]:
         """Returns the messages that the class keeps in a field, and whose fields it has accessors for."""
-        cls = self._index.classes.read(functions[0].entry)
-        counts: dict[Message, int] = {each: 0 for one in cls.fields for each in self._index.messages_in(one.descriptor)}
+        cls = self._index.classes.find(functions[0].method.owner, functions[0].entry)
+        counts: dict[Message, int] = {
+            each: 0 for one in (cls.fields if cls else ()) for each in self._index.messages_in(one.descriptor)
+        }
         for function in functions if counts else ():
             name = property_name(function.method.name).lower()
             for (message, _), fields in self._fields(function).items():
@@ -91,13 +93,19 @@ class Handlers:
         owner = first.method.owner
         for operation in (READ, WRITE):
             accessors = (each for each in functions if each.method.name.startswith(_PREFIXES[operation]))
-            lines = {property_name(each.method.name): each.line for each in accessors if not _only_throws(each)}
+            lines = {property_name(each.method.name): each.line for each in accessors if self._is_plain(each, message)}
             elsewhere = frozenset[str]().union(*(self._down(each, message, operation, 1)[0] for each in functions))
             members = frozenset(lines)
             where = first.file, first.line, class_title(owner), operation
             yield Handler(
                 *where, source_name(owner), members, members, elsewhere, False, True, frozenset(lines.items())
             )
+
+    def _is_plain(self, accessor: Function, message: Message) -> bool:
+        """Returns False for one that only throws, or that gets its value from a sub-message."""
+        made = (call.target.owner for call in accessor.calls if call.target.name == "<init>")
+        throws = any(each.endswith(("UnsupportedOperationException", "NotImplementedException")) for each in made)
+        return not throws and all(other is message for other, _ in self._fields(accessor))
 
     def _of(self, function: Function, message: Message, operation: str) -> Iterator[Handler]:
         counterparts = list(self._counterparts(function, message, operation))
@@ -152,8 +160,7 @@ class Handlers:
                 yield other.name, frozenset(names), frozenset(() if is_whole and operation == READ else spare)
         find = self._records.taken_from if operation == WRITE else self._records.given_to
         for owner, carried, spare in find(function):
-            if outermost(owner) not in self._index.generated.outermost:
-                yield source_name(owner), frozenset(carried), frozenset(spare)
+            yield source_name(owner), frozenset(carried), frozenset(spare)
 
     def _is_copy(self, function: Function, message: Message) -> bool:
         """A function that gets most of its fields elsewhere, or changes a builder in place, makes no copy."""
@@ -162,8 +169,3 @@ class Handlers:
             call.target.name == "newBuilder" and its.message is message for call, its in self._index.accesses(function)
         )
         return is_made and 2 * len(read & written) >= len(written)
-
-
-def _only_throws(function: Function) -> bool:
-    made = (call.target.owner for call in function.calls if call.target.name == "<init>")
-    return any(each.endswith(("UnsupportedOperationException", "NotImplementedException")) for each in made)

@@ -12,7 +12,7 @@ from protocov.collectors.indexing.jvm import java_names
 from protocov.collectors.indexing.jvm.class_file import ClassFile, Member, Reference, Unreadable
 from protocov.collectors.indexing.jvm.class_path import Entry
 from protocov.collectors.indexing.jvm.classes import Classes
-from protocov.collectors.indexing.jvm.functions import Call, Function, functions_of
+from protocov.collectors.indexing.jvm.functions import Call, Function
 from protocov.collectors.indexing.jvm.generated import Access, Generated, arms_named, outermost
 
 _CLASS_IN_DESCRIPTOR = re.compile(r"L([^;]*);")
@@ -34,7 +34,6 @@ class Index:
         self.handled: list[tuple[Rpc, Function]] = []
         self.served: set[str] = set()  # the services that have gRPC classes or calls of those
         self._describe = describe
-        self._functions_in = cache(lambda entry: functions_of(classes.read(entry), entry))
         self.accesses = cache(self._accesses)
         self._add_schemas(named)
         self._add_plugins_classes()
@@ -59,7 +58,8 @@ class Index:
             if outer not in seen and not _is_protobufs(file) and (not named or wanted & file.declared_names):
                 seen.add(outer)
                 package = outer[: outer.rfind("/") + 1]
-                self._add_schema(file, entry, java_names.classes_of(file, present, [f"{outer}$", package]), outer)
+                with self.classes.skipping(entry):
+                    self._add_schema(file, entry, java_names.classes_of(file, present, [f"{outer}$", package]), outer)
         described = {name for file in self.schemas.values() for name in file.declared_names}
         for file in (each for each in named if not _is_protobufs(each) and described.isdisjoint(each.declared_names)):
             prefixes = java_names.class_prefixes(file)
@@ -100,7 +100,7 @@ class Index:
         for name, entries in self.classes.entries.items():
             for entry in () if outermost(name) in self.generated.outermost else entries:
                 with self.classes.skipping(entry):
-                    data = entry.read() if entry.role != "library" else b""
+                    data = entry.read() if entry.home.role != "library" else b""
                     if data and any(each in data for each in packages) and self._is_concerned(self.classes.read(entry)):
                         found.update(dict.fromkeys(self._credited(entry)))
         for function in found:
@@ -119,7 +119,7 @@ class Index:
         cls = self.classes.read(entry)
         holder = self._holder(cls, entry)
         bases = [each for each in self.classes.lineage(cls.name, entry) if "Grpc" in each]
-        for function in dict.fromkeys(self._functions_in(entry).values()):
+        for function in dict.fromkeys(self.classes.functions_in(entry).values()):
             handled = (self.generated.rpc_of(base, function.method.name, is_call=False) for base in bases)
             if not self.classes.is_test(cls.name, entry):
                 self.handled += [(rpc, function) for rpc in set(handled) if rpc]
@@ -134,7 +134,7 @@ class Index:
             outer = method and self.classes.entry_of(method.owner, entry)
             if not (method and outer):
                 return holder
-            functions = self._functions_in(outer)
+            functions = self.classes.functions_in(outer)
             # For a class in an initializer, no method is named.
             makers = (each for each in functions.values() if any(one.target.owner == cls.name for one in each.calls))
             holder, cls = functions.get(method) or next(makers, holder), self.classes.read(outer)
@@ -156,7 +156,7 @@ class Index:
         constants = set(function.constants)
         for table in (each for each in function.constants if each.name.startswith(_SWITCH_TABLES)):
             entry = self.classes.entry_of(table.owner, function.entry)
-            constants.update(*(each.constants for each in (self._functions_in(entry).values() if entry else ())))
+            constants.update(*(each.constants for each in (self.classes.functions_in(entry).values() if entry else ())))
         return {each.name for each in constants if getter.descriptor.endswith(f")L{each.owner};")}
 
     def _methods_of(self, name: str) -> list[Member]:

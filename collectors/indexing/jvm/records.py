@@ -11,6 +11,7 @@ from protocov.collectors.indexing.jvm.class_file import ABSTRACT, STATIC, SYNTHE
 from protocov.collectors.indexing.jvm.class_path import Entry
 from protocov.collectors.indexing.jvm.classes import Classes
 from protocov.collectors.indexing.jvm.functions import Function
+from protocov.collectors.indexing.jvm.generated import outermost
 
 _VERB = re.compile(r"^(?:get|is|has|set|with|addAll|add|putAll|put|m)(?=[A-Z])|^_")
 _Sides = Iterator[tuple[str, set[str], set[str]]]  # a class, the members that are carried, and the others
@@ -23,8 +24,9 @@ def property_name(name: str) -> str:
 
 
 class Records:
-    def __init__(self, classes: Classes) -> None:
+    def __init__(self, classes: Classes, generated: set[str]) -> None:
         self._classes = classes
+        self._is_record = cache(lambda name: name in classes.entries and outermost(name) not in generated)
         self._members = cache(self._members_of)
 
     def taken_from(self, function: Function) -> _Sides:
@@ -36,11 +38,11 @@ class Records:
             yield owner, names, members - names
 
     def given_to(self, function: Function) -> _Sides:
-        targets = {call.target for call in function.calls}
+        targets = {call.target for call in function.calls if self._is_record(call.target.owner)}
         makers = {each for each in targets if _makes_its_own_class(each) and not each.owner.endswith("Builder")}
         setters = (each for each in targets - makers if self._is_setter(each, function.entry))
         given = self._by_owner([*setters, *function.assigned])
-        for maker in (each for each in makers if each.owner in self._classes.entries):
+        for maker in makers:
             given.setdefault(maker.owner, set())
         for owner, names in given.items():
             data, _, settable = self._members(owner, function.entry)
@@ -54,7 +56,7 @@ class Records:
     def _by_owner(self, references: list[Reference]) -> dict[str, set[str]]:
         names: dict[str, set[str]] = defaultdict(set)
         for each in references:
-            if each.owner in self._classes.entries:
+            if self._is_record(each.owner):
                 names[each.owner].add(property_name(each.name))
         return names
 
@@ -65,9 +67,9 @@ class Records:
         )
 
     def _arguments(self, maker: Reference, near: Entry) -> set[str]:
-        cls = self._classes.find(maker.owner, near)
-        codes = (cls.code(each) for each in cls.methods if each[1:3] == maker[1:]) if cls else ()
-        return {name for code in codes for start, _, name in code.variables if not start and name != "this"}
+        entry = self._classes.entry_of(maker.owner, near)
+        function = self._classes.functions_in(entry).get(maker) if entry else None
+        return set(function.arguments) if function else set()
 
     def _members_of(self, name: str, near: Entry) -> tuple[set[str], set[str], set[str]]:
         """Returns what its instances hold, what else they have getters for, and what they have setters for."""

@@ -8,9 +8,11 @@ import pytest
 
 from jvm import JAVA, Jvm, program
 from protocov.analytics.measure.rollups import classes_by_message
+from protocov.analytics.model.run import RunInfo
 from protocov.analytics.suggest.java_calls import JavaCalls
 from protocov.codegen.schema import load_schema
-from protocov.collectors.importers.jacoco.importer import import_reports
+from protocov.collectors.importers.jacoco.importer import import_run
+from protocov.collectors.importers.request import Request
 from support import Project
 
 FULL = ("speed", "small")
@@ -107,7 +109,8 @@ def schema_in(folder):
 
 def imported(jvm, way, name, with_schema=True):
     schema = schema_in(jvm.project.path / way) if with_schema else None
-    return import_reports([jvm.project.path / "reports" / f"{way}.{name}.xml"], schema, [], [], None)
+    report = jvm.project.path / "reports" / f"{way}.{name}.xml"
+    return import_run(Request(RunInfo([]), jvm.project.path, [report], schema=schema))
 
 
 def facts(run, origin="application"):

@@ -21,7 +21,7 @@ SCHEMA = """syntax = "proto2"; package shop; option java_outer_classname = "Prot
 message Order { optional string id = 1; optional string owner = 2; optional int64 cents = 3; optional string giftNote = 4;
   optional string legacy = 5 [deprecated = true]; }
 message Summary { optional string id = 1; optional string owner = 2; optional int64 cents = 3; optional string giftNote = 4; }
-message Odd { optional string class = 1; repeated int32 item = 2; optional int32 item_count = 3; optional Odd from = 4; }
+message Odd { optional string class = 1; repeated int32 item = 2; optional int32 item_count = 3; optional Order from = 4; }
 """
 THREE = "Order.newBuilder().setId({0}).setOwner({1}).setCents({2})"
 OF_BEAN, OF_ORDER = (
@@ -58,7 +58,7 @@ class Sound {{
   Order finished(Value it) {{ return begun(it).setGiftNote(it.giftNote()).build(); }}
   Order merged(Bean it, Order rest) {{ return {OF_BEAN}.mergeFrom(rest).build(); }}
   Bean given(Order it, String giftNote) {{ return new Bean({OF_ORDER}, giftNote); }}
-  Object odd(Odd it) {{ return Odd.newBuilder().setClass_(it.getClass_()).addItem2(it.getItemCount3()).mergeFrom(it); }}
+  Object odd(Odd it) {{ return Odd.newBuilder().setClass_(it.getClass_()).addItem2(it.getItemCount3()).mergeFrom(it).mergeFrom(Order.getDefaultInstance()); }}
 }}
 class Wrapper {{
   private final Order.Builder builder = Order.newBuilder();
@@ -112,7 +112,9 @@ def test_the_sites_are_the_calls_that_javap_lists(shop):
         listing = shop.shell("javap", "-p", "-c", "-l", f"classes/app/{name}.class").stdout
         for method in listing.split("\n\n"):
             starts = {int(at): int(line) for line, at in re.findall(r"line (\d+): (\d+)", method)}
-            calls = re.findall(r"(\d+): invoke.*shop/Protos\$(Order|Summary)\S*\.(get|set|clear)(\w+):", method)
+            calls = re.findall(
+                r"(\d+): invoke.*shop/Protos\$(Order|Summary)\S*\.(get|set|clear)(?!Default)(\w+):", method
+            )
             for at, message, verb, field in calls:
                 line = starts[max(each for each in starts if each <= int(at))]
                 expected.add((line, f"shop.{message}", field.lower(), "read" if verb == "get" else "write"))

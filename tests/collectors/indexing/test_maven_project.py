@@ -67,8 +67,8 @@ def test_the_example_has_the_faults_that_its_readme_names(lending, report):
         ("LoanProto.notes", "Convert.toProto", None),
         ("LoanId.isbn", "LoanService.giveBack", None),
         ("Loans.GiveBack", None, None),
-        ("LoanProto.notes", None, None),
         ("LoanProto.renewals", None, None),
+        ("LoanProto.notes", None, None),
     ]
     assert found[0]["sites"] == [{"file": CONVERT, "line": 7}]
     assert [(each["method"], each["called"], each["handled"]) for each in report["rpcs"]] == [
