@@ -78,6 +78,8 @@ def _of_site(site: Site) -> Mark:
     asserted = site.fact("asserted")
     if site.fact("ran") is False:
         return Mark("missed", "never reached")
+    if site.fact("ran") is None and not site.is_traced:
+        return of_truth(None, "not known to have run")
     if weakness := _weakness(site):
         return Mark("missed" if asserted is False else "partly", weakness)
     if "asserted" not in site.source.facts:

@@ -83,7 +83,9 @@ class RunView:
         by_text = grouped(self.run.site_files, lambda path: self.run.site_files[path].data)
 
         def whole_path(file: SourceFile) -> str:
-            return next((each for each in by_text.get(file.text.data, ()) if each.endswith(f"/{file.path}")), file.path)
+            name = f"/{file.path.rpartition('/')[2]}"
+            same = by_text.get(file.text.data, ()) if file.path not in self.run.site_files else ()
+            return next((each for each in same if each.endswith(name)), file.path)
 
         return Keyed(self.run.files, whole_path)
 

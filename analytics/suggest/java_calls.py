@@ -27,7 +27,7 @@ class JavaCalls(Calls):
         self._writers = plain_writers(message, self._builder_methods)
 
     def use(self) -> list[str]:
-        return [] if self._writers else [f"{self._class}.newBuilder().buildPartial();"]
+        return [] if self._writers or not self._class else [f"{self._class}.newBuilder().buildPartial();"]
 
     def write(self, field: Field) -> list[str]:
         return self.call(self._writers[field]) if field in self._writers else []

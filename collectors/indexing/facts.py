@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from protocov.analytics.model.facts import ERASURES, READS, WRITES
 from protocov.analytics.model.flow import NO_TESTS
 from protocov.analytics.model.items import Field, Message, Place, Rpc, Site, Use
 from protocov.analytics.model.sources import Source
 
 _CLEARS = Use("clears")
-_USES = {"write": ("set", "written"), "read": ("get", "read")}
+_VERBS = {"write": "set", "read": "get"}
+_FACTS = dict.fromkeys(WRITES, "written") | dict.fromkeys(READS, "read")
 
 
 def read_only(source: Source) -> Source:
@@ -16,7 +18,10 @@ def read_only(source: Source) -> Source:
 
 
 class Facts:
-    """`ran` is None where no coverage is known, or where it cannot tell within the line."""
+    """`ran` is None where no coverage is known, or where it cannot tell within the line.
+
+    An operation is "write" or "read" or, more exactly, an accessor's verb such as "add", "has" or "clear".
+    """
 
     def __init__(self) -> None:
         self._sites: dict[tuple[Field, Place, str, str], Site] = {}
@@ -24,8 +29,9 @@ class Facts:
     def add_site(
         self, message: Message, field: Field, place: Place, function: str, operation: str, ran: bool | None
     ) -> Site:
-        """A line is one site of a field, however often it names it. "clear" is a write that gives it no value."""
-        key = field, place, function, "write" if operation == "clear" else operation
+        """A line is one site of a field, however often it names it."""
+        verb = _VERBS.get(operation, operation)
+        key = field, place, function, "read" if verb in READS else "write"
         if (site := self._sites.get(key)) is None:
             site = self._sites[key] = Site(
                 schema=field.schema,
@@ -40,7 +46,7 @@ class Facts:
                 uses={_CLEARS: NO_TESTS},
             )
             field.sites.append(site)
-        if operation != "clear":
+        if verb not in ERASURES:
             site.uses.pop(_CLEARS, None)
         _note(site, "reached", "", "ran", ran)
         self.add_use(message, field, operation, "application", ran)
@@ -48,9 +54,9 @@ class Facts:
 
     def add_use(self, message: Message, field: Field, operation: str, origin: str, ran: bool | None) -> None:
         """For code that holds no sites, such as tests."""
-        if operation in _USES:
-            use, fact = _USES[operation]
-            _note(field, use, origin, fact, ran)
+        verb = _VERBS.get(operation, operation)
+        if ran or verb in _FACTS:
+            _note(field, verb, origin, _FACTS.get(verb, ""), ran)
         message.used |= ran is not False
 
     def add_rpc_use(self, rpc: Rpc, fact: str, ran: bool | None) -> None:

@@ -36,7 +36,7 @@ def field(request: Request) -> Page:
         raise NotFound(f"This run has no field called {request.name}. Try the search box.")
     rollup = view.rollup_of[found]
     facts = [_fact(request, found, each.name) for each in facts_of("field") if each.name in found.source.facts]
-    if found.sites and "asserted" not in found.source.facts:
+    if found.sites and "asserted" in found.source.mutation_facts - found.source.facts:
         facts.append(_fact(request, found, "asserted"))
     if view.is_tripped(found.source):
         facts.append(_survival(request, found))

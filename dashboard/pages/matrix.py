@@ -123,18 +123,21 @@ class Matrix:
         return cells
 
     def _direct_operations(self, field: Field) -> set[str]:
-        if self.source.code_counters or "written" not in self.source.facts:
+        if self.rollup.classes or "written" not in self.source.facts:
             return set()
+        if "populated" not in self.source.facts:  # its uses were read from the code, so only the direction is told
+            return {name for name, fact in (("set", "written"), ("get", "read")) if field.fact(fact) is False}
         return _DIRECT_OPERATIONS[field.label] | ({"has"} if field.has_presence else set())
 
     def _method_cell(self, methods: list[Method], origins: set[str]) -> _Cell:
         missed = [each for each in methods if not each.ran]
         ran = len(methods) - len(missed)
         # A setter can run and refuse its value, and set_field can write without any setter.
-        if not (origins or (ran and self.source.infers)):
+        is_guessed = self.source.infers and "indexed" not in self.source.facts
+        if not (origins or (ran and is_guessed)):
             state = "missed"
         else:
-            state = "inferred" if self.source.infers and "application" not in origins else "covered"
+            state = "inferred" if is_guessed and "application" not in origins else "covered"
         named = missed or methods
         title = (
             f"{'Never run' if missed else 'Run'}: {listing([f'{each.owner.name}.{each.display}' for each in named], 4)}"

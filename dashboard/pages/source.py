@@ -109,6 +109,7 @@ class SourceParts:
             later=self._link_to(part + 1),
             has_code=bool(self.file),
             has_sites=bool(self.sites),
+            can_be_mutated=any(site.source.mutation_facts for sites in self.sites.values() for site in sites),
             is_mutated=any(site.fact("asserted") is not None for sites in self.sites.values() for site in sites),
         )
         return Page(self.path, main, self._crumbs())

@@ -53,11 +53,7 @@ class CodeFacts:
 
         def work(function: Function) -> set[tuple[object, ...]]:
             accesses = self._index.accesses(function)
-            return {
-                (function.entry, function.name, its.message, its.operation)
-                for _, its in accesses
-                if its.operation in ("read", "write")
-            }
+            return {(function.entry, function.name, its.message, its.operation) for _, its in accesses if its.operation}
 
         works = {function: work(function) for function in self._index.functions}
         counts = Counter(each for its in works.values() for each in its)
@@ -68,13 +64,13 @@ class CodeFacts:
     def _add_function(self, function: Function, is_test: bool) -> None:
         for call, access in self._index.accesses(function):
             ran = self._ran(call, function, is_test)
-            message, field, operation = access
+            message, field, verb = access
             message.used |= ran is not False
             place = Place(self._path(function), call.line)
-            if field and operation and is_test:
-                self._facts.add_use(message, field, operation, "tests", ran)
-            elif field and operation:
-                self._facts.add_site(message, field, place, function.name, operation, ran)
+            if field and verb and is_test:
+                self._facts.add_use(message, field, verb, "tests", ran)
+            elif field and verb:
+                self._facts.add_site(message, field, place, function.name, verb, ran)
                 self._keep_source(function)
             if self._lists_calls:
                 self._add_call(call.target, access, place, ran)

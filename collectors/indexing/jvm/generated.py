@@ -10,7 +10,7 @@ from typing import NamedTuple
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message import DecodeError
 
-from protocov.analytics.model.facts import ERASURES, READS, WRITES
+from protocov.analytics.model.facts import READS, WRITES
 from protocov.analytics.model.items import Field, Message, Rpc
 from protocov.analytics.model.jvm_names import parameter_types
 from protocov.codegen.model import File
@@ -19,7 +19,6 @@ from protocov.collectors.indexing.jvm.class_file import BRIDGE, ClassFile, Membe
 from protocov.collectors.indexing.jvm.java_names import BUILDER
 
 OR_BUILDER = "OrBuilder"
-_OPERATIONS = dict.fromkeys(WRITES, "write") | dict.fromkeys(READS, "read") | dict.fromkeys(ERASURES, "clear")
 _LOAD_CONSTANT, _NEW_ARRAY, _STORE_ELEMENT = (18, 19), 189, 83
 _FILLING_AN_ARRAY = frozenset((*range(3, 9), 16, 17, 89, _STORE_ELEMENT, *_LOAD_CONSTANT))
 _GRPC_CLASS = re.compile(r"(?:.*/)?(\w+)Grpc(?:Kt)?\$(?:\1\w*?(Stub|ImplBase)|AsyncService)")
@@ -29,7 +28,12 @@ _DSL_HANDLE = re.compile(r"^\(L[^;]*/Dsl(List|Map);")
 class Access(NamedTuple):
     message: Message
     field: Field | None  # None for a method of the whole message, or of a oneof
-    operation: str  # "write", "read", "clear", or "" for none of those
+    verb: str  # such as "set", "has" or "clear", if it is an accessor
+
+    @property
+    def operation(self) -> str:
+        """Returns "write", "read", or "" if it carries no value."""
+        return "write" if self.verb in WRITES else "read" if self.verb in READS else ""
 
 
 def embedded_file(cls: ClassFile) -> File | None:
@@ -112,7 +116,7 @@ class Generated:
             return Access(message, None, "")
         # The DSL hands out a list or a map only so that its operators can be called.
         is_handle = descriptor.endswith(("/DslList;", "/DslMap;"))
-        return Access(message, field, "" if is_handle else _OPERATIONS.get(use, ""))
+        return Access(message, field, "" if is_handle else use)
 
     def _merges_whole(self, field: Field, descriptor: str) -> bool:
         taken = self.classes.get(descriptor[2:].partition(";")[0])

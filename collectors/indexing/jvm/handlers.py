@@ -56,9 +56,9 @@ class Handlers:
 
     def _fields_of(self, function: Function) -> dict[tuple[Message, str], set[str]]:
         fields: dict[tuple[Message, str], set[str]] = {}
-        for _, (message, field, operation) in self._index.accesses(function):
-            if field and operation in (READ, WRITE):
-                fields.setdefault((message, operation), set()).add(field.name)
+        for _, access in self._index.accesses(function):
+            if access.field and access.operation:
+                fields.setdefault((access.message, access.operation), set()).add(access.field.name)
         return fields
 
     def _callees_of(self, target: Reference) -> list[Function]:

@@ -148,7 +148,7 @@ class Index:
                 found.append((call, access))
                 if not access.field and call.target.name.endswith("Case"):
                     arms = arms_named(access.message, call.target.name, self._constants(function, call.target))
-                    found += [(call, Access(access.message, arm, "read")) for arm in arms]
+                    found += [(call, Access(access.message, arm, "has")) for arm in arms]
         return found
 
     def _constants(self, function: Function, getter: Reference) -> set[str]:
