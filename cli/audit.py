@@ -46,18 +46,21 @@ def command(
     Exits with 1 if data is lost, and with 2 if no pair could be tried.
     """
     from protocov.analytics.errors import InputError
+    from protocov.analytics.model.run import Run
+    from protocov.analytics.model.scope import Scope
     from protocov.analytics.store.atomic import check_writable
     from protocov.analytics.store.project import new_run_path
     from protocov.analytics.text import plural
-    from protocov.collectors.audit import summary, written_file
-    from protocov.collectors.audit.auditor import Auditor
+    from protocov.collectors.audit import summary
+    from protocov.collectors.audit.auditor import Auditor, check_test_file, write_test_file
     from protocov.collectors.isolation.sandbox import check_available
+    from protocov.collectors.recording.provenance import run_info
     from protocov.collectors.recording.session import Session
 
     if only_lists and (test_file or output):
         raise InputError("--list calls nothing, so it has no tests to write and no run to save. Leave one of them out.")
     if test_file:
-        written_file.check_test_file(test_file)
+        check_test_file(test_file)
     if not only_lists:
         check_writable(output or new_run_path())
     policy = chosen_policy(servers, writable, no_isolation)
@@ -68,13 +71,15 @@ def command(
         named = [word for package in packages for word in ("--package", package)]
         if words:
             auditor.watch()
-        run = record(session, list(words)) if words else auditor.unwatched_run(["protocov", "audit", *named])
+            run = record(session, list(words))
+        else:
+            run = Run(run_info(["protocov", "audit", *named], session.setup.root), Scope())
         if run.info.interrupted:
             save_run(run, output)
             sys.exit(130)
         with progress("Looking for converters" if only_lists else "Round-tripping converters"):
             results = auditor.examine(only_lists, writes_tests=bool(test_file))
-    auditor.add_results(run, results)
+    auditor.add_results(run, results, only_lists)
     if results.interrupted:
         if not only_lists:
             save_run(run, output)
@@ -83,16 +88,16 @@ def command(
         for note in run.info.notes:
             say(f"warning: {note}")
     if not results.verdicts:
-        raise InputError(_NO_PAIR)
+        raise InputError("The setting audit.skip leaves no pair to audit." if results.left_out else _NO_PAIR)
     if only_lists:
         print_lines(summary.pair_lines(results.verdicts))
         return
-    print_lines(summary.audit_lines(results.verdicts, shows_all))
+    print_lines(summary.audit_lines(results.verdicts, shows_all, len(results.left_out)))
     sys.stdout.flush()
     has_losses = any(verdict.losses for verdict in run.verdicts)
     save_run(run, output)
     if test_file and results.tests:
-        written_file.write_test_file(test_file, results)
+        write_test_file(test_file, results)
         say(f"Wrote {plural(len(results.tests), 'test')} to {test_file}")
     if all(verdict.status == "skipped" for verdict in results.verdicts):
         raise InputError("Every pair was skipped, so nothing was audited. The list above says why.")

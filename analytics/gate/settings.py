@@ -25,13 +25,17 @@ MAX_BYTES = 2**20
 _SWITCHES = ("allow_failed_tests", "strict_new_methods", "exclude_deprecated", "warn_only", "no_isolation")
 _KEYS = (
     *("source", "schema", "import_roots", "fail_under", "min", "rules", "baseline", "exclude"),
-    *("allow_network", "allow_write", *_SWITCHES),
+    *("allow_network", "allow_write", "audit", *_SWITCHES),
 )
 _EXCLUDED_TOGETHER = (
     ("message", "field", "operation"),
     ("file", "function", "message", "field"),
     ("service", "rpc"),
     ("enum_value",),
+)
+_LOSS_KINDS = (
+    *("swapped", "dropped", "raised", "truncated", "reordered", "deduplicated", "duplicated", "precision_lost"),
+    *("sign_lost", "changed", "appeared", "unset_to_zero", "zero_to_unset"),
 )
 _LIMIT_KEYS = ("counter", "value", "minimum", "maximum")
 
@@ -45,6 +49,16 @@ class Rule(NamedTuple):
     element: str = "bundle"
     includes: tuple[str, ...] = ("*",)
     excludes: tuple[str, ...] = ()
+
+
+class AuditSettings(NamedTuple):
+    """The table `audit`. Each entry has all the keys of its list, with "" for one that was left out."""
+
+    packages: tuple[str, ...] = ()
+    python: str = ""
+    pairs: tuple[dict[str, str], ...] = ()  # to_proto, from_proto and message
+    skip: tuple[dict[str, str], ...] = ()  # function and reason
+    accept: tuple[dict[str, str], ...] = ()  # field, kind, function and reason
 
 
 class Settings(NamedTuple):
@@ -63,6 +77,7 @@ class Settings(NamedTuple):
     allow_network: tuple[str, ...] = ()
     allow_write: tuple[Path, ...] = ()
     no_isolation: bool = False
+    audit: AuditSettings = AuditSettings()
 
 
 def load_settings(config: Path | None = None, folder: Path = Path()) -> Settings:
@@ -91,6 +106,10 @@ def choice(typed: object, choices: Collection[str], where: str, noun: str) -> st
 def counter_name(typed: object) -> str:
     """In its usual spelling. An unknown one is kept, for the gate to look up among the run's own."""
     return next((name for name in COUNTERS if _letters(name) == _letters(str(typed))), str(typed))
+
+
+def is_module_name(name: str) -> bool:
+    return all(map(str.isidentifier, name.split("."))) and not name.endswith("__main__")
 
 
 def _letters(text: str) -> str:
@@ -169,8 +188,49 @@ def _settings(table: _Table, folder: Path) -> Settings:
         exclusions=tuple(map(_exclusion, exclusions)),
         allow_network=table.texts("allow_network"),
         allow_write=tuple(folder / os.path.expanduser(each) for each in table.texts("allow_write")),
+        audit=_audit(_Table(table.content.get("audit", {}), f"{table.where}, audit", AuditSettings._fields), folder),
         **{key: table.switch(key) for key in _SWITCHES},
     )
+
+
+def _audit(table: _Table, folder: Path) -> AuditSettings:
+    for package in table.texts("packages"):
+        if not is_module_name(package):
+            raise InputError(
+                f"{table.where}: {package!r} in packages is no name that `import` takes, as shop.convert is."
+            )
+    python = os.path.expanduser(table.text("python"))
+    return AuditSettings(
+        packages=table.texts("packages"),
+        python=os.path.abspath(folder / python) if "/" in python else python,
+        pairs=tuple(map(_listed_pair, table.tables("pairs", "pair", ("to_proto", "from_proto", "message")))),
+        skip=tuple(_excuse(each, "function") for each in table.tables("skip", "skip", ("function", "reason"))),
+        accept=tuple(
+            _excuse(each, "field", "function")
+            | {"kind": each.choice("kind", _LOSS_KINDS, "") if each.text("kind") else ""}
+            for each in table.tables("accept", "accept", ("field", "kind", "function", "reason"))
+        ),
+    )
+
+
+def _listed_pair(table: _Table) -> dict[str, str]:
+    given = {key: table.text(key) for key in ("to_proto", "from_proto", "message")}
+    for key, value in given.items():
+        module, _, name = value.partition(":")
+        if (value or key != "message") and not (is_module_name(module) and is_module_name(name)):
+            example = "shop_pb2:Order" if key == "message" else f"shop.convert:{key}"
+            raise InputError(f'{table.where}: give {key} as a module, a colon and a name, such as "{example}".')
+    return given
+
+
+def _excuse(table: _Table, *keys: str) -> dict[str, str]:
+    """Returns an entry that has a reason, and at least one of the keys."""
+    given = {key: table.text(key) for key in (*keys, "reason")}
+    if not any(map(given.get, keys)):
+        raise InputError(f"{table.where} does not say what it is for. Give its {' or '.join(keys)}.")
+    if not given["reason"]:
+        raise InputError(f'{table.where} has no reason. Add reason = "why this is intended".')
+    return given
 
 
 def _rules(table: _Table) -> list[Rule]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from protocov.analytics.measure.rollups import grouped
@@ -13,20 +14,54 @@ class Loss(NamedTuple):
     verdict: Verdict
     finding: Difference
 
+    @property
+    def name(self) -> str:
+        """The field's full name, or else the path of the record's attribute."""
+        return self.finding.declared or f"{self.verdict.record}.{self.finding.field}"
+
+    @property
+    def helper(self) -> str:
+        """The function at fault, as `module:name`, if it treats any field's value alike. Otherwise it is ""."""
+        return self._remark("Helper: ")
+
+    @property
+    def extension(self) -> str:
+        """Why only the audit's extended search finds it, or ""."""
+        return self._remark("Extended search: ")
+
+    def _remark(self, label: str) -> str:
+        """Returns one of the labelled lines that `audit` adds below the example, which is itself one line."""
+        lines = self.finding.example.split("\n")[1:] if self.verdict.audited else ()
+        return next((line.removeprefix(label) for line in lines if line.startswith(label)), "")
+
 
 def loss_groups(run: Run) -> list[list[Loss]]:
-    """`audit` finds one fault again through every converter that calls the faulty one. The nearest comes first."""
-    groups = grouped((Loss(*each) for each in run.losses()), _fault)
-    return [sorted(group, key=lambda loss: loss.finding.field.count(".")) for group in groups.values()]
+    return by_place(Loss(*each) for each in run.losses())
 
 
 def distinct_losses(run: Run) -> list[Loss]:
     return [group[0] for group in loss_groups(run)]
 
 
+def by_place(losses: Iterable[Loss]) -> list[list[Loss]]:
+    """Groups what `audit` finds again through every converter that calls the faulty one. The nearest comes first."""
+    groups = grouped(losses, _fault).values()
+    return [sorted(group, key=lambda loss: (bool(loss.extension), loss.finding.field.count("."))) for group in groups]
+
+
+def by_cause(groups: Iterable[list[Loss]]) -> list[list[list[Loss]]]:
+    """Joins the groups of the fields that one helper damages. Each other group is a cause by itself."""
+    return list(grouped(groups, _cause).values())
+
+
 def _fault(loss: Loss) -> object:
     """Each failed `RoundTrip` test stands for itself."""
     finding = loss.finding
-    if loss.verdict.audited and finding.declared:
-        return finding.declared, finding.kind, finding.path, finding.line
+    if loss.verdict.audited:
+        return finding.declared or finding.field.rpartition(".")[2], finding.kind, finding.path, finding.line
     return id(finding)
+
+
+def _cause(group: list[Loss]) -> object:
+    first = group[0]
+    return (first.helper, first.finding.path, first.finding.line) if first.helper else id(group)

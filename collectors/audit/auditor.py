@@ -1,4 +1,4 @@
-"""`protocov audit`: runs the tests if there are any, has the converters examined, and makes a run of both."""
+"""`protocov audit`: has the converters examined, and adds the results to a run and to a file of tests."""
 
 from __future__ import annotations
 
@@ -6,83 +6,113 @@ import os
 import shutil
 import sys
 import threading
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from pathlib import Path
 
 from protocov.analytics.errors import InputError
+from protocov.analytics.gate.settings import is_module_name, load_settings
 from protocov.analytics.model.run import NO_MESSAGES, Run
-from protocov.analytics.model.scope import OUTSIDE, UNREAD, Scope
-from protocov.collectors.audit import sightings
-from protocov.collectors.audit.own_modules import own_modules
-from protocov.collectors.audit.plan import Plan
+from protocov.analytics.model.scope import OUTSIDE, UNREAD
+from protocov.analytics.store.atomic import check_writable, write_text
+from protocov.collectors.audit import watcher
+from protocov.collectors.audit.modules import Module, is_importable
+from protocov.collectors.audit.plan import Plan, import_lines
 from protocov.collectors.audit.summary import import_warnings
 from protocov.collectors.audit.supervisor import Results, Supervisor
 from protocov.collectors.isolation.policy import Policy
 from protocov.collectors.isolation.sandbox import Sandbox
 from protocov.collectors.probe.startup import WATCH_FILE
+from protocov.collectors.recording.discovery import files_below
 from protocov.collectors.recording.interrupts import on_interrupt
-from protocov.collectors.recording.provenance import run_info
 from protocov.collectors.recording.session import Session
+
+# Outside a package, these hold programs, which importing would run.
+_PROGRAM_FOLDERS = frozenset(("benchmarks", "bin", "doc", "docs", "examples", "samples", "scripts", "tools"))
+_MARK = "# Written by `protocov audit --write-tests`. Delete this line to keep it from being written over."
 
 
 class Auditor:
     def __init__(self, session: Session, policy: Policy, packages: Sequence[str], python: str | None) -> None:
-        for package in packages:
-            if not all(map(str.isidentifier, package.split("."))) or package.endswith("__main__"):
-                raise InputError(f"--package {package}: give a name that `import` takes, such as shop.convert.")
-        if python and not shutil.which(python):
-            raise InputError(f"--python {python}: no such program. Give the path of the project's Python.")
-        self._session = session
-        self._policy = policy
-        self._packages = list(packages)
-        self._python = python
+        """`packages` and `python` take the place of those in the settings."""
+        self._session, self._policy, self._settings = session, policy, load_settings().audit
+        self._packages, self._python = list(packages or self._settings.packages), python or self._settings.python
+        for package in (each for each in packages if not is_module_name(each)):
+            raise InputError(f"--package {package}: give a name that `import` takes, such as shop.convert.")
+        if self._python and not shutil.which(self._python):
+            origin = "--python" if python else "The setting audit.python"
+            raise InputError(f"{origin} {self._python}: no such program. Give the path of the project's Python.")
         self._has_watched = False
         self._searched: set[str] = set()  # modules
 
     def watch(self) -> None:
         """Has the session's command keep what its converters are called with."""
-        (self._session.folder / sightings.FOLDER).mkdir()
+        (self._session.folder / watcher.FOLDER).mkdir()
         (self._session.folder / WATCH_FILE).write_text(" ".join(self._packages), encoding="utf-8")
         self._has_watched = True
 
-    def unwatched_run(self, command: list[str]) -> Run:
-        return Run(run_info(command, self._session.setup.root), Scope())
-
     def examine(self, only_lists: bool, writes_tests: bool) -> Results:
-        setup, folder = self._session.setup, self._session.folder
-        channel = folder / "audit"
-        channel.mkdir()
-        seen = list(sightings.read(str(folder)))
-        watched = [each for each in seen if isinstance(each, sightings.Interpreter)]
-        own = [] if self._packages or self._has_watched else list(own_modules(setup.folder))
-        self._searched = {each.module for each in seen if isinstance(each, sightings.Sighting)}
-        self._searched.update(module.name for module, _ in own)
-        roots = [setup.folder, setup.folder / "src", *(root for _, root in own)]
-        import_path = [each for interpreter in watched[:1] for each in interpreter.path] + list(map(str, roots))
-        plan = Plan(
-            root=str(setup.root),
-            session=str(folder),
-            channel=str(channel),
-            packages=self._packages,
-            modules={module.name: module.path for module, _ in own},
-            import_path=[each for each in dict.fromkeys(import_path) if os.path.exists(each)],
-            only_lists=only_lists,
-            writes_tests=writes_tests,
-        )
-        python = self._python or (watched[0].executable if watched else sys.executable)
+        setup, folder, settings = self._session.setup, self._session.folder, self._settings
+        (channel := folder / "audit").mkdir()
+        seen = list(watcher.read_sightings(str(folder)))
+        python, *path = seen[0].python if seen else [sys.executable]
+        own = {} if self._packages or self._has_watched else dict(_own_modules(setup.folder))
+        listed = {each["to_proto"].partition(":")[0] for each in settings.pairs}
+        self._searched = {*(each.module for each in seen), *(module.name for module in own), *listed}
+        path += map(str, [setup.folder, setup.folder / "src", *own.values(), setup.root, setup.root / "src"])
+        tables = {key: list(getattr(settings, key)) for key in ("pairs", "skip", "accept")}
+        modules, path = {each.name: each.path for each in own}, list(filter(os.path.exists, dict.fromkeys(path)))
+        plan = Plan(str(setup.root), str(folder), str(channel), self._packages, modules, path, tables)
+        plan.only_lists, plan.writes_tests = only_lists, writes_tests
         stop = threading.Event()
         with closing(Sandbox(self._policy, channel)) as sandbox, on_interrupt(lambda _: stop.set()):
-            return Supervisor(python, plan, sandbox, stop).run()
+            return Supervisor(self._python or python, plan, sandbox, stop).run()
 
-    def add_results(self, run: Run, results: Results) -> None:
+    def add_results(self, run: Run, results: Results, only_lists: bool = False) -> None:
         run.verdicts += results.verdicts
         run.info.interrupted |= results.interrupted
         run.info.notes += import_warnings(results.unimported)
+        reasons = {each.reason for verdict in results.verdicts for each in verdict.ignores}
+        unused = [("skip", each) for each in self._settings.skip if each["function"] not in results.left_out.values()]
+        unused += [("accept", each) for each in self._settings.accept if not (only_lists or each["reason"] in reasons)]
+        for key, each in () if results.interrupted else unused:
+            subject = each.get("field") or each["function"]
+            run.info.notes.append(f"The setting audit.{key} for {subject} matches nothing, and can be removed.")
         if results.verdicts and NO_MESSAGES in run.info.refusals:  # the audit loaded them, though the command did not
             run.info.refusals.remove(NO_MESSAGES)
         run.scope.kinds.add("audit")
         run.scope.omit("audit", UNREAD, (each.module for each in results.unimported if each.mentions_protobuf))
-        others = {module.name for module, _ in own_modules(self._session.setup.root)} - self._searched
+        others = {module.name for module, _ in _own_modules(self._session.setup.root)} - self._searched
         packages = tuple(f"{package}." for package in self._packages)
         run.scope.omit("audit", OUTSIDE, (name for name in others if not f"{name}.".startswith(packages)))
         run.scope.omit("audit", OUTSIDE, (each.module for each in results.unimported))
+
+
+def check_test_file(path: Path) -> None:
+    check_writable(path)
+    if path.is_file() and path.stat().st_size and not path.read_bytes().startswith(_MARK.encode()):
+        raise InputError(f"--write-tests {path}: this file exists, and has something else in it. Name a new file.")
+
+
+def write_test_file(path: Path, results: Results) -> None:
+    lines = [_MARK, '"""A round trip through each pair of converters. A test fails if its pair loses data."""', ""]
+    lines += import_lines([*results.test_imports, "from protocov.collectors.roundtrip import RoundTrip"])
+    used: Counter[str] = Counter()
+    for name, body in results.tests:
+        used[name] += 1
+        lines += ["", "", f"def {name}{f'_{used[name]}' if used[name] > 1 else ''}():", body]
+    write_text(path, (f"{line}\n" for line in lines))
+
+
+def _own_modules(folder: Path) -> Iterator[tuple[Module, Path]]:
+    """Yields the project's modules below a folder, each with the folder that it is imported from."""
+    for path in files_below(folder, ".py"):
+        packages = [each for each in path.parents if (each / "__init__.py").exists()]
+        outside = [each for each in path.parents if each.is_relative_to(folder) and each not in packages]
+        root = next((each for each in outside if each.name == "src"), packages[-1].parent if packages else folder)
+        module = Module(".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__"), str(path))
+        is_program = any(each.name in _PROGRAM_FOLDERS and each != folder for each in outside)
+        is_wanted = is_importable(path.relative_to(folder).as_posix(), module.name) and not is_program
+        if is_wanted and (path.parent in packages or module.mentions_protobuf()):
+            yield module, root

@@ -1,124 +1,232 @@
-"""Round-trips one pair, and makes its verdict."""
+"""Round-trips one pair, and makes its verdict, the scripts that show its findings, and its test."""
 
 from __future__ import annotations
 
+import enum
+import fnmatch
+import json
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import PurePath
+from typing import Any
 
+from protocov.collectors.audit import names
 from protocov.collectors.audit.disguise import Disguise
-from protocov.collectors.audit.pairing import Pair
-from protocov.collectors.audit.scripts import converters, script
-from protocov.collectors.audit.severity import Judge
-from protocov.collectors.audit.source import CannotCall
-from protocov.collectors.message_classes import GENERATED_FILES, storage_class
+from protocov.collectors.audit.pairs import Pair
+from protocov.collectors.audit.plan import import_lines
+from protocov.collectors.audit.source import Source
+from protocov.collectors.message_classes import GENERATED_FILES, storage_class, wrapped
 from protocov.collectors.probe.project_files import project_path
-from protocov.collectors.roundtrip import blame
-from protocov.collectors.roundtrip.culprit import culprit
-from protocov.collectors.roundtrip.drafts import Drafting
-from protocov.collectors.roundtrip.ledger import Entry, Ledger
+from protocov.collectors.roundtrip import RoundTrip, RoundTripError, SetupError
+from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
+from protocov.collectors.roundtrip.explain.severity import Severity, takes_it_for_granted
+from protocov.collectors.roundtrip.findings import PRESENCE_KINDS
 from protocov.collectors.roundtrip.options import Options
-from protocov.collectors.roundtrip.plain import Plain, to_plain
-from protocov.collectors.roundtrip.search import Function, Search
-from protocov.collectors.roundtrip.tree import Tree
-from protocov.collectors.roundtrip.valid_records import ValidRecords
-from protocov.collectors.roundtrip.verdicts import Json, finding_json
+from protocov.collectors.roundtrip.records.snapshots import RecordTypes, Snapshot, build
+from protocov.collectors.roundtrip.records.types import assigned_attributes, record_type
+from protocov.collectors.roundtrip.search import Search
+from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, Trials
+from protocov.collectors.roundtrip.tracing import describe
+from protocov.collectors.roundtrip.values.messages import Plain, to_plain
+from protocov.collectors.roundtrip.values.tree import SchemaTree
 
-# Fewer than in a test, since the types further in mostly have pairs of their own.
-_MOST_PLACES = 300
+_MOST_FIELDS = 300  # fewer than in a test, since the types further in mostly have pairs of their own
+_MODE = Mode(is_extended=True, keeps_every_kind=True)
 _FEW_FIELDS = 3  # a true pair may lose all of so few
+# A written test stays readable with this many examples, and each round of it ignores one more kind for a field.
+_MOST_EXAMPLES, _MOST_ROUNDS = 8, 6
+_HIDDEN = "A value from your tests or your environment is hidden here. Put one in to run this."
+_REASONS = {
+    **dict.fromkeys(PRESENCE_KINDS, "the record does not tell unset from empty"),
+    "appeared": "a default is filled in",
+    "not_carried": "the message has no field for it",
+    "reordered": "the record keeps no order",
+    "deduplicated": "the record keeps no repeats",
+}
 
 
-class OutOfTime(BaseException):
-    """Ends the search. What it has found stands, and the fields that it did not reach are undecided."""
-
-
-def describe(pair: Pair) -> Json:
-    """The start of a verdict, which needs no call."""
-    function = pair.writer.function
+def verdict_head(pair: Pair) -> dict[str, Any]:
+    """Returns the part of a verdict that needs no call."""
     return {
-        "message": pair.message_name,
+        "message": storage_class(pair.message).DESCRIPTOR.full_name,
         "record": " | ".join(each.__name__ for each in pair.records) or "(unknown)",
-        "to_proto": function.title,
+        "to_proto": pair.writer.function.title,
         "from_proto": pair.reader.function.title,
         "audited": True,
-        "path": project_path(function.code.co_filename) or _installed_path(function.code.co_filename),
-        "line": function.code.co_firstlineno,
+        "path": _shown_path(pair.writer.function.code.co_filename),
+        "line": pair.writer.function.code.co_firstlineno,
     }
 
 
 class Examination:
-    def __init__(self, pair: Pair, checked: Callable[[Function], Function]) -> None:
+    def __init__(self, pair: Pair, checked: Callable[[Convert], Convert]) -> None:
         """Every call of the converters goes through `checked`."""
-        tree = Tree(
-            storage_class(pair.message).DESCRIPTOR, Options({}, {}, {}, {}, {}), deep=True, most_places=_MOST_PLACES
-        )
+        self._checked = checked
+        self._tree = SchemaTree(storage_class(pair.message).DESCRIPTOR, Options(), most_fields=_MOST_FIELDS)
+        self._disguise = Disguise(pair, self._trials_of)
+        self._pair, self._trials = self._disguise.pair, self._trials_of(self._disguise.pair)
+        self._search = Search(self._trials, varies_records=True)
+        self._examples: list[Plain] = []
+        self._losses: list[Failure] = []
+        self._accepted: dict[str, str] = {}  # as a test's `ignore`
 
-        def search_of(pair: Pair) -> Search:
-            write, read = map(checked, converters(pair))
-            return Search(pair.message, write, read, tree, Ledger(keeps_every_kind=True))
+    def _functions(self, pair: Pair) -> tuple[Convert, Convert]:
+        source = Source()
+        namespace = source.run(source.functions(pair))
+        return self._checked(namespace["write"]), self._checked(namespace["read"])
 
-        self.disguise = Disguise(pair, search_of)
-        self.pair = self.disguise.pair
-        self.search = search_of(self.pair)
-        self.records = ValidRecords(Drafting(None), self.search.trials)
-        self.examples: list[Plain] = []
-        self.losses: list[Entry] = []
+    def _trials_of(self, pair: Pair) -> Trials:
+        given = (type(each) for each in pair.reader.needed_arguments().values() if hasattr(each, "__dict__"))
+        types = RecordTypes(parents=[cls for cls in given if not issubclass(cls, type | enum.Enum)])
+        return Trials(pair.message, *self._functions(pair), self._tree, types, _MODE)
 
     def run(self) -> None:
-        pair, search = self.pair, self.search
-        watched = [to_plain(message, search.tree.root) for message in self.disguise.messages()]
-        shapes = [shape for cls in pair.records if (shape := self.records.drafting.shape(cls))]
-        self.examples = search.valid_messages(watched, self.records, shapes)
-        if not self.examples:
-            cause = self.disguise.mask(blame.describe(search.rejection)) if search.rejection else "no reason given"
-            raise CannotCall(f"no valid message was found ({cause}); a test that calls it would supply one")
-        search.from_valid(self.examples, self.disguise.records(), self.records)
+        search, disguise, records = self._search, self._disguise, [*filter(None, map(record_type, self._pair.records))]
+        self._examples = search.valid_messages([to_plain(each, self._tree.root) for each in disguise.messages], records)
+        search.run(self._examples, disguise.records)
+        if not (self._examples or self._trials.failures):
+            cause = disguise.mask(describe(search.rejection)) if search.rejection else "no reason given"
+            raise SetupError(f"no valid message was found ({cause}); a test that calls it would supply one")
 
-    def verdict(self) -> Json:
-        search, ledger = self.search, self.search.ledger
+    def verdict(self, accept: list[dict[str, str]]) -> dict[str, Any]:
+        """`accept` has the losses that the settings accept, which become ignores."""
+        trials, head = self._trials, verdict_head(self._pair)
         self._check_something_was_decided()
-        self.losses, notes = Judge(search, self.records.seen, self.pair.records).losses_and_notes()
-        findings = [self._finding(each, "loss") for each in self.losses]
-        verdict = describe(self.pair) | {
-            "status": "failed" if self.losses else "passed",
-            "samples": ledger.samples,
-            "findings": findings + [self._finding(each, "note") for each in notes],
-            "outcomes": sorted(ledger.outcomes(search.tree, self.losses).items()),
+        if not self._pair.records and trials.record_class:
+            head["record"] = trials.record_class.__name__
+        losses, notes = Severity(trials, self._search.seen, self._pair.records).losses_and_notes()
+        findings = []
+        for loss in losses:
+            place, name, kind = self._culprit(loss, True), loss.declared or loss.finding.field, loss.finding.kind
+            functions = [head["to_proto"], head["from_proto"], *filter(None, [place.helper])]
+            facts = {"field": [loss.declared or f"{head['record']}.{name}"], "kind": [kind], "function": functions}
+            if reason := next((each["reason"] for each in accept if matches(each, facts)), ""):
+                self._accepted[f"{name}:{kind}"] = reason
+            elif takes_it_for_granted(loss, place):
+                notes.append(loss)
+            else:
+                self._losses.append(loss)
+                findings.append(self._finding(loss, place, "loss"))
+        return head | {
+            "status": "failed" if self._losses else "passed",
+            "samples": trials.count,
+            "findings": findings + [self._finding(each, self._culprit(each, False), "note") for each in notes],
+            "ignores": sorted(self._accepted.items()),
+            "outcomes": trials.outcomes(self._losses),
         }
-        if not self.pair.records and search.converter.record_type:
-            verdict["record"] = search.converter.record_type.__name__
-        return verdict
 
     def _check_something_was_decided(self) -> None:
-        ledger = self.search.ledger
+        trials = self._trials
         # A sub-message may come back with nothing in it, and a clock's field says nothing either way.
-        judged = [each for each in ledger.tried if not each.is_message and each.declared not in ledger.stamped]
-        if self.pair.is_named_as_converter:
-            are_strangers = len(judged) > _FEW_FIELDS and ledger.carried.isdisjoint(judged)
+        judged = [each for each in trials.tried if not each.is_message and each.declared not in trials.stamped]
+        if any(names.says_it_converts(each.function.name) for each in self._pair):
+            are_strangers = len(judged) > _FEW_FIELDS and trials.carried.isdisjoint(judged)
         else:  # only their types made them a pair
-            are_strangers = len(judged) > 1 and all(each.declared in ledger.damaged for each in judged)
-        if are_strangers or (len(ledger.tried) > _FEW_FIELDS and not ledger.carried):
-            raise CannotCall("no field comes back, so the two do not seem to be each other's reverse")
-        if self.search.tree.places and not (ledger.tried or ledger.damaged):
-            raise CannotCall("it refuses every message that has a field set; a test that calls it would supply one")
+            are_strangers = len(judged) > 1 and all(each.declared in trials.damaged for each in judged)
+        if are_strangers or (len(trials.tried) > _FEW_FIELDS and not trials.carried):
+            raise SetupError("no field comes back, so the two do not seem to be each other's reverse")
+        if self._tree.size and not (trials.tried or trials.damaged or trials.failures):
+            raise SetupError("it refuses every message that has a field set; a test that calls it would supply one")
 
-    def _finding(self, entry: Entry, severity: str) -> Json:
-        code = self.pair.writer.function.code
-        filename, line = culprit(self.search, entry, self._is_own) or (code.co_filename, code.co_firstlineno)
-        finding = finding_json(entry, project_path(filename) or _installed_path(filename), line, self.disguise.mask)
-        return finding | {"severity": severity, "script": script(self.disguise, self.search, entry)}
+    def _culprit(self, failure: Failure, is_exact: bool) -> Culprit:
+        packages, code = self._pair.packages, self._pair.writer.function.code
+        found = culprit(self._trials, failure, lambda filename: _is_own(filename, packages), is_exact)
+        return found or Culprit(code.co_filename, code.co_firstlineno)
 
-    def _is_own(self, filename: str) -> bool:
-        """In the project, or in the installed package that has the pair."""
-        packages = {half.function.module.partition(".")[0] for half in (self.pair.writer, self.pair.reader)}
-        is_generated = filename.endswith(GENERATED_FILES)
-        top = _installed_path(filename).partition("/")[0].removesuffix(".py")
-        return not is_generated and (top in packages or bool(project_path(filename)))
+    def _finding(self, failure: Failure, place: Culprit, severity: str) -> dict[str, Any]:
+        finding = failure.as_json(_shown_path(place.filename), place.line, self._disguise.mask)
+        if severity == "loss":
+            is_rare = any(each.is_container or assigned_attributes(each.cls) for each in self._search.seen.smallest)
+            extension = failure.condition or self._pair.extension or "a record of a rarer form" * is_rare
+            # `analytics.measure.losses` reads these two lines.
+            finding["example"] += f"\nHelper: {place.helper}" if place.helper else ""
+            finding["example"] += f"\nExtended search: {self._disguise.mask(extension)}" if extension else ""
+        with suppress(Exception):  # the record cannot be written as source
+            finding["script"] = self._script(failure)
+        return finding | {"severity": severity}
+
+    def _script(self, failure: Failure) -> str:
+        source, evidence = Source(), failure.record or self._trials.message_of(failure.sample or {})
+        pair, sent, shown = self._disguise.hidden_pair(), self._disguise.hidden(evidence), "{}"
+        if failure.record:
+            lines = [f"sent = {source.value(sent)}", *source.writing(pair, "sent", "message")]
+            lines += source.reading(pair, "message", "back")
+            bases = sent.type.cls.__mro__ if isinstance(sent, Snapshot) else [str]
+            has_repr = any("__repr__" in vars(each) for each in bases if each not in (object, dict, list))
+            shown = "repr({})" if has_repr else "vars({})"
+        else:
+            lines = [f"sent = {source.message(pair.message, sent)}", *source.reading(pair, "sent", "record")]
+            lines += source.writing(pair, "record", "back")
+            lines += source.reading(pair, "back", "record") if failure.error else []
+        lines.append(f'print("sent:", {shown.format("sent")}, "back:", {shown.format("back")}, sep="\\n")')
+        notice = [] if pair is self._pair and sent is evidence else [f"# {_HIDDEN}"]
+        return "\n".join([*notice, *import_lines(source.imports.values()), *lines])
+
+    def test(self, source: Source) -> tuple[str, str]:
+        """Returns the name and the body of a `RoundTrip` test that fails on the same losses and on nothing else."""
+        pair, shown_pair, roots = self._pair, self._disguise.hidden_pair(), self._search.seen.roots
+        message, definitions = source.cls(pair.message), source.functions(shown_pair)
+        # The smallest samples that show the losses are examples too, so that the test meets them.
+        plains = [*self._examples[:_MOST_EXAMPLES], *(each.sample for each in self._losses if each.sample)]
+        messages = list({repr(each): self._trials.message_of(each) for each in plains}.values())
+        records = [each.record for each in self._losses if each.record and each.error and not each.attribute]
+        shown = self._disguise.hidden(evidence := (messages, records))
+        given = [*(wrapped(pair.message, each) for each in messages), *map(build, records)]
+        options: dict[str, Any] = {"examples": given, "extended": any(each.condition for each in self._losses)}
+        try:
+            ignore = self._ignores(options | {"record": (record := roots[0].cls if len(roots) == 1 else None)})
+        except SetupError:
+            record, ignore = None, self._ignores(options)
+        examples = [*dict.fromkeys(source.message(pair.message, one) for one in shown[0]), *map(source.value, shown[1])]
+        call = [f"{message},", "write,", "read,", *([f"record={source.cls(record)},"] if record else [])]
+        call += ["examples=[", *(f"    {each}," for each in examples), "],", *["extended=True,"] * options["extended"]]
+        entries = [f'    "{key}": {json.dumps(ignore[key], ensure_ascii=False)},' for key in sorted(ignore)]
+        call += ["ignore={", *entries, "},"] if ignore else []
+        try:
+            write, read = self._functions(shown_pair)
+            for each in shown[0] if shown_pair is not pair or shown is not evidence else ():
+                write(read(wrapped(pair.message, each)))
+        except Exception:  # it needs the value that is hidden
+            definitions = [f'{source.name("pytest", "skip")}("{_HIDDEN}")', "", *definitions]
+        lines = [*definitions, "RoundTrip(", *(f"    {each}" for each in call), ").verify()"]
+        name = "_".join(names.words(self._tree.root.descriptor.name))
+        return f"test_{name}_survives", "\n".join(f"    {line}".rstrip() for line in lines)
+
+    def _ignores(self, options: dict[str, Any]) -> dict[str, str]:
+        """Returns an `ignore` for what the audit only noted, which it finds by running the test."""
+        lost = {each.declared or each.finding.field for each in self._losses}
+        everywhere = set(PRESENCE_KINDS).difference(each.finding.kind for each in self._losses)
+        ignore, known = dict(self._accepted), -1
+        for _ in range(_MOST_ROUNDS):
+            try:
+                if known < (known := len(ignore)):
+                    RoundTrip(self._pair.message, *self._functions(self._pair), ignore=ignore, **options).verify()
+            except RoundTripError as error:
+                for each in error.findings:
+                    name = field.declared if (field := self._tree.find(each.field)) else each.field
+                    if each.kind in everywhere or not (name in lost or name.startswith("(")):
+                        key = f"{'*' if each.kind in everywhere else name}:{each.kind}"
+                        ignore[key] = _REASONS.get(each.kind, "the record has no place for it")
+        return ignore
 
 
-def _installed_path(filename: str) -> str:
-    """Relative to the folder that it was imported from."""
+def matches(patterns: dict[str, str], facts: dict[str, list[str]]) -> bool:
+    """Whether each pattern of a settings entry matches one of the names under its key, or the end of one."""
+    given = [(patterns[key], found) for key, found in facts.items() if patterns.get(key)]
+    return all(fnmatch.filter(found, each) or fnmatch.filter(found, f"*[.:]{each}") for each, found in given)
+
+
+@cache
+def _is_own(filename: str, packages: frozenset[str]) -> bool:
+    """Whether a file is in the project, or in one of these installed packages."""
+    top = _shown_path(filename).partition("/")[0].removesuffix(".py")
+    return not filename.endswith(GENERATED_FILES) and (top in packages or bool(project_path(filename)))
+
+
+def _shown_path(filename: str) -> str:
+    """Returns the path from the project's root or else from the folder that the file was imported from."""
     path = PurePath(filename)
     folders = [each for each in sys.path if each and path.is_relative_to(each)]
-    return path.relative_to(max(folders, key=len)).as_posix() if folders else path.as_posix()
+    return project_path(filename) or (path.relative_to(max(folders, key=len)) if folders else path).as_posix()

@@ -25,24 +25,22 @@ class Module(NamedTuple):
         return bool(_SIGNS_OF_PROTOBUF.search(Path(self.path).read_bytes()))
 
     def could_convert(self, message_names: set[bytes]) -> bool:
-        """For one that does not mention protobuf. Importing runs code, so it is not done without a reason."""
+        """Whether it has a function, and names one of these classes or has a converter's name in it."""
         source = Path(self.path).read_bytes()
         is_named = b"def " in source and not message_names.isdisjoint(re.findall(rb"\w+", source))
         return is_named or bool(_SIGNS_OF_CONVERTERS.search(source))
 
 
 def is_test_file(path: str) -> bool:
-    """For a relative path with `/`."""
+    """Whether a relative path with `/` is that of a test or of its helpers."""
     *folders, name = path.split("/")
     stem = name.removesuffix(".py")
-    is_named_so = (
-        stem.startswith("test_") or stem.endswith(("_test", "_tests")) or stem in ("conftest", "tests", "test")
-    )
-    return is_named_so or not _TEST_FOLDERS.isdisjoint(folders)
+    is_named_so = stem.startswith("test_") or stem.endswith(("_test", "_tests"))
+    return is_named_so or stem in ("conftest", "tests", "test") or not _TEST_FOLDERS.isdisjoint(folders)
 
 
 def modules_of(name: str) -> list[Module] | None:
-    """The module, or all below the package, apart from tests, scripts and generated code. None if there is none."""
+    """Returns the module, or those below the package that are worth importing, or None if there is no such name."""
     top, *rest = name.split(".")
     spec = importlib.util.find_spec(top)
     if spec is None:
@@ -58,7 +56,7 @@ def modules_of(name: str) -> list[Module] | None:
 
 
 def is_importable(path: str, name: str) -> bool:
-    """Worth importing: no test, script or generated code. For a relative path with `/`, and its module's name."""
+    """Whether the module of that name and relative path is no test, script or generated code."""
     parts = name.split(".")
     is_generated = name.endswith(("_pb2", "_pb2_grpc", RUNTIME_MODULE))
     is_program = "__main__" in parts or name in _PROGRAMS

@@ -6,6 +6,11 @@ import re
 from functools import cache
 
 WRITER, READER = "writer", "reader"
+# The methods by which each kind of message class goes to and from bytes.
+SERIALIZING = frozenset(("SerializeToString", "SerializePartialToString", "serialize", "to_bytes"))
+PARSING = frozenset(("ParseFromString", "MergeFromString", "FromString", "deserialize", "parse_from"))
+# A function that uses one of these takes or returns no message, whatever its name.
+OTHER_ENCODINGS = frozenset(("SerializeToString", "ParseFromString", "FromString", "MessageToJson", "to_bytes"))
 
 _WIRE_WORDS = frozenset(("proto", "protos", "protobuf", "pb", "pb2", "message", "msg", "grpc", "wire"))
 _VERBS = {
@@ -16,20 +21,15 @@ _VERBS = {
 }
 _TOWARDS = frozenset(("to", "into", "as"))
 _PREPOSITIONS = _TOWARDS | {"from"}
-_FILLERS = frozenset(
-    ("from", "of", "for", "convert", "build", "make", "init", "domain", "model", "record", "entity", "native", "python")
-)
-_OTHER_FORMATS = frozenset(
-    ("bytes", "dict", "dictionary", "file", "json", "list", "path", "row", "str", "string", "text", "tuple", "yaml")
-)
+_FILLERS = {"from", "of", "for", "convert", "build", "make", "init", "domain", "model", "record", "entity", "native"}
+_OTHER_FORMATS = {"bytes", "dict", "dictionary", "file", "json", "list", "path", "row", "str", "string", "text"}
+_OTHER_FORMATS |= {"tuple", "yaml"}
 # A function named so takes a message in order to act on it, whatever it returns.
-_ACTIONS = frozenset(
-    (
-        *("apply", "call", "cancel", "charge", "check", "create", "delete", "download", "drop", "execute", "fetch"),
-        *("handle", "insert", "list", "log", "notify", "on", "post", "process", "publish", "purge", "put", "query"),
-        *("remove", "run", "save", "send", "start", "stop", "store", "submit", "update", "upload", "validate"),
-    )
-)
+_ACTIONS = {
+    *("apply", "call", "cancel", "charge", "check", "create", "delete", "download", "drop", "execute", "fetch"),
+    *("handle", "insert", "list", "log", "notify", "on", "post", "process", "publish", "purge", "put", "query"),
+    *("remove", "run", "save", "send", "start", "stop", "store", "submit", "update", "upload", "validate"),
+}
 
 
 def words(name: str) -> list[str]:
@@ -38,13 +38,13 @@ def words(name: str) -> list[str]:
 
 @cache
 def stem(name: str) -> frozenset[str]:
-    """What is left of a name without the words that tell a direction."""
-    return frozenset(words(name)) - _WIRE_WORDS - _VERBS.keys() - _TOWARDS - _FILLERS
+    """Returns what is left of a name without the words that tell a direction."""
+    return frozenset(words(name)) - _WIRE_WORDS - _VERBS.keys() - _TOWARDS - _FILLERS - {"python"}
 
 
 @cache
 def direction(name: str) -> str:
-    """For a qualified name. Empty if it tells none."""
+    """Returns the role that a qualified name tells, or ""."""
     found = words(name)
     for at, word in enumerate(found):
         if word in _TOWARDS or word == "from":
@@ -57,7 +57,7 @@ def direction(name: str) -> str:
 
 
 def mirrored_direction(name: str) -> str:
-    """For a project's own word for its messages, as in `to_idl` and `from_idl`. It takes other evidence too."""
+    """Returns the role that a project's own word for its messages tells, as in `to_idl` and `from_idl`."""
     first, *rest = words(name.rpartition(".")[2]) or [""]
     if not rest or not _OTHER_FORMATS.isdisjoint(rest):
         return ""
@@ -70,11 +70,14 @@ def says_it_converts(name: str) -> bool:
 
 
 def says_it_acts(name: str) -> bool:
-    """`update_event_to_proto` does not: it converts an update event. `send_proto` does."""
+    """Whether it is named for an action, as `send_proto` is and `update_event_to_proto` is not."""
     first = next(iter(words(name.rpartition(".")[2])), "")
-    return first in _ACTIONS and not (
-        direction(name) and (first == "create" or _PREPOSITIONS.intersection(words(name)))
-    )
+    converts = direction(name) and (first == "create" or _PREPOSITIONS.intersection(words(name)))
+    return first in _ACTIONS and not converts
+
+
+def is_private(name: str) -> bool:
+    return any(part.startswith("_") and not part.endswith("__") for part in name.split("."))
 
 
 def is_message_like(parameter: str) -> bool:

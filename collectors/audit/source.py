@@ -1,26 +1,35 @@
-"""Writes classes and values as Python source, and keeps the imports that they need."""
+"""Writes values and a pair's calls as Python source.
+
+The audit runs this very source, so a script or a test that is made of it does what the audit did.
+"""
 
 from __future__ import annotations
 
 import datetime
 import decimal
 import enum
+import inspect
 import keyword
 import math
 import pathlib
-import pickle
 import sys
 import uuid
+from contextlib import suppress
 from functools import cache
 from types import ModuleType
 from typing import Any
 
 from google.protobuf import text_format
 
-from protocov.collectors.audit.halves import resolve
-from protocov.collectors.audit.import_lines import import_lines
+from protocov.collectors.audit.converters import METHOD, PROPERTY, Converter, resolve
+from protocov.collectors.audit.pairs import Pair
+from protocov.collectors.audit.plan import import_lines
 from protocov.collectors.message_classes import BUILDER, GENERATED, PROTO_PLUS, STOCK, kind_of, storage_of
-from protocov.collectors.roundtrip.drafts import Collection, Draft, Drafting, build, is_empty
+from protocov.collectors.roundtrip import SetupError
+from protocov.collectors.roundtrip.records.annotations import allows_none, classes_in, container_of
+from protocov.collectors.roundtrip.records.snapshots import Items, Parent, RecordTypes, Snapshot, build, is_empty
+from protocov.collectors.roundtrip.records.types import record_type
+from protocov.collectors.roundtrip.values.copies import pickled
 
 _VARIABLES = ("record", "message", "sent", "back", "write", "read", "RoundTrip")
 # The repr of these is source, given this import.
@@ -29,21 +38,26 @@ _IMPORTS_FOR_REPR = {
     decimal.Decimal: "from decimal import Decimal",
     uuid.UUID: "from uuid import UUID",
 }
-
-
-class CannotCall(Exception):
-    pass
+_PARSE = {STOCK: "FromString", PROTO_PLUS: "deserialize", GENERATED: "parse_from"}
+_SERIALIZE = {
+    STOCK: "{0}.SerializePartialToString()",
+    PROTO_PLUS: "type({0}).serialize({0})",
+    GENERATED: "{0}.to_bytes()",
+}
 
 
 class Source:
     def __init__(self, imports: dict[str, str] | None = None) -> None:
-        self.imports = {} if imports is None else imports  # the statement that binds each name
+        self.imports = dict(imports or {})  # the statement that binds each name
 
-    def import_lines(self) -> list[str]:
-        return import_lines(self.imports.values())
+    def run(self, lines: list[str]) -> dict[str, Any]:
+        """Runs the imports and the lines, and returns the names that they define."""
+        namespace: dict[str, Any] = {}
+        exec("\n".join([*import_lines(self.imports.values()), *lines]), namespace)
+        return namespace
 
     def name(self, module: str, qualified: str) -> str:
-        """How to spell it, which adds an import. Records and messages often share a name."""
+        """Adds an import, and returns how to spell the name. Records and messages often share one."""
         if module == "builtins":
             return qualified
         top, dot, rest = qualified.partition(".")
@@ -54,42 +68,44 @@ class Source:
                 break
         return alias + dot + rest
 
+    def module(self, name: str) -> str:
+        package, _, module = name.rpartition(".")
+        if not package:
+            self.imports[module] = f"import {module}"
+        return self.name(package, module) if package else module
+
     def cls(self, cls: Any) -> str:
         if kind_of(cls) != STOCK:
             return self.name(cls.__module__, cls.__qualname__)
         home, qualified = _home_of(cls)
-        package, _, module = home.rpartition(".")
-        if not package:
-            self.imports[module] = f"import {module}"
-        return f"{self.name(package, module) if package else module}.{qualified}"
+        return f"{self.module(home)}.{qualified}"
 
     def message(self, cls: Any, data: Any) -> str:
-        """The stock message `data`, as an instance of `cls`."""
+        """Returns the stock message `data` as an instance of `cls`."""
         name, kind = self.cls(cls), kind_of(cls)
         if not data.ListFields():
             return f"{name}()"
         if kind in (GENERATED, BUILDER):
             return f"{name}.parse_from({data.SerializePartialToString()!r})"
         text = text_format.MessageToString(data, as_one_line=True, as_utf8=True)
-        parse = self.name("google.protobuf", "text_format.Parse")
-        return (
-            f"{name}.wrap({parse}({text!r}, {name}.pb()()))" if kind == PROTO_PLUS else f"{parse}({text!r}, {name}())"
-        )
+        parse = f"{self.name('google.protobuf', 'text_format.Parse')}({text!r}"
+        return f"{name}.wrap({parse}, {name}.pb()()))" if kind == PROTO_PLUS else f"{parse}, {name}())"
 
     def value(self, value: Any) -> str:
-        """Of a plain value, or of a draft."""
-        if value is None or type(value) in (bool, int, str, bytes, bytearray):
-            return repr(value)
-        if type(value) is float:
-            return repr(value) if math.isfinite(value) else f"float('{value}')"
+        """Returns a plain value, or what would be built of a snapshot."""
+        if value is None or type(value) in (bool, int, str, bytes, bytearray, float):
+            return f"float('{value}')" if type(value) is float and not math.isfinite(value) else repr(value)
         if isinstance(value, type):
             return self.cls(value)
         if isinstance(value, enum.Enum):
             return f"{self.cls(type(value))}[{value.name!r}]"
-        if isinstance(value, Draft):
-            return self._record(value)
-        if isinstance(value, Collection):
-            return self._collection(value)
+        if isinstance(value, Snapshot | Parent):
+            return self._record(value) if isinstance(value, Snapshot) else self._argument(value.value)
+        if isinstance(value, Items) and value.cls is dict:
+            return "{" + ", ".join(f"{self.value(key)}: {self.value(item)}" for key, item in value.items) + "}"
+        if isinstance(value, Items):
+            listed = "[" + ", ".join(map(self.value, value.items)) + "]"
+            return listed if value.cls is list else f"{value.cls.__name__}({listed})"
         if kind_of(type(value)):
             return self.message(type(value), storage_of(value))
         if isinstance(value, pathlib.PurePath):
@@ -98,53 +114,98 @@ class Source:
             if isinstance(value, cls) and type(value).__module__ == cls.__module__ and "zoneinfo" not in repr(value):
                 self.imports[line.split()[-1]] = line
                 return repr(value)
-        return f"{self.name('pickle', 'loads')}({pickle.dumps(value)!r})"
+        return self._pickle(value)
 
-    def argument(self, value: Any) -> str:
-        """As a constructor's call if that gives an equal object, since a pickle tells a reader nothing."""
-        try:
-            trial = Source(dict(self.imports))
-            text = trial.value(Drafting(None).snapshot(value))
-            made = eval(text, trial.namespace())
+    def _pickle(self, value: Any) -> str:
+        return f"{self.name('pickle', 'loads')}({pickled(value)!r})"
+
+    def _argument(self, value: Any) -> str:
+        """Returns a constructor's call if that gives an equal object, since a pickle tells a reader nothing."""
+        with suppress(Exception):
+            trial = Source(self.imports)
+            made = trial.run([f"made = {(text := trial.value(RecordTypes().snapshot(value)))}"])["made"]
             if type(made) is type(value) and (made == value or vars(made) == vars(value)):
-                self.imports.update(trial.imports)
+                self.imports = trial.imports
                 return text
-        except Exception:
-            pass  # the pickle will do
-        return f"{self.name('pickle', 'loads')}({pickle.dumps(value)!r})"
+        return self._pickle(value)
 
-    def namespace(self) -> dict[str, Any]:
-        namespace: dict[str, Any] = {}
-        exec("\n".join(self.import_lines()), namespace)
-        return namespace
+    def _record(self, snapshot: Snapshot) -> str:
+        record, keywords = snapshot.type, []
+        for attribute, value in ((record.attributes[name], each) for name, each in snapshot.values.items()):
+            if not (name := attribute.parameter) and not is_empty(value):
+                return self._pickle(build(snapshot))
+            if name and (attribute.is_required or value is not None):
+                is_plain = name.isidentifier() and not keyword.iskeyword(name)
+                keywords.append(f"{name}={self.value(value)}" if is_plain else f"**{{{name!r}: {self.value(value)}}}")
+        factory = "" if record.make is record.cls else f".{record.make.__name__}"
+        return f"{self.cls(record.cls)}{factory}({', '.join(keywords)})"
 
-    def _record(self, draft: Draft) -> str:
-        shape = draft.shape
-        maker = self.cls(shape.cls) + ("" if shape.make is shape.cls else f".{shape.make.__name__}")
-        given = [(shape.attributes[name], value) for name, value in draft.values.items()]
-        if any(not each.parameter and not is_empty(value) for each, value in given):
-            return f"{self.name('pickle', 'loads')}({pickle.dumps(build(draft))!r})"
-        needed = [
-            (each.parameter, value) for each, value in given if each.parameter and (each.required or value is not None)
-        ]
-        keywords = [
-            f"{name}={self.value(value)}"
-            if name.isidentifier() and not keyword.iskeyword(name)
-            else f"**{{{name!r}: {self.value(value)}}}"
-            for name, value in needed
-        ]
-        return f"{maker}({', '.join(keywords)})"
+    def functions(self, pair: Pair) -> list[str]:
+        """Returns the definitions of `write` and `read`."""
+        lines = []
+        writing, reading = self.writing(pair, "record", "message"), self.reading(pair, "message", "record")
+        for head, result, body in ("def write(record):", "message", writing), ("def read(message):", "record", reading):
+            body = [*body, f"return {result}"] if body[1:] else [f"return {body[0].partition(' = ')[2]}"]
+            lines += [head, *(f"    {line}" for line in body), ""]
+        return lines
 
-    def _collection(self, collection: Collection) -> str:
-        if collection.cls is dict:
-            return "{" + ", ".join(f"{self.value(key)}: {self.value(item)}" for key, item in collection.items) + "}"
-        listed = "[" + ", ".join(map(self.value, collection.items)) + "]"
-        return listed if collection.cls is list else f"{collection.cls.__name__}({listed})"
+    def writing(self, pair: Pair, record: str, message: str) -> list[str]:
+        """Returns the statements that convert the variable `record` into the variable `message`."""
+        writer = pair.writer
+        call = self._call(writer, record, message)
+        if writer.is_of_bytes:
+            call = f"{self.cls(pair.message)}.{_PARSE[kind_of(pair.message)]}({call})"
+        if not writer.fills:
+            return [f"{message} = {call}"]
+        built = [f"{message} = {message}.build_partial()"] if kind_of(writer.message) == BUILDER else []
+        return [f"{message} = {self.cls(writer.message or pair.message)}()", call, *built]
+
+    def reading(self, pair: Pair, message: str, record: str) -> list[str]:
+        """Returns the statements that convert the variable `message` into the variable `record`."""
+        reader = pair.reader
+        form = "{}.to_builder()" if kind_of(reader.message) == BUILDER else "{}"
+        form = _SERIALIZE[kind_of(pair.message)] if reader.is_of_bytes else form
+        call = self._call(reader, record, form.format(message))
+        blank = [f"{record} = {self.cls(cls)}()" for cls in reader.records if reader.fills]
+        return [blank[0], call] if blank else [f"{record} = {call}"]
+
+    def _call(self, converter: Converter, record: str, message: str) -> str:
+        function, written, is_positional = converter.function, [], True
+        given = {converter.record_parameter: record, converter.message_parameter: message}
+        needed = converter.needed_arguments()
+        for each in function.parameters:
+            if each.name in given or each.name in needed:
+                text = given.get(each.name) or self._argument(needed[each.name])
+            elif each.default is not each.empty:
+                is_positional = False
+                continue
+            else:
+                is_none = allows_none(function.hints[each.name]) or each.name in converter.arguments
+                text = "None" if is_none else self._invented(converter, each.name)
+            written.append(text if is_positional and each.kind is not each.KEYWORD_ONLY else f"{each.name}={text}")
+        if function.binding in (METHOD, PROPERTY):
+            called = f"{written.pop(0)}.{function.own_name}"
+        else:
+            called = self.name(function.module, function.name.removesuffix(".__init__"))
+        call = called if function.binding == PROPERTY else f"{called}({', '.join(written)})"
+        return f"{self.module('asyncio')}.run({call})" if inspect.iscoroutinefunction(function.plain) else call
+
+    def _invented(self, converter: Converter, parameter: str) -> str:
+        for cls in classes_in(converter.function.hints[parameter]):
+            if (container := container_of(cls)) or cls in (str, bytes, int, float, bool):
+                return repr((container or cls)())
+            if isinstance(cls, enum.EnumType) and len(cls):
+                return self.value(next(iter(cls)))
+            record = None if inspect.isabstract(cls) else record_type(cls)
+            if record and record.make is cls and not any(each.is_required for each in record.attributes.values()):
+                return f"{self.cls(cls)}()"
+        needed = "an instance" if parameter == "self" else f"`{parameter}`"
+        raise SetupError(f"{converter.function.own_name} needs {needed}, which only a test that calls it could supply")
 
 
 @cache
 def _home_of(cls: Any) -> tuple[str, str]:
-    """Its module and its name there. A stock class names the module that protoc meant it for, which may be wrong."""
+    """Returns its module and its name there. A stock class names the module that protoc meant, which may be wrong."""
     file = cls.DESCRIPTOR.file
     qualified = cls.DESCRIPTOR.full_name.removeprefix(f"{file.package}.")
     # Through `vars`, so as not to wake a module that imports lazily.
@@ -153,4 +214,4 @@ def _home_of(cls: Any) -> tuple[str, str]:
     for home in sorted(homes, key=lambda name: not name.endswith("_pb2")):
         if resolve(home, qualified) is cls:
             return home, qualified
-    raise CannotCall(f"no module has the class of {cls.DESCRIPTOR.full_name}")
+    raise SetupError(f"no module has the class of {cls.DESCRIPTOR.full_name}")

@@ -5,74 +5,51 @@ from __future__ import annotations
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from protocov.analytics.model.verdicts import Difference, Verdict
+from protocov.analytics.measure.losses import Loss, by_cause, by_place
+from protocov.analytics.measure.rollups import grouped
+from protocov.analytics.model.verdicts import Verdict
 from protocov.analytics.text import listing, plural, printable
 from protocov.collectors.audit.supervisor import Unimported
 
-_LONGEST_CAUSE, _MOST_CAUSES = 200, 3
-_WORST_FIRST = ("dropped", "swapped", "duplicated", "truncated", "sign_lost", "changed", "precision_lost")
+_LONGEST_CAUSE, _MOST_CAUSES = 200, 3  # of failed imports, which must not push the losses off the screen
+_WIDTH = 116  # of a list of fields
+_WORST_FIRST = ("raised", "dropped", "swapped", "duplicated", "truncated", "sign_lost", "changed", "precision_lost")
 _NOTES = {
     **dict.fromkeys(("unset_to_zero", "zero_to_unset", "appeared"), "unset and empty are not told apart"),
     "not_carried": "the message has no field for the attribute",
 }
 _OTHER_NOTES = "the record has no place for the data, or spells it another way"
+_Places = list[list[Loss]]  # for each line at fault, the pairs that show it
 
 
-class Place(NamedTuple):
-    """A fault in one function, however many pairs call that function."""
-
-    finding: Difference  # from the pair nearest to the field
-    verdicts: list[Verdict]
-
-
-class Group(NamedTuple):
-    """One kind of fault in one field, wherever it is."""
-
-    name: str
-    places: list[Place]
-
-    @property
-    def finding(self) -> Difference:
-        return self.places[0].finding
-
-
-def groups(verdicts: Sequence[Verdict], severity: str) -> list[Group]:
-    found: dict[tuple[str, str], Group] = {}
-    places: dict[tuple[str, str, str, int], Place] = {}
-    pairs = [(verdict, each) for verdict in verdicts for each in verdict.findings if each.severity == severity]
-    for verdict, finding in sorted(pairs, key=lambda pair: pair[1].field.count(".")):
-        name = finding.declared or f"{verdict.record}.{finding.field}"
-        key = (finding.declared or finding.field.rpartition(".")[2], finding.kind, finding.path, finding.line)
-        if key not in places:
-            places[key] = Place(finding, [])
-            found.setdefault((name, finding.kind), Group(name, [])).places.append(places[key])
-        places[key].verdicts.append(verdict)
-    return sorted(found.values(), key=lambda group: (_rank(group.finding.kind), group.finding.path, group.finding.line))
-
-
-def audit_lines(verdicts: Sequence[Verdict], shows_all: bool) -> Iterator[str]:
-    losses, notes = groups(verdicts, "loss"), groups(verdicts, "note")
+def audit_lines(verdicts: Sequence[Verdict], shows_all: bool, left_out: int = 0) -> Iterator[str]:
+    losses, notes = _faults(verdicts, "loss"), _faults(verdicts, "note")
+    for number, places in enumerate(losses, 1):
+        yield from map(printable, _loss_lines(number, places))
     skipped = [each for each in verdicts if each.status == "skipped"]
-    for number, group in enumerate(losses, 1):
-        yield from map(printable, _loss_lines(number, group))
-    if skipped:
-        yield "Skipped"
-        yield from (printable(f"  {_pair(each)}: {each.reason}") for each in skipped)
-        yield ""
-    if unfinished := [each for each in verdicts if each.reason and each.status != "skipped"]:
-        yield from ("Unfinished", *(printable(f"  {_pair(each)}: {each.reason}") for each in unfinished), "")
-    undecided = undecided_fields(verdicts)
-    if shows_all:
-        yield from map(printable, _folded_lines(notes, undecided))
-    lost = len({group.name for group in losses})
-    examined = plural(len(verdicts) - len(skipped), "pair")
+    outcomes = [each for verdict in verdicts for each in verdict.outcomes]
+    undecided = sorted({name for name, _ in outcomes} - {name for name, outcome in outcomes if outcome != "undecided"})
+    accepted = sorted({each for verdict in verdicts for each in verdict.ignores})
+    sections = {
+        "Skipped": [f"{_pair(each)}: {each.reason}" for each in skipped],
+        "Unfinished": [f"{_pair(each)}: {each.reason}" for each in verdicts if each.reason and each not in skipped],
+        "Accepted": [f"{target.replace(':', ': ')} ({reason})" for target, reason in accepted if shows_all],
+        "Notes": [_note_line(places) for places in notes if shows_all],
+        "Undecided": undecided if shows_all else [],
+    }
+    for title, lines in sections.items():
+        yield from (title, *(printable(f"  {line}") for line in lines), "") if lines else ()
+    lost = len({place[0].name for places in losses for place in places})
     headline = f"{plural(lost, 'field')} with a loss" if lost else "No loss"
-    if len(skipped) < len(verdicts):
-        yield f"{headline} in {examined} of converters" + (f", and {len(skipped)} skipped." if skipped else ".")
+    if examined := len(verdicts) - len(skipped):
+        ending = f", and {len(skipped)} skipped." if skipped else "."
+        yield f"{headline} in {plural(examined, 'pair')} of converters{ending}"
+    settled = [f"accept {plural(len(accepted), 'loss')}"] if accepted else []
+    if settled := settled + ([f"skip {plural(left_out, 'pair')}"] if left_out else []):
+        yield f"The settings {' and '.join(settled)}."
     if notes:
-        causes = Counter(_NOTES.get(group.finding.kind, _OTHER_NOTES) for group in notes)
+        causes = Counter(_NOTES.get(places[0][0].finding.kind, _OTHER_NOTES) for places in notes)
         yield f"{plural(len(notes), 'note')} (a note fails nothing):"
         yield from (f"  {count} where {cause}" for cause, count in causes.most_common())
     if undecided:
@@ -81,65 +58,63 @@ def audit_lines(verdicts: Sequence[Verdict], shows_all: bool) -> Iterator[str]:
         yield "`protocov audit --all` lists those too."
 
 
-def undecided_fields(verdicts: Sequence[Verdict]) -> list[str]:
-    """Those that no pair could try."""
-    outcomes = [each for verdict in verdicts for each in verdict.outcomes]
-    decided = {each.declared for each in outcomes if each.outcome != "undecided"}
-    return sorted({each.declared for each in outcomes} - decided)
-
-
 def pair_lines(verdicts: Sequence[Verdict]) -> Iterator[str]:
-    for verdict in verdicts:
-        lines = [f"{verdict.message} <-> {verdict.record}", f"  {verdict.to_proto}", f"  {verdict.from_proto}"]
-        yield from map(printable, lines)
+    for each in verdicts:
+        yield from map(printable, (f"{each.message} <-> {each.record}", f"  {each.to_proto}", f"  {each.from_proto}"))
     yield f"{plural(len(verdicts), 'pair')} of converters. None was called."
 
 
 def import_warnings(unimported: Sequence[Unimported]) -> Iterator[str]:
-    """A line for each of the first few causes. Modules that never mention protobuf are only named."""
-    by_cause: dict[str, list[str]] = {}
-    for each in (each for each in unimported if each.mentions_protobuf):
-        by_cause.setdefault(textwrap.shorten(each.cause, _LONGEST_CAUSE, placeholder=" ..."), []).append(each.module)
-    shown = list(by_cause.items())[:_MOST_CAUSES]
+    """Yields a line for each of the first few causes. Modules that never mention protobuf are only named."""
+    likely = (each for each in unimported if each.mentions_protobuf)
+    causes = grouped(likely, lambda each: textwrap.shorten(each.cause, _LONGEST_CAUSE, placeholder=" ..."))
+    shown = list(causes.items())[:_MOST_CAUSES]
     for cause, modules in shown:
-        yield printable(f"Not searched, since importing failed: {listing(modules, 2)} ({cause})")
-    if others := [each.module for each in unimported if all(each.module not in modules for _, modules in shown)]:
+        names = listing([each.module for each in modules], 2)
+        yield printable(f"Not searched, since importing failed: {names} ({cause})")
+    if others := [each.module for each in unimported if all(each not in modules for _, modules in shown)]:
         yield f"Importing {'also ' if shown else ''}failed for {listing(others, 2)}."
 
 
-def _loss_lines(number: int, group: Group) -> Iterator[str]:
-    finding = group.finding
-    yield f"{number}. {group.name}: {finding.kind}"
+def _faults(verdicts: Sequence[Verdict], severity: str) -> list[_Places]:
+    """Returns what each helper does to any field, and each other kind of fault in one field wherever it is."""
+    found = (Loss(verdict, each) for verdict in verdicts for each in verdict.findings if each.severity == severity)
+    causes = grouped(by_cause(by_place(found)), lambda each: id(each) if each[1:] else _subject(each[0][0]))
+
+    def rank(places: _Places) -> tuple[int, str, int]:
+        first = places[0][0].finding
+        return (*_WORST_FIRST, first.kind).index(first.kind), first.path, first.line
+
+    return sorted(([place for cause in group for place in cause] for group in causes.values()), key=rank)
+
+
+def _loss_lines(number: int, places: _Places) -> Iterator[str]:
+    first, finding = places[0][0], places[0][0].finding
+    fields = list(dict.fromkeys(place[0].name for place in places))
+    yield f"{number}. {f'{len(fields)} fields, all in {first.helper}' if fields[1:] else first.name}: {finding.kind}"
     yield f"   {finding.path}:{finding.line}"
-    yield f"   sent {finding.sent}, got back {finding.received}"
-    yield f"   through {_pairs(group.places[0])}"
-    for place in group.places[1:]:
-        yield f"   also at {place.finding.path}:{place.finding.line}, through {_pairs(place)}"
-    yield from ("", *(f"       {line}" for line in finding.script.splitlines() or [finding.example]), "")
+    yield from (f"   {line}" for line in textwrap.wrap(", ".join(fields), _WIDTH) if fields[1:])
+    yield f"   sent {finding.sent}, got back {finding.received}" + (f" ({first.extension})" if first.extension else "")
+    yield f"   through {_pairs([each for place in places for each in place] if fields[1:] else places[0])}"
+    for place in () if fields[1:] else places[1:]:
+        yield f"   also at {place[0].finding.path}:{place[0].finding.line}, through {_pairs(place)}"
+    yield from ("", *(f"       {line}" for line in finding.script.splitlines() or finding.example.splitlines()[:1]), "")
 
 
-def _pairs(place: Place) -> str:
-    others = len({(each.to_proto, each.from_proto, each.message) for each in place.verdicts}) - 1
-    return _pair(place.verdicts[0]) + (f", and {plural(others, 'other pair')}" if others else "")
+def _note_line(places: _Places) -> str:
+    where, (first, *_) = [f"{each.finding.path}:{each.finding.line}" for each, *_ in places], places[0]
+    what = f"sent {first.finding.sent}, got back {first.finding.received}"
+    return f"{_subject(first)}, {what} ({listing(where, 3)})"
 
 
-def _folded_lines(notes: list[Group], undecided: list[str]) -> Iterator[str]:
-    if notes:
-        yield "Notes"
-        for group in notes:
-            finding = group.finding
-            what = f"{finding.kind}, sent {finding.sent}, got back {finding.received}"
-            where = listing([f"{each.finding.path}:{each.finding.line}" for each in group.places], 3)
-            yield f"  {group.name}: {what} ({where})"
-        yield ""
-    if undecided:
-        yield from ("Undecided", *(f"  {name}" for name in undecided), "")
+def _subject(loss: Loss) -> str:
+    return f"{loss.name}: {loss.finding.kind}"
+
+
+def _pairs(losses: list[Loss]) -> str:
+    others = len({(each.to_proto, each.from_proto, each.message) for each, _ in losses}) - 1
+    return _pair(losses[0].verdict) + (f", and {plural(others, 'other pair')}" if others else "")
 
 
 def _pair(verdict: Verdict) -> str:
-    (module, writer), (other, reader) = (each.split(":", 1) for each in (verdict.to_proto, verdict.from_proto))
-    return f"{module}:{writer} and {reader if other == module else verdict.from_proto}"
-
-
-def _rank(kind: str) -> int:
-    return _WORST_FIRST.index(kind) if kind in _WORST_FIRST else len(_WORST_FIRST)
+    return f"{verdict.to_proto} and {verdict.from_proto.removeprefix(verdict.to_proto.partition(':')[0] + ':')}"

@@ -5,11 +5,11 @@ from __future__ import annotations
 import dataclasses
 import json
 import os
-import signal
 import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from signal import strsignal
 from typing import IO, Any, NamedTuple
 
 from protocov.analytics.errors import InputError
@@ -20,8 +20,10 @@ from protocov.collectors.probe import journal
 from protocov.collectors.recording.lending import lent_environment
 from protocov.collectors.recording.verdicts import read_verdict
 
+# A step that is silent for this long has hung. A worker reports twice a second while a converter returns.
 _SECONDS_TO_IMPORT, _SECONDS_TO_ANSWER = 20, 10
 _POLL_SECONDS = 0.1
+_WHICH_PYTHON = "Name the project's Python with --python."
 
 
 class Unimported(NamedTuple):
@@ -30,26 +32,19 @@ class Unimported(NamedTuple):
     mentions_protobuf: bool
 
 
-class WrittenTest(NamedTuple):
-    name: str
-    body: str
-
-
 @dataclass
 class Results:
     verdicts: list[Verdict] = field(default_factory=list)
     unimported: list[Unimported] = field(default_factory=list)
-    tests: list[WrittenTest] = field(default_factory=list)
+    tests: list[tuple[str, str]] = field(default_factory=list)  # each a name and a body
     test_imports: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)  # the pattern of `skip` for each writer that it matched
     interrupted: bool = False
 
 
 class Supervisor:
     def __init__(self, python: str, plan: Plan, sandbox: Sandbox, stop: threading.Event) -> None:
-        self._sandbox = sandbox
-        self._stop = stop
-        self._python = python
-        self._plan = plan
+        self._python, self._plan, self._sandbox, self._stop = python, plan, sandbox, stop
         self._results = Results()
         self._module = self._key = ""  # the step that the worker is in
         self._step_began = 0  # as a position among the refusals
@@ -73,7 +68,7 @@ class Supervisor:
         return self._results
 
     def _run_worker(self) -> str:
-        """Why it ended too early, if it did."""
+        """Returns why the worker ended too early, or "" if it did not."""
         plan_file, report_file = (Path(self._plan.channel, name) for name in ("plan.json", REPORT_FILE))
         plan_file.write_text(json.dumps(dataclasses.asdict(self._plan)), encoding="utf-8")
         # Without a session nothing is measured, so invented input adds nothing to the tests' coverage.
@@ -101,9 +96,7 @@ class Supervisor:
                 self._results.interrupted = True
                 return ""
             if status is not None:
-                return (
-                    f"ended the process (status {status})" if status >= 0 else f"crashed ({signal.strsignal(-status)})"
-                )
+                return f"ended the process (status {status})" if status >= 0 else f"crashed ({strsignal(-status)})"
         return f"did not return within {self._patience()} seconds"
 
     def _refusal(self) -> str:
@@ -118,8 +111,7 @@ class Supervisor:
         plan, results = self._plan, self._results
         match entry:
             case ["importing", module, position]:
-                self._step_began = position
-                self._module = module
+                self._step_began, self._module = position, module
             case ["not imported", module, cause, mentions_protobuf]:
                 plan.failed_modules.append(module)
                 results.unimported.append(Unimported(module, " ".join(cause.split()), mentions_protobuf))
@@ -135,13 +127,17 @@ class Supervisor:
             case ["test", name, body, imports]:
                 plan.test_imports = imports
                 results.test_imports = list(imports.values())
-                results.tests.append(WrittenTest(name, body))
+                results.tests.append((name, body))
+            case ["left out", pattern, writer]:
+                results.left_out[writer] = pattern
+            case ["bad pair", cause]:
+                errors = [each.cause for each in results.unimported if cause.startswith(f"{each.module} ")]
+                cause = f"{cause.partition(' ')[0]} cannot be imported ({errors[0]})" if errors else cause
+                raise InputError(f"The setting audit.pairs: {cause}. Correct the entry, or remove it.")
             case ["missing", package]:
+                advice = "Give its dotted import name in --package or audit.packages"
                 raise InputError(
-                    f"--package {package}: {self._python} has no such package or module. "
-                    "Give its dotted import name, and name the project's Python with --python."
+                    f"{self._python} has no such package or module as {package}. {advice}. {_WHICH_PYTHON}"
                 )
             case ["error", cause]:
-                raise InputError(
-                    f"{self._python} could not look for converters ({cause}). Name the project's Python with --python."
-                )
+                raise InputError(f"{self._python} could not look for converters ({cause}). {_WHICH_PYTHON}")

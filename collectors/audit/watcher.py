@@ -2,27 +2,52 @@
 
 from __future__ import annotations
 
+import dis
+import marshal
 import sys
 import threading
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from pickle import dumps
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from protocov.collectors.audit import sightings
 from protocov.collectors.audit.modules import is_test_file
+from protocov.collectors.audit.names import PARSING, SERIALIZING
 from protocov.collectors.message_classes import GENERATED_FILES, message_name, storage_of
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.project_files import project_path
+from protocov.collectors.probe.project_files import MARSHAL_VERSION, project_path
 from protocov.collectors.probe.startup import WATCH_FILE
-from protocov.collectors.probe.unmocked import os, read_bytes
+from protocov.collectors.probe.unmocked import io, os, read_bytes
 
+FOLDER = "watched"  # in the session's, with a file of sightings for each process
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_ENGINE_FILE = os.path.join(_OUR_FOLDER, "roundtrip", "converter.py")
-# A function is watched until it has had this many calls without a message, or this many with one.
+_ENGINE_FILE = os.path.join(_OUR_FOLDER, "roundtrip", "search", "trials.py")
+# Watching is slow, so it ends for a function after this many calls without a message, or this many with one.
 _MOST_MISSES, _MOST_CALLS = 50, 300
+# Each example is varied in every field, so few are kept, and none of more bytes than this.
 _MOST_EXAMPLES, _LARGEST = 16, 32_000
+_dumps = marshal.dumps  # a test may mock the module
+ClassName = tuple[str, str]  # its module and its qualified name
+
+
+class Sighting(NamedTuple):
+    """One call of a function of the project that took or returned one message, or the bytes of one."""
+
+    python: list[str]  # the interpreter, and then its import path
+    module: str
+    line: int
+    message: str  # its full name, or "" for bytes
+    message_class: ClassName
+    parameter: str  # that took the message, or "" if it was returned
+    is_filled: bool
+    wire: bytes
+    result: ClassName
+    types: dict[str, ClassName]  # of the other arguments
+    pickles: dict[str, bytes]  # of those that have a small one
+    rebuilt: list[str]  # those whose pickle has stand-ins, as for a client's connection
 
 
 class _Open(NamedTuple):
@@ -42,19 +67,14 @@ class Watcher:
         self._misses: Counter[CodeType] = Counter()
         self._calls: Counter[CodeType] = Counter()
         self._kept: dict[tuple[Any, ...], set[Any]] = {}
-        self._has_named_python = False
 
-    def start(self) -> None:
-        threading.setprofile(self._see_call)
-        sys.setprofile(self._see_call)
-
-    def _see_call(self, frame: FrameType, event: str, result: Any) -> None:
+    def see_call(self, frame: FrameType, event: str, result: Any) -> None:
         if (event != "call" and event != "return") or self._is_watched.get(frame.f_code) is False:
             return
         try:
             if event == "call":
                 self._enter(frame)
-            elif call := self._open.pop(id(frame), None):
+            elif not _is_waiting(frame) and (call := self._open.pop(id(frame), None)):
                 self._leave(frame, call, result)
         except Exception as error:
             journal.report_failure("some calls of converters", error)
@@ -63,20 +83,19 @@ class Watcher:
         code = frame.f_code
         if code not in self._is_watched:
             self._is_watched[code] = self._could_convert(frame)
-        if self._is_watched[code]:
+        if self._is_watched[code] and not (code.co_flags & CO_COROUTINE and id(frame) in self._open):
             given = frame.f_locals
             arguments = {name: given[name] for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]}
             wires = {name: _wire(value) for name, value in arguments.items() if message_name(value)}
+            if not wires and not PARSING.isdisjoint(code.co_names):
+                wires = {name: value for name, value in arguments.items() if type(value) is bytes}
             self._open[id(frame)] = _Open(arguments, wires)
 
     def _could_convert(self, frame: FrameType) -> bool:
-        code = frame.f_code
-        is_plain = not code.co_flags & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR)
-        takes_arguments = code.co_argcount + code.co_kwonlyargcount > 0
-        return is_plain and takes_arguments and "<" not in code.co_qualname and self._is_own(frame)
-
-    def _is_own(self, frame: FrameType) -> bool:
-        filename, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
+        code, filename, module = frame.f_code, frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
+        is_plain = not code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR) and "<" not in code.co_qualname
+        if not (is_plain and code.co_argcount + code.co_kwonlyargcount):
+            return False
         if module == "__main__" or filename.startswith(_OUR_FOLDER) or filename.endswith(GENERATED_FILES):
             return False
         path = project_path(filename)
@@ -85,7 +104,8 @@ class Watcher:
     def _leave(self, frame: FrameType, call: _Open, result: Any) -> None:
         code = frame.f_code
         taken = [name for name in call.wires if message_name(result) == "" or call.arguments[name] is result]
-        if len(call.wires) + (not taken and bool(message_name(result))) != 1:
+        is_serialized = type(result) is bytes and not call.wires and not SERIALIZING.isdisjoint(code.co_names)
+        if len(call.wires) + (not taken and bool(message_name(result) or is_serialized)) != 1:
             self._misses[code] += 1
             self._is_watched[code] = self._misses[code] < _MOST_MISSES or self._calls[code] > 0
             return
@@ -100,16 +120,14 @@ class Watcher:
         others = {name: value for name, value in call.arguments.items() if name != parameter}
         types = {name: _class_name(type(value)) for name, value in others.items()}
         kept = self._kept.setdefault((code, type(message), type(result), is_filled, *types.values()), set())
-        layout = _layout(storage_of(message)) if len(wire) <= _LARGEST else None
+        layout = None if len(wire) > _LARGEST else wire if wire is message else _layout(storage_of(message))
         if layout in kept or len(kept) >= _MOST_EXAMPLES:
             return
         kept.add(layout)
-        if not self._has_named_python:
-            self._has_named_python = True
-            sightings.append(self._session, sightings.Interpreter(sys.executable, list(map(os.path.abspath, sys.path))))
-        sighting = sightings.Sighting(
+        pickles = {name: _pickled(value) for name, value in others.items()}
+        sighting = Sighting(
+            python=[sys.executable, *map(os.path.abspath, sys.path)],
             module=frame.f_globals["__name__"],
-            function=code.co_qualname,
             line=code.co_firstlineno,
             message=message_name(message),
             message_class=_class_name(type(message)),
@@ -118,46 +136,65 @@ class Watcher:
             wire=b"" if layout is None else wire if is_filled or not parameter else call.wires[parameter],
             result=_class_name(type(result)),
             types=types,
-            pickles={name: pickled for name, value in others.items() if (pickled := _pickled(value))},
+            pickles={name: data for name, (data, _) in pickles.items() if data},
+            rebuilt=[name for name, (_, is_rebuilt) in pickles.items() if is_rebuilt],
         )
-        sightings.append(self._session, sighting)
+        with io.FileIO(os.path.join(self._session, FOLDER, str(os.getpid())), "a") as file:
+            file.write(_dumps(tuple(sighting), MARSHAL_VERSION))
+
+
+def read_sightings(session: str) -> Iterator[Sighting]:
+    folder = os.path.join(session, FOLDER)
+    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+        # A process that was killed may leave a part of an entry.
+        with open(os.path.join(folder, name), "rb") as file, suppress(EOFError):
+            while True:
+                yield Sighting(*marshal.load(file))
+
+
+def _is_waiting(frame: FrameType) -> bool:
+    """Whether a coroutine is only suspended, which a profiler sees as a return."""
+    code = frame.f_code
+    return bool(code.co_flags & CO_COROUTINE) and dis.opname[code.co_code[frame.f_lasti]] in ("YIELD_VALUE", "RESUME")
 
 
 def _wire(message: Any) -> bytes:
-    wire: bytes = storage_of(message).SerializePartialToString()
+    wire: bytes = message if type(message) is bytes else storage_of(message).SerializePartialToString()
     return wire
 
 
 def _layout(message: Any) -> tuple[Any, ...]:
-    """Which fields are set, with each enum's value, so that the examples kept differ in more than their numbers."""
+    """Returns which fields are set, with each enum's value, so that examples differ in more than their numbers."""
     return tuple(
-        (
-            field.number,
-            value if field.enum_type and type(value) is int else hasattr(value, "ListFields") and _layout(value),
-        )
-        for field, value in message.ListFields()
+        (field.number, each if field.enum_type and type(each) is int else hasattr(each, "ListFields") and _layout(each))
+        for field, each in message.ListFields()
     )
 
 
 def _is_invented(frame: FrameType | None) -> bool:
-    """A `RoundTrip` test sends input that nobody has called valid."""
+    """Whether the call comes from a `RoundTrip` test, which sends input that nobody has called valid."""
     while frame and frame.f_code.co_filename != _ENGINE_FILE:
         frame = frame.f_back
     return frame is not None
 
 
-def _class_name(cls: type) -> sightings.ClassName:
+def _class_name(cls: type) -> ClassName:
     return str(cls.__module__), cls.__qualname__
 
 
-def _pickled(value: Any) -> bytes:
-    try:
-        pickled = dumps(value)
-    except Exception:  # each class has its own way to refuse
-        return b""
-    return pickled if len(pickled) <= _LARGEST else b""
+def _pickled(value: Any) -> tuple[bytes, bool]:
+    """Returns its pickle, which is empty if there is no small one, and whether that has stand-ins."""
+    with suppress(Exception):  # each class has its own way to refuse
+        return data if len(data := dumps(value)) <= _LARGEST else b"", False
+    with suppress(Exception):
+        # Only now, since this imports protobuf, and the tests may choose its implementation.
+        from protocov.collectors.roundtrip.values.copies import pickled
+
+        return data if len(data := pickled(value)) <= _LARGEST else b"", True
+    return b"", False
 
 
 def start(session: str) -> None:
-    request = os.path.join(session, WATCH_FILE)
-    Watcher(session, read_bytes(request).decode().split()).start()
+    watcher = Watcher(session, read_bytes(os.path.join(session, WATCH_FILE)).decode().split())
+    threading.setprofile(watcher.see_call)
+    sys.setprofile(watcher.see_call)

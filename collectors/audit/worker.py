@@ -6,6 +6,7 @@ a step hangs or crashes, the parent knows which, and starts another worker that 
 
 from __future__ import annotations
 
+import importlib
 import io
 import json
 import logging
@@ -15,15 +16,16 @@ import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
-from protocov.collectors.audit import sightings
-from protocov.collectors.audit.importer import Importer
 from protocov.collectors.audit.modules import Module, modules_of
 from protocov.collectors.audit.plan import REPORT_FILE, Plan
-from protocov.collectors.isolation.inside import RefusalLog
+from protocov.collectors.audit.watcher import read_sightings
+from protocov.collectors.isolation.inside import RefusalLog, undo_changes
+from protocov.collectors.message_classes import kind_of
 from protocov.collectors.probe import project_files
-from protocov.collectors.probe.secrets import Secrets, environment_values
+from protocov.collectors.probe.secrets import Secrets, environment_values, masked_text
 
 # An invented length can ask for any amount. With a limit, that is an exception like any other.
 _MOST_MEMORY = 8 * 2**30
@@ -53,38 +55,68 @@ def main(plan_file: str) -> None:
     project_files.begin(plan.root, plan.session)
     warnings.simplefilter("ignore")
     logging.disable()
-    _limit_memory()
-    try:
-        _work(plan, RefusalLog(plan.channel), say)
-    except Exception as error:
-        say("error", Secrets(environment_values()).mask(f"{type(error).__name__}: {error}"))
-    say("end")
-    os._exit(0)  # the project's threads and exit handlers are not to run on
-
-
-def _limit_memory() -> None:
     with suppress(ImportError, ValueError, OSError):  # Windows has no limits, and one that is lower already stays
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
+    try:
+        _work(plan, RefusalLog(plan.channel), say)
+    except Exception as error:
+        say("error", _masked(f"{type(error).__name__}: {error}"))
+    say("end")
+    os._exit(0)  # the project's threads and exit handlers are not to run on
+
+
+def _masked(text: str) -> str:
+    return Secrets(environment_values()).mask(masked_text(text))
 
 
 def _work(plan: Plan, refusals: RefusalLog, say: Callable[..., None]) -> None:
-    seen = list(sightings.read(plan.session))
-    modules = [Module(*each) for each in plan.modules.items()]
+    sightings, modules = list(read_sightings(plan.session)), [Module(*each) for each in plan.modules.items()]
     for package in plan.packages:
-        found = modules_of(package)
-        if found is None:
+        if (found := modules_of(package)) is None:
             say("missing", package)
             return
         modules += found
-    watched = [each.module for each in seen if isinstance(each, sightings.Sighting)]
-    loaded = Importer(plan.failed_modules, refusals, say).load(watched, modules)
+    listed = [name.partition(":")[0] for pair in plan.settings["pairs"] for name in pair.values() if name]
+    mentioning = [each.name for each in modules if each.mentions_protobuf()]
+    likely = dict.fromkeys([*listed, *(each.module for each in sightings), *mentioning])
+    loaded: list[ModuleType] = []
+
+    def load(name: str, is_last_try: bool = True) -> bool:
+        """Imports a module. Returns False for one that is part of a cycle, which may work from its other end."""
+        # Each module of a package that failed would only fail again.
+        if any(f"{name}.".startswith(f"{each}.") for each in plan.failed_modules):
+            return True
+        say("importing", name, position := refusals.position())
+        try:
+            loaded.append(importlib.import_module(name))
+        except BaseException as error:  # a script may exit as it is imported
+            if type(error) is ImportError and not is_last_try:
+                return False
+            plan.failed_modules.append(name)
+            # An ImportError names only modules and paths.
+            text = str(error) if isinstance(error, ImportError) else _masked(str(error))
+            refused = refusals.between(position)
+            cause = f"it {refused[0]}" if refused else f"{type(error).__name__}: {text}"
+            say("not imported", name, cause, name in likely)
+        finally:
+            undo_changes(keeps_new_files=True)  # a script may have emptied a file that the next module reads
+        return True
+
+    for name in [each for each in likely if not load(each, is_last_try=False)]:
+        load(name)
+    # Importing runs code, so any other module must name a message class or have a converter's name.
+    others = [each for name, each in list(sys.modules.items()) if not name.startswith("google.protobuf.")]
+    others = [each for each in others if type(each) is ModuleType]
+    classes = {name.encode() for each in others for name, value in list(vars(each).items()) if kind_of(value)}
+    for name in dict.fromkeys(each.name for each in modules if each.name not in likely and each.could_convert(classes)):
+        load(name)
     say("searching")
     # Only now, since the project may choose protobuf's implementation as it is imported.
-    from protocov.collectors.audit.pair_work import PairWork
+    from protocov.collectors.audit.examiner import Examiner
 
-    PairWork(plan, refusals, say).run(loaded, seen)
+    Examiner(plan, refusals, say).run(loaded, sightings)
 
 
 if __name__ == "__main__":

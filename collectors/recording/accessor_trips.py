@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from protocov.collectors.roundtrip import RoundTrip, RoundTripError
-from protocov.collectors.roundtrip.converter import Converter
 
 # For each field: the method that tells whether it is set (or ""), its getter and its setter.
 Accessors = list[tuple[str, str, str]]
@@ -22,7 +21,7 @@ class _AccessorTrip(RoundTrip):
     # A sub-message is handed over whole, and has a trip of its own.
     _follows_sub_messages = False
 
-    def _record_name(self, converter: Converter) -> str:
+    def _record_name(self, made: type | None) -> str:
         return ""
 
 

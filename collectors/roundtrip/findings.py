@@ -12,7 +12,8 @@ KINDS = (
     *("stale", "not_cleared", "erased"),
 )
 PRESENCE_KINDS = ("unset_to_zero", "zero_to_unset")
-_EXAMPLES_SHOWN = 5
+EDIT_KINDS = ("stale", "not_cleared", "erased")
+_EXAMPLES_SHOWN = 5  # more would push the table off the screen
 
 
 class SetupError(ValueError):
@@ -21,7 +22,7 @@ class SetupError(ValueError):
 
 @dataclass(frozen=True)
 class Finding:
-    """`sent` and `received` are text, as shown in the table. `example` is the smallest input that shows the loss."""
+    """A field that did not survive, all as text. `example` is the smallest input that shows the loss."""
 
     field: str
     kind: str
@@ -34,7 +35,7 @@ class Finding:
 
     @property
     def severity(self) -> str:
-        """Only an audit has notes: a test says what it excuses."""
+        """A test's finding is always a loss, since the test says what it excuses. Only an audit has notes."""
         return "loss"
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,11 +17,11 @@ _ANY_FIELD = "*"
 class Options:
     """A key is a path from the message, or a field's full name, which means that field wherever it occurs."""
 
-    ignore: Reasons
-    unordered: Reasons
-    unique: Reasons
-    required: Reasons
-    values: Mapping[Any, Any]
+    ignore: Reasons = field(default_factory=dict)
+    unordered: Reasons = field(default_factory=dict)
+    unique: Reasons = field(default_factory=dict)
+    required: Reasons = field(default_factory=dict)
+    values: Mapping[Any, Any] = field(default_factory=dict)
     _kinds: dict[str, set[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -40,10 +40,8 @@ class Options:
             if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
                 raise SetupError(f"values[{key!r}] must be a list of the values that the converter accepts.")
         # A set has no order of its own, and the engine is deterministic.
-        self.values = {
-            key: sorted(given, key=repr) if isinstance(given, set | frozenset) else list(given)
-            for key, given in self.values.items()
-        }
+        in_order = {key: sorted(each, key=repr) for key, each in self.values.items() if isinstance(each, Set)}
+        self.values = {key: in_order.get(key) or list(given) for key, given in self.values.items()}
         if empty := [key for key, given in self.values.items() if not given]:
             raise SetupError(f"values[{empty[0]!r}] is empty. Give at least one value, or ignore the field.")
 
@@ -51,7 +49,7 @@ class Options:
         return frozenset().union(*(self._kinds.get(key, ()) for key in (_ANY_FIELD, *keys)))
 
     def check_names(self, exists: Callable[[str], bool], known: Callable[[], Iterable[str]], message: str) -> None:
-        """A typo, or a field that was since removed, must not silently switch nothing off."""
+        """Raises SetupError for a key that names nothing, since a typo must not pass for an exception."""
         for argument, keys in {**self._with_reasons(), "values": self.values}.items():
             for key in keys:
                 if not isinstance(key, str) or (argument == "ignore" and key.startswith(f"{_ANY_FIELD}:")):
@@ -63,7 +61,7 @@ class Options:
                     raise SetupError(f"{argument}[{key!r}] names no field of {message}. {advice}")
 
     def declared(self) -> list[tuple[str, str]]:
-        """Everything that the verdict excuses, with its reason."""
+        """Returns everything that the verdict excuses, with its reason."""
         return sorted(
             (key if argument == "ignore" else f"{key} ({argument})", reason)
             for argument, reasons in self._with_reasons().items()

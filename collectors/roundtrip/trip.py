@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -9,18 +10,14 @@ from protocov.collectors.message_classes import GENERATED_FILES, message_name, s
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.probe.secrets import Secrets, environment_values
-from protocov.collectors.roundtrip.converter import Converter
-from protocov.collectors.roundtrip.culprit import culprit, function_name
-from protocov.collectors.roundtrip.drafts import Drafting
-from protocov.collectors.roundtrip.findings import RoundTripError, SetupError
-from protocov.collectors.roundtrip.ledger import Ledger
+from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
+from protocov.collectors.roundtrip.findings import KINDS, RoundTripError, SetupError
 from protocov.collectors.roundtrip.options import Options, Reasons
-from protocov.collectors.roundtrip.record_shapes import shape_of
-from protocov.collectors.roundtrip.record_side import drafting_for, has_attribute
+from protocov.collectors.roundtrip.records.snapshots import RecordTypes
 from protocov.collectors.roundtrip.search import Search
-from protocov.collectors.roundtrip.substitution import texts_in
-from protocov.collectors.roundtrip.tree import Tree
-from protocov.collectors.roundtrip.verdicts import finding_json
+from protocov.collectors.roundtrip.search.trials import Failure, Mode, Trials
+from protocov.collectors.roundtrip.values.copies import texts_in
+from protocov.collectors.roundtrip.values.tree import SchemaTree
 
 
 class RoundTrip:
@@ -40,6 +37,8 @@ class RoundTrip:
         unique: Lists that are never sent with a repeat, or the key field of a list's entries.
         required: Fields or oneofs that are always sent, because the converter needs them.
         examples: Valid messages or records, to vary one field at a time. An exception is then a rejection.
+        extended: With examples, also looks for what `protocov audit` does: a loss behind a flag, a zero that is
+            confused with None, and an exception that is no rejection.
     """
 
     _follows_sub_messages = True
@@ -57,75 +56,82 @@ class RoundTrip:
         unique: Reasons | None = None,
         required: Reasons | None = None,
         examples: Iterable[Any] | None = None,
+        extended: bool = False,
     ) -> None:
         if storage_class(message) is None:
             raise SetupError(f"RoundTrip takes a _pb2, proto-plus or generated message class, not {message!r}.")
         self._message = message
         self._descriptor = storage_class(message).DESCRIPTOR
         self._functions = (to_proto, from_proto)
-        self._examples = None if examples is None else _checked_examples(examples, self._descriptor.full_name)
-        drafting = drafting_for(record) if record is not None else None
-        if drafting is None and (records := [each for each in self._examples or () if not message_name(each)]):
-            drafting = Drafting(shape_of(records[0].__class__))
-        self._drafting = drafting
+        self._examples = [] if examples is None else _checked_examples(examples, self._descriptor.full_name)
+        self._records = [each for each in self._examples if not message_name(each)]
+        self._mode = Mode(is_strict=examples is None, is_extended=extended and examples is not None)
+        self._types = types = RecordTypes() if record is None else RecordTypes.named_by(record)
+        if record is None and self._records:
+            types.root = types.of(self._records[0].__class__)
         self._options = Options(ignore or {}, unordered or {}, unique or {}, required or {}, values or {})
-        tree = self._tree()
+        self._tree = tree = SchemaTree(self._descriptor, self._options, self._follows_sub_messages)
         self._options.check_names(
-            lambda key: tree.has_name(key) or bool(drafting and has_attribute(drafting, key)),
-            lambda: [*tree.names, *(drafting.root.attributes if drafting and drafting.root else ())],
+            lambda key: key in tree.keys or tree.find(key) is not None or types.has_attribute(key),
+            lambda: [*tree.keys, *(types.root.attributes if types.root else ())],
             self._descriptor.full_name,
         )
 
     def verify(self) -> None:
         """Raises RoundTripError if anything is lost. Under `protocov run`, the verdict is recorded too."""
         __tracebackhide__ = True
-        search = Search(self._message, *self._functions, self._tree(), Ledger())
-        if self._examples is None:
-            search.with_any_input(self._drafting)
-        else:
-            search.with_examples(self._examples, self._drafting)
-        record = self._record_name(search.converter)
+        trials = Trials(self._message, *self._functions, self._tree, self._types, self._mode)
+        search = Search(trials, varies_records=bool(self._types.root or self._records or self._mode.is_extended))
+        if messages := search.least_message() if self._mode.is_strict else search.vouched_for(self._examples):
+            search.run(messages, self._records, edits=True)
+        # One for each field: the kind that explains the others best.
+        best = (min(each, key=lambda failure: KINDS.index(failure.finding.kind)) for each in trials.failures.values())
+        failures = sorted(best, key=lambda failure: failure.finding.field)
+        record = self._record_name(trials.record_class)
         if journal.folder:
-            self._record_verdict(record, search)
-        if entries := search.ledger.entries():
+            self._record_verdict(record, trials, failures)
+        if failures:
             subject = f"the round trip of {self._descriptor.full_name}" + (f" through {record}" if record else "")
             mask = Secrets(environment_values()).mask
-            raise RoundTripError(subject, [entry.finding.masked(mask) for entry in entries])
+            raise RoundTripError(subject, [each.finding.masked(mask) for each in failures])
 
-    def _tree(self) -> Tree:
-        return Tree(self._descriptor, self._options, self._follows_sub_messages)
-
-    def _record_name(self, converter: Converter) -> str:
-        root = self._drafting.root if self._drafting else None
-        cls = root.cls if root else converter.record_type
+    def _record_name(self, made: type | None) -> str:
+        cls = self._types.root.cls if self._types.root else made
         return cls.__name__ if cls else getattr(self._functions[1], "__name__", "record")
 
-    def _record_verdict(self, record: str, search: Search) -> None:
-        entries = search.ledger.entries()
-        outcomes = search.ledger.outcomes(search.tree, entries)
-        all_ignored = bool(outcomes) and all(slot.ignored for slot in search.tree.slots())
-        findings = []
+    def _record_verdict(self, record: str, trials: Trials, failures: list[Failure]) -> None:
+        outcomes = trials.outcomes(failures)
+        is_skipped = bool(outcomes) and not failures and all(field.is_ignored for field in self._tree.fields())
         # A run is shared more widely than a test's output, so it does not get the test's own values either.
-        supplied = [*(self._examples or ()), *self._options.values.values()] if entries else []
-        texts = [text for each in supplied for text in texts_in(Drafting(None).snapshot(each))]
-        secrets = Secrets([*texts, *environment_values()] if entries else ())
-        for entry in entries:
-            filename, line = culprit(search, entry, _is_own) or ("", 0)
-            findings.append(finding_json(entry, project_path(filename) or "", line, secrets.mask))
+        supplied = [*self._examples, *self._options.values.values()] if failures else []
+        texts = [text for each in supplied for text in texts_in(self._types.snapshot(each))]
+        mask = Secrets([*texts, *environment_values()] if failures else ()).mask
+        findings = []
+        for failure in failures:
+            filename, line, _ = culprit(trials, failure, _is_own) or Culprit("", 0)
+            findings.append(failure.as_json(project_path(filename) or "", line, mask))
         verdict = {
             "message": self._descriptor.full_name,
             "record": record,
-            "status": "failed" if entries else "skipped" if all_ignored else "passed",
-            "reason": "every field is ignored" if all_ignored and not entries else "",
+            "status": "failed" if failures else "skipped" if is_skipped else "passed",
+            "reason": "every field is ignored" if is_skipped else "",
             "test": journal.test,
-            "samples": search.ledger.samples,
-            "to_proto": function_name(self._functions[0]) if record else "",
-            "from_proto": function_name(self._functions[1]) if record else "",
+            "samples": trials.count,
+            "to_proto": _function_name(self._functions[0]) if record else "",
+            "from_proto": _function_name(self._functions[1]) if record else "",
             "findings": findings,
             "ignores": self._options.declared(),
-            "outcomes": sorted(outcomes.items()),
+            "outcomes": outcomes,
         }
         journal.record("verdict", verdict)
+
+
+def _function_name(function: Any) -> str:
+    """Returns its name as `module:function`."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    named = function if hasattr(function, "__qualname__") else type(function)
+    return f"{getattr(named, '__module__', None) or 'builtins'}:{named.__qualname__}"
 
 
 def _is_own(filename: str) -> bool:
@@ -133,11 +139,8 @@ def _is_own(filename: str) -> bool:
 
 
 def _checked_examples(examples: Any, message: str) -> list[Any]:
-    if (
-        not isinstance(examples, Iterable)
-        or isinstance(examples, str | bytes | Mapping)
-        or hasattr(examples, "_fields")
-    ):
+    is_one_value = isinstance(examples, str | bytes | Mapping) or hasattr(examples, "_fields")
+    if is_one_value or not isinstance(examples, Iterable):
         raise SetupError("examples takes a list of valid messages or records: examples=[...].")
     given = list(examples)
     if not given:

@@ -1,11 +1,15 @@
 """`audit -- pytest` learns pairs, valid examples and other arguments from the tests, in a Python without protocov."""
 
+import os
+import sys
 import zlib
 
+import google.protobuf
+import pytest
 from environments import with_pytest
 
 from protocov.analytics.store.reader import read_run
-from support import PROTOCOV
+from support import PROTOCOV, PYTEST, QUICK, require
 
 CONVERTERS = """
 import zlib
@@ -69,3 +73,143 @@ def test_the_tests_show_what_no_name_or_annotation_does(project, tmp_path):
     # Neither the search nor the watcher adds to what the tests covered.
     project.run(environment.pytest, "-q", options=("-o", "plain.protocov"))
     assert project.report("a.protocov")["fields"] == project.report("plain.protocov")["fields"]
+
+
+SCHEMA = 'syntax = "proto3"; package shop; message Table { string name = 1; int32 shards = 2; } message Old { string name = 1; int32 shards = 2; }'
+CLIENT = """
+import asyncio, threading, types, unittest.mock
+import shop_pb2
+
+class Client:
+    def __init__(self, project):
+        self.project, self.lock = project, threading.Lock()
+
+    def __getstate__(self):
+        raise TypeError("a client cannot be pickled")
+"""
+TABLE = """
+class Table:
+    def __init__(self, name, client, shards=0):
+        self.name, self._client, self.shards = name, client, shards
+
+    def to_pb(self):
+        return shop_pb2.Table(name=f"projects/{self._client.project}/{self.name}")
+
+    @classmethod
+    def from_pb(cls, message, client):
+        project, _, name = message.name.removeprefix("projects/").partition("/")
+        if project != client.project:
+            raise ValueError("a table of another project")
+        return cls(name, client, message.shards)
+"""
+PLAIN = """
+class Table:
+    def __init__(self, name, shards):
+        self.name, self.shards = name, shards
+"""
+PAIR = """
+def table_to_proto(table):
+    return shop_pb2.Table(name=table.name)
+
+def table_from_proto(message):
+    return Table(message.name, message.shards)
+"""
+READ = 'Table.from_pb(shop_pb2.Table(name="projects/NOTFORYOU/orders"), client).to_pb()'
+# The converters, and the body of their one test.
+WATCHED = {
+    "a parent that refuses to be copied": (TABLE, f'client = Client("NOTFORYOU"); {READ}'),
+    "a parent that is a mock": (TABLE, f'client = unittest.mock.Mock(project="NOTFORYOU"); {READ}'),
+    "a parent of the test's own class": (TABLE, f'class Fake: project = "NOTFORYOU"\n    client = Fake(); {READ}'),
+    "a parent that only the record shows": (TABLE, 'Table("orders", Client("NOTFORYOU")).to_pb()'),
+    "a constructor with a parent": (
+        """
+class Table:
+    def __init__(self, client, message):
+        self.client, self.name, self.shards = client, message.name, message.shards
+
+    def to_pb(self):
+        assert self.client.project
+        return shop_pb2.Table(name=self.name)
+""",
+        'Table(Client("NOTFORYOU"), shop_pb2.Table(name="orders")).to_pb()',
+    ),
+    "coroutines": (
+        PLAIN
+        + """
+async def freeze(table):
+    await asyncio.sleep(0)
+    return shop_pb2.Table(name=table.name)
+
+async def thaw(frozen):
+    await asyncio.sleep(0)
+    return Table(frozen.name, frozen.shards)
+""",
+        'asyncio.run(thaw(asyncio.run(freeze(Table("NOTFORYOU", 0)))))',
+    ),
+    "bytes": (
+        PLAIN
+        + """
+def freeze(table):
+    return shop_pb2.Table(name=table.name).SerializeToString()
+
+def thaw(client, frozen):
+    message = shop_pb2.Table.FromString(frozen)
+    return client.project and Table(message.name, message.shards)
+""",
+        'thaw(Client("NOTFORYOU"), freeze(Table("NOTFORYOU", 0)))',
+    ),
+    "another message for the reader": (
+        PLAIN + PAIR,
+        'table_to_proto(table_from_proto(shop_pb2.Old(name="NOTFORYOU")))',
+    ),
+    "a stand-in for the record": (
+        PLAIN + PAIR,
+        'table_from_proto(table_to_proto(types.SimpleNamespace(name="NOTFORYOU")))',
+    ),
+    "a mock for the message": (
+        PLAIN + PAIR,
+        'table_to_proto(table_from_proto(unittest.mock.Mock(shards=1, **{"name.x": 1})) and Table("a", 0))',
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WATCHED)
+def test_the_loss_is_found_whatever_the_tests_pass_and_none_of_their_values_is_shown(project, name):
+    converters, body = WATCHED[name]
+    project.with_pb2(SCHEMA).write("convert.py", CLIENT + converters)
+    project.write("test_convert.py", f"from convert import *\ndef test_table():\n    {body}\n")
+    command = (*PROTOCOV, "audit", "--all", "-o", "out", "--write-tests", "out_test.py", "--", *PYTEST)
+    result = project.shell(*command, status=1, env=QUICK)
+    ((verdict, loss),) = read_run(project.path / "out").losses()
+    assert (loss.declared, loss.kind) == ("shop.Table.shards", "dropped")
+    assert "shards" not in project.shell(sys.executable, "-c", loss.script).stdout.split("back:")[1]
+    assert "1 field does not survive" in project.shell(*PYTEST, "out_test.py", status=1, env=QUICK).stdout
+    assert "NOTFORYOU" not in f"{result.stdout}{verdict}{(project.path / 'out_test.py').read_text()}"
+
+
+LATE_ANNOTATIONS = {
+    "converters": "if TYPE_CHECKING:\n    from shop_pb2 import Table as Wire\n    from records import Table\n",
+    "record": "from shop_pb2 import Table as Wire\nfrom records import Table\n",
+}
+
+
+@pytest.mark.parametrize("head", LATE_ANNOTATIONS.values(), ids=LATE_ANNOTATIONS)
+@pytest.mark.parametrize("form", ["@dataclasses.dataclass\nclass Table:", "class Table(typing.NamedTuple):"])
+def test_annotations_may_name_what_only_a_type_checker_imports(project, tmp_path, head, form):
+    python = require(os.environ.get("NEWEST_PYTHON"), "Python 3.14")
+    (tmp_path / "google").symlink_to(os.path.dirname(os.path.dirname(google.protobuf.__file__)))
+    project.with_pb2(SCHEMA).write(
+        "records.py",
+        "import dataclasses, typing\nif typing.TYPE_CHECKING:\n    from decimal import Decimal\n    from absent import Cache\n"
+        f"{form}\n    name: str\n    shards: int\n    price: Decimal | None = None\n    cache: Cache | None = None\n",
+    )
+    project.write(
+        "convert.py",
+        f"from typing import TYPE_CHECKING\nimport records, shop_pb2\n{head}"
+        "def freeze(table: Table) -> Wire: return shop_pb2.Table(name=table.name)\n"
+        "def thaw(frozen: Wire) -> Table: return records.Table(frozen.name, frozen.shards)\n",
+    )
+    project.shell(*PROTOCOV, "audit", "--python", python, "-o", "out", status=1, env={"PYTHONPATH": str(tmp_path)})
+    assert [(verdict.record, each.field) for verdict, each in read_run(project.path / "out").losses()] == [
+        ("Table", "shards")
+    ]

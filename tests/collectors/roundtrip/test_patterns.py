@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from protocov.collectors.roundtrip.patterns import matching
+from protocov.collectors.roundtrip.values.formats import matching
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Explains what the search found: which line is at fault, and whether data was lost."""

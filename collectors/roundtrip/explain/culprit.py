@@ -1,0 +1,262 @@
+"""Finds the line to look at for a failure, which may be in a helper of the converter that the user named.
+
+Data is lost where two inputs become one. So it runs the converter on what was sent and on what came back, and looks for
+the innermost function that was given different arguments and returned the same.
+"""
+
+from __future__ import annotations
+
+import inspect
+import linecache
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from protocov.collectors.message_classes import message_name, storage_of
+from protocov.collectors.roundtrip import tracing
+from protocov.collectors.roundtrip.findings import EDIT_KINDS
+from protocov.collectors.roundtrip.records.snapshots import build, parts, with_attribute
+from protocov.collectors.roundtrip.records.types import is_protobuf_container, record_type
+from protocov.collectors.roundtrip.search.trials import Convert, Failure, Trials
+from protocov.collectors.roundtrip.values.messages import values_in, with_nested_field
+from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, letters
+
+_MOST_OBJECTS = 200  # in an argument; a smallest input has far fewer
+_Maker = Callable[[], Any]
+_IsOwn = Callable[[str], object]
+
+
+class Culprit(NamedTuple):
+    filename: str
+    line: int
+    helper: str = ""  # as `module:function`, if it treats any field's value alike, and so is one cause for all
+
+
+@dataclass(eq=False)
+class _Invocation:
+    code: CodeType
+    title: str  # as `module:function`
+    arguments: list[Any]
+    inputs: list[str]  # the fingerprints of the arguments
+    result: Any = None
+    output: str = ""  # that of the result or, without one, of its messages and the arguments that it changed
+
+
+_Twins = list[tuple[_Invocation, _Invocation]]  # a call in the run on what was sent, and the like one in the other run
+
+
+def culprit(trials: Trials, failure: Failure, is_own: _IsOwn, is_exact: bool = True) -> Culprit | None:
+    """Returns where the failure arises. `is_own` tells the project's files. Unless `is_exact`, it goes by names."""
+    if failure.error:
+        frames = [each for each in tracing.frames_of(failure.error) if is_own(each.tb_frame.f_code.co_filename)]
+        if not frames:
+            return None
+        # A `raise`, or a line of a helper, is one cause for all the fields that reach it.
+        frame, is_inner = frames[-1].tb_frame, frames[1:] and frames[-1].tb_frame.f_code.co_name[0] != "<"
+        cause = _title(frame) if is_inner or tracing.is_deliberate(failure.error) else ""
+        return Culprit(frame.f_code.co_filename, frames[-1].tb_lineno, cause)
+    try:
+        convert, given, twin = _faulty_step(trials, failure)
+        calls = _invocations(convert, given, is_own, is_exact)
+    except Exception:  # it converted the same input a moment ago
+        return None
+    field, merging = failure.field, []
+    if is_exact and twin is not None:
+        with suppress(Exception):  # the converter refuses what came back
+            merging = _merging(calls, _invocations(convert, twin, is_own, True))
+    if helper := _helper(failure, calls, merging):
+        line = next(iter(body)) if len(body := _body(helper.code)) == 1 else _def_line(helper.code)
+        return Culprit(helper.code.co_filename, line, helper.title)
+    candidates = [call for call, _ in merging] or calls
+    named = [each for each in candidates if each.code.co_name[0] != "<"] or candidates
+    if not named:
+        return None
+    call = max(named, key=lambda each: _closeness(each, field)) if field else named[-1]
+    line = _line(call, failure)
+    # A function that alters a field without naming it does so in a loop over all of them.
+    is_generic = not line and failure.finding.kind in ("changed", "truncated", "precision_lost", "zero_to_unset")
+    return Culprit(call.code.co_filename, line or _def_line(call.code), call.title if is_generic else "")
+
+
+def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Maker | None]:
+    """Returns the direction that is at fault, and what makes its input: as it was sent, and as it came back."""
+    field, attribute, sample = failure.field, failure.attribute, failure.sample or {}
+    if failure.record:
+        other = with_attribute(failure.record, attribute, failure.received) if attribute else None
+        if field and other and failure.finding.kind not in EDIT_KINDS:
+            with suppress(Exception):  # there is no such record
+                sample, back = (trials.plain_of(build(each)) for each in (failure.record, other))
+                if values_in(sample, field) != values_in(back, field):
+                    return trials.record_of, lambda: sample, lambda: back
+        return trials.plain_of, lambda: build(failure.record), (lambda: build(other)) if other else None
+    if field is None or failure.finding.kind == "duplicated":
+        return trials.plain_of, lambda: trials.record_of(sample), None
+    back = with_nested_field(trials.root, sample, field, failure.received)
+    held = trials.held(sample, field, failure.received)
+    # The reader is at fault if it makes the same record of both, or if that already has the value as it comes back.
+    arrived = [trials.types.snapshot(failure.received)] if failure.received is not None else []
+    found = (each for value in held or () for each in (value, *parts(value)))
+    if held == [] or any(type(each) is type(one) and each == one for each in found for one in arrived):
+        return trials.record_of, lambda: sample, lambda: back
+    return trials.plain_of, lambda: trials.record_of(sample), lambda: trials.record_of(back)
+
+
+def _invocations(convert: Convert, make: _Maker, is_own: _IsOwn, with_values: bool) -> list[_Invocation]:
+    """Returns the calls of the project's functions, each after those that it made."""
+    begun: dict[FrameType, _Invocation] = {}
+    ended: dict[FrameType, _Invocation] = {}
+    fingerprint: Callable[[Any], str] = _fingerprint if with_values else lambda _: ""
+
+    def see(frame: FrameType, event: str, result: Any) -> None:
+        if event == "call" and frame not in begun and is_own(frame.f_code.co_filename):
+            arguments = tracing.arguments_of(frame)
+            begun[frame] = _Invocation(frame.f_code, _title(frame), arguments, list(map(fingerprint, arguments)))
+        elif event == "return" and (call := begun.get(frame)):  # a coroutine returns at each `await` too
+            after = ((each, fingerprint(each)) for each in call.arguments if result is None)
+            changed = [text for each, text in after if text not in call.inputs or message_name(each)]
+            call.result, call.output, ended[frame] = result, "".join([fingerprint(result), *changed]), call
+
+    given = make()
+    with tracing.profiling(see):
+        convert(given)
+    return [each for each in ended.values() if not each.code.co_flags & inspect.CO_GENERATOR]
+
+
+def _title(frame: FrameType) -> str:
+    return f"{frame.f_globals.get('__name__')}:{frame.f_code.co_qualname}"
+
+
+def _fingerprint(value: Any) -> str:
+    """Returns text that is equal for equal data, and holds the text of each part."""
+    opened: dict[int, Any] = {}  # an argument may lead to every object in the program, and back to itself
+
+    def text(value: Any) -> str:
+        if callable(value) or (content := _content(value)) is None:
+            return "" if callable(value) else re.sub(r" at 0x[0-9a-f]+|\.0$", "", repr(value))  # 1.0 is 1
+        if len(opened) > _MOST_OBJECTS or (content and id(value) in opened):
+            return ""
+        opened[id(value)] = value
+        return f"[{','.join(map(text, content))}]"
+
+    with suppress(Exception):  # an object that is still being built
+        return text(value)
+    return ""
+
+
+def _content(value: Any) -> Sequence[Any] | None:
+    """Returns what a message, a collection or a record holds, without running its code. A single value has None."""
+    cls: type = type(value)
+    if cls in (str, int, float, bool, bytes):
+        return None
+    if message_name(value):
+        return [(field.name, each) for field, each in storage_of(value).ListFields()]
+    own = list(getattr(value, "__dict__", {}).values())
+    if isinstance(value, dict | list | tuple) or is_protobuf_container(cls):
+        items = sorted(value.items(), key=lambda entry: repr(entry[0])) if isinstance(value, Mapping) else value
+        return [*items, *own]
+    slots = (name for base in cls.__mro__ for name in vars(base).get("__slots__", ()) if name[:2] != "__")
+    return [*own, *(getattr(value, name, None) for name in slots)] if record_type(cls) else None
+
+
+def _is_bare(value: Any) -> bool:
+    """Whether it is no record or message, and no collection of those."""
+    name, cls = message_name(value), value.__class__
+    if record_type(cls) or (name and not name.startswith("google.protobuf.")):
+        return False
+    return bool(name) or all(map(_is_bare, (_content(value) or [])[:2]))
+
+
+def _merging(calls: list[_Invocation], twins: list[_Invocation]) -> _Twins:
+    """Returns each call that made the same of the sent input as its twin did of the other, with that twin."""
+    calls, twins = list(calls), list(twins)
+    for call in calls.copy():
+        if same := next((each for each in twins if (each.code, each.inputs) == (call.code, call.inputs)), None):
+            calls.remove(call)
+            twins.remove(same)
+    by_output = {(each.code, each.output): each for each in reversed(twins)}
+    return [(call, twin) for call in calls if (twin := by_output.get((call.code, call.output)))]
+
+
+def _helper(failure: Failure, calls: list[_Invocation], merging: _Twins) -> _Invocation | None:
+    """Returns the innermost function that takes the field's bare value and passes on a damaged one."""
+    field = failure.field
+    for call, twin in merging:
+        differing = [each for at, each in enumerate(call.arguments) if call.inputs[at] != twin.inputs[at]]
+        # One that caps a list is handed records too, but returns them as they are.
+        first = call.result[:1] if type(call.result) in (list, tuple) else []
+        is_cut = any(each is one for each in first for given in differing for one in _content(given) or ())
+        is_bare = is_cut or all(map(_is_bare, (*differing, call.result)))
+        is_used = type(call.result) in (dict, list) or call.output in calls[-1].output
+        is_used |= not (call.result or failure.received)
+        is_value = tracing.returns_something(call.code) and type(call.result) is not bool
+        is_named = call.code.co_name[0] != "<" or call.code.co_qualname == "<lambda>"
+        # One that names fields converts a whole sub-message that is held as a dict or a tuple.
+        is_whole = isinstance(call.result, dict | tuple) and field and _fields_named(call.code, field.parent)
+        if is_bare and is_used and is_value and is_named and call is not calls[-1] and not is_whole:
+            return call
+    # One that damages its own result again, as escaping does, merges nothing.
+    sent, received = _fingerprint(failure.sent), _fingerprint(failure.received)
+    exact = (each for each in calls[:-1] if {sent, received} & {*each.inputs} == {sent} and each.output == received)
+    return next(exact, None) if failure.sent and failure.received else None
+
+
+def _handled(call: _Invocation) -> set[str]:
+    values = [*call.arguments, *(call.result[:1] if type(call.result) is list else [call.result])]
+    return set(map(message_name, values))
+
+
+def _fields_named(code: CodeType, node: MessageNode) -> int:
+    return sum(letters(name) in tracing.words_in(code) for name in node.fields)
+
+
+def _closeness(call: _Invocation, field: FieldNode) -> tuple[int, int, bool]:
+    """Ranks a call by the deepest message on the field's path that it takes or returns, and whose fields it names."""
+    handled = _handled(call)
+    for depth, node in reversed(list(enumerate(each.parent for each in field.lineage))):
+        if node.descriptor.full_name in handled and (named := _fields_named(call.code, node)):
+            return depth, named, True
+    # One that names most of the fields builds the message in a way that shows in no argument.
+    named = _fields_named(call.code, field.parent)
+    is_inner = named > 1 and 2 * named >= len(field.parent.fields)
+    return len(field.holders) if is_inner else -1, named, field.parent.descriptor.full_name in handled
+
+
+def _line(call: _Invocation, failure: Failure) -> int:
+    """Returns the line that names the field or, in the converter of an outer message, its holder. Else it is 0."""
+    field, body = failure.field, _body(call.code)
+
+    def naming(*names: str) -> list[int]:
+        pattern = re.compile(rf"(?<![a-z0-9])({'|'.join(map(re.escape, names))})(?![a-z0-9_])", re.IGNORECASE)
+        return [line for line, text in body.items() if pattern.search(text)]
+
+    lines = naming(field.name if field else failure.finding.field.rpartition(".")[2])
+    handled = _handled(call)
+    is_outer = field and field.parent.descriptor.full_name not in handled
+    holders = (each for each in reversed(field.holders if field else []) if each.parent.descriptor.full_name in handled)
+    if is_outer and (holder := next(holders, None)):
+        beside = naming(holder.name)
+        rivals = [name for name, each in holder.parent.fields.items() if each.is_message and each is not holder]
+        elsewhere = naming(*rivals) if rivals else []
+        lines = sorted({*lines} & {*beside}) or sorted({*lines} - {*elsewhere}) or beside
+    return next(iter(lines), 0)
+
+
+def _body(code: CodeType) -> dict[int, str]:
+    """Returns the lines of a function that have code, after its `def` unless all is on that line."""
+    start, lines = _def_line(code), {line for _, _, line in code.co_lines() if line}
+    for inner in (each for each in code.co_consts if isinstance(each, CodeType)):
+        lines.update(_body(inner))
+    body = sorted(line for line in lines if line > start) or [start]
+    return {line: linecache.getline(code.co_filename, line) for line in body}
+
+
+def _def_line(code: CodeType) -> int:
+    """Returns the line of the `def`, which comes after any decorators."""
+    line = code.co_firstlineno
+    if linecache.getline(code.co_filename, line).lstrip().startswith("@"):
+        while (text := linecache.getline(code.co_filename, line)) and not re.match(r"\s*(async )?def ", text):
+            line += 1
+    return line

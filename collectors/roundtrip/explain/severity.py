@@ -1,0 +1,224 @@
+"""Tells a loss from a note. A loss is data that the record has a place for, and that does not come back as it was."""
+
+from __future__ import annotations
+
+import dataclasses
+import datetime
+import enum
+import linecache
+import re
+import typing
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from protocov.collectors.roundtrip.explain.culprit import Culprit
+from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS
+from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, container_of, hints_of
+from protocov.collectors.roundtrip.records.snapshots import Items, Snapshot, changes, class_of, is_empty, losses, parts
+from protocov.collectors.roundtrip.records.types import Attribute
+from protocov.collectors.roundtrip.records.variants import Observations
+from protocov.collectors.roundtrip.search.trials import Failure, Trials
+from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
+from protocov.collectors.roundtrip.values.messages import Plain, elements, with_nested_field
+from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, letters, words
+
+# A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
+_NOTES = (*PRESENCE_KINDS, "appeared", "not_carried")
+_LINES_OF_A_CONDITION = 4  # as a formatter lays out `name=(a if b else None)`
+_KINDS_OF_ORDER = ("reordered", "deduplicated")
+# A field's name and its attribute's may differ by these words.
+_UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
+_COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
+
+
+class Severity:
+    def __init__(self, trials: Trials, seen: Observations, records: list[type]) -> None:
+        self._trials, self._seen, self._records = trials, seen, records
+
+    def losses_and_notes(self) -> tuple[list[Failure], list[Failure]]:
+        """Returns a loss for each path that has one, and else a note for each field, of the most telling kind."""
+        lost: dict[str, Failure] = {}
+        notes: dict[str, Failure] = {}
+        failures = [self._with_condition(each) for group in self._trials.failures.values() for each in group]
+        failures.sort(key=lambda each: (bool(each.condition), bool(each.record), KINDS.index(each.finding.kind)))
+        for each in failures:
+            if each.subject not in lost and self._is_loss(each):
+                lost[each.subject] = each
+            else:
+                notes.setdefault(each.declared or each.subject, each)
+        names = {each.declared or each.subject for each in lost.values()}
+        return _by_field(lost.values()), _by_field(each for name, each in notes.items() if name not in names)
+
+    def _with_condition(self, failure: Failure) -> Failure:
+        """Makes a loss of a zero that the reader tells from unset and the writer drops, even in a dict or a tuple."""
+        field, sample = failure.field, failure.sample
+        if failure.finding.kind == "zero_to_unset" and field and sample and not field.is_message:
+            is_zero = not field.element.enum_type or not NO_VALUE.search(field.element.enum_type.values[0].name)
+            held = [each for one in self._trials.held(sample, field) or () for each in parts(one) if each is not None]
+            if is_zero and held and held[-1] in (0, "", b"") and tells_zero_from_unset(field, held[-1]):
+                return dataclasses.replace(failure, condition="the record tells None from zero")
+        return failure
+
+    def _is_loss(self, failure: Failure) -> bool:
+        kind, field, sample, attribute = failure.finding.kind, failure.field, failure.sample or {}, failure.attribute
+        if failure.condition and kind in (*PRESENCE_KINDS, "raised"):
+            return True
+        if kind == "appeared" and field and _has_meaningful_zero(field):
+            return self._changes_the_record(sample, field)
+        if kind in _NOTES or (attribute and attribute.is_merely_inherited):
+            return False
+        if failure.record or field is None:
+            # From a record, precision is lost only by a float in a 32-bit field.
+            hints = [attribute.hint] if attribute else self._records
+            return kind != "precision_lost" and not is_other_spelling(hints, failure.sent, failure.received)
+        if kind == "duplicated":
+            return True
+        if field.is_map and failure.received and failure.sent.items() <= failure.received.items():
+            return False  # it only gained entries of the converter's own
+        if kind == "truncated" and self._omits_only_trailing_empties(failure, field):
+            return False
+        held, places = self._trials.held(sample, field), list(self._places(field))
+        if not (held or places or self._has_key(field)):
+            return False
+        classes = list(map(class_of, held)) if held else [cls for each in places for cls in classes_in(each.hint)]
+        # Empty text leaves the record as it is without the field, and may still have been read: as a path, it is ".".
+        if (held != [] or failure.sent == "") and self._is_only_respelled(failure, [] if held is None else classes):
+            return False
+        if kind in _KINDS_OF_ORDER and any(map(_has_set, held or ())):
+            return False
+        classes += [type(part) for value in held or () if isinstance(value, Items) for part in parts(value)]
+        return _can_hold(failure, field, [each for each in classes if isinstance(each, type)])
+
+    def _places(self, field: FieldNode) -> Iterator[Attribute]:
+        """Yields the attributes that the field fills, and those named like it that no other field fills."""
+        yield from self._seen.attributes_of(field)
+        records = self._seen.made_of.get(field.parent.descriptor.full_name, set())
+        for record in records.union(() if field.parent.holder else self._seen.roots):
+            for attribute in record.attributes.values():
+                is_free = self._seen.field_of.get(attribute, field).declared == field.declared
+                if is_free and _is_alike(attribute.name, field.name) and not attribute.is_merely_inherited:
+                    yield attribute
+
+    def _has_key(self, field: FieldNode) -> bool:
+        """Whether the record is a TypedDict with a key for the field."""
+        classes: list[Any] = self._records
+        for each in field.lineage:
+            keys = (entry for cls in filter(typing.is_typeddict, classes) for entry in hints_of(cls).items())
+            hints = [hint for key, hint in keys if _is_alike(key, each.name)]
+            classes = [cls for hint in hints for inner in (hint, *typing.get_args(hint)) for cls in classes_in(inner)]
+        return bool(classes)
+
+    def _changed_by_a_second_trip(self, sample: Plain) -> set[Attribute | None] | None:
+        try:
+            record, snapshot = self._trials.record_of(sample), self._trials.types.snapshot
+            return {each for each, _ in changes(snapshot(record), snapshot(self._trials.there_and_back(record)))}
+        except Exception:
+            return None
+
+    def _changes_the_record(self, sample: Plain, field: FieldNode) -> bool:
+        own, changed = self._seen.attributes_of(field), self._changed_by_a_second_trip(sample) or ()
+        return any(each in own or (each and _is_alike(each.name, field.name)) for each in changed)
+
+    def _omits_only_trailing_empties(self, failure: Failure, field: FieldNode) -> bool:
+        """Whether the list's positions count: an empty item then means "absent", and need not be written at the end."""
+        if not field.is_list or field.is_message or any(failure.sent[len(failure.received) :]):
+            return False
+        with_gap = [failure.sent[-1], *failure.received]
+        trial = self._trials.send(with_nested_field(self._trials.root, failure.sample or {}, field, with_gap))
+        return not isinstance(trial, Exception) and all(each.field is not field for each in trial.mismatches)
+
+    def _is_only_respelled(self, failure: Failure, classes: list[Any]) -> bool:
+        """Whether the same record comes back: an old field moved to its successor, or text to its standard form."""
+        trial = self._trials.send(failure.sample or {})
+        if isinstance(trial, Exception):
+            return False
+        has_moved = failure.received is None and any(each.kind in ("appeared", "changed") for each in trial.mismatches)
+        is_parsed = isinstance(failure.received, str) and bool(classes) and str not in classes
+        changed = self._changed_by_a_second_trip(failure.sample or {}) if has_moved or is_parsed else None
+        return changed is not None and changed <= self._seen.volatile
+
+
+def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
+    """Whether a reader never asks if a sub-message is set, as for an id. One that asks wrongly has a bug."""
+    if not (failure.field and failure.field.is_message and isinstance(failure.received, Snapshot)):
+        return False
+    statement = "".join(linecache.getlines(place.filename)[place.line - 1 :][:_LINES_OF_A_CONDITION])
+    return failure.finding.kind == "unset_to_zero" and not re.search(rf"\bif .*\b{failure.field.name}\b", statement)
+
+
+def _can_hold(failure: Failure, field: FieldNode, classes: list[type]) -> bool:
+    """Whether an attribute of these classes could hold what was lost. If not, no converter could have kept it."""
+    kind, sent = failure.finding.kind, failure.sent
+    if kind in _KINDS_OF_ORDER:
+        return any(issubclass(each, list | tuple) for each in classes) and {dict, set, frozenset}.isdisjoint(classes)
+    if kind == "truncated" and field.is_list and field.is_message and dict in classes and list not in classes:
+        return len(failure.received) < 2 and len(sent) > 2  # else entries with one key were merged
+    enums = [each for each in classes if issubclass(each, enum.Enum)]
+    if field.element.enum_type and enums and kind == "dropped":
+        values = field.element.enum_type.values_by_number
+        names = [letters(values[number].name) for number in elements(field, sent) if number in values]
+        return any(name.endswith(letters(member)) for name in names for each in enums for member in each.__members__)
+    if field.is_well_known and field.element.message_type.name in ("Timestamp", "Duration") and kind != "dropped":
+        # A count of milliseconds or a date cannot hold the rest. The search of records checks what they do hold.
+        return {int, float, datetime.date}.isdisjoint(classes)
+    if type(sent) in (int, float) and not field.element.enum_type and classes:
+        if set(classes) == {bool}:
+            return bool(sent == 1)
+        if set(classes) <= {datetime.datetime, datetime.timedelta}:  # these end at the microsecond
+            return not abs(sent - (failure.received or 0)) < (1000 if _COUNTS_NANOSECONDS.search(field.name) else 1e-6)
+    return True
+
+
+def is_other_spelling(hints: list[Any], sent: Any, received: Any) -> bool:
+    """Whether a value came back as another arm of its annotation that says the same: `x` as `[x]`, a UUID as text."""
+    classes = {class_of(sent), class_of(received)}
+    return len(classes) == 2 and any(classes <= union for union in _unions(hints)) and _say_the_same(sent, received)
+
+
+def _unions(hints: Iterable[Any]) -> Iterator[set[Any]]:
+    """Yields the classes of the annotations' arms, and then those of the arms of their items."""
+    yield {container_of(each) or each for hint in hints for each in classes_in(hint)}
+    for arm in (arm for hint in hints for arm in arms_of(hint) if container_of(arm)):
+        for argument in typing.get_args(arm):
+            yield from _unions([argument])
+
+
+def _say_the_same(sent: Any, received: Any) -> bool:
+    if isinstance(sent, Snapshot) and isinstance(received, Snapshot):  # a record's class is part of what it says
+        return False
+    if isinstance(received, str) and not isinstance(sent, int | float | Snapshot | Items):
+        return str(sent) == received
+    pairs = [*((sent, each) for each in _sole_content(received)), *((each, received) for each in _sole_content(sent))]
+    # What a record of one class loses inside is judged at its own attributes.
+    if any(isinstance(one, Snapshot) and class_of(one) is class_of(other) for one, other in pairs):
+        return True
+    return any(all(_say_the_same(each.sent, each.received) for each in losses(*pair)) for pair in pairs)
+
+
+def _sole_content(value: Any) -> list[Any]:
+    """Returns the one thing that a list or a record holds, in a list, or nothing if it holds more."""
+    held = value.items if isinstance(value, Items) and value.cls is not dict else []
+    if isinstance(value, Snapshot):
+        held = [each for each in value.values.values() if not is_empty(each)]
+    return held if len(held) == 1 else []
+
+
+def _has_meaningful_zero(field: FieldNode) -> bool:
+    """Whether it is a flag, or an enum that begins with a real value. Without presence, that zero is sent as unset."""
+    is_real_value = field.is_enum and not NO_VALUE.search(field.element.enum_type.values[0].name)
+    return not field.has_presence and (field.is_flag or is_real_value)
+
+
+def _by_field(failures: Iterable[Failure]) -> list[Failure]:
+    return sorted(failures, key=lambda failure: failure.finding.field)
+
+
+def _has_set(value: Any) -> bool:
+    if isinstance(value, Items):
+        return value.cls in (set, frozenset) or any(map(_has_set, value.items))
+    return type(value) is tuple and any(map(_has_set, value))  # a dict's entry
+
+
+def _is_alike(attribute: str, field: str) -> bool:
+    ours, theirs = ({word.removesuffix("s") for word in words(name)} - _UNITS for name in (attribute, field))
+    return letters(attribute) == letters(field) or (bool(ours) and ours == theirs)

@@ -1,0 +1,255 @@
+"""Records as plain data, which can be compared, and from which a fresh record can be built any number of times."""
+
+from __future__ import annotations
+
+import enum
+import struct
+import typing
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, is_dataclass
+from typing import Any, NamedTuple
+
+from protocov.collectors.roundtrip.findings import SetupError
+from protocov.collectors.roundtrip.records.annotations import arms_of, container_of, hints_of
+from protocov.collectors.roundtrip.records.types import Attribute, RecordType, is_protobuf_container, record_type
+from protocov.collectors.roundtrip.values.messages import shorten, show_value
+
+_DEEPEST = 40  # a property may make a new object each time, and so nest without end
+_LARGEST_FLOAT32 = 3.4e38
+_SCALARS = frozenset((type(None), str, int, bool, float, bytes))
+
+
+@dataclass
+class Snapshot:
+    type: RecordType = field(repr=False)
+    values: dict[str, Any]
+
+
+@dataclass
+class Items:
+    """The content of a list, tuple, set or dict. It may hold snapshots, which cannot be hashed. A dict's are pairs."""
+
+    cls: type
+    items: list[Any]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Items) or len(self.items) != len(other.items):
+            return False
+        is_unordered = self.cls not in (list, tuple)
+        return self.items == other.items or (is_unordered and all(each in other.items for each in self.items))
+
+
+@dataclass
+class Parent:
+    """An object that the reader is given beside the message, and that the record refers to. No message carries it."""
+
+    value: Any = field(compare=False, repr=False)
+
+
+class Change(NamedTuple):
+    path: str
+    attribute: Attribute | None  # None for the record as a whole
+    sent: Any
+    received: Any
+
+
+class RecordTypes:
+    """Knows the type of each record class, and takes snapshots."""
+
+    def __init__(self, root: RecordType | None = None, parents: Collection[type] = ()) -> None:
+        self.root = root  # the one that the user named, perhaps by a factory
+        self._parents = {cls.__name__ for cls in parents}  # by name, since each mock has a class of its own
+
+    @classmethod
+    def named_by(cls, record: Any) -> RecordTypes:
+        """Starts from a class, or from a factory whose annotation says what it returns."""
+        is_factory = callable(record) and not isinstance(record, type)
+        root = record_type(hints_of(record).get("return"), record) if is_factory else record_type(record)
+        if root is None:
+            raise SetupError(
+                f"record={record!r} cannot be built. Pass a dataclass, an attrs or pydantic class, a class with an "
+                "annotated constructor or setters, or a factory with a return annotation. Or leave record out."
+            )
+        return cls(root)
+
+    def of(self, cls: Any) -> RecordType | None:
+        root = self.root
+        if root and root.make is not root.cls and isinstance(cls, type) and issubclass(cls, root.cls):
+            return root
+        return record_type(cls)
+
+    def has_attribute(self, path: str) -> bool:
+        """Whether the root has an attribute at a dotted path. Below one without an annotation, any name could be."""
+        found: list[RecordType | None] = [self.root] if self.root else []
+        for name in path.split("."):
+            if None in found:
+                return True
+            attributes = [each.attributes[name] for each in found if each and name in each.attributes]
+            if not attributes:
+                return False
+            found = [inner for each in attributes for inner in self._types_in(each.hint)]
+        return True
+
+    def _types_in(self, hint: Any) -> Iterator[RecordType | None]:
+        for arm in arms_of(hint):
+            if (found := self.of(typing.get_origin(arm) or arm)) or arm is Any:
+                yield found
+            for argument in typing.get_args(arm) if container_of(arm) else ():
+                yield from filter(None, self._types_in(argument))
+
+    def snapshot(self, value: Any, within: tuple[int, ...] = ()) -> Any:
+        """Takes a snapshot. `within` has the ids of the objects around the value: a link back to one is left out."""
+        cls = type(value)
+        if cls in _SCALARS or len(within) > _DEEPEST:
+            return value
+        if id(value) in within:
+            return None
+        if within and cls.__name__ in self._parents:
+            return Parent(value)
+        inside = (*within, id(value))
+        if described := self.of(cls):
+            values = {}
+            for name, attribute in described.attributes.items():
+                try:
+                    read = attribute.read(value)
+                except Exception:  # not readable, as an InitVar is not
+                    continue
+                values[name] = read if type(read) in _SCALARS else self.snapshot(read, inside)
+            # With nothing to read, only the class's own `==` can tell two apart.
+            is_opaque = not values and within and not is_dataclass(value) and "__eq__" in vars(cls)
+            return value if is_opaque else Snapshot(described, values)
+        if isinstance(value, Sequence) and is_protobuf_container(cls):
+            value = list(value)
+        for kind in (list, tuple, set, frozenset):
+            if isinstance(value, kind):
+                items = value if kind in (list, tuple) else sorted(value, key=repr)
+                return Items(kind, [self.snapshot(item, inside) for item in items])
+        if isinstance(value, Mapping):
+            return Items(dict, [tuple(self.snapshot(each, inside) for each in entry) for entry in value.items()])
+        return value
+
+
+def build(value: Any) -> Any:
+    if isinstance(value, Snapshot):
+        return value.type.build({name: each if each is None else build(each) for name, each in value.values.items()})
+    if isinstance(value, Items):
+        return value.cls(tuple(map(build, item)) if value.cls is dict else build(item) for item in value.items)
+    return value.value if isinstance(value, Parent) else value
+
+
+def class_of(value: Any) -> type:
+    """Returns the class of what `build` would make of the value."""
+    return value.type.cls if isinstance(value, Snapshot) else value.cls if isinstance(value, Items) else type(value)
+
+
+def is_empty(value: Any) -> bool:
+    if isinstance(value, Snapshot):
+        return all(map(is_empty, value.values.values()))
+    if isinstance(value, Items):
+        return not value.items
+    return value is None or (isinstance(value, str | bytes | int | float) and not value)
+
+
+def losses(sent: Any, received: Any, path: str = "", attribute: Attribute | None = None) -> Iterator[Change]:
+    """Yields each value that did not come back. None, and an empty value for another empty one, are no loss here."""
+    if sent is None or (is_empty(sent) and is_empty(received)):
+        return
+    if isinstance(sent, Snapshot) and isinstance(received, Snapshot) and sent.type is received.type:
+        for name, value in sent.values.items():
+            if value is not None and name in received.values:
+                inner = f"{path}.{name}".lstrip(".")
+                yield from losses(value, received.values[name], inner, sent.type.attributes[name])
+    elif isinstance(sent, Items) and isinstance(received, Items) and len(sent.items) == len(received.items):
+        if Items(set, sent.items) != received:
+            for ours, theirs in _matched(sent, received):
+                yield from losses(ours, theirs, path, attribute)
+    elif not _same(sent, received):
+        yield Change(path, attribute, sent, received)
+
+
+def changes(before: Any, after: Any, attribute: Attribute | None = None) -> Iterator[tuple[Attribute | None, Any]]:
+    """Yields the innermost attributes that differ at all, each with its value in `after`."""
+    if isinstance(before, Snapshot) and isinstance(after, Snapshot) and before.type is after.type:
+        for name, value in after.values.items():
+            if (old := before.values.get(name)) is not value:
+                yield from changes(old, value, after.type.attributes[name])
+    elif isinstance(before, Items) and isinstance(after, Items) and len(before.items) == len(after.items):
+        for ours, theirs in _matched(before, after):
+            for inner, value in changes(ours, theirs, attribute):
+                yield inner, after if inner is attribute else value
+    elif isinstance(before, Snapshot | Items) or isinstance(after, Snapshot | Items) or not _same(before, after):
+        yield attribute, after
+
+
+def _matched(ours: Items, theirs: Items) -> list[tuple[Any, Any]]:
+    """Pairs up the items of two collections of one length. Dicts are matched by key, since a map keeps no order."""
+    if not ours.cls is theirs.cls is dict:
+        return list(zip(ours.items, theirs.items, strict=True))
+    entries = (sorted(each.items, key=lambda entry: repr(entry[0])) for each in (ours, theirs))
+    return [pair for one, other in zip(*entries, strict=True) for pair in zip(one, other, strict=True)]
+
+
+def parts(value: Any) -> Iterator[Any]:
+    """Yields the value itself or, for a collection, all that it holds at any depth. A snapshot is not opened."""
+    if not isinstance(value, Items):
+        yield value
+        return
+    for item in value.items:
+        for part in item if value.cls is dict else (item,):
+            yield from parts(part)
+
+
+def snapshots_in(value: Any) -> Iterator[Snapshot]:
+    """Yields the snapshots at any depth, outer ones first."""
+    for part in parts(value):
+        if isinstance(part, Snapshot):
+            yield part
+            for each in part.values.values():
+                if isinstance(each, Snapshot | Items):
+                    yield from snapshots_in(each)
+
+
+def value_at(value: Any, path: str) -> Any:
+    """Follows a dotted path, through the first item of each collection. Raises KeyError where it leads nowhere."""
+    for name in filter(None, path.split(".")):
+        while isinstance(value, Items) and value.items:
+            value = value.items[0][1] if value.cls is dict else value.items[0]
+        value = (value.values if isinstance(value, Snapshot) else {})[name]
+    return value
+
+
+def with_attribute(value: Any, attribute: Attribute, new: Any) -> Any:
+    """Returns a copy in which each record that has the attribute holds `new` in it."""
+    if isinstance(value, Snapshot):
+        values = {name: with_attribute(each, attribute, new) for name, each in value.values.items()}
+        return Snapshot(value.type, values | {attribute.name: new} if value.type is attribute.owner else values)
+    if isinstance(value, Items):
+        return Items(value.cls, [with_attribute(item, attribute, new) for item in value.items])
+    return tuple(with_attribute(each, attribute, new) for each in value) if type(value) is tuple else value
+
+
+def is_float32_rounding(sent: Any, received: Any) -> bool:
+    fit = all(type(each) is float and abs(each) < _LARGEST_FLOAT32 for each in (sent, received))
+    return fit and struct.pack("f", sent) == struct.pack("f", received)
+
+
+def show(value: Any) -> str:
+    if isinstance(value, Snapshot):
+        given = (f"{name}={show(each)}" for name, each in value.values.items() if not is_empty(each))
+        return shorten(f"{value.type.cls.__name__}({', '.join(given)})", 400)
+    if isinstance(value, Items) and value.cls is dict:
+        return shorten("{" + ", ".join(f"{show(key)}: {show(item)}" for key, item in value.items) + "}")
+    if isinstance(value, Items):
+        return shorten("[" + ", ".join(map(show, value.items)) + "]")
+    return f"{type(value).__name__}.{value.name}" if isinstance(value, enum.Enum) else show_value(value)
+
+
+def _same(sent: Any, received: Any) -> bool:
+    if isinstance(sent, enum.Enum) and not isinstance(received, enum.Enum):
+        sent = sent.value  # pydantic's use_enum_values
+    try:
+        equal = sent == received
+    except ValueError:  # arrays of different shapes
+        return False
+    # An array answers element by element.
+    return bool(equal.all() if hasattr(equal, "all") else equal) or (sent != sent and received != received) is True

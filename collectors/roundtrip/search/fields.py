@@ -1,0 +1,359 @@
+"""Varies one field of a valid message at a time, at every depth, and learns which values come back.
+
+In a strict search every mismatch and exception is a failure at once. Otherwise an exception is a rejection, and a value
+is lost only if it survives nowhere.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+from protocov.collectors.roundtrip.records.variants import Observations
+from protocov.collectors.roundtrip.search.guesses import Guesses
+from protocov.collectors.roundtrip.search.trials import UNREADABLE, Trial, Trials
+from protocov.collectors.roundtrip.tracing import blame
+from protocov.collectors.roundtrip.values.compare import Mismatch
+from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, show_field
+from protocov.collectors.roundtrip.values.samples import ELEMENT_ORDER
+from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
+
+# A lost value is sent again beside each valid sub-message, so only so many are kept: fewer for a repeated type.
+_MOST_CURSORS, _FEW_CURSORS = 24, 2
+_MOST_REPAIRS = 600  # trials for one sub-message, which is about ten refusing fields
+
+
+class Attempt(NamedTuple):
+    """A trial of one value that the converter accepted."""
+
+    cursor: Cursor  # with the value in it
+    trial: Trial
+    mismatches: list[Mismatch]  # of the varied field, that are not reported yet
+
+
+class FieldSearch:
+    def __init__(self, trials: Trials, guesses: Guesses, seen: Observations | None) -> None:
+        self.trials, self.guesses, self.seen = trials, guesses, seen
+        self.cursors: dict[MessageNode, list[Cursor]] = {}  # valid messages for each node that was reached
+        self.kept: dict[FieldNode, list[Any]] = {}  # distinct ordinary values that came back
+        self.particular: set[FieldNode] = set()  # these do not keep an ordinary value
+        self.needed: set[FieldNode] = set()  # the converter raises without these
+        self._sampler, self._is_strict = trials.sampler, trials.mode.is_strict
+
+    def search(self, examples: list[Plain]) -> None:
+        tree = self.trials.tree
+        self.cursors[tree.root] = [Cursor(tree.root, each) for each in examples]
+        for node in (each for each in tree.nodes if self.cursors.get(each)):
+            for field in sorted(node.fields.values(), key=lambda field: field.is_message):
+                # A strict search sends an ignored field too, since the loss of another may depend on it.
+                if field.is_ruled_out or (field.is_ignored and not self._is_strict):
+                    continue
+                self._open(field) if field.is_message and not self._sampler.supplied(field) else self._vary(field)
+        for node, cursors in self.cursors.items():
+            if cursors and node.holder and node.holder.is_repeated:
+                self._vary_list(node.holder, cursors)
+
+    def send(self, cursor: Cursor, field: FieldNode, guess: bool = False) -> Attempt | None:
+        """Tries the field as the cursor has it, and returns None if that is rejected, as a `guess` may always be."""
+        trials, sample = self.trials, cursor.whole()
+        trials.count += 1
+        trial = trials.send(sample, twice=field.is_repeated)
+        if isinstance(trial, Exception):
+            if self._is_strict and not guess:
+                self.report_error(field, cursor.plain.get(field.name), trial, sample)
+            return None
+        own = []
+        for each in trial.mismatches:
+            if self._is_strict:
+                trials.report(sample, each)
+                continue
+            # No tag explains a repeat, so it counts wherever it shows. Entries of the converter's own are no repeat.
+            longer = each.received if each.kind == "duplicated" else []
+            if any(longer.count(one) > max(1, each.sent.count(one)) for one in longer):
+                self._report(Attempt(cursor, trial, []), each)
+            if each.field is field:
+                own.append(each)
+            elif each.field in field.holders and each.kind not in ("zero_to_unset", "reordered"):
+                return None  # what holds the field is gone, which is a rejection without an exception
+        return Attempt(cursor, trial, own)
+
+    def report_error(self, field: FieldNode, value: Any, error: Exception, sample: Plain) -> None:
+        if value is None:
+            self.needed.add(field)
+        if value is None and field.oneof:  # no arm is at fault: the converter needs any one of them
+            path = field.keys_beside(field.oneof)[0]
+            if "raised" not in field.ignored_kinds and not self.trials.kinds(path):
+                self.trials.add_error(path, "unset", error, sample)
+        elif self.trials.wants(field, "raised"):
+            self.trials.add_error(field, show_field(field, value), error, sample)
+
+    def report_refusal(self, cursor: Cursor) -> None:
+        """Reports that the converter raises on every message at a node, under the likeliest field."""
+        trials, holder, sample = self.trials, cursor.node.holder, cursor.whole()
+        if (error := trials.error_of(sample)) is None:
+            return
+        culprit = blame(error, list(set_fields(cursor.node, cursor.plain)))
+        if culprit := culprit or ((holder, self._sampler.single(holder)) if holder else None):
+            self.report_error(*culprit, error, sample)
+        if not (holder or trials.failures):  # nothing could be checked, so no ignore can make this a pass
+            name, sent = (culprit[0].path, show_field(*culprit)) if culprit else ("(message)", "any message")
+            trials.add_error(name, sent, error, sample)
+
+    def _beside(self, cursors: Iterable[Cursor], field: FieldNode, value: Any, guess: bool = False) -> Attempt | None:
+        """Returns where the value survives or, if nowhere, where it was first lost. None if it was always rejected."""
+        lost = None
+        for cursor in cursors:
+            attempt = self.send(cursor.having(field, value), field, guess)
+            if self._is_strict or (attempt and not attempt.mismatches):
+                return attempt
+            lost = lost or attempt
+        return lost
+
+    def _anywhere(self, cursors: list[Cursor], field: FieldNode, value: Any, guess: bool = False) -> Attempt | None:
+        """Does what `_beside` does, and tries a payload under each tag too, even one that no example has."""
+        return self._beside(chain(cursors, self.guesses.neighbours(cursors[0], field)), field, value, guess)
+
+    def _vary(self, field: FieldNode) -> None:
+        sampler = self._sampler
+        cursors = sorted(self.cursors[field.parent], key=lambda cursor: field.name not in cursor.plain)
+        values = [sampler.several(field)] if field.is_repeated else []
+        # A strict search sends the edges of all fields at once, later, since nothing there may be rejected.
+        if self.trials.tree.is_searched_in_full(field.parent) and (field.is_enum or not self._is_strict):
+            values += sampler.edges(field)
+        home = ordinary = self._anywhere(cursors, field, sampler.single(field))
+        if ordinary and not ordinary.mismatches:
+            self.kept[field] = [sampler.single(field, shift) for shift in range(len(ELEMENT_ORDER))]
+        else:
+            home, values = self._without_ordinary(cursors[0], field, ordinary, values)
+        if home is None:
+            return
+        self._settle(field, home)
+        self._observe(field, home)
+        # Each value of a tag needs its own payload.
+        find = self._anywhere if field.is_enum else self._beside
+        for cursor in (each for each in cursors if field.name in each.plain):
+            self._settle(field, find([cursor, home.cursor, *cursors], field, cursor.plain[field.name]))
+        for value in [*values, *[None] * sampler.may_be_unset(field)]:
+            attempt = find([home.cursor, *cursors], field, value)
+            self._settle(field, attempt)
+            if attempt and field.is_enum and self.seen:
+                self.seen.add(self.trials.types.snapshot(attempt.trial.record))
+
+    def _without_ordinary(
+        self, cursor: Cursor, field: FieldNode, ordinary: Attempt | None, edges: list[Any]
+    ) -> tuple[Attempt | None, list[Any]]:
+        """Returns the best attempt for a field whose ordinary value is rejected or lost, and the values left to try."""
+        self.particular.add(field)
+        attempts = self._other_values(cursor, field)
+        survived = [each for each in attempts if not each.mismatches]
+        self.kept[field] = values = [each.cursor.plain[field.name] for each in survived]
+        if ordinary and not self._takes_only_certain_words(field, ordinary, values):
+            self._settle(field, ordinary)
+        if not survived:
+            return ordinary or next(iter(attempts), None), edges if field.is_enum else []
+        if field.is_text:  # with a format, it gets no edges, since it is rightly put into its standard form
+            edges = [self._sampler.holding(field, [each for value in values for each in elements(field, value)])]
+        return survived[0], edges
+
+    def _other_values(self, cursor: Cursor, field: FieldNode) -> list[Attempt]:
+        """Returns the attempts with the examples' values and guessed ones, until enough for a list have survived."""
+        attempts: dict[str, Attempt] = {}
+        own = [(each, each.plain[field.name]) for each in self.cursors[field.parent] if field.name in each.plain]
+        guesses = self.guesses
+        guessed = [] if self._sampler.supplied(field) else [*guesses.known(field), *guesses.others(cursor, field)]
+        for beside, value in [*own, *((cursor, each) for each in guessed)]:
+            attempt = self.send(beside.having(field, value), field, guess=True)
+            if attempt and attempt.mismatches and (respelled := attempt.mismatches[0].received) is not None:
+                again = self.send(beside.having(field, respelled), field)
+                attempt = again if again and not again.mismatches else attempt
+            if attempt and attempt.cursor.plain[field.name] != field.zero:
+                attempts.setdefault(repr(attempt.cursor.plain[field.name]), attempt)
+            if sum(not each.mismatches for each in attempts.values()) == len(ELEMENT_ORDER):
+                break
+        return list(attempts.values())
+
+    def _takes_only_certain_words(self, field: FieldNode, ordinary: Attempt, kept: list[Any]) -> bool:
+        """Whether any text but the converter's own words counts as the default, which is a rejection too."""
+        if not field.is_text or len(kept) < 2:
+            return False
+        other = self.send(ordinary.cursor.having(field, self._sampler.single(field, 10)), field)
+        words = self.guesses.clues(ordinary.cursor, field).words
+        is_default = other is not None and other.trial.received == ordinary.trial.received
+        return is_default and any(elements(field, each)[0] in words for each in kept)
+
+    def _open(self, field: FieldNode) -> None:
+        """Finds valid sub-messages to vary: those of the examples, or else a guessed one."""
+        sampler, cursors = self._sampler, self.cursors[field.parent]
+        most = _MOST_CURSORS if self.trials.tree.is_searched_in_full(field.child) else _FEW_CURSORS
+        kept: list[Cursor] = []
+        home = lost = None
+        for child in _most_varied([child for cursor in cursors for child in cursor.children(field)])[:most]:
+            for candidate in (child.lean(), child.alone(), child):
+                attempt = self.send(candidate.outer(), field, guess=True)
+                if attempt and not attempt.mismatches:
+                    kept.append(candidate)
+                    home = home or attempt
+                    break
+                lost = lost or attempt
+        for attempt in () if home else self._guessed(field):
+            if not attempt.mismatches:
+                home, kept = attempt, list(attempt.cursor.children(field))
+                break
+            lost = lost or attempt
+        if (best := home or lost) is None:
+            if self._is_strict:
+                self.report_refusal(next(cursors[0].having(field, self.guesses.value(field)).children(field)))
+            return
+        self._settle(field, best)
+        self._observe(field, best)
+        if home:
+            self.guesses.learn(field.parent, {field.name: home.cursor.plain[field.name]})
+            self.cursors[field.child], self.kept[field] = kept, [home.cursor.plain[field.name]]
+            if not field.is_repeated and (least := sampler.least(field.child)) != kept[0].plain:
+                self._settle(field, self._beside([home.cursor, *cursors], field, least, guess=True))
+            if sampler.may_be_unset(field):
+                self._settle(field, self._beside([home.cursor, *cursors], field, None))
+
+    def _guessed(self, field: FieldNode) -> Iterator[Attempt]:
+        guesses, cursors, sampler = self.guesses, self.cursors[field.parent], self._sampler
+        # A strict search sends each field alone, so it wants the least sub-message and not the likeliest.
+        wants_least = self._is_strict and field.child.is_unfolded
+        first = sampler.single(field) if wants_least else guesses.value(field, 1)
+        if attempt := self._anywhere(cursors, field, first, guess=True):
+            yield attempt
+
+        def candidates() -> Iterator[Any]:
+            yield from guesses.known(field)
+            yield from (sampler.holding(field, [each]) for each in guesses.messages(field.child))
+
+        for value in candidates():
+            if other := self._beside(cursors[:2], field, value, guess=True):
+                attempt = attempt or other
+                yield self._with_least(other, field) if wants_least else other
+        if attempt is None and field.child in self.trials.tree.first_of_type:
+            plain = guesses.repaired(next(cursors[0].having(field, first).children(field)), _MOST_REPAIRS)
+            if plain is not None and (attempt := self._anywhere(cursors, field, sampler.holding(field, [plain]))):
+                yield attempt
+
+    def _with_least(self, attempt: Attempt, field: FieldNode) -> Attempt:
+        return self.send(self.least_accepted(next(attempt.cursor.children(field))).outer(), field) or attempt
+
+    def least_accepted(self, cursor: Cursor) -> Cursor:
+        def is_accepted(plain: Plain) -> bool:
+            return not self.trials.error_of(cursor._replace(plain=plain).whole())
+
+        return cursor._replace(plain=self._sampler.shrink(cursor.node, cursor.plain, is_accepted))
+
+    def _vary_list(self, field: FieldNode, inner: list[Cursor]) -> None:
+        """Sends a list or a map of valid messages as a whole: distinct elements out of order, and then a repeat."""
+        sampler, outer = self._sampler, self.cursors[field.parent]
+        cursors, distinct, troubled = [inner[0].outer(), *outer], [], set(self.particular)
+        varied = [self.distinct(inner[0], shift) for shift in ELEMENT_ORDER]
+        for candidate in inner if varied[0] is inner[0] else varied:
+            attempt = self.send(candidate.alone().outer(), field, guess=True)
+            if attempt and not attempt.mismatches and candidate.plain not in distinct:
+                distinct.append(candidate.plain)
+                troubled.update(each.field for each in attempt.trial.mismatches)
+            if len(distinct) == len(ELEMENT_ORDER):
+                break
+        if len(distinct) > 1 and (attempt := self._beside(cursors, field, sampler.holding(field, distinct))):
+            self._settle(field, attempt)
+            # What survives in an element alone must also survive among others.
+            for each in attempt.trial.mismatches:
+                if field in each.field.holders and each.field not in troubled:
+                    self._report(attempt, each)
+        wholes = [each.plain[field.name] for each in outer if len(each.plain.get(field.name, ())) > 1]
+        if distinct and (field.is_list or self._is_strict):
+            wholes.append(sampler.container_edge(field, sampler.holding(field, distinct)))
+        for value in wholes:
+            self._settle(field, self._beside(cursors, field, value))
+
+    def distinct(self, element: Cursor, shift: int) -> Cursor:
+        """Returns an element that differs, for each `shift`, in every field that could be its key."""
+        if self._is_strict and not element.node.is_unfolded:
+            return element._replace(plain=self.guesses.filled(element.node, 0, shift))
+        varied = element
+        for field in (each for each in element.node.fields.values() if not each.oneof or each.name in element.plain):
+            if len(values := self.kept.get(field, [])) > 1:
+                is_ordinary = field not in self.particular
+                value = self._sampler.single(field, shift) if is_ordinary else values[shift % len(values)]
+                varied = varied.having(field, value)
+        # Elements that have nothing but sub-messages and arms are told apart by one of those.
+        for field in element.node.fields.values() if self._is_strict and varied is element else ():
+            if field.is_message and self.cursors.get(field.child):
+                inner = self.distinct(self.cursors[field.child][0], shift)
+                return element.having(field, self._sampler.holding(field, [inner.plain]))
+            if len(values := self.kept.get(field, [])) > 1:
+                return element.having(field, values[shift % len(values)])
+        return varied
+
+    def _settle(self, field: FieldNode, attempt: Attempt | None) -> None:
+        """Enters the best that a value achieved."""
+        if attempt is None:
+            return
+        trials = self.trials
+        if self._is_strict or attempt.cursor.plain.get(field.name) not in (None, field.zero):
+            trials.tried.add(field)
+            if not attempt.mismatches:
+                trials.carried.add(field)
+        for each in attempt.mismatches:
+            if each.received is not None:
+                # The reader may make up an id for a message without one, but must not replace one that was sent.
+                record = attempt.trial.record
+                twin = trials.record_of(attempt.cursor.whole()) if each.sent is None else record
+                if trials.is_stamped(field, record, twin):
+                    trials.stamped.add(field.declared)
+                    continue
+            if each.kind != "duplicated":
+                self._report(attempt, each)
+            # Even a field that the record has no place for matters if the reader cannot do without it.
+            error = trials.error_of(attempt.trial.received, writes=False) if trials.mode.is_extended else None
+            if error and trials.error_of(attempt.cursor.having(field, each.received).whole(), writes=False):
+                trials.add_error(field, show_field(field, each.sent), error, attempt.cursor.whole(), UNREADABLE)
+
+    def _report(self, attempt: Attempt, mismatch: Mismatch) -> None:
+        sample, node = attempt.cursor.whole(), attempt.cursor.node
+        troubled = {each.field for each in attempt.trial.mismatches}
+
+        def context(plain: Plain) -> tuple[list[Any], bool]:
+            fields = list(set_fields(self.trials.root, plain))
+            tags = [value for each, value in fields if each.is_enum and each.parent is node]
+            return tags, any(mismatch.field in each.holders for each, _ in fields)
+
+        def is_fair(smaller: Plain, trial: Trial) -> bool:
+            """A payload without its tag, or a message with nothing in it, could be lost for another reason."""
+            is_as_clean = all(each.field in troubled or each.sent is None for each in trial.mismatches)
+            return is_as_clean and context(smaller) == context(sample)
+
+        self.trials.report(sample, mismatch, is_fair)
+
+    def _observe(self, field: FieldNode, attempt: Attempt) -> None:
+        """Learns which attribute the field goes to, by leaving it out or, if it is needed, by sending another value."""
+        if self.seen is None:
+            return
+        cursor, after = attempt.cursor, self.trials.types.snapshot(attempt.trial.record)
+        for other in (None, *(each for each in self.kept.get(field, ()) if each != cursor.plain.get(field.name))):
+            try:
+                before = self.trials.snapshot_of(cursor.having(field, other).whole())
+            except Exception:  # a rejection
+                continue
+            if not (self._is_strict and self._sampler.is_always_set(field)):
+                self.seen.add(before)
+            self.seen.add_effect(field, before, after, self.trials.snapshot_of(cursor.whole()))
+            return
+        self.seen.add(after)
+
+
+def _most_varied(cursors: list[Cursor]) -> list[Cursor]:
+    """Returns the cursors without repeats, first those that show something new."""
+    novel: list[Cursor] = []
+    rest: list[Cursor] = []
+    features: set[Any] = set()
+    for cursor in cursors:
+        if not cursor.features() <= features:
+            features |= cursor.features()
+            novel.append(cursor)
+        elif len(rest) < _MOST_CURSORS and all(cursor.plain != each.plain for each in (*novel, *rest)):
+            rest.append(cursor)
+    return [*novel, *rest]

@@ -1,0 +1,201 @@
+"""Guesses at values that a converter accepts, where no example shows one, and repairs a message that it refuses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from google.protobuf.descriptor import FieldDescriptor
+
+from protocov.collectors.roundtrip.search.trials import Trials
+from protocov.collectors.roundtrip.tracing import Call, blame, frames_of, own_calls
+from protocov.collectors.roundtrip.values import formats
+from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, with_field
+from protocov.collectors.roundtrip.values.samples import one_arm_each
+from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
+
+_NAMED_AS_TAG = re.compile(r"type|kind|tag|mode|format|case|variant", re.IGNORECASE)
+_INTEGERS = (FieldDescriptor.CPPTYPE_INT32, FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT32)
+_LATE_VERSION = 1000  # a field may count only from some version on
+_DEEPEST_FILL = 3  # a message grows exponentially with its depth
+# Each of these costs a trial wherever a field refuses its ordinary value.
+_MOST_KNOWN, _MOST_WORDS, _MOST_LIMITS = 4, 40, 8
+_LONGEST_WORD = 40  # anything longer is a sentence or a template
+_LARGEST_LIMIT = 2**31 - 2  # so that any numeric field holds it and the next number
+_QUOTED = re.compile(r"'(\S+?)'(?!\w)")
+_NUMBER = re.compile(r"(?<![\w.=/-])\d{1,9}\b")
+_LIKE_A_PATTERN = re.compile(r"\[.+\]|\\[dwS]|\.[+*]|\(.+\|.+\)")
+_LIKE_A_PREFIX = re.compile(r"[\w./:-]*\w[/:_-]+")
+
+
+class Clues(NamedTuple):
+    """What a converter's error and its code tell of the values that it accepts."""
+
+    words: list[str]
+    limits: list[int]  # of a number, or of a length
+
+
+class Guesses:
+    def __init__(self, trials: Trials) -> None:
+        self._trials, self._sampler = trials, trials.sampler
+        self._known: dict[str, list[Any]] = {}  # by a field's full name, elements that valid messages had in it
+        self._clues: dict[str, Clues] = {}
+
+    def learn(self, node: MessageNode, valid: Plain) -> None:
+        for field, value in set_fields(node, valid):
+            known = self._known.setdefault(field.declared, [])
+            for element in elements(field, value):
+                if len(known) < _MOST_KNOWN and element not in known:
+                    known.append(element)
+
+    def known(self, field: FieldNode) -> list[Any]:
+        """Returns what valid messages had in the field at any path, unless strict: options may differ by path."""
+        known = () if self._trials.mode.is_strict else self._known.get(field.declared, ())
+        return [self._sampler.holding(field, [each]) for each in known]
+
+    def value(self, field: FieldNode, depth: int = 0, shift: int = 0) -> Any:
+        """Returns the value that is most likely to be accepted."""
+        if known := self._sampler.supplied(field) or self.known(field):
+            return known[shift % len(known)]
+        if field.is_message:
+            return self._sampler.holding(field, [self.filled(field.child, depth)])
+        return self._sampler.single(field, shift)
+
+    def filled(self, node: MessageNode, depth: int = 0, shift: int = 0) -> Plain:
+        """Returns a message with every field, and sub-messages `depth` deep. Only a sole list of those is filled."""
+        plain, fields = self._sampler.least(node), one_arm_each(node.fields.values())
+        for field in fields:
+            if not field.is_message or (depth > 0 and (len(fields) == 1 or not field.is_repeated)):
+                plain = with_field(plain, field, self.value(field, depth - 1, shift))
+        return plain
+
+    def messages(self, node: MessageNode) -> Iterator[Plain]:
+        """Yields messages that may be accepted, the likeliest first."""
+        least = self._sampler.least(node)
+        yield from (self.filled(node), least)
+        yield self.filled(node, _DEEPEST_FILL)
+        for field in (each for each in node.fields.values() if not each.is_ruled_out):
+            for value in self._sampler.edges(field) if field.is_enum else [self.value(field, _DEEPEST_FILL)]:
+                yield with_field(least, field, value)
+                yield with_field(self.filled(node, 1), field, value)
+
+    def others(self, cursor: Cursor, field: FieldNode) -> list[Any]:
+        """Returns values for a field of scalars that refuses an ordinary one. A strict search guesses at no format."""
+        found: list[Any]
+        if field.element.enum_type or field.is_well_known:
+            found = self._sampler.element_edges(field)
+        elif self._trials.mode.is_strict:
+            found = []
+        elif field.element.type == FieldDescriptor.TYPE_BYTES:
+            sized = formats.of_lengths(self.clues(cursor, field).limits)
+            found = [*formats.formatted(field.name, as_bytes=True), *(each.encode() for each in sized)]
+        elif field.is_text:
+            clues = self.clues(cursor, field)
+            found = [*formats.formatted(field.name, as_bytes=False), *clues.words, *formats.of_lengths(clues.limits)]
+        else:
+            near_limits = (limit + step for limit in self.clues(cursor, field).limits for step in (0, 1, -1))
+            found = list(dict.fromkeys(map(type(self._sampler.element(field, 0)), (1, *near_limits))))
+        return [self._sampler.holding(field, [each]) for each in found]
+
+    def calls(self, sample: Plain) -> list[Call]:
+        return own_calls(lambda: self._trials.error_of(sample))
+
+    def clues(self, cursor: Cursor, field: FieldNode) -> Clues:
+        if field.declared not in self._clues:
+            sample = cursor.having(field, self._sampler.single(field)).whole()
+            complaint = str(self._trials.error_of(sample) or "")
+            known = [*_QUOTED.findall(complaint), *map(int, _NUMBER.findall(complaint))]
+            known += [each for call in reversed(self.calls(sample)) for each in call.known_values()]
+            texts = list(dict.fromkeys(each for each in known if type(each) is str and " " not in each))
+            words = [each for each in texts if 0 < len(each) <= _LONGEST_WORD][:_MOST_WORDS]
+            words += [text for each in texts for text in _described_by(each)][:_MOST_WORDS]
+            limits = dict.fromkeys(each for each in known if type(each) is int and 1 < each <= _LARGEST_LIMIT)
+            self._clues[field.declared] = Clues(list(dict.fromkeys(words)), list(limits)[:_MOST_LIMITS])
+        return self._clues[field.declared]
+
+    def neighbours(self, cursor: Cursor, field: FieldNode) -> Iterator[Cursor]:
+        """Yields the message with what the field may depend on: each value of a tag, each other field, and then all."""
+        if self._trials.mode.is_strict:
+            return
+        siblings = [each for each in cursor.node.fields.values() if each is not field and not each.is_ruled_out]
+        siblings = [each for each in siblings if not (each.oneof and each.oneof == field.oneof)]
+        for sibling in siblings:
+            yield from (cursor.having(sibling, value) for value in self._tags(cursor, sibling))
+        least = cursor._replace(plain=self._sampler.least(cursor.node))
+        for sibling in siblings:
+            if sibling.name not in cursor.plain:
+                yield cursor.having(sibling, self.value(sibling, 1))
+            if cursor.plain.keys() - {sibling.name, field.name}:
+                yield least.having(sibling, self.value(sibling, 1))
+        yield cursor._replace(plain=self.filled(cursor.node, 1))
+
+    def _tags(self, cursor: Cursor, field: FieldNode) -> list[Any]:
+        if field.is_enum or self._sampler.supplied(field):
+            return self._sampler.edges(field)
+        is_string = not field.is_repeated and field.element.type == FieldDescriptor.TYPE_STRING
+        if is_string and _NAMED_AS_TAG.search(field.name):
+            return [*self.known(field), *self.clues(cursor, field).words]
+        if not field.is_repeated and field.element.cpp_type in _INTEGERS and "version" in field.name.lower():
+            return [_LATE_VERSION]
+        return [None] if field.name in cursor.plain and not self._sampler.is_always_set(field) else []
+
+    def repaired(self, cursor: Cursor, tries: int) -> Plain | None:
+        """Makes a message valid one field at a time, keeping each change that takes the converter further."""
+        error = self._trials.error_of(cursor.whole())
+        while error is not None:
+            if isinstance(error, NotImplementedError):
+                return None
+            self._clues.clear()  # the converter now gets to other code
+            progress, stop = self._calls_made(cursor), _stop(error)
+            for candidate in self._changes(cursor, error):
+                if (tries := tries - 1) < 0:
+                    return None
+                other = self._trials.error_of(candidate.whole())
+                # Counting calls is slow, so it is only done when the converter stops somewhere else.
+                is_elsewhere = other is not None and _stop(other) != stop
+                if not other or (is_elsewhere and (self._calls_made(candidate), _stop(other)) > (progress, stop)):
+                    cursor, error = candidate, other
+                    break
+            else:
+                return None
+        return cursor.plain
+
+    def _calls_made(self, cursor: Cursor) -> int:
+        return sum(call.calls_made for call in self.calls(cursor.whole()))
+
+    def _changes(self, top: Cursor, error: Exception) -> Iterator[Cursor]:
+        """Yields the message with one field changed, first the one that the error points to."""
+        suspect, _ = blame(error, list(set_fields(top.node, top.plain))) or (None, None)
+        for cursor, field in sorted(_fields_below(top), key=lambda each: each[1] is not suspect):
+            if self._sampler.supplied(field) or field.is_ruled_out:
+                continue
+            if field.name not in cursor.plain:
+                values = [self.value(field, 1)]
+            else:
+                values = [] if field.is_message else self.others(cursor, field)
+                values += [] if self._sampler.is_always_set(field) else [None]
+            for value in values:
+                changed = cursor.having(field, value)
+                while changed.node is not top.node:
+                    changed = changed.outer()
+                yield changed
+
+
+def _fields_below(cursor: Cursor) -> Iterator[tuple[Cursor, FieldNode]]:
+    for field in cursor.node.fields.values():
+        yield cursor, field
+        for child in cursor.children(field) if field.is_message else ():
+            yield from _fields_below(child)
+
+
+def _stop(error: Exception) -> list[int]:
+    """Ranks an error: higher if it names fewer faults, as a validator's does, and then at a later instruction."""
+    return [-str(error).count("\n"), *(each.tb_lasti for each in frames_of(error))]
+
+
+def _described_by(word: str) -> list[str]:
+    """Returns what a converter may accept if it has this pattern, or this prefix, such as `orders/`."""
+    if _LIKE_A_PATTERN.search(word):
+        return formats.matching(word)
+    return [f"{word}{number}" for number in (42, 17, 93)] if _LIKE_A_PREFIX.fullmatch(word) else []

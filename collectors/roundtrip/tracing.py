@@ -1,0 +1,205 @@
+"""Watches a converter run, and reads its code and its exceptions for what it accepts and where it fails."""
+
+from __future__ import annotations
+
+import dis
+import enum
+import itertools
+import linecache
+import os
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from types import CodeType, FrameType, ModuleType, TracebackType
+from typing import Any
+
+from protocov.collectors.roundtrip.values.messages import shorten
+from protocov.collectors.roundtrip.values.tree import FieldNode, letters
+
+_OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_NOT_THE_CONVERTERS = sys.stdlib_module_names | {"", "protocov", "proto"}
+_ACCESSOR_WORDS = re.compile("^(get|set|has|add_all|add|put_all|put)_|_(list|map)$")
+# A function that uses none of these, and slices nothing, cannot cut a list or a text short.
+_CUTTING = frozenset(("len", "islice", "range", "enumerate", "deque", "shorten", "nlargest", "nsmallest"))
+
+
+@dataclass
+class Call:
+    """All the calls of one function."""
+
+    code: CodeType
+    namespace: dict[str, Any]
+    arguments: list[Any] = field(default_factory=list)
+    calls_made: int = 0  # of built-in functions too
+
+    def known_values(self) -> Iterator[Any]:
+        """Yields the function's constants, and those of the tables, enums and patterns that it uses."""
+        names = names_in(self.code)
+        used = [self.namespace[name] for name in names if name in self.namespace]
+        used += [vars(each).get(name) for each in used if isinstance(each, ModuleType | type) for name in names]
+        for each in used:
+            if isinstance(each, enum.EnumType):
+                members: list[enum.Enum] = list(each)
+                yield from (member.value if isinstance(member.value, str) else member.name for member in members)
+            elif type(each) in (dict, list, tuple, set, frozenset):
+                yield from sorted(item for item in each if type(item) is str)
+            else:
+                yield each.pattern if type(each) is re.Pattern else each
+        yield from constants_in(self.code)
+
+    def length_limits(self) -> set[int]:
+        """Returns the numbers at which the function could cut something: its own, or those that it is given."""
+        if _CUTTING.isdisjoint(names_in(self.code)) and not _slices(self.code):
+            return set()
+        objects = [*self.arguments, *(self.namespace.get(name) for name in names_in(self.code))]
+        holders = [getattr(each, "__dict__", {}) for one in objects for each in (one, type(one))]
+        settings = [holder.get(name) for holder in holders for name in names_in(self.code)]
+        return {abs(each) for each in (*self.known_values(), *self.arguments, *settings) if type(each) is int}
+
+
+@contextmanager
+def profiling(see: Callable[[FrameType, str, Any], None]) -> Iterator[None]:
+    outer = sys.getprofile()
+    is_replaceable = outer is None or callable(outer)  # cProfile's could not be put back
+    if is_replaceable:
+        sys.setprofile(see)
+    try:
+        yield
+    finally:
+        if is_replaceable:
+            sys.setprofile(outer)
+
+
+def own_calls(run: Callable[[], object]) -> list[Call]:
+    """Returns the functions that `run` calls in the project and in the converter's package, in the order of calling."""
+    calls: dict[CodeType, Call] = {}
+
+    def see(frame: FrameType, event: str, _: Any) -> None:
+        code = frame.f_code
+        if event == "call" and not code.co_filename.startswith(_OUR_FOLDER):
+            if code not in calls:
+                calls[code] = Call(code, frame.f_globals)
+            calls[code].arguments += arguments_of(frame)
+        caller = frame if event == "c_call" else frame.f_back if event == "call" else None
+        if caller and caller.f_code in calls:
+            calls[caller.f_code].calls_made += 1
+
+    with profiling(see):
+        run()
+    made = [(package, each) for each in calls.values() if (package := _package_of(each.namespace))]
+    return [each for package, each in made if package == made[0][0] or not _is_installed(each.code)]
+
+
+def _is_installed(code: CodeType) -> bool:
+    return "-packages" in code.co_filename
+
+
+def arguments_of(frame: FrameType) -> list[Any]:
+    code, given = frame.f_code, frame.f_locals
+    return [given.get(name) for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]]
+
+
+def _package_of(namespace: dict[str, Any]) -> str:
+    """Returns the top package of a module, or "" if that is Python's, protobuf's or ours."""
+    module = str(namespace.get("__name__", ""))
+    package = module.partition(".")[0]
+    return "" if package in _NOT_THE_CONVERTERS or module.startswith("google.protobuf.") else package
+
+
+def _codes_in(code: CodeType) -> Iterator[CodeType]:
+    """Yields a function's code, and that of its lambdas and comprehensions."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes_in(constant)
+
+
+@cache
+def names_in(code: CodeType) -> tuple[str, ...]:
+    """Returns the globals and attributes that a function uses."""
+    return tuple(dict.fromkeys(name for each in _codes_in(code) for name in each.co_names))
+
+
+def constants_in(code: CodeType) -> Iterator[Any]:
+    for each in _codes_in(code):
+        for constant in each.co_consts:
+            if isinstance(constant, tuple | frozenset):
+                yield from sorted(constant, key=repr)
+            else:
+                yield from (constant.start, constant.stop) if isinstance(constant, slice) else [constant]
+        if sys.version_info >= (3, 14):  # small numbers are no longer among the constants
+            yield from (one.arg for one in dis.get_instructions(each) if one.opname == "LOAD_SMALL_INT")
+
+
+@cache
+def words_in(code: CodeType) -> set[str]:
+    """Returns the letters of each name and text in a function. An accessor stands for its field."""
+    names = {*names_in(code), *(each for each in constants_in(code) if type(each) is str)}
+    return {letters(_ACCESSOR_WORDS.sub("", name)) for name in names}
+
+
+@cache
+def _slices(code: CodeType) -> bool:
+    instructions = (one for each in _codes_in(code) for one in dis.get_instructions(each))
+    return any("SLICE" in each.opname or isinstance(each.argval, slice) for each in instructions)
+
+
+@cache
+def returns_something(code: CodeType) -> bool:
+    steps = itertools.pairwise(dis.get_instructions(code))
+    return any(now.opname == "RETURN_VALUE" and (was.opname, was.argval) != ("LOAD_CONST", None) for was, now in steps)
+
+
+def describe(error: Exception) -> str:
+    return shorten(" ".join(f"{type(error).__name__}: {error}".split()), 160)
+
+
+def frames_of(error: BaseException) -> list[TracebackType]:
+    """Returns the steps of a traceback, innermost last. A decorator may wrap every error, so a cause's come too."""
+    steps, trace = [], error.__traceback__
+    while trace:
+        steps.append(trace)
+        trace = trace.tb_next
+    # A cause that was caught where it arose, as a KeyError is, says no more than the error that replaced it.
+    inner = frames_of(error.__cause__) if error.__cause__ else []
+    return steps + inner if any(_package_of(each.tb_frame.f_globals) for each in inner[1:]) else steps
+
+
+def where_raised(error: BaseException) -> list[tuple[CodeType, int]]:
+    """Returns the code and the instruction of each step that is in the project or in the converter's package."""
+    steps = [(_package_of(each.tb_frame.f_globals), each.tb_frame.f_code, each.tb_lasti) for each in frames_of(error)]
+    first = next((package for package, _, _ in steps if package), "")
+    return [(code, at) for package, code, at in steps if package and (package == first or not _is_installed(code))]
+
+
+def is_deliberate(error: BaseException) -> bool:
+    """Whether the converter's own code has the `raise`."""
+    return any(dis.opname[code.co_code[at]] == "RAISE_VARARGS" for code, at in where_raised(error)[-1:])
+
+
+def blame(error: Exception, suspects: Sequence[tuple[FieldNode, Any]]) -> tuple[FieldNode, Any] | None:
+    """Guesses the field behind an error: by a value that it quotes, or by a name in it or in the failed expression."""
+    text = str(error)
+    for suspect, value in suspects:
+        if isinstance(value, str) and len(value) > 2 and value in text:
+            return suspect, value
+    frames = [*traceback.extract_tb(error.__traceback__)]
+    frames = [each for each in frames if not each.filename.startswith((_OUR_FOLDER, "<"))]
+    # Only the converter's file, since a library's variable could be named like a field by chance.
+    for source in (*(_expression(each) for each in reversed(frames) if each.filename == frames[0].filename), text):
+        named = {letters(_ACCESSOR_WORDS.sub("", word)) for word in re.findall(r"\w+", source)}
+        for suspect, value in suspects:
+            if letters(suspect.name) in named:
+                return suspect, value
+    return None
+
+
+def _expression(frame: traceback.FrameSummary) -> str:
+    line = linecache.getline(frame.filename, frame.lineno or 0)
+    if frame.end_lineno != frame.lineno:
+        return ""  # a call over several lines mentions every field
+    return line.encode()[frame.colno : frame.end_colno].decode(errors="replace")

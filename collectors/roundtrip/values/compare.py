@@ -1,0 +1,162 @@
+"""Compares what was sent with what came back, and names the kind of each difference."""
+
+from __future__ import annotations
+
+import datetime
+import math
+import re
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from protocov.collectors.roundtrip.findings import PRESENCE_KINDS
+from protocov.collectors.roundtrip.values.messages import Plain, WellKnown
+from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
+
+_NEARLY_ZERO = 1e-30  # a float below this that comes back as zero was rounded, not dropped
+# An empty address is no address, and nothing was created in 1970.
+_NEVER_ZERO = re.compile(r"ur[li]$|timestamp|(creat|updat|modif)\w*_(time|at)", re.IGNORECASE)
+_NEARLY_NOW_SECONDS = 15 * 3600  # local time that is passed off as UTC is still the clock
+
+
+class Mismatch(NamedTuple):
+    field: FieldNode
+    kind: str
+    sent: Any  # None for unset
+    received: Any
+
+
+def mismatches(node: MessageNode, sent: Plain, received: Plain) -> list[Mismatch]:
+    return [] if sent == received else list(_message(node, sent, received))
+
+
+def crossed(found: list[Mismatch]) -> Iterator[tuple[Mismatch, Mismatch]]:
+    """Yields each two fields that came back with each other's value."""
+    moved = [each for each in found if each.kind not in PRESENCE_KINDS]
+    for source in (each for each in moved if each.sent is not None):
+        for target in moved:
+            traded = source.sent == target.received and source.received == target.sent
+            types = traded and {(each.field.element.type, each.field.element.message_type) for each in (source, target)}
+            if types and len(types) == 1 and source.field is not target.field:
+                yield source, target
+
+
+def tells_zero_from_unset(field: FieldNode, zero: Any) -> bool:
+    """Whether the schema means the field's zero, which a record holds as `zero`, to differ from unset."""
+    kind = field.element.message_type
+    is_wrapper = field.is_well_known and kind.file.name.endswith("/wrappers.proto")
+    if isinstance(zero, str | bytes | int) and _NEVER_ZERO.search(field.name):
+        return False
+    if isinstance(zero, str | bytes):  # in proto2 and in a oneof all text has presence, and few mean anything by it
+        return is_wrapper or (field.is_text and field.descriptor.containing_oneof is not None and not field.oneof)
+    return field.has_presence and not field.descriptor.has_default_value
+
+
+def is_now(value: Any) -> bool:
+    """Whether a field's value is about the present time: as a Timestamp, as text, or as a count of any usual unit."""
+    if isinstance(value, WellKnown):
+        value = getattr(value.message(), "seconds", None)
+    elif isinstance(value, str):
+        try:
+            return abs(datetime.datetime.fromisoformat(value).date() - datetime.date.today()).days <= 1
+        except (ValueError, OverflowError):
+            return False
+    seconds = [value / 1000**power for power in range(4)] if type(value) in (int, float) else []
+    return any(abs(each - time.time()) < _NEARLY_NOW_SECONDS for each in seconds)
+
+
+def _message(node: MessageNode, sent: Plain, received: Plain) -> Iterator[Mismatch]:
+    for name, field in node.fields.items():
+        ours, theirs = sent.get(name), received.get(name)
+        if not field.has_presence:
+            ours, theirs = ours or None, theirs or None
+        if ours == theirs or (ours != ours and theirs != theirs):
+            continue
+        if theirs is None:
+            yield Mismatch(field, _missing_kind(field, ours), ours, None)
+        elif ours is None:
+            yield Mismatch(field, "unset_to_zero" if _is_zero(field, theirs) else "appeared", None, theirs)
+        elif field.is_list:
+            yield from _list(field, ours, theirs)
+        elif field.is_map:
+            yield from _map(field, ours, theirs)
+        elif field.is_message:
+            yield from _message(field.child, ours, theirs)
+        else:
+            yield Mismatch(field, _scalar_kind(ours, theirs), ours, theirs)
+
+
+def _list(field: FieldNode, sent: list[Any], received: list[Any]) -> Iterator[Mismatch]:
+    if len(sent) != len(received):
+        distinct = [item for at, item in enumerate(sent) if item not in sent[:at]]
+        shorter = "deduplicated" if len(distinct) == len(received) else "truncated"
+        yield Mismatch(field, "duplicated" if len(received) > len(sent) else shorter, sent, received)
+        return
+    in_place = _elements(field, sent, received)
+    is_troubled = any(each.kind not in each.field.ignored_kinds for each in in_place)
+    if len(sent) > 1 and (is_troubled or field.is_unordered):
+        matched = _elements(field, sent, _closest_order(field, sent, received))
+        # Another order must explain the differences, not trade them for new ones.
+        is_same_trouble = {each.field for each in matched} <= {each.field for each in in_place}
+        is_explained = field.is_unordered or (is_same_trouble and len(matched) < len(in_place))
+        if is_explained and _size(matched) < _size(in_place):
+            if not field.is_unordered:
+                yield Mismatch(field, "reordered", sent, received)
+            in_place = matched
+    for each in in_place:
+        yield each._replace(sent=sent, received=received) if each.field is field else each
+
+
+def _closest_order(field: FieldNode, sent: list[Any], received: list[Any]) -> list[Any]:
+    """Returns `received` in the order that is most like `sent`. Equal elements pair up first."""
+    left = list(received)
+    paired = [left.pop(left.index(item)) if item in left else None for item in sent]
+    for at, item in enumerate(sent):
+        if paired[at] is None:
+            distances = [_size(_elements(field, [item], [other])) for other in left]
+            paired[at] = left.pop(distances.index(min(distances)))
+    return paired
+
+
+def _size(found: list[Mismatch]) -> int:
+    """Weighs mismatches, so that a whole sub-message that differs counts for more than one scalar."""
+    return sum(1 + str((each.sent, each.received)).count(":") for each in found)
+
+
+def _map(field: FieldNode, sent: dict[Any, Any], received: dict[Any, Any]) -> Iterator[Mismatch]:
+    if sent.keys() != received.keys():
+        yield Mismatch(field, "truncated" if received.keys() < sent.keys() else "changed", sent, received)
+        return
+    for each in _elements(field, list(sent.values()), [received[key] for key in sent]):
+        yield each._replace(sent=sent, received=received) if each.field is field else each
+
+
+def _elements(field: FieldNode, sent: list[Any], received: list[Any]) -> list[Mismatch]:
+    found: list[Mismatch] = []
+    for ours, theirs in zip(sent, received, strict=True):
+        if field.is_message:
+            found.extend(_message(field.child, ours, theirs))
+        elif ours != theirs and not (ours != ours and theirs != theirs):
+            found.append(Mismatch(field, _scalar_kind(ours, theirs), ours, theirs))
+    return found
+
+
+def _missing_kind(field: FieldNode, sent: Any) -> str:
+    if _is_zero(field, sent):
+        return "zero_to_unset"
+    return "precision_lost" if isinstance(sent, float) and abs(sent) < _NEARLY_ZERO else "dropped"
+
+
+def _is_zero(field: FieldNode, value: Any) -> bool:
+    if isinstance(value, WellKnown):
+        return not value.wire
+    return not value or (not field.is_message and field.has_presence and value == field.descriptor.default_value)
+
+
+def _scalar_kind(sent: Any, received: Any) -> str:
+    if isinstance(sent, int | float) and not isinstance(sent, bool):
+        if sent < 0 <= received and received in (-sent, sent + 2**32, sent + 2**64):
+            return "sign_lost"
+        if math.isclose(sent, received, rel_tol=1e-6, abs_tol=_NEARLY_ZERO):
+            return "precision_lost"
+    return "changed"

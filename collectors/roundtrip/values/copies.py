@@ -1,0 +1,173 @@
+"""Copies any record, message or argument, also with other text and numbers in it, so that a test's need not be shown.
+
+Pickling is the one way to reach all that an object of any class holds.
+"""
+
+from __future__ import annotations
+
+import copyreg
+import datetime
+import enum
+import importlib
+import io
+import pickle
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
+from typing import Any
+
+from google.protobuf import message_factory
+
+from protocov.collectors.message_classes import kind_of, storage_of, wrapped
+
+Scalar = str | bytes | int | float | datetime.date
+Replace = Callable[[Any], Any]
+_SCALARS = (str, bytes, int, float, datetime.date, datetime.datetime)
+_SHORTEST_TELLING = 3  # characters or digits; anything shorter is in every output by chance
+_LOCKS = {type(make()): make for make in (threading.Lock, threading.RLock)}
+
+
+class HoldsNoData:
+    """Marks a class of ours whose objects a copy shares with the original."""
+
+
+_WITHOUT_DATA = (type, FunctionType, BuiltinFunctionType, ModuleType, enum.Enum, datetime.tzinfo, datetime.time)
+
+
+def pickled(value: Any) -> bytes:
+    """Pickles even a client or a mock, with a stand-in for each part that refuses. Plain `pickle.loads` reads it."""
+    data = io.BytesIO()
+    _TolerantPickler(data, pickle.DEFAULT_PROTOCOL).dump(value)
+    return data.getvalue()
+
+
+def substituted(value: Any, replace: Replace) -> Any:
+    """Returns a deep copy in which each telling scalar has gone through `replace`."""
+    data = io.BytesIO()
+    walker = _Walker(data, replace)
+    walker.dump(value)
+    assembler = _Assembler(io.BytesIO(data.getvalue()))
+    assembler.parts = walker.parts
+    return assembler.load()
+
+
+def scalars_in(value: Any) -> list[Scalar]:
+    """Returns the distinct scalars that could tell something, unlike a flag, a small number or an enum's member."""
+    found: dict[Scalar, None] = {}
+    with suppress(Exception):  # it holds something that cannot be copied
+        _Walker(io.BytesIO(), lambda scalar: found.setdefault(scalar) or scalar).dump(value)
+    return list(found)
+
+
+def texts_in(value: Any) -> list[str | bytes]:
+    return [each if isinstance(each, bytes) else str(each) for each in scalars_in(value)]
+
+
+def _is_telling(scalar: Any) -> bool:
+    if isinstance(scalar, str | bytes):
+        return len(scalar) >= _SHORTEST_TELLING
+    return sum(map(str.isdigit, str(scalar).strip("-0."))) >= _SHORTEST_TELLING
+
+
+class _TolerantPickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        cls, nothing = type(value), (type(None), ())
+        if issubclass(cls, type | FunctionType):
+            return nothing if "<" in value.__qualname__ else NotImplemented
+        if cls is ModuleType:
+            return importlib.import_module, (value.__name__,)
+        if cls in _LOCKS:
+            return _LOCKS[cls], ()
+        if cls.__module__ == "unittest.mock" and hasattr(cls, "assert_called"):
+            return importlib.import_module(cls.__module__).MagicMock, (), _set_on_mock(value)
+        if "<" in cls.__qualname__:  # a test's own class, which no other process can import
+            inherited = {name: each for name, each in vars(cls).items() if type(each) in _SCALARS and name[:2] != "__"}
+            return SimpleNamespace, (), inherited | getattr(value, "__dict__", {})
+        try:
+            return NotImplemented if cls in copyreg.dispatch_table else value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+        except Exception:  # each class has its own way to refuse
+            state = getattr(value, "__dict__", None)
+            return (vars(copyreg)["__newobj__"], (cls,), state) if state else nothing
+
+
+def _set_on_mock(mock: Any) -> dict[str, Any]:
+    """Returns the attributes that a test gave a mock. No public name lists them, or its children."""
+    children = {name: each for name, each in vars(mock)["_mock_children"].items() if not name.startswith("__")}
+    own = {name: each for name, each in vars(mock).items() if not name.startswith(("_mock_", "_spec_", "__"))}
+    if type(result := vars(mock)["_mock_return_value"]).__name__ != "_SentinelObject":
+        own["_mock_return_value"] = result
+    return children | own | {"method_calls": []}
+
+
+class _Walker(_TolerantPickler):
+    """Takes the scalars, and what holds no data, out of the pickle and into `parts`."""
+
+    def __init__(self, file: io.BytesIO, replace: Replace) -> None:
+        super().__init__(file, pickle.DEFAULT_PROTOCOL)
+        self.parts: list[Any] = []
+        self._replace: Replace = lambda scalar: replace(scalar) if _is_telling(scalar) else scalar
+        self._classes: set[type] = {dict, list, tuple, set, frozenset, bool, type(None)}
+        self._names: set[str] = set()  # of attributes, which are pickled as text too
+
+    def persistent_id(self, value: Any) -> int | None:
+        cls = type(value)
+        if cls is str and value in self._names:
+            return None
+        if cls in _SCALARS:
+            self.parts.append(self._replace(value))
+        elif cls is bytearray:
+            self.parts.append(bytearray(self._replace(bytes(value))))
+        elif kind_of(cls):
+            self.parts.append(wrapped(cls, _message_with(storage_of(value), self._replace)))
+        elif issubclass(cls, (*_WITHOUT_DATA, HoldsNoData)):
+            self.parts.append(value)
+        else:
+            self._names.update(getattr(value, "__dict__", ()))
+            if cls not in self._classes:
+                self._classes.add(cls)
+                self._names.update(dir(cls))
+            return None
+        return len(self.parts) - 1
+
+
+class _Assembler(pickle.Unpickler):
+    parts: list[Any]
+
+    def persistent_load(self, index: int) -> Any:
+        return self.parts[index]
+
+
+def _message_with(message: Any, replace: Replace) -> Any:
+    """Returns a copy of a stock message with its scalars replaced, and without its unknown fields."""
+    copy = type(message)()
+    if message.DESCRIPTOR.full_name == "google.protobuf.Any":
+        with suppress(Exception):  # its type is not loaded, or its bytes are no message
+            packed = message.DESCRIPTOR.file.pool.FindMessageTypeByName(message.TypeName())
+            inner = _message_with(message_factory.GetMessageClass(packed).FromString(message.value), replace)
+            return type(message)(type_url=message.type_url, value=inner.SerializePartialToString())
+    for field, value in message.ListFields():
+        if field.is_extension:
+            continue
+        target = getattr(copy, field.name)
+        if field.message_type and field.message_type.GetOptions().map_entry:
+            of_values = field.message_type.fields_by_name["value"]
+            for key in sorted(value):
+                if of_values.message_type:
+                    target[replace(key)].MergeFrom(_element(of_values, value[key], replace))
+                else:
+                    target[replace(key)] = _element(of_values, value[key], replace)
+        elif hasattr(target, "extend") and not hasattr(target, "DESCRIPTOR"):
+            target.extend(_element(field, each, replace) for each in value)
+        elif field.message_type:
+            target.SetInParent()
+            target.MergeFrom(_element(field, value, replace))
+        else:
+            setattr(copy, field.name, _element(field, value, replace))
+    return copy
+
+
+def _element(field: Any, value: Any, replace: Replace) -> Any:
+    if field.message_type:
+        return _message_with(value, replace)
+    return value if field.enum_type else replace(value)

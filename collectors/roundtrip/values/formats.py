@@ -1,0 +1,103 @@
+"""Text for a field that does not take just any: in common formats, or to match a regular expression."""
+
+from __future__ import annotations
+
+import re
+import string
+import warnings
+from typing import Any
+
+# Each format with a pattern for the names of fields that are likely to have it. No host here can be reached.
+_FORMATS = {
+    r"uuid|guid|(^|_)ids?$": [f"7f3c0a52-91d4-4b6e-8a17-00000000000{last}" for last in "abc"],
+    r"_at$|time|stamp|created|updated|expir": ["2024-05-06T07:08:09+00:00", "2023-11-28T12:30:45Z"],
+    r"date|day|_on$": ["2024-05-06", "2023-11-28"],
+    r"ur[li]|link|endpoint": ["https://host.invalid/path", "https://other.invalid/"],
+    r"mail": ["ann@example.com", "bob@example.org"],
+    r"price|amount|total|decimal": ["12.5", "7.25"],
+    r"number|count|(^|_)ids?$": ["42", "17", "93"],
+    r"json|config|data": ['{"key": "value"}', '["item"]'],
+    r"zip|post|code|pin": ["1234", "12345", "123456"],
+    r"phone": ["+15555550100"],
+    r"currency": ["EUR", "USD"],
+    r"country": ["NO", "JP"],
+    r"version": ["1.2.3"],
+    r"(^|_)ip($|_)|addr": ["192.0.2.7", "192.0.2.8"],
+    r"hex|hash|digest|(^|_)ids?$": ["7f3c0a5291d44b6e", "7f3c0a5291d44b6e8a1700000000000a"],
+    r"base64|b64": ["c2FtcGxl"],
+    r"time": ["07:08:09"],
+    r"zone": ["UTC"],
+    r"name": ["name", "other"],
+}
+_LENGTHS_OF_IDS = (16, 8, 32)
+_DIGITS = "1234567890" * 7
+# Python's own reader of patterns has no public name.
+_parse = vars(re)["_parser"].parse
+_CHARACTERS = string.ascii_lowercase + "1234567890" + string.ascii_uppercase + "-_./:@ "
+_CATEGORIES = {"DIGIT": r"\d", "NOT_DIGIT": r"\D", "WORD": r"\w", "NOT_WORD": r"\W", "SPACE": r"\s", "NOT_SPACE": r"\S"}
+_VARIANTS = 3  # enough for the distinct elements of a list
+_USUAL_REPEATS, _LONGEST = 3, 200  # what `+` stands for, and where `{1000000}` ends
+
+
+def formatted(name: str, as_bytes: bool) -> list[Any]:
+    """Returns text in every common format, first those that a field of this name is likely to have."""
+    patterns = sorted(_FORMATS, key=lambda pattern: not re.search(pattern, name.lower()))
+    texts = [text for pattern in patterns for text in _FORMATS[pattern]]
+    if as_bytes:
+        return [*(bytes(range(1, length + 1)) for length in _LENGTHS_OF_IDS), *(text.encode() for text in texts)]
+    return texts
+
+
+def of_lengths(lengths: list[int]) -> list[str]:
+    """Returns digits of each length, since they also pass for hexadecimal or alphanumeric text."""
+    return [_DIGITS[:length] for length in lengths if length <= len(_DIGITS)]
+
+
+def matching(pattern: str) -> list[str]:
+    """Returns a few texts that match, or none if it is no pattern or too intricate a one."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            parsed, compiled = _parse(pattern), re.compile(pattern)
+    except (re.error, OverflowError, RecursionError):
+        return []
+    if parsed.getwidth()[0] > _LONGEST:
+        return []
+    texts = dict.fromkeys(_text(parsed, variant) for variant in range(_VARIANTS))
+    return [text for text in texts if text and compiled.fullmatch(text)]
+
+
+def _text(parsed: Any, variant: int) -> str:
+    return "".join(_piece(operation.name, argument, variant) for operation, argument in parsed)[:_LONGEST]
+
+
+def _piece(operation: str, argument: Any, variant: int) -> str:
+    match operation:
+        case "LITERAL":
+            return chr(argument)
+        case "ANY":
+            return _CHARACTERS[variant]
+        case "NOT_LITERAL":
+            return _CHARACTERS.replace(chr(argument), "")[variant]
+        case "IN":
+            is_negated = argument[0][0].name == "NEGATE"
+            allowed = [each for each in _CHARACTERS if any(_is_member(each, *one) for one in argument) != is_negated]
+            return allowed[variant % len(allowed)] if allowed else ""
+        case "BRANCH":
+            return _text(argument[1][variant % len(argument[1])], variant)
+        case "SUBPATTERN":
+            return _text(argument[-1], variant)
+        case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
+            least, most, repeated = argument
+            return _text(repeated, variant) * int(max(least, min(most, _USUAL_REPEATS)))
+    return ""  # an anchor or a look-ahead
+
+
+def _is_member(character: str, kind: Any, argument: Any) -> bool:
+    match kind.name:
+        case "LITERAL":
+            return character == chr(argument)
+        case "RANGE":
+            return chr(argument[0]) <= character <= chr(argument[1])
+        case "CATEGORY":
+            return bool(re.match(_CATEGORIES[argument.name.removeprefix("CATEGORY_")], character))
+    return False

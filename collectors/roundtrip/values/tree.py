@@ -1,0 +1,179 @@
+"""A message type unfolded into a tree, with a node for every path at which a field can occur."""
+
+from __future__ import annotations
+
+import collections
+import itertools
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+
+from protocov.codegen.descriptors import element_of, is_map, is_protobufs_own, is_repeated, is_required
+from protocov.collectors.roundtrip.findings import KINDS
+from protocov.collectors.roundtrip.options import Options
+
+# A converter that forgets to recurse loses grandchildren, so a type is followed into itself twice.
+MOST_OCCURRENCES_ON_A_PATH = 3
+# The tree grows exponentially with depth. Past this many fields, a type that was unfolded once is not unfolded again.
+_MOST_FIELDS = 600
+# Searching a node in full takes about ten times as long, so in a larger tree only each type's first node gets that.
+_SMALL_TREE = 150
+# An enum's value that is named so stands for "not set".
+NO_VALUE = re.compile(r"UNSPECIFIED|UNKNOWN|UNDEFINED|UNSET|INVALID|DEFAULT|NONE|NOT_SET", re.IGNORECASE)
+
+
+class FieldNode:
+    """One field at one path."""
+
+    ignored_kinds: frozenset[str] = frozenset()
+    is_unordered = is_unique = False
+    is_ruled_out = False  # another arm of its oneof is required, so it is never sent
+
+    def __init__(self, parent: MessageNode, descriptor: Any) -> None:
+        self.parent, self.descriptor = parent, descriptor
+        self.name: str = descriptor.name
+        self.declared: str = descriptor.full_name
+        self.path: str = f"{parent.holder.path}.{self.name}" if parent.holder else self.name
+        # The same field in the outermost of the recursive messages that contain it.
+        self.short_path: str = parent.short_prefix + self.name
+        self.holders: list[FieldNode] = parent.holder.lineage if parent.holder else []  # outermost first
+        self.lineage: list[FieldNode] = [*self.holders, self]
+        self.serial = next(parent.tree.serials)
+        self.is_repeated = is_repeated(descriptor)
+        self.is_map = self.is_repeated and is_map(descriptor)
+        self.is_list = self.is_repeated and not self.is_map
+        self.element = element_of(descriptor) if self.is_map else descriptor
+        self.has_presence: bool = descriptor.has_presence
+        self.is_enum = not self.is_repeated and bool(descriptor.enum_type)
+        oneof = descriptor.containing_oneof
+        self.oneof: str = oneof.name if oneof and len(oneof.fields) > 1 else ""
+        kind = self.element.message_type
+        self.is_well_known = bool(kind and is_protobufs_own(kind))
+        self.is_message = bool(kind) and not self.is_well_known
+        self.is_required = is_required(descriptor)
+        self.keys = (self.path, self.short_path, self.declared)  # by which an option may name it
+        if parent.tree.has_options:
+            self._apply(parent.tree.options)
+
+    def _apply(self, options: Options) -> None:
+        oneof, holder = self.descriptor.containing_oneof, self.parent.holder
+        arms, oneof_keys = ([arm.name for arm in oneof.fields], self.keys_beside(oneof.name)) if oneof else ([], [])
+        inherited = holder.ignored_kinds if holder else ()
+        self.ignored_kinds = options.ignored_kinds([*self.keys, *oneof_keys]).union(inherited)
+        self.is_unordered = any(key in options.unordered for key in self.keys)
+        self.is_unique = any(key in options.unique for key in self.keys)
+        required_arms = [arm for arm in arms if any(key in options.required for key in self.keys_beside(arm))]
+        self.is_ruled_out = bool(required_arms) and self.name not in required_arms
+        stands_for_oneof = arms[:1] == [self.name] and not self.is_ruled_out
+        self.is_required |= any(key in options.required for key in (*self.keys, *oneof_keys * stands_for_oneof))
+
+    def keys_beside(self, name: str) -> list[str]:
+        """Returns the keys of a field or a oneof of that name in the same message."""
+        return [key.removesuffix(self.name) + name for key in self.keys]
+
+    @property
+    def is_ignored(self) -> bool:
+        return self.is_ruled_out or len(self.ignored_kinds) == len(KINDS)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether its elements are strings or bytes."""
+        return bool(self.element.cpp_type == FieldDescriptor.CPPTYPE_STRING)
+
+    @property
+    def is_flag(self) -> bool:
+        return not self.is_repeated and self.descriptor.type == FieldDescriptor.TYPE_BOOL
+
+    @property
+    def zero(self) -> Any:
+        """The value that cannot be told from unset, or None if the field has presence."""
+        default = None if self.has_presence or self.is_repeated else self.descriptor.default_value
+        return {} if self.is_map else [] if self.is_list else default
+
+    @property
+    def key(self) -> Any:
+        """The descriptor of a map's keys."""
+        return self.descriptor.message_type.fields_by_name["key"]
+
+    @cached_property
+    def child(self) -> MessageNode:
+        return MessageNode(self.parent.tree, self.element.message_type, self)
+
+
+class MessageNode:
+    """One message at one path."""
+
+    def __init__(self, tree: SchemaTree, descriptor: Any, holder: FieldNode | None) -> None:
+        self.tree, self.descriptor, self.holder = tree, descriptor, holder
+        self.is_unfolded = False
+        same = [each.parent for each in (holder.lineage if holder else ()) if each.parent.descriptor is descriptor]
+        self.occurrence = len(same) + 1
+        self.short_prefix: str = same[0].short_prefix if same else f"{holder.short_path}." if holder else ""
+
+    @cached_property
+    def fields(self) -> dict[str, FieldNode]:
+        return {each.name: FieldNode(self, each) for each in self.descriptor.fields}
+
+
+class SchemaTree:
+    def __init__(self, descriptor: Any, options: Options, is_deep: bool = True, most_fields: int = _MOST_FIELDS):
+        self.options = options
+        self.has_options = bool(options.declared())
+        self.serials = itertools.count()
+        self.root = MessageNode(self, descriptor, None)
+        self.nodes: list[MessageNode] = []  # the unfolded ones, nearest first
+        self.first_of_type: set[MessageNode] = set()
+        self.size = 0  # in fields
+        seen, pending = set(), collections.deque([self.root])
+        while pending:
+            node = pending.popleft()
+            if node.descriptor.full_name not in seen:
+                seen.add(node.descriptor.full_name)
+                self.first_of_type.add(node)
+            elif self.size > most_fields or node.occurrence > MOST_OCCURRENCES_ON_A_PATH:
+                continue
+            node.is_unfolded = True
+            self.nodes.append(node)
+            self.size += len(node.fields)
+            holders = (each for each in node.fields.values() if is_deep and each.is_message)
+            pending.extend(each.child for each in holders if not each.is_ruled_out)
+
+    def is_searched_in_full(self, node: MessageNode) -> bool:
+        return self.size <= _SMALL_TREE or node in self.first_of_type
+
+    def fields(self) -> Iterator[FieldNode]:
+        return (field for node in self.nodes for field in node.fields.values())
+
+    def find(self, path: str, loosely: bool = False) -> FieldNode | None:
+        """Returns the field at a dotted path. `loosely` disregards letter case and underscores."""
+        field = None
+        for name in path.split("."):
+            if field and not field.is_message:
+                return None
+            fields = (field.child if field else self.root).fields
+            field = fields.get(name)
+            if field is None and loosely:
+                wanted = letters(name)
+                field = next((each for each in fields.values() if letters(each.name) == wanted), None)
+            if field is None:
+                return None
+        return field
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """All that an option may name in the unfolded nodes: fields and oneofs."""
+        oneofs = ((each, each.descriptor.containing_oneof) for each in self.fields())
+        named = (key for field, oneof in oneofs if oneof for key in field.keys_beside(oneof.name))
+        return {*named, *(key for field in self.fields() for key in field.keys)}
+
+
+def letters(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def words(name: str) -> list[str]:
+    """Splits a name in snake or camel case into words in lower case."""
+    return [word.lower() for word in re.findall(r"pb2|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+", name)]

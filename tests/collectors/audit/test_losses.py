@@ -1,0 +1,809 @@
+"""Losses that only some values show, converters of rarer forms, and the line that each loss is blamed on.
+
+Each case is a module with one pair. `# here` marks the line at fault.
+"""
+
+import json
+import sys
+import textwrap
+
+import pytest
+
+from protocov.analytics.store.reader import read_run
+from support import PYTEST, Project
+
+SCHEMA = """
+syntax = "proto3";
+package inn;
+import "google/protobuf/duration.proto";
+import "google/protobuf/timestamp.proto";
+import "google/protobuf/wrappers.proto";
+enum Bed { BED_UNSPECIFIED = 0; BED_SINGLE = 1; BED_DOUBLE = 2; BED_BUNK = 3; }
+message Rate { string name = 1; optional int32 floor = 2; optional double tax = 3; optional bool smoking = 4; optional string motto = 5; }
+message Wrapped { string name = 1; google.protobuf.Int64Value floor = 2; google.protobuf.Duration wait = 3; }
+message Plain { string name = 1; int32 floor = 2; }
+message Stay { string guest = 1; bool urgent = 2; string wish = 3; Bed bed = 4; int32 nights = 5; }
+message Bill { bool has_discount = 1; int32 discount = 2; string payer = 3; }
+message Suite { string name = 1; Bed bed = 2; }
+message Wing { string name = 1; repeated Bed beds = 2; }
+message Book { string title = 1; repeated string lines = 2; map<string, int32> counts = 3; repeated Plain rooms = 4; }
+message Address { string street = 1; string city = 2; string zip = 3; }
+message Guest { string name = 1; Address home = 2; Address work = 3; }
+message Party { string name = 1; repeated Guest guests = 2; }
+message Payment { string payer = 1; oneof how { string card = 2; int32 cash = 3; } }
+message Shelf { Book book = 1; bool locked = 2; }
+message Note { string author = 1; string when = 2; }
+"""
+HEAD = """
+import asyncio, dataclasses, datetime, enum, itertools, json, typing, uuid
+from dataclasses import dataclass
+import inn_pb2 as pb
+"""
+RATE = """
+@dataclass
+class Rate:
+    name: str
+    floor: int | None
+    tax: float | None
+    smoking: bool | None
+    motto: str | None
+def read(m: pb.Rate) -> Rate:
+    given = lambda name: getattr(m, name) if m.HasField(name) else None
+    return Rate(m.name, given("floor"), given("tax"), given("smoking"), given("motto"))
+"""
+STAY = """
+class Bed(enum.Enum):
+    SINGLE, DOUBLE, BUNK = 1, 2, 3
+@dataclass
+class Stay:
+    guest: str
+    urgent: bool
+    wish: str
+    bed: Bed
+    nights: int
+"""
+STAY_READER = """
+def read(m: pb.Stay) -> Stay:
+    return Stay(m.guest, m.urgent, m.wish, Bed(m.bed), m.nights)
+"""
+STAY_WRITER = """
+def write(r: Stay) -> pb.Stay:
+    return pb.Stay(guest=r.guest, urgent=r.urgent, wish=r.wish, bed=r.bed.value, nights=r.nights)
+"""
+SUITE = """
+class Bed(enum.Enum):
+    SINGLE, DOUBLE, BUNK = "single", "double", "bunk"
+@dataclass
+class Suite:
+    name: str
+    bed: Bed
+NUMBERS = {Bed.SINGLE: 1, Bed.DOUBLE: 2, Bed.BUNK: 3}
+BEDS = {number: bed for bed, number in NUMBERS.items()}
+"""
+SUITE_READER = """
+def read(m: pb.Suite) -> Suite:
+    return Suite(m.name, BEDS[m.bed])
+"""
+SUITE_WRITER = """
+def write(r: Suite) -> pb.Suite:
+    return pb.Suite(name=r.name, bed=NUMBERS[r.bed])
+"""
+BOOK = """
+@dataclass
+class Room:
+    name: str
+    floor: int
+@dataclass
+class Book:
+    title: str
+    lines: list[str]
+    counts: dict[str, int]
+    rooms: list[Room]
+def read(m: pb.Book) -> Book:
+    return Book(m.title, list(m.lines), dict(m.counts), [Room(each.name, each.floor) for each in m.rooms])
+def write(r: Book) -> pb.Book:
+    r = dataclasses.replace(r)
+    {}
+    return pb.Book(title=r.title, lines=r.lines, counts=r.counts, rooms=[vars(each) for each in r.rooms])
+"""
+GUEST = """
+@dataclass
+class Address:
+    street: str
+    city: str
+    zip: str
+@dataclass
+class Guest:
+    name: str
+    home: Address
+    work: Address
+def address_to_proto(a: Address) -> pb.Address:
+    return pb.Address(street=a.street, city=a.city, zip=a.zip)
+def address_from_proto(m: pb.Address) -> Address:
+    return Address(m.street, m.city, m.zip)
+"""
+GUEST_READER = """
+def read(m: pb.Guest) -> Guest:
+    return Guest(m.name, address_from_proto(m.home), address_from_proto(m.work))
+"""
+GUEST_WRITER = """
+def write(g: Guest) -> pb.Guest:
+    return pb.Guest(name=g.name, home=address_to_proto(g.home), work=address_to_proto(g.work))
+"""
+PLAIN = """
+@dataclass
+class Room:
+    name: str
+    floor: int
+"""
+
+
+def note(hint, writing, reading, mark=""):
+    return f"""
+@dataclass
+class Note:
+    author: str
+    when: {hint}
+def write(r: Note) -> pb.Note:
+    return pb.Note(author=r.author, when={writing})
+def read(m: pb.Note) -> Note:
+    return Note(m.author, {reading})  # here
+"""
+
+
+def case(losses, *parts):
+    return losses, "".join(map(textwrap.dedent, parts))
+
+
+ZEROS = dict.fromkeys(("floor", "tax", "smoking", "motto"), "zero_to_unset")
+CASES = {
+    "zero_written_as_unset": case(
+        ZEROS,
+        RATE,
+        """
+        def write(r: Rate) -> pb.Rate:
+            return pb.Rate(name=r.name, floor=r.floor or None, tax=r.tax or None, smoking=r.smoking or None, motto=r.motto or None)  # here
+        """,
+    ),
+    "none_written_as_zero": case(
+        {"floor": "unset_to_zero"},
+        RATE,
+        """
+        def write(r: Rate) -> pb.Rate:
+            m = pb.Rate(name=r.name, tax=r.tax, smoking=r.smoking, motto=r.motto)
+            m.floor = r.floor or 0  # here
+            return m
+        """,
+    ),
+    "zero_and_none_kept": case({}, RATE, "def write(r: Rate) -> pb.Rate: return pb.Rate(**vars(r))"),
+    "zero_read_as_none": case(
+        {"floor": "zero_to_unset"},
+        """
+        @dataclass
+        class Rate:
+            name: str
+            floor: typing.Optional[int] = None
+        def write(r: Rate) -> pb.Rate:
+            return pb.Rate(name=r.name, floor=r.floor)
+        def read(m: pb.Rate) -> Rate:
+            return Rate(m.name, m.floor or None)  # here
+        """,
+    ),
+    "zero_replaced_by_a_default": case(
+        {"floor": "changed"},
+        """
+        @dataclass
+        class Rate:
+            name: str
+            floor: int = 3
+        def write(r: Rate) -> pb.Rate:
+            return pb.Rate(name=r.name, floor=r.floor)
+        def read(m: pb.Rate) -> Rate:
+            return Rate(m.name, m.floor or 3)  # here
+        """,
+    ),
+    "zero_in_wrappers": case(
+        {"floor": "zero_to_unset", "wait": "zero_to_unset"},
+        """
+        @dataclass
+        class Wrapped:
+            name: str
+            floor: int | None
+            wait: datetime.timedelta | None
+        def write(r: Wrapped) -> pb.Wrapped:
+            m = pb.Wrapped(name=r.name)
+            if r.floor: m.floor.value = r.floor  # here
+            if r.wait: m.wait.FromTimedelta(r.wait)  # here
+            return m
+        def read(m: pb.Wrapped) -> Wrapped:
+            return Wrapped(m.name, m.floor.value if m.HasField("floor") else None, m.wait.ToTimedelta() if m.HasField("wait") else None)
+        """,
+    ),
+    "zero_without_annotations": case(
+        {"floor": "unset_to_zero"},
+        """
+        class Rate:
+            def __init__(self, name, floor=None):
+                self.name, self.floor = name, floor
+            def to_proto(self):
+                return pb.Rate(name=self.name, floor=self.floor)
+            @classmethod
+            def from_proto(cls, m):
+                return cls(m.name, m.floor)  # here
+        """,
+    ),
+    "zero_in_a_typed_dict": case(
+        {"floor": "zero_to_unset"},
+        """
+        class Rate(typing.TypedDict):
+            name: str
+            floor: int | None
+        def write(r: Rate) -> pb.Rate:
+            return pb.Rate(name=r["name"], floor=r["floor"] or None)  # here
+        def read(m: pb.Rate) -> Rate:
+            return {"name": m.name, "floor": m.floor if m.HasField("floor") else None}
+        """,
+    ),
+    "zero_where_the_field_has_no_presence": case(
+        {},
+        PLAIN.replace("floor: int", "floor: int | None"),
+        """
+        def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name, floor=r.floor)
+        def read(m: pb.Plain) -> Room: return Room(m.name, m.floor or None)
+        """,
+    ),
+    "zero_where_the_record_has_no_none": case(
+        {},
+        PLAIN,
+        """
+        def write(r: Room) -> pb.Rate: return pb.Rate(name=r.name, floor=r.floor or None)
+        def read(m: pb.Rate) -> Room: return Room(m.name, m.floor)
+        """,
+    ),
+    "none_for_a_sub_message_that_is_tested_wrongly": case(
+        {"work": "unset_to_zero"},
+        GUEST.replace("Address\ndef address_to", "Address | None\ndef address_to").replace(
+            "home: Address", "home: Address | None"
+        ),
+        GUEST_WRITER.replace("=address_to_proto(g.home)", "=g.home and address_to_proto(g.home)").replace(
+            "=address_to_proto(g.work)", "=g.work and address_to_proto(g.work)"
+        ),
+        """
+        def read(m: pb.Guest) -> Guest:
+            work = address_from_proto(m.work) if m.work else None  # here
+            return Guest(m.name, address_from_proto(m.home), work)
+        """,
+    ),
+    "flag_in_the_writer": case(
+        {"wish": "dropped"},
+        STAY + STAY_READER,
+        """
+        def write(r: Stay) -> pb.Stay:
+            m = pb.Stay(guest=r.guest, urgent=r.urgent, bed=r.bed.value, nights=r.nights)
+            if not r.urgent: m.wish = r.wish  # here
+            return m
+        """,
+    ),
+    "flag_that_is_off": case(
+        {"wish": "dropped"},
+        STAY + STAY_READER,
+        STAY_WRITER.replace("wish=r.wish", "wish=r.wish if r.urgent else ''").rstrip() + "  # here",
+    ),
+    "flag_in_the_reader": case(
+        {"nights": "dropped"},
+        STAY + STAY_WRITER,
+        STAY_READER.replace("m.nights", "0 if m.urgent else m.nights").rstrip() + "  # here",
+    ),
+    "flag_that_returns_early": case(
+        {"wish": "dropped", "nights": "dropped"},
+        STAY + STAY_READER,
+        """
+        def write(r: Stay) -> pb.Stay:
+            m = pb.Stay(guest=r.guest, urgent=r.urgent, bed=r.bed.value)
+            if r.urgent: return m
+            m.wish, m.nights = r.wish, r.nights  # here
+            return m
+        """,
+    ),
+    "flag_that_is_an_enum": case(
+        {"wish": "dropped"},
+        STAY + STAY_READER,
+        STAY_WRITER.replace("wish=r.wish", "wish='' if r.bed is Bed.BUNK else r.wish").rstrip() + "  # here",
+    ),
+    "flag_that_guards_its_value": case(
+        {},
+        """
+        @dataclass
+        class Bill:
+            has_discount: bool
+            discount: int
+            payer: str
+        def write(r: Bill) -> pb.Bill:
+            return pb.Bill(has_discount=r.has_discount, discount=r.discount if r.has_discount else 0, payer=r.payer)
+        def read(m: pb.Bill) -> Bill: return Bill(m.has_discount, m.discount, m.payer)
+        """,
+    ),
+    "cut_by_a_slice": case({"lines": "truncated"}, BOOK.format("r.lines = r.lines[:10]  # here")),
+    "cut_from_the_start": case({"lines": "truncated"}, BOOK.format("r.lines = r.lines[-100:]  # here")),
+    "cut_at_a_constant": case({"rooms": "truncated"}, "MOST = 50", BOOK.format("r.rooms = r.rooms[:MOST]  # here")),
+    "cut_map": case(
+        {"counts": "truncated"}, BOOK.format("r.counts = dict(itertools.islice(r.counts.items(), 32))  # here")
+    ),
+    "cut_by_a_count": case(
+        {"lines": "truncated"}, BOOK.format("r.lines = [each for at, each in enumerate(r.lines) if at < 20]  # here")
+    ),
+    "cut_text": case({"title": "changed"}, BOOK.format("r.title = r.title[:4096]  # here")),
+    "refused_past_a_limit": case({}, BOOK.format("if len(r.lines) > 10: raise ValueError('too many lines')")),
+    "member_missing_from_the_writers_table": case(
+        {"bed": "raised"},
+        SUITE + SUITE_READER,
+        """
+        def write(r: Suite) -> pb.Suite:
+            return pb.Suite(name=r.name, bed={Bed.SINGLE: 1, Bed.DOUBLE: 2}[r.bed])  # here
+        """,
+    ),
+    "member_missing_from_the_readers_table": case(
+        {"bed": "raised"}, SUITE + SUITE_WRITER, "del BEDS[3]", SUITE_READER.rstrip() + "  # here"
+    ),
+    "member_missing_from_a_chain": case(
+        {"bed": "raised"},
+        SUITE + SUITE_READER,
+        """
+        def write(r: Suite) -> pb.Suite:
+            if r.bed is Bed.SINGLE: return pb.Suite(name=r.name, bed=pb.BED_SINGLE)
+            if r.bed is Bed.DOUBLE: return pb.Suite(name=r.name, bed=pb.BED_DOUBLE)
+            raise ValueError(f"unsupported bed {r.bed}")  # here
+        """,
+    ),
+    "member_refused_by_name": case(
+        {},
+        SUITE + SUITE_READER,
+        """
+        def write(r: Suite) -> pb.Suite:
+            if r.bed is Bed.BUNK: raise ValueError("a suite has no bunks")
+            return pb.Suite(name=r.name, bed=NUMBERS[r.bed])
+        """,
+    ),
+    "member_of_a_list": case(
+        {"beds": "raised"},
+        SUITE,
+        """
+        @dataclass
+        class Wing:
+            name: str
+            beds: list[Bed]
+        del NUMBERS[Bed.DOUBLE]
+        def write(r: Wing) -> pb.Wing:
+            return pb.Wing(name=r.name, beds=[NUMBERS[each] for each in r.beds])  # here
+        def read(m: pb.Wing) -> Wing: return Wing(m.name, [BEDS[each] for each in m.beds])
+        """,
+    ),
+    "member_that_only_the_schema_has": case(
+        {}, SUITE.replace(", BUNK", "").replace(', "bunk"', "").replace(", Bed.BUNK: 3", ""), SUITE_READER, SUITE_WRITER
+    ),
+    "outer_writer_clears_a_field": case(
+        {"work.zip": "dropped"},
+        GUEST + GUEST_READER,
+        """
+        def write(g: Guest) -> pb.Guest:
+            m = pb.Guest(name=g.name, home=address_to_proto(g.home), work=address_to_proto(g.work))
+            m.work.ClearField("zip")  # here
+            return m
+        """,
+    ),
+    "outer_writer_builds_one_itself": case(
+        {"work.zip": "dropped"},
+        GUEST + GUEST_READER,
+        """
+        def write(g: Guest) -> pb.Guest:
+            home = address_to_proto(g.home)
+            work = pb.Address(street=g.work.street, city=g.work.city)  # here
+            return pb.Guest(name=g.name, home=home, work=work)
+        """,
+    ),
+    "outer_writer_blanks_before_the_helper": case(
+        {"home.city": "dropped"},
+        GUEST + GUEST_READER,
+        """
+        def write(g: Guest) -> pb.Guest:
+            work = address_to_proto(g.work)
+            home = address_to_proto(dataclasses.replace(g.home, city=""))  # here
+            return pb.Guest(name=g.name, home=home, work=work)
+        """,
+    ),
+    "outer_reader_builds_one_itself": case(
+        {"home.zip": "dropped"},
+        GUEST + GUEST_WRITER,
+        """
+        def read(m: pb.Guest) -> Guest:
+            work = address_from_proto(m.work)
+            home = Address(m.home.street, m.home.city, "")  # here
+            return Guest(m.name, home, work)
+        """,
+    ),
+    "helper_that_is_wrong": case(
+        {"home.zip": "dropped", "work.zip": "dropped"},
+        GUEST.replace(", zip=a.zip", "").replace("-> pb.Address:", "-> pb.Address:  # here")
+        + GUEST_READER
+        + GUEST_WRITER,
+    ),
+    "dict_with_attributes": case(
+        {"title": "dropped"},
+        """
+        class Book(dict):
+            def __init__(self, *args, title="", **counts):
+                super().__init__(*args, **counts)
+                self.title = title
+        def write(r: Book) -> pb.Book:  # here
+            return pb.Book(counts=r)
+        def read(m: pb.Book) -> Book: return Book(m.counts, title=m.title)
+        """,
+    ),
+    "dict_with_an_annotated_attribute": case(
+        {"title": "dropped"},
+        """
+        class Book(dict[str, int]):
+            title: str = ""
+        def write(r: Book) -> pb.Book: return pb.Book(counts=r, title=r.title)
+        def read(m: pb.Book) -> Book:  # here
+            return Book(m.counts)
+        """,
+    ),
+    "list_with_attributes": case(
+        {"title": "dropped"},
+        """
+        class Book(list):
+            def __init__(self, lines=(), title=""):
+                super().__init__(lines)
+                self.title = title
+        def write(r: Book) -> pb.Book:  # here
+            return pb.Book(lines=r)
+        def read(m: pb.Book) -> Book: return Book(m.lines, m.title)
+        """,
+    ),
+    "dict_that_loses_nothing": case(
+        {},
+        """
+        class Book(dict):
+            def __init__(self, counts=(), title=""):
+                super().__init__(counts)
+                self.title = title
+        def write(r: Book) -> pb.Book: return pb.Book(counts=r, title=r.title)
+        def read(m: pb.Book) -> Book: return Book(m.counts, m.title)
+        """,
+    ),
+    "unreadable_none": case(
+        {"when": "raised"}, note("uuid.UUID | None", "str(r.when) if r.when else ''", "uuid.UUID(m.when)")
+    ),
+    "unreadable_format": case(
+        {"when": "raised"},
+        note("datetime.date", "r.when.isoformat()", "datetime.datetime.strptime(m.when, '%d/%m/%Y').date()"),
+    ),
+    "unreadable_microseconds": case(
+        {"when": "raised"},
+        note("datetime.datetime", "r.when.isoformat()", "datetime.datetime.strptime(m.when, '%Y-%m-%dT%H:%M:%S%z')"),
+    ),
+    "unreadable_empty_list": case(
+        {"when": "raised"}, note("list[int]", "','.join(map(str, r.when))", "[int(each) for each in m.when.split(',')]")
+    ),
+    "unreadable_json": case({"when": "raised"}, note("dict[str, int]", "str(r.when)", "json.loads(m.when)")),
+    "unreadable_and_refused": case(
+        {"when": "raised"},
+        SUITE,
+        """
+        def parse(text):
+            if text in ("single", "double"): return Bed(text)
+            if text == "bunk bed": return Bed.BUNK
+            raise ValueError(f"unknown bed {text}")  # here
+        """,
+        note("Bed", "r.when.value", "parse(m.when)"),
+    ),
+    "unreadable_by_a_typo": case({"(record)": "raised"}, note("str", "r.when", "m.whence")),
+    "unreadable_for_a_missing_field": case(
+        {"floor": "raised"},
+        """
+        @dataclass
+        class Room:
+            name: str
+        def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name)
+        def read(m: pb.Plain) -> Room:
+            if m.floor < 1: raise ValueError("which floor?")  # here
+            return Room(m.name)
+        """,
+    ),
+    "unreadable_for_a_wrong_constant": case(
+        {"when": "raised"},
+        """
+        @dataclass
+        class Note:
+            author: str
+        def write(r: Note) -> pb.Note: return pb.Note(author=r.author, when="v2")
+        def read(m: pb.Note) -> Note:
+            if m.when != "v1": raise ValueError(f"unknown version {m.when}")  # here
+            return Note(m.author)
+        """,
+    ),
+    "unreadable_arm_of_a_union": case(
+        {"cash": "raised"},
+        """
+        @dataclass
+        class Card:
+            number: str
+        @dataclass
+        class Cash:
+            cents: int
+        @dataclass
+        class Payment:
+            payer: str
+            how: Card | Cash
+        def write(r: Payment) -> pb.Payment:
+            return pb.Payment(payer=r.payer, **{"card": r.how.number} if isinstance(r.how, Card) else {"cash": r.how.cents})
+        def read(m: pb.Payment) -> Payment:
+            if m.WhichOneof("how") == "card": return Payment(m.payer, Card(m.card))
+            raise ValueError(f"unknown payment {m.WhichOneof('how')}")  # here
+        """,
+    ),
+    "unreadable_none_that_is_refused": case(
+        {"when": "raised"},
+        """
+        def day(text):
+            if not text: raise ValueError("no date")  # here
+            return datetime.date.fromisoformat(text)
+        """,
+        note("datetime.date | None", "r.when.isoformat() if r.when else ''", "day(m.when)"),
+    ),
+    "member_of_an_optional_enum_by_name": case(
+        {"bed": "raised"},
+        """
+        class Bed(enum.Enum):
+            SINGLE, DOUBLE, COT = enum.auto(), enum.auto(), enum.auto()
+        @dataclass
+        class Suite:
+            name: str
+            bed: Bed | None = None
+        def write(r: Suite) -> pb.Suite:
+            return pb.Suite(name=r.name, bed=r.bed and pb.Bed.Value("BED_" + r.bed.name))  # here
+        def read(m: pb.Suite) -> Suite:
+            return Suite(m.name, Bed[pb.Bed.Name(m.bed)[4:]] if m.bed else None)
+        """,
+    ),
+    "member_missing_from_a_match": case(
+        {"bed": "raised"},
+        SUITE + SUITE_WRITER,
+        """
+        def read(m: pb.Suite) -> Suite:
+            match m.bed:
+                case pb.BED_SINGLE: bed = Bed.SINGLE
+                case pb.BED_DOUBLE: bed = Bed.DOUBLE
+                case _: raise ValueError(f"unexpected {m.bed}")  # here
+            return Suite(m.name, bed)
+        """,
+    ),
+    "member_missing_from_both_tables": case(
+        {"bed": "raised"}, SUITE + SUITE_READER, "del BEDS[3], NUMBERS[Bed.BUNK]", SUITE_WRITER.rstrip() + "  # here"
+    ),
+    "cut_in_the_reader_of_a_sub_message": case(
+        {"book.lines": "truncated"},
+        """
+        class Limits:
+            LINES = 200
+        @dataclass
+        class Shelf:
+            lines: tuple[str, ...]
+        def write(r: Shelf) -> pb.Shelf: return pb.Shelf(book=pb.Book(lines=r.lines))
+        def read(m: pb.Shelf) -> Shelf:
+            return Shelf(tuple(m.book.lines)[: Limits.LINES])  # here
+        """,
+    ),
+    "flag_that_hides_a_sub_message": case(
+        {"book": "dropped"},
+        """
+        @dataclass
+        class Shelf:
+            title: str | None
+            locked: bool
+        def write(r: Shelf) -> pb.Shelf:
+            book = None if r.locked or r.title is None else pb.Book(title=r.title)  # here
+            return pb.Shelf(locked=r.locked, book=book)
+        def read(m: pb.Shelf) -> Shelf: return Shelf(m.book.title if m.HasField("book") else None, m.locked)
+        """,
+    ),
+    "outer_list_converter_loses_a_field": case(
+        {"guests.home.zip": "dropped"},
+        GUEST + GUEST_READER + GUEST_WRITER,
+        """
+        @dataclass
+        class Party:
+            name: str
+            guests: list[Guest]
+        def party_from_proto(m: pb.Party) -> Party: return Party(m.name, [read(each) for each in m.guests])
+        def party_to_proto(p: Party) -> pb.Party:
+            m = pb.Party(name=p.name, guests=[write(each) for each in p.guests])
+            for guest in m.guests:
+                guest.home.zip = ""  # here
+            return m
+        """,
+    ),
+    "outer_reader_overwrites_a_field": case(
+        {"work.city": "dropped"},
+        GUEST + GUEST_WRITER,
+        """
+        def read(m: pb.Guest) -> Guest:
+            guest = Guest(m.name, address_from_proto(m.home), address_from_proto(m.work))
+            guest.work.city = ""  # here
+            return guest
+        """,
+    ),
+    "reader_that_validates": case({}, note("str", "r.when", "datetime.date.fromisoformat(m.when) and m.when")),
+    "bytes_annotated": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        def freeze(r: Room) -> bytes:  # here
+            return pb.Plain(name=r.name).SerializeToString()
+        def thaw(data: bytes) -> Room:
+            m = pb.Plain()
+            m.ParseFromString(data)
+            return Room(m.name, m.floor)
+        """,
+    ),
+    "bytes_methods": case(
+        {"floor": "dropped"},
+        PLAIN
+        + """
+    def to_bytes(self):
+        return pb.Plain(name=self.name, floor=self.floor).SerializeToString()
+    @classmethod
+    def from_bytes(cls, data):  # here
+        return cls(pb.Plain.FromString(data).name, 0)
+""",
+    ),
+    "bytes_through_helpers": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        def _message(r):  # here
+            return pb.Plain(name=r.name)
+        def _parsed(data):
+            return pb.Plain.FromString(data)
+        def dumps(r: Room) -> bytes:
+            return _message(r).SerializeToString()
+        def loads(data: bytes) -> Room:
+            m = _parsed(data)
+            return Room(m.name, m.floor)
+        """,
+    ),
+    "bytes_in_one_direction": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        def encode(r: Room) -> bytes:  # here
+            return pb.Plain(name=r.name).SerializeToString()
+        def decode(m: pb.Plain) -> Room: return Room(m.name, m.floor)
+        """,
+    ),
+    "bytes_of_builders": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        from gen.inn_builders import Plain
+        def pack(r: Room) -> bytes:  # here
+            return Plain.new_builder().set_name(r.name).build().to_bytes()
+        def unpack(data: bytes) -> Room:
+            m = Plain.parse_from(data)
+            return Room(m.get_name(), m.get_floor())
+        """,
+    ),
+    "bytes_beside_a_protocol": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        class Encodable(typing.Protocol):
+            @classmethod
+            def from_proto(cls, m): ...
+        class Label:
+            def to_proto(self): return pb.Note()
+        def encode(r: Room) -> bytes:  # here
+            return pb.Plain(name=r.name).SerializeToString()
+        def decode(data: bytes) -> Room: return Room(**{field.name: getattr(pb.Plain.FromString(data), field.name) for field in pb.Plain.DESCRIPTOR.fields})
+        """,
+    ),
+    "coroutines": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        async def write(r: Room) -> pb.Plain:  # here
+            await asyncio.sleep(0)
+            return pb.Plain(name=r.name)
+        async def read(m: pb.Plain) -> Room:
+            await asyncio.sleep(0)
+            return Room(m.name, m.floor)
+        """,
+    ),
+    "coroutine_in_one_direction": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        def room_to_proto(r): return pb.Plain(name=r.name, floor=r.floor)
+        async def room_from_proto(m):  # here
+            return Room(m.name, 0)
+        """,
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def inn(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("inn"))
+    project.write("inn.proto", SCHEMA)
+    project.protoc("--python_out=.", "inn.proto")
+    project.cli("generate", "inn.proto", "--out", "gen")
+    for name, (_, text) in CASES.items():
+        project.write(f"{name}.py", HEAD + text)
+    project.cli("audit", "-o", "inn.protocov", "--write-tests", "test_trips.py", status=1)
+    project.verdicts = read_run(project.path / "inn.protocov").verdicts
+    project.results = project.shell(*PYTEST, "--tb=line", "-v", "-v", "test_trips.py", status=1).stdout
+    return project
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_losses_are_found_at_their_line_and_a_script_and_a_test_show_them(inn, name):
+    tried = sorted((each for each in inn.verdicts if each.status != "skipped"), key=lambda each: (each.path, each.line))
+    verdict = [each for each in tried if each.to_proto.startswith(f"{name}:")][-1]
+    assert {each.field: each.kind for each in verdict.losses} == CASES[name][0]
+    for loss in verdict.losses:
+        assert loss.path == f"{name}.py"
+        assert (inn.path / loss.path).read_text().splitlines()[loss.line - 1].endswith("# here")
+        shown = inn.shell(sys.executable, "-c", loss.script, status=int(loss.kind == "raised"))
+        if loss.kind == "raised":
+            assert loss.received.partition(":")[0] in shown.stderr
+        else:
+            sent, back = shown.stdout.removeprefix("sent:").split("back:")
+            assert sent.strip() != back.strip()
+    results = [line for line in inn.results.splitlines() if line.startswith("test_trips.py::")]
+    assert ("FAILED" if verdict.losses else "PASSED") in results[tried.index(verdict)]
+
+
+CLIPPED = """
+def clip(text):
+    return text[:1000]
+def cap(items):
+    limit = 25
+    return items[:limit]
+"""
+
+
+def test_each_helper_is_one_gap_whose_items_are_its_fields_and_a_baseline_accepts_each_field(project):
+    project.write("inn.proto", SCHEMA)
+    project.protoc("--python_out=.", "inn.proto")
+    project.write("limits.py", CLIPPED)
+    changes = "r.title, r.lines, r.rooms = clip(r.title), cap(r.lines), cap(r.rooms)"
+    project.write("books.py", f"{HEAD}from limits import *{BOOK.format(changes)}")
+    project.write("notes.py", f"{HEAD}from limits import *{note('str', 'r.when', 'clip(m.when)')}")
+    output = project.cli("audit", status=1).stdout
+    assert "2 fields, all in limits:clip: changed\n   limits.py:2\n   inn.Book.title, inn.Note.when\n" in output
+    gaps = [
+        each for each in json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"] if each["kind"] == "lost"
+    ]
+    assert sorted((each["sites"][0]["line"], each["items"]) for each in gaps) == [
+        (2, ["inn.Book.title", "inn.Note.when"]),
+        (3, ["inn.Book.lines", "inn.Book.rooms"]),
+    ]
+    project.cli("check", "--update-baseline", "known.txt")
+    project.cli("check", "--baseline", "known.txt")
+    project.write(
+        "notes.py",
+        f"{HEAD}from limits import *{note('str', 'r.when', 'clip(m.when)')}".replace("m.author", "clip(m.author)"),
+    )
+    project.cli("audit", status=1)
+    assert "inn.Note.author" in project.cli("check", "--baseline", "known.txt", status=1).stdout
+
+
+def test_two_fields_that_one_line_damages_in_its_own_ways_are_two_gaps(project):
+    project.write("inn.proto", SCHEMA)
+    project.protoc("--python_out=.", "inn.proto")
+    project.write("notes.py", HEAD + note("str", "r.when.lower()", "m.when").replace("r.author", "r.author.strip()"))
+    project.cli("audit", status=1)
+    assert [each["kind"] for each in json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]].count(
+        "lost"
+    ) == 2
