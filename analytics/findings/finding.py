@@ -46,6 +46,7 @@ class Kind:
     when_unknown: str = ""  # a sentence on how to learn of those
     movable: re.Pattern[str] | None = None  # splits a name into `what` it is and the `home` that may be renamed
     is_proof: bool = False  # of lost data, so it fails without a baseline, and fewer tests cannot have caused it
+    extends: str = ""  # the word of an older kind; a baseline that judges only that one does not fail on this proof
     can_be_accepted: bool = True
     is_judged_if_known: bool = False  # also by a baseline that does not name it, for what that baseline has known
     heeds_strict: bool = False  # `--strict-new-methods` judges it even where it comes with something new

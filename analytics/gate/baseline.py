@@ -6,7 +6,7 @@ import collections
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from protocov.analytics.findings.finding import KEY_ENDING, Entry, Finding
+from protocov.analytics.findings.finding import KEY_ENDING, Entry, Finding, Kind
 from protocov.analytics.findings.index import PROJECT, RunIndex
 from protocov.analytics.findings.listing import all_kinds, evidence_in
 from protocov.analytics.model.scope import SHARD, UNREAD
@@ -25,6 +25,10 @@ class Baseline:
 
     def names(self, word: str) -> set[str]:
         return {line.split(" ", 2)[2] for line in self.lines if line.startswith(f"{word} ")}
+
+    def predates(self, kind: Kind, source: str) -> bool:
+        """Whether it judges the kind that this one extends, and was written before protocov looked for this one."""
+        return (kind.extends, source) in self.judged and (kind.word, source) not in self.judged
 
     def judges(self) -> Callable[[str, str], bool]:
         """Returns whether it judges a kind in a source. A source that is new to it is judged on all its kinds."""

@@ -58,7 +58,11 @@ def unjudged_kinds(run: Run, baseline: Baseline, only: set[str]) -> list[str]:
     """Returns the nouns of the kinds that the run can show, and that the baseline does not judge."""
     judges, kinds = baseline.judges(), all_kinds()
     shown = (key for key, evidence in evidence_in(run).items() if evidence & only)
-    words = dict.fromkeys(word for word, source in shown if not (judges(word, source) or kinds[word].is_proof))
+    words = dict.fromkeys(
+        word
+        for word, source in shown
+        if baseline.predates(kinds[word], source) or not (judges(word, source) or kinds[word].is_proof)
+    )
     return [plural_of(kinds[word].noun) for word in words]
 
 

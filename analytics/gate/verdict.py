@@ -117,7 +117,7 @@ class Gate:
             if entry.is_minor or (self._only and (kind.word, entry.source) not in self._evidence):
                 return False
             if kind.is_proof:
-                return not (accepts_all and kind.can_be_accepted)
+                return not (accepts_all and kind.can_be_accepted) and not baseline.predates(kind, entry.source)
             is_known = kind.is_judged_if_known and subtraction.knows(PROJECT, entry.about)
             return (judges(kind.word, entry.source) or is_known) and not subtraction.comes_with_something_new(entry)
 

@@ -33,7 +33,9 @@ def unaccepted(finding: Finding, entries: list[Entry], has_baseline: bool) -> Vi
     first, place = entries[0], entries[0].place if entries[0].place.path else finding.where
     text = first.kind.complaint.format(name=first.name, about=first.about, subject=finding.name)
     text += " and not in the baseline" if has_baseline and not first.kind.is_proof else ""
-    if others := [each.about for each in entries if each.about != first.about and (finding.items or each.place.path)]:
+    if first.kind.is_proof and finding.items:  # the name of such an entry begins with its field's
+        text += f" in {listing(sorted({each.name.partition(' ')[0] for each in entries}), _NAMES_SHOWN)}"
+    elif others := [each.about for each in entries if each.about != first.about and (finding.items or each.place.path)]:
         text += f", as {'is' if len(others) == 1 else 'are'} {listing(list(dict.fromkeys(others)), _NAMES_SHOWN)}"
     elif not finding.items:
         text += f": {finding.problem}"

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import collections
+import dataclasses
 import re
 from collections.abc import Iterator
 from functools import partial
 
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind
 from protocov.analytics.findings.index import AUDIT, RunIndex, converter_of
-from protocov.analytics.measure.losses import Loss, loss_groups
+from protocov.analytics.measure.losses import Loss, by_cause, loss_groups
 from protocov.analytics.measure.names import one_line
 from protocov.analytics.model.items import NOWHERE, Place
 from protocov.analytics.model.run import Run
@@ -26,6 +27,15 @@ AUDITED = Kind(
     remedy="Fix the converter, or accept the loss in the baseline.",
     movable=re.compile(r"(?P<what>.+) through (?P<home>[^#]+)(#\d+)?"),
     is_proof=True,
+)
+
+# A loss behind a condition, or in a pair of a rarer form. A run of an older format did not look for these.
+EXTENDED = dataclasses.replace(
+    AUDITED,
+    word="extended",
+    noun="extended-search loss",
+    evidence=lambda run: {} if run.scope.inferred else AUDITED.evidence(run),
+    extends=AUDITED.word,
 )
 
 
@@ -45,7 +55,7 @@ TESTED = Kind(
     is_proof=True,
     can_be_accepted=False,
 )
-KINDS = (AUDITED, TESTED)
+KINDS = (AUDITED, EXTENDED, TESTED)
 
 
 def find(index: RunIndex) -> Iterator[Finding]:
@@ -53,33 +63,40 @@ def find(index: RunIndex) -> Iterator[Finding]:
         return
     fields = {field.qualified: field for field in index.run.fields()}
     repeats: collections.Counter[str] = collections.Counter()
-    for group in loss_groups(index.run):
-        verdict, loss = group[0]
+    for groups in by_cause(loss_groups(index.run)):
+        verdict, loss = first = groups[0][0]
         field, through = fields.get(loss.declared), f" by {verdict.record}" if verdict.record else ""
-        repeats[_name(group[0])] += 1
+        names, numbers = sorted({group[0].name for group in groups}), []
+        for group in groups:
+            repeats[_name(group[0])] += 1
+            numbers.append(repeats[_name(group[0])])
+        through = f" in {len(names)} fields" if names[1:] else through
+        condition = f" ({first.extension})" if first.extension else ""
         yield Finding(
             heading=HEADING,
             source=field.source if field else None,
-            name=f"{verdict.message}.{loss.field}",
-            problem=f"{loss.kind.replace('_', ' ')}{through}: sent {loss.sent}, received {loss.received}",
-            list_entries=partial(_entries, group, repeats[_name(group[0])]),
+            name=first.helper if names[1:] else f"{verdict.message}.{loss.field}",
+            problem=f"{loss.kind.replace('_', ' ')}{through}: sent {loss.sent}, received {loss.received}{condition}",
+            list_entries=partial(_entries, groups, numbers),
             about=loss,
             message_name=verdict.message,
             place=field.place if field else NOWHERE,
             sites=(Place(loss.path, loss.line),) if loss.path else (),
-            example=loss.example,
-            script=loss.script or comments("Fix the converter. Smallest input that shows the loss:", loss.example),
+            items=names if names[1:] else (),
+            example=(example := loss.example.partition("\n")[0]),
+            script=loss.script or comments("Fix the converter. Smallest input that shows the loss:", example),
         )
 
 
-def _entries(group: list[Loss], number: int) -> Iterator[Entry]:
+def _entries(groups: list[list[Loss]], numbers: list[int]) -> Iterator[Entry]:
     """One fault shows through every converter that calls the faulty one, and any of those lines accepts it."""
-    kind, source = (AUDITED, AUDIT) if group[0].verdict.audited else (TESTED, "tests")
-    lines = tuple(kind.line(source, _name(each)) for each in group)
-    for each in group:
-        converter = converter_of(each.verdict)
-        name = _name(each) + (f"#{number}" if number > 1 and each is group[0] else "")
-        yield Entry(kind, source, name, converter, home=converter.partition(":")[0], excuses=lines)
+    for group, number in zip(groups, numbers, strict=True):
+        kinds, source = ((AUDITED, EXTENDED), AUDIT) if group[0].verdict.audited else ((TESTED,), "tests")
+        lines = tuple(kind.line(source, _name(each)) for each in group for kind in kinds)
+        for each in group:
+            converter, kind = converter_of(each.verdict), EXTENDED if each.extension else kinds[0]
+            name = _name(each) + (f"#{number}" if number > 1 and each is group[0] else "")
+            yield Entry(kind, source, name, converter, home=converter.partition(":")[0], excuses=lines)
 
 
 def _name(loss: Loss) -> str:
