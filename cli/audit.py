@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from protocov.cli.import_ import classes_option, schema_option
 from protocov.cli.isolation import chosen_policy, isolation_options
 from protocov.cli.recording import record
 from protocov.cli.shared import PATH, output_option, print_lines, progress, save_run, say
@@ -23,6 +24,8 @@ _NO_PAIR = (
 @click.option("--list", "only_lists", is_flag=True, help="Show the pairs without calling them.")
 @click.option("--all", "shows_all", is_flag=True, help="List the notes and the undecided fields too.")
 @click.option("--write-tests", "test_file", type=PATH, metavar="FILE", help="Write a RoundTrip test for each pair.")
+@classes_option
+@schema_option
 @isolation_options
 @output_option
 @click.argument("words", metavar="[-- COMMAND...]", nargs=-1, type=click.UNPROCESSED)
@@ -32,6 +35,8 @@ def command(
     only_lists: bool,
     shows_all: bool,
     test_file: Path | None,
+    classes: tuple[Path, ...],
+    schemas: tuple[str, ...],
     servers: tuple[str, ...],
     writable: tuple[str, ...],
     no_isolation: bool,
@@ -44,6 +49,9 @@ def command(
     invented input. Imports and calls are isolated: their writes are thrown away, and they reach none of your servers.
 
     Exits with 1 if data is lost, and with 2 if no pair could be tried.
+
+    In a Maven, Gradle or Go project, or with --classes, it reads the code and runs none of it. The fields that
+    converters leave out are no proven losses, so it then exits with 0.
     """
     from protocov.analytics.errors import InputError
     from protocov.analytics.model.run import Run
@@ -51,12 +59,20 @@ def command(
     from protocov.analytics.store.atomic import check_writable
     from protocov.analytics.store.project import new_run_path
     from protocov.analytics.text import plural
+    from protocov.cli.read_audit import audit_by_reading
     from protocov.collectors.audit import summary
     from protocov.collectors.audit.auditor import Auditor, check_test_file, write_test_file
     from protocov.collectors.isolation.sandbox import check_available
     from protocov.collectors.recording.provenance import run_info
     from protocov.collectors.recording.session import Session
 
+    is_python = bool(packages or python or only_lists or test_file or words)
+    if is_python and classes:
+        raise InputError("--classes reads compiled code, and the other options are for Python. Leave some out.")
+    if not is_python:
+        audit_by_reading(classes, schemas, shows_all, output)
+    if schemas:
+        raise InputError("--schema is for compiled code. Python's converters bring their own classes, so leave it out.")
     if only_lists and (test_file or output):
         raise InputError("--list calls nothing, so it has no tests to write and no run to save. Leave one of them out.")
     if test_file:
