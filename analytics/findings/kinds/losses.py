@@ -17,12 +17,20 @@ from protocov.analytics.model.run import Run
 from protocov.analytics.suggest.calls import comments
 
 HEADING = Heading(10, "lost", "Data lost in a round trip")
+
+
+def in_audits(run: Run) -> dict[str, frozenset[str]]:
+    """An audit of compiled code makes no round trips."""
+    languages = {each.language for each in run.sources()}
+    return {AUDIT: frozenset({"audit"})} if run.verdicts or not languages or "python" in languages else {}
+
+
 AUDITED = Kind(
     word="loss",
     noun="loss",
     thing="roundtrip",
     heading=HEADING,
-    evidence=lambda run: {AUDIT: frozenset({"audit"})},
+    evidence=in_audits,
     complaint="round trip of {subject} loses data",
     remedy="Fix the converter, or accept the loss in the baseline.",
     movable=re.compile(r"(?P<what>.+) through (?P<home>[^#]+)(#\d+)?"),

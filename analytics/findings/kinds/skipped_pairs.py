@@ -8,6 +8,7 @@ from functools import partial
 
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind
 from protocov.analytics.findings.index import AUDIT, RunIndex, converter_of
+from protocov.analytics.findings.kinds.losses import in_audits
 from protocov.analytics.measure.names import one_line
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Place
@@ -18,7 +19,7 @@ SKIPPED = Kind(
     noun="skipped pair",
     thing="roundtrip",
     heading=Heading(115, "pair", "Converters that could not be audited"),
-    evidence=lambda run: {AUDIT: frozenset({"audit"})},
+    evidence=in_audits,
     complaint="round trip of {name} is impossible",
     remedy="Make the two functions each other's reverse, or add a test that calls them.",
     movable=re.compile(r"(?P<what>\S+) through (?P<home>.+)"),
