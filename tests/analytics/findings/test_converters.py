@@ -153,7 +153,7 @@ def changed(summary: Summary, order: Order):
 """
     project.with_builders(SCHEMA).write("app.py", records + converters)
     project.run_script("import app; app.decode(app.encode(order := app.Order('a', 'b', 1))); app.with_helper(order)")
-    assert forgotten(project) == [("decode", "gift_note", "giftNote"), ("encode", "gift_note", "giftNote")]
+    assert forgotten(project) == [("encode", "gift_note", "giftNote"), ("decode", "gift_note", "giftNote")]
 
 
 def test_a_member_that_the_constructor_works_out_is_not_forgotten(project):
