@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from protocov.cli.import_ import classes_option, schema_option
 from protocov.cli.isolation import chosen_policy, isolation_options
 from protocov.cli.recording import record
 from protocov.cli.shared import PATH, output_option, print_lines, progress, save_run, say
@@ -23,6 +24,8 @@ _NO_PAIR = (
 @click.option("--list", "only_lists", is_flag=True, help="Show the pairs without calling them.")
 @click.option("--all", "shows_all", is_flag=True, help="List the notes and the undecided fields too.")
 @click.option("--write-tests", "test_file", type=PATH, metavar="FILE", help="Write a RoundTrip test for each pair.")
+@classes_option
+@schema_option
 @isolation_options
 @output_option
 @click.argument("words", metavar="[-- COMMAND...]", nargs=-1, type=click.UNPROCESSED)
@@ -32,6 +35,8 @@ def command(
     only_lists: bool,
     shows_all: bool,
     test_file: Path | None,
+    classes: tuple[Path, ...],
+    schemas: tuple[str, ...],
     servers: tuple[str, ...],
     writable: tuple[str, ...],
     no_isolation: bool,
@@ -44,20 +49,34 @@ def command(
     invented input. Imports and calls are isolated: their writes are thrown away, and they reach none of your servers.
 
     Exits with 1 if data is lost, and with 2 if no pair could be tried.
+
+    In a Maven, Gradle or Go project, or with --classes, it reads the code and runs none of it. The fields that
+    converters leave out are no proven losses, so it then exits with 0.
     """
     from protocov.analytics.errors import InputError
+    from protocov.analytics.model.run import Run
+    from protocov.analytics.model.scope import Scope
     from protocov.analytics.store.atomic import check_writable
     from protocov.analytics.store.project import new_run_path
     from protocov.analytics.text import plural
-    from protocov.collectors.audit import summary, written_file
-    from protocov.collectors.audit.auditor import Auditor
+    from protocov.cli.read_audit import audit_by_reading
+    from protocov.collectors.audit import summary
+    from protocov.collectors.audit.auditor import Auditor, check_test_file, write_test_file
     from protocov.collectors.isolation.sandbox import check_available
+    from protocov.collectors.recording.provenance import run_info
     from protocov.collectors.recording.session import Session
 
+    is_python = bool(packages or python or only_lists or test_file or words)
+    if is_python and classes:
+        raise InputError("--classes reads compiled code, and the other options are for Python. Leave some out.")
+    if not is_python:
+        audit_by_reading(classes, schemas, shows_all, output)
+    if schemas:
+        raise InputError("--schema is for compiled code. Python's converters bring their own classes, so leave it out.")
     if only_lists and (test_file or output):
         raise InputError("--list calls nothing, so it has no tests to write and no run to save. Leave one of them out.")
     if test_file:
-        written_file.check_test_file(test_file)
+        check_test_file(test_file)
     if not only_lists:
         check_writable(output or new_run_path())
     policy = chosen_policy(servers, writable, no_isolation)
@@ -68,13 +87,15 @@ def command(
         named = [word for package in packages for word in ("--package", package)]
         if words:
             auditor.watch()
-        run = record(session, list(words)) if words else auditor.unwatched_run(["protocov", "audit", *named])
+            run = record(session, list(words))
+        else:
+            run = Run(run_info(["protocov", "audit", *named], session.setup.root), Scope())
         if run.info.interrupted:
             save_run(run, output)
             sys.exit(130)
         with progress("Looking for converters" if only_lists else "Round-tripping converters"):
             results = auditor.examine(only_lists, writes_tests=bool(test_file))
-    auditor.add_results(run, results)
+    auditor.add_results(run, results, only_lists)
     if results.interrupted:
         if not only_lists:
             save_run(run, output)
@@ -83,16 +104,16 @@ def command(
         for note in run.info.notes:
             say(f"warning: {note}")
     if not results.verdicts:
-        raise InputError(_NO_PAIR)
+        raise InputError("The setting audit.skip leaves no pair to audit." if results.left_out else _NO_PAIR)
     if only_lists:
         print_lines(summary.pair_lines(results.verdicts))
         return
-    print_lines(summary.audit_lines(results.verdicts, shows_all))
+    print_lines(summary.audit_lines(results.verdicts, shows_all, len(results.left_out)))
     sys.stdout.flush()
     has_losses = any(verdict.losses for verdict in run.verdicts)
     save_run(run, output)
     if test_file and results.tests:
-        written_file.write_test_file(test_file, results)
+        write_test_file(test_file, results)
         say(f"Wrote {plural(len(results.tests), 'test')} to {test_file}")
     if all(verdict.status == "skipped" for verdict in results.verdicts):
         raise InputError("Every pair was skipped, so nothing was audited. The list above says why.")

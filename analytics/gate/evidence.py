@@ -58,7 +58,11 @@ def unjudged_kinds(run: Run, baseline: Baseline, only: set[str]) -> list[str]:
     """Returns the nouns of the kinds that the run can show, and that the baseline does not judge."""
     judges, kinds = baseline.judges(), all_kinds()
     shown = (key for key, evidence in evidence_in(run).items() if evidence & only)
-    words = dict.fromkeys(word for word, source in shown if not (judges(word, source) or kinds[word].is_proof))
+    words = dict.fromkeys(
+        word
+        for word, source in shown
+        if baseline.predates(kinds[word], source) or not (judges(word, source) or kinds[word].is_proof)
+    )
     return [plural_of(kinds[word].noun) for word in words]
 
 
@@ -68,7 +72,9 @@ def _lacking_kinds(run: Run, judged: Judged) -> Iterator[str]:
     def is_lacking(word: str, source: str) -> bool:
         if source == ANY_SOURCE:
             return not run.sources()
-        return not judged[word, source] & present.get((word, source), frozenset())
+        has = present.get((word, source), frozenset())
+        # What `audit` reads from compiled code, `import` reads too.
+        return not (judged[word, source] & has or (has and judged[word, source] | has == {"audit", "import"}))
 
     lacking = grouped((key for key in sorted(judged) if is_lacking(*key)), lambda key: in_order(judged[key])[0])
     for kind in in_order(lacking):
