@@ -180,7 +180,7 @@ def _may_have_sites(path: Path, run: Run) -> bool:
 def _unread_notes(project: Project, root: Path) -> Iterator[str]:
     for is_missing, cause, advice in (
         (True, "a module is not downloaded", DOWNLOAD),
-        (False, "the code does not compile", "Make `go vet ./...` pass, and try again."),
+        (False, "the code does not compile", "Fix that or, if it needs build tags, set GOFLAGS=-tags=TAG."),
     ):
         if found := {name: why for name, why in project.unread.items() if is_undownloaded(why) == is_missing}:
             why = next(iter(found.values())).replace(f"{root}{os.sep}", "").splitlines()[0].partition("; to add")[0]
