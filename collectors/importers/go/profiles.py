@@ -16,7 +16,7 @@ from protocov.collectors.indexing.go.modules import module_of, module_path
 RECORD = "go test -coverpkg=./... -coverprofile=cover.out ./..."
 _MODE = re.compile(r"mode:\s*(set|count|atomic)")
 _BLOCK = re.compile(r"(.+):(\d+)\.(\d+),(\d+)\.(\d+)\s+(\d+)\s+(\d+)")
-_BEGINNING = 256  # bytes, which is enough for the first line after any blank ones
+_BEGINNING = 1024  # bytes, which is enough for the first line after any blank ones
 
 
 class Block(NamedTuple):
@@ -53,7 +53,8 @@ class Profile(NamedTuple):
 
 def is_profile(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return bool(_MODE.match(file.read(_BEGINNING).decode("utf-8-sig", errors="replace").lstrip()))
+        first = file.read(_BEGINNING).decode("utf-8-sig", errors="replace").lstrip().partition("\n")[0].strip()
+        return bool(_MODE.match(first) or _BLOCK.fullmatch(first))  # filtering a profile can lose its first line
     return False
 
 

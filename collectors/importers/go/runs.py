@@ -143,8 +143,10 @@ def _coverage(profiles: list[Profile], project: Project, root: Path) -> dict[Pat
 
 def _is_gone(name: str, project: Project) -> bool:
     """A //line comment can give a profile any file name, and a dependency's path can begin with the project's."""
-    is_own = bool(owner_of(name, project.modules)) and name.rpartition("/")[0] not in project.dependencies
-    return is_own and name.endswith(".go")
+    module = owner_of(name, project.modules)
+    if not module or not name.endswith(".go") or name.rpartition("/")[0] in project.dependencies:
+        return False
+    return not (project.modules[module] / name[len(module) + 1 :]).is_file()
 
 
 def _finished(run: Run, project: Project, root: Path) -> Run:
@@ -173,8 +175,9 @@ def _finished(run: Run, project: Project, root: Path) -> Run:
 def _may_have_sites(path: Path, run: Run) -> bool:
     if path.name.endswith("_test.go") or not path.is_file():
         return False
-    imports = set(re.findall(r'"([^"\s]+)"', text_of(path)))
-    return any(schema.module in imports for schema in run.schemas)
+    text = text_of(path)
+    imports = set(re.findall(r'"([^"\s]+)"', text))
+    return "//go:build ignore" not in text and any(schema.module in imports for schema in run.schemas)
 
 
 def _unread_notes(project: Project, root: Path) -> Iterator[str]:

@@ -7,13 +7,14 @@ import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from protocov.collectors.indexing.go.index import Index
 from protocov.collectors.indexing.go.toolchain import Go, is_undownloaded
 
-_COLUMNS = "ImportPath,Name,Dir,GoFiles,CgoFiles,IgnoredGoFiles,Imports,ImportMap,DepOnly,ForTest,Error,Module"
+_COLUMNS = "ImportPath,Name,Dir,GoFiles,CgoFiles,Imports,ImportMap,DepOnly,ForTest,Error"
 _CONSTRAINT = re.compile(r"^//go:build (.*)", re.MULTILINE)
 _MODULE = re.compile(r'^\s*module[\s(]+"?([^\s"]+)', re.MULTILINE)
 _Package = dict[str, Any]
@@ -23,7 +24,7 @@ _Package = dict[str, Any]
 class Project:
     index: Index = field(default_factory=Index)
     modules: dict[str, Path] = field(default_factory=dict)  # the folder of each module that was read, by its path
-    paths: dict[str, Path] = field(default_factory=dict)  # each file of their packages, by its name in a profile
+    paths: dict[str, Path] = field(default_factory=dict)  # each of their files, by its name in a profile
     dependencies: set[str] = field(default_factory=set)  # the import paths of all other packages
     left_out: set[Path] = field(default_factory=set)  # by build constraints
     unread: dict[str, str] = field(default_factory=dict)  # why, by package; a cause comes before what follows from it
@@ -76,30 +77,40 @@ def _read(project: Project, go: Go, profiled: Collection[str]) -> None:
     patterns = [str(folder / "...") for folder in modules.values()] or ["./..."]
     arguments = ["-e", "-deps", f"-json={_COLUMNS}", *["-test"] * bool(profiled), *patterns]
     packages = go.listing(*arguments)
-    if tags := _tags_for(path for _, path in _unlisted(profiled, packages, modules)):
+    paths = {
+        f"{module}/{each.relative_to(top).as_posix()}": each
+        for module, top in modules.items()
+        for each in _go_files(top)
+    }
+    unlisted = set(paths.values()) - _files_of(packages)
+    if tags := _tags_for(paths[name] for name in profiled if paths.get(name) in unlisted):
         packages = go.listing(*arguments, tags=tags)
     # The program that runs a package's tests is made up by Go.
     packages = [each for each in packages if not (each["ImportPath"].endswith(".test") and each.get("Name") == "main")]
-    own = [each for each in packages if not each.get("DepOnly")]
+    project.paths |= paths
+    project.left_out |= unlisted - _files_of(packages)
     project.dependencies |= {each["ImportPath"] for each in packages if each.get("DepOnly")}
-    for name, path in _unlisted(profiled, packages, modules):
-        if path.is_file() and name.rpartition("/")[0] not in project.dependencies:
-            project.paths[name] = path
-            project.left_out.add(path)
-    for each in own:
-        names = [*_sources(each), *each.get("IgnoredGoFiles", ())]
-        project.paths |= {f"{_plain(each)}/{name}": Path(each["Dir"], name) for name in names}
-        project.left_out |= {Path(each["Dir"], name) for name in each.get("IgnoredGoFiles", ())}
     answer = go.index([_wanted(each, profiled) for each in packages])
     problems = _problems(packages, answer["problems"])
-    for each in own:
-        if problem := problems.get(each["ImportPath"]):
+    for each in packages:
+        if not each.get("DepOnly") and (problem := problems.get(each["ImportPath"])):
             project.unread.setdefault(each.get("ForTest") or each["ImportPath"], problem)
     # Half-known types would make fields look forgotten.
     for each in answer["files"] or ():
         if each["package"] in problems:
             each.pop("functions", None)
     project.index.add(answer)
+
+
+def _go_files(module: Path) -> Iterator[Path]:
+    """`go list` says nothing of a package whose files are all left out, so the folders are searched."""
+    owner = cache(module_of)
+    found = (path for path in files_in(module) if path.suffix == ".go" and owner(path.parent) == module.resolve())
+    return (path for path in found if not any(part[0] in "._" for part in path.relative_to(module).parts))
+
+
+def _files_of(packages: list[_Package]) -> set[Path]:
+    return {Path(each["Dir"], name) for each in packages for name in _sources(each)}
 
 
 def _sources(package: _Package) -> list[str]:
@@ -133,16 +144,6 @@ def _problems(packages: list[_Package], found: dict[str, str]) -> dict[str, str]
         elif cause := next((missing[name] for name in each.get("Imports", ()) if name in missing), ""):
             missing[each["ImportPath"]] = cause
     return found | missing
-
-
-def _unlisted(
-    profiled: Collection[str], packages: list[_Package], modules: dict[str, Path]
-) -> Iterator[tuple[str, Path]]:
-    """Yields the profile's files that no package has, each with where it would be."""
-    listed = {f"{_plain(each)}/{name}" for each in packages for name in _sources(each)}
-    for name in (each for each in profiled if each.endswith(".go") and each not in listed):
-        if owner := owner_of(name, modules):
-            yield name, modules[owner] / name[len(owner) + 1 :]
 
 
 def owner_of(name: str, modules: Iterable[str]) -> str:

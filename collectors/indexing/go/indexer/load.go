@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -73,13 +74,19 @@ func (u *unit) Import(path string) (*types.Package, error) {
 	if mapped, ok := u.ImportMap[path]; ok {
 		path = mapped
 	}
-	if imported := u.imports[path]; imported != nil && len(imported.Files) > 0 {
+	if imported := u.imports[path]; imported != nil && imported.checked != nil && len(imported.Files) > 0 {
 		return imported.checked, nil
 	}
 	return nil, errors.New("it is missing, or in an import cycle")
 }
 
 func (p *program) read(u *unit) {
+	// One package must not cost all the others. It is reported, so that no gate passes without it.
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.noteProblem(u, fmt.Errorf("protocov's indexer failed, which is a bug if the package does compile: %v", cause))
+		}
+	}()
 	path, _, isForTests := strings.Cut(u.ImportPath, " ")
 	trees, files := p.parse(u)
 	info := &types.Info{}

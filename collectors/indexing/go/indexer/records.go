@@ -82,7 +82,7 @@ func (p *program) describe(t types.Type) string {
 	}
 	methods := types.NewMethodSet(receiver)
 	for at := range methods.Len() {
-		if each := methods.At(at).Obj(); isGetter(each) {
+		if each := methods.At(at).Obj(); isGetter(each) && !strings.HasSuffix(p.fset.Position(each.Pos()).Filename, "_test.go") {
 			found.Getters = append(found.Getters, each.Name())
 		}
 	}

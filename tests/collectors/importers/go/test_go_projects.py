@@ -87,6 +87,16 @@ def test_build_tags_come_from_goflags_or_from_the_profile(module):
     assert files_with_sites(module) == {"app.go": True, "extra.go": False}
 
 
+def test_a_package_that_is_all_behind_a_tag(module):
+    module.write("extra/extra.go", "//go:build extra\n\n" + READS.format("extra", "Id"))
+    module.write("extra/extra_test.go", "//go:build extra\n\n" + TEST.format("extra"))
+    module.write("generate.go", "//go:build ignore\n\n" + READS.format("main", "Id"))
+    assert "leave out extra/extra.go, which" in module.cli("audit").stderr
+    module.cover("-tags=extra", "./...")
+    module.cli("import")
+    assert files_with_sites(module) == {"app.go": True, "extra/extra.go": True}
+
+
 def test_a_profile_from_another_system(module):
     module.write("app_plan9.go", READS.format("app", "Other"))
     module.cover(".")
