@@ -104,7 +104,8 @@ class Sites:
                     continue
                 message, ran = self._messages[use.type], self._ran(file, use)
                 if file.is_test or use.is_indirect:
-                    self._facts.add_use(message, field, use.operation, "", ran and None)
+                    # That such a line ran does not show that it wrote or read this very field.
+                    self._facts.add_use(message, field, use.operation, "", False if ran is False else None)
                     continue
                 site = self._facts.add_site(message, field, Place(path, use.line), function.name, use.operation, ran)
                 if use.is_constant:
