@@ -45,7 +45,8 @@ DEFAULT_ONLY = Kind(
     noun="default-only site",
     thing="site",
     heading=HEADING,
-    evidence=from_facts("populated"),
+    # A run of an older format has no site for a keyword that only got None.
+    evidence=lambda run: {} if run.scope.inferred else from_facts("populated")(run),
     complaint="the {about} is without a value",
     remedy="Add a test in which it has another value, and assert on the result.",
     movable=MOVABLE,

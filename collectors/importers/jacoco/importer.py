@@ -140,6 +140,9 @@ def _add_classes(run: Run, request: Request, source: Source, sources: Sources) -
         run.schemas = sorted(index.schemas, key=lambda each: (each.name, each.module))
         map_methods(run, index)
         CodeFacts(run, index, sources, root).add()
+    # The tests' own schemas, and a bundled library's, count only where the application uses them.
+    used = {site.schema for site in run.sites()}
+    run.schemas = [each for each in run.schemas if each in used or each not in index.foreign]
     _note_what_is_missing(run, index, request)
 
 

@@ -29,6 +29,7 @@ class Index:
         self.classes = classes
         self.generated = Generated(self._methods_of)
         self.schemas: dict[SchemaFile, File] = {}
+        self.foreign: set[SchemaFile] = set()  # of the tests, or of a library inside a jar
         self.functions: list[Function] = []  # of the application
         self.tests: list[Function] = []
         self.handled: list[tuple[Rpc, Function]] = []
@@ -43,7 +44,8 @@ class Index:
     def without_schema(self) -> list[str]:
         """The lite runtime's messages, and others whose outer class was not given. The runtime's own do not count."""
         homes = {outer.rpartition("/")[0] for outer, _, file in self.classes.descriptors if _is_protobufs(file)}
-        unknown = self.classes.messages - self.generated.binary_names.keys()
+        names = self.classes.messages - self.generated.binary_names.keys()
+        unknown = (each for each in names if self.classes.entries[each][0].home.role == "application")
         return sorted(each for each in unknown if each.rpartition("/")[0] not in homes and not _in_runtime(each))
 
     def messages_in(self, descriptor: str) -> set[Message]:
@@ -67,14 +69,16 @@ class Index:
             schema = self._add_schema(file, None, found, prefixes[0].rstrip("$"))
             # Its classes may be in a jar that was not given. The calls of them are still sites.
             for message in () if found else schema.messages:
-                for prefix in prefixes:
-                    self.generated.add_message(prefix + message.class_name.replace(".", "$"), message)
+                names = {prefix + message.class_name.replace(".", "$") for prefix in prefixes}
+                for name in names - self.classes.entries.keys():  # one that was given is a hand-written namesake
+                    self.generated.add_message(name, message)
         self.generated.outermost.update(map(outermost, present))
 
     def _add_schema(self, file: File, entry: Entry | None, binary_names: dict[str, str], outer: str) -> SchemaFile:
         schema = self._describe(file, entry)
         schema.module = schema.module_path = outer.replace("/", ".")
         self.schemas[schema] = file
+        self.foreign.update([schema] if entry and entry.home.role != "application" else ())
         for message in schema.messages:
             if message.name in binary_names:
                 self.generated.add_message(binary_names[message.name], message)

@@ -77,3 +77,27 @@ def test_the_manual_shows_real_output(project):
         output = project.cli(*shlex.split(command)).output
         for passage in shown_output.split("...\n"):
             assert passage in output
+
+
+def till_fields(project, report):
+    project.write("changed.xml", report)
+    project.cli("import", "changed.xml", "--schema", FIXTURES / "till" / "till.proto")
+    return project.report()["fields"]
+
+
+def test_classes_that_were_moved_to_another_package_are_still_the_schemas(project):
+    report = (FIXTURES / "till" / "jacoco.xml").read_text()
+    moved = re.sub(r'(?<=["L])till(?=[/"])', "com/till", report).replace("TillProtos", "TillProto")
+    assert till_fields(project, moved) == till_fields(project, report) != []
+
+
+def test_a_hand_written_class_with_a_messages_name_is_not_the_message(project):
+    report = (FIXTURES / "till" / "jacoco.xml").read_text()
+    counter = '<counter type="METHOD" missed="0" covered="1"/>'
+    method = f'<method name="setDiscount" desc="(I)V" line="3">{counter}</method>'
+    namesake = f'<class name="till/Receipt$Builder" sourcefilename="Receipt.java">{method}{counter}</class>'
+    expected = till_fields(project, report)
+    project.write("till.proto", (FIXTURES / "till" / "till.proto").read_text() + "option java_multiple_files = true;")
+    project.write("both.xml", report.replace("<sourcefile", namesake + "<sourcefile", 1))
+    project.cli("import", "both.xml", "--schema", "till.proto")
+    assert project.report()["fields"] == expected

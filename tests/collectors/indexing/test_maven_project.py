@@ -178,3 +178,39 @@ def test_gradles_folders_are_found_too(lending, report, project):
                 shutil.copytree(lending.path / module / old, project.path / module / new)
     project.cli("import")
     assert project.report()["sites"] == report["sites"]
+
+
+def test_without_classes_what_kotlins_dsl_fetches_is_not_the_applications_read(lending, report):
+    lending.cli("import", "kinds/target/site/jacoco/jacoco.xml", "--schema", "kinds/src/main/protobuf", "-o", "alone")
+    assert {each["read_by"] for each in lending.report("alone")["fields"] if each["field"] in ("tags", "fees")} == {
+        "inferred"
+    }
+
+
+def test_two_modules_with_one_name_for_a_class_each_keep_their_own_source_and_coverage(copy):
+    shutil.copytree(copy.path / "service", copy.path / "twin", ignore=shutil.ignore_patterns("target"))
+    copy.write("twin/pom.xml", (copy.path / "twin/pom.xml").read_text().replace(">service<", ">twin<"))
+    copy.write("pom.xml", (copy.path / "pom.xml").read_text().replace(">kinds<", ">twin<"))
+    twin = CONVERT.replace("service", "twin")
+    copy.write(
+        twin,
+        "// The twin.\n" * 20 + (copy.path / CONVERT).read_text().replace("loan.notes()", 'java.util.List.of("n")'),
+    )
+    copy.shell(
+        "mvn", "--batch-mode", "--quiet", "--offline", "test", "-Dmaven.test.failure.ignore", "-pl", "schema,twin"
+    )
+    assert "skipped" not in copy.cli("import", "-o", "both").stderr
+    notes = [each for each in copy.report("both")["sites"] if (each["field"], each["operation"]) == ("notes", "write")]
+    assert [(each["file"], each["line"], each["ran"]) for each in notes] == [(CONVERT, 13, False), (twin, 33, True)]
+    packages = (
+        (name, (copy.path / name / "target/site/jacoco/jacoco.xml").read_text()) for name in ("service", "twin")
+    )
+    groups = (
+        f'<group name="m-{at}">{re.search("<package.*</package>", text)[0]}</group>'
+        for at, (_, text) in enumerate(packages)
+    )
+    copy.write("grouped.xml", f'<report name="all">{"".join(groups)}</report>')
+    copy.cli("import", "grouped.xml", "--source", ".", "-o", "grouped")
+    for run in ("both", "grouped"):
+        files = (each for each in read_run(copy.path / run).files if each.path == "lending/Convert.java")
+        assert ["The twin" in each.text.text() for each in files] == [False, True]
