@@ -8,6 +8,7 @@ from pathlib import Path
 from protocov.analytics.exports.gap_lists import GapLists
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.listing import find_all
+from protocov.analytics.gate.settings import load_settings
 from protocov.analytics.store.atomic import check_writable
 from protocov.analytics.store.project import new_run_path, project_root
 from protocov.analytics.text import plural
@@ -20,7 +21,7 @@ from protocov.collectors.importers.languages import language_of
 def audit_by_reading(classes: tuple[Path, ...], schemas: tuple[str, ...], shows_all: bool, output: Path | None) -> None:
     """Exits when it is done. In a Python project it does nothing, and returns."""
     language = jvm if classes else language_of(Path(), project_root(Path()))
-    if language is None:
+    if language is None or (not classes and any(load_settings().audit)):  # those settings are Python's
         return
     check_writable(output or new_run_path())
     with progress("Reading the code"):

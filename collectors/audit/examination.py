@@ -1,4 +1,4 @@
-"""Round-trips one pair, and makes its verdict, the scripts that show its findings, and its test."""
+"""Examines each pair within its limits, and makes its verdict, the scripts that show its findings, and its test."""
 
 from __future__ import annotations
 
@@ -6,19 +6,26 @@ import enum
 import fnmatch
 import json
 import sys
+import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import PurePath
+from types import ModuleType
 from typing import Any
 
 from protocov.collectors.audit import names
+from protocov.collectors.audit.converters import functions_of
 from protocov.collectors.audit.disguise import Disguise
-from protocov.collectors.audit.pairs import Pair
-from protocov.collectors.audit.plan import import_lines
+from protocov.collectors.audit.pairs import Pair, find_pairs
+from protocov.collectors.audit.plan import Plan, import_lines
 from protocov.collectors.audit.source import Source
+from protocov.collectors.audit.watcher import Sighting
+from protocov.collectors.isolation.inside import RefusalLog, undo_changes
 from protocov.collectors.message_classes import GENERATED_FILES, storage_class, wrapped
 from protocov.collectors.probe.project_files import project_path
+from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip import RoundTrip, RoundTripError, SetupError
 from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
 from protocov.collectors.roundtrip.explain.severity import Severity, takes_it_for_granted
@@ -29,6 +36,7 @@ from protocov.collectors.roundtrip.records.types import assigned_attributes, rec
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, Trials
 from protocov.collectors.roundtrip.tracing import describe
+from protocov.collectors.roundtrip.values.copies import texts_in
 from protocov.collectors.roundtrip.values.messages import Plain, to_plain
 from protocov.collectors.roundtrip.values.tree import SchemaTree
 
@@ -45,9 +53,11 @@ _REASONS = {
     "reordered": "the record keeps no order",
     "deduplicated": "the record keeps no repeats",
 }
+# For one pair's search. Processor time comes first, so that a busy machine finds the same as an idle one.
+_PROCESSOR_SECONDS, _SECONDS = 20, 90
 
 
-def verdict_head(pair: Pair) -> dict[str, Any]:
+def _verdict_head(pair: Pair) -> dict[str, Any]:
     """Returns the part of a verdict that needs no call."""
     return {
         "message": storage_class(pair.message).DESCRIPTOR.full_name,
@@ -92,7 +102,7 @@ class Examination:
 
     def verdict(self, accept: list[dict[str, str]]) -> dict[str, Any]:
         """`accept` has the losses that the settings accept, which become ignores."""
-        trials, head = self._trials, verdict_head(self._pair)
+        trials, head = self._trials, _verdict_head(self._pair)
         self._check_something_was_decided()
         if not self._pair.records and trials.record_class:
             head["record"] = trials.record_class.__name__
@@ -102,7 +112,7 @@ class Examination:
             place, name, kind = self._culprit(loss, True), loss.declared or loss.finding.field, loss.finding.kind
             functions = [head["to_proto"], head["from_proto"], *filter(None, [place.helper])]
             facts = {"field": [loss.declared or f"{head['record']}.{name}"], "kind": [kind], "function": functions}
-            if reason := next((each["reason"] for each in accept if matches(each, facts)), ""):
+            if reason := next((each["reason"] for each in accept if _matches(each, facts)), ""):
                 self._accepted[f"{name}:{kind}"] = reason
             elif takes_it_for_granted(loss, place):
                 notes.append(loss)
@@ -212,7 +222,7 @@ class Examination:
         return ignore
 
 
-def matches(patterns: dict[str, str], facts: dict[str, list[str]]) -> bool:
+def _matches(patterns: dict[str, str], facts: dict[str, list[str]]) -> bool:
     """Whether each pattern of a settings entry matches one of the names under its key, or the end of one."""
     given = [(patterns[key], found) for key, found in facts.items() if patterns.get(key)]
     return all(fnmatch.filter(found, each) or fnmatch.filter(found, f"*[.:]{each}") for each, found in given)
@@ -230,3 +240,102 @@ def _shown_path(filename: str) -> str:
     path = PurePath(filename)
     folders = [each for each in sys.path if each and path.is_relative_to(each)]
     return project_path(filename) or (path.relative_to(max(folders, key=len)) if folders else path).as_posix()
+
+
+class _Refused(BaseException):
+    """Isolation stopped something. No `except Exception`, of the engine's or the project's, may take it for less."""
+
+
+class _OutOfTime(BaseException):
+    """Ends the search. What it has found stands, and the fields that it did not reach are undecided."""
+
+
+class Examiner:
+    def __init__(self, plan: Plan, refusals: RefusalLog, say: Callable[..., None]) -> None:
+        self._plan, self._refusals, self._say = plan, refusals, say
+        self._position = 0  # among the refusals, up to which all is accounted for
+        self._older_threads: set[int | None] = set()  # than the pair's examination
+        self._last_word = 0.0
+        self._deadlines: tuple[float, float] | None = None  # in processor time and by the clock
+
+    def run(self, modules: list[ModuleType], sightings: list[Sighting]) -> None:
+        functions = [each for module in modules for each in functions_of(module.__name__, module)]
+        try:
+            pairs = find_pairs(functions, sightings, self._plan.settings["pairs"])
+        except SetupError as error:
+            self._say("bad pair", str(error))
+            return
+        for pair in pairs:
+            titles = {"function": [each.function.title for each in pair]}
+            if skip := next((each for each in self._plan.settings["skip"] if _matches(each, titles)), None):
+                self._say("left out", skip["function"], pair.writer.function.title)
+            elif self._plan.only_lists:
+                self._say("pair", _verdict_head(pair) | {"status": "skipped"})
+            else:
+                any(map(self._examine, (pair, *pair.behind)))
+
+    def _examine(self, pair: Pair) -> bool:
+        """Reports the pair's verdict, and returns False if it had to be skipped."""
+        head = _verdict_head(pair)
+        key = " ".join(map(str, head.values()))
+        if key in self._plan.done:
+            return self._plan.done[key]
+        undo_changes(keeps_new_files=False)
+        self._position = self._refusals.position()
+        self._older_threads = {each.native_id for each in threading.enumerate()} - {threading.get_native_id()}
+        self._say("examining", key, head, self._position, list(self._older_threads))
+        verdict, reason = None, ""
+        try:
+            verdict = self._verdict(pair)
+        except (_Refused, SystemExit) as error:
+            reason = f"it {error}" if isinstance(error, _Refused) else "it exits the process"
+        except SetupError as error:
+            reason = str(error)
+        except BaseException as error:
+            given = texts_in([(each.wires, each.examples, list(each.arguments.values())) for each in pair])
+            text = Secrets([*given, *environment_values()]).mask(str(error))
+            reason = f"it could not be searched ({type(error).__name__}: {text})"
+        self._say("verdict", verdict or head | {"status": "skipped", "reason": reason})
+        self._plan.done[key] = verdict is not None  # it may stand behind a second wrapper too
+        return verdict is not None
+
+    def _verdict(self, pair: Pair) -> dict[str, Any]:
+        self._deadlines = time.process_time() + _PROCESSOR_SECONDS, time.monotonic() + _SECONDS
+        examination, reason = Examination(pair, self._checked), "its search took too long, and was cut short"
+        with suppress(_OutOfTime):
+            examination.run()
+            reason = ""
+        self._deadlines = None
+        verdict = examination.verdict(self._plan.settings["accept"]) | {"reason": reason}
+        source, test = Source(self._plan.test_imports), None
+        with suppress(SetupError):  # the verdict stands without its test
+            test = examination.test(source) if self._plan.writes_tests else None
+        self._check_refusals()  # of a record's constructor or property
+        if test:
+            self._plan.test_imports = source.imports
+            self._say("test", *test, source.imports)
+        return verdict
+
+    def _check_refusals(self, is_excused: bool = False) -> None:
+        """Raises even if the converter has carried on, since it may then lose what it would not otherwise."""
+        start, self._position = self._position, self._refusals.position()
+        if start != self._position and not is_excused:
+            for refusal in self._refusals.between(start, self._position, self._older_threads):
+                raise _Refused(refusal)
+
+    def _checked(self, function: Convert) -> Convert:
+        def call(argument: Any) -> Any:
+            if (now := time.monotonic()) > self._last_word + 0.5:
+                self._last_word = now
+                self._say("alive")
+                if self._deadlines and (time.process_time() > self._deadlines[0] or now > self._deadlines[1]):
+                    raise _OutOfTime
+            modules, has_returned = len(sys.modules), False
+            try:
+                result, has_returned = function(argument), True
+                return result
+            finally:
+                # A library that it imports may look for an update, and do without.
+                self._check_refusals(is_excused=has_returned and len(sys.modules) > modules)
+
+        return call

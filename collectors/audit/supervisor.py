@@ -23,6 +23,7 @@ from protocov.collectors.recording.verdicts import read_verdict
 # A step that is silent for this long has hung. A worker reports twice a second while a converter returns.
 _SECONDS_TO_IMPORT, _SECONDS_TO_ANSWER = 20, 10
 _POLL_SECONDS = 0.1
+_NEEDS = "It needs Python 3.11 or later and protobuf 4.25 or later; name the project's with --python."
 _WHICH_PYTHON = "Name the project's Python with --python."
 
 
@@ -60,10 +61,7 @@ class Supervisor:
                 self._hear(["not imported", self._module, f"it {self._refusal()}{cause}", True])
             # Else a thread of an earlier converter may have ended it between two steps.
             elif len(self._plan.done) == finished:
-                raise InputError(
-                    f"{self._python} {cause} before it could examine a converter. "
-                    "It needs Python 3.11 or later and protobuf 4.25 or later; name the project's with --python."
-                )
+                raise InputError(f"{self._python} {cause} before it could examine a converter. {_NEEDS}")
             finished = len(self._plan.done)
         return self._results
 
@@ -135,9 +133,7 @@ class Supervisor:
                 cause = f"{cause.partition(' ')[0]} cannot be imported ({errors[0]})" if errors else cause
                 raise InputError(f"The setting audit.pairs: {cause}. Correct the entry, or remove it.")
             case ["missing", package]:
-                advice = "Give its dotted import name in --package or audit.packages"
-                raise InputError(
-                    f"{self._python} has no such package or module as {package}. {advice}. {_WHICH_PYTHON}"
-                )
+                advice = f"Give its dotted import name in --package or audit.packages. {_WHICH_PYTHON}"
+                raise InputError(f"{self._python} has no such package or module as {package}. {advice}")
             case ["error", cause]:
                 raise InputError(f"{self._python} could not look for converters ({cause}). {_WHICH_PYTHON}")

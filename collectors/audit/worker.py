@@ -114,7 +114,7 @@ def _work(plan: Plan, refusals: RefusalLog, say: Callable[..., None]) -> None:
         load(name)
     say("searching")
     # Only now, since the project may choose protobuf's implementation as it is imported.
-    from protocov.collectors.audit.examiner import Examiner
+    from protocov.collectors.audit.examination import Examiner
 
     Examiner(plan, refusals, say).run(loaded, sightings)
 

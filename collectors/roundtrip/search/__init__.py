@@ -141,9 +141,8 @@ class Search:
         """Whether the reader takes some other arm of a oneof, and raises on this one just where it does on none."""
         rivals = (each for each in arm.parent.fields.values() if each.oneof == arm.oneof and each is not arm)
         changes = [(arm, None), *((each, self._guesses.value(each, 1)) for each in rivals)]
-        without, *others = (
-            self.trials.error_of(with_nested_field(self.trials.root, message, *each)) for each in changes
-        )
+        samples = (with_nested_field(self.trials.root, message, *each) for each in changes)
+        without, *others = map(self.trials.error_of, samples)
         return None in others and without is not None and where_raised(without) == where_raised(error)
 
     def _guessed_message(self) -> Plain | None:

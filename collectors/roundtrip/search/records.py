@@ -184,9 +184,7 @@ class RecordSearch:
             return "a member of the record's enum raises" if _is_forgotten(value, field, error, bool(written)) else ""
         if origin == "listed" and value is None:
             # An empty message is rightly refused, and a record cannot say "one of these".
-            others = (
-                (each for each in attribute.owner.attributes.values() if each is not attribute) if attribute else ()
-            )
+            others = {*attribute.owner.attributes.values()} - {attribute} if attribute else ()
             has_more = written or not is_explicit or any(each.is_required for each in others)
             is_fault = bool(has_more) and not (field and field.oneof)
         elif origin == "awkward":

@@ -23,9 +23,8 @@ _MOST_SHRUNK_ELEMENTS = 20  # trying to do without each is quadratic, and a long
 
 class Sampler:
     def __init__(self, tree: SchemaTree, message: Any) -> None:
-        self.tree = tree
+        self.tree, self._message = tree, message
         self.learned: dict[str, list[Any]] = {}  # by a field's path, what the values supplied for the record become
-        self._message = message
         self._supplied: dict[FieldNode, list[Any]] = {}
 
     def supplied(self, field: FieldNode) -> list[Any]:
