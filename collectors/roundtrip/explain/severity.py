@@ -6,7 +6,9 @@ import dataclasses
 import datetime
 import enum
 import linecache
+import math
 import re
+import sys
 import typing
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -65,7 +67,7 @@ class Severity:
             return True
         if kind == "appeared" and field and _has_meaningful_zero(field):
             return self._changes_the_record(sample, field)
-        if kind in _NOTES or (attribute and attribute.is_merely_inherited):
+        if kind in _NOTES or (attribute and attribute.is_merely_inherited) or _is_arithmetic(failure):
             return False
         if failure.record or field is None:
             # From a record, precision is lost only by a float in a 32-bit field.
@@ -144,6 +146,14 @@ def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
         return False
     statement = "".join(linecache.getlines(place.filename)[place.line - 1 :][:_LINES_OF_A_CONDITION])
     return failure.finding.kind == "unset_to_zero" and not re.search(rf"\bif .*\b{failure.field.name}\b", statement)
+
+
+def _is_arithmetic(failure: Failure) -> bool:
+    """Whether a converter that computes, as from degrees to radians, has only rounded or overflowed."""
+    sent, received = failure.sent, failure.received
+    if type(sent) is not float:
+        return False
+    return sys.float_info.max / 2 < abs(sent) < math.inf or (type(received) is float and math.isclose(sent, received))
 
 
 def _can_hold(failure: Failure, field: FieldNode, classes: list[type]) -> bool:
