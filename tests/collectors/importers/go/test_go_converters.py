@@ -217,3 +217,25 @@ def test_an_audit_knows_nothing_of_what_ran(module):
     report = module.report()
     assert report["run"]["kinds"] == ["audit"]
     assert {each["ran"] for each in report["sites"]} == {each["written"] for each in report["fields"]} == {None}
+
+
+def test_converters_of_the_opaque_api(tmp_path):
+    module = Module(tmp_path, "opaque")
+    module.write(
+        "app.go",
+        """
+        package app
+        import "example.com/app/pb"
+        type Buyer struct{ Name, Email, Phone, City string }
+        func (b Buyer) Build() *pb.Buyer { return pb.Buyer_builder{Name: b.Name, Email: b.Email, Phone: b.Phone}.Build() }
+        func Set(b *Buyer) *pb.Buyer {
+            m := new(pb.Buyer)
+            m.SetName(b.Name); m.SetEmail(b.Email); m.SetCity(b.City)
+            return m
+        }
+        func (b *Buyer) Load(m *pb.Buyer) { *b = Buyer{Name: m.GetName(), Phone: m.GetPhone(), City: m.GetCity()} }
+        """,
+    )
+    module.cli("audit")
+    found = {each["function"]: each["counterpart"] for each in gaps(module)}
+    assert found == {"Buyer.Build": "City", "Set": "Phone", "Buyer.Load": "Email"}
