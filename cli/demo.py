@@ -82,7 +82,7 @@ def _reserve(folder: Path, mark: str) -> None:
 
 def _copy(source: Path, target: Path) -> None:
     """Adds only what is missing, so that edits to an earlier copy are kept. The other examples lie in YARN's."""
-    skipped = shutil.ignore_patterns("__pycache__", "gen", ".*", "py.typed", "orders", "lending")
+    skipped = shutil.ignore_patterns("__pycache__", "gen", ".*", "py.typed", "orders", "lending", "parcels")
     shutil.copytree(source, target, ignore=skipped, copy_function=_copy_if_missing, dirs_exist_ok=True)
 
 

@@ -85,6 +85,7 @@ class RunIndex:
         yield from ((each.source.name, self.names.of_message(each)) for each in self.run.messages())
         yield from ((each.source.name, self.names.of_item(each)) for each in (*self.run.fields(), *self.run.rpcs()))
         yield from ((file.source.name, file.path) for file in self.run.files if file.source.language == "python")
+        yield from {(site.source.name, site.path) for site in self.run.sites() if site.source.is_only_read}
         for owner in self.run.classes():
             parts = {method.part for method in owner.methods}
             yield from ((owner.source.name, subject) for part in parts if (subject := subject_of(owner, part)))

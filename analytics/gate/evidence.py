@@ -41,8 +41,16 @@ def lacks_for_baseline(index: RunIndex, baseline: Baseline, judged: Judged, unkn
     elif left := sorted(known.intersection(what for _, cause, what in omitted if cause == OUTSIDE) - index.present):
         yield (
             f"it did not look at {listing(left, _NAMED)}, which the baseline judges and the project still has. "
-            f"Record it with the baseline's --source, --schema or --package and from the same folder, or {_REWRITE}."
+            f"Record it with the baseline's --source, --schema, --package or build tags, and from the same folder, "
+            f"or {_REWRITE}."
         )
+
+
+def lacks_of_reading(run: Run, kinds: set[str]) -> Iterator[str]:
+    """A source that is never traced knows nothing at all of code that it could not read."""
+    read = {kind for each in run.sources() if each.is_only_read for kind in each.recorded_by & kinds}
+    if unread := sorted(what for kind, cause, what in run.scope.omissions if cause == UNREAD and kind in read):
+        yield f"it could not read {listing(unread, _NAMED)}. Fix what its notes name, and record again."
 
 
 def why_sites_are_missing(run: Run) -> str:

@@ -13,7 +13,7 @@ from protocov.analytics.findings.index import PROJECT, RunIndex
 from protocov.analytics.findings.listing import all_kinds, evidence_in, find_all
 from protocov.analytics.gate.baseline import Baseline, Subtraction, baseline_of, unknown_entries
 from protocov.analytics.gate.baseline_file import baseline_to_replace, read_baseline, write_baseline
-from protocov.analytics.gate.evidence import lacks_for_baseline, unjudged_kinds
+from protocov.analytics.gate.evidence import lacks_for_baseline, lacks_of_reading, unjudged_kinds
 from protocov.analytics.gate.opening import open_run
 from protocov.analytics.gate.rules import Limits
 from protocov.analytics.gate.settings import Settings
@@ -70,6 +70,8 @@ class Gate:
         limits = Limits(run, self._settings, self._only)
         verdict.checked += [plural(limits.count, "limit")] if limits.count else []
         lacks = [*self._judge_findings(verdict, accepts_all), *limits.lacks]
+        if not (self._settings.baseline or accepts_all or limits.lacks):  # a baseline may accept what cannot be read
+            lacks += lacks_of_reading(run, self._kinds)
         verdict.violations += limits.violations
         verdict.violations.sort(key=lambda each: each.rank)
         if not (verdict.violations or tried or run.sources()):

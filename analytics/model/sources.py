@@ -24,6 +24,11 @@ class Source(NamedTuple):
     def sees_only_wire(self) -> bool:
         return self.facts.isdisjoint(MAIN_COUNTERS["field"].facts)
 
+    @property
+    def is_only_read(self) -> bool:
+        """Whether its sites come from reading the code alone, and never from tracing it."""
+        return "indexed" in self.facts and "populated" not in self.facts | self.mutation_facts
+
     def kinds_for(self, facts: tuple[str, ...]) -> frozenset[str]:
         """Returns the kinds of evidence that any of these facts can come from."""
         return frozenset({"mutate"}) if facts and self.mutation_facts.issuperset(facts) else self.recorded_by

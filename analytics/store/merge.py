@@ -20,8 +20,8 @@ from protocov.analytics.store.merge_code import merge_file
 
 _T = TypeVar("_T")
 LOWER_BOUNDS = (
-    "Several JaCoCo reports cover the same classes. Methods and classes are exact; the other counters are lower "
-    "bounds, since XML does not say which instructions ran. For exact figures, merge the .exec files first."
+    "Several reports cover the same code. Methods, classes and sites are exact; the other counters are lower bounds. "
+    "For exact figures, merge JaCoCo's .exec files first, or import Go's profiles in one command."
 )
 
 

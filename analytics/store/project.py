@@ -10,12 +10,13 @@ from protocov.analytics.errors import InputError
 
 RUN_FOLDER = ".protocov"
 RUN_SUFFIX = ".protocov"
-_ROOT_MARKS = ("protocov.toml", "pyproject.toml", ".git")
+_ROOT_MARKS = (("protocov.toml", "pyproject.toml", ".git"), ("go.work",), ("go.mod",))  # later ones, for want of those
 
 
 def project_root(folder: Path) -> Path:
     folder = folder.resolve()
-    marked = (each for each in (folder, *folder.parents) if any((each / mark).exists() for mark in _ROOT_MARKS))
+    folders = (folder, *folder.parents)
+    marked = (each for marks in _ROOT_MARKS for each in folders if any((each / mark).exists() for mark in marks))
     return next(marked, folder)
 
 

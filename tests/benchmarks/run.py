@@ -11,6 +11,7 @@ from pathlib import Path
 import workloads
 from audit import audit
 from classes import classes
+from go import go
 from indexing import indexing
 from measure import cost, faster, in_turns, relative, row, traced_and_plain
 from mutation import isolation, mutation
@@ -260,6 +261,7 @@ SECTIONS = {
         example,
         jacoco,
         classes,
+        go,
         runtime,
         dashboard,
         proxy,

@@ -23,8 +23,7 @@ def is_traced(source: Source) -> bool:
 
 def _evidence(run: Run) -> dict[str, frozenset[str]]:
     """A source that is traced only under `mutate` shows these only there."""
-    indexed = (each for each in run.sources() if "indexed" in each.facts and "populated" not in each.mutation_facts)
-    return {each.name: each.recorded_by for each in indexed} | from_facts("populated")(run)
+    return {each.name: each.recorded_by for each in run.sources() if each.is_only_read} | from_facts("populated")(run)
 
 
 LEFT_OUT = Kind(

@@ -97,6 +97,20 @@ def test_a_package_that_is_all_behind_a_tag(module):
     assert files_with_sites(module) == {"app.go": True, "extra/extra.go": True}
 
 
+def test_a_baseline_is_not_passed_without_its_build_tags(module):
+    module.write("extra.go", "//go:build extra\n\n" + READS.format("app", "Extra"))
+    module.cli("audit", env={"GOFLAGS": "-tags=extra"})
+    module.cli("check", "--update-baseline", "baseline.txt")
+    module.cli("audit")
+    assert "did not look at extra.go" in module.error("check", "--baseline", "baseline.txt")
+
+
+def test_a_module_is_the_root_where_nothing_else_is(module):
+    (module.path / "protocov.toml").unlink()
+    module.shell(*PROTOCOV, "audit", cwd="pb")
+    assert files_with_sites(module) == {"app.go": None}
+
+
 def test_a_profile_from_another_system(module):
     module.write("app_plan9.go", READS.format("app", "Other"))
     module.cover(".")
@@ -155,7 +169,9 @@ def test_no_gate_passes_on_a_package_that_cannot_be_read(module, code, said):
         assert warning.count("Could not read example.com/app/broken") == 1 and said in warning
         assert module.report()["run"]["partial"] == "could not read example.com/app/broken"
         assert "could not read" in module.error("check", "--baseline", f"{command}.txt")
+        assert "could not read" in module.error("check")
     assert "could not read" in module.error("check", "--fail-under", "10")
+    assert "could not read" in module.error("check", "--min", "site=10")
 
 
 def test_modules_that_are_not_downloaded(module, tmp_path):
