@@ -150,5 +150,7 @@ def test_the_wheel_holds_every_file_and_the_start_up_hook(project):
     }
     project.shell(sys.executable, "-m", "build", "--no-isolation")
     (wheel,) = project.path.glob("dist/*.whl")
+    # `demo` does not run these, so they stay in the repository.
+    expected -= {each for each in expected if each.startswith(("protocov/protos/lending/", "protocov/protos/parcels/"))}
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name}
     assert packed == expected - {"protocov/collectors/probe/boot/protocov.pth"} | {"protocov.pth"}

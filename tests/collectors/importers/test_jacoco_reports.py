@@ -1,12 +1,10 @@
 """Reports that are old, edited or from a changing schema."""
 
 import re
-import shlex
-import shutil
 
 import pytest
 
-from support import FIXTURES, PARCEL, ROOT
+from support import FIXTURES, PARCEL
 
 REPORT = (PARCEL / "a.xml").read_text()
 TILL = FIXTURES / "till"
@@ -69,35 +67,25 @@ def test_a_getter_that_only_equals_ran_does_not_close_a_new_field(project):
     assert "discount" not in verdict
 
 
-def test_the_manual_shows_real_output(project):
-    shutil.copytree(TILL, project.path, dirs_exist_ok=True)
-    session = re.search(r"```console\n(.*?)```", (ROOT / "docs" / "jacoco.md").read_text(), re.S)[1]
-    for step in session.split("$ protocov ")[1:]:
-        command, _, shown_output = step.partition("\n")
-        output = project.cli(*shlex.split(command)).output
-        for passage in shown_output.split("...\n"):
-            assert passage in output
-
-
 def till_fields(project, report):
     project.write("changed.xml", report)
-    project.cli("import", "changed.xml", "--schema", FIXTURES / "till" / "till.proto")
+    project.cli("import", "changed.xml", "--schema", TILL / "till.proto")
     return project.report()["fields"]
 
 
 def test_classes_that_were_moved_to_another_package_are_still_the_schemas(project):
-    report = (FIXTURES / "till" / "jacoco.xml").read_text()
+    report = (TILL / "jacoco.xml").read_text()
     moved = re.sub(r'(?<=["L])till(?=[/"])', "com/till", report).replace("TillProtos", "TillProto")
     assert till_fields(project, moved) == till_fields(project, report) != []
 
 
 def test_a_hand_written_class_with_a_messages_name_is_not_the_message(project):
-    report = (FIXTURES / "till" / "jacoco.xml").read_text()
+    report = (TILL / "jacoco.xml").read_text()
     counter = '<counter type="METHOD" missed="0" covered="1"/>'
     method = f'<method name="setDiscount" desc="(I)V" line="3">{counter}</method>'
     namesake = f'<class name="till/Receipt$Builder" sourcefilename="Receipt.java">{method}{counter}</class>'
     expected = till_fields(project, report)
-    project.write("till.proto", (FIXTURES / "till" / "till.proto").read_text() + "option java_multiple_files = true;")
+    project.write("till.proto", (TILL / "till.proto").read_text() + "option java_multiple_files = true;")
     project.write("both.xml", report.replace("<sourcefile", namesake + "<sourcefile", 1))
     project.cli("import", "both.xml", "--schema", "till.proto")
     assert project.report()["fields"] == expected

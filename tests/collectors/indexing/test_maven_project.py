@@ -1,6 +1,7 @@
 """A real Maven build of several modules, in Java and Kotlin, with today's protoc and JaCoCo."""
 
 import re
+import shlex
 import shutil
 import zipfile
 
@@ -9,7 +10,7 @@ from dashboard_support import Dashboard
 
 from protocov.analytics.store.reader import read_run
 from stored_runs import failures, gaps
-from support import Project, table
+from support import ROOT, Project, table
 
 pytestmark = pytest.mark.xdist_group("maven")
 CONVERT = "service/src/main/java/lending/Convert.java"
@@ -213,4 +214,14 @@ def test_two_modules_with_one_name_for_a_class_each_keep_their_own_source_and_co
     copy.cli("import", "grouped.xml", "--source", ".", "-o", "grouped")
     for run in ("both", "grouped"):
         files = (each for each in read_run(copy.path / run).files if each.path == "lending/Convert.java")
-        assert ["The twin" in each.text.text() for each in files] == [False, True]
+        first_lines = {"The twin" in each.text.text(): each.classes[0].methods[0].line for each in files}
+        assert first_lines == {False: 6, True: 26}
+
+
+def test_the_manual_shows_real_output(copy):
+    shutil.rmtree(copy.path / "kinds")
+    for session in re.findall(r"```console\n(.*?)```", (ROOT / "docs" / "jacoco.md").read_text(), re.S):
+        for command, _, shown in (step.partition("\n") for step in session.split("$ protocov ")[1:]):
+            output = re.sub(r" +|-+", " ", copy.cli(*shlex.split(command)).output).split()
+            for line in (each for each in shown.splitlines() if each != "..."):
+                assert " ".join(re.sub(r"-+", " ", line).split()) in " ".join(output)
