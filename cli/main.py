@@ -33,7 +33,7 @@ from protocov.codegen.errors import SchemaError
 _JOBS = {
     "Start here": (run, gaps, check),
     "Look deeper": (audit, mutate, roundtrip),
-    "Measure Java, or any gRPC server": (import_, proxy),
+    "Measure Java, Go, or any gRPC server": (import_, proxy),
     "See and share runs": (serve, report, diff, combine),
     "Set up": (demo, generate),
 }
