@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import gc
+import io
 import shutil
 import sys
 import tempfile
@@ -58,7 +59,7 @@ def indexing_and_parsing(folder, *command):
     with (
         contextlib.chdir(folder),
         spying as spy,
-        contextlib.redirect_stdout(sys.stderr),
+        contextlib.redirect_stderr(io.StringIO()),
         contextlib.suppress(SystemExit),
     ):
         cli(["run", "--", *command])
