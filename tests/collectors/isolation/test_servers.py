@@ -153,6 +153,7 @@ def query(*labels):
     return bytes(12) + b"".join(bytes([len(each)]) + each.encode() for each in labels) + struct.pack("!BHH", 0, 1, 1)
 
 
+@pytest.mark.xdist_group("port 53")
 def test_a_lookup_is_reported_by_the_name_that_it_asks_for(machine):
     program = f"""
         import socket
