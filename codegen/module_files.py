@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import ast
 import base64
 import hashlib
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,14 +56,11 @@ def read_map(module: Path, source: str) -> LineMap | None:
         return None
 
 
-def embedded_descriptor(module: Path, tree: ast.Module) -> FileDescriptorProto:
-    for node in tree.body:
-        match node:
-            case ast.Assign(targets=[ast.Name(id="_DESCRIPTOR")], value=ast.Constant(value=bytes(wire))):
-                try:
-                    return FileDescriptorProto.FromString(wire)
-                except DecodeError:
-                    break
+def embedded_descriptor(module: Path, wire: bytes | None) -> FileDescriptorProto:
+    """Parses what an edited module assigns to `_DESCRIPTOR`, if it still does."""
+    if wire is not None:
+        with suppress(DecodeError):
+            return FileDescriptorProto.FromString(wire)
     raise SchemaError(f"{module} was edited and has lost its schema. Run `protocov generate` again.")
 
 

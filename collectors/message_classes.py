@@ -1,70 +1,55 @@
-"""The three kinds of message class: stock `_pb2`, proto-plus and generated. Each keeps its data in a stock message.
+"""Turns the messages of any runtime into stock messages and back, for the engine and the audit.
 
-Only classes are asked, never their instances, which may be mocks. This imports no protobuf, so it can watch a program
-that has not.
+This imports no protobuf, so it can watch a program that has not.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from functools import lru_cache
 from typing import Any
 
-from protocov.codegen.marks import MODULE_ENDING, RUNTIME_FILE, RUNTIME_MODULE
+from protocov.codegen.marks import MODULE_ENDING, RUNTIME_FILE
+from protocov.collectors.probe.runtime import Runtime
+from protocov.collectors.probe.runtimes import runtime_of
+from protocov.collectors.probe.runtimes.builders import is_builder
 
-STOCK, PROTO_PLUS, GENERATED, BUILDER = "stock", "proto-plus", "generated", "builder"
+BUILDER = "builder"
 GENERATED_FILES = ("_pb2.py", "_pb2_grpc.py", MODULE_ENDING, RUNTIME_FILE)
 
 
 def kind_of(cls: Any) -> str:
-    """Empty for anything but a message class or a Builder."""
-    return _kind_of(cls) if issubclass(type(cls), type) and isinstance(cls, Hashable) else ""
+    """Returns BUILDER for a Builder, the name of its runtime for a message class, and "" for anything else."""
+    runtime = runtime_of(cls)
+    return "" if runtime is None else BUILDER if cls.__name__ == "Builder" and is_builder(cls) else runtime.name
+
+
+def runtime_for(cls: Any) -> Runtime:
+    if runtime := runtime_of(cls):
+        return runtime
+    raise TypeError(f"{cls!r} is no message class")
 
 
 def storage_class(cls: Any) -> Any:
-    """None for anything but a message class or a Builder."""
-    kind = kind_of(cls)
-    if kind in (GENERATED, BUILDER):
-        return type(cls._new_data())
-    return cls.pb() if kind == PROTO_PLUS else cls if kind else None
+    """Returns the stock class with the same fields, or None for anything but a message class or a Builder."""
+    runtime = runtime_of(cls)
+    return runtime and runtime.storage_class(cls)
 
 
 def storage_of(value: Any) -> Any:
-    """The stock message itself, or the one inside another kind of message or a builder. None for anything else."""
-    kind = kind_of(type(value))
-    if kind in (GENERATED, BUILDER):
-        return value._data
-    return type(value).pb(value) if kind == PROTO_PLUS else value if kind else None
+    """Returns a stock message with the same content, or None for anything but a message or a builder."""
+    runtime = runtime_of(type(value))
+    return runtime and runtime.storage_of(value)
 
 
 def message_name(value: object) -> str:
-    """The full name of a message's type, and "" for any other value."""
-    cls = storage_class(type(value))  # the value itself may be only half built
-    return "" if cls is None else cls.DESCRIPTOR.full_name
+    """Returns the full name of a message's type, and "" for any other value. The value may be only half built."""
+    runtime = runtime_of(type(value))
+    return runtime.full_name(type(value)) if runtime else ""
 
 
 def wrapped(cls: Any, data: Any) -> Any:
-    """The stock message `data` as an instance of `cls`."""
-    kind = kind_of(cls)
-    return data if kind == STOCK else cls.wrap(data) if kind == PROTO_PLUS else cls._wrap(data)
+    """Returns the stock message `data` as an instance of `cls`."""
+    return runtime_for(cls).wrapped(cls, data)
 
 
-def can_pass_on(cls: Any, well_known: Any) -> bool:
-    """proto-plus turns well-known types into Python's own, and itself damages some: a time before 1970, for one."""
-    if kind_of(cls) != PROTO_PLUS:
-        return True
-    marshal, its_class = cls.meta.marshal, type(well_known)
-    return bool(marshal.to_proto(its_class, marshal.to_python(its_class, well_known)) == well_known)
-
-
-@lru_cache(maxsize=4096)
-def _kind_of(cls: Any) -> str:
-    bases = {(str(base.__module__).rpartition(".")[2], base.__name__): base for base in cls.__mro__[1:]}
-    if (RUNTIME_MODULE, "Message") in bases:
-        return GENERATED
-    if (RUNTIME_MODULE, "Builder") in bases:
-        return BUILDER
-    modules = {base.__module__ for base in bases.values() if base.__name__ == "Message"}
-    if "proto.message" in modules:
-        return PROTO_PLUS if cls.pb() is not None else ""
-    return STOCK if "google.protobuf.message" in modules and getattr(cls, "DESCRIPTOR", None) else ""
+def can_pass_on(cls: Any, value: Any) -> bool:
+    return runtime_for(cls).can_pass_on(cls, value)

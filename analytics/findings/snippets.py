@@ -13,12 +13,13 @@ from protocov.analytics.model.run import Run
 from protocov.analytics.suggest.builder_calls import BuilderCalls
 from protocov.analytics.suggest.calls import Calls, comments
 from protocov.analytics.suggest.java_calls import JavaCalls
-from protocov.analytics.suggest.stock_calls import ProtoPlusCalls, StockCalls
+from protocov.analytics.suggest.stock_calls import DataclassCalls, ProtoPlusCalls, StockCalls
 
 DIALECTS: dict[str, type[Calls]] = {
     "builders": BuilderCalls,
     "stock": StockCalls,
     "proto-plus": ProtoPlusCalls,
+    "dataclass": DataclassCalls,
     "java": JavaCalls,
 }
 

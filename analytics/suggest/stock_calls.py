@@ -1,4 +1,4 @@
-"""Writes the calls that would close a gap in stock `_pb2` and proto-plus classes. Each gives the field a value."""
+"""Writes the calls that would close a gap in classes that take keywords. Each gives the field a value."""
 
 from __future__ import annotations
 
@@ -51,6 +51,19 @@ class StockCalls(ProtoPlusCalls):
         is_singular = field.label == "singular"
         asking = f'message.HasField("{field.name}")' if is_singular else f"len({_attribute('message', field)})"
         return [f"message = {self.cls}()\n{_filling('message', field)}\n{asking}"]
+
+
+class DataclassCalls(ProtoPlusCalls):
+    """An enum's value is given as its number, and a sub-message as an object, if its class is known."""
+
+    def write(self, field: Field) -> list[str]:
+        return [self._made_with(field, field.example)] if field.example else []
+
+    def write_values(self, field: Field, values: list[EnumValue]) -> list[str]:
+        return [self._made_with(field, str(value.number)) for value in values]
+
+    def read(self, field: Field) -> list[str]:
+        return [_attribute(made, field) for made in self.write(field)]
 
 
 def _must_be_appended(field: Field) -> bool:

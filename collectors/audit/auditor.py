@@ -23,7 +23,6 @@ from protocov.collectors.audit.summary import import_warnings
 from protocov.collectors.audit.supervisor import Results, Supervisor
 from protocov.collectors.isolation.policy import Policy
 from protocov.collectors.isolation.sandbox import Sandbox
-from protocov.collectors.probe.startup import WATCH_FILE
 from protocov.collectors.recording.discovery import files_below
 from protocov.collectors.recording.interrupts import on_interrupt
 from protocov.collectors.recording.session import Session
@@ -49,7 +48,8 @@ class Auditor:
     def watch(self) -> None:
         """Has the session's command keep what its converters are called with."""
         (self._session.folder / watcher.FOLDER).mkdir()
-        (self._session.folder / WATCH_FILE).write_text(" ".join(self._packages), encoding="utf-8")
+        (self._session.folder / watcher.WATCH_FILE).write_text(" ".join(self._packages), encoding="utf-8")
+        self._session.extend(watcher.__name__)
         self._has_watched = True
 
     def examine(self, only_lists: bool, writes_tests: bool) -> Results:

@@ -19,12 +19,11 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-from google.protobuf import text_format
-
 from protocov.collectors.audit.converters import METHOD, PROPERTY, Converter, resolve
 from protocov.collectors.audit.pairs import Pair
 from protocov.collectors.audit.plan import import_lines
-from protocov.collectors.message_classes import BUILDER, GENERATED, PROTO_PLUS, STOCK, kind_of, storage_of
+from protocov.collectors.message_classes import BUILDER, kind_of, runtime_for, storage_of
+from protocov.collectors.probe.fields.traced_files import STOCK
 from protocov.collectors.roundtrip import SetupError
 from protocov.collectors.roundtrip.records.annotations import allows_none, classes_in, container_of
 from protocov.collectors.roundtrip.records.snapshots import Items, Parent, RecordTypes, Snapshot, build, is_empty
@@ -37,12 +36,6 @@ _IMPORTS_FOR_REPR = {
     **dict.fromkeys((datetime.date, datetime.time, datetime.timedelta), "import datetime"),
     decimal.Decimal: "from decimal import Decimal",
     uuid.UUID: "from uuid import UUID",
-}
-_PARSE = {STOCK: "FromString", PROTO_PLUS: "deserialize", GENERATED: "parse_from"}
-_SERIALIZE = {
-    STOCK: "{0}.SerializePartialToString()",
-    PROTO_PLUS: "type({0}).serialize({0})",
-    GENERATED: "{0}.to_bytes()",
 }
 
 
@@ -82,14 +75,8 @@ class Source:
 
     def message(self, cls: Any, data: Any) -> str:
         """Returns the stock message `data` as an instance of `cls`."""
-        name, kind = self.cls(cls), kind_of(cls)
-        if not data.ListFields():
-            return f"{name}()"
-        if kind in (GENERATED, BUILDER):
-            return f"{name}.parse_from({data.SerializePartialToString()!r})"
-        text = text_format.MessageToString(data, as_one_line=True, as_utf8=True)
-        parse = f"{self.name('google.protobuf', 'text_format.Parse')}({text!r}"
-        return f"{name}.wrap({parse}, {name}.pb()()))" if kind == PROTO_PLUS else f"{parse}, {name}())"
+        name = self.cls(cls)
+        return runtime_for(cls).source_of(name, data, self.name) if data.ListFields() else f"{name}()"
 
     def value(self, value: Any) -> str:
         """Returns a plain value, or what would be built of a snapshot."""
@@ -154,7 +141,7 @@ class Source:
         writer = pair.writer
         call = self._call(writer, record, message)
         if writer.is_of_bytes:
-            call = f"{self.cls(pair.message)}.{_PARSE[kind_of(pair.message)]}({call})"
+            call = runtime_for(pair.message).parsing.format(cls=self.cls(pair.message), wire=call)
         if not writer.fills:
             return [f"{message} = {call}"]
         built = [f"{message} = {message}.build_partial()"] if kind_of(writer.message) == BUILDER else []
@@ -163,9 +150,9 @@ class Source:
     def reading(self, pair: Pair, message: str, record: str) -> list[str]:
         """Returns the statements that convert the variable `message` into the variable `record`."""
         reader = pair.reader
-        form = "{}.to_builder()" if kind_of(reader.message) == BUILDER else "{}"
-        form = _SERIALIZE[kind_of(pair.message)] if reader.is_of_bytes else form
-        call = self._call(reader, record, form.format(message))
+        form = "{message}.to_builder()" if kind_of(reader.message) == BUILDER else "{message}"
+        form = runtime_for(pair.message).serializing if reader.is_of_bytes else form
+        call = self._call(reader, record, form.format(message=message))
         blank = [f"{record} = {self.cls(cls)}()" for cls in reader.records if reader.fills]
         return [blank[0], call] if blank else [f"{record} = {call}"]
 

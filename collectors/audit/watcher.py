@@ -19,10 +19,10 @@ from protocov.collectors.audit.names import PARSING, SERIALIZING
 from protocov.collectors.message_classes import GENERATED_FILES, message_name, storage_of
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import MARSHAL_VERSION, project_path
-from protocov.collectors.probe.startup import WATCH_FILE
 from protocov.collectors.probe.unmocked import io, os, read_bytes
 
 FOLDER = "watched"  # in the session's, with a file of sightings for each process
+WATCH_FILE = "watch"  # likewise, with the names of the installed packages that count
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _ENGINE_FILE = os.path.join(_OUR_FOLDER, "roundtrip", "search", "trials.py")
 # Watching is slow, so it ends for a function after this many calls without a message, or this many with one.

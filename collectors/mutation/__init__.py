@@ -6,5 +6,3 @@ PYTEST_DONT_REWRITE: this is imported before pytest starts, which would otherwis
 """
 
 __all__: list[str] = []
-
-ORDERS_FILE = "orders"  # in the folder of a session that `mutate` has made

@@ -19,7 +19,7 @@ from protocov.collectors.mutation.progress import Progress
 from protocov.collectors.mutation.runner import Runner, Stopped
 from protocov.collectors.mutation.shared_state import SharedState
 from protocov.collectors.mutation.suite import Suite
-from protocov.collectors.probe.traced_files import BUILDERS, PB2
+from protocov.collectors.probe.fields.traced_files import BUILDERS, PB2
 from protocov.collectors.recording.discovery import Setup
 from protocov.collectors.recording.sites import TracedSite
 from protocov.collectors.recording.traced_facts import add_values_on_the_wire

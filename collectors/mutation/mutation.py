@@ -7,7 +7,7 @@ from collections.abc import Callable
 from protocov.analytics.model.run import Run
 from protocov.collectors.isolation.policy import Policy
 from protocov.collectors.mutation.campaign import Campaign, expect_verdicts, sites_of
-from protocov.collectors.mutation.orders import CLEAN, Orders, write_orders
+from protocov.collectors.mutation.orders import CLEAN, IN_PROCESS, Orders, write_orders
 from protocov.collectors.mutation.selection import Selection
 from protocov.collectors.mutation.suite import Suite
 from protocov.collectors.recording.interrupts import on_interrupt
@@ -31,6 +31,7 @@ class Mutation:
         self._policy = policy
         self._jobs = jobs
         self._say = say
+        session.extend(IN_PROCESS)
         write_orders(str(session.folder), Orders(CLEAN))
 
     def try_sites(self, run: Run, command: list[str], seconds: float) -> None:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from marshal import dumps, load, loads
 from typing import Any, NamedTuple
 
-from protocov.collectors.mutation import ORDERS_FILE
 from protocov.collectors.probe.project_files import MARSHAL_VERSION
 from protocov.collectors.probe.unmocked import io, os, read_bytes
 
@@ -20,6 +19,8 @@ SERVE = "serve"  # collects, and then forks for each trial or sweep
 REQUESTS = "requests"
 REPLIES = "replies"
 ENDED = "ended"
+IN_PROCESS = "protocov.collectors.mutation.inside"  # the extension of the probe that obeys the orders
+_ORDERS_FILE = "orders"
 _EVENTS_FILE = "events"
 _kept_open: tuple[int, os.stat_result] | None = None
 
@@ -44,13 +45,13 @@ class Orders(NamedTuple):
 def write_orders(folder: str, orders: Orders) -> None:
     """Also clears the events of the orders before."""
     plain: Any = (orders.kind, [tuple(each) for each in orders.targets], *orders[2:])
-    with io.FileIO(os.path.join(folder, ORDERS_FILE), "w") as file:
+    with io.FileIO(os.path.join(folder, _ORDERS_FILE), "w") as file:
         file.write(dumps(plain, MARSHAL_VERSION))
     io.FileIO(os.path.join(folder, _EVENTS_FILE), "w").close()
 
 
 def read_orders(folder: str) -> Orders:
-    kind, targets, *rest = loads(read_bytes(os.path.join(folder, ORDERS_FILE)))
+    kind, targets, *rest = loads(read_bytes(os.path.join(folder, _ORDERS_FILE)))
     return Orders(kind, tuple(Target(*each) for each in targets), *rest)
 
 

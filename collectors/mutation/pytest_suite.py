@@ -11,6 +11,7 @@ import pytest
 from protocov.collectors.mutation import stages
 from protocov.collectors.mutation.orders import report
 from protocov.collectors.probe import journal
+from protocov.collectors.probe.libraries.pytest_ import fixtures_used
 from protocov.collectors.probe.secrets import test_name
 from protocov.collectors.probe.unmocked import os
 
@@ -46,9 +47,7 @@ class SuiteRecorder:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
         if call.when == "teardown":
-            # The request also knows the fixtures that were asked for while the test ran.
-            fixtures = getattr(getattr(item, "_request", None), "fixturenames", ())
-            self._report("test", name_of(item), _now() - self._began, list(fixtures))
+            self._report("test", name_of(item), _now() - self._began, fixtures_used(item))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, None]:

@@ -13,10 +13,10 @@ from typing import Any
 
 import pytest
 
-from protocov.collectors.mutation import inside
 from protocov.collectors.mutation.orders import ENDED, REPLIES, REQUESTS, SERVE, TRIAL, Orders, keep_events_open, report
 from protocov.collectors.mutation.pytest_suite import name_of
 from protocov.collectors.probe import journal, project_files
+from protocov.collectors.probe.libraries.pytest_ import tear_down
 from protocov.collectors.probe.secrets import test_name
 from protocov.collectors.probe.unmocked import io, os
 
@@ -28,7 +28,8 @@ _WITH_IDLE_THREADS = ("pytest_rerunfailures", "tqdm")
 
 
 class Trials:
-    def __init__(self, orders: Orders, begin_turn: Callable[[str], None]) -> None:
+    def __init__(self, orders: Orders, begin_turn: Callable[[str], None], obey: Callable[[], Orders]) -> None:
+        self._obey = obey
         self._begin_turn = begin_turn
         self._orders = orders
         self._runs_everything = orders.kind != SERVE and orders.tests is None
@@ -108,7 +109,7 @@ class Trials:
                         answering.write(f"{os.getpid()}\n".encode())
                         asking.close()
                         answering.close()
-                        self._run_forked(session, inside.obey())
+                        self._run_forked(session, self._obey())
                     finally:
                         os._exit(0)
                 os.waitpid(child, 0)
@@ -147,7 +148,7 @@ class Trials:
             report(journal.folder, "finished")
         finally:
             with suppress(Exception):  # the verdict is in, and what a mutant has broken may not come down cleanly
-                session._setupstate.teardown_exact(None)
+                tear_down(session)
 
     def _run_again(self, item: pytest.Item) -> None:
         """A test that fails only now and then is unlikely to fail twice. Here, that costs no further fork."""

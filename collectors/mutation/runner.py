@@ -15,7 +15,16 @@ from typing import Any, NamedTuple
 from protocov.collectors.isolation.inside import Refusal
 from protocov.collectors.isolation.policy import Policy
 from protocov.collectors.isolation.sandbox import Sandbox
-from protocov.collectors.mutation.orders import ENDED, REPLIES, REQUESTS, SERVE, Orders, read_events, write_orders
+from protocov.collectors.mutation.orders import (
+    ENDED,
+    IN_PROCESS,
+    REPLIES,
+    REQUESTS,
+    SERVE,
+    Orders,
+    read_events,
+    write_orders,
+)
 from protocov.collectors.mutation.suite import Suite
 from protocov.collectors.recording.discovery import Setup
 from protocov.collectors.recording.lending import lent_command
@@ -52,6 +61,7 @@ class Runner:
         self._suite = suite
         self._stop = stop
         self._session = Session(setup.folder, setup.sources)
+        self._session.extend(IN_PROCESS)
         self.folder = self._session.folder
         self._sandbox = Sandbox(policy, self.folder)
         self._is_serving = False

@@ -8,7 +8,8 @@ from __future__ import annotations
 from sys import _getframe
 from types import FrameType
 
-from protocov.collectors.probe import journal, links
+from protocov.collectors.probe import journal
+from protocov.collectors.probe.fields import links
 from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.probe.unmocked import os
 

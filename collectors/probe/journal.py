@@ -29,7 +29,7 @@ Fact = tuple[str | int | None, ...]
 
 folder = ""
 test = ""
-current: set[Fact] = set()
+current: set[int] = set()  # the facts of this test
 _ids: dict[Fact, int] = {}
 _next_id = itertools.count()
 _path = ""
@@ -63,21 +63,23 @@ def abandon(reason: str) -> None:
     folder, _path = "", os.devnull
 
 
-def note(fact: Fact) -> None:
-    if fact not in current:
-        if fact not in _ids:
-            number = next(_next_id)
-            record("fact", number, test, fact)
-            _ids[fact] = number
-        current.add(fact)
+def note(fact: Fact) -> int:
+    """Returns the fact's number. Adding that to `current` notes the fact again."""
+    number = _ids.get(fact)
+    if number is None:
+        number = next(_next_id)
+        record("fact", number, test, fact)
+        _ids[fact] = number
+    current.add(number)
+    return number
 
 
 def switch_test(name: str) -> None:
     global test
-    facts = current.copy()
+    facts = list(current)
     current.clear()
     if facts and test:
-        _finished.append((test, list(map(_ids.__getitem__, facts))))
+        _finished.append((test, facts))
     test = name
     if len(_finished) >= _TESTS_AT_ONCE:
         flush()

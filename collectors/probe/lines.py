@@ -14,7 +14,7 @@ from protocov.collectors.probe.project_files import checkout_file, loaded_file, 
 from protocov.collectors.probe.unmocked import os, read_bytes
 
 if TYPE_CHECKING:
-    from protocov.collectors.probe.line_tracer import LineTracer
+    from protocov.collectors.probe.libraries.coverage_py import LineTracer
 
 DISPLACED = (
     "another coverage.py ran inside the command and paused ours. "
@@ -63,12 +63,12 @@ class Lines:
         if coverage.version_info < _OLDEST_COVERAGE:
             self._give_up(f"{sys.executable} has coverage.py {coverage.__version__}. Install 7.0 or later there.")
             return
-        from protocov.collectors.probe.line_tracer import LineTracer
+        from protocov.collectors.probe.libraries.coverage_py import LineTracer
 
-        self._tracer = LineTracer(self._measured_as, self._give_up)
+        self._tracer = LineTracer(self._measured_as, lambda: self._give_up(DISPLACED))
 
     def _measured_as(self, filename: str) -> str | None:
-        """The checkout's file that gets the credit for this one's lines. It is asked just as the file starts to run."""
+        """Returns the checkout's file that gets the credit for this one's lines, just as the file starts to run."""
         path = checkout_file(filename)
         if path is None:
             return None

@@ -2,36 +2,25 @@
 
 from __future__ import annotations
 
-from functools import cache
-from itertools import islice
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import islice, pairwise
 from sys import _getframe
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from protocov.codegen.marks import RUNTIME_FILE
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import checkout_file, project_path
+from protocov.collectors.probe.runtime import Runtime
 from protocov.collectors.probe.unmocked import os
 
 APPLICATION = "application"
 TESTS = "tests"
 LIBRARY = "library"
 INTERNAL = ""  # protobuf's, ours, or code that looks at any object: nobody's use of a field
-_HELPER = "helper"  # acts for its caller, as `Timestamp.FromDatetime` does
+HELPER = "helper"  # acts for its caller, as `Timestamp.FromDatetime` does
 
 OUR_FOLDERS = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_PROTOBUF_HELPERS = frozenset(
-    (
-        *("well_known_types", "field_mask", "any", "duration", "timestamp", "proto", "proto_json", "proto_text"),
-        *("message_factory", "proto_builder", "reflection", "symbol_database"),
-    )
-)
-_PROTO_PLUS_HELPERS = frozenset(
-    ("serialize", "deserialize", "to_json", "from_json", "to_dict", "_message_to_map", "copy_from", "pb", "__delattr__")
-)
-_ACCESSOR_VERBS = ("get_", "has_", "contains_", "set_", "add_", "put_", "merge_")
-_WHOLE_MERGES = frozenset(("merge_from", "merge_from_bytes", "merge_from_pb2", "merge_unknown_fields"))
-_RUNTIME_HELPERS = frozenset(("which", "set_field", "set_element", "add_element", "_put"))
 # These fetch every attribute of an object, to show it or to imitate it.
 _INTROSPECTORS = frozenset(
     (
@@ -44,7 +33,7 @@ _MOST_CODE_KEPT = 50_000
 
 
 class Position(NamedTuple):
-    """Of an expression in a file of the project. The columns are None under `python -X no_debug_ranges`."""
+    """The place of an expression in the project. The columns are None under `python -X no_debug_ranges`."""
 
     path: str
     function: str
@@ -57,26 +46,31 @@ class Position(NamedTuple):
 class Caller:
     """One instruction that has called a hook. Only the application's have a position."""
 
-    __slots__ = ("mutant", "origin", "position", "words")
+    __slots__ = ("_code", "_offset", "mutant", "origin", "position")
 
-    def __init__(self, origin: str, position: Position | None = None, code: CodeType | None = None) -> None:
-        self.origin = origin
-        self.position = position
-        self.words = (code.co_names, code.co_consts) if code else ()
+    def __init__(
+        self, origin: str, position: Position | None = None, code: CodeType | None = None, offset: int = 0
+    ) -> None:
+        self.origin, self.position = origin, position
+        self._code, self._offset = code, offset
         self.mutant: Any = mutant if mutant and position in mutant.positions else None
 
     def spells(self, name: str) -> bool:
-        """Whether the name stands in the calling function's source."""
-        return any(name in words for words in self.words)
+        """Returns whether the name stands in the calling function's source."""
+        return self._code is not None and (name in self._code.co_names or name in self._code.co_consts)
+
+    def next_name(self) -> str:
+        """Returns the attribute that the application goes on to fetch, as `append` in `order.tags.append`."""
+        return _attributes_after(self._code).get(self._offset, "") if self.position and self._code else ""
 
 
 class _Callers(dict[int, Caller]):
-    """Those of one function, by their instruction's offset. It holds the code, or its id would be used again."""
+    """The callers in one function, by offset. It holds the code, or its id would be used again."""
 
     def __init__(self, code: CodeType, origin: str) -> None:
         self._code = code
         self._path = project_path(code.co_filename) if origin == APPLICATION else None
-        self._any = _FOR_ANOTHER if origin == _HELPER else Caller(origin, None, code)
+        self._any = _FOR_ANOTHER if origin == HELPER else Caller(origin, None, code)
 
     def __missing__(self, offset: int) -> Caller:
         code, caller = self._code, self._any
@@ -87,25 +81,26 @@ class _Callers(dict[int, Caller]):
             # Without `<listcomp>` and the like, which come and go with the version of Python.
             function = ".".join(name for name in code.co_qualname.split(".") if not name.startswith("<"))
             position = Position(self._path, function or "<module>", line or code.co_firstlineno, *extent)
-            caller = Caller(APPLICATION, position, code)
+            caller = Caller(APPLICATION, position, code, offset)
         if only_the_mutant and caller is not _FOR_ANOTHER and not caller.mutant:
             caller = _NOBODY
         self[offset] = caller
         return caller
 
 
+runtimes: Sequence[Runtime] = ()  # each knows its own code
 mutant: Any = None
 only_the_mutant = False  # spares a trial the tracing that it has no use for
 follows_builders = False  # only `mutate` looks for the sites of builders' accessors
 
 _NOBODY = Caller(INTERNAL)
-_FOR_ANOTHER = Caller(_HELPER)
+_FOR_ANOTHER = Caller(HELPER)
 _FROM_C = Caller(LIBRARY)  # as gRPC's threads call
 _callers: dict[int, _Callers] = {}  # by the code's id, because hashing code is slow
 
 
 def find_caller() -> Caller:
-    """Whatever called the hook that calls this. It never raises."""
+    """Returns whatever called the hook that calls this. It never raises."""
     try:
         try:
             frame = _getframe(2)
@@ -122,10 +117,6 @@ def set_mutant(new: Any, traces_the_rest: bool) -> None:
     global mutant, only_the_mutant
     mutant, only_the_mutant = new, not traces_the_rest
     _callers.clear()
-
-
-def is_protobuf(filename: str) -> bool:
-    return "/google/protobuf/" in filename.replace(os.sep, "/")
 
 
 def _search(frame: FrameType | None) -> Caller:
@@ -146,23 +137,14 @@ def _search(frame: FrameType | None) -> Caller:
 
 
 def _origin_of(code: CodeType, namespace: dict[str, Any]) -> str:
-    filename, function = code.co_filename, code.co_name
-    module = str(namespace.get("__name__"))
-    if filename.endswith(RUNTIME_FILE):
-        return _HELPER if follows_builders and function in _RUNTIME_HELPERS else INTERNAL
-    if "_rt" in namespace and "_DESCRIPTOR" in namespace:  # a builder module
-        is_accessor = function.startswith(_ACCESSOR_VERBS) and function not in _WHOLE_MERGES
-        return _HELPER if follows_builders and is_accessor else INTERNAL
-    if is_protobuf(filename):
-        copies_masked_fields = function == "_MergeMessage"
-        return _HELPER if module.rpartition(".")[2] in _PROTOBUF_HELPERS and not copies_masked_fields else INTERNAL
+    filename = code.co_filename
+    for runtime in runtimes:
+        if (origin := runtime.origin_of(code, namespace)) is not None:
+            return origin
     if filename.startswith(OUR_FOLDERS):
         return INTERNAL
-    if not checkout_file(filename):
-        if module.startswith("proto."):
-            return _HELPER if module == "proto.message" and function in _PROTO_PLUS_HELPERS else INTERNAL
-        if not _INTROSPECTORS.isdisjoint(module.split(".")):
-            return INTERNAL
+    if not checkout_file(filename) and not _INTROSPECTORS.isdisjoint(str(namespace.get("__name__")).split(".")):
+        return INTERNAL
     return _origin_of_file(filename)
 
 
@@ -176,7 +158,7 @@ def is_test_path(path: str) -> bool:
 @cache
 def _origin_of_file(filename: str) -> str:
     if "_collections_abc" in filename or filename.startswith("<"):
-        return _HELPER
+        return HELPER
     path = project_path(filename)
     if is_test_path(path or "/".join(filename.split(os.sep)[-2:])):
         return TESTS if path or "-packages" not in filename else LIBRARY
@@ -185,6 +167,14 @@ def _origin_of_file(filename: str) -> str:
 
 def _extent(code: CodeType, offset: int) -> tuple[int | None, int | None, int | None, int | None]:
     return next(islice(code.co_positions(), offset // 2, None))
+
+
+@lru_cache(maxsize=1024)
+def _attributes_after(code: CodeType) -> dict[int, str]:
+    from dis import get_instructions
+
+    pairs = pairwise(each for each in get_instructions(code) if each.opname != "EXTENDED_ARG")
+    return {one.offset: then.argval for one, then in pairs if then.opname in ("LOAD_ATTR", "LOAD_METHOD")}
 
 
 def _calls_hasattr(code: CodeType, offset: int) -> bool:

@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Generator
+from typing import Any
 
 import pytest
 
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.secrets import masked_command, note_environment, test_name
 
-if TYPE_CHECKING:
-    from protocov.collectors.probe.startup import Probe
 
-
-def name_tests(manager: pytest.PytestPluginManager, probe: Probe) -> None:
-    manager.register(_TestNames(probe))
-
-
-class _TestNames:
-    def __init__(self, probe: Probe) -> None:
-        self._probe = probe
-        probe.named_by_pytest = True
+class TestNames:
+    def __init__(self, switch_test: Callable[[str], None]) -> None:
+        self._switch_test = switch_test
         # Not empty when a test started this pytest. An xdist worker gets the empty name of its controller.
         self._outside = self._running = journal.test
+        self._item: pytest.Item | None = None
 
     def pytest_deselected(self, items: list[pytest.Item]) -> None:
         if items and not self._outside and _selects_for_this_run(items[0].config):
@@ -36,17 +29,24 @@ class _TestNames:
         if not self._outside and (any("::" in each for each in config.args) or getattr(config.option, "lf", False)):
             journal.record("deselected", [f"all but {' '.join(masked_command(config.args)) or 'the last failures'}"])
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> None:
+    # A wrapper, since a plugin that runs the test itself, as pytest-forked does, ends the calls of plain hooks.
+    # Not `wrapper=True`, which the pluggy beside pytest 7 may not know.
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, None]:
         """A test lasts until the next one starts, which halves the switches."""
-        self._running = test_name(item.nodeid)
-        self._switch(self._running)
+        self._begin(item)
+        yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        """A plugin may set a test up again for a rerun, or have a loop of its own that never starts the protocol."""
+        if item is not self._item or self._running != journal.test:
+            self._begin(item)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         self._switch(self._outside)
 
-    # Not `wrapper=True`, which the pluggy beside pytest 7 may not know.
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, None]:
         """A shared fixture belongs to no test. Which test comes first is an accident, and differs under xdist."""
@@ -61,9 +61,13 @@ class _TestNames:
         self._switch(test)
         request.addfinalizer(lambda: self._switch(self._outside))
 
+    def _begin(self, item: pytest.Item) -> None:
+        self._item, self._running = item, test_name(item.nodeid)
+        self._switch(self._running)
+
     def _switch(self, name: str) -> None:
         if name != journal.test:
-            self._probe.switch_test(name)
+            self._switch_test(name)
 
 
 def _selects_for_this_run(config: pytest.Config) -> bool:

@@ -155,15 +155,23 @@ class Sigterm:
 def _one_shot_maker() -> Callable[[], object]:
     """Has the first SIGTERM restore the default action, so that the watchdog's second one ends the process as usual.
 
-    Only glibc offers this in one call. Elsewhere the watchdog goes on to SIGKILL.
+    Only glibc offers this in one call, and Python not at all. Elsewhere the watchdog goes on to SIGKILL, which changes
+    the exit status that the program's parent sees.
     """
     try:
         import ctypes
 
-        library = ctypes.CDLL(None)
-        swap, install_once = library.signal, library.sysv_signal
-    except (ImportError, OSError, AttributeError):
+        is_glibc = os.confstr("CS_GNU_LIBC_VERSION")
+        get_handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
+        prototype = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
+        install_once = prototype(("sysv_signal", ctypes.CDLL(None)))
+    except (ImportError, OSError, AttributeError, ValueError):
         return lambda: None
-    swap.restype = ctypes.c_void_p
-    install_once.argtypes = (ctypes.c_int, ctypes.c_void_p)
-    return lambda: install_once(_signal.SIGTERM, swap(_signal.SIGTERM, None))
+
+    def make_one_shot() -> None:
+        # It only ever installs again the function that the system has just said to be the handler.
+        handler = get_handler(_signal.SIGTERM)
+        if is_glibc and handler not in (None, _signal.SIG_IGN, ctypes.c_void_p(-1).value):
+            install_once(_signal.SIGTERM, handler)
+
+    return make_one_shot

@@ -7,70 +7,70 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from protocov.codegen.marks import MODULE_SUFFIX, RUNTIME_MODULE
-from protocov.collectors.mutation import ORDERS_FILE
-from protocov.collectors.probe import children, imports, journal, links, pb2_tracer, project_files, rpcs, runtimes
+from protocov.collectors.probe import children, imports, journal, origins, project_files, rpcs, unsupported
 from protocov.collectors.probe.exits import Exits
+from protocov.collectors.probe.extensions import start_extensions
+from protocov.collectors.probe.fields import links, traced_fields
+from protocov.collectors.probe.libraries import pytest_
+from protocov.collectors.probe.runtimes import RUNTIMES
+from protocov.collectors.probe.stock.schemas import adopt_loaded_modules
 from protocov.collectors.probe.unmocked import os, read_bytes
 from protocov.collectors.probe.wrapping import Function, replace
 
 if TYPE_CHECKING:
     from protocov.collectors.probe.lines import Lines
 
-# In a session's folder, this asks for the calls of converters to be watched. It names installed packages that count.
-WATCH_FILE = "watch"
-
 probe: Probe | None = None
 
 
 def start() -> None:
-    """Does nothing the second time, or when the session has ended."""
+    """Starts the probe. It does nothing the second time, or when the session has ended."""
     global probe
     folder = os.environ.get(journal.SESSION_VARIABLE, "")
     settings = os.path.join(folder, journal.SETTINGS_FILE)
     if probe is None and folder and os.path.exists(settings):
         probe = Probe(folder, **marshal.loads(read_bytes(settings)))
-        if os.path.exists(os.path.join(folder, WATCH_FILE)):
-            from protocov.collectors.audit import watcher
-
-            watcher.start(folder)
 
 
 class Probe:
     def __init__(self, folder: str, root: str, sources: list[str], has_code: bool) -> None:
-        self.named_by_pytest = False
+        self._named_by_pytest = False
         self._sources = sources
         self._lines: Lines | None = None
         project_files.begin(root, folder)
         # A process that a test starts works for that test.
         journal.test = os.environ.get(journal.TEST_VARIABLE, "")
         journal.begin(folder)
-        journal.record("python", sys.executable or "")
+        journal.record("python", sys.executable or "", sys.version_info[:2])
         children.hide_added_variables()
         self._exits = Exits(self._save)
-        self._mutating = None
-        if os.path.exists(os.path.join(folder, ORDERS_FILE)):
-            from protocov.collectors.mutation.inside import Mutating
-
-            self._mutating = Mutating()
-        self._records = not (self._mutating and self._mutating.is_trial)
+        origins.runtimes = RUNTIMES
+        self._extensions = start_extensions(folder)
+        self._records = all(each.records for each in self._extensions)
         if has_code:
             self._trace_lines()
         if hasattr(os, "fork"):
             os.register_at_fork(after_in_child=self._forked)
         imports.watch(
-            {
-                "google.protobuf": self._protobuf_loaded,
-                **pb2_tracer.WATCHED,
-                f".{RUNTIME_MODULE}": self._observe_builders,
-                MODULE_SUFFIX: self._builders_imported,
-                "unittest.case": lambda module: replace(module.TestCase, "run", self._naming_test),
-                "_pytest.config": self._hook_pytest,
-                "subprocess": lambda module: children.follow(module, folder, lambda: journal.test),
-                **runtimes.IMPORT_HOOKS,
-                **rpcs.IMPORT_HOOKS,
-            }
+            [
+                ("google.protobuf", self._protobuf_loaded),
+                *(hook for runtime in RUNTIMES for hook in runtime.import_hooks()),
+                (f".{RUNTIME_MODULE}", self._builders_generated),
+                (MODULE_SUFFIX, self._builders_imported),
+                ("unittest.case", lambda module: replace(module.TestCase, "run", self._naming_test)),
+                (pytest_.CONFIG_MODULE, lambda module: pytest_.on_each_session(module, self._join_pytest)),
+                ("subprocess", lambda module: children.follow(module, folder, lambda: journal.test)),
+                *unsupported.IMPORT_HOOKS,
+                *rpcs.IMPORT_HOOKS,
+            ]
         )
-        pb2_tracer.adopt_loaded_modules()
+        adopt_loaded_modules()
+
+    def name_pytests_tests(self, manager: Any) -> None:
+        from protocov.collectors.probe.pytest_names import TestNames
+
+        self._named_by_pytest = True
+        manager.register(TestNames(self.switch_test))
 
     def switch_test(self, name: str) -> None:
         with self._exits:
@@ -92,7 +92,9 @@ class Probe:
             return
         self._end_test(journal.test)
         journal.flush()
-        journal.attempt("the messages of other runtimes", runtimes.record_other_messages)
+        journal.attempt("the messages of other runtimes", unsupported.record_other_messages)
+        for runtime in RUNTIMES:
+            journal.attempt(f"some {runtime.name} messages", runtime.before_saving)
         # It tells by what name a module that was never loaded would be imported.
         journal.record("import path", [project_files.loaded_file(each) for each in sys.path if isinstance(each, str)])
         journal.record_last("saved")
@@ -107,17 +109,17 @@ class Probe:
         self._exits.save_on_sigterm()
 
     def _protobuf_loaded(self, protobuf: Any) -> None:
-        if runtimes.is_supported("protobuf", getattr(protobuf, "__version__", "")) and self._records:
+        if unsupported.is_supported("protobuf", getattr(protobuf, "__version__", "")) and self._records:
             self._exits.save_on_sigterm()
 
     def _forked(self) -> None:
         if journal.folder and self._records:
             journal.begin(journal.folder)
+            traced_fields.forget_facts()
         if self._lines:
             self._lines.forked()
 
-    def _observe_builders(self, runtime: Any) -> None:
-        pb2_tracer.adopt_builders(runtime)
+    def _builders_generated(self, runtime: Any) -> None:
         if self._lines is None:  # the command generated them itself
             self._trace_lines()
 
@@ -125,32 +127,21 @@ class Probe:
         if self._lines:
             self._lines.builders_imported(module)
 
-    def _hook_pytest(self, config: Any) -> None:
-        """Joins each pytest session from inside, since no entry point names us to a project that lacks us."""
-
-        def with_plugin(original: Function) -> Function:
-            def init(manager: Any, *args: Any, **kwargs: Any) -> None:
-                original(manager, *args, **kwargs)
-                journal.attempt("the names of tests", self._name_pytests_tests, manager)
-
-            return init
-
-        replace(config.PytestPluginManager, "__init__", with_plugin)
-
-    def _name_pytests_tests(self, manager: Any) -> None:
-        if runtimes.is_supported("pytest", sys.modules["_pytest"].__version__):
-            from protocov.collectors.probe.pytest_names import name_tests
-
-            name_tests(manager, self)
-            if self._mutating:
-                self._mutating.join_pytest(manager)
+    def _join_pytest(self, manager: Any) -> None:
+        try:
+            if unsupported.is_supported("pytest", pytest_.version()):
+                self.name_pytests_tests(manager)
+                for extension in self._extensions:
+                    extension.join_pytest(manager)
+        except Exception as error:
+            journal.report_failure("the names of tests", error)
 
     def _naming_test(self, original: Function) -> Function:
         def run(case: Any, *args: Any, **kwargs: Any) -> Any:
-            if self.named_by_pytest:
+            if self._named_by_pytest:
                 return original(case, *args, **kwargs)
             outer, name = journal.test, _name_of(case)
-            if self._mutating and name in self._mutating.left_out:
+            if any(name in each.left_out for each in self._extensions):
                 return None
             switch(name)
             try:
@@ -160,8 +151,8 @@ class Probe:
 
         def switch(name: str) -> None:
             self.switch_test(name)
-            if self._mutating:
-                self._mutating.begin_turn(name)
+            for extension in self._extensions:
+                extension.begin_turn(name)
 
         return run
 

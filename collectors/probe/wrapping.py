@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import update_wrapper
+from operator import attrgetter
 from typing import Any
 
 Function = Callable[..., Any]
-
-_SEQUENCE_SLOTS = (39, 44, 45)  # Py_sq_ass_item, Py_sq_item and Py_sq_length, of the stable ABI
 
 
 def replace(owner: Any, name: str, wrap: Callable[[Function], Function]) -> None:
@@ -24,32 +22,18 @@ def replace(owner: Any, name: str, wrap: Callable[[Function], Function]) -> None
     setattr(owner, name, wrapper)
 
 
+def require(module: Any, path: str, *members: str) -> Any:
+    """Returns what the dotted path names. If that or a member is missing, it raises, and the run says what it lacks."""
+    found = attrgetter(path)(module)
+    for name in members:
+        getattr(found, name)
+    return found
+
+
 def unhooked(cls: type, name: str) -> Any:
-    """The method as it was before `replace`."""
+    """Returns the method as it was before `replace`."""
     method = _find(cls, name)
     return getattr(method, "__wrapped__", method)
-
-
-@contextmanager
-def no_new_sequence_slots(cls: type) -> Iterator[None]:
-    """Giving a C type a `__getitem__` makes it a sequence, which `reversed` and numpy would index from zero.
-
-    Python has no way to take that back, so the new slots are found in the type's memory and emptied.
-    """
-    try:
-        import ctypes
-    except ImportError:  # a Python that was built without it
-        yield
-        return
-    get_slot = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_int)(("PyType_GetSlot", ctypes.pythonapi))
-    empty = [slot for slot in _SEQUENCE_SLOTS if not get_slot(cls, slot)]
-    yield
-    words = (ctypes.c_void_p * (type.__basicsize__ // ctypes.sizeof(ctypes.c_void_p))).from_address(id(cls))
-    for slot in empty:
-        filled = get_slot(cls, slot)
-        # The length's function is also in the mapping's slots, which come first.
-        if filled:
-            words[max(at for at, word in enumerate(words) if word == filled)] = None
 
 
 def _find(cls: type, name: str) -> Any:

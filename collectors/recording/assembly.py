@@ -17,6 +17,8 @@ from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.pb2_source import pb2_module_name
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.origins import is_test_path
+from protocov.collectors.probe.runtime import Runtime
+from protocov.collectors.probe.runtimes import BY_NAME
 from protocov.collectors.recording.checkout_modules import CheckoutModules
 from protocov.collectors.recording.discovery import Setup, files_below, is_builder_module, python_files, relative_path
 from protocov.collectors.recording.examples import Examples
@@ -24,6 +26,7 @@ from protocov.collectors.recording.field_behavior import add_setters
 from protocov.collectors.recording.indexing import Code, mark_unserved
 from protocov.collectors.recording.journals import read_journals
 from protocov.collectors.recording.processes import NOTHING_LOADED, Processes, unreached_note
+from protocov.collectors.recording.project_python import ProjectPython
 from protocov.collectors.recording.python_files import BuilderModule, measure_builders, measure_handwritten
 from protocov.collectors.recording.rpc_facts import add_named_services, add_rpc_facts
 from protocov.collectors.recording.schema_facts import ProtoFinder, add_accessor_facts, describe
@@ -46,6 +49,7 @@ class Assembly:
         self.in_project = found if setup.folder == setup.root else [*files_below(setup.root, ".py", ".proto"), *found]
         self.saw_code = bool(self.journals.schemas or self.journals.digests)
         self.processes = Processes(self.journals.processes, setup.root)
+        self.python = ProjectPython(*self.processes.newest_python())
         self.protos = ProtoFinder(setup.proto_paths, self.in_project)
         sources = python_files(setup.sources)
         self.builder_paths = {path.resolve() for path in found + sources if is_builder_module(path)}
@@ -57,7 +61,9 @@ class Assembly:
         self.with_builders: set[str] = set()
         self.with_other_builders: set[str] = set()  # that do not count
         self.loaded = loaded_schemas(self.journals.schemas)
-        self.checkout = CheckoutModules(self.in_project, self.loaded, self.processes.import_path, setup.root)
+        self.checkout = CheckoutModules(
+            self.in_project, self.loaded, self.processes.import_path, setup.root, self.python
+        )
         self.keys: dict[SchemaFile, set[str]] = {}
 
     def run(self, unreached: list[list[str]]) -> Run:
@@ -87,6 +93,9 @@ class Assembly:
             self.warn(NOTHING_LOADED)
         return run
 
+    def close(self) -> None:
+        self.python.close()
+
     def _python_code(self) -> Code:
         root = self.setup.root
         files = {each for each in self.in_project if each.suffix == ".py" and not is_builder_module(each)}
@@ -94,7 +103,7 @@ class Assembly:
         accessors = {path: _accessors_in(each) for path, each in paths.items()} if self.builder_paths else {}
         lines = {path: self.journals.arcs.lines(paths[path].resolve()) for path, names in accessors.items() if names}
         called = frozenset[str]().union(*(names for path, names in accessors.items() if not is_test_path(path)))
-        return Code(root, sorted(paths), self.processes.import_path, self.processes.pythons, called, lines)
+        return Code(root, sorted(paths), self.processes.import_path, self.python, called, lines)
 
     def _lack(self, note: str) -> None:
         self.warn(note)
@@ -145,8 +154,8 @@ class Assembly:
             try:
                 if path in self.builder_paths:
                     early = self.read_early.get(path)
-                    modules.append((path, measure_builders(path, content, self.setup.root, arcs, early)))
-                elif (file := measure_handwritten(path, content, self.setup.root, arcs)).classes:
+                    modules.append((path, measure_builders(path, content, self.setup.root, arcs, self.python, early)))
+                elif (file := measure_handwritten(path, content, self.setup.root, arcs, self.python)).classes:
                     self.result.files.append(file)
             except (InputError, SchemaError) as error:
                 (self.refuse if path in self.builder_paths else self.warn)(str(error))
@@ -167,7 +176,7 @@ class Assembly:
             # Two copies of a module each have their methods, and share their fields.
             if types not in described:
                 schema = described[types] = self._describe(
-                    module.schema, BUILDERS, "builders", module.module, module.code.path
+                    module.schema, BUILDERS, BY_NAME["builders"], module.module, module.code.path
                 )
                 for message in schema.messages:
                     message.class_name = module.names.classes[message.name]
@@ -189,11 +198,14 @@ class Assembly:
             never_loaded = [file for file in self.named.values() if not file.declared_names & known]
             chosen += [self.checkout.schema_of(each) for each in never_loaded if not self.processes.is_anothers(each)]
         known_files = [*self.named.values(), *(each.file for each in self.loaded)]
-        examples = Examples((file, None, "") for file in known_files)
+        classes = {name: (each.module, cls) for each in self.loaded for name, cls in each.class_names.items()}
+        examples = Examples(((file, None, "") for file in known_files), classes)
         for each in chosen:
             module = each.module or pb2_module_name(each.file.name)
-            schema = self._describe(each.file, STOCK, each.dialect, module, each.path)
+            schema = self._describe(each.file, STOCK, BY_NAME[each.runtime], module, each.path)
             schema.installed = not (each.path or self.setup.schema)
+            for message in schema.messages:
+                message.class_name = each.class_names.get(message.name, message.class_name)
             self.keys[schema] = each.keys
             examples.add_to(schema, each.file)
 
@@ -207,19 +219,19 @@ class Assembly:
         elif note:
             self.warn(note)
 
-    def _describe(self, file: File, source: Source, dialect: str, module: str, module_path: str = "") -> SchemaFile:
+    def _describe(self, file: File, source: Source, runtime: Runtime, module: str, module_path: str) -> SchemaFile:
         text_path = self.protos.find(file.name, near=self.setup.root / module_path)
-        schema = describe(file, source, dialect, text_path, self.setup.root)
+        schema = describe(file, source, runtime.calls, text_path, self.setup.root)
         schema.module, schema.module_path = module, module_path
-        add_setters(schema, file, self.setup.root)
+        add_setters(schema, file, self.setup.root, runtime)
         self.result.schemas.append(schema)
-        self._refuse_if_stale(file, dialect)
+        self._refuse_if_stale(file, runtime)
         return schema
 
-    def _refuse_if_stale(self, file: File, dialect: str) -> None:
+    def _refuse_if_stale(self, file: File, runtime: Runtime) -> None:
         """Classes older than --schema would hide the very field that was just added."""
         for named in {self.wanted[name] for name in file.declared_names if name in self.wanted}:
-            if missing := sorted(lacking(file, named, dialect)):
+            if missing := sorted(lacking(file, named, runtime)):
                 self.refuse(
                     f"The classes of {file.name} are older than --schema: they lack {missing[0]}. Generate them again."
                 )

@@ -2,48 +2,53 @@
 
 from __future__ import annotations
 
-import ast
-import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from protocov.analytics.model.run import Unloaded
-from protocov.codegen.model import WELL_KNOWN_FILES, File, qualify
+from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.pb2_source import embedded_file
 from protocov.codegen.proto_text import declarations
-from protocov.collectors.probe.traced_files import PROTO_PLUS
+from protocov.collectors.probe.fields.traced_files import STOCK
+from protocov.collectors.recording.declarations import declared_in
 from protocov.collectors.recording.discovery import module_name, relative_path
+from protocov.collectors.recording.project_python import ProjectPython
 from protocov.collectors.recording.stock_schemas import LoadedSchema
-
-_IMPORTS_PROTO_PLUS = re.compile(rb"^(?:import proto\b(?!\.)|from proto import )", re.MULTILINE)
-_PROTO_PLUS_BASES = frozenset(("proto.Message", "Message"))
-# Imports come after a licence and a docstring at most.
-_HEAD_BYTES = 8192
 
 
 class MessageModule(NamedTuple):
     path: Path
     declared: list[tuple[str, str]]  # as Unloaded has them: an owner and a member
     types: frozenset[str]  # the full names of its messages, enums and services
-    dialect: str
+    runtime: str
 
 
 class CheckoutModules:
     """Only the modules that the command did not load are read."""
 
-    def __init__(self, files: list[Path], loaded: list[LoadedSchema], import_path: set[Path], root: Path) -> None:
+    def __init__(
+        self, files: list[Path], loaded: list[LoadedSchema], import_path: set[Path], root: Path, python: ProjectPython
+    ) -> None:
         self._root = root
         skipped = {root / each.path for each in loaded if each.module}
         self._protos = sorted({path for path in files if path.suffix == ".proto"})
         self.unread: list[str] = []
         self._unloaded: list[MessageModule] = []
-        for path in dict.fromkeys(path for path in files if path.suffix == ".py" and path not in skipped):
-            try:
-                self._unloaded += filter(None, [_read(path)])
-            except (OSError, SyntaxError, ValueError, RecursionError):
+        paths = list(dict.fromkeys(path for path in files if path.suffix == ".py" and path not in skipped))
+        declared = python.call(declared_in, [path for path in paths if not path.name.endswith("_pb2.py")])
+        for path in paths:
+            if found := declared.get(path):
+                runtime, members = found
+                types = frozenset(owner for owner, member in members if not member)
+                self._unloaded.append(MessageModule(path, members, types, runtime))
+            elif path in declared:
                 self.unread.append(relative_path(path, root))
+            elif path.name.endswith("_pb2.py"):
+                try:
+                    self._unloaded += filter(None, [_read_pb2(path)])
+                except (OSError, SyntaxError, ValueError, RecursionError):
+                    self.unread.append(relative_path(path, root))
         self._by_type = {name: each for each in reversed(self._unloaded) for name in each.types}
         self._known_roots = {
             _import_root(root / each.path, each.module) for each in loaded if each.path and each.module
@@ -66,11 +71,11 @@ class CheckoutModules:
         return [each for each in found if not each.owner.startswith("google.protobuf.")]
 
     def schema_of(self, file: File) -> LoadedSchema:
-        """For a file that only --schema brought in: the module that a test would have to import."""
+        """Finds the module that a test would have to import, for a file that only --schema brought in."""
         found = next((self._by_type[name] for name in sorted(file.declared_names) if name in self._by_type), None)
         if found is None:
             return LoadedSchema(file)
-        return LoadedSchema(file, self._import_name(found.path), relative_path(found.path, self._root), found.dialect)
+        return LoadedSchema(file, self._import_name(found.path), relative_path(found.path, self._root), found.runtime)
 
     def _import_name(self, path: Path) -> str:
         """Goes by the modules beside it that were loaded, else by where the command's Python looked for modules."""
@@ -99,46 +104,13 @@ def _import_root(path: Path, name: str) -> Path | None:
     return path.parents[depth] if depth < len(path.parents) else None
 
 
-def _read(path: Path) -> MessageModule | None:
-    if path.name.endswith("_pb2.py"):
-        proto = embedded_file(path)
-        if proto is None or proto.name in WELL_KNOWN_FILES:
-            return None
-        file = File(proto)
-        declared = [(each.full_name, "") for each in file.all_messages()]
-        declared += [(each.full_name, field.name) for each in file.all_messages() for field in each.fields]
-        declared += [(each.full_name, value.name) for each in file.all_enums() for value in each.values]
-        declared += [(rpc.service, rpc.name) for rpc in file.rpcs]
-        return MessageModule(path, declared, file.declared_names, "stock")
-    with path.open("rb") as source:
-        head = source.read(_HEAD_BYTES)
-        if not _IMPORTS_PROTO_PLUS.search(head):
-            return None
-        tree = ast.parse(head + source.read())
-    declared = list(_proto_plus_declarations(tree.body, _proto_plus_package(tree)))
-    types = frozenset(owner for owner, member in declared if not member)
-    return MessageModule(path, declared, types, PROTO_PLUS) if types else None
-
-
-def _proto_plus_package(tree: ast.Module) -> str:
-    """From `__protobuf__ = proto.module(package="shop.v1")`."""
-    for statement in tree.body:
-        match statement:
-            case ast.Assign([ast.Name("__protobuf__")], ast.Call(_, positional, keywords)):
-                for value in [each.value for each in keywords if each.arg == "package"] + positional[:1]:
-                    if isinstance(value, ast.Constant):
-                        return str(value.value)
-    return ""
-
-
-def _proto_plus_declarations(body: list[ast.stmt], scope: str) -> Iterator[tuple[str, str]]:
-    for cls in (each for each in body if isinstance(each, ast.ClassDef)):
-        name, bases = qualify(scope, cls.name), set(map(ast.unparse, cls.bases))
-        is_message = not bases.isdisjoint(_PROTO_PLUS_BASES)
-        if is_message:
-            yield name, ""
-            yield from _proto_plus_declarations(cls.body, name)
-        for statement in cls.body if is_message or "proto.Enum" in bases else ():
-            match statement:
-                case ast.Assign([ast.Name(member)]) | ast.AnnAssign(ast.Name(member)):
-                    yield name, member
+def _read_pb2(path: Path) -> MessageModule | None:
+    proto = embedded_file(path)
+    if proto is None or proto.name in WELL_KNOWN_FILES:
+        return None
+    file = File(proto)
+    declared = [(each.full_name, "") for each in file.all_messages()]
+    declared += [(each.full_name, field.name) for each in file.all_messages() for field in each.fields]
+    declared += [(each.full_name, value.name) for each in file.all_enums() for value in each.values]
+    declared += [(rpc.service, rpc.name) for rpc in file.rpcs]
+    return MessageModule(path, declared, file.declared_names, STOCK)

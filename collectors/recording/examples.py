@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 
 from protocov.analytics.model.items import SchemaFile
@@ -11,12 +11,17 @@ from protocov.codegen.names import FileNames
 from protocov.codegen.pb2_source import pb2_module_name
 
 _SCALARS = {"string": '"x"', "bytes": 'b"x"', "bool": "True", "float": "1.5", "double": "1.5"}
+_TIMES = {"Timestamp": "datetime.datetime.now(datetime.UTC)", "Duration": "datetime.timedelta(seconds=1)"}
 
 
 class Examples:
     """Knows the types of every file that is given, each with the module of its builders or of its `_pb2` classes."""
 
-    def __init__(self, modules: Iterable[tuple[File, FileNames | None, str]]) -> None:
+    def __init__(
+        self, modules: Iterable[tuple[File, FileNames | None, str]], dataclasses: Mapping[str, tuple[str, str]] = {}
+    ) -> None:
+        """`dataclasses` has the module and the name of each message's class, where a runtime makes such classes."""
+        self._dataclasses = dataclasses
         self._messages = {}
         self._enum_numbers = {}
         for file, names, module in modules:
@@ -27,13 +32,26 @@ class Examples:
     def add_to(self, schema: SchemaFile, file: File) -> None:
         for message, declared in zip(schema.messages, file.all_messages(), strict=True):
             for field, model in zip(message.fields, declared.fields, strict=True):
+                if schema.dialect == "dataclass" and model.kind == "message":
+                    field.example, field.example_imports = self._dataclass_value(model.type_name)
                 # A `_pb2` sub-message is filled in place, and needs no value.
-                if schema.dialect != "stock" or model.kind != "message":
+                elif schema.dialect != "stock" or model.kind != "message":
                     imports: set[str] = set()
                     # proto-plus takes a dict for a message.
                     stand_in = "" if schema.dialect == "builders" else "{}"
                     field.example = self._value(model, imports, (message.name,)) or stand_in
                     field.example_imports = "\n".join(sorted(imports))
+
+    def _dataclass_value(self, type_name: str) -> tuple[str, str]:
+        """Returns a value and its import. Both are empty for a type whose class is not known."""
+        if type_name in self._dataclasses:
+            module, cls = self._dataclasses[type_name]
+            return f"{cls}()", f"from {module} import {cls}"
+        name = type_name.removeprefix("google.protobuf.")
+        if name in _TIMES:
+            return _TIMES[name], "import datetime"
+        is_wrapper = name.endswith("Value") and name not in ("Value", "ListValue") and name != type_name
+        return _SCALARS.get(name.removesuffix("Value").lower(), "1") if is_wrapper else "", ""
 
     def _value(self, field: Field, imports: set[str], within: tuple[str, ...]) -> str:
         if field.kind == "enum":

@@ -11,19 +11,19 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from protocov.analytics.model.items import SchemaFile
 from protocov.codegen.model import File
-from protocov.collectors.probe.traced_files import PROTO_PLUS
+from protocov.collectors.probe.runtime import Runtime
 
 _FIELD_BEHAVIOR = 1052  # the option google.api.field_behavior
 _BY_NUMBER = {3: "server", 4: "client", 8: "server"}  # OUTPUT_ONLY, INPUT_ONLY and IDENTIFIER
 _BY_WORD = {"output": "server", "input": "client", "identifier": "server"}
 _WORDS = r"(output(?=[ _-]only)|input(?=[ _-]only)|identifier(?=\.))"
 _IN_COMMENT = re.compile(rf"//\W*(?:\w+\. )?{_WORDS}", re.IGNORECASE)
-# proto-plus keeps no options, but its docstrings begin each attribute with them.
-_IN_DOCSTRING = re.compile(rf"^ *class (\w+)|^ +(\w+) \(.*\):\s+(?:\w+\. )?(?i:{_WORDS})", re.MULTILINE)
+_IN_MODULE = re.compile(rf"(?:\w+\. )?{_WORDS}", re.IGNORECASE)
 
 
-def add_setters(schema: SchemaFile, file: File, root: Path) -> None:
-    found = _in_docstrings(root / schema.module_path) if schema.dialect == PROTO_PLUS and schema.module_path else {}
+def add_setters(schema: SchemaFile, file: File, root: Path, runtime: Runtime | None = None) -> None:
+    lacks_options = runtime and not runtime.has_descriptors and schema.module_path
+    found = _in_module(root / schema.module_path, runtime) if runtime and lacks_options else {}
     for message in file.all_messages():
         options = ((each.name, each.options) for each in message.proto.field if each.HasField("options"))
         found.update({(message.name, name): setter for name, each in options if (setter := _in_options(each))})
@@ -50,11 +50,9 @@ def _in_comment(lines: list[str], line: int) -> str:
     return _BY_WORD[match[1].lower()] if match else ""
 
 
-def _in_docstrings(path: Path) -> dict[tuple[str, str], str]:
-    found, owner = {}, ""
+def _in_module(path: Path, runtime: Runtime) -> dict[tuple[str, str], str]:
     with suppress(OSError):
-        for cls, name, word in _IN_DOCSTRING.findall(path.read_text(encoding="utf-8", errors="replace")):
-            owner = cls or owner
-            if name:
-                found[owner, name] = _BY_WORD[word.lower()]
-    return found
+        comments = runtime.field_comments(path.read_text(encoding="utf-8", errors="replace"))
+        matches = ((owner, name, _IN_MODULE.match(comment)) for owner, name, comment in comments)
+        return {(owner, name): _BY_WORD[match[1].lower()] for owner, name, match in matches if match}
+    return {}

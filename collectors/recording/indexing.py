@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import pickle
 import re
-import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,9 +16,9 @@ from protocov.analytics.model.items import Message
 from protocov.analytics.model.run import Run
 from protocov.collectors.indexing.python.indexer import index_project
 from protocov.collectors.indexing.python.request import Access, FieldType, FileIndex, MessageType, Request
-from protocov.collectors.probe.children import SESSION_VARIABLE
 from protocov.collectors.probe.origins import is_test_path
-from protocov.collectors.recording.lending import lent_environment
+from protocov.collectors.probe.runtimes import RUNTIMES
+from protocov.collectors.recording.project_python import ProjectPython
 from protocov.collectors.sources import BUILDERS, STOCK
 
 _STUBS = ("_pb2.py", "_pb2_grpc.py")
@@ -35,7 +32,7 @@ class Code(NamedTuple):
     root: Path
     paths: Sequence[str]
     import_path: Iterable[Path]
-    pythons: Sequence[str]
+    python: ProjectPython
     accessors: frozenset[str]  # the names that it calls, and that builders may have
     lines: Mapping[str, Mapping[int, Tests]]  # those that ran, in each file that calls such a name
 
@@ -55,18 +52,7 @@ def index_code(run: Run, code: Code, accesses: dict[str, list[Access]]) -> dict[
         types.rpcs(run),
         accesses,
     )
-    files = index_project(request)
-    # The project's Python may know syntax that ours does not.
-    environment = {**os.environ, **lent_environment(), SESSION_VARIABLE: ""}
-    for python in code.pythons:
-        if unparsed := _unparsed(files):
-            with suppress(OSError, subprocess.CalledProcessError, pickle.UnpicklingError):
-                command = [python, "-B", "-P", "-m", "protocov.collectors.indexing.python"]
-                answer = subprocess.run(
-                    command, input=pickle.dumps(request), env=environment, capture_output=True, check=True
-                )
-                files = theirs if _unparsed(theirs := pickle.loads(answer.stdout)) < unparsed else files
-    return files
+    return code.python.call(index_project, request)
 
 
 def mark_unserved(run: Run, code: Code) -> None:
@@ -102,8 +88,8 @@ class _Types:
         for each in message.fields if self._is_indexed(message) else ():
             inner = self._number(each.type_name, message.schema, message.source)
             fields[each.name] = FieldType(each.name, each.label, each.value_kind == "message", inner)
-        if message.schema.dialect == "proto-plus":  # it takes `type` for `type_`
-            fields = {name.removesuffix("_"): each for name, each in fields.items()} | fields
+        for runtime in (each for each in RUNTIMES if each.calls == message.schema.dialect):
+            fields = {other: each for name, each in fields.items() for other in runtime.spellings(name)} | fields
         schema, has_builder = message.schema, message.source.name == BUILDERS.name
         methods = self._accessors.get(message.name, ()) if has_builder else ()
         fields |= {each.name: fields[each.field]._replace(verb=each.operation) for each in methods}
@@ -140,7 +126,3 @@ def _is_application(path: str, paths: set[str]) -> bool:
     outside = (name for at, name in enumerate(folders) if "/".join([*folders[:at], "__init__.py"]) not in paths)
     is_generated = path.endswith(_STUBS)
     return not (is_generated or is_test_path(path) or _PROGRAM_FOLDERS.intersection(outside))
-
-
-def _unparsed(files: Mapping[str, FileIndex]) -> int:
-    return sum(not each.is_parsed for each in files.values())

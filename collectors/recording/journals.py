@@ -10,9 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
 from protocov.analytics.model.verdicts import Verdict
 from protocov.codegen.pb2_source import embedded_file
 from protocov.collectors.probe import journal
+from protocov.collectors.probe.fields.traced_files import STOCK
 from protocov.collectors.recording.arcs import ArcCollector
 from protocov.collectors.recording.processes import Process
 from protocov.collectors.recording.rpc_facts import RpcEvent
@@ -57,6 +60,12 @@ def _read(path: Path, result: Journals) -> Process:
     return process
 
 
+def _wire(descriptor: str | dict[str, Any]) -> bytes:
+    if isinstance(descriptor, str):
+        return base64.b64decode(descriptor)
+    return FileDescriptorProto(**descriptor).SerializeToString()
+
+
 def _add(entry: list[Any], result: Journals, process: Process, tests_by_id: dict[int, set[str]]) -> None:
     match entry:
         case ["tests", finished]:
@@ -69,9 +78,10 @@ def _add(entry: list[Any], result: Journals, process: Process, tests_by_id: dict
         case ["rpc", kind, method, detail, test]:
             result.rpcs[RpcEvent(kind, method, detail)].add(test)
         case ["service_file", filename, module, path] if proto := embedded_file(Path(filename)):
-            result.schemas.add(Announcement(filename, proto.SerializeToString(), module, path, "stock"))
-        case ["schema", key, descriptor, module, path, dialect]:
-            result.schemas.add(Announcement(key, base64.b64decode(descriptor), module, path, dialect))
+            result.schemas.add(Announcement(filename, proto.SerializeToString(), module, path, STOCK))
+        case ["schema", key, descriptor, module, path, runtime, class_names]:
+            process.has_messages = True
+            result.schemas.add(Announcement(key, _wire(descriptor), module, path, runtime, tuple(class_names.items())))
         case ["loaded", filename, digest]:
             result.digests[Path(filename)].add(digest)
         case ["arcs", test, by_file]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from protocov.codegen.model import File
 from protocov.collectors.probe.lines import DISPLACED
+from protocov.collectors.probe.runtimes import BY_NAME
 from protocov.collectors.probe.secrets import masked_command
 from protocov.collectors.recording.discovery import relative_path
 
@@ -29,10 +30,12 @@ class Process:
 
     command: str = "python"
     python: str = ""  # its executable
+    version: tuple[int, int] = (0, 0)
     test: str = ""  # the one that started it
     too_old: str = ""  # why it could not have been measured
     unsupported: str = ""  # the same, and it did use protobuf or pytest
     traced: set[Path] = field(default_factory=set)
+    has_messages: bool = False
     saved: bool = False
     untraced: dict[Path, str] = field(default_factory=dict)  # each file that ran without a tracer, and why
     failures: dict[str, str] = field(default_factory=dict)
@@ -46,8 +49,8 @@ class Process:
             case ["started", [*words], str(test)]:
                 self.command = _shortened(words)
                 self.test = test
-            case ["python", str(executable)]:
-                self.python = executable
+            case ["python", str(executable), [major, minor]]:
+                self.python, self.version = executable, (major, minor)
             case ["import path", folders]:
                 self.import_path = list(map(Path, folders))
             case ["bystander", str(reason)]:
@@ -84,8 +87,14 @@ class Processes:
         self._root = root
         self.other_messages = {message for each in processes for message in each.other_messages}
         self.import_path = {folder for each in processes for folder in each.import_path}
-        self.pythons = sorted({each.python for each in processes if each.python})
         self.other_runtimes = {name for each in processes for name in each.other_runtimes}
+
+    def newest_python(self) -> tuple[str, tuple[int, int]]:
+        """Returns an executable and its version. One that only starts the others, as tox's does, counts last."""
+        newest = max(
+            self._all, key=lambda each: (each.has_messages or bool(each.traced), each.version), default=Process()
+        )
+        return newest.python, newest.version
 
     def why_nothing_was_measured(self, saw_code: bool) -> str:
         """`saw_code` says whether any process loaded a message or a measured file."""
@@ -114,7 +123,7 @@ class Processes:
         paths = _some(each.path for each in self.other_messages)
         return (
             f"The {' and '.join(sorted(runtimes))} messages{f' in {paths}' if paths else ''} were not measured: "
-            "protocov follows only Google's protobuf runtime and proto-plus."
+            f"protocov follows only these classes: {', '.join(BY_NAME)}."
         )
 
     def is_anothers(self, file: File) -> bool:

@@ -10,7 +10,6 @@ from typing import Any
 import pytest
 
 from protocov.collectors.probe import startup
-from protocov.collectors.probe.pytest_names import name_tests
 
 
 def attach(config: pytest.Config, options: argparse.Namespace) -> None:
@@ -40,7 +39,7 @@ class _Recorder:
         os.environ.update(self._session.environment())
         startup.start()
         if startup.probe:
-            name_tests(config.pluginmanager, startup.probe)
+            startup.probe.name_pytests_tests(config.pluginmanager)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,17 +11,16 @@ from pathlib import Path
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.code import Class, Method, SourceFile
-from protocov.analytics.model.flow import Flow, Hits, flow_hits, mask
+from protocov.analytics.model.flow import Flow, flow_hits, mask
 from protocov.analytics.model.packed import pack
 from protocov.codegen.model import File
 from protocov.codegen.module_files import embedded_descriptor, read_map
 from protocov.codegen.names import FileNames
 from protocov.collectors.recording.arcs import Arcs, tests_by_line
 from protocov.collectors.recording.discovery import module_name, relative_path
+from protocov.collectors.recording.project_python import ProjectPython
+from protocov.collectors.recording.python_source import Function, measure_by_parsing
 from protocov.collectors.sources import BUILDERS
-
-# A function's class (empty at module level), name, display name, line and hits.
-Function = tuple[str, str, str, int, Hits]
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class BuilderModule:
 
 
 def unedited_builders(path: Path, content: bytes, root: Path) -> BuilderModule | None:
-    """From the map that `generate` wrote, with nothing run yet. That needs no arcs, so it can be done early."""
+    """Reads the map that `generate` wrote, as if nothing had run. That needs no arcs, so it can be done early."""
     text = _decoded(path, content)
     line_map = read_map(path, text)
     if line_map is None:
@@ -46,23 +44,22 @@ def unedited_builders(path: Path, content: bytes, root: Path) -> BuilderModule |
 
 
 def measure_builders(
-    path: Path, content: bytes, root: Path, arcs: Arcs, read_early: BuilderModule | None = None
+    path: Path, content: bytes, root: Path, arcs: Arcs, python: ProjectPython, read_early: BuilderModule | None = None
 ) -> BuilderModule:
     is_current = read_early and read_early.content_digest == hashlib.sha256(content).digest()
     if module := read_early if is_current else unedited_builders(path, content, root):
         _add_arcs(module.code, arcs)
     else:
         text = _decoded(path, content)
-        tree = _parsed(path, text)
-        schema = File(embedded_descriptor(path, tree))
-        module = _builder_module(path, content, root, text, schema, _measure_by_parsing(path, text, tree, arcs))
+        functions, descriptor = python.call(measure_by_parsing, path, text, arcs)
+        module = _builder_module(path, content, root, text, File(embedded_descriptor(path, descriptor)), functions)
     module.code.sum_methods()
     return module
 
 
-def measure_handwritten(path: Path, content: bytes, root: Path, arcs: Arcs) -> SourceFile:
+def measure_handwritten(path: Path, content: bytes, root: Path, arcs: Arcs, python: ProjectPython) -> SourceFile:
     text = _decoded(path, content)
-    functions = _measure_by_parsing(path, text, _parsed(path, text), arcs)
+    functions, _ = python.call(measure_by_parsing, path, text, arcs)
     file = _source_file(path, root, module_name(path, root), text, functions)
     file.sum_methods()
     return file
@@ -105,13 +102,6 @@ def _add_arcs(code: SourceFile, arcs: Arcs) -> None:
                 )
 
 
-def _measure_by_parsing(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterable[Function]:
-    # Imported here because a run of unedited builders never needs coverage.py's reporting.
-    from protocov.collectors.recording.python_source import measure_by_parsing
-
-    return measure_by_parsing(path, text, tree, arcs)
-
-
 def _source_file(path: Path, root: Path, package: str, text: str, functions: Iterable[Function]) -> SourceFile:
     digest = hashlib.sha256(text.encode()).hexdigest()
     file = SourceFile(BUILDERS, package, relative_path(path, root), digest, text=pack(text))
@@ -131,10 +121,3 @@ def _decoded(path: Path, content: bytes) -> str:
         return decode_source(content)
     except (SyntaxError, ValueError) as error:
         raise InputError(f"{path} cannot be read as Python ({error}), so it was not measured.") from error
-
-
-def _parsed(path: Path, text: str) -> ast.Module:
-    try:
-        return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid Python ({error}), so it was not measured.") from error

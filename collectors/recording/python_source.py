@@ -12,18 +12,35 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import coverage
-
-from protocov.analytics.model.flow import NO_TESTS, Flow, Tests, flow_hits, mask
+from protocov.analytics.errors import InputError
+from protocov.analytics.model.flow import NO_TESTS, Flow, Hits, Tests, flow_hits, mask
 from protocov.codegen.printer import short_hint
 from protocov.collectors.recording.arcs import Arcs, tests_by_line
-from protocov.collectors.recording.python_files import Function
 
+# A function's class (empty at module level), name, display name, line and hits.
+Function = tuple[str, str, str, int, Hits]
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _MAY_EXCUSE_BRANCHES = re.compile(r"pragma|\b(?:if|while) (?:True|False|0|1):", re.IGNORECASE)
 
 
-def measure_by_parsing(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterator[Function]:
+def measure_by_parsing(path: Path, text: str, arcs: Arcs) -> tuple[list[Function], bytes | None]:
+    """Returns the functions and, for a builder module, its serialized schema. It runs in the project's Python."""
+    try:
+        tree = ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid Python ({error}), so it was not measured.") from error
+    return list(_measured(path, text, tree, arcs)), _descriptor(tree)
+
+
+def _descriptor(tree: ast.Module) -> bytes | None:
+    for node in tree.body:
+        match node:
+            case ast.Assign(targets=[ast.Name(id="_DESCRIPTOR")], value=ast.Constant(value=bytes(wire))):
+                return wire
+    return None
+
+
+def _measured(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterator[Function]:
     report = _report(path, arcs)
     functions = _by_line(report)
     # With nothing run, the report lists every branch that counts; otherwise it lists the excused ones that ran too.
@@ -53,6 +70,8 @@ def measure_by_parsing(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> I
 
 
 def _report(path: Path, arcs: Arcs) -> Any:
+    import coverage  # which a run of unedited builders never needs
+
     analysis = coverage.Coverage(data_file=None, config_file=False, branch=True)
     analysis.get_data().add_arcs({str(path): list(arcs)})
     with tempfile.TemporaryDirectory(prefix="protocov-") as scratch:

@@ -10,7 +10,7 @@ import marshal
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from protocov.analytics.errors import InputError
 from protocov.analytics.gate.settings import load_settings
 from protocov.analytics.store.project import project_root
 from protocov.collectors.probe import journal, project_files
+from protocov.collectors.probe.extensions import EXTENSIONS_FILE
 from protocov.collectors.recording.discovery import Setup, files_below, is_builder_module
 from protocov.collectors.recording.lending import invite_installed, lent_environment
 from protocov.collectors.recording.unreached import Lookout
@@ -87,8 +88,13 @@ class Session:
         return cls(folder, sources or settings.source, schema)
 
     def environment(self) -> dict[str, str]:
-        """The variables to add."""
+        """Returns the variables to add to the command's environment."""
         return {journal.SESSION_VARIABLE: str(self.folder), journal.TEST_VARIABLE: "", **lent_environment()}
+
+    def extend(self, module: str) -> None:
+        """Has each measured process start that module too. See probe/extensions.py."""
+        with (self.folder / EXTENSIONS_FILE).open("a", encoding="utf-8") as file:
+            print(module, file=file)
 
     def prepare(self) -> None:
         """Does, while the command runs, all of `finish` that does not depend on it."""
@@ -98,7 +104,7 @@ class Session:
         for name in _NEEDED_AFTERWARDS:
             importlib.import_module(f"protocov.{name}")
         if self.setup.sources:
-            importlib.import_module("protocov.collectors.recording.python_source")
+            importlib.import_module("coverage")
         for path in self._builder_paths:
             # The command may be rewriting it. `finish` reads it again, and reports what is wrong.
             with suppress(OSError, InputError):
@@ -111,7 +117,8 @@ class Session:
 
         info = run_info(command, self.setup.root, label)
         info.exit_code, info.interrupted = exit_code, interrupted
-        return Assembly(self.setup, self.folder, info, self._read_early).run(self._lookout.stop())
+        with closing(Assembly(self.setup, self.folder, info, self._read_early)) as assembly:
+            return assembly.run(self._lookout.stop())
 
     def close(self) -> None:
         self._stop_watchdog()

@@ -13,9 +13,10 @@ from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.scope import UNREAD
 from protocov.collectors.indexing.python import request
+from protocov.collectors.probe.fields.traced_fields import FETCHED, SKIPPED
+from protocov.collectors.probe.fields.traced_files import BUILDERS
 from protocov.collectors.probe.origins import Position
-from protocov.collectors.probe.traced_fields import FETCHED, SKIPPED, Steps
-from protocov.collectors.probe.traced_files import BUILDERS
+from protocov.collectors.probe.runtime import Steps
 from protocov.collectors.recording.indexing import Code, index_code
 
 Fields = Mapping[tuple[str, str, str], Field]  # by the schema's key, the message and the name

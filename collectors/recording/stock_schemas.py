@@ -9,7 +9,8 @@ from typing import NamedTuple
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from protocov.codegen.model import File
-from protocov.collectors.probe.traced_files import PROTO_PLUS
+from protocov.collectors.probe.fields.traced_files import STOCK
+from protocov.collectors.probe.runtime import Runtime
 
 
 class Announcement(NamedTuple):
@@ -19,7 +20,8 @@ class Announcement(NamedTuple):
     descriptor: bytes
     module: str  # empty for classes that were made at run time
     path: str  # of the module, or of the code that made the classes; empty if that is not the project's
-    dialect: str
+    runtime: str
+    class_names: tuple[tuple[str, str], ...] = ()  # by message, where they differ from the schema's
 
 
 @dataclass(eq=False)
@@ -27,7 +29,8 @@ class LoadedSchema:
     file: File
     module: str = ""
     path: str = ""
-    dialect: str = "stock"
+    runtime: str = STOCK
+    class_names: dict[str, str] = field(default_factory=dict)
     keys: set[str] = field(default_factory=set)
 
 
@@ -45,7 +48,7 @@ def loaded_schemas(announcements: Iterable[Announcement]) -> list[LoadedSchema]:
         schema = by_path.get((declared, each.path)) or by_key.get(each.key)
         if schema is None and not (each.path and each.module):
             schema = by_declarations.get(declared)
-        schema = schema or LoadedSchema(file, each.module, each.path, each.dialect)
+        schema = schema or LoadedSchema(file, each.module, each.path, each.runtime, dict(each.class_names))
         # A key that stands for two modules makes them one schema.
         joined = by_key.get(each.key, schema)
         joined.keys |= {each.key, *schema.keys}
@@ -56,16 +59,19 @@ def loaded_schemas(announcements: Iterable[Announcement]) -> list[LoadedSchema]:
     return list(dict.fromkeys(by_key.values()))
 
 
-def lacking(file: File, named: File, dialect: str) -> set[str]:
-    """What `named` declares, and the classes of `file` do not have."""
-    fields = {f"{message.full_name}.{each.name}" for message in file.all_messages() for each in message.fields}
-    wanted = list(named.all_messages())
-    others = _other_names(named) - _other_names(file)
-    if dialect == PROTO_PLUS:
-        # It renames `type` to `type_`, leaves services out, and may make a file of each class.
-        fields |= {name.removesuffix("_") for name in fields}
-        wanted, others = [message for message in wanted if message.full_name in file.type_names], set()
-    return others | {f"{message.full_name}.{each.name}" for message in wanted for each in message.fields} - fields
+def lacking(file: File, named: File, runtime: Runtime) -> set[str]:
+    """Returns what `named` declares, and the classes of `file` do not have."""
+    is_exact = runtime.has_descriptors
+    spelled = str if is_exact else _letters
+    fields = {(message.full_name, spelled(each.name)) for message in file.all_messages() for each in message.fields}
+    wanted = [each for each in named.all_messages() if is_exact or each.full_name in file.type_names]
+    pairs = ((message.full_name, each.name) for message in wanted for each in message.fields)
+    missing = {f"{message}.{name}" for message, name in pairs if (message, spelled(name)) not in fields}
+    return missing | (_other_names(named) - _other_names(file) if is_exact else set())
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").lower()
 
 
 def _other_names(file: File) -> set[str]:

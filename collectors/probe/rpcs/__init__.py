@@ -6,6 +6,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
+from protocov.collectors.probe.libraries import grpcio
 from protocov.collectors.probe.rpcs.events import UNTRACED, record
 
 
@@ -26,12 +27,12 @@ def _other_library(module: Any) -> None:
     record(UNTRACED, module.__name__, "only grpcio's calls are seen", "")
 
 
-IMPORT_HOOKS = {
-    "grpc._channel": _on_import("clients", "hook_blocking"),
-    "grpc.aio._channel": _on_import("clients", "hook_aio"),
-    "grpc._server": _on_import("servers", "hook_blocking"),
-    "grpc.aio._server": _on_import("servers", "hook_aio"),
-    "_pb2_grpc": _on_import("servicers", "hook_generated"),
-    "grpclib": _other_library,
-    "connectrpc": _other_library,
-}
+IMPORT_HOOKS = (
+    (grpcio.BLOCKING_CLIENT, _on_import("clients", "hook_blocking")),
+    (grpcio.AIO_CLIENT, _on_import("clients", "hook_aio")),
+    (grpcio.BLOCKING_SERVER, _on_import("servers", "hook_blocking")),
+    (grpcio.AIO_SERVER, _on_import("servers", "hook_aio")),
+    ("_pb2_grpc", _on_import("servicers", "hook_generated")),
+    ("grpclib", _other_library),
+    ("connectrpc", _other_library),
+)

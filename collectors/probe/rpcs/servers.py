@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from protocov.collectors.probe import journal
+from protocov.collectors.probe.libraries.grpcio import server_class
 from protocov.collectors.probe.rpcs.direct_calls import is_mock
 from protocov.collectors.probe.rpcs.events import ANSWERED, ENDED, HANDLED, record
 from protocov.collectors.probe.rpcs.handlers import Call, watched
@@ -28,7 +29,7 @@ def hook_blocking(module: Any) -> None:
         def intercept_service(self, continuation: Function, details: Any) -> Any:
             return _with_watch(continuation(details), details, self._watch)
 
-    replace(module._Server, "__init__", functools.partial(_adding, Interceptor))
+    replace(server_class(module), "__init__", functools.partial(_adding, Interceptor))
 
 
 def hook_aio(module: Any) -> None:
@@ -39,7 +40,7 @@ def hook_aio(module: Any) -> None:
         async def intercept_service(self, continuation: Function, details: Any) -> Any:
             return _with_watch(await continuation(details), details, self._watch)
 
-    replace(module.Server, "__init__", functools.partial(_adding, Interceptor))
+    replace(server_class(module), "__init__", functools.partial(_adding, Interceptor))
 
 
 def _adding(interceptor: Callable[[Watch], object], original: Function) -> Function:

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from protocov.collectors.message_classes import BUILDER, GENERATED, kind_of, storage_class, storage_of, wrapped
+from protocov.collectors.message_classes import runtime_for, storage_class, storage_of, wrapped
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.traced_fields import note_wire
+from protocov.collectors.probe.pausing import untraced
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, Finding, SetupError
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes, changes
 from protocov.collectors.roundtrip.records.types import Attribute
@@ -83,6 +83,7 @@ class Trials:
         self._reported: set[tuple[str, str]] = set()  # each a field's full name and a kind
         self._noted_wires: set[int] = set()
 
+    @untraced
     def message_of(self, plain: Plain) -> Any:
         return messages.fill(self._storage(), self.root, plain)
 
@@ -92,6 +93,7 @@ class Trials:
     def plain_of(self, record: Any) -> Plain:
         return self.parsed(self.wire_of(record))
 
+    @untraced
     def parsed(self, wire: bytes) -> Plain:
         return messages.to_plain(self._storage.FromString(wire), self.root)
 
@@ -115,8 +117,7 @@ class Trials:
         # Only what the converter wrote counts as having crossed the wire. The engine's own samples do not.
         if journal.folder and hash(wire) not in self._noted_wires:
             self._noted_wires.add(hash(wire))
-            source = "python" if kind_of(type(result)) in (GENERATED, BUILDER) else "pb2"
-            note_wire(source, data, "serialized", "parsed")
+            runtime_for(type(result)).note_round_trip(result)
         return wire
 
     def send(self, sample: Plain, twice: bool = True) -> Trial | Exception:

@@ -200,7 +200,7 @@ def test_classes_older_than_the_schema_are_refused(project):
 
 
 def test_hooks_that_do_not_work_are_refused_rather_than_shown_as_zeros(project):
-    sabotage = "from protocov.collectors.probe import container_hooks; container_hooks.hook_container = id\n"
+    sabotage = "from protocov.collectors.probe.stock import container_hooks; container_hooks.hook_container = lambda *_: None\n"
     result = project.with_pb2().run_script(sabotage + "import shop_pb2; print(shop_pb2.Item(sku='x').sku)", status=2)
     assert (result.stdout, "Field tracing does not work on protobuf" in result.stderr) == ("x\n", True)
     assert "Field tracing does not work" in project.error("report")

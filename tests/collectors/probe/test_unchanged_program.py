@@ -140,7 +140,7 @@ def test_a_hook_that_fails_is_a_warning_of_the_run_and_nothing_to_the_program(pr
     result = project.with_pb2().run_script(
         """
         import shop_pb2
-        from protocov.collectors.probe import traced_fields
+        from protocov.collectors.probe.fields import traced_fields
         traced_fields.TracedField.note = None
         order = shop_pb2.Order(id="a")
         order.tags.append(order.id)

@@ -11,9 +11,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from protocov.collectors.probe import journal, traced_fields
+from protocov.collectors.probe import journal
+from protocov.collectors.probe.fields import traced_fields
+from protocov.collectors.probe.fields.traced_fields import TracedField
 from protocov.collectors.probe.origins import APPLICATION, LIBRARY, TESTS, Caller
-from protocov.collectors.probe.traced_fields import TracedField
 
 
 class Link:
@@ -28,6 +29,9 @@ class Link:
         self.populated = populated
         self.written = False
 
+    def confirm(self) -> None:
+        self.field.note("get", self.fetcher, self.populated)
+
 
 by_id: dict[int, Link] = {}
 listed: set[int] = set()  # the messages and classes that `dir` was called on in this test
@@ -40,12 +44,18 @@ def attach(child: Any, link: Link) -> None:
     by_id[id(child)] = link
 
 
-def attach_fetched(child: Any, field: TracedField, holder: Any, fetcher: Caller) -> None:
-    link = by_id[id(child)] = Link(field, by_id.get(id(holder)), fetcher, field.is_set_in(holder))
+def attach_pending(child: Any, link: Link) -> None:
+    by_id[id(child)] = link
     _pending[link] = None
     if len(_pending) > _MOST_PENDING:
-        for old in list(_pending)[: _MOST_PENDING // 2]:
-            _confirm(old)
+        for old in reversed(list(_pending)[: _MOST_PENDING // 2]):
+            settle(old)
+
+
+def settle(link: Link) -> None:
+    """Confirms the link's read, if that is still pending."""
+    if _pending.pop(link, link) is None:
+        link.confirm()
 
 
 def forget(new: Any) -> None:
@@ -55,13 +65,12 @@ def forget(new: Any) -> None:
 
 def read_through(link: Link | None) -> None:
     while link and _pending:
-        if link in _pending:
-            _confirm(link)
+        settle(link)
         link = link.parent
 
 
 def read(link: Link, operation: str, reader: Caller, populated: bool) -> None:
-    """Of a container. The line that names the field is the one that reads it, unless it fetched it to write."""
+    """Records a read of a container, at the line that names the field, unless that fetched it to write."""
     _pending.pop(link, None)
     read_through(link.parent)
     fetched_to_read = not link.written
@@ -78,7 +87,7 @@ def cancel_reads(link: Link | None) -> None:
 
 
 def write(link: Link, operation: str, writer: Caller, populated: bool) -> None:
-    """Of the container or sub-message as a whole, as `append` and `CopyFrom` do."""
+    """Records a write of the container or sub-message as a whole, such as `append` or `CopyFrom`."""
     # A well-known type is written by many steps inside protobuf, which only the fetch comes before.
     if writer.origin == LIBRARY or (link.field.opaque and link.fetcher.origin == writer.origin):
         write_through(link, writer, populated, operation)
@@ -105,13 +114,13 @@ def write_through(link: Link | None, writer: Caller, populated: bool = True, ope
 
 
 def confirm_all() -> None:
-    """Before each switch of tests. It never raises."""
+    """Settles all that is pending, before each switch of tests. It never raises."""
     try:
-        for link in list(_pending):
-            _confirm(link)
+        for link in reversed(list(_pending)):  # a child may turn out to have written its parents
+            settle(link)
     except Exception as error:
         journal.report_failure("some uses of fields", error)
-    traced_fields.seen.clear()
+    traced_fields.forget_test()
     listed.clear()
 
 
@@ -121,8 +130,3 @@ _WITHOUT_SITE = {origin: Caller(origin) for origin in (APPLICATION, TESTS)}
 def _was_handed_to_a_test(link: Link, writer: Caller) -> bool:
     """What a test does to a result does not turn the application's read into a write."""
     return writer.origin == TESTS and link.fetcher.origin != TESTS
-
-
-def _confirm(link: Link) -> None:
-    _pending.pop(link, None)
-    link.field.note("get", link.fetcher, link.populated)

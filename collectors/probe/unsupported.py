@@ -14,7 +14,6 @@ _OLDEST = {"protobuf": "4.25", "pytest": "7.0"}
 _OTHER_RUNTIMES = {
     "aristaproto": "aristaproto",
     "betterproto": "betterproto",
-    "betterproto2": "betterproto2",
     "cprotobuf": "cprotobuf",
     "protobuf": "protobuf-py",
     "protobuf3": "protobuf3",
@@ -27,7 +26,7 @@ _loaded: set[str] = set()
 
 
 def is_supported(name: str, version: str) -> bool:
-    """If not, the process goes on without any further hook, and the run leaves it out and says why."""
+    """Returns False for one that is too old. The process then goes on without further hooks, and the run says why."""
     # A build from source may have no number, or 0.x.
     if (1,) <= _release(version) < _release(_OLDEST[name]):
         journal.abandon(f"{sys.executable} has {name} {version}, and protocov needs {_OLDEST[name]} or later")
@@ -63,4 +62,4 @@ def _release(version: str) -> tuple[int, ...]:
     return tuple(int(part) for part in version.split(".")[:2] if part.isdigit())
 
 
-IMPORT_HOOKS = dict.fromkeys(_OTHER_RUNTIMES, _note_other_runtime)
+IMPORT_HOOKS = [(name, _note_other_runtime) for name in _OTHER_RUNTIMES]

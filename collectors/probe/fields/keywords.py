@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
+from protocov.collectors.probe.fields.traced_fields import SKIPPED, TracedField, TracedMessage, seen
 from protocov.collectors.probe.origins import Caller
-from protocov.collectors.probe.traced_fields import SKIPPED, Steps, TracedField, fields_of, seen
+from protocov.collectors.probe.runtime import Steps
 
 # It stands for all later elements too, or a long list would make a fact of each.
 LAST_INDEX = 99
 
 
-def note_keywords(message: Any, keywords: Any, caller: Caller, steps: Steps = ()) -> None:
-    fields = fields_of(message)
-    if (id(fields),) not in seen:
-        seen.add((id(fields),))
+def note_keywords(fields: TracedMessage, message: Any, keywords: Any, caller: Caller, steps: Steps = ()) -> None:
+    if fields not in seen:
+        seen.add(fields)
         fields.note_used()
     steps = steps or (fields.name,)
     for name, given in keywords.items():
-        field = fields.spelled(name)
+        field = fields.get(name) or fields.spelled(name)
         if field is None:
             continue
         here = (*steps, name) if caller.position else ()
@@ -40,13 +40,14 @@ def note_nested(field: TracedField, value: Any, given: Any, caller: Caller, step
         return
     if not (field.is_list or field.is_map):
         if type(given) is dict:
-            note_keywords(value, given, caller, steps)
+            note_keywords(field.owner.of(value), value, given, caller, steps)
         return
     if field.is_map != (type(given) is dict):
         return
     for index, key in enumerate(given if field.is_map else range(len(given))):
         if type(given[key]) is dict:
-            note_keywords(value[key], given[key], caller, (*steps, min(index, LAST_INDEX)))
+            element = value[key]
+            note_keywords(field.owner.of(element), element, given[key], caller, (*steps, min(index, LAST_INDEX)))
 
 
 _NESTING = (dict, list, tuple)

@@ -10,7 +10,7 @@ from typing import Any
 from protocov.collectors.probe.origins import OUR_FOLDERS
 from protocov.collectors.probe.wrapping import Function, replace
 
-_HOOK_MODULES = r"protocov\.collectors\.probe\.(observing|\w+_hooks)"
+_HOOK_MODULES = r"protocov\.collectors\.probe\.(fields|runtimes|stock)\.\w+"
 
 
 def redirect_warnings() -> None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from protocov.collectors.probe import journal, links
+from protocov.collectors.probe import journal
+from protocov.collectors.probe.fields import links
 from protocov.collectors.probe.origins import Caller, find_caller
+from protocov.collectors.probe.runtime import Runtime
 from protocov.collectors.probe.wrapping import Function, replace
 
 __tracebackhide__ = True  # for pytest
@@ -27,7 +29,7 @@ class Call:
 
     @property
     def name(self) -> str:
-        """The field or oneof that the first argument names."""
+        """Returns the field or oneof that the first argument names."""
         value = self.args[0] if self.args else next(iter(self.kwargs.values()), "")
         return value if isinstance(value, str) else ""
 
@@ -39,10 +41,9 @@ def failed(error: Exception) -> None:
     journal.report_failure("some uses of fields", error)
 
 
-def observe(
-    cls: type, name: str, observer: Observer, before: Function | None = None, unwrap: Function | None = None
-) -> None:
+def observe(cls: Any, name: str, observer: Observer, runtime: Runtime, before: Function | None = None) -> None:
     """`before` is asked about the target first, and the observer finds its answer in the call."""
+    unwrap = None if type(runtime).unwrapped is Runtime.unwrapped else runtime.unwrapped
 
     def wrap(original: Function) -> Function:
         def hook(self: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -50,7 +51,7 @@ def observe(
             if not caller.origin:
                 return original(self, *args, **kwargs)
             if caller.mutant:
-                self, args, kwargs = caller.mutant.redirect(caller, name, self, args, kwargs)
+                self, args, kwargs = caller.mutant.redirect(caller, runtime, name, self, args, kwargs)
             call = None
             try:
                 call = Call(caller, unwrap(self) if unwrap else self, args, kwargs)
@@ -74,7 +75,7 @@ def observe(
 
 
 def forgetting_result(original: Function) -> Function:
-    """For a method whose result belongs to no field that is counted."""
+    """Wraps a method whose result belongs to no field that is counted."""
 
     def hook(*args: Any, **kwargs: Any) -> Any:
         result = original(*args, **kwargs)

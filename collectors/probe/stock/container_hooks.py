@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from protocov.collectors.probe import links
-from protocov.collectors.probe.keywords import note_keywords, note_nested
-from protocov.collectors.probe.observing import Call, forgetting_result, observe
-from protocov.collectors.probe.traced_fields import size_of
-from protocov.collectors.probe.wrapping import Function, replace
+from protocov.collectors.probe.fields import links
+from protocov.collectors.probe.fields.keywords import note_keywords, note_nested
+from protocov.collectors.probe.fields.observing import Call, forgetting_result, observe
+from protocov.collectors.probe.runtime import Runtime
+from protocov.collectors.probe.stock.messages import fields_of, size_of
+from protocov.collectors.probe.wrapping import replace
 
 READING = {
     **dict.fromkeys(("__iter__", "__eq__", "__ne__", "__array__", "get", "keys", "values", "items"), "get"),
@@ -30,14 +31,27 @@ _REMOVING = {
 _BULK_WRITES = ("extend", "update", "MergeFrom")
 
 
-def hook_container(cls: type, unwrap: Function | None = None) -> None:
-    observe(cls, "__getitem__", _note_indexed, size_of, unwrap)
+def hook_containers(sample: Any, runtime: Runtime) -> set[Any]:
+    """Hooks the classes of the sample's containers and of extensions, and returns those that are not lists."""
+    from google.protobuf.descriptor_pb2 import FileOptions
+
+    lists = {type(sample().texts), type(sample().children)}
+    maps = {type(sample().text_map), type(sample().child_map)}
+    for container in lists | maps:
+        hook_container(container, runtime)
+    extensions = type(FileOptions().Extensions)
+    replace(extensions, "__getitem__", forgetting_result)
+    return maps | {extensions}
+
+
+def hook_container(cls: type, runtime: Runtime) -> None:
+    observe(cls, "__getitem__", _note_indexed, runtime, size_of)
     for name, operation in READING.items():
-        observe(cls, name, partial(_note_read, name, operation), None, unwrap)
+        observe(cls, name, partial(_note_read, name, operation), runtime)
     for name, operation in WRITING.items():
-        observe(cls, name, partial(_note_written, name, operation), size_of, unwrap)
+        observe(cls, name, partial(_note_written, name, operation), runtime, size_of)
     for name, operation in _REMOVING.items():
-        observe(cls, name, partial(_note_removed, operation), None, unwrap)
+        observe(cls, name, partial(_note_removed, operation), runtime)
     replace(cls, "__deepcopy__", forgetting_result)
 
 
@@ -84,7 +98,7 @@ def _note_written(name: str, operation: str, call: Call) -> None:
     links.write(link, operation or field.write_operation, call.caller, populated)
     if name in ("add", "get_or_create"):
         _hand_out_new(link, call)
-        note_keywords(call.result, call.kwargs if name == "add" else {}, call.caller, (field.owner.name,))
+        _note_keys(call.result, call.kwargs if name == "add" else {}, link, call)
     elif field.enum and call.args and name not in _BULK_WRITES and not isinstance(call.args[0], slice):
         field.note_enum((given,))
     elif field.enum:
@@ -102,12 +116,16 @@ def _note_dicts(name: str, link: links.Link, call: Call, given: Any) -> None:
     elif name == "update" and type(given) is dict:
         note_nested(link.field, call.target, given, call.caller, steps)
     elif name == "append" and type(given) is dict:
-        note_keywords(call.target[-1], given, call.caller, steps)
+        _note_keys(call.target[-1], given, link, call)
     elif name == "__setitem__" and type(given) is dict:
-        note_keywords(call.target[call.args[0]], given, call.caller, steps)
+        _note_keys(call.target[call.args[0]], given, link, call)
     elif name == "insert" and type(given) is dict:
         at, _, _ = slice(call.args[0], None).indices(call.before)
-        note_keywords(call.target[at], given, call.caller, steps)
+        _note_keys(call.target[at], given, link, call)
+
+
+def _note_keys(element: Any, given: Any, link: links.Link, call: Call) -> None:
+    note_keywords(fields_of(element), element, given, call.caller, (link.field.owner.name,))
 
 
 def _note_removed(operation: str, call: Call) -> None:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import tee
 from typing import Any
 
-from protocov.collectors.probe import links
-from protocov.collectors.probe.message_hooks import has_content
-from protocov.collectors.probe.observing import failed
+from protocov.collectors.probe.fields import links
+from protocov.collectors.probe.fields.observing import failed
+from protocov.collectors.probe.fields.traced_files import PB2
 from protocov.collectors.probe.origins import find_caller
-from protocov.collectors.probe.traced_fields import note_wire
-from protocov.collectors.probe.traced_files import PB2
+from protocov.collectors.probe.stock.message_hooks import has_content
+from protocov.collectors.probe.stock.messages import note_wire
 from protocov.collectors.probe.wrapping import Function, replace
 
 __tracebackhide__ = True  # for pytest

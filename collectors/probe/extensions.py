@@ -1,0 +1,30 @@
+"""Lets what has started a session, such as `mutate`, take part in its processes without the probe knowing of it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from importlib import import_module
+from typing import Any
+
+from protocov.collectors.probe.unmocked import os, read_bytes
+
+EXTENSIONS_FILE = "extensions"  # in the session's folder, with a module's name on each line
+
+
+class Extension:
+    """A module that the session names has a function `start`, which takes its folder and may return one of these."""
+
+    records = True  # False if nobody will read this process's journal
+    left_out: Collection[str] = ()  # the tests that unittest is not to run
+
+    def begin_turn(self, test: str) -> None:
+        """Is called as each of unittest's tests begins, and with the outer test's name as it ends."""
+
+    def join_pytest(self, manager: Any) -> None:
+        """Is called with the plugin manager of each pytest session."""
+
+
+def start_extensions(folder: str) -> list[Extension]:
+    path = os.path.join(folder, EXTENSIONS_FILE)
+    names = read_bytes(path).decode().split() if os.path.exists(path) else []
+    return list(filter(None, [import_module(name).start(folder) for name in names]))

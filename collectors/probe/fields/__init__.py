@@ -1,0 +1,1 @@
+"""What every runtime shares: the fields that its hooks see, and the facts that follow from them."""
