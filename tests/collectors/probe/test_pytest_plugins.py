@@ -46,7 +46,14 @@ OWN_LOOP = """
         return True
 """
 # pytest-forked 1.7 cannot marshal the reports of pytest 9.2.
-MEND_FORKED = "import pickle, pytest_forked; pytest_forked.marshal = pickle"
+MEND_FORKED = """
+    import pytest_forked
+
+    def serialize_report(report, original=pytest_forked.serialize_report):
+        return {name: value for name, value in original(report).items() if name != "_id"} | {"nodeid": report.nodeid}
+
+    pytest_forked.serialize_report = serialize_report
+"""
 WAYS = {
     "all forked": {"options": ["--forked"]},
     "all forked, under xdist": {"options": ["--forked", "-n", "2"]},
