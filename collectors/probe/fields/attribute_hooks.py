@@ -5,14 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from protocov.collectors.probe.fields import links
+from protocov.collectors.probe.fields.links import by_id, listed
 from protocov.collectors.probe.fields.observing import Call, failed
 from protocov.collectors.probe.fields.plain_containers import attach_plain
-from protocov.collectors.probe.fields.traced_fields import FETCHED, SKIPPED, TracedField, TracedMessage, by_class, seen
+from protocov.collectors.probe.fields.traced_fields import FETCHED, SKIPPED, TracedField, TracedMessage, by_class
 from protocov.collectors.probe.origins import Caller, find_caller
 from protocov.collectors.probe.runtime import Runtime
 from protocov.collectors.probe.wrapping import Function
 
 __tracebackhide__ = True  # for pytest
+
+_SCALARS = frozenset((str, int, bool, bytes, float))
 
 
 def getting(runtime: Runtime, kind: type[TracedMessage], original: Function) -> Function:
@@ -26,10 +29,15 @@ def getting(runtime: Runtime, kind: type[TracedMessage], original: Function) -> 
             self, _, _ = caller.mutant.redirect(caller, runtime, "__getattribute__", self, (name,), {})
         value = original(self, name)
         try:
-            if caller.origin:
+            if not caller.origin:
+                if field.is_composite:
+                    _drop_stale_link(value, field)
+            elif field.is_plain and not listed and type(value) in _SCALARS and value:
+                field.note("get", caller, True)
+                if link := by_id.get(id(self)):
+                    links.read_through(link)
+            else:
                 note_fetched(self, field, value, caller)
-            elif field.is_composite:
-                _drop_stale_link(value, field)
         except Exception as error:
             failed(error)
         return value
@@ -47,7 +55,7 @@ def setting(runtime: Runtime, kind: type[TracedMessage], original: Function) -> 
         if caller.mutant:
             self, _, _ = caller.mutant.redirect(caller, runtime, "__setattr__", self, (name, value), {})
         # Assigning the default changes a message that had another value.
-        was_set = bool(caller.position) and (field, "set", caller, True, ()) not in seen and field.is_set_in(self)
+        was_set = bool(caller.position) and field.is_set_in(self)
         original(self, name, value)
         try:
             if caller.origin and value is None:
@@ -61,50 +69,48 @@ def setting(runtime: Runtime, kind: type[TracedMessage], original: Function) -> 
 
 
 def note_fetched(message: Any, field: TracedField, value: Any, caller: Caller) -> None:
-    if links.listed and _is_loop_over_dir(message, field, caller):
+    if listed and _is_loop_over_dir(message, field, caller):
         _drop_stale_link(value, field)
     elif field.is_composite and value is not None:
         field.note_idle(FETCHED, caller)
         if not field.is_plain_container:
-            pending = links.Link(field, links.by_id.get(id(message)), caller, field.is_set_in(message))
+            pending = links.Link(field, by_id.get(id(message)), caller, field.is_set_in(message))
             links.attach_pending(value, pending)
         elif isinstance(value, list | dict):
             attach_plain(value, field, message, caller)
         else:  # a tuple, or an array
             field.note("get", caller, len(value) > 0)
     else:
-        if (field, "get", caller, True, ()) not in seen:
-            field.note("get", caller, field.is_set_in(message))
+        field.note("get", caller, field.is_set_in(message))
         if field.enum:
             field.note_enum((value,))
-        if link := links.by_id.get(id(message)):
+        if link := by_id.get(id(message)):
             links.read_through(link)
 
 
 def note_assigned(message: Any, field: TracedField, caller: Caller, was_set: bool) -> None:
-    if (field, field.write_operation, caller, True, ()) not in seen:
-        field.note(field.write_operation, caller, was_set or field.is_set_in(message))
+    field.note(field.write_operation, caller, was_set or field.is_set_in(message))
     if field.enum:
         field.note_enum(field.elements(field.value_in(message)))
-    if link := links.by_id.get(id(message)):
+    if link := by_id.get(id(message)):
         links.write_through(link, caller)
 
 
 def note_given_none(message: Any, field: TracedField, caller: Caller) -> None:
     field.note("clear", caller, False)
     field.note_idle(SKIPPED, caller)
-    links.cancel_reads(links.by_id.get(id(message)))
+    links.cancel_reads(by_id.get(id(message)))
 
 
 def note_listed(call: Call) -> None:
-    links.listed.add(id(call.target))
+    listed.add(id(call.target))
 
 
 def _is_loop_over_dir(message: Any, field: TracedField, caller: Caller) -> bool:
-    return not links.listed.isdisjoint((id(message), id(type(message)))) and not caller.spells(field.name)
+    return not listed.isdisjoint((id(message), id(type(message)))) and not caller.spells(field.name)
 
 
 def _drop_stale_link(value: Any, field: TracedField) -> None:
-    link = links.by_id.get(id(value))
+    link = by_id.get(id(value))
     if link and link.field is not field:
         links.forget(value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from protocov.collectors.probe.fields.traced_fields import SKIPPED, TracedField, TracedMessage, seen
+from protocov.collectors.probe.fields.traced_fields import SKIPPED, TracedField, TracedMessage
 from protocov.collectors.probe.origins import Caller
 from protocov.collectors.probe.runtime import Steps
 
@@ -13,9 +13,7 @@ LAST_INDEX = 99
 
 
 def note_keywords(fields: TracedMessage, message: Any, keywords: Any, caller: Caller, steps: Steps = ()) -> None:
-    if fields not in seen:
-        seen.add(fields)
-        fields.note_used()
+    fields.note_used()
     steps = steps or (fields.name,)
     for name, given in keywords.items():
         field = fields.get(name) or fields.spelled(name)
@@ -26,8 +24,10 @@ def note_keywords(fields: TracedMessage, message: Any, keywords: Any, caller: Ca
             field.note_idle(SKIPPED, caller, here)
             continue
         operation = "add" if field.is_list else field.write_operation
-        if (field, operation, caller, True, here) not in seen:
-            field.note(operation, caller, field.is_set_in(message), here)
+        if field.is_plain and type(given) in _SCALARS and given:
+            field.note(operation, caller, True, here)
+            continue
+        field.note(operation, caller, field.is_set_in(message), here)
         if field.enum:
             field.note_enum(field.elements(field.value_in(message)))
         elif field.holds_messages and type(given) in _NESTING:
@@ -51,3 +51,4 @@ def note_nested(field: TracedField, value: Any, given: Any, caller: Caller, step
 
 
 _NESTING = (dict, list, tuple)
+_SCALARS = (str, int, bool, bytes)  # a float may be rounded to zero

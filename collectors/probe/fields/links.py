@@ -65,7 +65,8 @@ def forget(new: Any) -> None:
 
 def read_through(link: Link | None) -> None:
     while link and _pending:
-        settle(link)
+        if link in _pending:
+            settle(link)
         link = link.parent
 
 

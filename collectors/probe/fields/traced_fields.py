@@ -19,12 +19,13 @@ WRITES = ("set", "add", "put", "merge")
 SKIPPED = "skipped"  # it was given None
 FETCHED = "fetched"  # a container or a sub-message, which another line may write
 
-seen: set[Any] = set()  # in this test
+seen: set[Any] = set()  # the accesses of this test that are not in `numbers` yet
 muted = False
 stage: Callable[[], str] | None = None  # under `mutate`, tells what is running while no test is
 by_class: dict[int, Any] = {}  # each TracedMessage, by its class's id
-# The numbers in the journal of the facts that follow from each thing in `seen`. Most tests repeat earlier ones.
-_numbers: dict[Any, list[int]] = {}
+# For each access, the numbers in the journal of the facts that follow from it. Most tests repeat earlier ones.
+numbers: dict[Any, list[int]] = {}
+note_again = journal.current.update
 _MOST_NUMBERS = 200_000  # a program that makes code or classes as it runs has no end of them
 
 
@@ -37,6 +38,7 @@ class TracedField:
         self.is_composite = holds_messages or is_list or is_map
         self.write_operation = "put" if is_map else "set"
         self.is_plain_container = False  # it holds a list or a dict of Python's own
+        self.is_plain = not self.is_composite  # a true value is all that there is to know: it is set, and is no enum
         self.opaque = False  # it holds a well-known type, whose own fields do not count
         self.enum = ""  # the full name of its type, if that is an enum
         self.enum_file: TracedFile | None = None
@@ -57,14 +59,14 @@ class TracedField:
 
     def note(self, operation: str, caller: Caller, populated: bool, steps: Steps = ()) -> None:
         access = (self, operation, caller, populated, steps)
-        if access not in seen:
+        if known := numbers.get(access):
+            note_again(known)
+        elif access not in seen:
             seen.add(access)
-            if numbers := _numbers.get(access):
-                journal.current.update(numbers)
-            elif self.owner.file and not muted:
-                numbers = list(map(journal.note, self._facts(self.owner.file, operation, caller, populated, steps)))
+            if self.owner.file and not muted:
+                known = list(map(journal.note, self._facts(self.owner.file, operation, caller, populated, steps)))
                 if not stage:
-                    _numbers[access] = numbers
+                    numbers[access] = known
 
     def _facts(
         self, file: TracedFile, operation: str, caller: Caller, populated: bool, steps: Steps
@@ -121,32 +123,34 @@ class TracedMessage(dict[str, TracedField]):
         """proto-plus lets `type` stand for the field that it has renamed to `type_`."""
         return self.get(name) or self.get(f"{name}_")
 
-    def note_used(self, source: str = PB2) -> None:
-        if self.file and not muted:
-            journal.note((self.file.key if source == PB2 else source, self.name, "", "", ""))
+    def note_used(self) -> None:
+        if known := numbers.get(self):
+            note_again(known)
+        elif self.file and not muted:
+            numbers[self] = [journal.note((self.file.key, self.name, "", "", ""))]
 
 
 def note_on_wire(found: set[TracedField | TracedMessage], source: str, operations: tuple[str, ...]) -> None:
     """Records that these fields were serialized or parsed, and that these messages were used."""
     for each in found:
         event = (each, source, operations)
-        if numbers := _numbers.get(event):
-            journal.current.update(numbers)
+        if known := numbers.get(event):
+            note_again(known)
             continue
         owner = each.owner if isinstance(each, TracedField) else each
         if owner.file and not muted:
             key = owner.file.key if source == PB2 else source
             facts = [("", "")] if each is owner else [(each.name, operation) for operation in operations]
-            _numbers[event] = [journal.note((key, owner.name, *fact, "")) for fact in facts]
+            numbers[event] = [journal.note((key, owner.name, *fact, "")) for fact in facts]
 
 
 def forget_test() -> None:
     seen.clear()
-    if len(_numbers) > _MOST_NUMBERS:
-        _numbers.clear()
+    if len(numbers) > _MOST_NUMBERS:
+        numbers.clear()
 
 
 def forget_facts() -> None:
     """Has every fact go through the journal again, as a new journal or a new value of `muted` needs."""
-    _numbers.clear()
+    numbers.clear()
     seen.clear()

@@ -177,7 +177,7 @@ class _Field(TracedField):
         self.is_plain_container = self.is_list or self.is_map
         self.is_composite = self.is_plain_container or (self.holds_messages and not self.opaque)
         if shape.kind == "enum":
-            self.enum, self.enum_file = shape.type_name, _file_of(held)
+            self.enum, self.enum_file, self.is_plain = shape.type_name, _file_of(held), False
 
     def value_in(self, message: Any) -> Any:
         return vars(message).get(self.name)

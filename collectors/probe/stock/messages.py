@@ -8,7 +8,7 @@ from typing import Any
 from protocov.codegen.descriptors import element_of, is_map, is_protobufs_own, is_repeated
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.fields import traced_fields
-from protocov.collectors.probe.fields.traced_fields import TracedField, TracedMessage, note_on_wire
+from protocov.collectors.probe.fields.traced_fields import TracedField, TracedMessage, by_class, note_on_wire
 from protocov.collectors.probe.fields.traced_files import TracedFile
 from protocov.collectors.probe.libraries.protobuf import default_pool
 from protocov.collectors.probe.pausing import untraced
@@ -30,6 +30,7 @@ class StockField(TracedField):
         super().__init__(owner, field.name, is_repeated(field) and not is_a_map, is_a_map, bool(element.message_type))
         self.has_presence = bool(field.has_presence)
         self.opaque = self.holds_messages and is_protobufs_own(element.message_type)
+        self.is_plain &= not (element.enum_type or field.has_default_value)
         if enum := element.enum_type:
             self.enum, self.enum_file = enum.full_name, traced_file(enum.file)
             self.enum_numbers = {each.name: each.number for each in enum.values}
@@ -57,9 +58,12 @@ class StockMessage(TracedMessage):
         self.get_attribute = unhooked(cls, "__getattribute__")
         self.has_field = unhooked(cls, "HasField")
         self.list_fields = unhooked(cls, "ListFields")
+        self.by_descriptor: dict[Any, TracedField] = {}  # only in a pool that never dies
         try:
             self.name, self.file = cls.DESCRIPTOR.full_name, traced_file(cls.DESCRIPTOR.file)
             self.update({field.name: StockField(self, field) for field in cls.DESCRIPTOR.fields})
+            if cls.DESCRIPTOR.file in _by_descriptor:
+                self.by_descriptor = {field: self[field.name] for field in cls.DESCRIPTOR.fields}
         except Exception as error:
             self.file = None
             journal.report_failure(f"the fields of {self.name or cls.__name__}", error)
@@ -109,15 +113,19 @@ def note_wire(source: str, message: Any, *operations: str) -> None:
     found: set[TracedField | TracedMessage] = set()
     while pending:
         message = pending.pop()
-        fields = fields_of(message)
+        fields = by_class.get(id(type(message))) or fields_of(message)
         found.add(fields)
         for descriptor, value in fields.list_fields(message):
-            field = None if descriptor.is_extension else fields.get(descriptor.name)
-            if field is None:
+            field = fields.by_descriptor.get(descriptor) or (
+                not descriptor.is_extension and fields.get(descriptor.name)
+            )
+            if not field:
                 if descriptor.message_type and not is_map(descriptor):
                     pending.extend(value[:] if is_repeated(descriptor) else (value,))
                 continue
             found.add(field)
+            if field.is_plain:
+                continue
             if field.enum:
                 field.note_enum(set(field.elements(value)), source)
             elif field.holds_messages and not field.opaque:
