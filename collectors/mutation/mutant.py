@@ -6,6 +6,7 @@ A keyword is taken out of the arguments. Every other call still happens, but to 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from types import CodeType
 from typing import Any
 
 from protocov.collectors.mutation.orders import Target, report
@@ -31,6 +32,9 @@ class Mutants:
                     (Drop(target.message, target.field, target.operation), steps)
                 )
                 self.needs_links |= not steps  # a keyword names its field
+
+    def may_be_in(self, path: str | None, code: CodeType) -> bool:
+        return any(each[0] == path and code.co_firstlineno <= each[2] for each in self.positions)
 
     def redirect(
         self, caller: Caller, runtime: Runtime, method: str, receiver: Any, args: _Arguments, kwargs: _Keywords

@@ -71,6 +71,8 @@ class _Callers(dict[int, Caller]):
         self._code = code
         self._path = project_path(code.co_filename) if origin == APPLICATION else None
         self._any = _FOR_ANOTHER if origin == HELPER else Caller(origin, None, code)
+        if only_the_mutant and origin != HELPER and not (mutant and mutant.may_be_in(self._path, code)):
+            self._path, self._any = None, _NOBODY
 
     def __missing__(self, offset: int) -> Caller:
         code, caller = self._code, self._any

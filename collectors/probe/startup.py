@@ -43,6 +43,7 @@ class Probe:
         journal.begin(folder)
         journal.record("python", sys.executable or "", sys.version_info[:2])
         children.hide_added_variables()
+        self._records = True
         self._exits = Exits(self._save)
         origins.runtimes = RUNTIMES
         self._extensions = start_extensions(folder)
@@ -88,7 +89,7 @@ class Probe:
         journal.attempt("the names of some tests", journal.switch_test, next_test)
 
     def _save(self) -> None:
-        if not os.path.isdir(journal.folder):
+        if not (self._records and os.path.isdir(journal.folder)):
             return
         self._end_test(journal.test)
         journal.flush()

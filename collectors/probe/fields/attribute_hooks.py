@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from protocov.collectors.probe import origins
 from protocov.collectors.probe.fields import links
 from protocov.collectors.probe.fields.links import by_id, listed
 from protocov.collectors.probe.fields.observing import Call, failed
@@ -21,7 +22,11 @@ _SCALARS = frozenset((str, int, bool, bytes, float))
 def getting(runtime: Runtime, kind: type[TracedMessage], original: Function) -> Function:
     def hook(self: Any, name: str, /) -> Any:
         fields = by_class.get(id(type(self)))
-        field = (kind.of(self) if fields is None else fields).get(name)
+        if fields is None:
+            if origins.only_the_mutant and not find_caller().origin:
+                return original(self, name)
+            fields = kind.of(self)
+        field = fields.get(name)
         if field is None:
             return original(self, name)
         caller = find_caller()

@@ -60,7 +60,8 @@ def settle(link: Link) -> None:
 
 def forget(new: Any) -> None:
     by_id.pop(id(new), None)
-    listed.discard(id(new))
+    if listed:
+        listed.discard(id(new))
 
 
 def read_through(link: Link | None) -> None:
