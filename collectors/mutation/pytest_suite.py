@@ -11,7 +11,7 @@ import pytest
 from protocov.collectors.mutation import stages
 from protocov.collectors.mutation.orders import report
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.libraries.pytest_ import fixtures_used
+from protocov.collectors.probe.libraries.pytest_ import check_session, fixtures_used
 from protocov.collectors.probe.secrets import test_name
 from protocov.collectors.probe.unmocked import os
 
@@ -39,6 +39,7 @@ class SuiteRecorder:
         stages.enter("")
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        journal.attempt("the ends of shared fixtures in trials", check_session, session)
         self._report("order", [name_of(item) for item in session.items])
 
     def pytest_runtest_logstart(self) -> None:

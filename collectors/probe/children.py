@@ -22,6 +22,7 @@ _TASK_RUNNERS = ("tox", "nox")
 
 
 def follow(subprocess: Any, session: str, current_test: Callable[[], str]) -> None:
+    # Below `Popen.__init__`, which a test's subclass or mock may replace, and with every argument in its place.
     original = subprocess.Popen._execute_child
 
     @functools.wraps(original)

@@ -48,7 +48,7 @@ class Runtime:
         return value
 
     def before_saving(self) -> None:
-        """Records what the runtime has put off."""
+        """Records what the runtime has put off. If it raises, the run says so and is partial."""
 
     # Mutating a site.
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from protocov.analytics.model.facts import facts_of
 from protocov.analytics.model.items import Rpc, SchemaFile
 from protocov.analytics.model.run import Run
+from protocov.analytics.model.scope import UNRECORDED
 from protocov.codegen.model import File
 from protocov.codegen.proto_text import declaration_lines
 from protocov.collectors.probe.rpcs import events
@@ -70,12 +71,14 @@ def add_rpc_facts(run: Run, seen: Mapping[RpcEvent, set[str]]) -> None:
                 rpc.add_use(event.kind, tests=tests - {""})
             elif event.kind == events.ENDED or (event.kind == events.ANSWERED and event.path not in called):
                 add_status(rpc, event.detail, tests - {""})
-    untraced = next((event for event in seen if event.kind == events.UNTRACED), None)
+    untraced = next((event for event in seen if event.kind in (events.UNTRACED, events.FAILED)), None)
     if untraced and by_path:
         run.info.notes.append(
             f"RPCs could not be traced in {untraced.path} ({untraced.detail}), so those not seen are not counted. "
             "`protocov proxy` sees the calls of any gRPC library."
         )
+        if any(event.kind == events.FAILED for event in seen):
+            run.scope.omit("run", UNRECORDED, run.info.notes[-1:])
         for rpc in run.rpcs():
             rpc.unknown = frozenset(fact.name for fact in facts_of("rpc"))
 

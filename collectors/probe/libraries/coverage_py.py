@@ -24,13 +24,12 @@ from protocov.collectors.probe import journal, pausing
 from protocov.collectors.probe.libraries.greenlets import follow_switches
 from protocov.collectors.probe.project_files import loaded_file
 from protocov.collectors.probe.unmocked import os, read_bytes
-from protocov.collectors.probe.wrapping import Function, replace
+from protocov.collectors.probe.wrapping import Function, replace, require
 
 _REMOVED = "the line tracer was removed, as by a debugger or a RecursionError"
 _TRIAL_FILE = "<protocov's trial>"
 _TRIAL = "for each in (1, 2):\n    pass"
-# Before these, `sys.monitoring` cannot tell branches apart, and coverage.py's use of it was still changing.
-_CAN_MONITOR = sys.version_info >= (3, 14) and coverage.version_info >= (7, 17)
+_MONITOR_NAMES = ("myid", "local_events", "code_infos", "multiline_maps", "get_multiline_map")
 
 
 class LineTracer:
@@ -67,9 +66,10 @@ class LineTracer:
         self._coverage._collector.data.get(path, set()).clear()
 
     def _start(self) -> None:
+        can_monitor = _can_monitor()
         tracer: Any = coverage.Coverage(data_file=None, branch=True, config_file=False, concurrency=["thread"])
         with suppress(ConfigError):  # an older one has no other core
-            tracer.set_option("run:core", "sysmon" if _CAN_MONITOR else "ctrace")
+            tracer.set_option("run:core", "sysmon" if can_monitor else "ctrace")
         tracer.set_option("run:disable_warnings", ["trace-changed"])
         tracer.get_data().add_arcs = self._add_arcs
         tracer._should_trace = self._should_trace
@@ -77,7 +77,7 @@ class LineTracer:
         self._coverage = tracer
         tracer.start()
         self._flush_data = pausing.untraced(tracer._collector.flush_data)
-        if _CAN_MONITOR:
+        if can_monitor:
             self._monitor = _Monitor(tracer._collector.tracers[0])
             return
         if hasattr(sys.gettrace(), "concur_id_func"):  # the tracer in C
@@ -147,6 +147,20 @@ class _Monitor:
                 text = decode_source(read_bytes(loaded_file(filename)))
                 self._multiline_maps[filename] = vars(sys.modules["coverage.sysmon"])["multiline_map_from_text"](text)
         return self._multiline_maps[filename]
+
+
+def _can_monitor() -> bool:
+    """Before Python 3.14, `sys.monitoring` cannot tell branches apart. The tracer in C is slower, and as right."""
+    if sys.version_info < (3, 14) or coverage.version_info < (7, 17):
+        return False
+    core: Any = sys.modules.get("coverage.sysmon")
+    try:
+        return bool(
+            require(core, "multiline_map_from_text")
+            and all(hasattr(core.SysMonitor(), each) for each in _MONITOR_NAMES)
+        )
+    except (AttributeError, TypeError):
+        return False
 
 
 def _keep_stacks_by(tracer: Any, current: Callable[[], object] | None) -> None:

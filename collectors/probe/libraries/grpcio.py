@@ -44,6 +44,10 @@ def watch_blocking_calls(module: Any, started: Started) -> None:
 def watch_aio_calls(module: Any, started: Started) -> None:
     """A call's own `add_done_callback` would keep it alive, and gRPC cancels a call when the program drops it."""
 
+    inner_class = require(module, "cygrpc._AioCall", "_status", "add_done_callback")
+    if "_cython_call" not in module.UnaryUnaryCall.code.__code__.co_names:
+        raise AttributeError(f"a call no longer has its {inner_class.__name__} as _cython_call")
+
     def starting(original: Function) -> Function:
         method_at = original.__code__.co_varnames.index("method")
 

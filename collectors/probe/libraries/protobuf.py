@@ -24,6 +24,13 @@ _HELPER_MODULES = frozenset(
 _COPIES_MASKED_FIELDS = "_MergeMessage"
 
 
+def check_loaded() -> None:
+    """Raises if protobuf has made classes without the modules that we wait for."""
+    missing = [name for name in (BUILDER_MODULE, IMPLEMENTATION_MODULE) if name not in sys.modules]
+    if missing and "google.protobuf.descriptor_pb2" in sys.modules:
+        raise ImportError(f"this version of protobuf lacks {missing[0]}")
+
+
 def is_pure_python(cls: type) -> bool:
     return type(cls).__module__ == _PYTHON_METACLASS_MODULE
 

@@ -39,6 +39,10 @@ def fixtures_used(item: Any) -> list[str]:
     return list(getattr(getattr(item, "_request", None) or item, "fixturenames", ()))
 
 
+def check_session(session: Any) -> None:
+    require(session, "_setupstate", "teardown_exact")
+
+
 def tear_down(session: Any) -> None:
     """Ends the shared fixtures. The public way is to run one more test and name none as the next."""
     session._setupstate.teardown_exact(None)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from protocov.collectors.probe.libraries import grpcio
-from protocov.collectors.probe.rpcs.events import UNTRACED, record
+from protocov.collectors.probe.rpcs.events import FAILED, UNTRACED, record
 
 
 def _on_import(module: str, function: str) -> Callable[[Any], None]:
@@ -18,7 +18,7 @@ def _on_import(module: str, function: str) -> Callable[[Any], None]:
             getattr(importlib.import_module(f"{__name__}.{module}"), function)(imported)
         except Exception as error:  # whatever an unknown grpcio does, the program must go on
             cause = f"{type(error).__name__}: {error}. Use grpcio 1.57 or later, or upgrade protocov"
-            record(UNTRACED, imported.__name__, cause, "")
+            record(FAILED, imported.__name__, cause, "")
 
     return hook
 

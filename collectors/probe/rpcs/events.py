@@ -14,6 +14,7 @@ ENDED = "ended"
 ANSWERED = "answered"
 STUB = "stub"  # a method that a client could call
 UNTRACED = "untraced"  # its path is the module whose calls are not seen, and its detail says why
+FAILED = "failed"  # the same, for a module of grpcio, whose calls a run is expected to have
 
 
 class Stub(NamedTuple):

@@ -50,6 +50,9 @@ class Stock(Runtime):
     def origin_of(self, code: CodeType, namespace: dict[str, Any]) -> str | None:
         return protobuf.origin_of(code, namespace)
 
+    def before_saving(self) -> None:
+        protobuf.check_loaded()
+
     def stand_in(self, drop: Drop, method: str, receiver: Any, args: tuple[Any, ...]) -> Any:
         return stand_in(drop, method, receiver, args)
 

@@ -7,6 +7,8 @@ import string
 import warnings
 from typing import Any
 
+from protocov.collectors.probe import journal
+
 # Each format with a pattern for the names of fields that are likely to have it. No host here can be reached.
 _FORMATS = {
     r"uuid|guid|(^|_)ids?$": [f"7f3c0a52-91d4-4b6e-8a17-00000000000{last}" for last in "abc"],
@@ -31,8 +33,6 @@ _FORMATS = {
 }
 _LENGTHS_OF_IDS = (16, 8, 32)
 _DIGITS = "1234567890" * 7
-# Python's own reader of patterns has no public name.
-_parse = vars(re)["_parser"].parse
 _CHARACTERS = string.ascii_lowercase + "1234567890" + string.ascii_uppercase + "-_./:@ "
 _CATEGORIES = {"DIGIT": r"\d", "NOT_DIGIT": r"\D", "WORD": r"\w", "NOT_WORD": r"\W", "SPACE": r"\s", "NOT_SPACE": r"\S"}
 _VARIANTS = 3  # enough for the distinct elements of a list
@@ -57,7 +57,11 @@ def matching(pattern: str) -> list[str]:
     """Returns a few texts that match, or none if it is no pattern or too intricate a one."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            parsed, compiled = _parse(pattern), re.compile(pattern)
+            # Python's own reader of patterns has no public name, and a compiled pattern does not show its parts.
+            parsed, compiled = vars(re)["_parser"].parse(pattern), re.compile(pattern)
+    except (KeyError, AttributeError) as error:
+        journal.report_failure("round trips with text that matches a pattern", error)
+        return []
     except (re.error, OverflowError, RecursionError):
         return []
     if parsed.getwidth()[0] > _LONGEST:

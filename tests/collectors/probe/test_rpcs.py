@@ -130,6 +130,7 @@ def test_an_unknown_grpcio_gives_a_warning_and_no_zero(depot):
     result = depot.run(sys.executable, "-c", "import grpc._channel, depot_pb2")
     assert "RPCs could not be traced in grpc._channel" in result.stderr
     assert rpcs(depot)["One"]["called"] is None
+    assert depot.report()["run"]["partial"]
 
 
 @pytest.mark.newest_protobuf
