@@ -23,7 +23,10 @@ ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 SHOP = (FIXTURES / "shop.proto").read_text()
 PARCEL = FIXTURES / "parcel"
-PYTEST = (sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "no:dash")
+# `.ci/run` has the probe's tests measure other versions too, with a protoc whose code their protobuf can load.
+PYTHON = os.environ.get("MEASURED_PYTHON", sys.executable)
+PROTOC = (os.environ.get("PROTOC_PYTHON", sys.executable), "-m", "grpc_tools.protoc")
+PYTEST = (PYTHON, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "no:dash")
 PROTOCOV = (sys.executable, "-m", "protocov.cli")
 QUICK = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": "1"}
 
@@ -77,7 +80,7 @@ class Project:
 
     def run_script(self, text, **how):
         self.write("script.py", text)
-        return self.run(sys.executable, "script.py", **how)
+        return self.run(PYTHON, "script.py", **how)
 
     def cli(self, *arguments, status=0, env=None):
         """Any other command, in this process, which is quicker. A traceback fails the test."""
@@ -102,7 +105,7 @@ class Project:
         return {each["value"] for each in self.report(*arguments)["enum_values"] if each["seen"]}
 
     def protoc(self, *arguments):
-        self.shell(sys.executable, "-m", "grpc_tools.protoc", "-I.", *arguments)
+        self.shell(*PROTOC, "-I.", *arguments)
 
     def with_pb2(self, schema=SHOP):
         self.write("shop.proto", schema)

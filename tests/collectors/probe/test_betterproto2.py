@@ -1,13 +1,12 @@
 """betterproto2, on what its own compiler writes. It stands for any runtime that is added through `Runtime`."""
 
 import json
-import sys
 
 import pytest
 from environments import Environment
 
 from protocov.analytics.store.reader import read_run
-from support import PROTOCOV, PYTEST, SHOP, Project
+from support import PROTOCOV, PYTEST, PYTHON, SHOP, Project
 
 CONVERT = """
     from dataclasses import dataclass
@@ -143,7 +142,7 @@ def test_the_schema_is_the_compilers_and_needs_no_protobuf(project, tmp_path):
     project.run(python, "-c", "import gen.deep.v1")
     ours = project.report()
     project.protoc("--python_out=.", "shop.proto", "deep.proto")
-    project.run(sys.executable, "-c", "import deep_pb2")
+    project.run(PYTHON, "-c", "import deep_pb2")
     theirs = project.report()
 
     def fields(report):
@@ -158,7 +157,7 @@ def test_the_schema_is_the_compilers_and_needs_no_protobuf(project, tmp_path):
 
 
 def test_the_suggested_calls_close_their_gaps(project):
-    generated(project, deep=AWKWARD).run(sys.executable, "-c", "import gen.deep.v1")
+    generated(project, deep=AWKWARD).run(PYTHON, "-c", "import gen.deep.v1")
     gaps = gaps_of(project)
     project.run_script("\n".join(each["call"] or "" for each in gaps))
     untouched = {f"{each['message']}.{each['field']}" for each in project.report()["fields"] if not each["written"]}
@@ -166,7 +165,7 @@ def test_the_suggested_calls_close_their_gaps(project):
 
 
 def test_a_module_that_was_never_imported_is_listed(project):
-    generated(project, deep=AWKWARD).run(sys.executable, "-c", "import gen.shop")
+    generated(project, deep=AWKWARD).run(PYTHON, "-c", "import gen.shop")
     unloaded = {
         each.qualified
         for each in read_run(*project.path.glob(".protocov/*.protocov")).unloaded
@@ -214,4 +213,4 @@ def test_the_audit_finds_a_loss_and_its_script_shows_it(project):
         (loss,) = (each for each in gaps_of(project) if each["kind"] == "lost")
         assert "quantity" in loss["name"] + str(loss["items"])
         project.write("shows.txt", loss["call"])
-        assert project.shell(sys.executable, "shows.txt").stdout.endswith(")\nback:\nItem()\n")
+        assert project.shell(PYTHON, "shows.txt").stdout.endswith(")\nback:\nItem()\n")

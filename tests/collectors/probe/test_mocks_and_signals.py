@@ -3,11 +3,10 @@
 import importlib.util
 import platform
 import random
-import sys
 
 import pytest
 
-from support import PYTEST, require
+from support import PYTEST, PYTHON, require
 
 WORK = """
     import shop_pb2
@@ -184,7 +183,7 @@ BUSY_CHILD = """
 def test_a_child_that_is_busy_in_c_dies_and_its_lines_are_named(working, as_plugin):
     working.write("test_busy.py", BUSY_CHILD.format(status=-15 if platform.libc_ver()[0] == "glibc" else -9))
     if as_plugin:
-        output = working.shell(*PYTEST, "--protocov", "--protocov-source=work.py").stdout
+        output = working.shell("pytest", "-p", "no:dash", "--protocov", "--protocov-source=work.py").stdout
     else:
         output = working.run(*PYTEST, options=SOURCE).stderr
     assert "Some lines of work.py could not be saved" in output and "in test_busy.py::test_busy" in output
@@ -227,6 +226,6 @@ def test_lines_after_a_greenlet_switch_count(project, library):
         "thread = threading.Thread(target=work.work, args=[lambda: time.sleep(0.01)]); thread.start(); thread.join()",
     }
     project.write("script.py", scripts[library])
-    result = project.run(sys.executable, "-W", "error", "script.py", options=SOURCE)
+    result = project.run(PYTHON, "-W", "error", "script.py", options=SOURCE)
     assert "warning" not in result.stderr.lower()
     assert project.report()["totals"]["line"] == {"missed": 0, "covered": 2}

@@ -1,12 +1,10 @@
 """What counts as written, read, serialized and parsed on stock classes, and that tracing changes nothing."""
 
-import sys
-
 import pytest
 
 from protocov.analytics.model.facts import READS, WRITES
 from protocov.analytics.store.reader import read_run
-from support import PYTEST, SHOP, Project
+from support import PROTOC, PYTEST, PYTHON, SHOP, Project
 
 RUNTIMES = ["upb", "python"]
 WIRE = 'b"\\x0a\\x01a\\x32\\x03\\x12\\x01z"'
@@ -122,7 +120,7 @@ def test_a_librarys_messages_count_only_without_any_of_the_projects_own(project)
     library = "from google.type import date_pb2; date_pb2.Date(year=1)\n"
     project.with_pb2().run_script(library, options=["-o", "library"])
     assert project.fields("written", "library") == {"Date.year"}
-    project.run(sys.executable, "-c", library + "import shop_pb2; shop_pb2.Item(sku='x')", options=["-o", "own"])
+    project.run(PYTHON, "-c", library + "import shop_pb2; shop_pb2.Item(sku='x')", options=["-o", "own"])
     project.cli("combine", "library", "own", "-o", "both")
     assert project.fields("written", "own") == project.fields("written", "both") == {"Item.sku"}
 
@@ -146,7 +144,7 @@ def written_by_module(run):
 def test_schemas_with_the_same_names_in_two_processes_are_kept_apart(project, second):
     for folder, fields in (("a", "int32 x = 1;"), ("b", second)):
         project.write(f"{folder}/api.proto", f'syntax = "proto3"; package p; message M {{ {fields} }}')
-        project.shell(sys.executable, "-m", "grpc_tools.protoc", "-I.", "--python_out=.", "api.proto", cwd=folder)
+        project.shell(*PROTOC, "-I.", "--python_out=.", "api.proto", cwd=folder)
     both = "python -c 'import a.api_pb2' && python -c 'import b.api_pb2; b.api_pb2.M(x=1)'"
     project.run("sh", "-c", both, options=["-o", "run"])
     assert written_by_module(project.path / "run") == [

@@ -1,13 +1,12 @@
 """fixtures/depot/scenarios.py is a suite whose tests assert the status that they get. Here it is run, and compared."""
 
 import shutil
-import sys
 
 import pytest
 
 from depot import closed_port, rpcs, with_depot
 from protocov.analytics.store.reader import read_run
-from support import PYTEST, Project
+from support import PYTEST, PYTHON, Project
 
 METHODS = ["One", "Down", "Up", "Both"]
 STATUSES = ["OK", "NOT_FOUND", "ALREADY_EXISTS", "UNKNOWN", "DEADLINE_EXCEEDED"]
@@ -127,7 +126,7 @@ def test_a_server_alone_knows_how_another_languages_calls_ended(depot):
 def test_an_unknown_grpcio_gives_a_warning_and_no_zero(depot):
     depot.write("grpc/__init__.py", "")
     depot.write("grpc/_channel.py", "")
-    result = depot.run(sys.executable, "-c", "import grpc._channel, depot_pb2")
+    result = depot.run(PYTHON, "-c", "import grpc._channel, depot_pb2")
     assert "RPCs could not be traced in grpc._channel" in result.stderr
     assert rpcs(depot)["One"]["called"] is None
     assert depot.report()["run"]["partial"]

@@ -1,10 +1,8 @@
 """A program does the same with and without tracing, on both runtimes."""
 
-import sys
-
 import pytest
 
-from support import PYTEST
+from support import PYTEST, PYTHON
 
 RUNTIMES = ["upb", "python"]
 PLUS = """
@@ -78,7 +76,7 @@ def test_random_edits_give_the_same_results_errors_and_warnings(project, runtime
     project.with_pb2().write("plus.py", PLUS)
     project.write("script.py", PROGRAM)
     how = {"status": 3, "env": on(runtime)}
-    plain, traced = project.shell(sys.executable, "script.py", **how), project.run(sys.executable, "script.py", **how)
+    plain, traced = project.shell(PYTHON, "script.py", **how), project.run(PYTHON, "script.py", **how)
     assert traced.stdout.splitlines() == plain.stdout.splitlines()
     assert "Could not record" not in traced.stderr
     assert {"Order.depots", "Box.by_side"} <= project.fields("written")

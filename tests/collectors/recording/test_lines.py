@@ -1,12 +1,11 @@
 """Lines and branches, against coverage.py's own report of the same work."""
 
 import json
-import sys
 
 import pytest
 from random_schemas import random_schema
 
-from support import FIXTURES, PYTEST, SHOP
+from support import FIXTURES, PYTEST, PYTHON, SHOP
 
 # Calls a random half of all methods, with arguments that are sometimes right and sometimes wrong.
 DRIVER = """
@@ -99,9 +98,9 @@ HANDWRITTEN = '''
 
 
 def assert_equal_to_coverage_py(project, *options):
-    project.run(sys.executable, "script.py", options=options)
-    project.shell("coverage", "run", "--branch", "--source=.", "script.py")
-    project.shell("coverage", "json", "-q")
+    project.run(PYTHON, "script.py", options=options)
+    project.shell(PYTHON, "-m", "coverage", "run", "--branch", "--source=.", "script.py")
+    project.shell(PYTHON, "-m", "coverage", "json", "-q")
     files = json.loads((project.path / "coverage.json").read_text())["files"]
     methods = project.report()["methods"]
     ours = {(each["file"], each["line"]): (each["counters"]["line"], each["counters"]["branch"]) for each in methods}
