@@ -11,8 +11,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from measure import cost, median_turn
-from mutation import compare, cpu_seconds
+from measure import compare, cost, cpu_seconds, median_turn
 
 from protocov.cli.main import cli
 from protocov.collectors.recording import indexing as recording

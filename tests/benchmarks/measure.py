@@ -2,6 +2,7 @@
 
 import operator
 import os
+import resource
 import subprocess
 import sys
 import sysconfig
@@ -40,6 +41,18 @@ def cost(folder, *commands, repeats=1):
     return min(costs)
 
 
+def cpu_seconds(folder, command):
+    """Returns the CPU time of the command and of all that it starts."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cost(folder, command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def cpu_in_turns(folder, ours, peer, repeats):
+    return median_turn([[cpu_seconds(folder, command) for command in (ours, peer)] for _ in range(repeats)])
+
+
 def in_turns(folder, ours, peer, repeats):
     """Taken in turns, so that a busy moment of the machine hits both alike."""
     turns = [(cost(folder, ours), cost(folder, peer)) for _ in range(repeats)]
@@ -57,6 +70,10 @@ def traced_and_plain(folder, command, repeats):
 
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def compare(work, ours, peer):
+    row(work, f"{ours:.2f} s of CPU", f"{peer:.2f} s of CPU", f"{ours / peer:.2f}× the CPU")
 
 
 def faster(work, ours, peer):

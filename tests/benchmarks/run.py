@@ -1,6 +1,7 @@
 """`make bench`: each kind of work beside its peer, as rows of a Markdown table. Name sections to run only those."""
 
 import functools
+import os
 import shutil
 import statistics
 import sys
@@ -13,9 +14,11 @@ from audit import audit
 from classes import classes
 from go import go
 from indexing import indexing
-from measure import cost, faster, in_turns, relative, row, traced_and_plain
+from measure import compare, cost, cpu_in_turns, faster, in_turns, relative, row, traced_and_plain
 from mutation import isolation, mutation
 from proxy import proxy, proxy_memory
+
+from protocov.collectors.probe.children import BOOT_FOLDER
 
 TESTS = Path(__file__).parents[1]
 SCRATCH = tempfile.TemporaryDirectory(prefix="protocov-bench-")
@@ -150,19 +153,32 @@ def tracing():
     folder = Path(SCRATCH.name, "stock")
     folder.mkdir()
     shutil.copy(TESTS / "fixtures" / "shop.proto", folder)
-    (folder / "test_orders.py").write_text(workloads.STOCK_SUITE)
     cost(folder, "python -m grpc_tools.protoc -I. --python_out=. shop.proto")
-    relative(
-        "Tracing 2,000 tests of stock `_pb2` classes; peer: no tracing",
-        *traced_and_plain(folder, PYTEST, repeats=15),
-    )
+    for tests, repeats in ((2_000, 15), (20_000, 3)):
+        (folder / "test_orders.py").write_text(workloads.STOCK_SUITE.replace("{tests}", str(tests)))
+        costs = cpu_in_turns(folder, f"protocov run -- {PYTEST}", PYTEST, repeats)
+        compare(f"Tracing {tests:,} tests that only convert; peer: no tracing", *costs)
 
 
 def example():
-    relative(
-        "The example's whole suite under `protocov run`; peer: no tracing",
-        *(cost(demo(), prefix + PYTEST) for prefix in ("protocov run -o whole -- ", "")),
-    )
+    """NEWEST_PROJECT may name a newer Python that has protobuf, pytest and coverage.py, as in `.ci/run`."""
+    sys.path.insert(0, str(TESTS))
+    from environments import with_pytest
+
+    folder, suite = demo(), "-m pytest -q -p no:cacheprovider"
+    bare = with_pytest(Path(SCRATCH.name, "bare"), "coverage").python
+    with_greenlet = with_pytest(Path(SCRATCH.name, "greenlet"), "coverage", "greenlet").python
+    (folder / "same.py").write_text(SAME_NUMBERS)
+    for python in filter(None, (bare, os.environ.get("NEWEST_PROJECT"))):
+        # Without a session, that folder only makes the round-trip engine importable.
+        peer = f"PYTHONPATH={BOOT_FOLDER} {python} -m coverage run --branch {suite}"
+        costs = cpu_in_turns(folder, f"protocov run -o whole -- {python} {suite}", peer, repeats=3)
+        measured = f"{python} -m coverage json -q --include='yarn/*,gen/*_builders.py'"
+        cost(folder, measured, "protocov report whole --format json -o report.json", "python same.py", f"{python} -V")
+        version = (folder / "output.txt").read_text().splitlines()[-1]
+        compare(f"The YARN suite under `run`, {version}; peer: `coverage run --branch`", *costs)
+    commands = (f"protocov run -o whole -- {python} {suite}" for python in (with_greenlet, bare))
+    compare("The same with greenlet installed; peer: without it", *cpu_in_turns(folder, *commands, repeats=3))
 
 
 def jacoco():

@@ -100,7 +100,7 @@ def to_proto(order):
 def from_proto(message):
     return {"id": message.id, "zip": message.address.zip, "items": [(each.sku, each.quantity) for each in message.items]}
 
-@pytest.mark.parametrize("case", range(2000))
+@pytest.mark.parametrize("case", range({tests}))
 def test_order(case):
     order = {"id": str(case), "zip": "0150", "items": [(f"sku-{at}", at) for at in range(case % 6)]}
     assert from_proto(Order.FromString(to_proto(order).SerializeToString())) == order

@@ -127,6 +127,8 @@ class _Monitor:
             self._listen_in(getattr(self._monitoring.events, name))
 
     def listen_again(self) -> None:
+        if not self._monitoring.get_tool(self._tool):  # coverage.py has stopped, as it does at exit
+            return
         for code in [self._ran.pop(key) for key in list(self._ran)]:
             self._code_infos[id(code)].last_line = None
             # In one call into C, so that no other thread runs the code between the two steps.

@@ -130,10 +130,12 @@ def test_a_process_in_trouble(working, trouble):
 
 def test_a_removed_tracer_is_named_and_put_back(working):
     working.write(
-        "test_a.py", "import sys, work\ndef test_a():\n    sys.settrace(None)\ndef test_b():\n    work.work()"
+        "test_a.py",
+        "import sys, work\ndef test_a():\n    sys.settrace(None); work.work()\ndef test_b():\n    work.work()",
     )
-    assert "Could not record the last lines of test_a.py::test_a" in working.run(*PYTEST, options=SOURCE).stderr
-    assert working.report()["methods"][0]["tests"] == ["test_a.py::test_b"]
+    is_named = "Could not record the last lines of test_a.py::test_a" in working.run(*PYTEST, options=SOURCE).stderr
+    # From Python 3.14 there is no trace function to remove, and nothing is lost.
+    assert working.report()["methods"][0]["tests"] == ["test_a.py::test_a", "test_a.py::test_b"][is_named:]
 
 
 def test_a_garbled_journal_loses_only_what_is_garbled(working):

@@ -57,7 +57,7 @@ for _ in range(1500):
         try:
             perform(edit)
         except Exception as error:
-            print(type(error).__name__, error)
+            print(type(error).__name__, str(error).partition(" at 0x")[0])
     __builtins__._ = None
     print(edit, [(each.filename, each.lineno, str(each.message)) for each in caught])
     print(m.SerializeToString(deterministic=True), Box.pb(b).SerializeToString(deterministic=True))

@@ -1,6 +1,7 @@
 """Lines and branches, against coverage.py's own report of the same work."""
 
 import json
+import random
 
 import pytest
 from random_schemas import random_schema
@@ -150,6 +151,51 @@ def test_every_handwritten_function_equals_coverage_json(project):
     assert (methods["size(value)"]["class"], methods["outer.inner(item)"]["message"]) == ("Box", None)
     # Two decisions: the loop went one way, and the `if` both.
     assert methods["outer(items)"]["counters"]["complexity"] == {"missed": 1, "covered": 2}
+
+
+def random_block(rng, depth, in_loop=False):
+    """Yields statements whose way is chosen by `coin`, which may also raise."""
+    for _ in range(rng.randint(1, 3)):
+        head = rng.choice(["if coin():", "while coin():", "for _ in range(coin()):", "with manager():", "try:"])
+        if not depth or rng.random() < 0.3:
+            yield rng.choice(
+                ["coin()", "coin()", "if coin(): return", *["if coin(): break", "if coin(): continue"] * in_loop]
+            )
+            continue
+        tails = {"try:": [["except KeyError:"], ["finally:"]], "with manager():": [[]]}.get(head, [[], ["else:"]])
+        for line in (head, *rng.choice(tails)):
+            yield line
+            may_jump = line.startswith(("while", "for")) or in_loop
+            yield from (
+                f"    {each}" for each in (["coin()"] if line == "finally:" else random_block(rng, depth - 1, may_jump))
+            )
+
+
+def test_random_functions_equal_coverage_json_and_each_test_has_its_own(project):
+    rng = random.Random(25)
+    functions = (f"def f{at}(coin):\n" + "".join(f"    {line}\n" for line in random_block(rng, 3)) for at in range(60))
+    project.write("app.py", "from contextlib import nullcontext as manager\n" + "".join(functions))
+    project.write(
+        "script.py",
+        """
+        import contextlib, random, unittest, app
+        rng = random.Random(1)
+
+        class Calls(unittest.TestCase):
+            def call(self, numbers):
+                for at in [*numbers] * 2:
+                    with contextlib.suppress(KeyError):
+                        getattr(app, f"f{at}")(lambda: rng.random() < 0.5 if rng.random() > 0.03 else {}[0])
+
+            def test_a(self): self.call(range(0, 40))
+            def test_b(self): self.call(range(20, 59))
+
+        unittest.main()
+        """,
+    )
+    methods = assert_equal_to_coverage_py(project, "--source", "app.py")
+    tests = {each["name"]: "".join(name[-1] for name in each["tests"]) for each in methods}
+    assert [tests[f"f{at}"] for at in range(60)] == ["a"] * 20 + ["ab"] * 20 + ["b"] * 19 + [""]
 
 
 def test_methods_fields_and_tests(project):
