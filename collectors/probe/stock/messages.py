@@ -88,15 +88,15 @@ def size_of(container: Any) -> int:
 
 def traced_file(file: Any) -> TracedFile | None:
     """Returns None for a file that does not count, as protobuf's own never do."""
-    if file.name.startswith("google/protobuf/"):
+    if file and file.name.startswith("google/protobuf/"):
         return None
     if known := _by_descriptor.get(file):
         return known
-    of_builders = file.pool in builder_pools
-    content = (file.serialized_pb, of_builders)
-    if not content[0]:
+    if not (file and file.serialized_pb):
         journal.report_failure("the fields of messages from MakeDescriptor", ValueError("they have no schema file"))
         return None
+    of_builders = file.pool in builder_pools
+    content = (file.serialized_pb, of_builders)
     traced = _by_content.setdefault(content, TracedFile(*content))
     # Any other pool must be free to die.
     if of_builders or file.pool is default_pool():

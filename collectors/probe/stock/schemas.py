@@ -75,7 +75,7 @@ def _making(original: Function) -> Function:
         try:
             if caller.origin:
                 classes = made.values() if isinstance(made, dict) else [made]
-                _announce_made({cls.DESCRIPTOR.file for cls in classes} - {None}, caller)
+                _announce_made({cls.DESCRIPTOR.file for cls in classes}, caller)
         except Exception as error:
             journal.report_failure("some messages that were made at run time", error)
         return made

@@ -19,7 +19,7 @@ def build():
         id="a",  # w:id
         note="",  # w:note?
         discount=0,  # w:discount
-        weight=-0.0,  # w:weight
+        weight=-0.5,  # w:weight
         card=None,
         receipt=EMPTY and None,  # w:receipt?
         address=(  # w:address
@@ -234,6 +234,14 @@ def test_a_site_has_its_function_and_its_tests(stock):
 
 def test_a_field_that_only_held_its_default_is_written_but_not_populated(stock):
     assert names(stock, "written") - names(stock, "populated") == {"note"}
+
+
+@pytest.mark.parametrize("runtime", ["upb", "python"])
+def test_a_negative_zero_is_a_value_if_it_goes_on_the_wire(project, runtime):
+    """Older versions of the pure-Python runtime drop it."""
+    script = "import shop_pb2; print(shop_pb2.Order(weight=-0.0).ByteSize())"
+    size = project.with_pb2().run_script(script, env={"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": runtime}).stdout
+    assert project.fields("populated") == ({"Order.weight"} if int(size) else set())
 
 
 def test_sites_of_proto_plus_classes(plus):
