@@ -43,11 +43,10 @@ class Probe:
         journal.begin(folder)
         journal.record("python", sys.executable or "", sys.version_info[:2])
         children.hide_added_variables()
-        self._records = True
-        self._exits = Exits(self._save)
         origins.runtimes = RUNTIMES
         self._extensions = start_extensions(folder)
         self._records = all(each.records for each in self._extensions)
+        self._exits = Exits(self._save)
         if has_code:
             self._trace_lines()
         if hasattr(os, "fork"):

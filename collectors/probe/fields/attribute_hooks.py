@@ -60,7 +60,8 @@ def setting(runtime: Runtime, kind: type[TracedMessage], original: Function) -> 
         if caller.mutant:
             self, _, _ = caller.mutant.redirect(caller, runtime, "__setattr__", self, (name, value), {})
         # Assigning the default changes a message that had another value.
-        was_set = bool(caller.position) and field.is_set_in(self)
+        may_reset = caller.position and not (field.is_plain and type(value) in _SCALARS and value)
+        was_set = bool(may_reset) and field.is_set_in(self)
         original(self, name, value)
         try:
             if caller.origin and value is None:

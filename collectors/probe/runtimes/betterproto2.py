@@ -21,8 +21,8 @@ from protocov.collectors.probe.fields.observing import Call, failed, observe
 from protocov.collectors.probe.fields.traced_fields import TracedField, TracedMessage, note_on_wire
 from protocov.collectors.probe.fields.traced_files import PB2, TracedFile
 from protocov.collectors.probe.imports import Hooks
-from protocov.collectors.probe.origins import HELPER, INTERNAL, find_caller
-from protocov.collectors.probe.project_files import loaded_file
+from protocov.collectors.probe.origins import HELPER, INTERNAL, find_caller, is_test_path
+from protocov.collectors.probe.project_files import loaded_file, project_path
 from protocov.collectors.probe.runtime import Declaration, Drop, Runtime
 from protocov.collectors.probe.stock.descriptions import WELL_KNOWN, FieldShape, Types, file_keywords, stock_classes
 from protocov.collectors.probe.unmocked import os, read_bytes
@@ -194,6 +194,12 @@ class _Message(TracedMessage):
         self.name, self.file = _full_name(declaring), _file_of(declaring)
         if self.file:
             self.update({each[0].name: _Field(self, *each) for each in _fields(declaring)})
+        elif _declares_fields(declaring) and declaring not in _files:
+            path = project_path(str(getattr(sys.modules.get(declaring.__module__), "__file__", "")))
+            if path and not is_test_path(path):
+                journal.report_failure(
+                    f"the fields of {cls.__qualname__}", TypeError("it is inside a function or a class")
+                )
 
 
 def _with(message: Any, name: str, value: Any) -> Any:

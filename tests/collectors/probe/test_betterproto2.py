@@ -174,6 +174,31 @@ def test_a_module_that_was_never_imported_is_listed(project):
     assert {"deep.v1.Outer.Inner", "deep.v1.Outer.user_id", "deep.v1.Outer.wait"} <= unloaded
 
 
+def test_a_class_that_was_written_by_hand_counts_unless_it_is_local_and_then_is_named(project):
+    result = project.run_script(
+        """
+        import dataclasses, betterproto2
+
+        @dataclasses.dataclass
+        class Note(betterproto2.Message):
+            text: str = betterproto2.field(1, betterproto2.TYPE_STRING)
+
+        class Longer(Note):
+            pass
+
+        def make():
+            @dataclasses.dataclass
+            class Local(betterproto2.Message):
+                size: int = betterproto2.field(1, betterproto2.TYPE_INT32)
+            return Local(size=1)
+
+        print(Longer("a").text, make().size)
+        """
+    )
+    assert result.stdout.startswith("a 1") and "Could not record the fields of make.<locals>.Local" in result.stderr
+    assert project.fields("written") == project.fields("read") == {"Note.text"}
+
+
 def test_a_round_trip_that_changes_nothing_passes_and_counts(project):
     generated(project, deep=AWKWARD).run_script(
         """
