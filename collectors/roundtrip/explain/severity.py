@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import dataclasses
 import datetime
 import enum
@@ -13,6 +14,7 @@ import typing
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from protocov.collectors.message_classes import message_name
 from protocov.collectors.roundtrip.explain.culprit import Culprit
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS
 from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, container_of, hints_of
@@ -21,7 +23,7 @@ from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.records.variants import Observations
 from protocov.collectors.roundtrip.search.trials import Failure, Trials
 from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
-from protocov.collectors.roundtrip.values.messages import Plain, elements, with_nested_field
+from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elements, with_nested_field
 from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, letters, words
 
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
@@ -30,6 +32,7 @@ _LINES_OF_A_CONDITION = 4  # as a formatter lays out `name=(a if b else None)`
 _KINDS_OF_ORDER = ("reordered", "deduplicated")
 # A field's name and its attribute's may differ by these words.
 _UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
+_NEVER_NEGATIVE = frozenset(("count", "size", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
 _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 
 
@@ -43,8 +46,9 @@ class Severity:
         notes: dict[str, Failure] = {}
         failures = [self._with_condition(each) for group in self._trials.failures.values() for each in group]
         failures.sort(key=lambda each: (bool(each.condition), bool(each.record), KINDS.index(each.finding.kind)))
+        conventions = _conventions(failures)
         for each in failures:
-            if each.subject not in lost and self._is_loss(each):
+            if each.subject not in lost and id(each) not in conventions and self._is_loss(each):
                 lost[each.subject] = each
             else:
                 notes.setdefault(each.declared or each.subject, each)
@@ -73,13 +77,20 @@ class Severity:
             # From a record, precision is lost only by a float in a 32-bit field.
             hints = [attribute.hint] if attribute else self._records
             return kind != "precision_lost" and not is_other_spelling(hints, failure.sent, failure.received)
+        if type(failure.sent) is int and failure.sent < 0 and not _NEVER_NEGATIVE.isdisjoint(words(field.name)):
+            return False
         if kind == "duplicated":
             return True
         if field.is_map and failure.received and failure.sent.items() <= failure.received.items():
             return False  # it only gained entries of the converter's own
+        if failure.received is None and self._has_moved_to_a_sibling(sample, field):
+            return False
         if kind == "truncated" and self._omits_only_trailing_empties(failure, field):
             return False
         held, places = self._trials.held(sample, field), list(self._places(field))
+        # A record that keeps the message that it was made from does not thereby have a place for each field.
+        if held and self._seen.roots and {*map(message_name, held)} == {self._trials.root.descriptor.full_name}:
+            held, places = [], [each for each in places if _is_alike(each.name, field.name)]
         if not (held or places or self._has_key(field)):
             return False
         classes = list(map(class_of, held)) if held else [cls for each in places for cls in classes_in(each.hint)]
@@ -121,6 +132,16 @@ class Severity:
         own, changed = self._seen.attributes_of(field), self._changed_by_a_second_trip(sample) or ()
         return any(each in own or (each and _is_alike(each.name, field.name)) for each in changed)
 
+    def _has_moved_to_a_sibling(self, sample: Plain, field: FieldNode) -> bool:
+        """Whether the value comes back in a field that works, as a successor's or as the payload of another tag."""
+        trials = self._trials
+        with_it, without = map(trials.send, (sample, with_nested_field(trials.root, sample, field, None)))
+        if field.oneof or isinstance(with_it, Exception):  # the wrong arm of a oneof is a fault
+            return False
+        anyway = [] if isinstance(without, Exception) else without.mismatches
+        gained = (each.field for each in with_it.mismatches if each.sent is None and each not in anyway)
+        return any(each.parent is field.parent and each in trials.carried for each in gained)
+
     def _omits_only_trailing_empties(self, failure: Failure, field: FieldNode) -> bool:
         """Whether the list's positions count: an empty item then means "absent", and need not be written at the end."""
         if not field.is_list or field.is_message or any(failure.sent[len(failure.received) :]):
@@ -140,6 +161,14 @@ class Severity:
         return changed is not None and changed <= self._seen.volatile
 
 
+def _conventions(failures: list[Failure]) -> set[int]:
+    """Returns the ids of those that take empty text for None, where several fields show that to be the rule."""
+    texts = [each for each in failures if each.finding.kind in PRESENCE_KINDS and "" in (each.sent, each.received)]
+    fields = {(each.field.parent, each.declared) for each in texts if each.field and each.condition}
+    counts = collections.Counter(parent for parent, _ in fields)
+    return {id(each) for each in texts if each.field and counts[each.field.parent] > 1}
+
+
 def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
     """Whether a reader never asks if a sub-message is set, as for an id. One that asks wrongly has a bug."""
     if not (failure.field and failure.field.is_message and isinstance(failure.received, Snapshot)):
@@ -151,6 +180,8 @@ def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
 def _is_arithmetic(failure: Failure) -> bool:
     """Whether a converter that computes, as from degrees to radians, has only rounded or overflowed."""
     sent, received = failure.sent, failure.received
+    if isinstance(sent, WellKnown) and isinstance(received, WellKnown) and hasattr(sent.message(), "nanos"):
+        return len({each.message().seconds + each.message().nanos / 1e9 for each in (sent, received)}) == 1
     if type(sent) is not float:
         return False
     return sys.float_info.max / 2 < abs(sent) < math.inf or (type(received) is float and math.isclose(sent, received))

@@ -19,8 +19,8 @@ from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, Messa
 _WHOLE_MESSAGE_ROUNDS = 6  # of edges, which is as many as most types have
 _MOST_LEFT_OUT = 100  # leaving each field out in turn is quadratic
 _EVERY_DEPTH = 100  # more than any tree has
-# The lengths that are worth passing. Shorter ones are passed by the edges, and longer ones take too long to send.
-_TEXT_LENGTHS, _LIST_LENGTHS, _MESSAGE_LIST_LENGTHS = range(300, 2**16 + 1), range(3, 10_001), range(3, 1025)
+# Shorter lengths are passed by the edges. Longer lists take too long to send, and longer text is a log, cut on purpose.
+_TEXT_LENGTHS, _LIST_LENGTHS, _MESSAGE_LIST_LENGTHS = range(300, 10_000), range(3, 10_001), range(3, 1025)
 # A flag that is named so says whether other fields count.
 _GUARDS = {"has", "use", "enable", "enabled", "active", "include", "with", "valid", "present", "set", "ok", "success"}
 _GUARDS |= {"found", "exists"}

@@ -12,8 +12,8 @@ from typing import Any
 
 from protocov.collectors.roundtrip.findings import EDIT_KINDS, PRESENCE_KINDS, Finding, SetupError
 from protocov.collectors.roundtrip.records import snapshots
-from protocov.collectors.roundtrip.records.annotations import allows_none
-from protocov.collectors.roundtrip.records.snapshots import Change, Items, Snapshot, build, is_empty, show
+from protocov.collectors.roundtrip.records.annotations import allows_none, arms_of, container_of
+from protocov.collectors.roundtrip.records.snapshots import Change, Items, Snapshot, build, is_empty, parts, show
 from protocov.collectors.roundtrip.records.types import Attribute, RecordType
 from protocov.collectors.roundtrip.records.variants import Observations, Variant, Variants
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Failure, Trials
@@ -195,15 +195,22 @@ class RecordSearch:
         return UNREADABLE if is_fault and written is not None else ""
 
     def _raises_anyway(self, variant: Variant, error: Exception) -> bool:
-        """Whether the same error comes with a value that the reader made, so that the rest of the record is invalid."""
+        """Whether the rest of the record is invalid: a value that the reader made fails alike, or no choice works."""
         whole, _, attribute, value, _ = variant
-        try:
-            for made in self._seen.values.get(attribute, {}).values() if attribute else ():
-                if attribute and value not in (made, *snapshots.parts(made)):
-                    self._trials.there_and_back(build(snapshots.with_attribute(whole, attribute, made)))
-        except Exception as other:
-            return where_raised(other) == where_raised(error)
-        return False
+        if attribute is None:
+            return False
+
+        def failure_with(other: Any) -> object:
+            try:
+                self._trials.there_and_back(build(snapshots.with_attribute(whole, attribute, other)))
+            except Exception as again:
+                return where_raised(again)
+            return None
+
+        made = [each for each in self._seen.values.get(attribute, {}).values() if value not in (each, *parts(each))]
+        choices = [*type(value)] if isinstance(value, enum.Enum) else [True, False] if type(value) is bool else []
+        is_choice = len(choices) > 1 and not any(map(container_of, arms_of(attribute.hint)))
+        return where_raised(error) in map(failure_with, made) or (is_choice and None not in map(failure_with, choices))
 
     def _add(self, field: FieldNode | None, kind: str, change: Change, record: Any, shown: str, why: str = "") -> None:
         path, attribute, sent, received = change
@@ -254,8 +261,10 @@ class RecordSearch:
         written = None
         if varied and attribute and attribute.name in (smallest := seen.smallest.get(attribute.owner, varied)).values:
             without = self._written(snapshots.with_attribute(varied, attribute, smallest.values[attribute.name]))
-            changed = (each[0] for each in self._written(varied) if each not in without)
-            written = next((each for each in changed if each.declared not in self._trials.stamped), None)
+            changed = [each[0] for each in self._written(varied) if each not in without]
+            # Of a sub-message that only this attribute brings, it is the holder that counts and not what is in it.
+            outermost = (each for each in changed if dict(without).keys() >= set(each.holders))
+            written = next((each for each in outermost if each.declared not in self._trials.stamped), None)
         # An attribute that holds a union has a field for each arm.
         is_arm = named and written and written.parent is named.parent and written.oneof == named.oneof
         return written if is_arm or not named else named
@@ -318,7 +327,8 @@ def _is_forgotten(member: enum.Enum | str, field: FieldNode | None, error: Excep
         return is_written and is_quoted and not (is_intended or NO_VALUE.search(name) or "NoneType" in str(error))
     declared = field.element.enum_type.values if field and field.element.enum_type else ()
     is_in_schema = any(letters(each.name).endswith(letters(name)) for each in declared)
-    is_about_it = is_explicit or is_quoted or isinstance(error, KeyError | UnboundLocalError)
+    is_about_it = is_explicit or isinstance(error, KeyError | UnboundLocalError)
+    is_about_it |= is_quoted and not isinstance(error, TypeError)  # "expected bytes" is about a payload
     return is_about_it and (is_in_schema or not is_intended)
 
 

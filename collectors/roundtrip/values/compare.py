@@ -11,11 +11,16 @@ from typing import Any, NamedTuple
 
 from protocov.collectors.roundtrip.findings import PRESENCE_KINDS
 from protocov.collectors.roundtrip.values.messages import Plain, WellKnown
-from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
+from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, words
 
 _NEARLY_ZERO = 1e-30  # a float below this that comes back as zero was rounded, not dropped
-# An empty address is no address, and nothing was created in 1970.
-_NEVER_ZERO = re.compile(r"ur[li]$|timestamp|(creat|updat|modif)\w*_(time|at)", re.IGNORECASE)
+# Fields whose zero says what unset says, by the type that a record holds: an empty identifier identifies nothing,
+# nothing was created in 1970, and a delay of no time is no delay.
+_NEVER_ZERO = {
+    str | bytes: re.compile(r"(ur[li]|\b(u?u?id|key|token|e?tag|json|path|hash|version|type|format|units?))$"),
+    str | bytes | int: re.compile(r"timestamp|(creat|updat|modif).* (time|at)\b"),
+    datetime.timedelta: re.compile(r"jitter|phase|offset|delay|window|backoff"),
+}
 _NEARLY_NOW_SECONDS = 15 * 3600  # local time that is passed off as UTC is still the clock
 
 
@@ -45,7 +50,7 @@ def tells_zero_from_unset(field: FieldNode, zero: Any) -> bool:
     """Whether the schema means the field's zero, which a record holds as `zero`, to differ from unset."""
     kind = field.element.message_type
     is_wrapper = field.is_well_known and kind.file.name.endswith("/wrappers.proto")
-    if isinstance(zero, str | bytes | int) and _NEVER_ZERO.search(field.name):
+    if any(isinstance(zero, cls) and names.search(" ".join(words(field.name))) for cls, names in _NEVER_ZERO.items()):
         return False
     if isinstance(zero, str | bytes):  # in proto2 and in a oneof all text has presence, and few mean anything by it
         return is_wrapper or (field.is_text and field.descriptor.containing_oneof is not None and not field.oneof)

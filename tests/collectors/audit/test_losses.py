@@ -32,6 +32,9 @@ message Guest { string name = 1; Address home = 2; Address work = 3; }
 message Party { string name = 1; repeated Guest guests = 2; }
 message Payment { string payer = 1; oneof how { string card = 2; int32 cash = 3; } }
 message Shelf { Book book = 1; bool locked = 2; }
+message Page { string name = 1; optional string next_token = 2; optional string left = 3; optional string right = 4; google.protobuf.Duration jitter = 5; }
+message Door { string name = 1; string old_code = 2; string code = 3; }
+message Visit { google.protobuf.Timestamp start = 1; int32 bag_count = 2; string guest = 3; Bed bed = 4; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
@@ -173,6 +176,77 @@ CASES = {
             m = pb.Rate(name=r.name, tax=r.tax, smoking=r.smoking, motto=r.motto)
             m.floor = r.floor or 0  # here
             return m
+        """,
+    ),
+    "zeros_that_say_what_none_says": case(
+        {},
+        """
+        @dataclass
+        class Page:
+            name: str
+            next_token: str | None
+            jitter: datetime.timedelta | None
+        def write(r: Page) -> pb.Page:
+            return pb.Page(name=r.name, next_token=r.next_token or None, jitter=r.jitter or None)
+        def read(m: pb.Page) -> Page:
+            return Page(m.name, m.next_token or None, m.jitter.ToTimedelta() if m.HasField("jitter") else None)
+        """,
+    ),
+    "empty_text_is_none_throughout": case(
+        {},
+        """
+        @dataclass
+        class Page:
+            name: str
+            left: str | None
+            right: str | None
+        def write(r: Page) -> pb.Page: return pb.Page(name=r.name, left=r.left, right=r.right)
+        def read(m: pb.Page) -> Page: return Page(m.name, m.left or None, m.right or None)
+        """,
+    ),
+    "moved_to_its_successor": case(
+        {},
+        """
+        def door_to_proto(r: dict) -> pb.Door: return pb.Door(name=r["name"], code=r["code"] or r["old_code"])
+        def door_from_proto(m: pb.Door) -> dict: return {"name": m.name, "old_code": m.old_code, "code": m.code}
+        """,
+    ),
+    "written_to_the_wrong_field": case(
+        {"old_code": "swapped", "code": "dropped"},
+        """
+        @dataclass
+        class Door:
+            name: str
+            old_code: str
+            code: str
+        def write(r: Door) -> pb.Door: return pb.Door(name=r.name, code=r.old_code)  # here
+        def read(m: pb.Door) -> Door: return Door(m.name, m.old_code, m.code)
+        """,
+    ),
+    "only_unreal_values_differ": case(
+        {},
+        """
+        @dataclass
+        class Visit:
+            start: datetime.datetime
+            bag_count: int
+        def write(r: Visit) -> pb.Visit:
+            m = pb.Visit(bag_count=max(r.bag_count, 0))
+            m.start.FromDatetime(r.start)
+            return m
+        def read(m: pb.Visit) -> Visit:
+            return Visit(datetime.datetime.fromtimestamp(m.start.seconds + m.start.nanos / 1e9, datetime.UTC), m.bag_count)
+        """,
+    ),
+    "keeps_its_message": case(
+        {},
+        """
+        @dataclass
+        class Visit:
+            guest: str
+            original: typing.Any = None
+        def write(r: Visit) -> pb.Visit: return pb.Visit(guest=r.guest)
+        def read(m: pb.Visit) -> Visit: return Visit(m.guest, m)
         """,
     ),
     "zero_and_none_kept": case({}, RATE, "def write(r: Rate) -> pb.Rate: return pb.Rate(**vars(r))"),
