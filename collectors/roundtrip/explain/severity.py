@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import dataclasses
 import datetime
 import enum
@@ -23,7 +22,7 @@ from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.records.variants import Observations
 from protocov.collectors.roundtrip.search.trials import Failure, Trials
 from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
-from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elements, with_nested_field
+from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elements, values_in, with_nested_field
 from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, letters, words
 
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
@@ -85,7 +84,7 @@ class Severity:
             return False  # it only gained entries of the converter's own
         if failure.received is None and self._has_moved_to_a_sibling(sample, field):
             return False
-        if kind == "truncated" and self._omits_only_trailing_empties(failure, field):
+        if kind == "truncated" and (_is_parallel(failure, field) or self._omits_only_trailing_empties(failure, field)):
             return False
         held, places = self._trials.held(sample, field), list(self._places(field))
         # A record that keeps the message that it was made from does not thereby have a place for each field.
@@ -162,11 +161,17 @@ class Severity:
 
 
 def _conventions(failures: list[Failure]) -> set[int]:
-    """Returns the ids of those that take empty text for None, where several fields show that to be the rule."""
-    texts = [each for each in failures if each.finding.kind in PRESENCE_KINDS and "" in (each.sent, each.received)]
-    fields = {(each.field.parent, each.declared) for each in texts if each.field and each.condition}
-    counts = collections.Counter(parent for parent, _ in fields)
-    return {id(each) for each in texts if each.field and counts[each.field.parent] > 1}
+    """Returns the ids of the confusions of zero and None that several fields of one message show to be its rule.
+
+    That holds for empty text, and for a reader in proto2, where a field has presence without anyone choosing it.
+    """
+    by_message: dict[object, list[Failure]] = {}
+    for each in failures:
+        if each.field and each.condition and each.finding.kind in PRESENCE_KINDS:
+            is_by_default = not (each.field.descriptor.containing_oneof or each.field.element.message_type)
+            if "" in (each.sent, each.received) or (is_by_default and each.sent is None):
+                by_message.setdefault(each.field.parent, []).append(each)
+    return {id(each) for group in by_message.values() if len({one.field for one in group}) > 1 for each in group}
 
 
 def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
@@ -175,6 +180,12 @@ def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
         return False
     statement = "".join(linecache.getlines(place.filename)[place.line - 1 :][:_LINES_OF_A_CONDITION])
     return failure.finding.kind == "unset_to_zero" and not re.search(rf"\bif .*\b{failure.field.name}\b", statement)
+
+
+def _is_parallel(failure: Failure, field: FieldNode) -> bool:
+    """Whether a list is cut to the length of another beside it, so that only lists of one length are valid."""
+    others = (each for each in field.parent.fields.values() if each.is_list and each is not field)
+    return any(len(one) == len(failure.received) for each in others for one in values_in(failure.sample or {}, each))
 
 
 def _is_arithmetic(failure: Failure) -> bool:

@@ -35,6 +35,7 @@ message Shelf { Book book = 1; bool locked = 2; }
 message Page { string name = 1; optional string next_token = 2; optional string left = 3; optional string right = 4; google.protobuf.Duration jitter = 5; }
 message Door { string name = 1; string old_code = 2; string code = 3; }
 message Visit { google.protobuf.Timestamp start = 1; int32 bag_count = 2; string guest = 3; Bed bed = 4; }
+message Menu { repeated string dishes = 1; repeated int32 prices = 2; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
@@ -247,6 +248,17 @@ CASES = {
             original: typing.Any = None
         def write(r: Visit) -> pb.Visit: return pb.Visit(guest=r.guest)
         def read(m: pb.Visit) -> Visit: return Visit(m.guest, m)
+        """,
+    ),
+    "parallel_lists": case(
+        {},
+        """
+        @dataclass
+        class Menu:
+            entries: list[tuple[str, int]]
+        def write(r: Menu) -> pb.Menu:
+            return pb.Menu(dishes=[dish for dish, _ in r.entries], prices=[price for _, price in r.entries])
+        def read(m: pb.Menu) -> Menu: return Menu(list(zip(m.dishes, m.prices)))
         """,
     ),
     "zero_and_none_kept": case({}, RATE, "def write(r: Rate) -> pb.Rate: return pb.Rate(**vars(r))"),
@@ -881,3 +893,26 @@ def test_two_fields_that_one_line_damages_in_its_own_ways_are_two_gaps(project):
     assert [each["kind"] for each in json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]].count(
         "lost"
     ) == 2
+
+
+def test_a_proto2_reader_that_asks_for_no_presence_has_a_convention_and_one_that_forgets_once_has_a_bug(project):
+    project.write("spot.proto", 'syntax = "proto2"; message Spot { optional int32 x = 1; optional int32 y = 2; }')
+    project.protoc("--python_out=.", "spot.proto")
+    for name, y in {"never": "m.y", "once": 'm.y if m.HasField("y") else None'}.items():
+        project.write(
+            f"{name}.py",
+            f"""
+            import dataclasses, spot_pb2
+            @dataclasses.dataclass
+            class Spot:
+                x: int | None
+                y: int | None
+            def write(r: Spot) -> spot_pb2.Spot: return spot_pb2.Spot(x=r.x, y=r.y)
+            def read(m: spot_pb2.Spot) -> Spot: return Spot(m.x, {y})
+            """,
+        )
+    project.cli("audit", "-o", "spot.protocov", status=1)
+    losses = {
+        each.path: [loss.field for loss in each.losses] for each in read_run(project.path / "spot.protocov").verdicts
+    }
+    assert losses == {"never.py": [], "once.py": ["x"]}
