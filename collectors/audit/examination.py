@@ -38,7 +38,7 @@ from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, 
 from protocov.collectors.roundtrip.tracing import describe
 from protocov.collectors.roundtrip.values.copies import texts_in
 from protocov.collectors.roundtrip.values.messages import Plain, to_plain
-from protocov.collectors.roundtrip.values.tree import SchemaTree
+from protocov.collectors.roundtrip.values.tree import SchemaTree, words
 
 _MOST_FIELDS = 300  # fewer than in a test, since the types further in mostly have pairs of their own
 _MODE = Mode(is_extended=True, keeps_every_kind=True)
@@ -106,7 +106,8 @@ class Examination:
         self._check_something_was_decided()
         if not self._pair.records and trials.record_class:
             head["record"] = trials.record_class.__name__
-        losses, notes = Severity(trials, self._search.seen, self._pair.records).losses_and_notes()
+        has_examples = bool(self._disguise.messages or self._disguise.records)
+        losses, notes = Severity(trials, self._search.seen, self._pair.records, has_examples).losses_and_notes()
         findings = []
         for loss in losses:
             place, name, kind = self._culprit(loss, True), loss.declared or loss.finding.field, loss.finding.kind
@@ -201,7 +202,7 @@ class Examination:
         except Exception:  # it needs the value that is hidden
             definitions = [f'{source.name("pytest", "skip")}("{_HIDDEN}")', "", *definitions]
         lines = [*definitions, "RoundTrip(", *(f"    {each}" for each in call), ").verify()"]
-        name = "_".join(names.words(self._tree.root.descriptor.name))
+        name = "_".join(words(self._tree.root.descriptor.name))
         return f"test_{name}_survives", "\n".join(f"    {line}".rstrip() for line in lines)
 
     def _ignores(self, options: dict[str, Any]) -> dict[str, str]:

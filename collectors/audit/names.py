@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from functools import cache
+
+from protocov.collectors.roundtrip.values.tree import words
 
 WRITER, READER = "writer", "reader"
 # The methods by which each kind of message class goes to and from bytes.
@@ -30,10 +31,6 @@ _ACTIONS = {
     *("handle", "insert", "list", "log", "notify", "on", "post", "process", "publish", "purge", "put", "query"),
     *("remove", "run", "save", "send", "start", "stop", "store", "submit", "update", "upload", "validate"),
 }
-
-
-def words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"pb2|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+", name)]
 
 
 @cache

@@ -18,6 +18,7 @@ from protocov.collectors.message_classes import BUILDER, kind_of, storage_class
 from protocov.collectors.roundtrip import SetupError
 from protocov.collectors.roundtrip.records.annotations import classes_in, has_undefined_names
 from protocov.collectors.roundtrip.tracing import names_in
+from protocov.collectors.roundtrip.values.tree import words
 
 # Too many functions take or return these for the types alone to make a pair.
 _COMMON_TYPES = frozenset((str, bytes, int, float, bool, list, set, tuple))
@@ -240,7 +241,7 @@ def _have_same_stem(writer: Converter, reader: Converter) -> bool:
     """Whether their names say the same, apart from the direction and from what their types say already."""
     shared = writer.records & reader.records
     types = [*(each.descriptor.name for each in (writer, reader) if each.message), *(cls.__name__ for cls in shared)]
-    implied = {word for name in types for word in names.words(name)}
+    implied = {word for name in types for word in words(name)}
     ours, theirs = (names.stem(each.function.name) for each in (writer, reader))
     # A bare `to_proto` without types says nothing of what it converts, so only its neighbour can be its partner.
     is_told = (writer.message and reader.message) or shared or ours & theirs

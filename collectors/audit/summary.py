@@ -19,7 +19,7 @@ _NOTES = {
     **dict.fromkeys(("unset_to_zero", "zero_to_unset", "appeared"), "unset and empty are not told apart"),
     "not_carried": "the message has no field for the attribute",
 }
-_OTHER_NOTES = "the record has no place for the data, or spells it another way"
+_OTHER_NOTES = "the record has no place for the data, spells it another way, or may not take it for valid"
 _Places = list[list[Loss]]  # for each line at fault, the pairs that show it
 
 

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from protocov.collectors.message_classes import message_name
+from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.culprit import Culprit
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS
 from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, container_of, hints_of
@@ -28,6 +29,7 @@ from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, lette
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
 _NOTES = (*PRESENCE_KINDS, "appeared", "not_carried")
 _LINES_OF_A_CONDITION = 4  # as a formatter lays out `name=(a if b else None)`
+_USUAL_REFUSALS = 0.15  # for each accepted message; published converters with rules between their fields refuse more
 _KINDS_OF_ORDER = ("reordered", "deduplicated")
 # A field's name and its attribute's may differ by these words.
 _UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
@@ -36,8 +38,9 @@ _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 
 
 class Severity:
-    def __init__(self, trials: Trials, seen: Observations, records: list[type]) -> None:
+    def __init__(self, trials: Trials, seen: Observations, records: list[type], has_examples: bool) -> None:
         self._trials, self._seen, self._records = trials, seen, records
+        self._has_unknown_rules = not has_examples and trials.refused > _USUAL_REFUSALS * trials.accepted
 
     def losses_and_notes(self) -> tuple[list[Failure], list[Failure]]:
         """Returns a loss for each path that has one, and else a note for each field, of the most telling kind."""
@@ -66,6 +69,8 @@ class Severity:
 
     def _is_loss(self, failure: Failure) -> bool:
         kind, field, sample, attribute = failure.finding.kind, failure.field, failure.sample or {}, failure.attribute
+        if kind in ("dropped", "raised") and self._has_unknown_rules and self._is_handled_both_ways(failure):
+            return False
         if failure.condition and kind in (*PRESENCE_KINDS, "raised"):
             return True
         if kind == "appeared" and field and _has_meaningful_zero(field):
@@ -100,6 +105,18 @@ class Severity:
             return False
         classes += [type(part) for value in held or () if isinstance(value, Items) for part in parts(value)]
         return _can_hold(failure, field, [each for each in classes if isinstance(each, type)])
+
+    def _is_handled_both_ways(self, failure: Failure) -> bool:
+        """Whether both converters have code for a sub-message, which may then have been invented wrongly."""
+        trials, field, sample = self._trials, failure.field, failure.sample
+        if not (field and field.is_message and sample) or trials.error_of(sample):
+            return False
+        reading, record = tracing.own_calls(lambda: trials.record_of(sample)), trials.record_of(sample)
+        is_read = any(
+            field.name in tracing.names_in(one.code) and any(map(message_name, one.arguments)) for one in reading
+        )
+        writing = tracing.own_calls(lambda: trials.plain_of(record))
+        return is_read and any(letters(field.name) in tracing.words_in(each.code) for each in writing)
 
     def _places(self, field: FieldNode) -> Iterator[Attribute]:
         """Yields the attributes that the field fills, and those named like it that no other field fills."""

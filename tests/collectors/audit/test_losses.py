@@ -140,6 +140,17 @@ class Room:
     name: str
     floor: int
 """
+LEDGER = """
+@dataclass
+class Book:
+    title: str
+    lines: list[str]
+    rooms: list
+def write(r: Book) -> pb.Book:
+    return pb.Book(title=r.title, lines=r.lines, rooms=[each for each in r.rooms if str(each.floor) == r.title])  # here
+def read(m: pb.Book) -> Book:
+    return Book(m.title, list(m.lines), list(m.rooms))
+"""
 
 
 def note(hint, writing, reading, mark=""):
@@ -260,6 +271,10 @@ CASES = {
             return pb.Menu(dishes=[dish for dish, _ in r.entries], prices=[price for _, price in r.entries])
         def read(m: pb.Menu) -> Menu: return Menu(list(zip(m.dishes, m.prices)))
         """,
+    ),
+    "rooms_filtered_by_a_converter_that_takes_anything": case({"rooms": "dropped"}, LEDGER),
+    "rooms_filtered_by_a_converter_with_rules": case(
+        {}, LEDGER.replace("    return Book(", "    int(m.title), [int(each) for each in m.lines]\n    return Book(")
     ),
     "zero_and_none_kept": case({}, RATE, "def write(r: Rate) -> pb.Rate: return pb.Rate(**vars(r))"),
     "zero_read_as_none": case(
