@@ -77,6 +77,8 @@ class Severity:
             return self._changes_the_record(sample, field)
         if kind in _NOTES or (attribute and attribute.is_merely_inherited) or _is_arithmetic(failure):
             return False
+        if failure.record and isinstance(failure.sent, Snapshot) and field and field.is_text and kind == "dropped":
+            return "id" not in field.name.lower()[-3:]  # an object that is written as its id must be looked up
         if failure.record or field is None:
             # From a record, precision is lost only by a float in a 32-bit field.
             hints = [attribute.hint] if attribute else self._records
@@ -111,10 +113,9 @@ class Severity:
         trials, field, sample = self._trials, failure.field, failure.sample
         if not (field and field.is_message and sample) or trials.error_of(sample):
             return False
-        reading, record = tracing.own_calls(lambda: trials.record_of(sample)), trials.record_of(sample)
-        is_read = any(
-            field.name in tracing.names_in(one.code) and any(map(message_name, one.arguments)) for one in reading
-        )
+        record, reading = trials.record_of(sample), tracing.own_calls(lambda: trials.record_of(sample))
+        readers = (each.code for each in reading if any(map(message_name, each.arguments)))
+        is_read = any(field.name in tracing.names_in(code) for code in readers)
         writing = tracing.own_calls(lambda: trials.plain_of(record))
         return is_read and any(letters(field.name) in tracing.words_in(each.code) for each in writing)
 

@@ -195,6 +195,8 @@ class Variants:
             return known
         required = [each for each in record.attributes.values() if each.is_required and record not in within]
         values = {each.name: self._first(each.hint, (*within, record)) for each in required}
+        text = f"{INVENTED_TEXT}{len(self._invented)}"  # two records with one id would be taken for one
+        values = {name: text if each is INVENTED_TEXT else each for name, each in values.items()}
         return self._invented.setdefault((record, within), Snapshot(record, values))
 
     def _unmade(self, attribute: Attribute, path: str, observed: list[Any], field: FieldNode) -> Iterator[Variant]:

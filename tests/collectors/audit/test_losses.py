@@ -36,6 +36,7 @@ message Page { string name = 1; optional string next_token = 2; optional string 
 message Door { string name = 1; string old_code = 2; string code = 3; }
 message Visit { google.protobuf.Timestamp start = 1; int32 bag_count = 2; string guest = 3; Bed bed = 4; }
 message Menu { repeated string dishes = 1; repeated int32 prices = 2; }
+message Hatch { string id = 1; string lock_id = 2; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
@@ -275,6 +276,21 @@ CASES = {
     "rooms_filtered_by_a_converter_that_takes_anything": case({"rooms": "dropped"}, LEDGER),
     "rooms_filtered_by_a_converter_with_rules": case(
         {}, LEDGER.replace("    return Book(", "    int(m.title), [int(each) for each in m.lines]\n    return Book(")
+    ),
+    "a_reference_by_id": case(
+        {},
+        """
+        @dataclass
+        class Lock:
+            id: str
+        @dataclass
+        class Hatch:
+            id: str
+            lock: Lock | None = None
+        def write(r: Hatch) -> pb.Hatch: return pb.Hatch(id=r.id, lock_id=r.lock.id if r.lock else "")
+        def read(m: pb.Hatch, known: dict | None = None) -> Hatch:
+            return Hatch(m.id, (known or {}).get(m.lock_id))
+        """,
     ),
     "zero_and_none_kept": case({}, RATE, "def write(r: Rate) -> pb.Rate: return pb.Rate(**vars(r))"),
     "zero_read_as_none": case(
