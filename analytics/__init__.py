@@ -15,7 +15,7 @@ __all__ = ["InputError", "load_frames"]
 
 
 def load_frames(run: str | PathLike[str]) -> dict[str, DataFrame]:
-    """A run's tables as pandas frames, by name. Raises InputError if the file is not a run."""
+    """Returns a run's tables as pandas frames, by name. Raises InputError if the file is not a run."""
     # Imported here because collectors use this package inside test processes, which stay free of pandas.
     from protocov.analytics.exports.frames import public_frames
     from protocov.analytics.store.reader import read_run

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 class InputError(Exception):
-    """Its text says what is wrong, where, and what to do."""
+    """Bad input, with a text that says what is wrong, where, and what to do."""
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

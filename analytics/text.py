@@ -48,7 +48,7 @@ class TextTable:
 
 
 def printable(text: str) -> str:
-    """A name cannot start a line of its own, which a CI service would take for a command."""
+    """Escapes control characters, so that a name cannot start a line that a CI service takes for a command."""
     return text if text.isprintable() else _CONTROL.sub(" ", text)
 
 

@@ -40,7 +40,7 @@ def isolation_options(function: Callable[..., None]) -> Any:
 
 
 def chosen_policy(servers: tuple[str, ...], writable: tuple[str, ...], no_isolation: bool) -> Policy:
-    """The options add to what the settings allow."""
+    """Returns the isolation to use: what the settings allow, and what the options add."""
     from protocov.analytics.gate.settings import load_settings
     from protocov.collectors.isolation.policy import Policy
 

@@ -21,7 +21,7 @@ _ATTEMPT = "protocov.attempt"
 
 
 def _begin_attempt(context: click.Context, _: click.Parameter, output: Path | None) -> Path | None:
-    """Every command that records a run has -o, so none can fail and leave `check` to pass on an older run."""
+    """Marks the output as pending, so that no command can fail and leave `check` to pass on an older run."""
     from protocov.analytics.store.attempts import Attempt
 
     attempt = context.meta[_ATTEMPT] = Attempt(output)
@@ -63,7 +63,7 @@ def format_option(*formats: str) -> Callable[[_Command], _Command]:
 
 @contextmanager
 def progress(doing: str) -> Iterator[None]:
-    """A spinner on a terminal, and nothing in a pipe."""
+    """Shows a spinner on a terminal, and nothing in a pipe."""
     if not sys.stderr.isatty():
         yield
         return

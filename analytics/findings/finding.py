@@ -100,7 +100,7 @@ class Finding:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """The worst comes first."""
+        """Returns the finding's baseline entries, the worst first."""
         return list(self.list_entries())
 
     @property
@@ -109,7 +109,7 @@ class Finding:
 
     @cached_property
     def key(self) -> str:
-        """Its first entry's line. A digest of the others follows, so that the key accepts just these and no more."""
+        """Returns the first entry's line, with a digest of the others so that it accepts no more than these."""
         first = self.entries[0].line
         others = sorted({each.line for each in self.entries[1:] if first not in each.excuses})
         if not others:

@@ -22,7 +22,7 @@ AUDIT, PROJECT = "audit", "project"
 
 
 class RunIndex:
-    """With `operations`, only the findings that one of those would close are wanted."""
+    """What the kinds look up in a run. With `operations`, only findings that one of those would close are wanted."""
 
     def __init__(self, run: Run, operations: Iterable[str] = ()) -> None:
         self.run = run
@@ -35,7 +35,7 @@ class RunIndex:
 
     @cached_property
     def lost(self) -> set[str]:
-        """The fields that a round trip has lost."""
+        """Returns the fields that a round trip has lost."""
         return set() if self.operations else {loss.declared for _, loss in self.run.losses()}
 
     @cached_property
@@ -52,7 +52,7 @@ class RunIndex:
 
     @cached_property
     def led_by_sites(self) -> set[Source]:
-        """The sources that have sites and no generated methods. What the application has no part in is folded."""
+        """Returns the sources with sites and no generated methods, where what the application ignores is folded."""
         with_sites = {schema.source for schema in self.run.schemas if any(_has_sites(each) for each in schema.messages)}
         return with_sites - {each.source for each in self.run.classes() if each.generated and each.message}
 
@@ -62,7 +62,7 @@ class RunIndex:
 
     @cached_property
     def present(self) -> set[str]:
-        """The names of all that the run measured, tested or not."""
+        """Returns the names of all that the run measured, tested or not."""
         names = {self.names.of_message(message) for message in self.run.messages()}
         names.update(map(self.names.of_item, self.run.items()), self.method_names.values())
         names.update(site.function for site in self.run.sites())
@@ -71,12 +71,12 @@ class RunIndex:
 
     @cached_property
     def unloaded(self) -> set[str]:
-        """The names that are declared by modules which no test loaded."""
+        """Returns the names that are declared by modules which no test loaded."""
         return {each.qualified for each in self.run.unloaded if not each.path.endswith(".proto")}
 
     @cached_property
     def unmeasured(self) -> set[str]:
-        """The names of what the project still has, and the run did not look at."""
+        """Returns the names of what the project still has, and the run did not look at."""
         names = {*self.run.scope.omitted(OUTSIDE, UNREAD), *self.unloaded, *map(converter_of, self.run.verdicts)}
         return names - self.present - {file.path for file in self.run.files}
 

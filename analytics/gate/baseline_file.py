@@ -49,7 +49,7 @@ def baseline_to_replace(path: Path) -> Baseline | None:
 
 
 def read_baseline(path: Path, is_lenient: bool = False) -> Baseline:
-    """If `is_lenient`, it passes over the lines that it cannot read."""
+    """Reads a baseline file. If `is_lenient`, it passes over the lines that it cannot read."""
     baseline, words, old_judged = Baseline(), _words(), set()
     lines = _lines_of(path)
     if not (is_lenient or any(lines)):

@@ -143,7 +143,7 @@ def _finding_change(finding: Finding, entry: Entry, change: str, is_open: bool) 
 
 
 def _exclusion_changes(base: Run, run: Run) -> Iterator[Change]:
-    """Today's exclusions apply to both runs, so nothing else would show that one has changed."""
+    """Lists changed exclusions, which nothing else would show, since today's apply to both runs."""
     if base.scope.inferred:
         return
     before, matches = base.scope.exclusions, {each.what: len(each.names) for each in base.excluded}

@@ -24,7 +24,7 @@ class Element(NamedTuple):
 
 
 def elements(run: Run, element: str, counter: str) -> Iterator[Element]:
-    """For anything smaller than the whole run. What its source cannot count is left out."""
+    """Lists the parts of a run that a rule judges one by one, without those that their source cannot count."""
     if element == "service":
         return _services(run, counter)
     if element == "message":
@@ -73,7 +73,7 @@ def _method_names(method: Method) -> tuple[str, ...]:
 
 
 def _of_items(run: Run, element: str, counter: str) -> Iterator[Element]:
-    """A message's fields count for the class that was generated from it. A stock class goes by the message's name."""
+    # A message's fields count for the class that was generated from it. A stock class goes by its message.
     # The shortest name is the message's own class, and not its Builder.
     homes = {(each.source, each.message): each for each in sorted(run.classes(), key=lambda each: -len(each.name))}
     if element == "class":

@@ -18,7 +18,7 @@ _REWRITE = "rewrite the baseline with --update-baseline"
 
 
 def lacks_for_baseline(index: RunIndex, baseline: Baseline, judged: Judged, unknown: list[Entry]) -> Iterator[str]:
-    """`judged` is the part of the baseline that is asked for, and `unknown` the entries in it that are not accepted."""
+    """Says what a run lacks for `judged`, the part of a baseline in question. `unknown` has its undecided entries."""
     run, needed = index.run, {kind for evidence in judged.values() for kind in evidence}
     yield from _lacking_kinds(run, judged)
     if "mutate" in needed and (why := why_sites_are_missing(run)):
@@ -47,7 +47,7 @@ def lacks_for_baseline(index: RunIndex, baseline: Baseline, judged: Judged, unkn
 
 
 def lacks_of_reading(run: Run, kinds: set[str]) -> Iterator[str]:
-    """A source that is never traced knows nothing at all of code that it could not read."""
+    """Names the unreadable code of sources that are never traced, and so know nothing at all of it."""
     read = {kind for each in run.sources() if each.is_only_read for kind in each.recorded_by & kinds}
     if unread := sorted(what for kind, cause, what in run.scope.omissions if cause == UNREAD and kind in read):
         yield f"it could not read {listing(unread, _NAMED)}. Fix what its notes name, and record again."

@@ -12,7 +12,7 @@ _NUMBER = re.compile(r"\+?(\d{1,20}(?:[.,]\d{0,20})?|[.,]\d{1,20})(e[+-]?\d{1,2}
 
 
 def parse_ratio(typed: object, where: str, as_percent: bool = False) -> Fraction:
-    """In settings `0.8` is a ratio and `80` a percentage. On the command line (`as_percent`) 80 is the only form."""
+    """Reads `0.8` as a ratio and `80` as a percentage. With `as_percent`, for the command line, only the latter."""
     number, text, has_sign = _number(typed, where, 'a percentage such as "80%"')
     if not has_sign and (0 < number < 1 if as_percent else text == "1"):
         raise InputError(

@@ -49,5 +49,5 @@ def why_outdated(run: Run) -> str:
 
 
 def _ascii_words(data: bytes) -> list[str]:
-    """These are the same whatever the file's encoding and line ends."""
+    """Returns a file's ASCII words, which are the same whatever its encoding and line ends."""
     return data.decode("ascii", errors="ignore").split()

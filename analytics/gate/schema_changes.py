@@ -28,7 +28,7 @@ class Change(NamedTuple):
 
 
 def schema_changes(base: RunIndex, run: RunIndex) -> Iterator[Change]:
-    """A source that only one run has is no change of the schema."""
+    """Lists how the schema differs between two runs, in the sources that both have."""
     old, new = (
         {(each.source.name, index.names.of_message(each)): each for each in index.run.messages()}
         for index in (base, run)
@@ -154,7 +154,7 @@ def _enum_values(index: RunIndex, _: RunIndex) -> dict[tuple[str, str], list[Ite
 
 
 def _rpcs(index: RunIndex, other: RunIndex) -> dict[tuple[str, str], list[Item]]:
-    """A run from before RPCs were measured has none, and that is no change."""
+    # A run from before RPCs were measured has none, and that is no change.
     could_tell = {source.name for source in other.run.sources() if source.evidence(MAIN_COUNTERS["rpc"])}
     return _by_owner(index, (rpc for rpc in index.run.rpcs() if rpc.source.name in could_tell))
 

@@ -96,7 +96,7 @@ def load_settings(config: Path | None = None, folder: Path = Path()) -> Settings
 
 
 def choice(typed: object, choices: Collection[str], where: str, noun: str) -> str:
-    """Letter case and separators do not matter: `COVERED_RATIO` is `coveredratio`."""
+    """Reads one of several words, whatever its case and separators: `COVERED_RATIO` is `coveredratio`."""
     by_letters = {_letters(each): each for each in choices}
     if _letters(str(typed)) not in by_letters:
         raise InputError(f"{where}: unknown {noun} {typed!r}. {suggestion(str(typed).lower(), choices)}")
@@ -104,7 +104,7 @@ def choice(typed: object, choices: Collection[str], where: str, noun: str) -> st
 
 
 def counter_name(typed: object) -> str:
-    """In its usual spelling. An unknown one is kept, for the gate to look up among the run's own."""
+    """Reads a counter's name. An unknown one is kept, for the gate to look up among the run's own."""
     return next((name for name in COUNTERS if _letters(name) == _letters(str(typed))), str(typed))
 
 
@@ -133,7 +133,7 @@ class _Table:
     """A TOML table whose keys are known and whose values are checked as they are taken."""
 
     def __init__(self, content: object, where: str, keys: Collection[str] | None) -> None:
-        """Without `keys`, they are counters."""
+        # Without `keys`, the table's keys are counters.
         if not isinstance(content, dict):
             raise InputError(f"{where} must be a table of keys and values.")
         self.where = where
@@ -236,7 +236,7 @@ def _excuse(table: _Table, *keys: str) -> dict[str, str]:
 
 
 def _rules(table: _Table) -> list[Rule]:
-    """A rule holds its one limit itself or, as in JaCoCo, a list of `limits`."""
+    """Reads the rules, each of which holds its one limit itself or, as in JaCoCo, a list of `limits`."""
     limits = table.tables("limits", "limit", _LIMIT_KEYS)
     if not limits or table.content.keys() & _LIMIT_KEYS:
         limits.append(table)

@@ -48,7 +48,7 @@ class GateVerdict:
 
 
 class Gate:
-    """With `only`, it judges just what those kinds of evidence can show."""
+    """The limits and the baseline that a run is held to. With `only`, just what those kinds of evidence can show."""
 
     def __init__(self, run: Run, settings: Settings, only: Sequence[str] = ()) -> None:
         self._run, self._settings, self._only = run, settings, set(only)
@@ -164,7 +164,7 @@ class Gate:
 
 
 def _violations(remainder: list[tuple[Finding, list[Entry]]], has_baseline: bool) -> list[Violation]:
-    """A finding that is folded because a loss says the same does not count a second time."""
+    # A finding that is folded because a loss says the same does not count a second time.
     proven = {finding.name for finding, _ in remainder if finding.kind.is_proof}
     return [
         unaccepted(finding, entries, has_baseline)

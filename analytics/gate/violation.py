@@ -29,7 +29,7 @@ def failed_command(info: RunInfo) -> Violation:
 
 
 def unaccepted(finding: Finding, entries: list[Entry], has_baseline: bool) -> Violation:
-    """`entries` are those of the finding that fail."""
+    """Makes the violation of a finding, given those of its entries that the baseline does not accept."""
     first, place = entries[0], entries[0].place if entries[0].place.path else finding.where
     text = first.kind.complaint.format(name=first.name, about=first.about, subject=finding.name)
     text += " and not in the baseline" if has_baseline and not first.kind.is_proof else ""

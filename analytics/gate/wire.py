@@ -56,7 +56,7 @@ class Types:
         return "it now displaces the other arms" if self._gains_rivals(was, now) else ""
 
     def _are_alike(self, source: str, old_name: str, new_name: str) -> bool:
-        """A message that is only renamed reads the same."""
+        # A message that is only renamed reads the same.
         old, new = self._old.get((source, old_name)), self._new.get((source, new_name))
         if old_name == new_name or not (old and new):
             return old_name == new_name

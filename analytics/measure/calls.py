@@ -22,7 +22,7 @@ class Called(NamedTuple):
 
     @property
     def state(self) -> str:
-        """One of the keys of WORDS."""
+        """Returns how far tests got with an RPC, as one of the keys of WORDS."""
         ran = set(self.callers.values())
         return "ran" if True in ran else "unknown" if None in ran else "unreached" if ran else "never"
 

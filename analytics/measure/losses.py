@@ -16,7 +16,7 @@ class Loss(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The field's full name, or else the path of the record's attribute."""
+        """Returns the field's full name, or else the path of the record's attribute."""
         return self.finding.declared or f"{self.verdict.record}.{self.finding.field}"
 
     @property
@@ -55,7 +55,7 @@ def by_cause(groups: Iterable[list[Loss]]) -> list[list[list[Loss]]]:
 
 
 def _fault(loss: Loss) -> object:
-    """Each failed `RoundTrip` test stands for itself."""
+    """Returns what the losses of one fault share. Each failed `RoundTrip` test stands for itself."""
     finding = loss.finding
     if loss.verdict.audited:
         return finding.declared or finding.field.rpartition(".")[2], finding.kind, finding.path, finding.line

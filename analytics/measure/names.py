@@ -12,7 +12,7 @@ from protocov.analytics.text import printable
 
 
 def named_methods(run: Run) -> Iterator[tuple[Class, list[tuple[str, Method]]]]:
-    """An overload is named with its parameters. Other twins, such as a property and its setter, are numbered."""
+    """Names each method: an overload with its parameters, and a property's setter with a number."""
     earlier: dict[tuple[str, str], list[str]] = {}
     for owner in run.classes():
         prefix = f"{one_line(owner.qualified)}."
@@ -36,7 +36,7 @@ def _numbered(names: list[str]) -> list[str]:
 
 
 def module_of(path: str) -> str:
-    """The dotted name that a file most likely has."""
+    """Returns the dotted name that a file most likely has."""
     return path.rpartition(".")[0].removesuffix("/__init__").removeprefix("src/").replace("/", ".")
 
 
@@ -57,7 +57,7 @@ class Names:
         return message.name + self._home(message.schema, message.name)
 
     def of_item(self, item: Item) -> str:
-        """A site goes by its function and field, so that moving code changes nothing."""
+        """Names an item. A site goes by its function and field, so that moving code changes nothing."""
         name = item.qualified + self._home(item.schema, item.owner)
         return one_line(f"{item.operation} of {name} in {item.function}") if isinstance(item, Site) else name
 

@@ -78,7 +78,7 @@ class Service:
 
 
 def grouped(things: Iterable[_T], key: Callable[[_T], _Key]) -> dict[_Key, list[_T]]:
-    """In the order of first appearance. An absent key gives an empty list."""
+    """Groups things by a key, in the order of first appearance. An absent key gives an empty list."""
     groups = defaultdict(list)
     for each in things:
         groups[key(each)].append(each)
@@ -86,7 +86,7 @@ def grouped(things: Iterable[_T], key: Callable[[_T], _Key]) -> dict[_Key, list[
 
 
 def item_counts(items: Iterable[Item]) -> Counts:
-    """The counters that these items have, and that their sources can know."""
+    """Returns the counters that these items have, and that their sources can know."""
     by_kind = grouped(items, lambda item: item.kind)
     sources = {schema.source for schema in {item.schema for each in by_kind.values() for item in each}}
     return Counts(
@@ -99,13 +99,13 @@ def item_counts(items: Iterable[Item]) -> Counts:
 
 
 def code_counters(sources: Iterable[Source]) -> list[str]:
-    """Those of any of the sources: JaCoCo's in its order, then the others."""
+    """Returns the code counters that any of the sources has: JaCoCo's in its order, then the others."""
     present = dict.fromkeys(name for source in sources for name in source.code_counters)
     return [name for name in CODE_TITLES if name in present] + [name for name in present if name not in CODE_TITLES]
 
 
 def totals(run: Run) -> Counts:
-    """One entry for each counter that was measured, even if it found nothing to count."""
+    """Returns a total for each counter that was measured, even if it found nothing to count."""
     code = add_counts(file.counts for file in run.files)
     measured = Counts({name: code[name] for name in code_counters(file.source for file in run.files)})
     items = item_counts(run.items())
@@ -118,7 +118,7 @@ def totals(run: Run) -> Counts:
 
 
 def headline_counter(run: Run, counts: Counts) -> str:
-    """What `--fail-under` and the badge go by: lines, else what the code is measured in, else fields, else RPCs."""
+    """Names what `--fail-under` and the badge go by: lines, else another code counter, else fields, else RPCs."""
     candidates = ("line", leading_counter(run.sources()), "field", "rpc")
     return next((name for name in candidates if counts[name].total), "field")
 
@@ -166,5 +166,5 @@ class Enums:
 
 
 def most_missed_first(rows: Iterable[_Counted], counter: str) -> list[_Counted]:
-    """JaCoCo's order: by missed, then by size; ties stay as they were."""
+    """Sorts as JaCoCo does: by missed, then by size. Ties stay as they were."""
     return sorted(rows, key=lambda row: row.counts[counter], reverse=True)

@@ -19,7 +19,7 @@ DEPRECATED = ("deprecated", "marked deprecated in the schema")  # what `exclude_
 
 
 class Exclusion(NamedTuple):
-    """Each part but the reason is a pattern, or empty."""
+    """Something to leave out of a run. Each part but the reason is a pattern, or empty."""
 
     reason: str
     message: str = ""
@@ -47,7 +47,7 @@ class _Removal:
     )  # fields, by their function's path and name
 
     def names(self) -> list[str]:
-        """What goes, each thing under the name of the largest part that goes with it."""
+        """Names what is left out, each thing by the largest part that goes with it."""
         messages = {message.name for message in self.messages}
         items = {_name(item) for item in self.items if item.kind != "field" or item.owner not in messages}
         methods = {
@@ -72,7 +72,7 @@ def apply_exclusions(run: Run, exclusions: Sequence[Exclusion], exclude_deprecat
 
 
 def keep_only_classes(run: Run, pattern: str) -> None:
-    """The pattern may leave out the package. A stock `_pb2` class goes by its message's name."""
+    """Drops the classes that a pattern does not name. It may omit the package, and names a `_pb2` class's message."""
     matches = matcher([pattern])
     classes = {each for each in run.classes() if matches(each.qualified) or matches(each.name)}
     names = {each.message for each in classes}
@@ -105,7 +105,7 @@ def keep_only_classes(run: Run, pattern: str) -> None:
 
 
 def _subject(method: Method) -> str:
-    """The full name of the field or oneof that the method exists for."""
+    """Returns the full name of the field or oneof that the method exists for."""
     return f"{method.owner.message}.{method.part}" if method.part else ""
 
 
@@ -153,7 +153,7 @@ def _matched(run: Run, exclusion: Exclusion) -> _Removal:
 
 
 def _in_code(run: Run, exclusion: Exclusion, is_chosen: Callable[[str, str], bool]) -> _Removal:
-    """The sites in a file or function and, unless it names a message or field too, that code's own methods."""
+    """Selects the sites in a file or function and, unless a message or field is named too, that code's methods."""
     file = exclusion.file.replace("\\", "/").removeprefix("./").removesuffix("/") or "*"
     is_file = cache(matcher([file, f"{file}/*", f"*/{file}"]))
     function = exclusion.function.replace(":", ".") or "*"

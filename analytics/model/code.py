@@ -26,7 +26,7 @@ class SourceFile:
     classes: list[Class] = field(default_factory=list)
 
     def sum_methods(self) -> None:
-        """Only where no line belongs to two methods. Java's may, so JaCoCo's sums come with its report."""
+        """Adds up methods that share no line. Java's may share one, so JaCoCo's sums come with its report."""
         for each in self.classes:
             each.sum_methods()
         self.sum_classes()
@@ -47,7 +47,7 @@ class Class:
 
     @cached_property
     def methods(self) -> list[Method]:
-        """Read on first use: a run may have a million, and most views need few or none."""
+        """Reads the methods on first use, since a run may have a million and most views need few or none."""
         return self.read_methods(self) if self.read_methods else []
 
     @property
@@ -88,5 +88,5 @@ class Method:
 
     @property
     def never_ran(self) -> bool:
-        """Not the opposite of `ran`: a body that is only a docstring has nothing to run."""
+        """Tells whether it has code and none of that ran. A body that is only a docstring has nothing to run."""
         return self.hits.counts["method"].missed > 0

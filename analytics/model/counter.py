@@ -20,7 +20,7 @@ class Counter(NamedTuple):
         return Counter(self.missed + other.missed, self.covered + other.covered)
 
     def percent(self, places: int = 0) -> str:
-        """Floored, so that only a full counter shows 100%; "n/a" when there is nothing to count."""
+        """Returns the percentage, floored so that only a full counter shows 100%, or "n/a" for an empty one."""
         return floored_percent(Fraction(self.covered, self.total), places) if self.total else "n/a"
 
     def as_json(self) -> dict[str, int]:
@@ -58,7 +58,7 @@ def add_counters(counters: Iterable[Counter]) -> Counter:
 
 
 def add_counts(parts: Iterable[Counts]) -> Counts:
-    """Shared parts are added once and multiplied, since a million methods have only a few distinct ones."""
+    """Adds up counters. Shared ones are multiplied, since a million methods have only a few distinct ones."""
     listed = list(parts)
     by_id = dict(zip(map(id, listed), listed, strict=True))
     missed: dict[str, int] = {}
@@ -71,7 +71,7 @@ def add_counts(parts: Iterable[Counts]) -> Counts:
 
 
 def class_counts(methods: Iterable[Counts]) -> Counts:
-    """A class is covered once one of its methods is, and is not counted if it has none."""
+    """Counts a class as covered once one of its methods is, and not at all if it has none."""
     counts = add_counts(methods)
     if not counts["method"].total:
         return counts

@@ -23,7 +23,7 @@ class Flow(NamedTuple):
     excused: int = 0  # branches that count as taken, such as those under `# pragma: no branch`
 
     def text(self) -> str:
-        """`1 2 3|1>2 1>3`, with `x` for leaving the method, and a third part if any branch is excused."""
+        """Writes it as `1 2 3|1>2 1>3`, with `x` for leaving the method, and a third part for excused branches."""
         branches = " ".join(f"{start}>{'x' if end is None else end}" for start, end in self.branches)
         return f"{' '.join(map(str, self.statements))}|{branches}" + (f"|{self.excused}" if self.excused else "")
 

@@ -88,12 +88,12 @@ class Item:
         return {use.detail for use in self.uses if use.operation in FACTS[fact].operations}
 
     def origin(self, fact: str) -> str:
-        """The strongest evidence for the fact, or "" if there is none or the source cannot tell."""
+        """Returns the strongest evidence for the fact, or "" if there is none or the source cannot tell."""
         origins = self.origins(fact)
         return next((each for each in reversed(ORIGINS) if each in origins), "")
 
     def tests(self, fact: str = "") -> Tests:
-        """Those that made the fact true or, without one, that did anything to the item."""
+        """Returns the tests that made the fact true or, without a fact, that did anything to the item."""
         return NO_TESTS.union(
             *(tests for use, tests in self.uses.items() if not fact or use.operation in FACTS[fact].operations)
         )
@@ -129,7 +129,7 @@ class Field(Item):
         return [each for each in self.sites if not each.is_marked("clears")]
 
     def drop_sites_that_ran_otherwise(self) -> None:
-        """Reading the code can misjudge a line. The use "passed" names one that ran, and whose sites are others."""
+        """Drops the sites that reading misjudged: the use "passed" names a line that ran, and has other sites."""
         self.sites = [
             site for site in self.sites if site.fact("ran") or Use("passed", str(site.place)) not in self.uses
         ]
@@ -178,7 +178,7 @@ class EnumValue(Item):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Rpc(Item):
-    """Its uses are "called", "handled", and "succeeded" or "failed" with each status that it ended with.
+    """A method of a service. Its uses are "called", "handled", and "succeeded" or "failed" with a status.
 
     It is marked "unserved" if none of the project's code has to do with its service's stub or servicer.
     """
@@ -191,7 +191,7 @@ class Rpc(Item):
 
     @property
     def statuses(self) -> list[str]:
-        """OK first."""
+        """Returns the statuses that calls ended with, OK first."""
         failures = sorted(use.detail for use in self.uses if use.operation == "failed")
         return [use.detail for use in self.uses if use.operation == "succeeded"] + failures
 

@@ -20,7 +20,7 @@ _PRIMITIVES = {
 
 
 def class_title(binary_name: str) -> str:
-    """An anonymous class keeps its number, since the supertype that JaCoCo shows is not in the XML."""
+    """Names a class as JaCoCo does, but an anonymous one keeps its number, since the XML lacks its supertype."""
     return binary_name.rpartition("/")[2].replace("$", ".")
 
 
@@ -36,12 +36,12 @@ def method_title(binary_class: str, name: str, descriptor: str, qualified: bool 
 
 
 def source_name(binary_name: str) -> str:
-    """A class's full name, as Java source spells it."""
+    """Returns a class's full name, as Java source spells it."""
     return binary_name.replace("/", ".").replace("$", ".")
 
 
 def parameter_types(descriptor: str) -> list[str]:
-    """By their full names."""
+    """Returns the full names of a method's parameter types."""
     return _types(descriptor, source_name)
 
 

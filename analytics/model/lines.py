@@ -48,7 +48,7 @@ def counted_lines(file: SourceFile) -> Iterator[CountedLine]:
 
 
 def line_statuses(file: SourceFile, methods: Iterable[Method] | None = None) -> dict[int, LineStatus]:
-    """`methods` saves time where only their lines are wanted."""
+    """Returns how far each line of a file ran. Giving `methods` saves time where only their lines are wanted."""
     lines = {
         each.number: LineStatus(each.missed, each.covered, each.missed_branches, each.covered_branches)
         for each in counted_lines(file)

@@ -128,7 +128,7 @@ class Run:
         )
 
     def discount_unusable_enums(self) -> None:
-        """An enum that no field uses cannot be seen, so its values are unknown rather than missed."""
+        """Makes the values of an enum that no field uses unknown rather than missed, since they cannot be seen."""
         usable = {(each.source, each.type_name) for each in self.fields() if each.value_kind == "enum"}
         usable |= {(value.source, value.owner) for value in self.enum_values() if value.uses}
         for value in self.enum_values():
@@ -136,6 +136,6 @@ class Run:
                 value.unknown |= {"seen"}
 
     def drop_installed_if_own(self) -> None:
-        """A library's messages count only if the project has none of its own in that language."""
+        """Drops a library's messages if the project has some of its own in that language."""
         own = {schema.source.language for schema in self.schemas if schema.messages and not schema.installed}
         self.schemas = [schema for schema in self.schemas if not (schema.installed and schema.source.language in own)]

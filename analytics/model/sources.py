@@ -34,7 +34,7 @@ class Source(NamedTuple):
         return frozenset({"mutate"}) if facts and self.mutation_facts.issuperset(facts) else self.recorded_by
 
     def evidence(self, counter: ItemCounter) -> tuple[str, ...]:
-        """The facts by which this source decides the counter. None if it cannot."""
+        """Returns the facts by which this source decides the counter, or none if it cannot."""
         return _known(self.facts, counter.facts) or _known(self.facts, counter.stand_ins)
 
 
@@ -44,11 +44,11 @@ def _known(known: frozenset[str], wanted: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def shared_code_counters(sources: Iterable[Source]) -> list[str]:
-    """The counters that all these sources have, so that one table can hold them all. The first one leads."""
+    """Returns the counters that all these sources have, so that one table can hold them. The first one leads."""
     first, *others = [source.code_counters for source in sources if source.code_counters] or [()]
     return [name for name in first if all(name in counters for counters in others)]
 
 
 def leading_counter(sources: Iterable[Source]) -> str:
-    """Java leads with instructions. With Python in the same table, lines are the common measure."""
+    """Names the counter that leads a table: instructions for Java, but lines if Python is in it too."""
     return next(iter(shared_code_counters(sources)), "line")

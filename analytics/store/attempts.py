@@ -15,7 +15,7 @@ from protocov.analytics.store.project import RUN_FOLDER, newest_run, project_roo
 
 
 class Attempt:
-    """To save a run at `output` or, without one, in the folder of runs."""
+    """An attempt to save a run at `output` or, without one, in the folder of runs."""
 
     def __init__(self, output: Path | None) -> None:
         # Only a place that holds an older run needs a mark.
@@ -33,7 +33,7 @@ class Attempt:
         self._remove(list(self._marks))
 
     def withdraw(self) -> None:
-        """For a command that was not meant to save a run after all. An earlier attempt's marks stay."""
+        """Takes the attempt back, for a command that saves no run after all. An earlier attempt's marks stay."""
         self._remove([mark for mark, was_there in self._marks.items() if not was_there])
 
     def _remove(self, marks: list[Path]) -> None:

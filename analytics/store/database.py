@@ -24,7 +24,7 @@ def schema_sql() -> str:
 
 @cache
 def declared_columns() -> dict[str, dict[str, str]]:
-    """The type of each column of each table, from schema.sql."""
+    """Returns the type of each column of each table, from schema.sql."""
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(schema_sql())
         tables = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
@@ -37,7 +37,7 @@ def damaged(path: Path, cause: object) -> InputError:
 
 @contextmanager
 def as_damage(path: Path, *errors: type[Exception]) -> Iterator[None]:
-    """Only for a step whose one input is the file's own bytes."""
+    """Reports any error as a damaged file, so it suits only a step whose one input is the file's bytes."""
     try:
         yield
     except errors as error:
@@ -45,7 +45,7 @@ def as_damage(path: Path, *errors: type[Exception]) -> Iterator[None]:
 
 
 def read_info(path: Path) -> RunInfo:
-    """Quick, since it neither copies nor checks the rest of the file."""
+    """Reads a run's description quickly, without copying or checking the rest of the file."""
     version = format_of(path)
     with as_damage(path, sqlite3.DatabaseError, ValueError), closing(sqlite3.connect(_uri(path), uri=True)) as file:
         if version == 1:
@@ -61,7 +61,7 @@ def read_source_titles(path: Path) -> tuple[str, ...]:
 
 
 def open_database(path: Path) -> sqlite3.Connection:
-    """A copy in memory, so that a run can be read lazily while its file is replaced or deleted."""
+    """Returns a copy in memory, so that a run can be read lazily while its file is replaced or deleted."""
     version = format_of(path)
     if version > 1 and not matches_checksum(path):
         raise damaged(path, "it has changed since it was saved")

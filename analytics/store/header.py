@@ -36,7 +36,7 @@ def format_of(path: Path) -> int:
 
 
 def append_checksum(path: Path) -> None:
-    """SQLite goes by the size in its header, and never looks past its last page."""
+    """Appends a checksum, which SQLite ignores since it never looks past the size in its header."""
     checksum = 0
     with path.open("rb") as file:
         while chunk := file.read(2**20):

@@ -26,7 +26,7 @@ LOWER_BOUNDS = (
 
 
 def merge_runs(runs: Iterable[tuple[str, Run]], label: str | None = None) -> Run:
-    """`runs` pairs each run with the name to use for it in an error. They are used up."""
+    """Merges runs into one, and uses them up. Each comes with the name to give it in an error."""
     merger = _Merger()
     for name, run in runs:
         merger.add(name, run)
@@ -116,7 +116,7 @@ def _differs(what: str, first: str, second: str) -> InputError:
 
 
 def _may_be_one(kept: SchemaFile, other: SchemaFile) -> bool:
-    """Of two schemas with one file name."""
+    """Tells whether two schemas with one file name can be the same schema."""
     if kept.module_path and other.module_path and not (kept.installed or other.installed):
         return kept.module_path == other.module_path
     return kept.package == other.package
@@ -144,7 +144,7 @@ def _agreed(values: Iterable[_T]) -> _T | None:
 
 
 def _widen(schema: SchemaFile, source: Source) -> None:
-    """A fact that only another run's source could know stays unknown for this schema's items."""
+    # A fact that only another run's source could know stays unknown for this schema's items.
     if added := source.facts - schema.source.facts:
         for item in schema.items():
             item.unknown |= added
@@ -182,7 +182,7 @@ def _merge_schema(kept: SchemaFile, other: SchemaFile) -> None:
 
 
 def _list_each_rpc_once(schemas: list[SchemaFile]) -> None:
-    """Each source has its own classes, and so its own fields. But an RPC is tested whichever source saw the call."""
+    # Each source has its own classes, and so its own fields. But an RPC is tested whichever source saw it.
     listed: dict[str, Rpc] = {}
     for schema in schemas:
         rpcs, schema.rpcs = schema.rpcs, []
@@ -210,7 +210,7 @@ def _merge_sites(kept: Field, other: Field) -> None:
 
 
 def _merged_handlers(handlers: list[Handler]) -> list[Handler]:
-    """Two shards may know different types, since each goes by what its own tests passed."""
+    # Two shards may know different types, since each goes by what its own tests passed.
     merged: dict[tuple[object, ...], Handler] = {}
     for each in handlers:
         kept = merged.setdefault(each.identity, each)

@@ -44,7 +44,7 @@ def _unite_hits(kept: SourceFile, other: SourceFile) -> None:
 
 
 def _take_larger_counts(kept: SourceFile, other: SourceFile) -> None:
-    """The source says how much ran, not which parts: the larger count is all that is certain."""
+    # The source says how much ran, not which parts: the larger count is all that is certain.
     # A report may list classes in any order.
     for file in (kept, other):
         file.classes.sort(key=lambda each: (each.binary_name, each.name))
@@ -87,7 +87,7 @@ def _method_pairs(kept: SourceFile, other: SourceFile) -> Iterable[tuple[Method,
 
 
 def _larger(ours: Counts, *others: Counts) -> Counts:
-    """The totals of `ours`, with the largest covered count of each counter."""
+    """Returns the totals of `ours`, with the largest covered count of each counter."""
     return Counts(
         {name: _at_least(counter, max(each[name].covered for each in others)) for name, counter in ours.items()}
     )

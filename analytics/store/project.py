@@ -36,12 +36,12 @@ def runs_in(folder: Path) -> list[Path]:
 
 
 def newest_run(folder: Path) -> Path:
-    """The one that was recorded last. Copying or touching a file changes nothing."""
+    """Returns the run that was recorded last. Copying or touching a file changes nothing."""
     return max(runs_in(folder), key=recording_order)
 
 
 def recording_order(run: Path) -> tuple[str, int]:
-    """A file that cannot be read goes by its date, so that a damaged new run is not passed over for an old one."""
+    # An unreadable file goes by its date, so that a damaged new run is not passed over for an old one.
     from protocov.analytics.store.database import read_info  # `run` has no need of it
 
     modified = run.stat().st_mtime_ns

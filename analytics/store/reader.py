@@ -182,7 +182,7 @@ class _Reader:
         return records
 
     def _rows(self, *tables: str) -> Iterator[dict[str, Any]]:
-        """Of one table, or of two that share their ids."""
+        """Reads the rows of one table, or of two that share their ids."""
         columns = {name: kind for table in tables for name, kind in declared_columns()[table].items()}
         booleans = [name for name, kind in columns.items() if kind == "BOOLEAN"]
         selected = ", ".join(f'"{name}"' for name in columns)

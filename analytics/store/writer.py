@@ -150,7 +150,7 @@ class _Writer:
         return self.hits.setdefault(row, len(self.hits))
 
     def _add(self, table: str, record: object, **given: object) -> int:
-        """Each column that is not given takes the record's attribute of that name. Returns the row's number."""
+        """Inserts a row and returns its number. A column that is not given takes the record's attribute."""
         rows = self.rows[table]
         if table != "info":
             given.setdefault("id", len(rows))
@@ -163,7 +163,7 @@ class _Writer:
 
 
 def _storable(text: str) -> str:
-    """The text may quote a path that is not valid UTF-8."""
+    # The text may quote a path that is not valid UTF-8.
     return text.encode(errors="replace").decode()
 
 

@@ -52,7 +52,7 @@ class BuilderCalls(PythonCalls):
         return ordinary_calls + (self._provoke(method) if raising else [])
 
     def _provoke(self, method: Method) -> list[str]:
-        """Its paths that raise."""
+        """Writes the calls that take a method's paths that raise."""
         receiver = self._receiver(method, [])
         if method.name == "build":
             return [_raises("ValueError", f"{receiver}.build()")] if self._required() else []
@@ -140,7 +140,7 @@ class BuilderCalls(PythonCalls):
 
 @cache
 def _parameters(display: str) -> _Parameters:
-    """From `name(type, type)`, which is all that a stored run has of them. A collection is always the only one."""
+    """Reads the types in `name(type, type)`, which is all that a run has. A collection is always the only one."""
     types = display.partition("(")[2].removesuffix(")")
     if "[" in types:
         return _Parameters(1, take_collection=True, take_bytes=False)

@@ -14,7 +14,7 @@ _KEYS = {"string": '"x"', "bool": "True"}
 
 
 class Calls:
-    """For one message. This base suggests nothing, which is right for a source whose code we cannot write."""
+    """Writes the calls that close one message's gaps. This base, for code that we cannot write, has none."""
 
     def __init__(self, message: Message, classes: list[Class]) -> None:
         self.message = message
@@ -23,7 +23,7 @@ class Calls:
         self._accessors = grouped((method for each in classes for method in each.methods), lambda each: each.field)
 
     def use(self) -> list[str]:
-        """For a message that no test uses. Writing and reading each of its fields follows."""
+        """Writes the first lines for a message that no test uses. Writing and reading each field follows."""
         return []
 
     def write(self, field: Field) -> list[str]:
@@ -36,7 +36,7 @@ class Calls:
         return []
 
     def call(self, method: Method) -> list[str]:
-        """Its ordinary paths, the plainest first."""
+        """Writes the calls that take a method's ordinary paths, the plainest first."""
         return []
 
     def take_branches(self, method: Method, source_lines: list[str]) -> list[str]:
@@ -46,7 +46,7 @@ class Calls:
         return "\n".join(dict.fromkeys(statements))
 
     def accessor(self, field: Field, *operations: str) -> Method | None:
-        """The plainest one, of the first of these operations that the field has."""
+        """Returns the plainest accessor, of the first of these operations that the field has."""
         found = (each for each in self._accessors[field.name] if each.operation in operations)
         return min(found, key=lambda each: (operations.index(each.operation), len(each.name)), default=None)
 
@@ -56,7 +56,7 @@ class PythonCalls(Calls):
         return [] if self.fields else [f"{self.cls}()"]
 
     def snippet(self, statements: Iterable[str]) -> str:
-        """With the imports that it needs, so that it runs as it stands."""
+        """Joins lines with the imports that they need, so that they run as they stand."""
         body = super().snippet(statements)
         if not body:
             return ""
@@ -72,7 +72,7 @@ class PythonCalls(Calls):
 
 
 def example_key(field: Field) -> str:
-    """A valid key of a map, in Python."""
+    """Returns a valid key of a map, in Python."""
     return _KEYS.get(field.key_kind, "1")
 
 

@@ -33,7 +33,7 @@ class JavaCalls(Calls):
         return self.call(self._writers[field]) if field in self._writers else []
 
     def read(self, field: Field) -> list[str]:
-        """On the Builder, whose getters `equals` and `toString` leave alone."""
+        """Writes a read of the field on the Builder, whose getters `equals` and `toString` leave alone."""
         ending = {"singular": "", "repeated": "List", "map": "Map"}[field.label]
         getters = [
             each
@@ -61,7 +61,7 @@ class JavaCalls(Calls):
         return []
 
     def take_branches(self, method: Method, source_lines: list[str]) -> list[str]:
-        """A report does not say which branch was missed, and the plain call has most likely been made."""
+        # A report does not say which branch was missed, and the plain call has most likely been made.
         return []
 
     def _call_accessor(self, method: Method, field: Field) -> list[str]:
@@ -73,12 +73,12 @@ class JavaCalls(Calls):
         return [f"{self._receiver(method, builder)}{self._invocation(method, field)};"]
 
     def _receiver(self, method: Method, builder: str) -> str:
-        """A lite message's mutators are private, and its Builder calls them from methods of the same name."""
+        # A lite message's mutators are private, and its Builder calls them from methods of the same name.
         is_on_builder = self._is_builder(method.owner) or method.operation in WRITES + ERASURES
         return builder if is_on_builder else f"{builder}.buildPartial()"
 
     def _filled(self) -> str:
-        """A builder that `build` accepts."""
+        """Writes a builder that `build` accepts."""
         required = (field for field in self.message.fields if field.required and field in self._writers)
         setters = (self._invocation(self._writers[field], field) for field in required)
         return f"{self._class}.newBuilder(){''.join(setters)}"

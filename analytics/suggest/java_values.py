@@ -13,7 +13,7 @@ _LITERALS = {"boolean": "true", "int": "1", "long": "1L", "float": "1.5f", "doub
 
 
 def value_of(java_type: str, value_kind: str) -> str:
-    """`value_kind` tells an enum from a message, which their names do not."""
+    """Writes a value of a Java type. `value_kind` tells an enum from a message, which their names do not."""
     if java_type in _LITERALS:
         return _LITERALS[java_type]
     if is_byte_string(java_type):
@@ -26,12 +26,12 @@ def is_scalar(java_type: str) -> bool:
 
 
 def is_byte_string(java_type: str) -> bool:
-    """In any package, since the runtime may be shaded."""
+    """Tells whether a type is ByteString, in any package, since the runtime may be shaded."""
     return java_type.endswith(".ByteString")
 
 
 def plain_writers(message: Message, builder_methods: Iterable[Method]) -> dict[Field, Method]:
-    """Each field's `setX(value)`, `addX(value)` or `putX(key, value)`."""
+    """Returns each field's `setX(value)`, `addX(value)` or `putX(key, value)`."""
     fields = {field.name: field for field in message.fields}
     writers: dict[Field, Method] = {}
     # Of `setX`, `setXBytes` and `setXValue`, the shortest name comes last and wins.
@@ -43,6 +43,6 @@ def plain_writers(message: Message, builder_methods: Iterable[Method]) -> dict[F
 
 
 def takes_one_value(method: Method, field: Field) -> bool:
-    """With its key, for a map. Not with an index, and not as a Builder."""
+    """Tells whether a method takes one value, with its key for a map: no index, and no Builder."""
     types = parameter_types(method.signature)
     return len(types) == (2 if field.label == "map" else 1) and not types[-1].endswith(".Builder")

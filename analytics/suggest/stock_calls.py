@@ -40,7 +40,7 @@ class ProtoPlusCalls(PythonCalls):
 
 
 class StockCalls(ProtoPlusCalls):
-    """Sub-messages are filled in place: what a constructor makes of a dict differs between protobuf's versions."""
+    """Calls for `_pb2` classes. They fill sub-messages in place, since versions differ on a dict argument."""
 
     def write(self, field: Field) -> list[str]:
         return [_filling(f"{self.cls}()", field)] if field.value_kind == "message" else super().write(field)

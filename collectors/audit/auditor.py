@@ -35,7 +35,7 @@ _MARK = "# Written by `protocov audit --write-tests`. Delete this line to keep i
 
 class Auditor:
     def __init__(self, session: Session, policy: Policy, packages: Sequence[str], python: str | None) -> None:
-        """`packages` and `python` take the place of those in the settings."""
+        # `packages` and `python` take the place of those in the settings.
         self._session, self._policy, self._settings = session, policy, load_settings().audit
         self._packages, self._python = list(packages or self._settings.packages), python or self._settings.python
         for package in (each for each in packages if not is_module_name(each)):

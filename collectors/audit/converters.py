@@ -49,7 +49,7 @@ class Function:
 
     @cached_property
     def parameters(self) -> list[inspect.Parameter]:
-        """The parameters that a caller provides. The object of a method is one."""
+        """Returns the parameters that a caller provides. The object of a method is one."""
         return parameters_of(self.plain)[self.binding in (CLASS_METHOD, CONSTRUCTOR) :]
 
     @cached_property
@@ -63,7 +63,7 @@ class Function:
 
     @cached_property
     def hints(self) -> dict[str, Any]:
-        """The annotation of each parameter and of the result, which is `Any` where there is none."""
+        """Returns the annotation of each parameter and of the result, which is `Any` where there is none."""
         hints: dict[str, Any] = dict.fromkeys(["return", *(each.name for each in self.parameters)], Any)
         hints |= hints_of(self.plain, self.owner)
         if self.binding in (METHOD, PROPERTY) and self.parameters:
@@ -72,7 +72,7 @@ class Function:
 
     @cached_property
     def messages_named(self) -> list[Any]:
-        """The message classes that its code refers to, by themselves or through a module, a message or its class."""
+        """Returns the message classes that its code names, directly or through a module or another message."""
         used, namespace = names_in(self.code), self.plain.__globals__
         found = [namespace[name] for name in used if name in namespace]
         found += [inspect.getattr_static(self.owner, name, None) for name in used if self.owner]
@@ -123,7 +123,7 @@ class Converter:
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        """With another class, a function such as `from_proto(Order, message)` is another converter."""
+        # With another class, a function such as `from_proto(Order, message)` is another converter.
         classes = frozenset(each for each in map(self.arguments.get, self.others) if isinstance(each, type))
         return self.function, self.role, classes
 

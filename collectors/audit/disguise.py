@@ -92,7 +92,7 @@ class Disguise:
         return scalar
 
     def _replace(self, values: list[Scalar]) -> None:
-        """Nearly always all can go at once. Otherwise it bisects them, down to those that need another form."""
+        """Replaces the values all at once or, if that is refused, bisects down to those that need another form."""
         if len(values) > 1:
             if not self._try({each: made for each in values for made in islice(self._candidates(each), 1)}):
                 self._replace(values[: len(values) // 2])

@@ -72,7 +72,7 @@ def _verdict_head(pair: Pair) -> dict[str, Any]:
 
 class Examination:
     def __init__(self, pair: Pair, checked: Callable[[Convert], Convert]) -> None:
-        """Every call of the converters goes through `checked`."""
+        # Every call of the converters goes through `checked`.
         self._checked = checked
         self._tree = SchemaTree(storage_class(pair.message).DESCRIPTOR, Options(), most_fields=_MOST_FIELDS)
         self._disguise = Disguise(pair, self._trials_of)
@@ -101,7 +101,7 @@ class Examination:
             raise SetupError(f"no valid message was found ({cause}); a test that calls it would supply one")
 
     def verdict(self, accept: list[dict[str, str]]) -> dict[str, Any]:
-        """`accept` has the losses that the settings accept, which become ignores."""
+        """Returns the pair's verdict. The losses in `accept`, from the settings, become ignores."""
         trials, head = self._trials, _verdict_head(self._pair)
         self._check_something_was_decided()
         if not self._pair.records and trials.record_class:
@@ -244,7 +244,7 @@ def _shown_path(filename: str) -> str:
 
 
 class _Refused(BaseException):
-    """Isolation stopped something. No `except Exception`, of the engine's or the project's, may take it for less."""
+    """A refusal by isolation, which no `except Exception` of the engine's or the project's may swallow."""
 
 
 class _OutOfTime(BaseException):

@@ -45,7 +45,7 @@ class Pair:
 
     @property
     def extension(self) -> str:
-        """Why only the extended search has this pair, or "". Baselines judge such a pair's losses apart."""
+        """Says why only the extended search has this pair, if so. Baselines judge its losses apart."""
         plain = [each.function.plain for each in self]
         is_rebuilt = any(each.rebuilt & each.needed_arguments().keys() for each in self)
         reasons = {

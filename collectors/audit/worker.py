@@ -42,7 +42,7 @@ def main(plan_file: str) -> None:
         report.write(json.dumps(entry).encode() + b"\n")
 
     def show_progress(event: str, arguments: tuple[Any, ...]) -> None:
-        """A large library may take minutes to import, and has not hung while it goes on to further modules."""
+        # A large library may take minutes to import, and has not hung while it goes on to further modules.
         if event == "import" and arguments[0] not in begun and (os.getpid(), threading.get_ident()) == main_thread:
             begun.add(arguments[0])
             say("alive")

@@ -35,7 +35,7 @@ class Finding:
 
     @property
     def severity(self) -> str:
-        """A test's finding is always a loss, since the test says what it excuses. Only an audit has notes."""
+        """Returns "loss", since a test says itself what it excuses. Only an audit has notes."""
         return "loss"
 
 

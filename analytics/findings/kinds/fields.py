@@ -19,7 +19,7 @@ _COUNTER = MAIN_COUNTERS["field"]
 
 
 def _undecided(index: RunIndex) -> Iterator[Entry]:
-    """Only code that no report covers, such as a test, writes or reads these."""
+    """Names the fields that are written or read only by code that no report covers, such as a test."""
     for field in (each for each in index.run.fields() if each.unknown and each.source.evidence(_COUNTER)):
         if field.tested is None:
             name = index.names.of_item(field)

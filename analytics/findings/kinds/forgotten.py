@@ -41,7 +41,7 @@ class _Omission(NamedTuple):
 
     @property
     def what(self) -> tuple[Field, str, str]:
-        """The same for methods of one name, in different classes, that leave out one field."""
+        """Returns a value that methods of one name share when they leave out the same field."""
         handler = self.converter.handler
         return self.field, handler.operation, handler.function.rpartition(".")[2]
 
@@ -84,7 +84,7 @@ def _stands_out(omission: _Omission) -> bool:
 
 
 def _weight(omission: _Omission) -> tuple[float, ...]:
-    """Code that handles nearly every field means to handle all."""
+    # Code that handles nearly every field means to handle all.
     converter = omission.converter
     return bool(omission.member), bool(omission.lacks), converter.share, len(converter.handles)
 
@@ -92,7 +92,7 @@ def _weight(omission: _Omission) -> tuple[float, ...]:
 def _finding(
     index: RunIndex, omission: _Omission, heading: Heading, others: int, is_repeat: bool, is_first: bool
 ) -> Finding:
-    """The first finding of a field that no code handles also stands for all that the field lacks."""
+    # The first finding of a field that no code handles also stands for all that the field lacks.
     converter, field, member, lacks = omission
     handler, fact = converter.handler, left_out.FACTS[converter.handler.operation]
     stands_for_field = bool(lacks) and is_first

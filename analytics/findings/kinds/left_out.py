@@ -22,7 +22,7 @@ def is_traced(source: Source) -> bool:
 
 
 def _evidence(run: Run) -> dict[str, frozenset[str]]:
-    """A source that is traced only under `mutate` shows these only there."""
+    # A source that is traced only under `mutate` shows these only there.
     return {each.name: each.recorded_by for each in run.sources() if each.is_only_read} | from_facts("populated")(run)
 
 

@@ -20,7 +20,7 @@ HEADING = Heading(10, "lost", "Data lost in a round trip")
 
 
 def in_audits(run: Run) -> dict[str, frozenset[str]]:
-    """An audit of compiled code makes no round trips."""
+    """Returns the evidence of audited losses, which compiled code lacks since it makes no round trips."""
     languages = {each.language for each in run.sources()}
     return {AUDIT: frozenset({"audit"})} if run.verdicts or not languages or "python" in languages else {}
 
@@ -97,7 +97,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
 
 
 def _entries(groups: list[list[Loss]], numbers: list[int]) -> Iterator[Entry]:
-    """One fault shows through every converter that calls the faulty one, and any of those lines accepts it."""
+    """Yields an entry for each converter through which a fault shows. Any of their lines accepts it."""
     for group, number in zip(groups, numbers, strict=True):
         kinds, source = ((AUDITED, EXTENDED), AUDIT) if group[0].verdict.audited else ((TESTED,), "tests")
         lines = tuple(kind.line(source, _name(each)) for each in group for kind in kinds)

@@ -56,7 +56,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
 
 
 def entries(index: RunIndex, kind: Kind, methods: Iterable[Method], message: Message | None) -> Iterator[Entry]:
-    """The generated methods of a new field or message come with it, so that adding a field asks for one test."""
+    # The generated methods of a new field or message come with it, so that adding a field asks for one test.
     fields = message.fields if message else []
     declared = {"": message.place} if message and message.line else {}
     declared |= {field.name: field.place for field in fields if field.line}
@@ -103,5 +103,5 @@ def _statements(index: RunIndex, kind: Kind, methods: list[Method], calls: Calls
 
 
 def _cannot_be_closed(method: Method, message: Message | None) -> bool:
-    """`build` cannot be made to refuse a message that has no required field."""
+    # `build` cannot be made to refuse a message that has no required field.
     return message is not None and method.name == "build" and not any(field.required for field in message.fields)

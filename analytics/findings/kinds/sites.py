@@ -108,13 +108,13 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
 
 
 def _is_noise(site: Site) -> bool:
-    """No test can give a constant another value, and nobody is to edit a generated client."""
+    # No test can give a constant another value, and nobody is to edit a generated client.
     is_constant = site.is_marked("literal") and site.fact("populated") is False
     return is_constant or site.is_marked("generated")
 
 
 def _of_generic_line(findings: list[Finding]) -> Finding:
-    """A line such as `getattr(message, name)` is one finding. That some fields pass it empty says nothing of it."""
+    """Makes one finding of a line such as `getattr(message, name)`, whichever fields pass it empty."""
     first = max(findings, key=lambda each: each.weight)
     if len(findings) == 1:
         return dataclasses.replace(first, is_folded=first.is_folded or not first.weight[0])
@@ -159,7 +159,7 @@ def by_name(index: RunIndex, field: Field) -> dict[str, list[Site]]:
 
 
 def numbered(name: str, sites: list[Site]) -> Iterator[tuple[Site, str]]:
-    """A baseline accepts as many namesakes as there were. Changed and untried ones come last, to take the blame."""
+    """Numbers the sites of one name for a baseline. Changed and untried ones come last, to take the blame."""
     ordered = sorted(sites, key=lambda site: (site.tested is None, not site.is_unchanged, site.place))
     return ((site, with_number(name, number)) for number, site in enumerate(ordered, 1))
 

@@ -159,7 +159,7 @@ class Variant(NamedTuple):
 
 class Variants:
     def __init__(self, types: RecordTypes, seen: Observations, supplied: Supplied, field_of: FieldOf = lambda *_: None):
-        """An attribute for which `field_of` gives a field also gets its zero, and the awkward values that fit."""
+        # An attribute for which `field_of` gives a field also gets its zero, and the awkward values that fit.
         self.paths: dict[Attribute, str] = {}  # of each attribute that was reached
         self.without_values: set[Attribute] = set()
         self._types, self._seen, self._supplied, self._field_of = types, seen, supplied, field_of

@@ -322,7 +322,7 @@ class FieldSearch:
             return tags, any(mismatch.field in each.holders for each, _ in fields)
 
         def is_fair(smaller: Plain, trial: Trial) -> bool:
-            """A payload without its tag, or a message with nothing in it, could be lost for another reason."""
+            # A payload without its tag, or a message with nothing in it, could be lost for another reason.
             is_as_clean = all(each.field in troubled or each.sent is None for each in trial.mismatches)
             return is_as_clean and context(smaller) == context(sample)
 

@@ -89,13 +89,13 @@ class FieldNode:
 
     @property
     def zero(self) -> Any:
-        """The value that cannot be told from unset, or None if the field has presence."""
+        """Returns the value that cannot be told from unset, or None if the field has presence."""
         default = None if self.has_presence or self.is_repeated else self.descriptor.default_value
         return {} if self.is_map else [] if self.is_list else default
 
     @property
     def key(self) -> Any:
-        """The descriptor of a map's keys."""
+        """Returns the descriptor of a map's keys."""
         return self.descriptor.message_type.fields_by_name["key"]
 
     @cached_property
@@ -164,7 +164,7 @@ class SchemaTree:
 
     @cached_property
     def keys(self) -> set[str]:
-        """All that an option may name in the unfolded nodes: fields and oneofs."""
+        """Returns all that an option may name in the unfolded nodes: fields and oneofs."""
         oneofs = ((each, each.descriptor.containing_oneof) for each in self.fields())
         named = (key for field, oneof in oneofs if oneof for key in field.keys_beside(oneof.name))
         return {*named, *(key for field in self.fields() for key in field.keys)}
