@@ -19,21 +19,6 @@ class Loss(NamedTuple):
         """Returns the field's full name, or else the path of the record's attribute."""
         return self.finding.declared or f"{self.verdict.record}.{self.finding.field}"
 
-    @property
-    def helper(self) -> str:
-        """The function at fault, as `module:name`, if it treats any field's value alike. Otherwise it is ""."""
-        return self._remark("Helper: ")
-
-    @property
-    def extension(self) -> str:
-        """Why only the audit's extended search finds it, or ""."""
-        return self._remark("Extended search: ")
-
-    def _remark(self, label: str) -> str:
-        """Returns one of the labelled lines that `audit` adds below the example, which is itself one line."""
-        lines = self.finding.example.split("\n")[1:] if self.verdict.audited else ()
-        return next((line.removeprefix(label) for line in lines if line.startswith(label)), "")
-
 
 def loss_groups(run: Run) -> list[list[Loss]]:
     return by_place(Loss(*each) for each in run.losses())
@@ -46,7 +31,10 @@ def distinct_losses(run: Run) -> list[Loss]:
 def by_place(losses: Iterable[Loss]) -> list[list[Loss]]:
     """Groups what `audit` finds again through every converter that calls the faulty one. The nearest comes first."""
     groups = grouped(losses, _fault).values()
-    return [sorted(group, key=lambda loss: (bool(loss.extension), loss.finding.field.count("."))) for group in groups]
+    return [
+        sorted(group, key=lambda loss: (bool(loss.finding.extension), loss.finding.field.count(".")))
+        for group in groups
+    ]
 
 
 def by_cause(groups: Iterable[list[Loss]]) -> list[list[list[Loss]]]:
@@ -63,5 +51,5 @@ def _fault(loss: Loss) -> object:
 
 
 def _cause(group: list[Loss]) -> object:
-    first = group[0]
-    return (first.helper, first.finding.path, first.finding.line) if first.helper else id(group)
+    first = group[0].finding
+    return (first.helper, first.path, first.line) if first.helper else id(group)

@@ -18,6 +18,8 @@ class Difference(NamedTuple):
     path: str = ""  # the converter to look at, in the project's own code
     line: int = 0
     script: str = ""  # runnable lines that show it without protocov
+    helper: str = ""  # the function at fault, as `module:name`, if it treats any field's value alike
+    extension: str = ""  # why only the audit's extended search finds it
 
     @property
     def is_loss(self) -> bool:

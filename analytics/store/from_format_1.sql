@@ -68,6 +68,6 @@ INSERT INTO uses SELECT id, 'seen', '', tests FROM old_values WHERE seen;
 
 INSERT INTO verdicts SELECT rowid - 1, message, record, status, test, samples, '', '', 0, '', '', 0 FROM old.verdicts;
 INSERT INTO findings
-    SELECT verdict_id, field, kind, sent, received, declared, example, 'loss', '', 0, '' FROM old.findings;
+    SELECT verdict_id, field, kind, sent, received, declared, example, 'loss', '', 0, '', '', '' FROM old.findings;
 INSERT INTO ignores SELECT verdict_id, target, reason FROM old.ignores;
 INSERT INTO outcomes SELECT verdict_id, declared, outcome FROM old.outcomes;

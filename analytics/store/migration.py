@@ -12,7 +12,7 @@ from protocov.analytics.store import format_1
 _UNCHANGED = (
     *("info", "info_lists", "tests", "test_sets", "counts", "hits", "files", "classes", "methods", "schemas"),
     *("messages", "items", "uses", "sites", "site_files", "enum_values", "rpcs"),
-    *("findings", "ignores", "outcomes"),
+    *("ignores", "outcomes"),
 )
 
 

@@ -258,7 +258,9 @@ CREATE TABLE findings (
     severity TEXT NOT NULL CHECK (severity IN ('loss', 'note')),
     path TEXT NOT NULL,
     line INTEGER NOT NULL,
-    script TEXT NOT NULL
+    script TEXT NOT NULL,
+    helper TEXT NOT NULL,
+    extension TEXT NOT NULL
 );
 
 CREATE TABLE ignores (

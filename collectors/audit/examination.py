@@ -151,9 +151,7 @@ class Examination:
         if severity == "loss":
             is_rare = any(each.is_container or assigned_attributes(each.cls) for each in self._search.seen.smallest)
             extension = failure.condition or self._pair.extension or "a record of a rarer form" * is_rare
-            # `analytics.measure.losses` reads these two lines.
-            finding["example"] += f"\nHelper: {place.helper}" if place.helper else ""
-            finding["example"] += f"\nExtended search: {self._disguise.mask(extension)}" if extension else ""
+            finding |= {"helper": place.helper, "extension": self._disguise.mask(extension)}
         with suppress(Exception):  # the record cannot be written as source
             finding["script"] = self._script(failure)
         return finding | {"severity": severity}

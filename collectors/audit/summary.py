@@ -91,10 +91,11 @@ def _faults(verdicts: Sequence[Verdict], severity: str) -> list[_Places]:
 def _loss_lines(number: int, places: _Places) -> Iterator[str]:
     first, finding = places[0][0], places[0][0].finding
     fields = list(dict.fromkeys(place[0].name for place in places))
-    yield f"{number}. {f'{len(fields)} fields, all in {first.helper}' if fields[1:] else first.name}: {finding.kind}"
+    yield f"{number}. {f'{len(fields)} fields, all in {finding.helper}' if fields[1:] else first.name}: {finding.kind}"
     yield f"   {finding.path}:{finding.line}"
     yield from (f"   {line}" for line in textwrap.wrap(", ".join(fields), _WIDTH) if fields[1:])
-    yield f"   sent {finding.sent}, got back {finding.received}" + (f" ({first.extension})" if first.extension else "")
+    why = f" ({finding.extension})" if finding.extension else ""
+    yield f"   sent {finding.sent}, got back {finding.received}{why}"
     yield f"   through {_pairs([each for place in places for each in place] if fields[1:] else places[0])}"
     for place in () if fields[1:] else places[1:]:
         yield f"   also at {place[0].finding.path}:{place[0].finding.line}, through {_pairs(place)}"

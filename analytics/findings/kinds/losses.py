@@ -72,18 +72,18 @@ def find(index: RunIndex) -> Iterator[Finding]:
     fields = {field.qualified: field for field in index.run.fields()}
     repeats: collections.Counter[str] = collections.Counter()
     for groups in by_cause(loss_groups(index.run)):
-        verdict, loss = first = groups[0][0]
+        verdict, loss = groups[0][0]
         field, through = fields.get(loss.declared), f" by {verdict.record}" if verdict.record else ""
         names, numbers = sorted({group[0].name for group in groups}), []
         for group in groups:
             repeats[_name(group[0])] += 1
             numbers.append(repeats[_name(group[0])])
         through = f" in {len(names)} fields" if names[1:] else through
-        condition = f" ({first.extension})" if first.extension else ""
+        condition = f" ({loss.extension})" if loss.extension else ""
         yield Finding(
             heading=HEADING,
             source=field.source if field else None,
-            name=first.helper if names[1:] else f"{verdict.message}.{loss.field}",
+            name=loss.helper if names[1:] else f"{verdict.message}.{loss.field}",
             problem=f"{loss.kind.replace('_', ' ')}{through}: sent {loss.sent}, received {loss.received}{condition}",
             list_entries=partial(_entries, groups, numbers),
             about=loss,
@@ -91,8 +91,8 @@ def find(index: RunIndex) -> Iterator[Finding]:
             place=field.place if field else NOWHERE,
             sites=(Place(loss.path, loss.line),) if loss.path else (),
             items=names if names[1:] else (),
-            example=(example := loss.example.partition("\n")[0]),
-            script=loss.script or comments("Fix the converter. Smallest input that shows the loss:", example),
+            example=loss.example,
+            script=loss.script or comments("Fix the converter. Smallest input that shows the loss:", loss.example),
         )
 
 
@@ -102,7 +102,7 @@ def _entries(groups: list[list[Loss]], numbers: list[int]) -> Iterator[Entry]:
         kinds, source = ((AUDITED, EXTENDED), AUDIT) if group[0].verdict.audited else ((TESTED,), "tests")
         lines = tuple(kind.line(source, _name(each)) for each in group for kind in kinds)
         for each in group:
-            converter, kind = converter_of(each.verdict), EXTENDED if each.extension else kinds[0]
+            converter, kind = converter_of(each.verdict), EXTENDED if each.finding.extension else kinds[0]
             name = _name(each) + (f"#{number}" if number > 1 and each is group[0] else "")
             yield Entry(kind, source, name, converter, home=converter.partition(":")[0], excuses=lines)
 
