@@ -22,7 +22,7 @@ def compile_files(
 ) -> list[FileDescriptorProto]:
     """Compiles `sources`, keyed by import name. They may import the files in `compiled`."""
     with tempfile.TemporaryDirectory(prefix="protocov-") as scratch:
-        root = Path(scratch, "root")
+        root = Path(scratch)
         for name in {*sources, *(compiled.keys() - WELL_KNOWN_FILES)}:
             staged = root / name
             staged.parent.mkdir(parents=True, exist_ok=True)
@@ -31,16 +31,17 @@ def compile_files(
             else:
                 staged.write_text(stub_source(compiled[name]), encoding="utf-8")
         (root / "buf.yaml").write_text("version: v2\n")
-        result = subprocess.run(
-            [_buf(), "build", "--as-file-descriptor-set", "--error-format=json", "-o", "-#format=binpb"],
-            cwd=root,
-            capture_output=True,
-            env={**os.environ, "BUF_CACHE_DIR": str(Path(scratch, "cache"))},
-        )
+        result = run_buf(root, "build", "--as-file-descriptor-set", "--error-format=json", "-o", "-#format=binpb")
     if result.returncode:
         output = (result.stderr + result.stdout).decode(errors="replace")
         raise SchemaError(explain(output, sources, {*sources, *compiled}))
     return list(FileDescriptorSet.FromString(result.stdout).file)
+
+
+def run_buf(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    with tempfile.TemporaryDirectory(prefix="protocov-") as cache:
+        environment = {**os.environ, "BUF_CACHE_DIR": cache}
+        return subprocess.run([_buf(), *arguments], cwd=folder, capture_output=True, env=environment)
 
 
 def _buf() -> str:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 import graphlib
+import itertools
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +22,7 @@ from protocov.codegen.errors import SchemaError
 from protocov.codegen.leniency import allow_json_conflicts
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.proto_text import imports_of
+from protocov.codegen.schema_folders import Module, SchemaFolders
 
 MAX_FILE_BYTES = 64 * 2**20
 _BUF_EXTENSION = 8042
@@ -82,6 +85,9 @@ class _Loader:
     def __init__(self, roots: list[Path]) -> None:
         self.given_roots = roots
         self.roots = list(roots)
+        self.named_folders: list[Path] = []
+        self.finder = SchemaFolders()
+        self.buf_modules: dict[Module, None] = {}  # in order, and each once
         self.named_sources: dict[Path, tuple[str, Path]] = {}  # real path -> import name, path as given
         self.compiled: dict[str, FileDescriptorProto] = {}
         self.named_compiled: set[str] = set()
@@ -114,21 +120,20 @@ class _Loader:
         return next((root for root in self.given_roots if _relative(path, root) is not None), None)
 
     def _add_folder(self, folder: Path) -> None:
-        found = sorted(
-            path
-            for path in folder.rglob("*")
-            if path.suffix.lower() == ".proto"
-            and path.is_file()
-            and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        )
+        found = self.finder.files_in(folder)
         if not found:
-            raise SchemaError(f"{folder} holds no .proto file. Pass the folder that has the schema.")
+            raise SchemaError(
+                f"{folder} holds no .proto file, outside hidden folders, environments and build output. "
+                "Pass the folder that has the schema."
+            )
+        self.named_folders.append(folder)
         for path in found:
             self._add_source(path, self._root_of(path) or folder)
 
     def _add_source(self, path: Path, root: Path) -> None:
         if root not in self.roots:
             self.roots.append(root)
+        self.buf_modules |= dict.fromkeys(self.finder.modules_beside(path))
         self.named_sources.setdefault(path.resolve(), (str(_relative(path, root)), path))
 
     def _add_descriptor_set(self, path: Path) -> None:
@@ -158,11 +163,12 @@ class _Loader:
             if name in seen or not _is_import_name(name):
                 continue
             seen.add(name)
-            if source := self._find_source(name):
+            source = self._find_source(name)
+            if not source and (installed := pb2_modules.installed_file(name)):
+                pb2_modules.with_imports(installed, self.compiled)
+            elif source := source or self._find_library(name):
                 imported[name] = source
                 pending.extend(imports_of(_within_limit(source)))
-            elif installed := pb2_modules.installed_file(name):
-                pb2_modules.with_imports(installed, self.compiled)
             elif name in needed_by_descriptors:
                 raise SchemaError(
                     f"The descriptor set imports {name} but does not hold it. "
@@ -171,10 +177,19 @@ class _Loader:
         return self._with_named(imported)
 
     def _find_source(self, name: str) -> Path | None:
-        in_roots = (root / name for root in self.roots if (root / name).is_file())
+        in_given_roots = (root / name for root in self.given_roots)
+        # Modules may share a folder, and a file that one excludes must not hide another's.
+        in_modules = (each.root / name for each in self.buf_modules if each.holds(each.root / name))
+        in_roots = (root / name for root in self.roots)
         # A file that was named from a deeper folder is still the file that is meant.
         named = (path for real, (_, path) in self.named_sources.items() if real.as_posix().endswith(f"/{name}"))
-        return next(in_roots, None) or next(named, None)
+        return next(filter(Path.is_file, itertools.chain(in_given_roots, in_modules, in_roots, named)), None)
+
+    def _find_library(self, name: str) -> Path | None:
+        """Looks in the folders that do not count, such as node_modules, since their files may still be imported."""
+        if name.startswith("google/protobuf/"):  # buf has its own
+            return None
+        return next((path for folder in self.named_folders for path in sorted(folder.rglob(glob.escape(name)))), None)
 
     def _with_named(self, imported: dict[str, Path]) -> dict[str, Path]:
         """A named file takes the name that it is imported by, so that it is not compiled twice."""

@@ -7,13 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from protocov.codegen.folders import holds_libraries
 from protocov.codegen.marks import MODULE_ENDING, RUNTIME_FILE, is_generated
 
 if TYPE_CHECKING:
     from protocov.codegen.schema import Schema
-
-_NOT_THE_PROJECT = frozenset(("__pycache__", "node_modules", "site-packages", "dist-packages"))
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 class Setup(NamedTuple):
@@ -30,7 +28,7 @@ def files_below(folder: Path, *suffixes: str) -> Iterator[Path]:
     """Leaves out hidden folders, environments, and the copies that building a package leaves behind."""
     for parent, folders, names in os.walk(folder):
         here = Path(parent)
-        folders[:] = sorted(name for name in folders if not _is_skipped(here / name))
+        folders[:] = sorted(name for name in folders if not (name.startswith(".") or holds_libraries(here / name)))
         yield from (here / name for name in sorted(names) if name.endswith(suffixes) and (here / name).is_file())
         for link in (here / name for name in folders):
             # os.walk follows no link, which is wise, except for one that leads straight to generated code.
@@ -61,10 +59,3 @@ def relative_path(path: Path, root: Path) -> str:
     on_same_drive = path.drive.lower() == root.drive.lower() or not path.is_absolute()
     text = Path(os.path.relpath(path, root) if on_same_drive else path).as_posix()
     return os.fsencode(text).decode(errors="replace")
-
-
-def _is_skipped(folder: Path) -> bool:
-    name = folder.name
-    build_copy = folder.parent.name == "build" and name.startswith(("lib", "bdist.", "__editable__"))
-    is_environment = any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS)
-    return name.startswith(".") or name in _NOT_THE_PROJECT or build_copy or is_environment
