@@ -6,8 +6,9 @@ import json
 from collections.abc import Iterator
 from fractions import Fraction
 
+from protocov.analytics.exports import comment
 from protocov.analytics.exports.json_report import excluded_json
-from protocov.analytics.exports.summary import exclusion_tables
+from protocov.analytics.exports.summary import exclusion_sections, exclusion_tables
 from protocov.analytics.exports.wording import why_partial
 from protocov.analytics.gate.diff import Diff
 from protocov.analytics.gate.schema_changes import Change
@@ -73,10 +74,13 @@ def diff_text(diff: Diff) -> Iterator[str]:
 
 
 def diff_markdown(diff: Diff) -> Iterator[str]:
-    yield from ("### Protobuf coverage, before and after", "")
-    for table in (*diff_tables(diff), *exclusion_tables(diff.run)):
-        yield from table.as_markdown(_MARKDOWN_ROWS)
-    yield from (each for line in closing_lines(diff) for each in (markdown(line), ""))
+    sections = [
+        comment.paragraphs("### Protobuf coverage, before and after"),
+        *(comment.table(each, _MARKDOWN_ROWS) for each in diff_tables(diff)),
+        *exclusion_sections(diff.run, _MARKDOWN_ROWS),
+        comment.paragraphs(*map(markdown, closing_lines(diff))),
+    ]
+    return comment.comment(sections, "protocov diff")
 
 
 def diff_json(diff: Diff) -> Iterator[str]:

@@ -7,8 +7,9 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from protocov.analytics.exports import comment
 from protocov.analytics.exports.json_report import excluded_json
-from protocov.analytics.exports.summary import exclusion_tables
+from protocov.analytics.exports.summary import exclusion_sections, exclusion_tables
 from protocov.analytics.exports.wording import notes
 from protocov.analytics.findings.finding import Finding
 from protocov.analytics.findings.listing import by_function
@@ -53,15 +54,14 @@ class GapLists:
         yield from (f"Note: {printable(note)}" for note in notes(self._run))
 
     def as_markdown(self) -> Iterator[str]:
-        yield from ("### What to test next", "")
         limit = self._limit or _MARKDOWN_ROWS
+        sections = [comment.paragraphs("### What to test next")]
         for heading, group in self._by_heading.items():
             ordered = [gap for together in by_function(group) for gap in together]
             lines = [self._row(gap, with_call=at < limit) for at, gap in enumerate(ordered)]
-            yield from TextTable(heading.title, ("What", "Gap", "Where", "Try"), lines).as_markdown(limit)
-        yield from (each for line in self._closing_lines() for each in (line, ""))
-        for table in exclusion_tables(self._run):
-            yield from table.as_markdown(limit)
+            sections.append(comment.table(TextTable(heading.title, ("What", "Gap", "Where", "Try"), lines), limit))
+        sections += [comment.paragraphs(*self._closing_lines()), *exclusion_sections(self._run, limit)]
+        return comment.comment(sections, "protocov gaps --limit 0")
 
     def as_json(self) -> Iterator[str]:
         gaps = [finding_json(gap) | {"call": self._snippets.whole(gap) or None} for gap in self.shown()]

@@ -14,7 +14,7 @@ from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.code import SourceFile
 from protocov.analytics.model.counter import NOTHING, Counter, add_counters
 from protocov.analytics.model.items import Item, SchemaFile, Site
-from protocov.analytics.model.lines import line_statuses
+from protocov.analytics.model.lines import line_statuses, method_lines
 from protocov.analytics.model.run import Run
 from protocov.analytics.text import listing
 
@@ -27,7 +27,7 @@ class Line(NamedTuple):
 
 class Function(NamedTuple):
     name: str  # no other in its file has it
-    line: int
+    line: int  # of its first statement
     ran: bool
 
 
@@ -93,7 +93,7 @@ def _code(file: SourceFile, namesakes: list[str]) -> LineReport:
                 name = f"{owner.name}.{method.name}"
                 repeats[name] += 1
                 unique = name if repeats[name] == 1 else f"{name}#{repeats[name]}"
-                functions.append(Function(unique, method.line, method.ran))
+                functions.append(Function(unique, min(method_lines(method), default=method.line), method.ran))
     found = [path for path in namesakes if f"/{path}".endswith(f"/{file.path}")]
     return LineReport(found[0] if len(found) == 1 else file.path, lines, functions)
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from protocov.analytics.exports import comment
 from protocov.analytics.exports.columns import cells, code_columns, message_columns
 from protocov.analytics.exports.wording import fact_text, notes, run_time, verdict_counts
 from protocov.analytics.measure import rollups
@@ -38,20 +39,16 @@ def report_text(run: Run, detailed: bool) -> Iterator[str]:
 
 
 def report_markdown(run: Run) -> Iterator[str]:
-    yield from ("### Protobuf coverage", "", markdown(f"{run.info.title}, {run_time(run.info.created)}"), "")
-    yield from (line for note in notes(run) for line in (f"> {markdown(note)}", ""))
-    totals = totals_table(run)
-    yield from totals.as_markdown(len(totals.rows))
-    if run.verdicts:
-        yield from (f"Round trips: {verdict_counts(run)}.", "")
-    for table in (
-        *round_trip_tables(run),
-        *_service_tables(run),
-        *_message_tables(run),
-        *_class_tables(run),
-        *exclusion_tables(run),
-    ):
-        yield from table.as_markdown(_MARKDOWN_ROWS)
+    tables = (*round_trip_tables(run), *_service_tables(run), *_message_tables(run), *_class_tables(run))
+    sections = [
+        comment.paragraphs("### Protobuf coverage", markdown(f"{run.info.title}, {run_time(run.info.created)}")),
+        comment.bullets("notes", notes(run), "protocov report"),
+        comment.table(totals_table(run), is_essential=True),
+        comment.paragraphs(*[f"Round trips: {verdict_counts(run)}."] * bool(run.verdicts)),
+        *(comment.table(each, _MARKDOWN_ROWS) for each in tables),
+        *exclusion_sections(run, _MARKDOWN_ROWS),
+    ]
+    return comment.comment(sections, "protocov report")
 
 
 def saved_lines(run: Run, path: Path) -> list[str]:
@@ -90,6 +87,10 @@ def exclusion_tables(run: Run) -> Iterator[TextTable]:
     if run.excluded:
         lines = [(each.what, each.reason, listing(each.names, 3) or "nothing") for each in run.excluded]
         yield TextTable("Excluded by the settings", ("Pattern", "Reason", "Matches"), lines)
+
+
+def exclusion_sections(run: Run, rows: int) -> list[comment.Section]:
+    return [comment.table(each, rows, is_essential=True) for each in exclusion_tables(run)]
 
 
 def _class_tables(run: Run) -> Iterator[TextTable]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from protocov.analytics.exports import comment
 from protocov.analytics.exports.gap_lists import finding_json
 from protocov.analytics.exports.json_report import excluded_json, scope_json
-from protocov.analytics.exports.summary import exclusion_tables, totals_table
+from protocov.analytics.exports.summary import exclusion_sections, totals_table
 from protocov.analytics.exports.wording import partial_note
 from protocov.analytics.gate.verdict import GateVerdict
 from protocov.analytics.gate.violation import Violation
@@ -16,11 +17,10 @@ from protocov.analytics.model.run import Run
 from protocov.analytics.model.scope import in_order
 from protocov.analytics.text import markdown, printable
 
-# GitHub refuses a comment of more than 65,536 characters. The rest is for the tables, whose rows are limited.
-_ROOM_FOR_VIOLATIONS, _ROOM_FOR_NOTES = 30_000, 5_000
-_MOST_VIOLATIONS, _MOST_EXCLUSIONS = 50, 5
+_MOST_EXCLUSIONS = 5  # they seldom change, and every comment repeats them
 _SIGNS = {"passed": "✅", "failed": "❌", "refused": "⚠️"}
 _WARN_ONLY = "Exiting with 0, because of warn-only."
+_HOW_TO_ACCEPT = "To accept a finding instead, rewrite the baseline with `protocov check --update-baseline FILE`."
 
 
 def verdict_text(run: Run, verdict: GateVerdict, warns_only: bool) -> Iterator[str]:
@@ -34,19 +34,19 @@ def verdict_text(run: Run, verdict: GateVerdict, warns_only: bool) -> Iterator[s
 
 
 def verdict_markdown(run: Run, verdict: GateVerdict, warns_only: bool) -> Iterator[str]:
-    yield from (f"### {_SIGNS[verdict.status]} protocov: {markdown(verdict.headline)}", "")
-    yield from _bullets(verdict.refusals, _ROOM_FOR_NOTES)
-    yield from _bullets([each.text for each in verdict.violations], _ROOM_FOR_VIOLATIONS)
-    if verdict.status == "failed":
-        accept = "To accept a finding instead, rewrite the baseline with `protocov check --update-baseline FILE`."
-        yield from (_WARN_ONLY if warns_only else accept, "") if warns_only or _can_accept(verdict) else ()
-    table = totals_table(run)
-    yield from table.as_markdown(len(table.rows))
-    yield from _bullets([*_notes(run), *verdict.caveats], _ROOM_FOR_NOTES)
-    for table in exclusion_tables(run):
-        yield from table.as_markdown(_MOST_EXCLUSIONS)
+    advice = [_WARN_ONLY] if warns_only else [_HOW_TO_ACCEPT] * _can_accept(verdict)
     commit = f" at {markdown(run.info.commit[:7])}" if run.info.commit else ""
-    yield f"<sub>Evidence: {', '.join(in_order(run.scope.kinds))}{commit}</sub>"
+    sections = [
+        comment.paragraphs(f"### {_SIGNS[verdict.status]} protocov: {markdown(verdict.headline)}"),
+        comment.bullets("refusals", verdict.refusals, "protocov check"),
+        comment.bullets("violations", [each.text for each in verdict.violations], "protocov check", is_essential=False),
+        comment.paragraphs(*advice * (verdict.status == "failed")),
+        comment.table(totals_table(run), is_essential=True),
+        comment.bullets("notes", [*_notes(run), *verdict.caveats], "protocov check"),
+        *exclusion_sections(run, _MOST_EXCLUSIONS),
+        comment.paragraphs(f"<sub>Evidence: {', '.join(in_order(run.scope.kinds))}{commit}</sub>"),
+    ]
+    return comment.comment(sections, "protocov check")
 
 
 def verdict_json(run: Run, verdict: GateVerdict, warns_only: bool) -> Iterator[str]:
@@ -82,17 +82,3 @@ def _can_accept(verdict: GateVerdict) -> bool:
 
 def _notes(run: Run) -> list[str]:
     return [*partial_note(run), *run.info.notes]
-
-
-def _bullets(texts: Iterable[str], room: int) -> Iterator[str]:
-    texts = list(texts)
-    for shown, text in enumerate(texts):
-        # Our own sentences put commands in backticks, and so may a user's text. Code is text too.
-        parts = text.split("`") if text.count("`") % 2 == 0 and "``" not in text else [text]
-        line = "".join(f"`{printable(part)}`" if at % 2 else markdown(part, 1000) for at, part in enumerate(parts))
-        room -= len(line)
-        if room < 0 or shown == _MOST_VIOLATIONS:
-            yield f"- and {len(texts) - shown:,} more, which `protocov check` lists"
-            break
-        yield f"- {line}"
-    yield from [""] if texts else ()
