@@ -11,7 +11,7 @@ from protocov.cli.shared import PATH, label_option, output_option, roots_option,
 
 
 @click.command("proxy", context_settings={"allow_interspersed_args": False})
-@click.option("--to", required=True, metavar="HOST:PORT", help="The server to pass calls on to.")
+@click.option("--to", required=True, metavar="TARGET", help="The server: HOST:PORT, or a gRPC name such as unix:PATH.")
 @click.option("--listen", default="127.0.0.1:0", metavar="HOST:PORT", help="[default: a free port of 127.0.0.1]")
 @click.option("--schema", "schemas", multiple=True, metavar="SCHEMA", help="[default: ask the server's reflection]")
 @roots_option
@@ -50,13 +50,14 @@ def command(
     from protocov.analytics.store.atomic import check_writable
     from protocov.analytics.store.project import new_run_path
     from protocov.codegen.schema import load_schema
+    from protocov.collectors.proxy.addresses import Address, Target
     from protocov.collectors.proxy.recording import record
     from protocov.collectors.proxy.server import Proxy
-    from protocov.collectors.proxy.upstream import Address, Tls
+    from protocov.collectors.proxy.upstream import Tls
 
     security = Tls(tls_ca, tls_cert, tls_key, tls_name)
     proxy = Proxy(
-        target=Address.parse(to, "--to"),
+        target=Target.parse(to),
         tls=security if tls or any(security) else None,
         test_key=test_key.strip().lower(),
         warn=lambda text: say(f"warning: {text}"),

@@ -13,8 +13,8 @@ from protocov.analytics.errors import InputError
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.scope import Scope
 from protocov.analytics.store.project import project_root
+from protocov.collectors.proxy.addresses import Address
 from protocov.collectors.proxy.server import Proxy
-from protocov.collectors.proxy.upstream import Address
 from protocov.collectors.proxy.wire_facts import traffic_notes, wire_schemas
 from protocov.collectors.recording.command import run_command
 from protocov.collectors.recording.provenance import run_info

@@ -13,6 +13,8 @@ from google.protobuf.message import DecodeError
 from protocov.codegen.errors import SchemaError
 from protocov.codegen.model import File
 from protocov.codegen.schema import Schema, checked_schema
+from protocov.collectors.proxy.node_descriptors import FILE_WITHOUT_PACKAGE, as_compiled, may_be_from_node
+from protocov.collectors.proxy.traffic import is_grpcs_own
 from protocov.collectors.proxy.upstream import Upstream
 
 _SECONDS_TO_ANSWER = 10
@@ -40,27 +42,27 @@ _PROTOCOL = """
 
 
 async def reflected_schema(upstream: Upstream) -> Schema | None:
-    """None while the server cannot be reached."""
+    """Returns the server's schema, or None while the server cannot be reached."""
     cause = "it has no reflection service"
     for version in ("v1", "v1alpha"):
         # One question for each call, which grpcio ends more reliably than a stream of them.
-        method = upstream.channel().unary_stream(f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo")
+        route = upstream.route()
+        method = route.channel.unary_stream(f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo")
         try:
             return await _schema(method)
         except grpc.RpcError as error:
-            if not upstream.reached(error.code(), error.details()):
+            if not await upstream.reached(route, error.code(), error.details()):
                 return None
             if error.code() is not grpc.StatusCode.UNIMPLEMENTED:
                 cause = f"its reflection service answered {error.code().name}"
         except (DecodeError, SchemaError) as error:
             cause = str(error).rstrip(".")
-    raise SchemaError(f"The server at {upstream.address} did not tell its schema: {cause}. Pass it with --schema.")
+    raise SchemaError(f"The server at {upstream.target} did not tell its schema: {cause}. Pass it with --schema.")
 
 
 async def _schema(method: Any) -> Schema:
     listed = (await _ask(method, list_services="*")).services.service
-    # gRPC's own services, such as health and reflection, are not the API under test.
-    services = {each.name for each in listed if not each.name.startswith("grpc.")}
+    services = {each.name for each in listed if not is_grpcs_own(each.name)}
     if not services:
         raise SchemaError("it lists no service")
     protos: dict[str, FileDescriptorProto] = {}
@@ -71,17 +73,20 @@ async def _schema(method: Any) -> Schema:
 
     for service in sorted(services):
         await fetch(file_containing_symbol=service)
+    if may_be_from_node(protos.values()):  # which leaves this file out when it sends those that use it
+        await fetch(file_by_filename=FILE_WITHOUT_PACKAGE)
     while missing := {name for proto in protos.values() for name in proto.dependency} - protos.keys():
         name = min(missing)
         await fetch(file_by_filename=name)
         if name not in protos:
             raise SchemaError(f"it lacks the imported file {name}")
-    files = checked_schema(protos.values(), ()).files
+    told = list(protos.values())
+    files = checked_schema(as_compiled(told) if may_be_from_node(told) else told, ()).files
     return Schema(files, _api_files(list(files.values()), services))
 
 
 def _api_files(files: list[File], services: set[str]) -> frozenset[str]:
-    """Those of the services, and of the types that their calls can carry. Google's common types do not count."""
+    """Returns the files of the services and of the types that their calls can carry, but not Google's common types."""
     homes = {name: file for file in files for name in file.declared_names}
     messages = {message.full_name: message for file in files for message in file.all_messages()}
     rpcs = [rpc for file in files for rpc in file.rpcs if rpc.service in services]

@@ -13,14 +13,14 @@ import grpc
 
 from protocov.collectors.probe.rpcs.statuses import status_when_abandoned
 from protocov.collectors.proxy.traffic import Exchange, Traffic
-from protocov.collectors.proxy.upstream import Upstream
+from protocov.collectors.proxy.upstream import Route, Upstream
 
 _PRINTABLE = string.punctuation + " "  # besides letters and digits
 _SECONDS_FOR_CANCELLATION = 0.001
 
 
 class Relay:
-    """A gRPC handler of every method."""
+    """Handles every method of every service, as a generic handler of grpcio's."""
 
     def __init__(self, upstream: Upstream, traffic: Traffic, test_key: str) -> None:
         self.upstream = upstream
@@ -53,8 +53,11 @@ class _Call:
             test = test.decode(errors="replace")
         self._exchange = Exchange(path, test, relay.traffic.rpc_at(path))
         self._was_answered = False
+        self._timeout: float | None = None
+        self._route: Route
 
     async def pass_one(self, _: object, context: Any) -> bytes | None:
+        self._timeout = context.time_remaining()
         call = await self._pass_only_request(context)
         response = None
         try:
@@ -69,10 +72,11 @@ class _Call:
         return response
 
     async def pass_streams(self, _: object, context: Any) -> None:
+        self._timeout = context.time_remaining()
         if self._relay.before_call:
             await self._relay.before_call()
             self._exchange.rpc = self._traffic.rpc_at(self._exchange.path)
-        method = self._relay.upstream.channel().stream_stream(self._exchange.path)
+        method = self._channel().stream_stream(self._exchange.path)
         call = method(timeout=context.time_remaining(), metadata=self._metadata)
         requests = asyncio.create_task(self._pass_requests(call, context))
         try:
@@ -84,13 +88,17 @@ class _Call:
             requests.cancel()
         await self._finish(call, context, ())
 
+    def _channel(self) -> Any:
+        self._route = self._relay.upstream.route()
+        return self._route.channel
+
     async def _pass_only_request(self, context: Any) -> Any:
         request, path = await context.read(), self._exchange.path
         if request is grpc.aio.EOF:  # the server says what it makes of a call without one
             await _let_cancellation_arrive(context)
-            method = self._relay.upstream.channel().stream_unary(path)
+            method = self._channel().stream_unary(path)
             return method(iter(()), timeout=context.time_remaining(), metadata=self._metadata)
-        method = self._relay.upstream.channel().unary_unary(path)
+        method = self._channel().unary_unary(path)
         call = method(request, timeout=context.time_remaining(), metadata=self._metadata)
         self._note(self._traffic.see_request, request)
         return call
@@ -119,7 +127,7 @@ class _Call:
 
     async def _finish(self, call: Any, context: Any, headers: Any) -> None:
         code, details, trailers = await call.code(), await call.details(), _sendable(await call.trailing_metadata())
-        self._count(code.name, reached=self._relay.upstream.reached(code, details))
+        self._count(code.name, reached=await self._relay.upstream.reached(self._route, code, details))
         if headers:
             await context.send_initial_metadata(_sendable(headers))
         if code is not grpc.StatusCode.OK:
@@ -129,11 +137,11 @@ class _Call:
 
     def _abandon(self, call: Any, context: Any) -> None:
         call.cancel()
-        status = "" if self._relay.is_stopping else status_when_abandoned(context)
-        self._count(status, reached=self._relay.upstream.reached(grpc.StatusCode.CANCELLED, ""))
+        status = "" if self._relay.is_stopping else status_when_abandoned(context, self._timeout)
+        self._count(status, reached=self._route.had_connection)
 
     def _note(self, record: Callable[[Exchange, Any], None], what: bytes | str) -> None:
-        """In order, but only once the bytes are on their way, so that decoding them delays neither side."""
+        """Records in order, but only once the bytes are on their way, so that decoding them delays neither side."""
         asyncio.get_running_loop().call_soon(record, self._exchange, what)
 
     def _count(self, status: str, reached: bool) -> None:
@@ -149,6 +157,6 @@ def _sendable(metadata: Iterable[tuple[str, str | bytes]]) -> tuple[tuple[str, s
 
 
 async def _let_cancellation_arrive(context: Any) -> None:
-    """At first it looks like the end of the requests, and the server would accept half an upload as the whole."""
+    """Waits, since a cancellation at first looks like the end of the requests, and half an upload like a whole one."""
     await context.read()  # queues up behind it
     await asyncio.sleep(_SECONDS_FOR_CANCELLATION)

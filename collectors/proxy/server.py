@@ -13,10 +13,11 @@ import grpc
 
 from protocov.analytics.errors import InputError
 from protocov.codegen.errors import SchemaError
+from protocov.collectors.proxy.addresses import Address, Target
 from protocov.collectors.proxy.reflection import reflected_schema
 from protocov.collectors.proxy.relay import Relay
 from protocov.collectors.proxy.traffic import Traffic
-from protocov.collectors.proxy.upstream import NO_LIMITS, Address, Tls, Upstream
+from protocov.collectors.proxy.upstream import NO_LIMITS, Tls, Upstream
 
 _OPTIONS = (
     *NO_LIMITS,
@@ -26,12 +27,12 @@ _OPTIONS = (
     ("grpc.server.max_pending_requests", 2**30),
     ("grpc.server.max_pending_requests_hard_limit", 2**30),
 )
-_SECONDS_FOR_LAST_CALLS = 0.5
+_SECONDS_FOR_LAST_CALLS = 0.5  # an open stream must not hold up the exit for long
 
 
 @dataclass
 class Proxy:
-    target: Address
+    target: Target
     tls: Tls | None
     test_key: str
     warn: Callable[[str], None]
@@ -40,7 +41,7 @@ class Proxy:
 
     @contextmanager
     def listening(self, address: Address) -> Iterator[Address]:
-        """Gives the address with its real port."""
+        """Serves until the block ends, and yields the address with its real port."""
         started: Future[Address] = Future()
         stop: Future[None] = Future()
 
@@ -77,8 +78,8 @@ class Proxy:
             await upstream.close()
 
     def _bind(self, server: grpc.aio.Server, address: Address) -> Address:
-        is_same_host = address.host == self.target.host or self.target.is_loopback
-        if is_same_host and address.port == self.target.port:
+        same_port = (each for each in self.target.addresses if each.port == address.port)
+        if any(each.host == address.host or each.is_loopback for each in same_port):
             raise InputError(f"--listen {address} is the server's own address. Listen on another port.")
         try:
             return Address(address.host, server.add_insecure_port(str(address)))
@@ -93,7 +94,7 @@ class Proxy:
         return schema is not None
 
     def _reflect_before_next_call(self, relay: Relay) -> None:
-        """The command may start the server itself."""
+        """Asks for the schema again before each call until it has one, since the command may start the server."""
         one_at_a_time = asyncio.Lock()
 
         async def reflect() -> None:
@@ -108,7 +109,7 @@ class Proxy:
 
 
 async def _stop(server: grpc.aio.Server, relay: Relay) -> None:
-    """A client may have its status before the proxy has counted the call."""
+    """Stops after the last calls, since a client may have its status before the proxy has counted the call."""
     await _last_calls(relay)
     relay.is_stopping = True
     await server.stop(None)

@@ -1,4 +1,4 @@
-"""What the calls showed. It holds names only, so it grows with the schema and the tests, never with the calls."""
+"""Collects what the calls showed. It holds names only, so it grows with the schema and the tests, not the calls."""
 
 from __future__ import annotations
 
@@ -12,9 +12,18 @@ from protocov.codegen.model import Rpc
 from protocov.codegen.schema import Schema
 from protocov.collectors.proxy.outlines import Outlines, Sighting
 
-# Clients such as `buf curl` ask for the schema before each call. That is no part of the API under test.
-_REFLECTION = "/grpc.reflection."
-_NAMES_KEPT = 3
+# What gRPC's libraries add to a server. Other packages below `grpc.`, such as `grpc.testing`, are anybody's.
+_GRPCS_OWN = (
+    "grpc.reflection.",
+    "grpc.health.",
+    "grpc.channelz.",
+    "envoy.service.status.v3.",
+)
+_NAMES_KEPT = 3  # enough for a warning
+
+
+def is_grpcs_own(service: str) -> bool:
+    return service.startswith(_GRPCS_OWN)
 
 
 @dataclass(slots=True)
@@ -30,7 +39,7 @@ class Exchange:
 
 @dataclass
 class Tally:
-    """How often something happened, and to the first few methods."""
+    """Counts how often something happened, and keeps the first few methods that it happened to."""
 
     count: int = 0
     paths: list[str] = field(default_factory=list)
@@ -75,7 +84,7 @@ class Traffic:
             self.statuses[exchange.path][status] |= tests
             for sighting in exchange.seen:
                 self.sightings[sighting] |= tests
-        elif not exchange.path.startswith(_REFLECTION):
+        elif not is_grpcs_own(exchange.path.removeprefix("/")):
             self.unknown_methods.add(exchange.path)
         if exchange.undecoded:
             self.undecoded_messages.add(exchange.path, exchange.undecoded)

@@ -1,15 +1,18 @@
-"""The connection to the real server."""
+"""Keeps a connection to the real server, and tells whether a call got there."""
 
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import grpc
 
 from protocov.analytics.errors import InputError
+from protocov.collectors.proxy.addresses import Target
 
 # Limits are the client's and the server's to set, not ours.
 _MAX_METADATA_BYTES = 16 * 2**20
@@ -21,28 +24,35 @@ NO_LIMITS = (
 )
 # What gRPC answers by itself when it has no connection.
 _MADE_LOCALLY = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
-_SECONDS_FOR_OLD_CALLS = 24 * 3600
+# Only its words tell gRPC's own UNAVAILABLE for a broken connection from one that a server sent after GOAWAY.
+_CONNECTION_LOST = re.compile(
+    r"Stream removed|Socket closed|End of TCP stream|GOAWAY received|Cancelling all calls|(recv|send)msg:|ping timeout"
+    r"|Connection reset|Broken pipe|failed to connect to all addresses"
+)
+_SECONDS_FOR_NEW_STATE = 0.1  # a channel's state changes a moment after its calls have failed
+_SECONDS_FOR_OLD_CALLS = 24 * 3600  # grpcio closes a channel at once unless it is given a limit
 
 
-class Address(NamedTuple):
-    host: str
-    port: int
+class Route(NamedTuple):
+    """The channel that a call is made on. Its state when the call ends does not say whether the call was sent."""
 
-    def __str__(self) -> str:
-        return f"{self.host}:{self.port}"
-
-    @classmethod
-    def parse(cls, text: str, option: str) -> Address:
-        """The host may be left out. An IPv6 address stands in brackets."""
-        host, _, port = text.strip().rpartition(":")
-        is_host = "/" not in host and (":" not in host or (host.startswith("[") and host.endswith("]")))
-        if not (is_host and port.isascii() and port.isdigit() and int(port) < 2**16):
-            raise InputError(f"{option} {text}: expected HOST:PORT, such as 127.0.0.1:50051 or [::1]:50051.")
-        return cls(host.lower() or "127.0.0.1", int(port))
+    channel: Any
+    connecting: asyncio.Task[None] | None  # None if it had a connection already
 
     @property
-    def is_loopback(self) -> bool:
-        return self.host in ("localhost", "[::1]") or self.host.startswith("127.")
+    def is_connected(self) -> bool:
+        return self.channel.get_state() is grpc.ChannelConnectivity.READY
+
+    @property
+    def had_connection(self) -> bool:
+        task = self.connecting
+        return task is None or self.is_connected or (task.done() and not task.cancelled())
+
+    async def stays_connected(self) -> bool:
+        with suppress(TimeoutError):
+            change = self.channel.wait_for_state_change(grpc.ChannelConnectivity.READY)
+            await asyncio.wait_for(change, _SECONDS_FOR_NEW_STATE)
+        return self.is_connected
 
 
 class Tls(NamedTuple):
@@ -65,51 +75,74 @@ def _pem(path: Path | None) -> bytes | None:
 
 
 class Upstream:
-    """Used only on the proxy's event loop."""
+    """The way to the server, for use on the proxy's event loop only."""
 
-    def __init__(self, address: Address, tls: Tls | None, warn: Callable[[str], None]) -> None:
-        self.address = address
+    def __init__(self, target: Target, tls: Tls | None, warn: Callable[[str], None]) -> None:
+        self.target = target
         self._warn = warn
         self._warned = False
         self._credentials = tls.credentials() if tls else None
         self._options: list[tuple[str, object]] = [*NO_LIMITS, ("grpc.use_local_subchannel_pool", 1)]
-        if address.is_loopback:
+        if target.is_local:
             self._options.append(("grpc.enable_http_proxy", 0))
         if tls and tls.server_name:
             self._options.append(("grpc.ssl_target_name_override", tls.server_name))
-        self._channel = self._connect()
+        elif not target.addresses:  # grpcio would send the socket's path, which is no host name to other libraries
+            self._options.append(("grpc.default_authority", "localhost"))
+        self._route = Route(self._new_channel(), None)
         self._closing: set[asyncio.Task[None]] = set()
 
-    def channel(self) -> Any:
-        """A failed channel waits ever longer before it tries again. A server that has just started must not wait."""
-        if self._channel.get_state() is grpc.ChannelConnectivity.TRANSIENT_FAILURE:
-            closing = asyncio.create_task(self._channel.close(_SECONDS_FOR_OLD_CALLS))
+    def route(self) -> Route:
+        """Returns the route for a call that is about to be made."""
+        channel, connecting = self._route
+        state = channel.get_state()
+        if state is grpc.ChannelConnectivity.READY:
+            return Route(channel, None)
+        # A failed channel waits ever longer before it tries again. A server that has just started must not wait.
+        if state is grpc.ChannelConnectivity.TRANSIENT_FAILURE:
+            closing = asyncio.create_task(_close(self._route, _SECONDS_FOR_OLD_CALLS))
             self._closing.add(closing)
             closing.add_done_callback(self._closing.discard)
-            self._channel = self._connect()
-        return self._channel
+            channel, connecting = self._new_channel(), None
+        if connecting is None or connecting.done():
+            self._route = Route(channel, asyncio.create_task(channel.channel_ready()))
+        return self._route
 
-    def reached(self, code: Any, details: str) -> bool:
-        """Whether a call that got no reply came as far as the server. Warns once for each time the server goes away."""
-        if code not in _MADE_LOCALLY or self._channel.get_state() is grpc.ChannelConnectivity.READY:
-            self._warned = False
+    async def reached(self, route: Route, code: Any, details: str) -> bool:
+        """Returns whether a call came as far as the server, and warns once for each time that the server goes away."""
+        is_unavailable = code is grpc.StatusCode.UNAVAILABLE
+        if is_unavailable and _CONNECTION_LOST.match(details):
+            is_reached = await route.stays_connected()  # if so, the server itself used those words
+        else:
+            is_reached = code not in _MADE_LOCALLY or route.had_connection
+        if is_reached:
+            self._warned = self._warned and not self._route.is_connected
             return True
-        if code is grpc.StatusCode.UNAVAILABLE and not self._warned:
+        if is_unavailable and not self._warned:
             self._warned = True
-            self._warn(f"{self._unreachable(details)} Calls get UNAVAILABLE meanwhile, and are not counted.")
+            self._warn(self._trouble(route, details))
         return False
 
-    def _unreachable(self, details: str) -> str:
-        cause = " ".join(details.rpartition(f":{self.address.port}: ")[2].split())
+    def _trouble(self, route: Route, details: str) -> str:
+        cause = " ".join(re.sub(r".*\b(ipv[46]|unix|unix-abstract):\S+: ", "", details).split())
+        if route.had_connection:
+            return f"Lost the connection to {self.target} ({cause}). Calls that it cut off unanswered are not counted."
         advice = "--to and the --tls options" if self._credentials else "--to, and pass --tls if it uses TLS"
-        return f"Cannot reach the server at {self.address} ({cause}). Start it, or check {advice}."
+        return (
+            f"Cannot reach the server at {self.target} ({cause}). Start it, or check {advice}. "
+            "Calls get UNAVAILABLE meanwhile, and are not counted."
+        )
 
     async def close(self) -> None:
-        await self._channel.close()
+        await _close(self._route, None)
 
-    def _connect(self) -> Any:
-        # Without a scheme, gRPC would take a host called `unix` or `xds` for one.
-        target = f"dns:///{self.address}"
+    def _new_channel(self) -> Any:
         if self._credentials:
-            return grpc.aio.secure_channel(target, self._credentials, self._options)
-        return grpc.aio.insecure_channel(target, self._options)
+            return grpc.aio.secure_channel(self.target.uri, self._credentials, self._options)
+        return grpc.aio.insecure_channel(self.target.uri, self._options)
+
+
+async def _close(route: Route, grace: float | None) -> None:
+    if route.connecting:
+        route.connecting.cancel()
+    await route.channel.close(grace)

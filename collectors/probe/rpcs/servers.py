@@ -91,6 +91,7 @@ class _ServedCall(Call):
         super().__init__(context)
         self._path = details.method
         self._test = journal.test
+        self._timeout = context.time_remaining()
         agents = (value for key, value in details.invocation_metadata if key == "user-agent")
         self._event = ANSWERED if any("grpc-python" in agent for agent in agents) else ENDED
 
@@ -102,6 +103,6 @@ class _ServedCall(Call):
         # Only a blocking server's context has `is_active`. An asyncio server cancels the handler instead.
         was_stopped = error is not None and not isinstance(error, Exception)
         if was_stopped or (hasattr(context, "is_active") and not context.is_active()):
-            return status_when_abandoned(context)
+            return status_when_abandoned(context, self._timeout)
         status = OK if context.code() is None else status_name(context.code())
         return UNKNOWN if error is not None and status == OK else status

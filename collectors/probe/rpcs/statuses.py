@@ -9,8 +9,10 @@ OK = "OK"
 UNKNOWN = "UNKNOWN"
 CANCELLED = "CANCELLED"
 DEADLINE_EXCEEDED = "DEADLINE_EXCEEDED"
-# The server's copy of a deadline is later than the client's, by the rounding of its header and the time on the way.
-_DEADLINE_SLACK_SECONDS = 0.1
+# The server's copy of a deadline is later than the client's by the time on the way, and by a share of the timeout:
+# gRPC's C core rounds that up by at most 1%, and then sends an earlier call's instead if it is up to 3% longer.
+_SECONDS_ON_THE_WAY = 0.1
+_SHARE_ADDED = 0.04
 
 
 def status_name(code: Any) -> str:
@@ -21,7 +23,7 @@ def status_name(code: Any) -> str:
     return UNKNOWN
 
 
-def status_when_abandoned(context: Any) -> str:
-    """A server learns only that the client has gone, which it also does at its deadline."""
-    remaining = context.time_remaining()
-    return DEADLINE_EXCEEDED if remaining is not None and remaining < _DEADLINE_SLACK_SECONDS else CANCELLED
+def status_when_abandoned(context: Any, timeout: float | None) -> str:
+    """Guesses why a client has gone, which a server is not told. `timeout` is the time that the call began with."""
+    is_due = timeout is not None and context.time_remaining() < _SECONDS_ON_THE_WAY + _SHARE_ADDED * timeout
+    return DEADLINE_EXCEEDED if is_due else CANCELLED

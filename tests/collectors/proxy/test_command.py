@@ -40,13 +40,13 @@ def started(project, *options):
             process.kill()
 
 
-def reflecting(depot, version="v1"):
+def reflecting(depot, version="v1", service="depot.Depot"):
     """Handlers of the reflection service, as its makers wrote them."""
     module = pytest.importorskip("grpc_reflection.v1alpha.reflection")
     from grpc_reflection.v1alpha import reflection_pb2
 
     handler = grpc.stream_stream_rpc_method_handler(
-        module.ReflectionServicer(["depot.Depot", module.SERVICE_NAME]).ServerReflectionInfo,
+        module.ReflectionServicer([service, module.SERVICE_NAME]).ServerReflectionInfo,
         reflection_pb2.ServerReflectionRequest.FromString,
         reflection_pb2.ServerReflectionResponse.SerializeToString,
     )
@@ -140,6 +140,25 @@ def test_reflection_waits_for_a_server_that_starts_later(project, depot):
     assert rpcs(project)["One"]["statuses"] == ["OK"] and project.seen() == {"HUGE"}
 
 
+@pytest.mark.newest_protobuf
+def test_a_service_in_a_package_below_grpc_is_measured_by_the_proxy_and_in_python(project, depot):
+    schema = 'syntax = "proto3"; package grpc.testing; message Ping { int32 n = 1; } service Echo { rpc One(Ping) returns (Ping); }'
+    project.write("echo.proto", schema)
+    project.protoc("--python_out=.", "--grpc_python_out=.", "echo.proto")
+    project.imported("echo_pb2")
+    echo = grpc.method_handlers_generic_handler(
+        "grpc.testing.Echo", {"One": grpc.unary_unary_rpc_method_handler(lambda request, _: request)}
+    )
+    script = "import sys, grpc, echo_pb2, echo_pb2_grpc; echo_pb2_grpc.EchoStub(grpc.insecure_channel(sys.argv[1])).One(echo_pb2.Ping(n=1))"
+    with depot.servers.serving(handlers=[echo, *reflecting(depot, service="grpc.testing.Echo")]) as address:
+        proxy(project, address, f"python -c '{script}' $PROTOCOV_PROXY", "-o", "wire")
+        project.run(sys.executable, "-c", script, address, options=["-o", "python"])
+    for run in ("wire", "python"):
+        [rpc] = project.report(run)["rpcs"]
+        assert (rpc["service"], rpc["statuses"]) == ("grpc.testing.Echo", ["OK"])
+        assert project.fields("serialized", run) == {"Ping.n"}
+
+
 def test_without_a_schema_or_reflection_the_command_is_not_started(project, depot):
     with depot.servers.serving() as address:
         result = proxy(project, address, "echo started", status=2)
@@ -192,6 +211,7 @@ def test_bad_options(project, depot):
             (["--to", "127.0.0.1:70000"], "expected HOST:PORT"),
             (["--to", free, "--listen", busy], f"Cannot listen on {busy}"),
             (["--to", free, "--listen", free], "the server's own address"),
+            (["--to", f"dns:///{free}", "--listen", free], "the server's own address"),
             (["--to", free, "--tls-ca", "protocov.toml"], "not a PEM file"),
             (["--to", free, "--tls-ca", "missing.pem"], "missing.pem: No such file"),
             (["--to", free, "--tls-key", "protocov.toml"], "belong together"),

@@ -13,8 +13,10 @@ import grpc
 import pytest
 
 from depot import closed_port
+from protocov.collectors.probe.rpcs.statuses import status_when_abandoned
+from protocov.collectors.proxy.addresses import Address, Target
 from protocov.collectors.proxy.server import Proxy
-from protocov.collectors.proxy.upstream import NO_LIMITS, Address
+from protocov.collectors.proxy.upstream import NO_LIMITS
 
 METHODS = ["One", "Down", "Up", "Both", "NotInTheSchema"]
 METADATA = (("who", "a"), ("who", "b"), ("key-bin", b"\x00\xff"), ("long", "x" * 7000))
@@ -23,7 +25,7 @@ METADATA = (("who", "a"), ("who", "b"), ("key-bin", b"\x00\xff"), ("long", "x" *
 @contextlib.contextmanager
 def proxied(depot, address, options=NO_LIMITS):
     warnings = []
-    proxy = Proxy(Address.parse(address, "--to"), None, "protocov-test", warnings.append)
+    proxy = Proxy(Target.parse(address), None, "protocov-test", warnings.append)
     proxy.traffic.use_schema(depot.schema)
     proxy.warnings = warnings
     with proxy.listening(Address("127.0.0.1", 0)) as bound, grpc.insecure_channel(str(bound), options) as channel:
@@ -154,6 +156,28 @@ def test_deadlines_and_cancellation_reach_the_server(depot, method):
     assert statuses(proxy) == {(method, "CANCELLED"), (method, "DEADLINE_EXCEEDED")}
 
 
+@pytest.mark.parametrize(("earlier", "timeout"), [(1, 100.3), (5, 4.88), (1, 1001), (103, 100.1), (3600, 3495)])
+def test_the_slack_for_a_deadline_covers_what_grpc_adds_to_it(earlier, timeout):
+    """The real header is measured, so that no test has to wait for these to run out."""
+    arrived = []
+
+    def behavior(request, context):
+        arrived.append(context.time_remaining())
+        return request
+
+    handler = grpc.method_handlers_generic_handler("a", {"b": grpc.unary_unary_rpc_method_handler(behavior)})
+    server = grpc.server(futures.ThreadPoolExecutor(1), [handler])
+    with grpc.insecure_channel(f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}") as channel:
+        server.start()
+        grpc.channel_ready_future(channel).result(10)
+        for each in (earlier, timeout):
+            channel.unary_unary("/a/b")(b"", timeout=each)
+    server.stop(0)
+    for waited, status in ((timeout, "DEADLINE_EXCEEDED"), (0.9 * timeout, "CANCELLED")):
+        context = mock.Mock(**{"time_remaining.return_value": arrived[1] - waited})
+        assert status_when_abandoned(context, arrived[1]) == status
+
+
 def test_a_cancelled_upload_does_not_pass_for_a_finished_one(depot, monkeypatch):
     """Watched in the proxy, because grpcio's own server often takes a cancellation for the end of the requests."""
     got_one, done_writing = queue.Queue(), mock.AsyncMock()
@@ -213,9 +237,18 @@ def test_a_server_that_is_down_and_then_starts(depot):
     assert f"Cannot reach the server at 127.0.0.1:{port}" in warning and "refused" in warning and "\n" not in warning
 
 
+def test_a_server_may_use_the_words_of_a_broken_connection(depot):
+    def behavior(requests, context):
+        context.abort(grpc.StatusCode.UNAVAILABLE, "Socket closed")
+
+    with answering(depot, behavior) as (_, channel, proxy):
+        assert start(channel, "One", [b""]).details() == "Socket closed"
+    assert statuses(proxy) == {("One", "UNAVAILABLE")} and not proxy.warnings
+
+
 def test_a_stream_that_outlives_the_proxy_has_no_status(depot):
     with depot.servers.serving() as address, contextlib.ExitStack() as later:
-        proxy = Proxy(Address.parse(address, "--to"), None, "protocov-test", print)
+        proxy = Proxy(Target.parse(address), None, "protocov-test", print)
         proxy.traffic.use_schema(depot.schema)
         with proxy.listening(Address("127.0.0.1", 0)) as bound:
             call = depot.Stub(later.enter_context(grpc.insecure_channel(str(bound)))).Down(depot.types.Job(act="wait"))
