@@ -3,7 +3,7 @@
 from setuptools import Command, Distribution, find_packages, setup
 
 HOOK = "collectors/probe/boot/protocov.pth"
-CODE = find_packages(include=["analytics*", "cli", "codegen", "collectors*", "dashboard*"])
+CODE = find_packages(include=["analytics*", "cli*", "codegen", "collectors*", "dashboard*"])
 PACKAGES = [f"protocov.{name}" for name in (*CODE, "collectors.probe.boot", "data", "protos")]
 
 

@@ -18,11 +18,15 @@ def annotation_commands(verdict: GateVerdict, level: str, root_in_workspace: str
         path, line = each.place
         properties = {"file": str(PurePosixPath(root_in_workspace, path))} if path else {}
         properties |= {"line": str(line)} if path and line else {}
-        listed = ",".join(
-            f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
-            for key, value in (properties | {"title": "protocov"}).items()
-        )
-        yield f"::{level} {listed}::{_escaped(each.text)}"
+        yield workflow_command(level, each.text, **properties)
+
+
+def workflow_command(level: str, text: str, **properties: str) -> str:
+    listed = ",".join(
+        f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
+        for key, value in (properties | {"title": "protocov"}).items()
+    )
+    return f"::{level} {listed}::{_escaped(text)}"
 
 
 def _most_important(violations: list[Violation]) -> list[Violation]:

@@ -1,0 +1,1 @@
+"""Holds the programs that the steps of action.yml run."""
