@@ -29,7 +29,7 @@ class _Problem(NamedTuple):
 
 
 def explain(output: str, sources: Mapping[str, Path], available: Collection[str]) -> str:
-    """`available` holds the import name of every file that buf was given."""
+    """Returns the error to show for buf's output. `available` has the import name of every file that buf was given."""
     problems = [_problem(line, sources) for line in output.splitlines()]
     # Every type of a missing file is reported as unknown too, which would hide the cause.
     places: dict[str, str] = {}

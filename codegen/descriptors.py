@@ -1,4 +1,4 @@
-"""Questions about a field descriptor that protobuf's versions answer in different ways."""
+"""Answers the questions about a field descriptor that protobuf's versions answer in different ways."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Any
 
 
 def is_repeated(field: Any) -> bool:
-    """True for maps too. protobuf 5 has only `label`, and protobuf 7 only `is_repeated`."""
+    """Returns True for lists and maps. protobuf 5 has only `label`, and protobuf 7 only `is_repeated`."""
     return bool(field.is_repeated if hasattr(field, "is_repeated") else field.label == field.LABEL_REPEATED)
 
 
@@ -19,7 +19,7 @@ def is_map(field: Any) -> bool:
 
 
 def element_of(field: Any) -> Any:
-    """The descriptor that gives the type of the field's values."""
+    """Returns the descriptor that gives the type of the field's values."""
     return field.message_type.fields_by_name["value"] if is_map(field) else field
 
 

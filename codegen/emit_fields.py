@@ -64,7 +64,7 @@ class FieldEmitter:
         self.out.mutator(f"clear_{self.stem}", {}, f'self._data.ClearField("{self.field.name}")')
 
     def merge_statements(self) -> tuple[str, str]:
-        """This field's part of `merge_from`."""
+        """Returns the condition and the statement that `merge_from` has for this field."""
         field, theirs, ours = self.field, self._of("source"), self._of("data")
         if field.has_presence:
             test = f'source.HasField("{field.name}")'

@@ -30,7 +30,7 @@ _RUNTIME_ATTRIBUTES = frozenset(
 
 
 def emit_files(schema: Schema) -> Iterator[tuple[str, str]]:
-    """Each file's path below the output folder, and its text."""
+    """Yields each file's path below the output folder, and its text."""
     runtime = resources.files("protocov.codegen").joinpath("runtime.py").read_text(encoding="utf-8")
     yield f"{RUNTIME_MODULE}.py", f"# {MARK}. Do not edit.\n# ruff: noqa\n{runtime}"
     names = SchemaNames(schema)
@@ -110,7 +110,7 @@ def _head(file: File, types: ModuleTypes, descriptor: bytes, named: bool) -> Ite
 
 
 def _portable(proto: FileDescriptorProto) -> bytes:
-    """The descriptor without what differs between compilers."""
+    """Serializes the descriptor without what differs between compilers."""
     bare = FileDescriptorProto()
     bare.CopyFrom(proto)
     bare.ClearField("source_code_info")

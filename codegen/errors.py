@@ -1,5 +1,5 @@
-"""The error that a user can fix by changing a schema or the way it is named."""
+"""Defines the error that a user can fix by changing a schema or the way it is named."""
 
 
 class SchemaError(Exception):
-    """Its text says what is wrong, where, and what to do."""
+    """A schema cannot be used. The text says what is wrong, where, and what to do."""

@@ -19,14 +19,14 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" decodes one 
 
 
 def text_for_buf(source: bytes) -> bytes:
-    """The same declarations on the same lines."""
+    """Returns source that buf accepts, with the same declarations on the same lines."""
     if b"\n" not in source:  # with only carriage returns, the first `//` would hide the rest of the file
         source = source.replace(b"\r", b"\n")
     return _bytes(_PASSAGE.sub(_adapt, source.decode(errors="surrogateescape")))
 
 
 def _adapt(passage: re.Match[str]) -> str:
-    """protoc reads bytes, whatever their encoding, while buf insists on UTF-8."""
+    """Makes a comment or a string valid UTF-8, on which buf insists. protoc reads bytes in any encoding."""
     if passage["comment"]:
         return _STRAY_BYTE.sub("\N{REPLACEMENT CHARACTER}", passage[0])
     if passage["reserved"]:
@@ -35,7 +35,7 @@ def _adapt(passage: re.Match[str]) -> str:
 
 
 def _as_identifier(string: re.Match[str]) -> str:
-    """protoc only warns of `reserved "a, b"`, which reserves a name that no field can have."""
+    """Makes a reserved name an identifier. protoc only warns of one like "a, b", which no field can have."""
     name = string[0][1:-1]
     return string[0] if name.isascii() and name.isidentifier() else f'"_reserved_{_bytes(name).hex()}"'
 
@@ -45,7 +45,7 @@ def _bytes(text: str) -> bytes:
 
 
 def allow_json_conflicts(messages: Iterable[DescriptorProto]) -> None:
-    """proto2 allows `foo_bar` beside `fooBar`. The runtime does so only for a message with this option."""
+    """Sets the option without which the runtime refuses `foo_bar` beside `fooBar`, which proto2 allows."""
     for message in messages:
         if len({_json_name(field) for field in message.field}) < len(message.field):
             message.options.deprecated_legacy_json_field_conflicts = True

@@ -1,4 +1,4 @@
-"""How generated files are recognized. `run` needs this before it starts the command, so it loads no protobuf."""
+"""Recognizes generated files. `run` needs this before it starts the command, so it loads no protobuf."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def is_generated(path: Path) -> bool:
 
 
 def counts_in_totals(module: Path) -> bool:
-    """Only a named file gets a map, so a later call that merely imports the file does not demote it."""
+    """Returns whether any `generate` named the module's schema, and did not only import it. Only then has it a map."""
     return ONLY_IMPORTED.encode() not in _head(module) or module.with_suffix(MAP_SUFFIX).exists()
 
 

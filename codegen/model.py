@@ -1,4 +1,4 @@
-"""One .proto file as plain facts, read from its descriptor without needing its imports."""
+"""Describes one .proto file as plain facts, read from its descriptor without needing its imports."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _KINDS = {number: name[5:].lower() for name, number in FieldDescriptorProto.Type
 
 @dataclass(frozen=True)
 class Field:
-    """For a map, `kind` and `type_name` describe the value and `key_kind` the key."""
+    """Describes a field. For a map, `kind` and `type_name` are those of the value, and `key_kind` that of the key."""
 
     name: str
     number: int
@@ -71,7 +71,7 @@ class Enum:
 
 @dataclass(frozen=True)
 class Message:
-    """Map entries are not messages here: they are folded into their field."""
+    """Describes a message. Map entries are not messages here: they are folded into their field."""
 
     name: str
     full_name: str
@@ -99,7 +99,7 @@ class Rpc:
 
     @property
     def path(self) -> str:
-        """How gRPC names it in a call."""
+        """Returns the name that gRPC gives the method in a call."""
         return f"/{self.service}/{self.name}"
 
 
@@ -122,7 +122,7 @@ class File:
 
     @cached_property
     def declared_names(self) -> frozenset[str]:
-        """With its services, since a file may declare nothing else."""
+        """Returns the names of the file's types and services, since it may declare only the latter."""
         return self.type_names | {rpc.service for rpc in self.rpcs}
 
     @cached_property

@@ -1,4 +1,4 @@
-"""A generated module's map of lines and branches, and its schema, written and read back."""
+"""Writes a generated module's map of lines and branches, with its schema, and reads it back."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def map_text(source: str, descriptor: bytes, methods: Iterable[PrintedMethod]) -
 
 
 def read_map(module: Path, source: str) -> LineMap | None:
-    """None unless the map describes exactly this source. The caller then parses the module."""
+    """Returns the module's map, or None unless it describes exactly this source."""
     try:
         stored = json.loads(module.with_suffix(MAP_SUFFIX).read_bytes())
         if stored["format"] != _MAP_FORMAT or stored["sha256"] != _digest(source):

@@ -1,4 +1,4 @@
-"""The Python name of every module, class, enum member and accessor."""
+"""Chooses the Python name of every module, class, enum member and accessor."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ _USED_BY_INT_ENUM = frozenset(
 
 @dataclass(frozen=True)
 class Role:
-    """What a generated method does, and to which field or oneof."""
+    """Says what a generated method does, and to which field or oneof."""
 
     operation: str
     field: str | None = None
@@ -51,7 +51,7 @@ class Role:
 
 @cache
 def snake_case(name: str) -> str:
-    """An acronym is one word, also in the plural: `HTTPStatus` gives `http_status`, and `userIDs` gives `user_ids`."""
+    """Converts a name, taking an acronym as one word: `HTTPStatus` gives `http_status`, and `userIDs` `user_ids`."""
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s(?![a-z]))[a-z])", "_", name)
     return words.lower().strip("_") or "x"
 
@@ -62,7 +62,7 @@ def module_path(proto_name: str) -> tuple[str, ...]:
 
 
 def accessor_patterns(field: Field) -> dict[str, str]:
-    """A field's method names, with `{}` for its stem, and the operation of each."""
+    """Returns a field's method names, with `{}` for its stem, and the operation of each."""
     if field.label == "map":
         reads = {"get_{}_map": "get", "get_{}_count": "count", "contains_{}": "contains"}
         reads["get_{}_or_default"] = "get"
@@ -82,7 +82,7 @@ def accessor_patterns(field: Field) -> dict[str, str]:
 
 
 class MethodNames:
-    """The methods of one message and its Builder."""
+    """Names the methods of one message and its Builder."""
 
     def __init__(self, message: Message) -> None:
         self.roles = {name: Role(operation) for name, operation in WHOLE_MESSAGE_METHODS.items()}
@@ -104,7 +104,7 @@ class MethodNames:
 
 
 class FileNames:
-    """The names in one generated module, by the full name of the message or enum."""
+    """Holds the names in one generated module, by the full name of the message or enum."""
 
     def __init__(self, file: File) -> None:
         self.methods = {message.full_name: MethodNames(message) for message in file.all_messages()}

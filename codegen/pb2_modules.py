@@ -16,7 +16,7 @@ from protocov.codegen.pb2_source import files_of, pb2_module_name
 
 
 def named_files(name: str) -> list[FileDescriptor]:
-    """The file of a `_pb2` module, or the files of all such modules below a package."""
+    """Returns the file of a `_pb2` module, or the files of all such modules below a package."""
     # A module's text is preferred to importing it, which runs the project's code and may need its environment.
     if files := files_of(name):
         return files

@@ -26,12 +26,12 @@ _DESCRIPTOR = re.compile(rf"(?:AddSerializedFile\(|serialized_pb\s*=\s*(?:_b)?\(
 
 
 def pb2_module_name(proto_name: str) -> str:
-    """The module that protoc makes of a file."""
+    """Returns the name of the module that protoc makes of a file."""
     return proto_name.removesuffix(".proto").replace("-", "_").replace("/", ".") + "_pb2"
 
 
 def embedded_file(path: Path) -> FileDescriptorProto | None:
-    """None if the module holds no descriptor that can be read."""
+    """Returns the descriptor in a `_pb2` module's text, or None if it holds none that can be read."""
     try:
         match = _DESCRIPTOR.search(path.read_text("latin-1"))
         if match is None:
@@ -44,7 +44,7 @@ def embedded_file(path: Path) -> FileDescriptorProto | None:
 
 
 def files_of(module: str) -> list[FileDescriptor]:
-    """The file of a `_pb2` module, or those below a package, from the working folder or the project's environment."""
+    """Reads the file of a `_pb2` module, or those below a package, from the working folder or its environment."""
     folders = _import_folders()
     for folder in folders:
         base = folder.joinpath(*module.split("."))
@@ -83,7 +83,7 @@ class _Pool:
 
 
 def _compiled_from(proto: FileDescriptorProto, path: Path) -> Path:
-    """The folder that protoc wrote to, which need not be on the import path."""
+    """Returns the folder that protoc wrote to, which need not be on the import path."""
     depth = pb2_module_name(proto.name).count(".")
     return path.parents[min(depth, len(path.parents) - 1)]
 
@@ -94,7 +94,7 @@ def _import_folders() -> list[Path]:
 
 
 def _environment_folders(here: Path) -> Iterator[Path]:
-    """Of the active environment, and of those in the working folder."""
+    """Yields the package folders of the active environment, and of the environments in the working folder."""
     active = [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
     local = [mark.parent for pattern in ("*/pyvenv.cfg", ".[tn]ox/*/pyvenv.cfg") for mark in sorted(here.glob(pattern))]
     for environment in (*active, *local):

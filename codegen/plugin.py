@@ -1,4 +1,4 @@
-"""`protoc-gen-protocov`: the generator as a plugin for protoc and buf."""
+"""Runs the generator as `protoc-gen-protocov`, a plugin for protoc and buf."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ _FLOW_KEYWORDS = ("if", "for", "return", "raise")
 
 
 class Shape(NamedTuple):
-    """A method's statements and branches, as offsets from its `def` line."""
+    """Holds a method's statements and branches, as offsets from its `def` line."""
 
     statements: tuple[int, ...]
     branches: tuple[tuple[int, int], ...]
@@ -48,7 +48,7 @@ class Printer:
     def method(
         self, name: str, parameters: dict[str, str], returns: str, *body: str, doc: str = "", decorator: str = ""
     ) -> None:
-        """Each line of `body` is one whole statement: `if` and `for` without `else`, or a simple one."""
+        """Prints a method. Each line of `body` is a simple statement, or an `if` or `for` without `else`."""
         receiver = {"": ["self"], "classmethod": ["cls"]}[decorator]
         signature = ", ".join(receiver + [f"{each}: {hint}" for each, hint in parameters.items()])
         self.print("", *([f"@{decorator}"] if decorator else []), f"def {name}({signature}) -> {returns}:")
@@ -64,7 +64,7 @@ class Printer:
 
 
 def docstring(text: str) -> list[str]:
-    """Schema comments stay text: they can neither end the string nor act as a coverage pragma."""
+    """Returns a schema's comment as a docstring. It can neither end the string nor act as a coverage pragma."""
     escaped = text.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
     escaped = re.sub(r"#(?=\s*pragma)", r"\\x23", escaped, flags=re.IGNORECASE)
     lines = [
@@ -78,7 +78,7 @@ def docstring(text: str) -> list[str]:
 
 @cache
 def short_hint(hint: str) -> str:
-    """A parameter's type as a table shows it: no module, and only the first of its alternatives."""
+    """Returns a parameter's type as a table shows it: with no module, and only the first of its alternatives."""
     return re.sub(r"\b_\w+\.|\b_top_| \| [\w.]+", "", hint)
 
 
@@ -90,7 +90,7 @@ def _skeleton(statement: str) -> tuple[int, str]:
 
 @cache
 def _shape(body: tuple[tuple[int, str], ...], first: int) -> Shape:
-    """No body ends in a decision, so every branch lands on a statement."""
+    """Finds a body's statements and branches. No body ends in a decision, so every branch lands on a statement."""
     branches = []
     for index, (depth, word) in enumerate(body):
         if word in ("if", "for"):

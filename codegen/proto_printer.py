@@ -115,7 +115,7 @@ def _span(start: int, end: int) -> str:
 
 
 def _default(field: Field, value: str | bytes) -> str:
-    """A descriptor holds a default of bytes already escaped, and a string's as it is."""
+    """Spells a field's default. A descriptor holds that of bytes already escaped, and a string's as it is."""
     if isinstance(value, bytes):  # the runtime's way with text that is not UTF-8
         value = value.decode(errors="replace")
     if field.kind == "string":

@@ -1,4 +1,4 @@
-"""The two things read from .proto text without compiling it: its imports and where things are declared."""
+"""Reads two things from .proto text without compiling it: its imports, and where things are declared."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Declaration(NamedTuple):
 
 
 def declaration_lines(path: Path) -> dict[str, int]:
-    """The line of each message, field, enum, enum value, service and RPC, by full name (a value's is `Enum.VALUE`)."""
+    """Returns the line of each declaration by its full name, which is `Enum.VALUE` for an enum's value."""
     return {f"{owner}.{member}" if member else owner: line for owner, member, line, _ in declarations(path)}
 
 
@@ -61,7 +61,7 @@ def declarations(path: Path) -> Iterator[Declaration]:
 
 
 def _statements(path: Path) -> Iterator[tuple[list[str], int, str]]:
-    """Each statement's words, its first line, and the character that ended it."""
+    """Yields each statement's words, its first line, and the character that ended it."""
     words: list[str] = []
     line = first_line = 1
     for token in _TOKEN.findall(path.read_text(encoding="utf-8-sig", errors="replace")):

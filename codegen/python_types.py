@@ -1,4 +1,4 @@
-"""How a schema's types are spelled, checked and converted in one generated module."""
+"""Decides how a schema's types are spelled, checked and converted in one generated module."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from protocov.codegen.schema import Schema
 
 @dataclass(frozen=True)
 class ValueType:
-    """Code for one kind of value. `{}` stands for the value."""
+    """Holds the code for one kind of value, in which `{}` stands for the value."""
 
     hint: str
     accepts: str
@@ -38,7 +38,7 @@ _UNCHECKED_TEXT = ValueType("str", "str", "not isinstance({}, str)", load="_rt.t
 
 
 class SchemaNames:
-    """Where each message and enum of a schema lives."""
+    """Knows which module and class each message and enum of a schema becomes."""
 
     def __init__(self, schema: Schema) -> None:
         self.files = {name: FileNames(file) for name, file in schema.files.items()}

@@ -1,4 +1,4 @@
-"""Support for the generated classes beside this file. It needs only protobuf."""
+"""Supports the generated classes beside this file. It needs only protobuf."""
 
 from __future__ import annotations
 
@@ -83,13 +83,13 @@ class Builder(_Holder):
 
 
 class ClosedEnum(enum.IntEnum):
-    """An enum whose fields hold only the declared numbers."""
+    """A field of this kind of enum holds only the declared numbers."""
 
     __full_name__: str
 
 
 class OpenEnum(ClosedEnum):
-    """An enum whose fields keep numbers from a newer schema, as members named UNRECOGNIZED."""
+    """A field of this kind of enum keeps numbers from a newer schema, as members named UNRECOGNIZED."""
 
     @classmethod
     def _missing_(cls, value: object) -> Self | None:
@@ -161,7 +161,7 @@ def to_pb2(cls: type[Pb2T], data: Any) -> Pb2T:
 
 
 def is_enum(value: object, cls: type[int]) -> bool:
-    """A member of `cls` or a plain number; a member of another enum is a mistake."""
+    """Returns whether the value is a member of `cls` or a plain number. A member of another enum is a mistake."""
     return type(value) is int or type(value) is cls
 
 
@@ -173,7 +173,7 @@ def member(cls: type[_EnumT], number: int) -> _EnumT:
 
 
 def text(value: str | bytes) -> str:
-    """Outside proto3 a string on the wire may be invalid UTF-8, which protobuf hands over as bytes."""
+    """Returns a string field's value as text. Outside proto3 it may be invalid UTF-8, which comes as bytes."""
     return value if isinstance(value, str) else value.decode(errors="replace")
 
 
@@ -182,7 +182,7 @@ def utf8(value: str | bytes) -> bytes:
 
 
 def is_nonzero(value: float) -> bool:
-    """Minus zero is a value of its own on the wire."""
+    """Returns whether a float goes on the wire, as minus zero does."""
     return value != 0 or math.copysign(1, value) < 0
 
 
@@ -237,7 +237,7 @@ def only_unknown(data: Any, wire: bytes) -> Any:
 
 
 def without_unknown(data: Any) -> Any:
-    """Unlike DiscardUnknownFields, this leaves those of nested messages alone."""
+    """Copies a message without its unknown fields. DiscardUnknownFields would drop nested messages' too."""
     wire = data.SerializePartialToString()
     known = type(data)()
     known.MergeFromString(wire[: len(wire) - len(unknown_bytes(data))])

@@ -73,7 +73,7 @@ def checked_schema(
 
 
 def _require_resolved_types(files: list[File]) -> None:
-    """The runtime also takes relative type names, which no compiler writes."""
+    """Refuses relative type names, which the runtime takes and no compiler writes."""
     known = {""}.union(*(file.type_names for file in files))
     for file in files:
         for message in file.all_messages():
@@ -192,7 +192,7 @@ class _Loader:
         return next((path for folder in self.named_folders for path in sorted(folder.rglob(glob.escape(name)))), None)
 
     def _with_named(self, imported: dict[str, Path]) -> dict[str, Path]:
-        """A named file takes the name that it is imported by, so that it is not compiled twice."""
+        """Adds the named files to the imported ones. One that is both takes its import name, so it is compiled once."""
         import_names = {path.resolve(): name for name, path in imported.items()}
         sources = dict(imported)
         for real, (name, path) in self.named_sources.items():
@@ -208,14 +208,14 @@ class _Loader:
 
 
 def _is_marked_as_import(proto: FileDescriptorProto) -> bool:
-    """`buf build` adds a message to each file, whose first field says that it is only a dependency."""
+    """Returns whether `buf build` marked the file as only a dependency, in the message that it adds to each."""
     unknown: Any = UnknownFieldSet(proto)
     extras = (each.data for each in unknown if each.field_number == _BUF_EXTENSION)
     return any(isinstance(data, bytes) and data.startswith(b"\x08\x01") for data in extras)
 
 
 def _staged(name: str) -> str:
-    """buf takes only a lower-case suffix."""
+    """Returns the name with a lower-case suffix, since buf takes no other."""
     return name[:-6] + ".proto" if name.lower().endswith(".proto") else name
 
 

@@ -19,7 +19,7 @@ _VERSION_2 = re.compile(rb"""version["']?\s*:\s*["']?v2""")
 
 
 class Module(NamedTuple):
-    """A module of a buf workspace, with absolute paths."""
+    """Describes a module of a buf workspace, with absolute paths."""
 
     root: Path
     includes: tuple[Path, ...]

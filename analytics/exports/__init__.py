@@ -1,1 +1,1 @@
-"""A run, its gaps or a diff in each output format."""
+"""Writes a run, its gaps or a diff in each output format."""

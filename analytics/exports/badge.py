@@ -1,4 +1,4 @@
-"""A badge with the run's headline figure."""
+"""Draws a badge with the run's headline figure."""
 
 from __future__ import annotations
 

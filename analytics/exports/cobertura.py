@@ -1,4 +1,4 @@
-"""Cobertura's XML, which GitLab, Jenkins, Azure and diff-cover read. A file is a class, and its folder a package."""
+"""Writes Cobertura's XML, for GitLab, Jenkins, Azure and diff-cover. A file is a class, and its folder a package."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ from protocov.analytics.text import printable
 
 
 def report_cobertura(reports: list[LineReport], info: RunInfo, root: Path) -> Iterator[str]:
-    """Readers join `root` to each file's path, which is how they find a project in a subfolder of its repository."""
+    """Yields the XML.
+
+    Readers join `root` to each file's path, and so find a project in a subfolder of its repository.
+    """
     lines, branches = _counters(reports)
     time = int(datetime.fromisoformat(info.created).timestamp() * 1000)
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -44,7 +47,7 @@ def _line(line: Line) -> str:
 
 
 def _counters(reports: list[LineReport]) -> tuple[Counter, Counter]:
-    """Of lines and of branches."""
+    """Returns the sums of lines and of branches."""
     return add_counters(each.line_counter for each in reports), add_counters(each.branch_counter for each in reports)
 
 
@@ -54,7 +57,7 @@ def _rates(reports: list[LineReport]) -> str:
 
 
 def _rate(counter: Counter) -> str:
-    """Floored, like every figure. The format has no n/a, and Cobertura itself writes 1 where nothing can be missed."""
+    """Returns the floored ratio. The format has no n/a, and Cobertura itself writes 1 where nothing can be missed."""
     return f"{counter.covered * 10_000 // counter.total / 10_000:g}" if counter.total else "1"
 
 

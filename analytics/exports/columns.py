@@ -1,4 +1,4 @@
-"""JaCoCo's table, column by column, for every view that shows it."""
+"""Defines JaCoCo's table, column by column, for every view that shows it."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def bar_columns(counter: str, title: str = "") -> list[Column]:
 
 
 def code_columns(sources: Iterable[Source], with_classes: bool) -> list[Column]:
-    """Bars for the leading counter and for any that JaCoCo does not show as numbers, then those that it does."""
+    """Returns bars for the leading counter and for any that JaCoCo shows no numbers of, and then its numbers."""
     leading, *others = shared_code_counters(sources) or ["line"]
     columns = bar_columns(leading)
     for counter in others:
@@ -51,7 +51,7 @@ def code_columns(sources: Iterable[Source], with_classes: bool) -> list[Column]:
 
 
 def message_columns(sources: Sequence[Source]) -> list[Column]:
-    """The item counters that any of these sources can know."""
+    """Returns a column for each item counter that any of these sources can know."""
     columns = bar_columns("field", "Untouched fields")
     for name, counter in ITEM_COUNTERS.items():
         if name != "field" and counter.kind != "rpc" and any(source.evidence(counter) for source in sources):

@@ -1,4 +1,4 @@
-"""Methods as a spreadsheet."""
+"""Writes a run's methods as a spreadsheet."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def report_csv(run: Run, methods: Iterable[Method] | None = None) -> Iterator[st
 
 
 def exported_counters(run: Run) -> list[str]:
-    """All of JaCoCo's, so that the tables of many runs have the same columns, and then the run's own."""
+    """Returns all of JaCoCo's counters, so that many runs' tables have the same columns, and then the run's own."""
     return list(dict.fromkeys((*EXPORT_ORDER, *code_counters(run.sources()))))
 
 
@@ -54,5 +54,5 @@ def counter_cells(counts: Counts, counters: Iterable[str]) -> dict[str, int]:
 
 
 def _as_text(cell: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from taking a name for a formula."""
+    """Puts an apostrophe before a name that a spreadsheet would take for a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell

@@ -1,4 +1,4 @@
-"""A diff for a terminal, as Markdown and as JSON."""
+"""Writes a diff for a terminal, as Markdown and as JSON."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _SECTIONS = {
 
 
 def change_in_points(before: Counter | None, after: Counter | None) -> str:
-    """A change too small for one decimal still shows its direction."""
+    """Returns the change in percentage points. One that is too small for one decimal gets three."""
     if not (before and after and before.total and after.total):
         return ""
     points = (Fraction(after.covered, after.total) - Fraction(before.covered, before.total)) * 100

@@ -1,4 +1,4 @@
-"""A run's tables as other programs get them: as pandas frames, or as Parquet."""
+"""Gives a run's tables to other programs, as pandas frames or as Parquet."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _Item = TypeVar("_Item", bound=Item)
 
 
 class _Column(NamedTuple):
-    """Its type is the same in every run, even when it is empty, so that the frames of many runs can be stacked."""
+    """Holds values with a type that is the same in every run, so that the frames of many runs can be stacked."""
 
     dtype: str
     values: list[Any]
@@ -47,7 +47,7 @@ def public_frames(run: Run) -> dict[str, pd.DataFrame]:
 
 
 def write_parquet(run: Run, folder: Path) -> None:
-    """One file for each table, as `folder/TABLE/RUN_ID.parquet`."""
+    """Writes one file for each table, as `folder/TABLE/RUN_ID.parquet`."""
     if importlib.util.find_spec("pyarrow") is None:
         raise InputError("Parquet needs pyarrow, which protocov's `parquet` extra brings. Run `pip install pyarrow`.")
     if not run.info.id.isalnum():
@@ -58,7 +58,7 @@ def write_parquet(run: Run, folder: Path) -> None:
 
 
 def _frame(run: Run, columns: Mapping[str, _Column]) -> pd.DataFrame:
-    """Every row starts with the run's identity."""
+    """Returns a frame in which every row starts with the run's identity."""
     info, rows = run.info, range(len(next(iter(columns.values())).values))
     identity = {
         "run_id": _text(info.id for _ in rows),
@@ -94,7 +94,10 @@ def _facts(items: list[_Item], kind: str) -> dict[str, _Column]:
 
 
 def _plain_if_known(column: _Column) -> _Column:
-    """Scripts use these two as NumPy masks. Parquet has one type for both kinds of boolean."""
+    """Makes a column without unknowns plain booleans, which scripts use as NumPy masks.
+
+    Parquet has one type for both.
+    """
     return column if None in column.values else _Column("bool", column.values)
 
 

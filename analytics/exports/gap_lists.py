@@ -1,4 +1,4 @@
-"""Gaps for a terminal, as Markdown and as JSON."""
+"""Writes gaps for a terminal, as Markdown and as JSON."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _ITEMS_WHEN_LIMITED = 5
 
 
 class GapLists:
-    """`limit` is how many gaps of each kind to show, or 0 for all."""
+    """Lists gaps by kind. `limit` is how many of each kind to show, or 0 for all."""
 
     def __init__(self, run: Run, gaps: list[Finding], limit: int, unfold: bool) -> None:
         self._run = run
@@ -76,7 +76,10 @@ class GapLists:
             yield NO_GAPS
 
     def _in_function(self, gaps: list[Finding], advised: set[str]) -> Iterator[str]:
-        """Each line of code once, then what is wrong there. A sentence of advice is given once in a section."""
+        """Yields each line of code once, and then what is wrong there.
+
+        A sentence of advice is given once in a section.
+        """
         yield f"  In {gaps[0].function}:"
         for sentence, sharing in grouped(gaps, lambda gap: gap.advice).items():
             for place, here in sorted(grouped(sharing, lambda gap: gap.sites[0]).items()):
@@ -138,5 +141,5 @@ def _wrapped(text: str, depth: int) -> list[str]:
 
 
 def _line_pattern(width: int) -> re.Pattern[str]:
-    """As many words as fit, or one that is too long. textwrap would take a fifth of all the time of a large run."""
+    """Matches as many words as fit, or one that is too long. textwrap would take a fifth of a large run's time."""
     return re.compile(rf"(\S.{{0,{width - 1}}}|\S+)(?: +|$)")

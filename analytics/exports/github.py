@@ -1,4 +1,4 @@
-"""The gate's violations as annotations of GitHub Actions."""
+"""Writes the gate's violations as annotations of GitHub Actions."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def workflow_command(level: str, text: str, **properties: str) -> str:
 
 
 def _most_important(violations: list[Violation]) -> list[Violation]:
-    """A second violation on one line waits until every other line has had its turn."""
+    """Returns the violations to annotate. A second one on a line waits until every other line has had its turn."""
     reported = {each.place for each in violations if each.rank < LIMIT_RANK}
     candidates = []
     for violation in violations:

@@ -1,4 +1,4 @@
-"""A run as JaCoCo XML. Where a source has no instructions, its leading counter stands in for them."""
+"""Writes a run as JaCoCo XML. Where a source has no instructions, its leading counter stands in for them."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def _report(run: Run) -> Iterator[str]:
 
 
 def _packages(files: list[SourceFile]) -> Iterator[str]:
-    """CI services find a file by joining its package and its name, so a file's package is its folder."""
+    """Yields a package for each folder, since CI services find a file by joining its package and its name."""
     for folder, members in grouped(files, lambda file: file.path.rpartition("/")[0]).items():
         yield f"<package name={_quoted(folder)}>"
         classes = [each for file in members for each in file.classes]
@@ -82,12 +82,12 @@ def _source_file(file: SourceFile) -> Iterator[str]:
 
 
 def _has_source(file: SourceFile) -> bool:
-    """A class that was compiled without debug information stands for a file of its own."""
+    """Returns False for a class without debug information, which stands for a file of its own."""
     return not file.path.endswith(".class")
 
 
 def _methods(owner: Class) -> Iterator[str]:
-    """Jenkins refuses two methods with one name and descriptor, as a property's or `singledispatch`'s would be."""
+    """Yields a class's methods. Jenkins refuses two with one name and descriptor, as a property's would be."""
     repeats: collections.Counter[tuple[str, str]] = collections.Counter()
     for method in owner.methods:
         descriptor = method.signature or _descriptor(method.display.partition("(")[2][:-1])
@@ -101,7 +101,7 @@ def _methods(owner: Class) -> Iterator[str]:
 
 @cache
 def _descriptor(parameters: str) -> str:
-    """Parameter types, dressed as a JVM descriptor."""
+    """Spells Python's parameter types as a JVM descriptor."""
     types = re.sub(r"\[.*?\]+", "", parameters).split(", ") if parameters else []
     names = (re.sub(r"[^A-Za-z0-9_$]", "", each.replace(".", "$")) or "object" for each in types)
     return f"({''.join(f'L{name};' for name in names)})V"

@@ -1,4 +1,4 @@
-"""The JSON report, streamed with one item a line."""
+"""Streams the JSON report, with one item a line."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ def _class(each: Class) -> Json:
 
 
 def _methods(run: Run) -> Iterator[str]:
-    """A class's at a time, from cached pieces: there may be a million, and most of each one repeats."""
+    """Yields one class's methods at a time, from cached pieces: there may be a million, and most of each repeats."""
     optional = cache(lambda text: json.dumps(text or None))
 
     @cache
@@ -115,7 +115,7 @@ def _methods(run: Run) -> Iterator[str]:
 
 
 class _Endings(dict[Hits, str]):
-    """The last two keys of a method, and its closing brace."""
+    """Caches the last two keys of a method, with its closing brace."""
 
     def __init__(self, counters: list[str]) -> None:
         self._counters = counters

@@ -1,4 +1,4 @@
-"""LCOV's tracefile, which genhtml, Codecov, Bazel and editors read. Counts are 0 or 1: a run has no others."""
+"""Writes LCOV's tracefile, for genhtml, Codecov, Bazel and editors. Counts are 0 or 1: a run has no others."""
 
 from __future__ import annotations
 
@@ -61,12 +61,12 @@ def _consistent_functions(report: LineReport) -> list[Function]:
 
 
 def _branches(line: Line) -> Iterator[str]:
-    """The format has `-` for a branch of a line that never ran."""
+    """Yields a line's branches, with `-` for those of a line that never ran."""
     for index in range(line.branches.total):
         taken = "1" if index < line.branches.covered else "0" if line.is_covered else "-"
         yield f"BRDA:{line.number},0,{index},{taken}"
 
 
 def _name(name: str) -> str:
-    """A comma would end the name, and the format cannot quote one."""
+    """Replaces commas, since one would end the name and the format cannot quote it."""
     return printable(name).replace(",", " ")

@@ -1,4 +1,4 @@
-"""A run as the files and lines that other coverage tools know: measured code, and a line for each item of a schema."""
+"""Turns a run into the files and lines that other coverage tools know: measured code, and each item of a schema."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class LineReport(NamedTuple):
 
 
 def line_reports(run: Run, root: Path) -> list[LineReport]:
-    """Raises InputError if no file has a line, since other tools would take an empty report for a clean one."""
+    """Returns a report for each file. Raises InputError if there is none, which other tools would take for clean."""
     has_java = any(source.language == "java" for source in run.sources())
     by_name = grouped(_java_paths(root) if has_java else (), posixpath.basename)
     code = [_code(file, by_name[posixpath.basename(file.path)]) for file in run.files]
@@ -61,7 +61,7 @@ def line_reports(run: Run, root: Path) -> list[LineReport]:
 
 
 def missing_schemas(run: Run) -> str:
-    """What these reports leave out, or "". Other tools open the files that a report names."""
+    """Returns a warning about schemas with no file in the project, or "". Other tools open the files of a report."""
     names = sorted({schema.name for schema in run.schemas if not schema.path and _measured(schema)})
     if not names:
         return ""
@@ -72,7 +72,7 @@ def missing_schemas(run: Run) -> str:
 
 
 def _java_paths(root: Path) -> Iterator[str]:
-    """JaCoCo names a file from its package on, and other tools need its whole path."""
+    """Yields the whole path of each Java and Kotlin file. JaCoCo names one only from its package on."""
     for parent, folders, names in os.walk(root):
         folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
         folder = Path(parent).relative_to(root)
@@ -99,7 +99,7 @@ def _code(file: SourceFile, namesakes: list[str]) -> LineReport:
 
 
 def _schema(path: str, schemas: list[SchemaFile]) -> LineReport:
-    """An item is tested if it is through any source. A line that declares several is covered only if all are."""
+    """Reports a .proto file. An item is tested if it is through any source, and a line only if all its items are."""
     items = [item for schema in schemas for item in _measured(schema)]
     tested = {item.qualified for item in items if item.tested}
     # What an edited file no longer declares is put on its first line, so that a miss cannot vanish.

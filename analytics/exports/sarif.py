@@ -1,4 +1,4 @@
-"""Findings as SARIF 2.1.0, within what GitHub's code scanning accepts."""
+"""Writes findings as SARIF 2.1.0, within what GitHub's code scanning accepts."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ class _Result(NamedTuple):
 
 
 def findings_sarif(run: Run, findings: Iterable[Finding], folder: str) -> Iterator[str]:
-    """`folder` leads from the repository's root to the project's."""
+    """Yields the document. `folder` leads from the repository's root to the project's."""
     results = [
         _Result(each.kind.word, each.key, "error" if each.kind.is_proof else "warning", _text(each), _places(each))
         for each in findings
@@ -63,7 +63,7 @@ def _text(finding: Finding) -> str:
 
 
 def _places(finding: Finding) -> list[Place]:
-    """Without a line or a .proto file in the project, the module that defines it will do."""
+    """Returns a finding's places or, if it has none in the project, the module that defines what it is about."""
     about = finding.parts[0].about if finding.parts else finding.about
     last_resort = [Place(about.schema.module_path or about.schema.name)] if isinstance(about, Item | Message) else []
     return [each for each in (*finding.sites, finding.place) if each.path] or last_resort
@@ -117,6 +117,6 @@ def _location(place: Place, folder: str) -> Json:
 
 
 def _message(text: str) -> Json:
-    """Brackets would make a link, and braces a placeholder."""
+    """Returns a message with its brackets and braces escaped, which would make a link and a placeholder."""
     shown = printable(text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "...")
     return {"text": re.sub(r"[\[\]]", r"\\\g<0>", shown).replace("{", "{{").replace("}", "}}")}

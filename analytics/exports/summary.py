@@ -1,4 +1,4 @@
-"""The report as tables: all of it for a terminal, and a summary in Markdown for a pull request."""
+"""Writes the report as tables: all of it for a terminal, and a summary in Markdown for a pull request."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _ONLY_IN_REPORTS = ("instruction", "complexity", "class", "field_written", "fiel
 
 
 def report_text(run: Run, detailed: bool) -> Iterator[str]:
-    """Totals come last, where a terminal leaves them in view."""
+    """Yields the report with its totals last, where a terminal leaves them in view."""
     tables = (
         [*_method_tables(run), *_call_tables(run), *_item_tables(run)]
         if detailed
@@ -52,7 +52,7 @@ def report_markdown(run: Run) -> Iterator[str]:
 
 
 def saved_lines(run: Run, path: Path) -> list[str]:
-    """The few lines printed when a run has been saved."""
+    """Returns the few lines that are printed when a run has been saved."""
     shown = {name: each for name, each in rollups.totals(run).items() if each.total and name not in _ONLY_IN_REPORTS}
     width = max((len(counter_title(name)) for name in shown), default=0)
     lines = [

@@ -1,4 +1,4 @@
-"""The gate's verdict for a terminal, as a pull request's comment and as JSON."""
+"""Writes the gate's verdict for a terminal, as a pull request's comment and as JSON."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _HOW_TO_ACCEPT = "To accept a finding instead, rewrite the baseline with `protoc
 
 
 def verdict_text(run: Run, verdict: GateVerdict, warns_only: bool) -> Iterator[str]:
-    """A refusal is not among these lines: it is an error."""
+    """Yields the verdict for a terminal, without its refusals, which are printed as errors."""
     lines = [f"{'WARN' if warns_only else 'FAIL'} {each.text}" for each in verdict.violations]
     lines += [f"Excluded {each.what}: {each.reason}" for each in run.excluded]
     lines += [f"Note: {note}" for note in _notes(run)]

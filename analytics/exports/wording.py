@@ -1,4 +1,4 @@
-"""Sentences that the terminal, the exports and the dashboard share."""
+"""Holds the sentences that the terminal, the exports and the dashboard share."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _QUALIFIED_YES = {"tests": "tests only", "library": "library only", "inferred": 
 
 
 def notes(run: Run) -> list[str]:
-    """What a reader must know before trusting the figures."""
+    """Returns what a reader must know before trusting the figures."""
     info = run.info
     found = list(info.refusals)
     if info.interrupted:

@@ -16,7 +16,7 @@ from protocov.analytics.text import markdown
 
 _PROTOCOV = str(Path(sys.executable).with_name("protocov"))
 _REFUSED = 2
-_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[\n;&|<>`$]")
 
 

@@ -1,4 +1,4 @@
-"""The languages whose code and reports can be read, and which of them a command means."""
+"""Lists the languages whose code and reports can be read, and tells which of them a command means."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def import_run(request: Request) -> Run:
 
 
 def language_of(folder: Path, root: Path) -> Language | None:
-    """Goes by the nearest build file, up to the project's root. Python's own comes first in its folder."""
+    """Chooses the language by the nearest build file, up to the project's root. In one folder, Python's comes first."""
     folder = folder.resolve()
     for each in (folder, *(parent for parent in folder.parents if parent.is_relative_to(root))):
         if _builds_python(each):
@@ -42,7 +42,7 @@ def language_of(folder: Path, root: Path) -> Language | None:
 
 
 def _builds_python(folder: Path) -> bool:
-    """A pyproject.toml may hold nothing but protocov's settings."""
+    """Returns whether the folder builds a Python package. A pyproject.toml may hold only protocov's settings."""
     settings = folder / "pyproject.toml"
     text = settings.read_bytes() if settings.is_file() else b""
     return (folder / "setup.py").is_file() or b"[project]" in text or b"[build-system]" in text

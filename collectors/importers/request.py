@@ -1,4 +1,4 @@
-"""What `import`, and `audit` of compiled code, ask of a language."""
+"""Defines what `import`, and `audit` of compiled code, ask of a language."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A system call that has been stopped on its way in, and what a rule can do with it."""
+"""Represents a system call that has been stopped on its way in, and what a rule can do with it."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ _NO_CALL = -1
 
 
 class Flag(NamedTuple):
-    """Some bits of one argument."""
+    """Names some bits of one argument."""
 
     argument: int
     bits: int
 
 
 class Rule(NamedTuple):
-    """An OSError from `handle` becomes the call's result. The conditions spare calls that need no look."""
+    """Says how to handle a call, and when it needs no stop. An OSError from `handle` becomes the call's result."""
 
     handle: Callable[[Call], None]
     only_with: tuple[Flag, ...] = ()  # any of them
@@ -46,7 +46,7 @@ class Refused(Exception):
 
 
 class NeedsMemory(Exception):
-    """The thread has no room for a new argument yet. Once it has, the call is handled again."""
+    """The thread has no memory for a new argument yet. Once it has, the call is handled again."""
 
 
 class Thread:
@@ -131,7 +131,7 @@ class Call:
             self.change(argument, value)
 
     def answer(self, result: int) -> None:
-        """The kernel never sees the call."""
+        """Gives the call this result, so that the kernel never sees it."""
         self._result = result
 
     def send(self) -> None:
@@ -179,7 +179,7 @@ class Call:
         self.thread.store_registers([changes.get(index, each) for index, each in enumerate(self._registers)])
 
     def _restore(self) -> None:
-        """Compiled code counts on a call to leave every register but one as it was."""
+        """Restores every register but the result, as compiled code expects of a call."""
         result = self._registers[MACHINE.result] = self.thread.load_registers()[MACHINE.result]
         self.thread.store_registers(self._registers)
         if self.on_success and result >= 0:

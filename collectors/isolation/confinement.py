@@ -1,4 +1,4 @@
-"""What a process gives up, for itself and all its descendants, before it starts the isolated command."""
+"""Restricts a process, and all its descendants, before it starts the isolated command."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def seccomp_program(rules: Mapping[str, Rule]) -> bytes:
 
 def confine(program: bytes, writable: Iterable[str]) -> None:
     prctl(_NO_NEW_PRIVILEGES, 1)
-    _fence(writable)
+    _apply_landlock(writable)
     _drop_capabilities()
     steps = ctypes.create_string_buffer(program)
     syscall("seccomp", _SET_FILTER, _KEEP_SPECULATION, struct.pack("HP", len(program) // 8, ctypes.addressof(steps)))
@@ -80,20 +80,20 @@ def _block(rule: Rule) -> list[bytes]:
 
 
 def _step(code: int, value: int, yes: int = 0, no: int = 0) -> bytes:
-    """`yes` and `no` are how many steps a test jumps over."""
+    """Packs one BPF instruction. `yes` and `no` are how many instructions a test jumps over."""
     return struct.pack("HBBI", code, yes, no, value)
 
 
 def _drop_capabilities() -> None:
-    """Root could otherwise set the clock, change the network or send raw packets."""
+    """Drops the capabilities with which root could set the clock, change the network or send raw packets."""
     header = struct.pack("Ii", _CAPABILITIES_VERSION, 0)
     held = (ctypes.c_uint32 * 6)()  # three sets of the first 32 capabilities, then of the others
     checked(libc.capget(header, held))
     checked(libc.capset(header, struct.pack("3I12x", *(each & _HARMLESS_CAPABILITIES for each in held[:3]))))
 
 
-def _fence(writable: Iterable[str]) -> None:
-    """Where the kernel has Landlock, it stops any write or signal that a fault in our rules would let through."""
+def _apply_landlock(writable: Iterable[str]) -> None:
+    """Turns on Landlock where the kernel has it, to stop a write or signal that a fault in our rules lets through."""
     try:
         version = syscall("landlock_create_ruleset", 0, 0, _ASK_VERSION)
     except OSError:

@@ -27,7 +27,7 @@ _KERNEL_FOLDERS = ("/proc/", "/sys/", "/dev/pts/", "/dev/mqueue/")
 
 
 class Operand(NamedTuple):
-    """Which arguments of a call name a file."""
+    """Says which arguments of a call name a file."""
 
     path: int
     folder: int | None = None  # the descriptor that a relative path starts from
@@ -112,7 +112,7 @@ class FileCalls:
             path, follows = (f"{start}/{path}", follows) if path else (start, False)
         return self._layer.find(path.rstrip("/"), follows, thread)
 
-    def make_room(self, path: str) -> None:
+    def prepare_entry(self, path: str) -> None:
         """Readies the layer for the entry at this path to come or go."""
         layer, folder = self._layer, path.rpartition("/")[0]
         if layer.is_writable(path) or layer.is_claimed(folder):
@@ -128,7 +128,7 @@ class FileCalls:
             self._claim_entry(path, keeps_content=False)
 
     def _find(self, call: Call, at: Operand, follows: bool | None = None) -> tuple[Found, str]:
-        """Also returns the path as it was given."""
+        """Resolves the path in a call's arguments, and also returns it as it was given."""
         given = call.text(at.path) if call.arguments[at.path] else ""
         if follows is None:
             follows = at.follows != bool(at.unless and call.arguments[at.unless.argument] & at.unless.bits)
@@ -182,7 +182,10 @@ class FileCalls:
             self._layer.fill(os.fsdecode(folder).rstrip("/"))
 
     def _execute(self, call: Call, at: Operand) -> None:
-        """The kernel would look for a script's interpreter among the real files, and tell the script its location."""
+        """Redirects an `exec`.
+
+        The kernel would seek a script's interpreter among the real files, and reveal the layer.
+        """
         found, given = self._find(call, at)
         if not given:
             return
@@ -215,7 +218,7 @@ class FileCalls:
             pass
         elif flags & os.O_TMPFILE == os.O_TMPFILE:
             _check_access(path)
-            call.change(at.path, layer.twin(path))
+            call.change(at.path, layer.own_folder(path))
             return
         elif not (mode := layer.mode(path)):
             if flags & os.O_CREAT:
@@ -256,7 +259,7 @@ class FileCalls:
         self._point(call, at, found, given)
 
     def _check_removable(self, path: str, is_folder: bool, given: str) -> None:
-        """A claim without content must not be followed by a call that fails."""
+        """Raises the error that the kernel would, since a removal must not fail once the layer has claimed the path."""
         mode = self._layer.mode(path)
         if not mode:
             raise failure(errno.ENOENT)
@@ -275,7 +278,7 @@ class FileCalls:
             if flags & _NO_REPLACE:
                 raise failure(errno.EEXIST)
             self._check_removable(target.path, stat.S_ISDIR(mode), to_name)
-        self.make_room(target.path)
+        self.prepare_entry(target.path)
         self._claim_entry(source.path, keeps_content=True)
         self._claim_entry(target.path, keeps_content=True)
         self._layer.forget_folders()
@@ -289,7 +292,7 @@ class FileCalls:
         self._create(call, new)
 
     def _claim_entry(self, path: str, keeps_content: bool) -> None:
-        self.make_room(path)
+        self.prepare_entry(path)
         if not self._layer.is_writable(path):
             self._layer.claim(path, keeps_content)
 
@@ -299,7 +302,7 @@ class FileCalls:
             self._point(call, at, found, given)
 
     def _alter_open(self, call: Call, by_path: str) -> None:
-        """Even a descriptor that was opened to read can change its file's mode, owner and attributes."""
+        """Redirects a change of mode, owner or attributes, which even a descriptor that was opened to read can make."""
         path = self.find(call, "", follows=False, folder=call.integer(0)).path
         location = self._layer.location(path) if self._claim_status(path) else ""
         if location and location != os.readlink(call.descriptor(call.integer(0))):
@@ -341,7 +344,7 @@ def _is_no_pipe(path: str) -> bool:
 
 
 def _check_access(path: str) -> None:
-    """The layer would take a write that the user may not make, and the command must see it fail."""
+    """Fails a write that the user may not make, which the layer would otherwise accept."""
     if not os.access(path, os.W_OK):
         raise failure(errno.EROFS if os.statvfs(path).f_flag & os.ST_RDONLY else errno.EACCES)
 

@@ -1,4 +1,4 @@
-"""What an isolated process can learn of its isolation, and ask of it. Without isolation, none of it does anything."""
+"""Lets an isolated process learn of its isolation, and make requests of it. Without isolation, it does nothing."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def refused_write(path: str) -> Refusal:
 
 
 class RefusalLog:
-    """The warden appends to it. A position in it tells which refusals came before a test or a call."""
+    """Lists the refused calls. The warden appends to it, and a position tells which came before a test or a call."""
 
     def __init__(self, folder: str) -> None:
         self._path = os.path.join(folder, _LOG_FILE)

@@ -43,7 +43,10 @@ class _Checkpoint(NamedTuple):
 
 class Isolated:
     def __init__(self, policy: Policy, private: str, scratch: str, shared: str) -> None:
-        """`scratch` is in `private`. The command really writes there, in `shared`, and where the policy says."""
+        """Prepares the layer.
+
+        The command really writes in `scratch` (in `private`), in `shared` and where the policy says.
+        """
         self._top, self._links, self._copies = (os.path.join(private, name) for name in ("files", "l", "copies"))
         self._private, self._scratch = private, scratch
         for folder in (self._top, self._links, self._copies):
@@ -126,7 +129,10 @@ class Isolated:
         self._trial = 0
 
     def _peers(self, thread: int) -> Collection[int]:
-        """To a trial, the process that it was forked from is an outsider."""
+        """Returns the threads that this one may signal.
+
+        To a trial, the process that it was forked from is an outsider.
+        """
         older = self._checkpoint.threads
         return self._tracer.threads.keys() - (() if thread in older else older)
 

@@ -1,4 +1,4 @@
-"""The calls into Linux that Python's own modules lack."""
+"""Makes the calls into Linux that Python's own modules lack."""
 
 from __future__ import annotations
 
@@ -36,5 +36,5 @@ def ptrace(request: int, thread: int, address: int = 0, data: int = 0) -> None:
 
 
 def _words(*arguments: int | bytes) -> list[object]:
-    """A variadic function reads whole words, where ctypes would pass an int."""
+    """Widens integers to whole words, which a variadic function reads, where ctypes would pass an int."""
     return [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]

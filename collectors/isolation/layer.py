@@ -1,8 +1,8 @@
-"""The files as an isolated command sees them: the real ones, under a private layer that takes every change.
+"""Shows an isolated command the real files, under a private layer that takes every change.
 
 The layer is a folder that mirrors absolute paths. A path that the command changes is first *claimed*: copied into
 the layer, which from then on decides about it and all below it. So a claimed path that the layer lacks is deleted.
-A real folder whose entries have changed is *merged*: its twin in the layer is the one that is listed.
+A real folder whose entries have changed is *merged*: its own folder in the layer is the one that is listed.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ class Found(NamedTuple):
 
 class Layer:
     def __init__(self, top: str, writable: Iterable[str]) -> None:
-        """Changes at and below the paths in `writable` are real."""
+        """Starts an empty layer in `top`. Changes at and below the paths in `writable` are real."""
         self.top = top
         self.claimed: set[str] = set()
         self.merged: set[str] = set()
@@ -84,7 +84,7 @@ class Layer:
         return self.top + path if path in self.merged or self.is_claimed(path) else path or "/"
 
     def mode(self, path: str) -> int:
-        """Returns 0 if there is no such file."""
+        """Returns the mode of the file that the command sees at this path, or 0 if there is none."""
         try:
             return os.lstat(self.location(path)).st_mode
         except FileNotFoundError:
@@ -97,7 +97,7 @@ class Layer:
     def claim(self, path: str, keeps_content: bool = True) -> None:
         if self.is_claimed(path):
             return
-        self.twin(path.rpartition("/")[0])
+        self.own_folder(path.rpartition("/")[0])
         if os.path.lexists(path):
             self._copy(path, keeps_content)
         self.claimed.add(path)
@@ -115,24 +115,24 @@ class Layer:
         self.forget_folders()
 
     def reset(self, claimed: Iterable[str], merged: Iterable[str]) -> None:
-        """The caller sees to it that the layer's files agree."""
+        """Replaces the record of what the layer holds. The caller must make the layer's files agree."""
         self.claimed, self.merged, self._kept = set(claimed), set(merged), set()
         self.forget_folders()
 
     def merge(self, folder: str) -> None:
         if folder not in self.merged and not self.is_claimed(folder):
-            _copy_times(os.lstat(folder or "/"), self.twin(folder))
+            _copy_times(os.lstat(folder or "/"), self.own_folder(folder))
             self.merged.add(folder)
 
-    def twin(self, folder: str) -> str:
+    def own_folder(self, folder: str) -> str:
         """Returns the layer's folder of that name, which it makes if need be."""
         if not os.path.isdir(self.top + folder):
-            self.twin(folder.rpartition("/")[0])
+            self.own_folder(folder.rpartition("/")[0])
             self._stand_in(folder)
         return self.top + folder
 
     def fill(self, folder: str) -> None:
-        """Gives a merged folder's twin an empty entry for each real one, so that listing it shows both."""
+        """Gives a merged folder's copy in the layer an empty entry for each real one, so that listing it shows both."""
         if folder in self.merged and not self.is_claimed(folder):
             before = os.lstat(self.top + folder)
             for name in set(self._unclaimed_names(folder)).difference(os.listdir(self.top + folder)):

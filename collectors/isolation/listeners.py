@@ -34,7 +34,7 @@ def listeners(protocol: int, port: int) -> list[Listener]:
 
 
 def receivers(protocol: int, host: str, port: int) -> list[Listener]:
-    """Returns those bound to that very address or, without any, those bound to every address."""
+    """Returns the sockets that are bound to that very address or, without any, those bound to every address."""
     bound = listeners(protocol, port)
     wildcards = ("::",) if ":" in host else ANY_HOST
     return [each for each in bound if each.host == host] or [each for each in bound if each.host in wildcards]

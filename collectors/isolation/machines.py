@@ -1,4 +1,4 @@
-"""What differs between processors: the numbers of system calls, and the registers that carry them."""
+"""Holds what differs between processors: the numbers of system calls, and the registers that carry them."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ _NAME_CACHES = ("/run/nscd/", "/var/run/nscd/", "/run/systemd/userdb/", "/run/sy
 
 class NetworkCalls:
     def __init__(self, layer: Layer, files: FileCalls, servers: Sequence[Server], shortcuts: str) -> None:
-        """`shortcuts` is a folder for links to places in the layer whose paths are too long for a socket."""
+        """Takes `shortcuts`, a folder for links to places in the layer whose paths are too long for a socket."""
         self._layer = layer
         self._files = files
         self._allowed = AllowedServers(servers)
@@ -138,7 +138,7 @@ class NetworkCalls:
             return None
 
     def _is_name_server(self, server: Server) -> bool:
-        """Tells one that the command may not ask."""
+        """Returns whether the address is a name server that the command may not ask."""
         if server.port != DNS_PORT or self._allowed.holds(server.host, DNS_PORT):
             return False
         found = receivers(socket.IPPROTO_UDP, server.host, DNS_PORT)
@@ -217,6 +217,6 @@ def _socket_path(address: bytes) -> str:
 
 
 def _identity(path: str) -> tuple[int, ...]:
-    """The time is part of it, because a later file may get the same inode."""
+    """Identifies a file by its inode and its time, because a later file may get the same inode."""
     status = os.lstat(path)
     return status.st_dev, status.st_ino, status.st_mtime_ns

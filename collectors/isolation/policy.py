@@ -1,4 +1,4 @@
-"""How far the user has opened the isolation."""
+"""Describes how far the user has opened the isolation."""
 
 from __future__ import annotations
 

@@ -27,7 +27,7 @@ _OBJECT_CALLS = {
 
 class ProcessCalls:
     def __init__(self, peers: Callable[[int], Collection[int]]) -> None:
-        """`peers` gives the threads that a thread may signal."""
+        """Takes `peers`, which gives the threads that a thread may signal."""
         self.objects: set[tuple[str, int | str]] = set()  # that the command has made
         self._peers = peers
         self._salt = int.from_bytes(os.urandom(3)) + 1  # so that a key or a name never means another program's object
@@ -73,7 +73,7 @@ class ProcessCalls:
             self._check(call, numbers[0])
 
     def _check(self, call: Call, target: int) -> None:
-        """`target` is a thread or, below zero, a group. Nobody else can join a group in the command's session."""
+        """Refuses a signal to an outsider. `target` is a thread or, below zero, a group, which no outsider can join."""
         peers = self._peers(call.thread.id)
         if target == 0 or target in peers or (target < -1 and any(_group_of(each) == -target for each in peers)):
             return
@@ -116,7 +116,7 @@ def _is_zombie(process: int) -> bool:
 
 
 def process_status(process: int) -> list[str]:
-    """Returns its state, its parent and more, as proc_pid_stat(5) lists them. Empty if there is no such process."""
+    """Returns a process's state, parent and more, as proc_pid_stat(5) lists them, or nothing if it does not exist."""
     with suppress(OSError), open(f"/proc/{process}/stat", "rb") as file:
         return file.read().rpartition(b")")[2].decode().split()
     return []

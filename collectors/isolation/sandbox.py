@@ -1,4 +1,4 @@
-"""The one way in which protocov runs the user's code on input that it has invented."""
+"""Provides the one way in which protocov runs the user's code on input that it has invented."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class Sandbox:
     """Runs one command at a time, with no input and no output. Nothing that the command starts outlives this."""
 
     def __init__(self, policy: Policy, shared: Path) -> None:
-        """What a command writes in the folder `shared` is kept. Raises InputError if the policy cannot be upheld."""
+        """Starts the warden. Writes in `shared` are kept. Raises InputError if the policy cannot be upheld."""
         private = os.path.realpath(tempfile.mkdtemp(prefix="protocov-"))
         # The command's own, under its true name. That is short, since tests make sockets below it.
         self.scratch = os.path.join(private, "t")
@@ -44,7 +44,7 @@ class Sandbox:
             ) from None
 
     def start(self, command: list[str], environment: dict[str, str]) -> None:
-        """Stops the command before, if there is one."""
+        """Starts a command, after stopping the one before."""
         self.stop()
         self._ask("start", command, environment)
 
@@ -94,7 +94,7 @@ class Sandbox:
 
 
 def check_available(policy: Policy) -> None:
-    """Raises InputError now, so that it does not come after an hour of tests."""
+    """Raises InputError if isolation cannot work here, so that this does not show only after an hour of tests."""
     if policy.isolates:
         with tempfile.TemporaryDirectory(prefix="protocov-") as folder, closing(Sandbox(policy, Path(folder))):
             pass

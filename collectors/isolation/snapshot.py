@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 class Snapshot:
     def __init__(self, folders: list[str], copies: str) -> None:
-        """The files' content is kept in the folder `copies`."""
+        """Notes how the folders stand, and keeps their files' content in the folder `copies`."""
         self._folders = folders
         self._copies = copies
         self._entries = dict(_below(*folders))
@@ -19,7 +19,7 @@ class Snapshot:
                 shutil.copyfile(path, self._copy_of(status))
 
     def restore(self) -> bool:
-        """Returns False if it cannot, because something was deleted or replaced."""
+        """Puts the folders back. Returns False if it cannot, because something was deleted or replaced."""
         found = 0
         for path, now in _below(*self._folders):
             then = self._entries.get(path)

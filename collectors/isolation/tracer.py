@@ -23,7 +23,7 @@ _THREADS_TOO = 0x40000000  # __WALL
 
 
 class Tracer:
-    """One thread calls `seize` and `follow`, since ptrace answers no other. Others act while they hold `changed`."""
+    """Traces processes. ptrace answers only the thread that calls `seize` and `follow`; others must hold `changed`."""
 
     def __init__(self, rules: Mapping[str, Rule], refusals: RefusalLog, postpones: Callable[[Call], bool]) -> None:
         self.threads: dict[int, Thread] = {}
@@ -58,7 +58,7 @@ class Tracer:
                         self._add(number)
 
     def kill_all(self) -> None:
-        """Also kills whatever they start before they end."""
+        """Kills every traced process, and whatever they start before they end."""
         self._is_over = True
         for number in self.threads:
             _kill(number)

@@ -1,4 +1,4 @@
-"""The process behind a `Sandbox`. When its input ends, as it does when protocov is killed, it clears all away."""
+"""Runs behind a `Sandbox` as its own process. When its input ends, as when protocov is killed, it clears all away."""
 
 from __future__ import annotations
 

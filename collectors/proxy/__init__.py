@@ -1,1 +1,1 @@
-"""`protocov proxy`: passes gRPC calls on to a server, and records what crossed the wire."""
+"""Passes gRPC calls on to a server, and records what crossed the wire."""

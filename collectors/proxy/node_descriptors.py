@@ -152,7 +152,7 @@ def _choose_syntax(files: list[FileDescriptorProto]) -> None:
 
 
 def _mark_optional_fields(message: DescriptorProto, is_proto3: bool) -> None:
-    """An `optional` field comes as a oneof of its own. That must be marked, and stand after the real ones."""
+    """Marks each `optional` field, which comes as a oneof of its own, and puts that oneof after the real ones."""
     names = dict(enumerate(each.name for each in message.oneof_decl))
     members = [(each, names.get(each.oneof_index, "")) for each in message.field if each.HasField("oneof_index")]
     message.ClearField("oneof_decl")

@@ -37,7 +37,7 @@ Sighting = MessageSeen | FieldSeen | ValueSeen
 
 
 class _Member(NamedTuple):
-    """What it means that a field of an outline is set."""
+    """Says what it means that a field of an outline is set."""
 
     seen: tuple[Sighting, ...]
     values: dict[int, ValueSeen]  # those that its enum declares
@@ -47,7 +47,7 @@ class _Member(NamedTuple):
 
 class Outlines:
     def __init__(self, files: Iterable[File]) -> None:
-        """Each file must come after those that it imports."""
+        """Takes the schema's files, each after those that it imports."""
         self._declared = descriptor_pool.DescriptorPool()
         for file in files:
             self._declared.AddSerializedFile(file.proto.SerializeToString())
@@ -59,7 +59,7 @@ class Outlines:
         self._payloads: dict[Any, list[str]] = {}  # the names of an outline's singular `bytes` fields
 
     def sightings(self, message: str, data: bytes) -> set[Sighting]:
-        """Raises DecodeError if the bytes are no such message."""
+        """Returns what the bytes hold. Raises DecodeError if they are no such message."""
         found: set[Sighting] = {MessageSeen(message)}
         pending = [self._class_of(message).FromString(data)]
         while pending:
@@ -76,14 +76,14 @@ class Outlines:
         return found
 
     def _without_payloads(self, outline: Any) -> Any:
-        """Listing the fields would copy each value, and one of bytes may have megabytes."""
+        """Empties the `bytes` fields, since listing the fields copies each value and one may have megabytes."""
         for name in self._payloads[outline.DESCRIPTOR]:
             if outline.HasField(name):
                 setattr(outline, name, b"")
         return outline
 
     def _unpacked(self, packed: Iterable[Any], found: set[Sighting]) -> list[Any]:
-        """One outline for each type of the schema's that the `Any` messages hold."""
+        """Returns one outline for each of the schema's types that the `Any` messages hold."""
         merged: dict[str, Any] = {}
         for each in packed:
             name = each.type_url.decode(errors="replace").rpartition("/")[2]
@@ -109,7 +109,7 @@ class Outlines:
         return self._classes[message]
 
     def _add_outlines(self, root: Any) -> None:
-        """One new file, for this type and those below it that have no outline yet."""
+        """Adds one file, with outlines of this type and of those below it that have none yet."""
         file = FileDescriptorProto(name=root.full_name, dependency=self._outline_files)
         self._outline_files.append(file.name)
         added, pending = [], [root]

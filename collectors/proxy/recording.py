@@ -52,7 +52,7 @@ def _why_nothing(proxy: Proxy, bound: Address) -> str:
 
 
 def _wait_for_signal(announce: Callable[[], None]) -> None:
-    """The handlers stay, so that a second signal does not cut the saving short."""
+    """Waits for SIGINT or SIGTERM. The handlers stay, so that a second signal does not cut the saving short."""
     received: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: received.append(number))
@@ -63,7 +63,10 @@ def _wait_for_signal(announce: Callable[[], None]) -> None:
 
 @contextmanager
 def _without_grpc_log() -> Iterator[None]:
-    """gRPC would repeat our warnings in its own words. It reads this once, and the command must not inherit it."""
+    """Silences gRPC, which would repeat our warnings.
+
+    It reads the setting once, and the command must not inherit it.
+    """
     with ExitStack() as stack:
         if "GRPC_VERBOSITY" not in os.environ:
             os.environ["GRPC_VERBOSITY"] = "NONE"

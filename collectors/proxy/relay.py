@@ -152,7 +152,10 @@ class _Call:
 
 
 def _sendable(metadata: Iterable[tuple[str, str | bytes]]) -> tuple[tuple[str, str | bytes], ...]:
-    """gRPC allows only printable ASCII in text. grpcio accepts more from other libraries, but will not send it."""
+    """Percent-encodes text that is not printable ASCII.
+
+    grpcio accepts it from other libraries, but will not send it.
+    """
     return tuple((key, quote(value, _PRINTABLE) if isinstance(value, str) else value) for key, value in metadata)
 
 

@@ -28,7 +28,7 @@ def is_grpcs_own(service: str) -> bool:
 
 @dataclass(slots=True)
 class Exchange:
-    """One call, which counts only once it is known to have reached the server."""
+    """Holds what one call showed, which counts only once it is known to have reached the server."""
 
     path: str
     test: str

@@ -34,7 +34,7 @@ _SECONDS_FOR_OLD_CALLS = 24 * 3600  # grpcio closes a channel at once unless it 
 
 
 class Route(NamedTuple):
-    """The channel that a call is made on. Its state when the call ends does not say whether the call was sent."""
+    """Holds the channel of a call, whose state when the call ends does not say whether the call was sent."""
 
     channel: Any
     connecting: asyncio.Task[None] | None  # None if it had a connection already
@@ -75,7 +75,7 @@ def _pem(path: Path | None) -> bytes | None:
 
 
 class Upstream:
-    """The way to the server, for use on the proxy's event loop only."""
+    """Connects to the server. Only the proxy's event loop may use it."""
 
     def __init__(self, target: Target, tls: Tls | None, warn: Callable[[str], None]) -> None:
         self.target = target

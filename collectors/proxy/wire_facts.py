@@ -42,7 +42,7 @@ def traffic_notes(traffic: Traffic) -> Iterator[str]:
 
 
 def _files_not_named(traffic: Traffic) -> list[str]:
-    """Naming only the service's file is an easy slip. Google's common types are left out on purpose."""
+    """Returns the files whose messages crossed but do not count, except Google's common types."""
     if traffic.schema is None:
         return []
     named = {file.name for file in traffic.schema.named_files()}

@@ -68,7 +68,7 @@ def test_one_comment_follows_the_gate(shop, act, api):
     assert api.comments[-1]["body"].partition("\n")[2] == failed.summary and "shop.Order.coupon" in failed.summary
     assert failed.log.count("::error file=shop.proto,line=5,") == 1
     [result] = json.loads(Path(failed.sarif).read_text())["runs"][0]["results"]
-    assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 5}
+    assert result["fingerprints"] == {"protocov/v1": "field pb2 shop.Order.coupon"}
     assert "shop.Order" in shop.shell(failed.protocov, "report", failed.run).stdout
 
 

@@ -1,4 +1,4 @@
-"""What `import` and `audit` ask of Go. Every `audit` loads this module, so the work is imported when it is needed."""
+"""Answers what `import` and `audit` ask of Go. Every `audit` loads this module, so it imports the rest late."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ PROFILE_SUFFIXES = (".out", ".cov", ".coverprofile")
 
 
 def is_report(path: Path) -> bool:
-    """A missing or empty file goes by its name, so that the advice is about Go."""
+    """Returns whether the path is Go's coverage. A missing or empty file goes by its name, to get advice about Go."""
     if path.is_dir():
         return any(path.glob("covmeta.*"))
     is_blank = not path.is_file() or not path.stat().st_size

@@ -26,14 +26,17 @@ class Block(NamedTuple):
 
 
 class FileCoverage:
-    """The blocks of one file, each with whether it ran."""
+    """Holds the blocks of one file, each with whether it ran."""
 
     def __init__(self, ran: dict[Block, bool]) -> None:
         self.ran = ran
         self.blocks = sorted(ran)
 
     def block_at(self, position: Position) -> Block | None:
-        """A block includes its end, since that of an empty clause has nothing else."""
+        """Returns the block at a position, or None.
+
+        A block includes its end, since an empty clause has nothing else.
+        """
         at = bisect.bisect_right(self.blocks, position, key=lambda block: block.start) - 1
         return self.blocks[at] if at >= 0 and position <= self.blocks[at].end else None
 
@@ -59,7 +62,10 @@ def is_profile(path: Path) -> bool:
 
 
 def read_profile(path: Path) -> Profile:
-    """With -coverpkg a block is listed once for each test program, and joined profiles repeat their first line."""
+    """Reads a profile.
+
+    With -coverpkg it lists a block once for each test program, and joined ones repeat their header.
+    """
     if path.is_dir():
         raise InputError(
             f"{path} holds Go's binary counters. Run `go tool covdata textfmt -i={path} -o=cover.out`, and import that."
@@ -87,7 +93,7 @@ def read_profile(path: Path) -> Profile:
 
 
 def _by_import_path(name: str) -> str:
-    """A profile has a file's own path where `go test` was given files, and not packages."""
+    """Returns a file's name under its import path. A profile has its own path if `go test` was given files."""
     folder = module_of(Path(name).parent) if Path(name).is_absolute() else None
     module = module_path(folder) if folder else ""
     return f"{module}/{Path(name).resolve().relative_to(folder).as_posix()}" if folder and module else name

@@ -142,7 +142,7 @@ def _coverage(profiles: list[Profile], project: Project, root: Path) -> dict[Pat
 
 
 def _is_gone(name: str, project: Project) -> bool:
-    """A //line comment can give a profile any file name, and a dependency's path can begin with the project's."""
+    """Returns whether the project has lost a profile's file. One of a dependency or of a //line comment is not lost."""
     module = owner_of(name, project.modules)
     if not module or not name.endswith(".go") or name.rpartition("/")[0] in project.dependencies:
         return False

@@ -23,7 +23,7 @@ from protocov.collectors.recording.schema_facts import ProtoFinder, describe, di
 
 
 class Sites:
-    """`coverage` has the files that a profile covers."""
+    """Collects a Go project's schemas and sites. `coverage` has the files that a profile covers."""
 
     def __init__(
         self, request: Request, project: Project, source: Source, coverage: Mapping[Path, FileCoverage]
@@ -62,7 +62,10 @@ class Sites:
         )
 
     def _schemas(self) -> Iterator[SchemaFile]:
-        """Of a dependency's messages, only those count that the project has sites of."""
+        """Yields the schemas that count.
+
+        Of a dependency's messages, those are the ones that the project has sites of.
+        """
         root, given = self._request.root, self._request.schema
         finder = ProtoFinder(given.paths if given else {}, (each for each in files_in(root) if each.suffix == ".proto"))
         stubs = {stub.package for stub in self._served}
@@ -125,7 +128,7 @@ class Sites:
         services = grouped(rpcs, lambda rpc: plain(rpc.owner.rpartition(".")[2]))
 
         def declared(stub: Stub) -> list[Rpc]:
-            """Stubs are usually in the package of their messages, and otherwise go by the service's name."""
+            """Returns a stub's RPCs: those in its own package, or else those of a service with its name."""
             namesakes = services.get(plain(stub.service), [])
             beside = [rpc for rpc in namesakes if rpc.schema.module == stub.package]
             has_messages = any(each.package == stub.package for each in self._index.generated.values())
@@ -150,6 +153,6 @@ def _numbered(message: Message, number: int) -> Field:
 
 
 def _text_path(generated: Generated, name: str, finder: ProtoFinder) -> Path | None:
-    """Go projects often compile a .proto file under its import path, and keep it beside the code."""
+    """Finds the .proto file. Go projects often compile one under its import path, and keep it beside the code."""
     beside = generated.path.with_name(name.rpartition("/")[2])
     return beside if beside.is_file() else finder.find(name, generated.path)

@@ -43,7 +43,7 @@ def first_mismatch(coverage: FileCoverage, outline: Outline, data: bytes) -> int
 def measured_file(
     source: Source, file: GoFile, outline: Outline, coverage: FileCoverage, path: str, text: str
 ) -> SourceFile:
-    """A type's methods are a class, and the file's other functions are one that is named after it."""
+    """Counts a file's statements. A type's methods are a class, and its other functions one named after the file."""
     measured = SourceFile(source, file.package, path, hashlib.sha256(text.encode()).hexdigest(), text=pack(text))
     classes: dict[str, Class] = {}
     for function in outline.functions:

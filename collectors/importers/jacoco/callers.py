@@ -1,4 +1,4 @@
-"""Which accessors protobuf's own code may have called, given the other methods that ran.
+"""Works out which accessors protobuf's own code may have called, given the other methods that ran.
 
 A report says that a method ran, and never who called it. Accessors are named here by their patterns in java_names.py.
 """
@@ -35,8 +35,8 @@ class Callers:
         self._copied = any(self._is_copy(each) and _passed_its_guard(each) for each in code.builder_methods)
         self._walked = self._may_have_been_walked()
 
-    def doubtful_hits(self, field: Field) -> set[Hit]:
-        """Those that need not be the application's."""
+    def inferred_hits(self, field: Field) -> set[Hit]:
+        """Returns the field's accessors that ran and that protobuf itself may have called."""
         if self._is_lite:
             on_message, on_builder = set(self._on_lite_message(field)), set()
         else:
@@ -45,7 +45,7 @@ class Callers:
         return {hit for hit in hits if hit.accessor.pattern in (on_builder if hit.on_builder else on_message)}
 
     def _on_lite_message(self, field: Field) -> Iterator[str]:
-        """Lite code parses, compares and copies without accessors, and never calls those of a Builder."""
+        """Yields the accessors that lite code may have called. It parses, compares and copies without any."""
         if self._walked:
             yield from _PRINTED_BY_LITE
         yield from self._by_clearing(field)
@@ -95,28 +95,31 @@ class Callers:
                 yield from ("get{}", "get{}Value")
 
     def _by_checking(self, field: Field) -> Iterator[str]:
-        """`isInitialized`, which `build` and parsing call."""
+        """Yields the accessors that `isInitialized` may have called. `build` and parsing both run it."""
         if self._required.may_be_required(field, self._code):
             yield "has{}"
         if self._required.may_lead_to_required(field, self._code):
             yield from ("get{}Map",) if field.label == "map" else ("has{}", "get{}", "get{}Count")
 
     def _by_reflective_checking(self, field: Field) -> Iterator[str]:
-        """The runtime's `isInitialized` looks into every sub-message."""
+        """Yields what the runtime's `isInitialized` may have called, as it looks into every sub-message."""
         if field.required or self._is_guessed:
             yield "has{}"
         if field.value_kind == "message" and field.label != "map":
             yield from ("has{}", "get{}", "get{}List")
 
     def _by_clearing(self, field: Field) -> Iterator[str]:
-        """`clearX` takes a string's or bytes' default from the default instance. A guessed kind may be blank."""
+        """Yields the getter from which `clearX` takes the default of a string or of bytes.
+
+        A guessed kind may be blank.
+        """
         if field.label == "singular" and field.value_kind in ("string", "bytes", "") and self._ran(field, "clear{}"):
             yield "get{}"
 
     def _may_have_been_walked(self) -> bool:
-        """`toString`, TextFormat, JsonFormat and `getAllFields` are not in the report, but they ask about every field.
+        """Returns whether reflection, as in `toString` or JsonFormat, may have asked the message about every field.
 
-        So a single field that nobody asked about shows that none of them ran.
+        Such code is not in the report, but a single field that nobody asked about shows that none of it ran.
         """
         hits = self._code.hits
         if self._is_lite:
@@ -147,7 +150,7 @@ def _by_serializing(field: Field) -> Iterator[str]:
 
 
 def _passed_its_guard(method: Method) -> bool:
-    """`equals` returns at once for the message itself, and `mergeFrom` for the default instance: that is one branch."""
+    """Returns whether `equals` or `mergeFrom` got past its early return, which alone covers one branch."""
     return method.ran and method.counts["branch"].covered != 1
 
 

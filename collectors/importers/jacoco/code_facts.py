@@ -49,7 +49,7 @@ class CodeFacts:
             schema.rpcs = [e for e in schema.rpcs if e.uses or e.unknown or e.owner.rpartition(".")[2] in index.served]
 
     def _tell_overloads_apart(self) -> None:
-        """Only where they handle one message in one direction, so that most names stay short."""
+        """Renames the overloads that handle one message in one direction. All other names stay short."""
 
         def work(function: Function) -> set[tuple[object, ...]]:
             accesses = self._index.accesses(function)
@@ -83,12 +83,18 @@ class CodeFacts:
                 )
 
     def _ran(self, call: Call, function: Function, is_test: bool) -> bool | None:
-        """Reports seldom cover the tests themselves. A test's call is taken to have run if its method did."""
+        """Returns whether a call ran.
+
+        Reports seldom cover tests, so a test's call ran if the method that it calls did.
+        """
         ran = self._coverage.of_call(call, function.entry)
         return self._coverage.of_accessor(call.target, function.entry) if ran is None and is_test else ran
 
     def _add_call(self, target: Reference, access: Access, place: Place, ran: bool | None) -> None:
-        """A call through the OrBuilder interface may be of either class. One of Kotlin's DSL leads to the Builder."""
+        """Records a call.
+
+        One through OrBuilder may be of either class, and one of Kotlin's DSL leads to the Builder.
+        """
         own = self._index.generated.own_class(target.owner)
         if target.owner.endswith("$Dsl"):
             targets = self._index.generated.behind_dsl(target)
@@ -110,7 +116,10 @@ class CodeFacts:
         return relative_path(source, self._root) if source else function.file
 
     def _declared(self, function: Function, handler: Handler) -> int:
-        """A class file knows only the first line with code. The source has the name a little above."""
+        """Returns the line that declares a function.
+
+        A class file knows only its first line with code, a little below.
+        """
         source = self._source(function.file, function.entry.origin)
         lines = self._sources.lines(source) if source else []
         name = re.escape(handler.function.partition("(")[0].rpartition(".")[2])

@@ -1,4 +1,4 @@
-"""What the reports say of whether a call ran."""
+"""Tells from the reports whether a call ran."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _Methods = dict[tuple[str, str], Method]  # by name and descriptor
 
 
 class Coverage:
-    """Each answer is None where the reports cannot tell."""
+    """Answers whether code ran, with None where the reports cannot tell."""
 
     def __init__(self, run: Run, classes: Classes) -> None:
         self._classes = classes
@@ -65,7 +65,10 @@ class Coverage:
         return {}
 
     def _fits(self, reported: Class, entry: Entry) -> bool:
-        """JaCoCo leaves out what a compiler adds, so a report may have less code than the class, but no other."""
+        """Returns whether the report is of this class.
+
+        It may have less code, since JaCoCo skips what a compiler adds.
+        """
         cls = self._classes.read(entry)
         own = {(each.name, each.descriptor): each for each in cls.methods}
         for method in reported.methods:

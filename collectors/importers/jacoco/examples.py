@@ -1,4 +1,4 @@
-"""Java expressions for the values that a method's descriptor cannot suggest: those that take a schema."""
+"""Writes Java expressions for the values that take a schema, since a method's descriptor cannot suggest them."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _MAX_DEPTH = 4  # required fields can multiply at every level, or form a cycle
 
 
 class Examples:
-    """An enum's constant by name, and a message with its required fields set, so that `build` accepts it."""
+    """Spells an enum's constant by name, and a message with its required fields set so that `build` accepts it."""
 
     def __init__(self, files: Iterable[File], messages: Sequence[MessageCode]) -> None:
         self._constants = {}

@@ -25,19 +25,19 @@ def record_uses(code: MessageCode, required: RequiredFields, lines_of: LinesOf, 
         return
     callers = Callers(code, required)
     for field, hits in code.hits.items():
-        doubtful = callers.doubtful_hits(field)
+        inferred = callers.inferred_hits(field)
         if has_dsl and field.label != "singular":
-            doubtful |= {hit for hit in hits if hit.on_builder and hit.accessor.pattern in _FETCHED_BY_DSL}
+            inferred |= {hit for hit in hits if hit.on_builder and hit.accessor.pattern in _FETCHED_BY_DSL}
         for hit in hits:
             # A lite message's mutators are private. They say nothing that the Builder's, which call them, do not.
             if hit.accessor.use and (hit.on_builder or hit.accessor.use in READS):
-                field.add_use(hit.accessor.use, "inferred" if hit in doubtful else "application")
+                field.add_use(hit.accessor.use, "inferred" if hit in inferred else "application")
     _record_reflected_maps(code, callers, lines_of)
     code.message.used |= _was_used(code, callers)
 
 
 def _record_reflected_maps(code: MessageCode, callers: Callers, lines_of: LinesOf) -> None:
-    """A write shows which map it reached. Reads do not: the runtime fetches every map once, to set itself up."""
+    """Records reflective writes of maps. Reads leave no trace, since the runtime fetches every map to set itself up."""
     maps = [field for field in code.message.fields if field.label == "map" and field in code.hits]
     switch = next((each for each in code.builder_methods if each.name in _MAP_WRITERS and each.ran), None)
     if switch:
@@ -50,7 +50,7 @@ def _record_reflected_maps(code: MessageCode, callers: Callers, lines_of: LinesO
 
 
 def _maps_reached(switch: Method, maps: list[Field], lines_of: LinesOf) -> list[Field]:
-    """The method is a `switch` with one line for each map, in the order of their declaration, and a default."""
+    """Returns the maps that a `switch` reached. It has one line for each map, in their order, and a default."""
     cases = [line for line in lines_of(switch.owner.file) if line.number > switch.line][: len(maps)]
     if not switch.line or len(cases) < len(maps) or switch.counts["branch"].total != len(maps) + 1:
         return maps  # there are no line numbers, or the schema is not quite this code's

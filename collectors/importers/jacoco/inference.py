@@ -23,7 +23,7 @@ def is_message(binary_name: str, classes: Mapping[str, Class]) -> bool:
 
 
 def is_other_generated(each: Class) -> bool:
-    """An outer class, an enum, or Kotlin's DSL."""
+    """Returns whether the class is a generated outer class or enum, or Kotlin's DSL."""
     is_outer_or_enum = any(method.name in ("registerAllExtensions", "internalGetValueMap") for method in each.methods)
     return is_outer_or_enum or bool(message_of_dsl(each))
 
@@ -38,7 +38,7 @@ def message_of_dsl(each: Class) -> str:
 def inferred_message(
     schema: SchemaFile, binary_name: str, has_outer_class: bool, builder: Class | None, classes: Mapping[str, Class]
 ) -> tuple[Message, dict[str, str]]:
-    """The message, and the stem of each of its fields' accessors. `classes` are those of the whole report."""
+    """Returns the message, and the stem of each field's accessors. `classes` are those of the whole report."""
     package, _, path = binary_name.rpartition("/")
     class_name = source_name(path.partition("$")[2] if has_outer_class else path)
     message = Message(schema, source_name(f"{package}/{class_name}") if package else class_name, class_name)
@@ -69,7 +69,7 @@ def inferred_message(
 
 
 def _stems(builder: Class, methods: Mapping[str, Method]) -> list[str]:
-    """A oneof can be cleared too, but only a field can be written."""
+    """Returns the stem of each field's accessors. A oneof can be cleared too, but only a field can be written."""
     cleared = (
         method.name.removeprefix("clear")
         for method in builder.methods
@@ -93,7 +93,7 @@ def _kind_by_names(stem: str, methods: Mapping[str, Method], stems: list[str]) -
 
 
 def _kind_by_types(stem: str, label: str, methods: Mapping[str, Method], classes: Mapping[str, Class]) -> str:
-    """For a closed enum, a map's values, and a lite message's list of messages. Blank for a scalar."""
+    """Guesses the kind of a closed enum, a map's values or a lite list of messages. Returns "" for a scalar."""
     writer = methods.get(f"put{stem}" if label == "map" else f"set{stem}")
     taken = _LAST_CLASS_TAKEN.search(writer.signature) if writer else None
     if writer is None or taken is None or taken[1].endswith(("java/lang/String", "/ByteString")):
@@ -106,7 +106,7 @@ def _kind_by_types(stem: str, label: str, methods: Mapping[str, Method], classes
 
 
 def _numbered(stems: list[str]) -> dict[str, tuple[str, int]]:
-    """`Item7` beside `ItemCount8` is protoc keeping `item` and `item_count` apart."""
+    """Finds the stems that protoc numbered to keep apart, as `Item7` and `ItemCount8` for `item` and `item_count`."""
     split = {stem: (match[1], int(match[2])) for stem in stems if (match := re.fullmatch(r"(.*\D)(\d{1,9})", stem))}
     plain = {name for name, _ in split.values()}
     lists = {name for name in plain if plain & {f"{name}Count", f"{name}List"}}

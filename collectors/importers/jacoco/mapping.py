@@ -108,7 +108,10 @@ class JavaMapping:
         )
 
     def _drop_missing_messages(self) -> None:
-        """A message with no class in the report was not measured, which is not the same as not tested."""
+        """Drops the messages that have no class in the report.
+
+        They were not measured, which differs from not tested.
+        """
         found = {code.message for code in self._found}
         missing = [each.name for each in self._run.messages() if each not in found]
         if not missing:
@@ -133,7 +136,7 @@ class JavaMapping:
 
 
 def map_methods(run: Run, index: Index) -> None:
-    """With the classes at hand, the report's generated methods are only named. The calls of them are the facts."""
+    """Names the report's generated methods, and records no use: with class files, uses come from the calls."""
     declared, found = index.generated.binary_names, []
     names = {binary_name: message.name for binary_name, message in declared.items()}
     for file in run.files:
@@ -150,7 +153,7 @@ def map_methods(run: Run, index: Index) -> None:
 
 
 def _assign_to_message(owner: Class, messages: dict[str, str]) -> None:
-    """A parser or a oneof's enum belongs to the message that it is nested in."""
+    """Gives a nested class, such as a parser or a oneof's enum, to the message that holds it."""
     holder = owner.binary_name
     while holder and holder not in messages:
         holder = holder.rpartition("$")[0]

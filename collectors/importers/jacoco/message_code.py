@@ -1,4 +1,4 @@
-"""The two classes that protoc generates for a message, with each method tied to its field and operation."""
+"""Ties each method of the two classes that protoc generates for a message to its field and operation."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from protocov.collectors.indexing.jvm.java_names import BUILDER, Accessor
 
 
 class Hit(NamedTuple):
-    """An accessor, or a helper of one field, that ran."""
+    """Names an accessor, or a helper of one field, that ran."""
 
     accessor: Accessor
     on_builder: bool
 
 
 class MessageCode:
-    """A report may leave out either class."""
+    """Holds a message's class and its Builder, either of which a report may leave out."""
 
     def __init__(self, message: Message, binary_name: str, classes: Mapping[str, Class]) -> None:
         self.message = message
@@ -40,7 +40,7 @@ class MessageCode:
         return {field.name: java_names.stem_of(field, names) for field in self.message.fields}
 
     def map_methods(self, stems: Mapping[str, str]) -> None:
-        """`stems` gives, by field name, the part that all its accessors' names share."""
+        """Ties methods to fields. `stems` gives, by field name, the part that all its accessors' names share."""
         accessors = self._accessors(stems)
         oneofs = {
             pattern.format(java_names.camel_case(field.oneof)): field.oneof
@@ -73,7 +73,7 @@ class MessageCode:
         }
 
     def _is_of_whole_message(self, method: Method) -> bool:
-        """For the overloads that a field called `field` or `from` shares its accessors' names with."""
+        """Tells a method of the whole message from a like-named accessor of a field called `field` or `from`."""
         signature = method.signature
         if method.name == "mergeFrom":
             return signature.startswith(f"(L{self.binary_name};") or "/Message;" in signature or "Stream;" in signature

@@ -57,12 +57,12 @@ class PackageFiles:
         return [file for file in self._files.values() if file.counts.counts_anything()]
 
     def _find_files(self) -> None:
-        """Older reports list source files, but do not say which one a class is in.
+        """Finds the source file of each class. Older reports list the files, but do not say which one a class is in.
 
         It can only be one that counts more methods than its known classes have. A class that fits none was compiled
         without debug information, and stands for a file of its own.
         """
-        room = {name: _unclaimed_methods(file) for name, file in self._files.items()}
+        unclaimed = {name: _unclaimed_methods(file) for name, file in self._files.items()}
         namesakes = {name.rpartition(".")[0]: name for name in self._files}
         sizes = {
             outermost: add_counts(each.counts for each in classes)["method"].total
@@ -71,11 +71,11 @@ class PackageFiles:
         # A class that is named like a file has the first claim to it. The others take the tightest fit, largest first.
         for outermost in sorted(sizes, key=lambda name: (name not in namesakes, -sizes[name])):
             size, name = sizes[outermost], namesakes.get(outermost, "")
-            if not name or room[name] < size:
-                fitting = (each for each, free in room.items() if free >= size > 0)
-                name = min(fitting, key=lambda each: room[each], default=f"{outermost}.class")
-            if name in room:
-                room[name] -= size
+            if not name or unclaimed[name] < size:
+                fitting = (each for each, free in unclaimed.items() if free >= size > 0)
+                name = min(fitting, key=lambda each: unclaimed[each], default=f"{outermost}.class")
+            if name in unclaimed:
+                unclaimed[name] -= size
             for listed in self._without_file[outermost]:
                 _add_to(self._file(name), listed)
 
@@ -101,7 +101,7 @@ def _unclaimed_methods(file: SourceFile) -> int:
 
 
 def _digest(file: SourceFile) -> str:
-    """Of what a build decides, not of what ran."""
+    """Returns a hash of the file's classes and methods, which does not depend on what ran."""
     shape = [(each.binary_name, [_shape(method) for method in each.methods]) for each in file.classes]
     return hashlib.sha256(repr(sorted(shape)).encode()).hexdigest()
 

@@ -1,4 +1,4 @@
-"""Where a Maven or Gradle project keeps its reports, its classes and its sources."""
+"""Finds the reports, the classes and the sources of a Maven or Gradle project."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def _in_modules(top: Path, patterns: Sequence[str]) -> list[Path]:
 
 
 class Sources:
-    """The folders are listed, so that a path in a report or a class cannot open just any file."""
+    """Finds source files in a listing of the folders, so that a path in a report cannot open just any file."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
         self._by_name: dict[str, set[Path]] = defaultdict(set)
@@ -73,7 +73,10 @@ class Sources:
                     self._by_name[name].add(Path(parent, name))
 
     def find(self, file: str, module: Path, group: str = "", methods: Iterable[tuple[str, int]] = ()) -> Path | None:
-        """Of namesakes, returns the one that has those methods near their lines, or else the one of that module."""
+        """Finds a source file.
+
+        Of namesakes, it takes the one with those methods near their lines, or else the module's.
+        """
         package, _, name = file.rpartition("/")
         found = [each for each in self._by_name[name] if each.as_posix().endswith(f"/{file}")]
         if not found:  # only Java must keep a file in its package's folder

@@ -1,4 +1,4 @@
-"""Which fields a generated `isInitialized` looks at."""
+"""Works out which fields a generated `isInitialized` looks at."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from protocov.collectors.importers.jacoco.message_code import MessageCode
 
 
 class RequiredFields:
-    """Without a schema, all that is known is whether a message's `isInitialized` looks at anything."""
+    """Tells which fields may be required. Without a schema, it knows only whether `isInitialized` looks at anything."""
 
     def __init__(self, schema: Schema | None) -> None:
         self._checked_types = _checked_types(schema) if schema else None
@@ -30,7 +30,7 @@ def _checks_anything(code: MessageCode) -> bool:
 
 
 def _checked_types(schema: Schema) -> set[str]:
-    """The messages that have a required field at any depth, or could have one in an extension."""
+    """Returns the messages that have a required field at any depth, or could have one in an extension."""
     holders = defaultdict(list)
     pending = []
     for file in schema.files.values():

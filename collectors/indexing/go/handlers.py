@@ -35,7 +35,7 @@ def _joined(parts: Iterable[_Handled]) -> _Handled:
 
 
 def _usual(callers: list[_Handled]) -> _Handled:
-    """Returns what at least half of the callers handle. That one of many changes a field is no cover for the rest."""
+    """Returns what at least half of the callers handle. One caller that changes a field does not excuse the rest."""
     counts = Counter(name for each in callers if not each.is_whole for name in each.names)
     whole = sum(each.is_whole for each in callers)
     names = frozenset(name for name, count in counts.items() if 2 * (count + whole) >= len(callers))
@@ -43,7 +43,7 @@ def _usual(callers: list[_Handled]) -> _Handled:
 
 
 class Handlers:
-    """`messages` has each message by the key of its Go type. Any other type is a record."""
+    """Describes the functions that handle messages. `messages` is keyed by Go type, and any other type is a record."""
 
     def __init__(self, index: Index, messages: Mapping[str, Message]) -> None:
         self._records, self._messages = index.records, messages
@@ -133,7 +133,7 @@ class Handlers:
         return _joined([self._written(function, key, True, _DEEPEST_HELPER), above])
 
     def _written_above(self, function: Function, key: str, is_given: bool, height: int) -> _Handled:
-        """`is_given` says that the value is made by a caller, and not by the function."""
+        """Returns what a function's callers write. `is_given` says that a caller makes the value, not the function."""
         parts = {}
         for caller, call in self._callers.get(function, ()) if height else ():
             lends = self._holds(call.passed, key)
@@ -145,7 +145,7 @@ class Handlers:
     def _written_below(
         self, function: Function, key: str, with_making: bool, depth: int, without: Function | None = None
     ) -> _Handled:
-        """Without `with_making`, the value comes from elsewhere, so that a literal here is another value."""
+        """Returns what a function and its helpers write. Without `with_making`, a literal here is another value."""
         uses = self._uses(function).get((key, WRITE), ())
         names = frozenset(each.member for each in uses if with_making or not each.in_literal)
         # A function that fills in what it has not made alone starts from whatever made it.
@@ -166,7 +166,7 @@ class Handlers:
         return _joined(parts)
 
     def _all_read(self, function: Function, key: str) -> _Handled:
-        """That a caller passes a message on, or keeps it, says nothing for this function's counterpart."""
+        """Returns what a function, its helpers and its callers read. A caller that only passes it on reads nothing."""
         callers = {caller for caller, call in self._callers.get(function, ()) if key in call.passed}
         theirs = _usual([self._read(each, key, 0) for each in callers])
         return _joined([self._read(function, key, _DEEPEST_HELPER), _Handled(theirs.names)])

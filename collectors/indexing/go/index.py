@@ -1,4 +1,4 @@
-"""What the indexer reports. indexer/main.go declares the same types, and says what each member holds."""
+"""Holds what the indexer reports. indexer/main.go declares the same types, and says what each member holds."""
 
 from __future__ import annotations
 

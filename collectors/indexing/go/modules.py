@@ -32,7 +32,7 @@ class Project:
 
 
 def read_project(folders: Iterable[Path], profiled: Collection[str] = ()) -> Project:
-    """`profiled` names the files of a profile. Tests are read only with those, since nothing else is known of them."""
+    """Indexes the modules. `profiled` names a profile's files; without any, tests are not read."""
     project = Project()
     with tempfile.TemporaryDirectory(prefix="protocov-") as scratch:
         for folder in folders:
@@ -62,7 +62,7 @@ def is_module(folder: Path) -> bool:
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """Leaves out the folders that hold no code of the project's own."""
+    """Yields the files below a folder, except in folders that hold no code of the project's own."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(
             name for name in folders if name[0] != "." and name not in ("vendor", "testdata", "node_modules")
@@ -103,7 +103,7 @@ def _read(project: Project, go: Go, profiled: Collection[str]) -> None:
 
 
 def _go_files(module: Path) -> Iterator[Path]:
-    """`go list` says nothing of a package whose files are all left out, so the folders are searched."""
+    """Yields a module's Go files from disk, since `go list` omits a package whose files are all left out."""
     owner = cache(module_of)
     found = (path for path in files_in(module) if path.suffix == ".go" and owner(path.parent) == module.resolve())
     return (path for path in found if not any(part[0] in "._" for part in path.relative_to(module).parts))
@@ -160,7 +160,7 @@ def _tags_for(paths: Iterable[Path]) -> list[str]:
 
 
 def _platform_tags(tags: set[str]) -> set[str]:
-    """Go sets these itself. As tags, they would bring in two systems' versions of the standard library at once."""
+    """Returns the tags that Go sets itself. Passing them would mix two systems' standard libraries."""
     systems = (
         "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris unix wasip1 windows zos"
     )

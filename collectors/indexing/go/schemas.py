@@ -98,7 +98,10 @@ def _inferred(generated: Generated) -> FileDescriptorProto:
 
 
 def _add_field(message: DescriptorProto, tagged: TaggedField, package: str) -> None:
-    """A tag is like `bytes,2,rep,name=items,proto3`. It does not give a map's types, so that becomes a list."""
+    """Adds the field of a tag like `bytes,2,rep,name=items,proto3`.
+
+    A tag lacks a map's types, so that becomes a list.
+    """
     encoding, _, label, *_ = tagged.tag.split(",")
     field = message.field.add(name=tagged.name, number=tagged.number, label=_LABELS.get(label, "LABEL_OPTIONAL"))
     element = re.sub(r"^(\[\]|map\[\w+\])", "", tagged.go_type) if label == "rep" else tagged.go_type

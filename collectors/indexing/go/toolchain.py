@@ -28,7 +28,7 @@ DOWNLOAD = (
 
 
 class Go:
-    """The toolchain that the module in `folder` selects. `scratch` is for files that need not outlive it."""
+    """Runs the toolchain that the module in `folder` selects. `scratch` is for files that need not outlive it."""
 
     def __init__(self, folder: Path, scratch: Path) -> None:
         program = shutil.which("go")
@@ -70,14 +70,14 @@ class Go:
         return answer
 
     def _guard(self, sums: Path) -> Path:
-        """Go adds to a workspace's checksums even when it is told to change nothing, unless they are in an overlay."""
+        """Returns an overlay for a workspace's checksums, to which Go adds even when it is told to change nothing."""
         copy, overlay = self._scratch / sums.name, self._scratch / "overlay.json"
         copy.write_bytes(sums.read_bytes() if sums.is_file() else b"")
         overlay.write_text(json.dumps({"Replace": {str(sums): str(copy)}}))
         return overlay
 
     def _indexer(self) -> Path:
-        """It is built once for each version of itself and of Go, whose go/types must know the project's syntax."""
+        """Returns the indexer, built once for each version of itself and of Go, whose go/types must know the syntax."""
         sources = [path.read_bytes() for path in sorted(_SOURCE.iterdir()) if path.suffix in (".go", ".mod")]
         host = [self.settings[name] for name in ("GOVERSION", "GOHOSTOS", "GOHOSTARCH")]
         name = f"go-indexer-{hashlib.sha256(repr((sources, host)).encode()).hexdigest()[:16]}"

@@ -1,4 +1,4 @@
-"""The parts of a class file that tell what its methods call, as chapter 4 of the JVM specification lays them out.
+"""Reads the parts of a class file that tell what its methods call, by chapter 4 of the JVM specification.
 
 The parsers on PyPI build an object for each constant, which is many times too slow for a large jar.
 """
@@ -47,7 +47,7 @@ _SIZES = [1 + sum(size for size, codes in _OPERAND_BYTES.items() if code in code
 
 
 class Unreadable(Exception):
-    """Its text completes a sentence that begins with the file's name."""
+    """A class file cannot be read. The text completes a sentence that begins with the file's name."""
 
 
 class Reference(NamedTuple):
@@ -57,7 +57,7 @@ class Reference(NamedTuple):
 
 
 class Member(NamedTuple):
-    """A field or a method."""
+    """Describes a field or a method."""
 
     flags: int
     name: str
@@ -153,7 +153,7 @@ class ClassFile:
 
     @property
     def enclosing_method(self) -> Reference | None:
-        """The one that holds this class, if it is anonymous or local."""
+        """Returns the method that holds this class, if the class is anonymous or local."""
         if "EnclosingMethod" not in self.attributes:
             return None
         owner, method = struct.unpack(">HH", self.attributes["EnclosingMethod"])
@@ -219,7 +219,7 @@ class ClassFile:
 
 
 def instructions(code: bytes) -> Iterator[tuple[int, int, int]]:
-    """Yields the offset and the opcode of each, and its first two bytes of operands as a number."""
+    """Yields each instruction's offset and opcode, and its first two bytes of operands as a number."""
     at = 0
     while at < len(code):
         opcode = code[at]

@@ -1,4 +1,4 @@
-"""The class files in folders and jars."""
+"""Lists the class files in folders and jars."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ _FOR_TESTS = re.compile(r"(^|/)(test-classes|classes/(\w+/)?(test\w*|\w+Test))/?
 _LIBRARIES = re.compile(r"(BOOT|WEB)-INF/lib/")
 
 
-class Home(NamedTuple):
-    """What many entries share, so that each class costs little memory."""
+class Container(NamedTuple):
+    """Holds what the classes of one folder or jar share, so that each costs little memory."""
 
     origin: Path  # the folder or the jar that was given
     role: str  # "application", "tests", or "library", of which only the generated code is read
@@ -35,19 +35,19 @@ class Home(NamedTuple):
 
 
 class Entry(NamedTuple):
-    home: Home
+    container: Container
     path: str  # in the archive, if there is one
 
     @property
     def name(self) -> str:
-        return self.home.prefix + self.path
+        return self.container.prefix + self.path
 
     @property
     def origin(self) -> Path:
-        return self.home.origin
+        return self.container.origin
 
     def read(self) -> bytes:
-        archive = self.home.archive
+        archive = self.container.archive
         try:
             size = archive.getinfo(self.path).file_size if archive else os.path.getsize(self.path)
             if size > MAX_CLASS_BYTES:
@@ -59,7 +59,7 @@ class Entry(NamedTuple):
 
 
 def entries_of(paths: Iterable[Path], stack: ExitStack) -> Iterator[Entry]:
-    """The jars stay open until the stack is closed."""
+    """Yields the classes in these folders and jars. The jars stay open until the stack is closed."""
     for path in {each.resolve(): each for each in paths}.values():
         if not path.exists():
             raise InputError(f"--classes {path}: no such folder or jar. Build the project, and name what that made.")
@@ -69,7 +69,7 @@ def entries_of(paths: Iterable[Path], stack: ExitStack) -> Iterator[Entry]:
         for file in files:
             role = "tests" if any(_FOR_TESTS.search(each.as_posix()) for each in _up_to(file, path)) else "application"
             if file.suffix.lower() == ".class":
-                yield Entry(Home(path, role), str(file))
+                yield Entry(Container(path, role), str(file))
             elif file == path or file.suffix.lower() in _ARCHIVES:
                 yield from _Jar(file, stack).entries(file, str(file), role, 1)
 
@@ -97,12 +97,12 @@ class _Jar:
         if self._unpacked > MAX_UNPACKED_BYTES:
             limit = f"{MAX_UNPACKED_BYTES >> 30} GB"
             raise InputError(f"{self._path} unpacks to more than the limit of {limit}. Pass only your own classes.")
-        home = Home(self._path, role, archive, f"{name}!/")
+        container = Container(self._path, role, archive, f"{name}!/")
         for each in wanted:
             if each.filename.endswith(".class"):
-                yield Entry(home, each.filename)
+                yield Entry(container, each.filename)
                 continue
-            inner = home.prefix + each.filename
+            inner = container.prefix + each.filename
             try:
                 data = archive.read(each)
             except _BAD_ZIP as error:

@@ -1,4 +1,4 @@
-"""All the classes that were given, by name. Only those whose code is asked for stay in memory."""
+"""Holds all the classes that were given, by name. Only those whose code is asked for stay in memory."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _RECENT_CLASSES = 64  # a class's bases and neighbours are asked for again and a
 
 
 class Classes:
-    """Reads each once, to check it and to find the generated ones."""
+    """Reads each class once, to check it and to find the generated ones."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.entries: dict[str, list[Entry]] = {}  # two modules may each have a class of one name
@@ -38,7 +38,7 @@ class Classes:
                 self._add(entry, entry.read())
 
     def find(self, name: str, near: Entry | None = None) -> ClassFile | None:
-        """Returns None for one that was not given, or whose fields or methods turn out to be damaged."""
+        """Returns the class, or None if it was not given or its fields or methods turn out to be damaged."""
         if (entry := self.entry_of(name, near)) and entry.name not in self.skipped:
             with self.skipping(entry):
                 cls = self.read(entry)
@@ -66,7 +66,11 @@ class Classes:
         return names
 
     def is_test(self, name: str, entry: Entry) -> bool:
-        return entry.home.role == "tests" or outermost(name) in self._tests or bool(_TEST_NAME.search(outermost(name)))
+        return (
+            entry.container.role == "tests"
+            or outermost(name) in self._tests
+            or bool(_TEST_NAME.search(outermost(name)))
+        )
 
     @contextmanager
     def skipping(self, entry: Entry) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""What the methods of a hand-written class do, with each lambda credited to the method that holds it."""
+"""Finds what the methods of a hand-written class do, with each lambda credited to the method that holds it."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def functions_of(cls: ClassFile, entry: Entry) -> dict[Reference, Function]:
 
 
 def function_name(method: Reference) -> str:
-    """Kotlin appends to the names of internal methods, and of those that take or return a value class."""
+    """Returns a method's name as in its source. Kotlin appends to it if it is internal or uses a value class."""
     return f"{class_title(method.owner)}.{re.split(r'(?<=.)[$-]', method.name)[0]}"
 
 

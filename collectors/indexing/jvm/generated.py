@@ -1,4 +1,4 @@
-"""The classes that protoc and its plugins generated, and what a call of one of their methods means."""
+"""Knows the classes that protoc and its plugins generated, and what a call of one of their methods means."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def embedded_file(cls: ClassFile) -> File | None:
 
 
 class Generated:
-    """`methods_of` gives a class's methods, or none if the class was not given."""
+    """Explains calls of generated code. `methods_of` gives a class's methods, or none if it was not given."""
 
     def __init__(self, methods_of: Callable[[str], list[Member]]) -> None:
         self._methods_of = methods_of

@@ -30,7 +30,7 @@ _PREFIXES = {WRITE: ("set",), READ: ("get", "is")}
 
 
 class Handlers:
-    """A handler's path is its function's `file`."""
+    """Describes the functions that handle messages. A handler's path is its function's `file`."""
 
     def __init__(self, index: Index) -> None:
         self._index, self._records = index, Records(index.classes, index.generated.outermost)
@@ -102,7 +102,7 @@ class Handlers:
             )
 
     def _is_plain(self, accessor: Function, message: Message) -> bool:
-        """Returns False for one that only throws, or that gets its value from a sub-message."""
+        """Returns False for an accessor that only throws, or that gets its value from a sub-message."""
         made = (call.target.owner for call in accessor.calls if call.target.name == "<init>")
         throws = any(each.endswith(("UnsupportedOperationException", "NotImplementedException")) for each in made)
         return not throws and all(other is message for other, _ in self._fields(accessor))
@@ -129,7 +129,7 @@ class Handlers:
     def _with_helpers(
         self, function: Function, message: Message, operation: str, depth: int, without: Function | None = None
     ) -> tuple[frozenset[str], bool]:
-        """Returns the fields that it and its helpers handle, and whether they may handle any."""
+        """Returns the fields that a function and its helpers handle, and whether they may handle any other."""
         index, names = self._index, set(self._fields(function).get((message, operation), ()))
         is_whole = operation == READ and any(message in index.messages_in(e.descriptor) for e in function.assigned)
         for target in {call.target for call in function.calls}:
@@ -163,7 +163,7 @@ class Handlers:
             yield source_name(owner), frozenset(carried), frozenset(spare)
 
     def _is_copy(self, function: Function, message: Message) -> bool:
-        """A function that gets most of its fields elsewhere, or changes a builder in place, makes no copy."""
+        """Returns whether the function makes a new message, with at least half of its fields from one of that type."""
         read, written = (self._fields(function)[message, each] for each in (READ, WRITE))
         is_made = any(
             call.target.name == "newBuilder" and its.message is message for call, its in self._index.accesses(function)

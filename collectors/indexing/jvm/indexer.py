@@ -21,7 +21,10 @@ _DEEPEST_ENCLOSING = 20  # real code nests a few anonymous classes, and a damage
 
 
 class Index:
-    """`named` are the files of --schema, and `describe` makes a file's schema, given the class path's entry for it."""
+    """Indexes the classes.
+
+    `named` are the files of --schema, and `describe` makes the schema of a file and its entry.
+    """
 
     def __init__(
         self, classes: Classes, named: list[File], describe: Callable[[File, Entry | None], SchemaFile]
@@ -42,10 +45,10 @@ class Index:
 
     @property
     def without_schema(self) -> list[str]:
-        """The lite runtime's messages, and others whose outer class was not given. The runtime's own do not count."""
+        """Returns the messages with no descriptor, such as lite ones. The runtime's own messages do not count."""
         homes = {outer.rpartition("/")[0] for outer, _, file in self.classes.descriptors if _is_protobufs(file)}
         names = self.classes.messages - self.generated.binary_names.keys()
-        unknown = (each for each in names if self.classes.entries[each][0].home.role == "application")
+        unknown = (each for each in names if self.classes.entries[each][0].container.role == "application")
         return sorted(each for each in unknown if each.rpartition("/")[0] not in homes and not _in_runtime(each))
 
     def messages_in(self, descriptor: str) -> set[Message]:
@@ -78,7 +81,7 @@ class Index:
         schema = self._describe(file, entry)
         schema.module = schema.module_path = outer.replace("/", ".")
         self.schemas[schema] = file
-        self.foreign.update([schema] if entry and entry.home.role != "application" else ())
+        self.foreign.update([schema] if entry and entry.container.role != "application" else ())
         for message in schema.messages:
             if message.name in binary_names:
                 self.generated.add_message(binary_names[message.name], message)
@@ -104,7 +107,7 @@ class Index:
         for name, entries in self.classes.entries.items():
             for entry in () if outermost(name) in self.generated.outermost else entries:
                 with self.classes.skipping(entry):
-                    data = entry.read() if entry.home.role != "library" else b""
+                    data = entry.read() if entry.container.role != "library" else b""
                     if data and any(each in data for each in packages) and self._is_concerned(self.classes.read(entry)):
                         found.update(dict.fromkeys(self._credited(entry)))
         for function in found:
@@ -119,7 +122,7 @@ class Index:
         return any(self.messages_in(method.descriptor) for method in cls.methods)
 
     def _credited(self, entry: Entry) -> Iterator[Function]:
-        """An anonymous class counts as a lambda, which is what Kotlin makes of many."""
+        """Yields a class's functions. An anonymous class counts as a lambda, which is what Kotlin makes of many."""
         cls = self.classes.read(entry)
         holder = self._holder(cls, entry)
         bases = [each for each in self.classes.lineage(cls.name, entry) if "Grpc" in each]

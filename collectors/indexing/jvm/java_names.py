@@ -1,4 +1,4 @@
-"""The names that protoc gives to Java classes and accessors."""
+"""Derives the names that protoc gives to Java classes and accessors."""
 
 from __future__ import annotations
 
@@ -75,12 +75,15 @@ _BY_KIND_OF_MAP = {
 
 
 def camel_case(name: str) -> str:
-    """A letter is capitalized after anything that is not a letter: `line2_text` gives `Line2Text`."""
+    """Capitalizes each letter that follows anything but a letter: `line2_text` gives `Line2Text`."""
     return "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z]+|\d+", name))
 
 
 def class_prefixes(file: File) -> list[str]:
-    """What may stand before a message's own name in its binary name. Versions of protoc differ on the default."""
+    """Returns what may stand before a message's own name in its binary name.
+
+    Versions of protoc differ on the default.
+    """
     options = file.proto.options
     package = (options.java_package if options.HasField("java_package") else file.package).replace(".", "/")
     folder = f"{package}/" if package else ""
@@ -95,7 +98,7 @@ def class_prefixes(file: File) -> list[str]:
 
 
 def stem_of(field: Field, methods: Collection[str]) -> str:
-    """protoc marks a reserved name with `_`, and both sides of a conflict with their numbers.
+    """Returns the stem of a field's accessors. protoc marks a reserved name with `_`, and a conflict with numbers.
 
     Which names those are has changed between its versions, so the class itself is asked.
     """
@@ -110,7 +113,7 @@ def stem_of(field: Field, methods: Collection[str]) -> str:
 
 
 def accessors(field: Field, stem: str) -> Iterator[tuple[str, Accessor]]:
-    """Every method that some version of protoc generates for the field, by name."""
+    """Yields every method that some version of protoc generates for the field, with its name."""
     by_kind = _BY_KIND_OF_MAP if field.label == "map" else _BY_KIND
     for accessor in _BY_LABEL[field.label] + by_kind.get(field.value_kind, []):
         yield accessor.pattern.format(stem), accessor

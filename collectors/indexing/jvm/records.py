@@ -1,4 +1,4 @@
-"""The hand-written classes that a function takes values from, or gives them to, and their members."""
+"""Finds the hand-written classes that a function takes values from or gives them to, and their members."""
 
 from __future__ import annotations
 
