@@ -68,5 +68,8 @@ def _branches(line: Line) -> Iterator[str]:
 
 
 def _name(name: str) -> str:
-    """Replaces commas, since one would end the name and the format cannot quote it."""
-    return printable(name).replace(",", " ")
+    """Respells what lcov would misread.
+
+    A comma would end the name. lcov 2.3 would count the lines of a Java lambda for the function before it.
+    """
+    return printable(name).replace(",", " ").replace(".lambda$", ".lambda.")

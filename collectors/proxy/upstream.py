@@ -49,7 +49,7 @@ class Route(NamedTuple):
         return task is None or self.is_connected or (task.done() and not task.cancelled())
 
     async def stays_connected(self) -> bool:
-        with suppress(TimeoutError):
+        with suppress(TimeoutError, grpc.aio.UsageError):  # the latter if the channel has been replaced
             change = self.channel.wait_for_state_change(grpc.ChannelConnectivity.READY)
             await asyncio.wait_for(change, _SECONDS_FOR_NEW_STATE)
         return self.is_connected

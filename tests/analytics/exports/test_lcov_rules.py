@@ -65,7 +65,8 @@ def check_rules(tracefile):
         is_hit = {name: hits != "0" for hits, name in records(text, "FNDA")}
         start_of = {name: int(number) for number, name in records(text, "FN")}
         assert len(start_of) == len(records(text, "FN")) and start_of.keys() == is_hit.keys()
-        starts = sorted(set(start_of.values()))
+        # Since 2.3, no function ends where one that is named like Java's lambdas begins.
+        starts = sorted({start for name, start in start_of.items() if ".lambda$" not in name})
         for start, end in zip(starts, [*starts[1:], max(lines) + 1], strict=False):
             assert start in lines
             # Functions that start on one line are one to lcov, and it ends where the next begins.
@@ -109,6 +110,12 @@ def test_java(project):
     shutil.copytree(FIXTURES / "till", project.path / "till")
     project.cli("import", "till/jacoco.xml", "--schema", "till/till.proto")
     assert sum(exported(project).values()) == project.report()["totals"]["method"]["covered"]
+
+
+def test_a_java_lambda_that_ran_after_a_method_that_did_not():
+    functions = [Function("A.unused", 1, False), Function("A.lambda$static$0", 2, True)]
+    found = check_rules("".join(report_lcov([LineReport("A.java", [Line(1, False), Line(2, True)], functions)])))
+    assert list(found.values()) == [False, True]
 
 
 @pytest.mark.parametrize("seed", range(3))

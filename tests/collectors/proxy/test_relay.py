@@ -237,6 +237,32 @@ def test_a_server_that_is_down_and_then_starts(depot):
     assert f"Cannot reach the server at 127.0.0.1:{port}" in warning and "refused" in warning and "\n" not in warning
 
 
+@pytest.mark.parametrize("method", ["One", "Both"])
+@pytest.mark.parametrize("ending", ["UNAVAILABLE", "CANCELLED", "cut off"])
+def test_a_call_in_flight_while_the_server_drains_and_refuses_new_ones(depot, method, ending):
+    arrived, released = threading.Event(), threading.Event()
+
+    def behavior(requests, context):
+        arrived.set()
+        released.wait(10)
+        context.abort(grpc.StatusCode.UNAVAILABLE, "draining")
+
+    handlers = {method: grpc.stream_stream_rpc_method_handler(behavior)}
+    server = grpc.server(futures.ThreadPoolExecutor(2), [grpc.method_handlers_generic_handler("depot.Depot", handlers)])
+    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    server.start()
+    with proxied(depot, address) as (proxy, channel):
+        call = start(channel, method, [b""])
+        assert arrived.wait(10)
+        server.stop(10)
+        while proxy.traffic.undelivered_calls.count < 3:
+            start(channel, "NotInTheSchema", [b""]).code()
+        {"UNAVAILABLE": released.set, "CANCELLED": call.cancel, "cut off": lambda: server.stop(0)}[ending]()
+        assert call.code().name == ending.replace("cut off", "UNAVAILABLE")
+    released.set()
+    assert statuses(proxy) == (set() if ending == "cut off" else {(method, ending)})
+
+
 def test_a_server_may_use_the_words_of_a_broken_connection(depot):
     def behavior(requests, context):
         context.abort(grpc.StatusCode.UNAVAILABLE, "Socket closed")
