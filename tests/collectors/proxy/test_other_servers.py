@@ -55,7 +55,7 @@ def meaning(schema):
 
 
 def test_reflection_gives_the_schema_that_the_compiler_does(server, depot):
-    job = depot.types.Job(spares={"a": {"sizes": ["LARGE"]}}, rank=0)
+    job = depot.types.Job(spares={"a": depot.types.Part(sizes=["LARGE"])}, rank=0)
     job.extra.Pack(depot.types.Label(text="a"))
     with server.serving() as address, proxied(address) as (proxy, channel):
         assert depot.types.Job.FromString(start(channel, request=job.SerializeToString()).result()) == job
