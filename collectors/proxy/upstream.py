@@ -37,7 +37,7 @@ class Route(NamedTuple):
     """Holds the channel of a call, whose state when the call ends does not say whether the call was sent."""
 
     channel: Any
-    connecting: asyncio.Task[None] | None  # None if it had a connection already
+    connecting: asyncio.Task[bool] | None  # None if it had a connection already
 
     @property
     def is_connected(self) -> bool:
@@ -46,7 +46,7 @@ class Route(NamedTuple):
     @property
     def had_connection(self) -> bool:
         task = self.connecting
-        return task is None or self.is_connected or (task.done() and not task.cancelled())
+        return task is None or self.is_connected or (task.done() and not task.cancelled() and task.result())
 
     async def stays_connected(self) -> bool:
         with suppress(TimeoutError, grpc.aio.UsageError):  # the latter if the channel has been replaced
@@ -100,12 +100,12 @@ class Upstream:
             return Route(channel, None)
         # A failed channel waits ever longer before it tries again. A server that has just started must not wait.
         if state is grpc.ChannelConnectivity.TRANSIENT_FAILURE:
-            closing = asyncio.create_task(_close(self._route, _SECONDS_FOR_OLD_CALLS))
+            closing = asyncio.create_task(channel.close(_SECONDS_FOR_OLD_CALLS))
             self._closing.add(closing)
             closing.add_done_callback(self._closing.discard)
             channel, connecting = self._new_channel(), None
         if connecting is None or connecting.done():
-            self._route = Route(channel, asyncio.create_task(channel.channel_ready()))
+            self._route = Route(channel, asyncio.create_task(_connects(channel)))
         return self._route
 
     async def reached(self, route: Route, code: Any, details: str) -> bool:
@@ -134,7 +134,9 @@ class Upstream:
         )
 
     async def close(self) -> None:
-        await _close(self._route, None)
+        if self._route.connecting:
+            self._route.connecting.cancel()
+        await self._route.channel.close()
 
     def _new_channel(self) -> Any:
         if self._credentials:
@@ -142,7 +144,14 @@ class Upstream:
         return grpc.aio.insecure_channel(self.target.uri, self._options)
 
 
-async def _close(route: Route, grace: float | None) -> None:
-    if route.connecting:
-        route.connecting.cancel()
-    await route.channel.close(grace)
+async def _connects(channel: Any) -> bool:
+    """Returns whether the next attempt connects. grpcio's `channel_ready` misses a connection that soon gets GOAWAY."""
+    states = grpc.ChannelConnectivity
+    state = channel.get_state(try_to_connect=True)
+    if state is states.IDLE:
+        await channel.wait_for_state_change(state)
+        state = channel.get_state()
+    if state is states.CONNECTING:
+        await channel.wait_for_state_change(state)
+    # Only a connection leads from there to anything but a failure.
+    return channel.get_state() not in (states.TRANSIENT_FAILURE, states.SHUTDOWN)
