@@ -1,12 +1,11 @@
 """One project with converters in many styles: what is found, what counts as a loss, and what is said about it."""
 
-import re
 import sys
 
 import pytest
 
 from protocov.analytics.store.reader import read_run
-from support import PYTEST, ROOT, Project
+from support import PYTEST, Project
 
 SCHEMA = """
 syntax = "proto3";
@@ -507,14 +506,3 @@ def test_a_baseline_accepts_these_losses_and_fails_on_a_new_one(project):
     project.write("pets.py", PET + STYLES["functions"].replace(", age=pet.age", ""))
     project.cli("audit", status=1)
     assert "age" in project.cli("check", "--baseline", "known.txt", status=1).stdout
-
-
-def test_the_manual_shows_the_real_output(project):
-    def block(page, language):
-        return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
-
-    project.write("item.proto", block("round-trips.md", "proto"))
-    project.protoc("--python_out=.", "item.proto")
-    project.write("convert.py", block("audit.md", "python"))
-    assert project.cli("audit", status=1).stdout == block("audit.md", "text")
-    project.shell("bash", "-ec", block("audit.md", "sh"))

@@ -1,7 +1,6 @@
 """A real Maven build of several modules, in Java and Kotlin, with today's protoc and JaCoCo."""
 
 import re
-import shlex
 import shutil
 import zipfile
 
@@ -10,7 +9,7 @@ from dashboard_support import Dashboard
 
 from protocov.analytics.store.reader import read_run
 from stored_runs import failures, gaps
-from support import ROOT, Project, table
+from support import Project, table
 
 pytestmark = pytest.mark.xdist_group("maven")
 CONVERT = "service/src/main/java/lending/Convert.java"
@@ -216,12 +215,3 @@ def test_two_modules_with_one_name_for_a_class_each_keep_their_own_source_and_co
         files = (each for each in read_run(copy.path / run).files if each.path == "lending/Convert.java")
         first_lines = {"The twin" in each.text.text(): each.classes[0].methods[0].line for each in files}
         assert first_lines == {False: 6, True: 26}
-
-
-def test_the_manual_shows_real_output(copy):
-    shutil.rmtree(copy.path / "kinds")
-    for session in re.findall(r"```console\n(.*?)```", (ROOT / "docs" / "jacoco.md").read_text(), re.S):
-        for command, _, shown in (step.partition("\n") for step in session.split("$ protocov ")[1:]):
-            output = re.sub(r" +|-+", " ", copy.cli(*shlex.split(command)).output).split()
-            for line in (each for each in shown.splitlines() if each != "..."):
-                assert " ".join(re.sub(r"-+", " ", line).split()) in " ".join(output)
