@@ -121,22 +121,22 @@ class FieldSearch:
         # A strict search sends the edges of all fields at once, later, since nothing there may be rejected.
         if self.trials.tree.is_searched_in_full(field.parent) and (field.is_enum or not self._is_strict):
             values += sampler.edges(field)
-        home = ordinary = self._anywhere(cursors, field, sampler.single(field))
+        reference = ordinary = self._anywhere(cursors, field, sampler.single(field))
         if ordinary and not ordinary.mismatches:
             self.kept[field] = [sampler.single(field, shift) for shift in range(len(ELEMENT_ORDER))]
         else:
-            home, values = self._without_ordinary(cursors[0], field, ordinary, values)
-        if home is None:
+            reference, values = self._without_ordinary(cursors[0], field, ordinary, values)
+        if reference is None:
             return
-        self._settle(field, home)
-        self._observe(field, home)
+        self._record_result(field, reference)
+        self._observe(field, reference)
         # Each value of a tag needs its own payload.
         find = self._anywhere if field.is_enum else self._beside
         for cursor in (each for each in cursors if field.name in each.plain):
-            self._settle(field, find([cursor, home.cursor, *cursors], field, cursor.plain[field.name]))
+            self._record_result(field, find([cursor, reference.cursor, *cursors], field, cursor.plain[field.name]))
         for value in [*values, *[None] * sampler.may_be_unset(field)]:
-            attempt = find([home.cursor, *cursors], field, value)
-            self._settle(field, attempt)
+            attempt = find([reference.cursor, *cursors], field, value)
+            self._record_result(field, attempt)
             if attempt and field.is_enum and self.seen:
                 self.seen.add(self.trials.types.snapshot(attempt.trial.record))
 
@@ -149,7 +149,7 @@ class FieldSearch:
         survived = [each for each in attempts if not each.mismatches]
         self.kept[field] = values = [each.cursor.plain[field.name] for each in survived]
         if ordinary and not self._takes_only_certain_words(field, ordinary, values):
-            self._settle(field, ordinary)
+            self._record_result(field, ordinary)
         if not survived:
             return ordinary or next(iter(attempts), None), edges if field.is_enum else []
         if field.is_text:  # with a format, it gets no edges, since it is rightly put into its standard form
@@ -187,33 +187,33 @@ class FieldSearch:
         sampler, cursors = self._sampler, self.cursors[field.parent]
         most = _MOST_CURSORS if self.trials.tree.is_searched_in_full(field.child) else _FEW_CURSORS
         kept: list[Cursor] = []
-        home = lost = None
+        reference = lost = None
         for child in _most_varied([child for cursor in cursors for child in cursor.children(field)])[:most]:
             for candidate in (child.lean(), child.alone(), child):
                 attempt = self.send(candidate.outer(), field, guess=True)
                 if attempt and not attempt.mismatches:
                     kept.append(candidate)
-                    home = home or attempt
+                    reference = reference or attempt
                     break
                 lost = lost or attempt
-        for attempt in () if home else self._guessed(field):
+        for attempt in () if reference else self._guessed(field):
             if not attempt.mismatches:
-                home, kept = attempt, list(attempt.cursor.children(field))
+                reference, kept = attempt, list(attempt.cursor.children(field))
                 break
             lost = lost or attempt
-        if (best := home or lost) is None:
+        if (best := reference or lost) is None:
             if self._is_strict:
                 self.report_refusal(next(cursors[0].having(field, self.guesses.value(field)).children(field)))
             return
-        self._settle(field, best)
+        self._record_result(field, best)
         self._observe(field, best)
-        if home:
-            self.guesses.learn(field.parent, {field.name: home.cursor.plain[field.name]})
-            self.cursors[field.child], self.kept[field] = kept, [home.cursor.plain[field.name]]
+        if reference:
+            self.guesses.learn(field.parent, {field.name: reference.cursor.plain[field.name]})
+            self.cursors[field.child], self.kept[field] = kept, [reference.cursor.plain[field.name]]
             if not field.is_repeated and (least := sampler.least(field.child)) != kept[0].plain:
-                self._settle(field, self._beside([home.cursor, *cursors], field, least, guess=True))
+                self._record_result(field, self._beside([reference.cursor, *cursors], field, least, guess=True))
             if sampler.may_be_unset(field):
-                self._settle(field, self._beside([home.cursor, *cursors], field, None))
+                self._record_result(field, self._beside([reference.cursor, *cursors], field, None))
 
     def _guessed(self, field: FieldNode) -> Iterator[Attempt]:
         guesses, cursors, sampler = self.guesses, self.cursors[field.parent], self._sampler
@@ -258,7 +258,7 @@ class FieldSearch:
             if len(distinct) == len(ELEMENT_ORDER):
                 break
         if len(distinct) > 1 and (attempt := self._beside(cursors, field, sampler.holding(field, distinct))):
-            self._settle(field, attempt)
+            self._record_result(field, attempt)
             # What survives in an element alone must also survive among others.
             for each in attempt.trial.mismatches:
                 if field in each.field.holders and each.field not in troubled:
@@ -267,7 +267,7 @@ class FieldSearch:
         if distinct and (field.is_list or self._is_strict):
             wholes.append(sampler.container_edge(field, sampler.holding(field, distinct)))
         for value in wholes:
-            self._settle(field, self._beside(cursors, field, value))
+            self._record_result(field, self._beside(cursors, field, value))
 
     def distinct(self, element: Cursor, shift: int) -> Cursor:
         """Returns an element that differs, for each `shift`, in every field that could be its key."""
@@ -288,7 +288,7 @@ class FieldSearch:
                 return element.having(field, values[shift % len(values)])
         return varied
 
-    def _settle(self, field: FieldNode, attempt: Attempt | None) -> None:
+    def _record_result(self, field: FieldNode, attempt: Attempt | None) -> None:
         """Enters the best that a value achieved."""
         if attempt is None:
             return
