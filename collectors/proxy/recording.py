@@ -13,8 +13,8 @@ from protocov.analytics.errors import InputError
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.scope import Scope
 from protocov.analytics.store.project import project_root
+from protocov.collectors.proxy.addresses import Address
 from protocov.collectors.proxy.server import Proxy
-from protocov.collectors.proxy.upstream import Address
 from protocov.collectors.proxy.wire_facts import traffic_notes, wire_schemas
 from protocov.collectors.recording.command import run_command
 from protocov.collectors.recording.provenance import run_info
@@ -52,7 +52,7 @@ def _why_nothing(proxy: Proxy, bound: Address) -> str:
 
 
 def _wait_for_signal(announce: Callable[[], None]) -> None:
-    """The handlers stay, so that a second signal does not cut the saving short."""
+    """Waits for SIGINT or SIGTERM. The handlers stay, so that a second signal does not cut the saving short."""
     received: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: received.append(number))
@@ -63,7 +63,10 @@ def _wait_for_signal(announce: Callable[[], None]) -> None:
 
 @contextmanager
 def _without_grpc_log() -> Iterator[None]:
-    """gRPC would repeat our warnings in its own words. It reads this once, and the command must not inherit it."""
+    """Silences gRPC, which would repeat our warnings.
+
+    It reads the setting once, and the command must not inherit it.
+    """
     with ExitStack() as stack:
         if "GRPC_VERBOSITY" not in os.environ:
             os.environ["GRPC_VERBOSITY"] = "NONE"

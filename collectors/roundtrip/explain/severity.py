@@ -13,6 +13,8 @@ import typing
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from protocov.collectors.message_classes import message_name
+from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.culprit import Culprit
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS
 from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, container_of, hints_of
@@ -21,21 +23,24 @@ from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.records.variants import Observations
 from protocov.collectors.roundtrip.search.trials import Failure, Trials
 from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
-from protocov.collectors.roundtrip.values.messages import Plain, elements, with_nested_field
+from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elements, values_in, with_nested_field
 from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, letters, words
 
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
 _NOTES = (*PRESENCE_KINDS, "appeared", "not_carried")
 _LINES_OF_A_CONDITION = 4  # as a formatter lays out `name=(a if b else None)`
+_USUAL_REFUSALS = 0.15  # for each accepted message; published converters with rules between their fields refuse more
 _KINDS_OF_ORDER = ("reordered", "deduplicated")
 # A field's name and its attribute's may differ by these words.
 _UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
+_NEVER_NEGATIVE = frozenset(("count", "size", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
 _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 
 
 class Severity:
-    def __init__(self, trials: Trials, seen: Observations, records: list[type]) -> None:
+    def __init__(self, trials: Trials, seen: Observations, records: list[type], has_examples: bool) -> None:
         self._trials, self._seen, self._records = trials, seen, records
+        self._has_unknown_rules = not has_examples and trials.refused > _USUAL_REFUSALS * trials.accepted
 
     def losses_and_notes(self) -> tuple[list[Failure], list[Failure]]:
         """Returns a loss for each path that has one, and else a note for each field, of the most telling kind."""
@@ -43,8 +48,9 @@ class Severity:
         notes: dict[str, Failure] = {}
         failures = [self._with_condition(each) for group in self._trials.failures.values() for each in group]
         failures.sort(key=lambda each: (bool(each.condition), bool(each.record), KINDS.index(each.finding.kind)))
+        conventions = _conventions(failures)
         for each in failures:
-            if each.subject not in lost and self._is_loss(each):
+            if each.subject not in lost and id(each) not in conventions and self._is_loss(each):
                 lost[each.subject] = each
             else:
                 notes.setdefault(each.declared or each.subject, each)
@@ -63,23 +69,34 @@ class Severity:
 
     def _is_loss(self, failure: Failure) -> bool:
         kind, field, sample, attribute = failure.finding.kind, failure.field, failure.sample or {}, failure.attribute
+        if kind in ("dropped", "raised") and self._has_unknown_rules and self._is_handled_both_ways(failure):
+            return False
         if failure.condition and kind in (*PRESENCE_KINDS, "raised"):
             return True
         if kind == "appeared" and field and _has_meaningful_zero(field):
             return self._changes_the_record(sample, field)
         if kind in _NOTES or (attribute and attribute.is_merely_inherited) or _is_arithmetic(failure):
             return False
+        if failure.record and isinstance(failure.sent, Snapshot) and field and field.is_text and kind == "dropped":
+            return "id" not in field.name.lower()[-3:]  # an object that is written as its id must be looked up
         if failure.record or field is None:
             # From a record, precision is lost only by a float in a 32-bit field.
             hints = [attribute.hint] if attribute else self._records
             return kind != "precision_lost" and not is_other_spelling(hints, failure.sent, failure.received)
+        if type(failure.sent) is int and failure.sent < 0 and not _NEVER_NEGATIVE.isdisjoint(words(field.name)):
+            return False
         if kind == "duplicated":
             return True
         if field.is_map and failure.received and failure.sent.items() <= failure.received.items():
             return False  # it only gained entries of the converter's own
-        if kind == "truncated" and self._omits_only_trailing_empties(failure, field):
+        if failure.received is None and self._has_moved_to_a_sibling(sample, field):
+            return False
+        if kind == "truncated" and (_is_parallel(failure, field) or self._omits_only_trailing_empties(failure, field)):
             return False
         held, places = self._trials.held(sample, field), list(self._places(field))
+        # A record that keeps the message that it was made from does not thereby have a place for each field.
+        if held and self._seen.roots and {*map(message_name, held)} == {self._trials.root.descriptor.full_name}:
+            held, places = [], [each for each in places if _is_alike(each.name, field.name)]
         if not (held or places or self._has_key(field)):
             return False
         classes = list(map(class_of, held)) if held else [cls for each in places for cls in classes_in(each.hint)]
@@ -90,6 +107,17 @@ class Severity:
             return False
         classes += [type(part) for value in held or () if isinstance(value, Items) for part in parts(value)]
         return _can_hold(failure, field, [each for each in classes if isinstance(each, type)])
+
+    def _is_handled_both_ways(self, failure: Failure) -> bool:
+        """Whether both converters have code for a sub-message, which may then have been invented wrongly."""
+        trials, field, sample = self._trials, failure.field, failure.sample
+        if not (field and field.is_message and sample) or trials.error_of(sample):
+            return False
+        record, reading = trials.record_of(sample), tracing.own_calls(lambda: trials.record_of(sample))
+        readers = (each.code for each in reading if any(map(message_name, each.arguments)))
+        is_read = any(field.name in tracing.names_in(code) for code in readers)
+        writing = tracing.own_calls(lambda: trials.plain_of(record))
+        return is_read and any(letters(field.name) in tracing.words_in(each.code) for each in writing)
 
     def _places(self, field: FieldNode) -> Iterator[Attribute]:
         """Yields the attributes that the field fills, and those named like it that no other field fills."""
@@ -121,6 +149,16 @@ class Severity:
         own, changed = self._seen.attributes_of(field), self._changed_by_a_second_trip(sample) or ()
         return any(each in own or (each and _is_alike(each.name, field.name)) for each in changed)
 
+    def _has_moved_to_a_sibling(self, sample: Plain, field: FieldNode) -> bool:
+        """Whether the value comes back in a field that works, as a successor's or as the payload of another tag."""
+        trials = self._trials
+        with_it, without = map(trials.send, (sample, with_nested_field(trials.root, sample, field, None)))
+        if field.oneof or isinstance(with_it, Exception):  # the wrong arm of a oneof is a fault
+            return False
+        anyway = [] if isinstance(without, Exception) else without.mismatches
+        gained = (each.field for each in with_it.mismatches if each.sent is None and each not in anyway)
+        return any(each.parent is field.parent and each in trials.carried for each in gained)
+
     def _omits_only_trailing_empties(self, failure: Failure, field: FieldNode) -> bool:
         """Whether the list's positions count: an empty item then means "absent", and need not be written at the end."""
         if not field.is_list or field.is_message or any(failure.sent[len(failure.received) :]):
@@ -140,6 +178,20 @@ class Severity:
         return changed is not None and changed <= self._seen.volatile
 
 
+def _conventions(failures: list[Failure]) -> set[int]:
+    """Returns the ids of the confusions of zero and None that several fields of one message show to be its rule.
+
+    That holds for empty text, and for a reader in proto2, where a field has presence without anyone choosing it.
+    """
+    by_message: dict[object, list[Failure]] = {}
+    for each in failures:
+        if each.field and each.condition and each.finding.kind in PRESENCE_KINDS:
+            is_by_default = not (each.field.descriptor.containing_oneof or each.field.element.message_type)
+            if "" in (each.sent, each.received) or (is_by_default and each.sent is None):
+                by_message.setdefault(each.field.parent, []).append(each)
+    return {id(each) for group in by_message.values() if len({one.field for one in group}) > 1 for each in group}
+
+
 def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
     """Whether a reader never asks if a sub-message is set, as for an id. One that asks wrongly has a bug."""
     if not (failure.field and failure.field.is_message and isinstance(failure.received, Snapshot)):
@@ -148,9 +200,17 @@ def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
     return failure.finding.kind == "unset_to_zero" and not re.search(rf"\bif .*\b{failure.field.name}\b", statement)
 
 
+def _is_parallel(failure: Failure, field: FieldNode) -> bool:
+    """Whether a list is cut to the length of another beside it, so that only lists of one length are valid."""
+    others = (each for each in field.parent.fields.values() if each.is_list and each is not field)
+    return any(len(one) == len(failure.received) for each in others for one in values_in(failure.sample or {}, each))
+
+
 def _is_arithmetic(failure: Failure) -> bool:
     """Whether a converter that computes, as from degrees to radians, has only rounded or overflowed."""
     sent, received = failure.sent, failure.received
+    if isinstance(sent, WellKnown) and isinstance(received, WellKnown) and hasattr(sent.message(), "nanos"):
+        return len({each.message().seconds + each.message().nanos / 1e9 for each in (sent, received)}) == 1
     if type(sent) is not float:
         return False
     return sys.float_info.max / 2 < abs(sent) < math.inf or (type(received) is float and math.isclose(sent, received))

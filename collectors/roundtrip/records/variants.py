@@ -159,7 +159,7 @@ class Variant(NamedTuple):
 
 class Variants:
     def __init__(self, types: RecordTypes, seen: Observations, supplied: Supplied, field_of: FieldOf = lambda *_: None):
-        """An attribute for which `field_of` gives a field also gets its zero, and the awkward values that fit."""
+        # An attribute for which `field_of` gives a field also gets its zero, and the awkward values that fit.
         self.paths: dict[Attribute, str] = {}  # of each attribute that was reached
         self.without_values: set[Attribute] = set()
         self._types, self._seen, self._supplied, self._field_of = types, seen, supplied, field_of
@@ -195,6 +195,8 @@ class Variants:
             return known
         required = [each for each in record.attributes.values() if each.is_required and record not in within]
         values = {each.name: self._first(each.hint, (*within, record)) for each in required}
+        text = f"{INVENTED_TEXT}{len(self._invented)}"  # two records with one id would be taken for one
+        values = {name: text if each is INVENTED_TEXT else each for name, each in values.items()}
         return self._invented.setdefault((record, within), Snapshot(record, values))
 
     def _unmade(self, attribute: Attribute, path: str, observed: list[Any], field: FieldNode) -> Iterator[Variant]:

@@ -32,6 +32,11 @@ message Guest { string name = 1; Address home = 2; Address work = 3; }
 message Party { string name = 1; repeated Guest guests = 2; }
 message Payment { string payer = 1; oneof how { string card = 2; int32 cash = 3; } }
 message Shelf { Book book = 1; bool locked = 2; }
+message Page { string name = 1; optional string next_token = 2; optional string left = 3; optional string right = 4; google.protobuf.Duration jitter = 5; }
+message Door { string name = 1; string old_code = 2; string code = 3; }
+message Visit { google.protobuf.Timestamp start = 1; int32 bag_count = 2; string guest = 3; Bed bed = 4; }
+message Menu { repeated string dishes = 1; repeated int32 prices = 2; }
+message Hatch { string id = 1; string lock_id = 2; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
@@ -136,6 +141,17 @@ class Room:
     name: str
     floor: int
 """
+LEDGER = """
+@dataclass
+class Book:
+    title: str
+    lines: list[str]
+    rooms: list
+def write(r: Book) -> pb.Book:
+    return pb.Book(title=r.title, lines=r.lines, rooms=[each for each in r.rooms if str(each.floor) == r.title])  # here
+def read(m: pb.Book) -> Book:
+    return Book(m.title, list(m.lines), list(m.rooms))
+"""
 
 
 def note(hint, writing, reading, mark=""):
@@ -173,6 +189,107 @@ CASES = {
             m = pb.Rate(name=r.name, tax=r.tax, smoking=r.smoking, motto=r.motto)
             m.floor = r.floor or 0  # here
             return m
+        """,
+    ),
+    "zeros_that_say_what_none_says": case(
+        {},
+        """
+        @dataclass
+        class Page:
+            name: str
+            next_token: str | None
+            jitter: datetime.timedelta | None
+        def write(r: Page) -> pb.Page:
+            return pb.Page(name=r.name, next_token=r.next_token or None, jitter=r.jitter or None)
+        def read(m: pb.Page) -> Page:
+            return Page(m.name, m.next_token or None, m.jitter.ToTimedelta() if m.HasField("jitter") else None)
+        """,
+    ),
+    "empty_text_is_none_throughout": case(
+        {},
+        """
+        @dataclass
+        class Page:
+            name: str
+            left: str | None
+            right: str | None
+        def write(r: Page) -> pb.Page: return pb.Page(name=r.name, left=r.left, right=r.right)
+        def read(m: pb.Page) -> Page: return Page(m.name, m.left or None, m.right or None)
+        """,
+    ),
+    "moved_to_its_successor": case(
+        {},
+        """
+        def door_to_proto(r: dict) -> pb.Door: return pb.Door(name=r["name"], code=r["code"] or r["old_code"])
+        def door_from_proto(m: pb.Door) -> dict: return {"name": m.name, "old_code": m.old_code, "code": m.code}
+        """,
+    ),
+    "written_to_the_wrong_field": case(
+        {"old_code": "swapped", "code": "dropped"},
+        """
+        @dataclass
+        class Door:
+            name: str
+            old_code: str
+            code: str
+        def write(r: Door) -> pb.Door: return pb.Door(name=r.name, code=r.old_code)  # here
+        def read(m: pb.Door) -> Door: return Door(m.name, m.old_code, m.code)
+        """,
+    ),
+    "only_unreal_values_differ": case(
+        {},
+        """
+        @dataclass
+        class Visit:
+            start: datetime.datetime
+            bag_count: int
+        def write(r: Visit) -> pb.Visit:
+            m = pb.Visit(bag_count=max(r.bag_count, 0))
+            m.start.FromDatetime(r.start)
+            return m
+        def read(m: pb.Visit) -> Visit:
+            return Visit(datetime.datetime.fromtimestamp(m.start.seconds + m.start.nanos / 1e9, datetime.UTC), m.bag_count)
+        """,
+    ),
+    "keeps_its_message": case(
+        {},
+        """
+        @dataclass
+        class Visit:
+            guest: str
+            original: typing.Any = None
+        def write(r: Visit) -> pb.Visit: return pb.Visit(guest=r.guest)
+        def read(m: pb.Visit) -> Visit: return Visit(m.guest, m)
+        """,
+    ),
+    "parallel_lists": case(
+        {},
+        """
+        @dataclass
+        class Menu:
+            entries: list[tuple[str, int]]
+        def write(r: Menu) -> pb.Menu:
+            return pb.Menu(dishes=[dish for dish, _ in r.entries], prices=[price for _, price in r.entries])
+        def read(m: pb.Menu) -> Menu: return Menu(list(zip(m.dishes, m.prices)))
+        """,
+    ),
+    "rooms_filtered_by_a_converter_that_takes_anything": case({"rooms": "dropped"}, LEDGER),
+    "rooms_filtered_by_a_converter_with_rules": case(
+        {}, LEDGER.replace("    return Book(", "    int(m.title), [int(each) for each in m.lines]\n    return Book(")
+    ),
+    "a_reference_by_id": case(
+        {},
+        """
+        @dataclass
+        class Lock:
+            id: str
+        @dataclass
+        class Hatch:
+            id: str
+            lock: Lock | None = None
+        def write(r: Hatch) -> pb.Hatch: return pb.Hatch(id=r.id, lock_id=r.lock.id if r.lock else "")
+        def read(m: pb.Hatch, known: dict | None = None) -> Hatch:
+            return Hatch(m.id, (known or {}).get(m.lock_id))
         """,
     ),
     "zero_and_none_kept": case({}, RATE, "def write(r: Rate) -> pb.Rate: return pb.Rate(**vars(r))"),
@@ -807,3 +924,26 @@ def test_two_fields_that_one_line_damages_in_its_own_ways_are_two_gaps(project):
     assert [each["kind"] for each in json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]].count(
         "lost"
     ) == 2
+
+
+def test_a_proto2_reader_that_asks_for_no_presence_has_a_convention_and_one_that_forgets_once_has_a_bug(project):
+    project.write("spot.proto", 'syntax = "proto2"; message Spot { optional int32 x = 1; optional int32 y = 2; }')
+    project.protoc("--python_out=.", "spot.proto")
+    for name, y in {"never": "m.y", "once": 'm.y if m.HasField("y") else None'}.items():
+        project.write(
+            f"{name}.py",
+            f"""
+            import dataclasses, spot_pb2
+            @dataclasses.dataclass
+            class Spot:
+                x: int | None
+                y: int | None
+            def write(r: Spot) -> spot_pb2.Spot: return spot_pb2.Spot(x=r.x, y=r.y)
+            def read(m: spot_pb2.Spot) -> Spot: return Spot(m.x, {y})
+            """,
+        )
+    project.cli("audit", "-o", "spot.protocov", status=1)
+    losses = {
+        each.path: [loss.field for loss in each.losses] for each in read_run(project.path / "spot.protocov").verdicts
+    }
+    assert losses == {"never.py": [], "once.py": ["x"]}
