@@ -1,4 +1,4 @@
-"""Loaded by every pytest, so it only declares options. The work is in pytest_hooks.py."""
+"""Only declares options, since every pytest loads it. The work is in pytest_hooks.py."""
 
 from __future__ import annotations
 

@@ -124,7 +124,7 @@ _CANNOT_FORK = (
 
 
 def expect_verdicts(run: Run) -> None:
-    """Under `mutate`, Python's sources can know more."""
+    """Has Python's sources tell what is populated and asserted, which they know under `mutate`."""
     parts: list[SchemaFile | SourceFile] = [*run.schemas, *run.files]
     for part in parts:
         if part.source.name in (PB2, BUILDERS):
@@ -133,6 +133,6 @@ def expect_verdicts(run: Run) -> None:
 
 
 def sites_of(run: Run) -> list[TracedSite]:
-    """In the order of the source, since a test that notices one line is likely to notice the next."""
+    """Returns the sites in source order, since a test that notices one line is likely to notice the next."""
     sites = [site for site in run.sites() if isinstance(site, TracedSite)]
     return sorted(sites, key=lambda site: (site.place, site.qualified, site.operation))

@@ -36,11 +36,11 @@ class Mutating(Extension):
         if journal.test or stages.entered:
             return
         from protocov.collectors.mutation.pytest_suite import SuiteRecorder
-        from protocov.collectors.mutation.pytest_trials import Trials
+        from protocov.collectors.mutation.pytest_trials import TrialPlugin
 
         manager.register(SuiteRecorder(reports_tests=self.records))
         if not self.records:
-            manager.register(Trials(read_orders(journal.folder), self.begin_turn, obey))
+            manager.register(TrialPlugin(read_orders(journal.folder), self.begin_turn, obey))
 
 
 def obey() -> Orders:

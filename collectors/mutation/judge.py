@@ -8,7 +8,7 @@ from itertools import chain
 from protocov.collectors.isolation.inside import Refusal, refused_write
 from protocov.collectors.mutation.hindrances import Hindrances, among
 from protocov.collectors.mutation.orders import TRIAL, Orders
-from protocov.collectors.mutation.runner import Outcome, Runner
+from protocov.collectors.mutation.runner import Runner, TrialOutcome
 from protocov.collectors.mutation.stages import COLLECTING
 from protocov.collectors.mutation.suite import Suite, limit_for, target_of
 from protocov.collectors.recording.sites import TracedSite
@@ -19,11 +19,11 @@ _Refusals = dict[str, list[Refusal]]  # by test
 
 
 class Undecidable(Exception):
-    """Its text says why, and completes "N sites could not be tried, because"."""
+    """Says why a site has no verdict. Its text completes "N sites could not be tried, because"."""
 
 
 class Judge:
-    """Several jobs share one. Each passes its own runner."""
+    """Decides whether the tests notice a mutant. Several jobs share one, and each passes its own runner."""
 
     def __init__(self, suite: Suite) -> None:
         self.left_out: set[str] = set()  # of trials with chosen tests
@@ -46,7 +46,7 @@ class Judge:
         self._newly_doubted: set[str] = set()  # of either kind
 
     def by_its_tests(self, site: TracedSite, runner: Runner) -> bool | None:
-        """None if it takes the whole command to tell."""
+        """Tells whether the site's own tests notice its mutant, or returns None if that takes the whole command."""
         tests = self._suite.tests_for(site.accesses)
         if tests is None:
             return None
@@ -79,7 +79,7 @@ class Judge:
         raise Undecidable("the command fails when it is run again, also without a mutant")
 
     def withdrawn(self, runner: Runner) -> list[TracedSite]:
-        """The sites to try again: the test that noticed them has since failed without a mutant, or by chance."""
+        """Returns the sites to try again, whose noticing test has since failed without a mutant, or by chance."""
         sites = self._relying_on_spoilt_controls(runner)
         sites += [site for site, test in self.noticed_by.items() if test in self._newly_doubted]
         self._newly_doubted.clear()
@@ -114,7 +114,7 @@ class Judge:
     def _is_noticed(
         self, site: TracedSite, tests: tuple[str, ...], runner: Runner, collects_again: bool = False
     ) -> bool | None:
-        """None if these tests no longer reach the site."""
+        """Tells whether these tests notice the mutant, or returns None if they no longer reach the site."""
         by_chance: set[str] = set()
         hindered: _Refusals = {}  # with this mutant
         is_reached = True
@@ -148,7 +148,7 @@ class Judge:
             self.hindrances.add(refusals)
             raise Undecidable(_HINDERED)
 
-    def _new_refusals(self, control: Orders, outcome: Outcome) -> _Refusals:
+    def _new_refusals(self, control: Orders, outcome: TrialOutcome) -> _Refusals:
         """A test that the mutant has sent elsewhere may have failed only because it could not get there."""
         test = _first_failure(outcome)
         usual = {each for found in self._usual_refusals.get(control, {}).values() for each in found}
@@ -156,7 +156,7 @@ class Judge:
         new = [each for each in own if each not in usual]
         return {test: new} if new else {}
 
-    def _try(self, site: TracedSite, control: Orders, runner: Runner) -> Outcome:
+    def _try(self, site: TracedSite, control: Orders, runner: Runner) -> TrialOutcome:
         trial = control._replace(targets=(target_of(site),))
         outcome = runner.run(trial)
         if outcome.timed_out:
@@ -168,7 +168,7 @@ class Judge:
             raise Undecidable(f"no mutant could be made ({outcome.broken})")
         return outcome
 
-    def _fails_each_time(self, site: TracedSite, control: Orders, first: Outcome, runner: Runner) -> bool:
+    def _fails_each_time(self, site: TracedSite, control: Orders, first: TrialOutcome, runner: Runner) -> bool:
         failed = _first_failure(first)
         if first.failed_again is False or failed in self.left_out or failed in self._unsteady:
             times = _RUNS_IN_DOUBT
@@ -205,7 +205,7 @@ class Judge:
             self._usual_refusals[control] = outcome.refusals
         return True
 
-    def _leave_out(self, control: Orders, outcome: Outcome, runner: Runner) -> None:
+    def _leave_out(self, control: Orders, outcome: TrialOutcome, runner: Runner) -> None:
         # A runner other than pytest does not say which tests failed.
         failed = outcome.failed or list(control.tests or filter(None, outcome.refusals))
         if blocked := among(outcome.failed or None, outcome.refusals):
@@ -232,6 +232,6 @@ def _without(tests: tuple[str, ...], *groups: Container[str]) -> tuple[str, ...]
     return tuple(test for test in tests if not any(test in group for group in groups))
 
 
-def _first_failure(outcome: Outcome) -> str:
-    """Empty if the runner does not name its tests."""
+def _first_failure(outcome: TrialOutcome) -> str:
+    """Returns the first test that failed, or "" if the runner does not name its tests."""
     return outcome.failed[0] if outcome.failed else ""

@@ -1,4 +1,4 @@
-"""What `mutate` ends with: the first lines that no test asserts."""
+"""Writes what `mutate` ends with: the first lines that no test asserts."""
 
 from __future__ import annotations
 

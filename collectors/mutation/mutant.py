@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from types import CodeType
 from typing import Any
 
-from protocov.collectors.mutation.orders import Target, report
+from protocov.collectors.mutation.orders import MutantTarget, report
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.fields.keywords import LAST_INDEX
 from protocov.collectors.probe.origins import Caller
@@ -20,9 +20,9 @@ _Keywords = dict[str, Any]
 
 
 class Mutants:
-    """The mutants of one trial. Only a sweep has more than one."""
+    """Holds the mutants of one trial. Only a sweep has more than one."""
 
-    def __init__(self, targets: Iterable[Target]) -> None:
+    def __init__(self, targets: Iterable[MutantTarget]) -> None:
         self.positions: dict[Any, list[tuple[Drop, Steps]]] = {}
         self.needs_links = False
         self._was_reached = False

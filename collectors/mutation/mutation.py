@@ -8,14 +8,14 @@ from protocov.analytics.model.run import Run
 from protocov.collectors.isolation.policy import Policy
 from protocov.collectors.mutation.campaign import Campaign, expect_verdicts, sites_of
 from protocov.collectors.mutation.orders import CLEAN, IN_PROCESS, Orders, write_orders
-from protocov.collectors.mutation.selection import Selection
+from protocov.collectors.mutation.selection import SiteSelection
 from protocov.collectors.mutation.suite import Suite
 from protocov.collectors.recording.interrupts import on_interrupt
 from protocov.collectors.recording.session import Session
 
 
 class Mutation:
-    """It is made before the tests run, since they must record more for it."""
+    """Adds verdicts to a session's run. It is made before the tests run, since they must record more for it."""
 
     def __init__(
         self,
@@ -27,7 +27,7 @@ class Mutation:
         say: Callable[[str], None],
     ) -> None:
         self._session = session
-        self._selection = Selection(since, shard, session.setup.root)
+        self._selection = SiteSelection(since, shard, session.setup.root)
         self._policy = policy
         self._jobs = jobs
         self._say = say
@@ -35,7 +35,7 @@ class Mutation:
         write_orders(str(session.folder), Orders(CLEAN))
 
     def try_sites(self, run: Run, command: list[str], seconds: float) -> None:
-        """`seconds` is what the command took."""
+        """Writes each chosen site's verdict into the run. `seconds` is what the command took."""
         suite = Suite(self._session.folder, seconds)
         campaign = Campaign(command, self._session.setup, self._policy, suite, self._jobs, self._say)
         run.scope.kinds.add("mutate")

@@ -1,4 +1,4 @@
-"""How `mutate` and the measured processes talk: by files in the session's folder, which every wrapper lets through."""
+"""Lets `mutate` and the measured processes talk by files in the session's folder, which every wrapper lets through."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ _EVENTS_FILE = "events"
 _kept_open: tuple[int, os.stat_result] | None = None
 
 
-class Target(NamedTuple):
-    """A site, as a process knows it."""
+class MutantTarget(NamedTuple):
+    """Names a site in the terms that a measured process knows."""
 
     message: str
     field: str
@@ -36,14 +36,14 @@ class Target(NamedTuple):
 
 class Orders(NamedTuple):
     kind: str
-    targets: tuple[Target, ...] = ()
+    targets: tuple[MutantTarget, ...] = ()
     tests: tuple[str, ...] | None = None  # None for the whole command
     left_out: tuple[str, ...] = ()  # of the whole command
     collects_again: bool = False  # the files of those tests, since importing them reaches the site
 
 
 def write_orders(folder: str, orders: Orders) -> None:
-    """Also clears the events of the orders before."""
+    """Writes the orders, and clears the events of the orders before."""
     plain: Any = (orders.kind, [tuple(each) for each in orders.targets], *orders[2:])
     with io.FileIO(os.path.join(folder, _ORDERS_FILE), "w") as file:
         file.write(dumps(plain, MARSHAL_VERSION))
@@ -52,11 +52,11 @@ def write_orders(folder: str, orders: Orders) -> None:
 
 def read_orders(folder: str) -> Orders:
     kind, targets, *rest = loads(read_bytes(os.path.join(folder, _ORDERS_FILE)))
-    return Orders(kind, tuple(Target(*each) for each in targets), *rest)
+    return Orders(kind, tuple(MutantTarget(*each) for each in targets), *rest)
 
 
 def keep_events_open(folder: str) -> None:
-    """For the pytest that serves, since under isolation each opening would stop one of its forks."""
+    """Opens the events file once, since under isolation each opening would stop a fork of the serving pytest."""
     global _kept_open
     descriptor = os.open(os.path.join(folder, _EVENTS_FILE), os.O_WRONLY | os.O_APPEND)
     _kept_open = descriptor, os.fstat(descriptor)

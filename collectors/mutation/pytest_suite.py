@@ -70,5 +70,5 @@ class SuiteRecorder:
 
 
 def _now() -> float:
-    """A clock that no test fakes."""
+    """Reads a clock that no test fakes."""
     return os.times().elapsed

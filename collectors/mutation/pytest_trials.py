@@ -27,7 +27,7 @@ _WITHOUT_XDIST = {"numprocesses": 0, "dist": "no", "tx": []}
 _WITH_IDLE_THREADS = ("pytest_rerunfailures", "tqdm")
 
 
-class Trials:
+class TrialPlugin:
     def __init__(self, orders: Orders, begin_turn: Callable[[str], None], obey: Callable[[], Orders]) -> None:
         self._obey = obey
         self._begin_turn = begin_turn
@@ -63,13 +63,13 @@ class Trials:
         return pytest.CollectReport(collector.nodeid, "passed", None, []) if is_left_out else None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        """Otherwise a file that cannot be imported matters only to the trials that ask for one of its tests."""
+        """Notes a file that cannot be imported, if this trial asks for its tests."""
         if self._runs_everything or self._orders.collects_again:
             self._note(report, report.nodeid)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        """Or `--last-failed` would remember the tests that noticed a mutant."""
+        """Keeps `--last-failed` from remembering the tests that noticed a mutant."""
         if cache := getattr(session.config, "cache", None):
             cache.set = lambda key, value: None
 

@@ -40,7 +40,7 @@ class Stopped(Exception):
     """The user has interrupted `mutate`."""
 
 
-class Outcome(NamedTuple):
+class TrialOutcome(NamedTuple):
     passed: bool
     failed: list[str]  # the tests that failed or, without any, the one that was running at a crash or a hang
     broken: str  # why the mutant could not be applied
@@ -69,7 +69,7 @@ class Runner:
         self._unread = b""
         self._refused_while_collecting: list[Refusal] = []
 
-    def run(self, orders: Orders, limit: float | None = None) -> Outcome:
+    def run(self, orders: Orders, limit: float | None = None) -> TrialOutcome:
         if self._stop.is_set():
             raise Stopped
         forks = orders.tests is not None and self._has_server()
@@ -93,7 +93,7 @@ class Runner:
         passed = not failed and (ended_well if orders.tests is None else finished)
         failed = [] if passed else failed or list(filter(None, started[-1:]))
         inherited = self._refused_while_collecting if forks else []
-        return Outcome(
+        return TrialOutcome(
             passed=passed,
             failed=failed,
             broken=broken[0] if broken else "",
@@ -107,7 +107,7 @@ class Runner:
         )
 
     def fails_only_in_forks(self, control: Orders) -> bool:
-        """Asked of the first control that fails. Some libraries have threads or handles that no check can see."""
+        """Tries a failed control without a fork. Some libraries have threads or handles that no check can see."""
         if not self.can_fork or self._has_doubted_forks:
             return False
         self._has_doubted_forks = True
@@ -117,7 +117,7 @@ class Runner:
         return not self.can_fork
 
     def end_server(self) -> None:
-        """It is let finish, so that it undoes what collecting has set up where the isolation is open."""
+        """Lets the server finish, so that it undoes what collecting has set up where the isolation is open."""
         if self._is_serving:
             self._is_serving = False
             os.close(self._requests)
@@ -189,13 +189,13 @@ class Runner:
         return self._is_serving
 
     def _await_reply(self, seconds: float) -> str:
-        """Empty if the server has gone, or says nothing."""
+        """Returns the server's next line, or "" if it has gone or says nothing."""
         _wait(self._has_reply, seconds)
         reply, _, self._unread = self._unread.partition(b"\n")
         return reply.decode()
 
     def _has_reply(self) -> bool:
-        """Also true once the server has gone. It leaves the reply unread, and so can be asked again."""
+        """Tells whether the server has replied or gone. It leaves the reply unread, and so can be asked again."""
         if b"\n" not in self._unread and select.select([self._replies], [], [], _POLL_SECONDS)[0]:
             self._unread += os.read(self._replies, 4096)
         return b"\n" in self._unread or self._sandbox.wait(0) is not None
@@ -206,7 +206,7 @@ class Runner:
 
 
 def _wait(is_over: Callable[[], bool], seconds: float) -> bool:
-    """`is_over` blocks for a moment."""
+    """Tells whether `is_over`, which blocks for a moment, came true in time."""
     deadline = time.monotonic() + seconds
     while not is_over():
         if time.monotonic() > deadline:

@@ -26,8 +26,8 @@ _HARMLESS_LINE = re.compile(r"assert\b|self\.assert|import |from ")
 _TEST_MODULE = re.compile(r"(^|/)test[^/]*\.py$|_tests?\.py$")
 
 
-class Selection:
-    """Made before the tests run, so that a wrong option does not cost a run."""
+class SiteSelection:
+    """Chooses the sites to try. It is made before the tests run, so that a wrong option does not cost a run."""
 
     def __init__(self, since: str | None, shard: str | None, root: Path) -> None:
         given = {"--since": since, "--shard": shard}
@@ -69,13 +69,13 @@ class Shard(NamedTuple):
         return cls(int(match[1]), int(match[2]))
 
     def holds(self, site: Site) -> bool:
-        """By the site alone, so that shards agree even if their clean runs do not."""
+        """Decides by the site alone, so that shards agree even if their clean runs do not."""
         name = f"{site.place} {site.qualified} {site.operation}"
         return crc32(name.encode(errors="replace")) % self.of == self.number - 1
 
 
 class Changes:
-    """The lines that differ from where the branch left `reference`, whether they are committed or not."""
+    """Holds the lines that differ from where the branch left `reference`, whether they are committed or not."""
 
     def __init__(self, reference: str, root: Path) -> None:
         self._root = root
@@ -120,7 +120,7 @@ class Changes:
             self._weaker_test_files.append(path)
 
     def _changed_files(self) -> dict[str, str]:
-        """Each with the path that it had before."""
+        """Returns each changed file with the path that it had before."""
         words = iter(self._git("diff", "--name-status", "-z", "-M", "--relative", self._base, "--").split("\0")[:-1])
         changed = {}
         for status in words:

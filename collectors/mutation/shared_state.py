@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from protocov.analytics.measure.rollups import grouped
 from protocov.collectors.mutation.orders import SWEEP, Orders
-from protocov.collectors.mutation.runner import Outcome, Runner
+from protocov.collectors.mutation.runner import Runner, TrialOutcome
 from protocov.collectors.mutation.suite import Suite, target_of
 from protocov.collectors.recording.sites import TracedSite
 
@@ -58,8 +58,8 @@ class SharedState:
         failing = [half for half in halves if self._is_unexplained(self._sweep(half, self._suite.tests))]
         return [site for half in failing for site in self._bisect(half)]
 
-    def _is_unexplained(self, outcome: Outcome) -> bool:
+    def _is_unexplained(self, outcome: TrialOutcome) -> bool:
         return not outcome.finished or not self._explained.issuperset(outcome.failed)
 
-    def _sweep(self, sites: Sequence[TracedSite], tests: tuple[str, ...]) -> Outcome:
+    def _sweep(self, sites: Sequence[TracedSite], tests: tuple[str, ...]) -> TrialOutcome:
         return self._runner.run(Orders(SWEEP, tuple(map(target_of, sites)), tests))

@@ -1,4 +1,4 @@
-"""What a process is doing while no test is running. The tests that depend on that stage may notice a site in it.
+"""Tells what a process is doing while no test is running. The tests that depend on that stage may notice a site in it.
 
 A stage is the name of a shared fixture, COLLECTING and the name of a test file, or UNKNOWN.
 """
@@ -36,7 +36,7 @@ def current() -> str:
 
 
 def _importing() -> str | None:
-    """The project's module whose body is running."""
+    """Returns the project's module whose body is running."""
     frame: FrameType | None = _getframe()
     while frame and not (frame.f_code.co_name == "<module>" and project_path(frame.f_code.co_filename)):
         frame = frame.f_back

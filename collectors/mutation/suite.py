@@ -1,4 +1,4 @@
-"""What the clean run showed of the tests: which ones a site is tried against, and how long they may take."""
+"""Holds what the clean run showed of the tests: which ones a site is tried against, and how long they may take."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from protocov.collectors.mutation.orders import Target, read_events
+from protocov.collectors.mutation.orders import MutantTarget, read_events
 from protocov.collectors.mutation.stages import COLLECTING
-from protocov.collectors.recording.sites import Access, TracedSite
+from protocov.collectors.recording.sites import JournalAccess, TracedSite
 
 # Generous, because a trial that is stopped counts as noticed, and the machine may be busier than it was.
 _TIMES_SLOWER = 5
@@ -39,8 +39,8 @@ class Suite:
         self.tests = tuple(name for name in dict.fromkeys(collected) if name in self._test_seconds)
         self._places = {name: place for place, name in enumerate(self.tests)}
 
-    def tests_for(self, accesses: Iterable[Access]) -> tuple[str, ...] | None:
-        """In the suite's order. None if only the whole command will do, as for a site that a module runs on import."""
+    def tests_for(self, accesses: Iterable[JournalAccess]) -> tuple[str, ...] | None:
+        """Returns the tests in order, or None if only the whole command will do, as for a site that runs on import."""
         found: set[str] = set()
         for access in accesses:
             if access.during and not self._users[access.during]:
@@ -63,9 +63,9 @@ class Suite:
         return limit_for(expected)
 
 
-def target_of(site: TracedSite) -> Target:
+def target_of(site: TracedSite) -> MutantTarget:
     ways = {(tuple(each.position), each.steps) for each in site.accesses}
-    return Target(site.owner, site.name, site.operation, list(ways))
+    return MutantTarget(site.owner, site.name, site.operation, list(ways))
 
 
 def limit_for(seconds: float) -> float:

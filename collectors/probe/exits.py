@@ -41,7 +41,7 @@ class Exits:
             journal.attempt("the last tests of a process", self._save)
 
     def save_on_sigterm(self) -> None:
-        """Called once there is something to lose. Until then, the process's signals are left alone."""
+        """Starts to handle SIGTERM. Until there is something to lose, the process's signals are left alone."""
         if self._sigterm:
             self._sigterm.enable()
 

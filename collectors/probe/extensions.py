@@ -12,16 +12,16 @@ EXTENSIONS_FILE = "extensions"  # in the session's folder, with a module's name 
 
 
 class Extension:
-    """A module that the session names has a function `start`, which takes its folder and may return one of these."""
+    """Takes part in a process. Each module that the session names may return one from its `start(folder)`."""
 
     records = True  # False if nobody will read this process's journal
     left_out: Collection[str] = ()  # the tests that unittest is not to run
 
     def begin_turn(self, test: str) -> None:
-        """Is called as each of unittest's tests begins, and with the outer test's name as it ends."""
+        """Hears of each of unittest's tests as it begins, and of the outer test as it ends."""
 
     def join_pytest(self, manager: Any) -> None:
-        """Is called with the plugin manager of each pytest session."""
+        """Receives the plugin manager of each pytest session."""
 
 
 def start_extensions(folder: str) -> list[Extension]:

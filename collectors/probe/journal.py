@@ -44,7 +44,7 @@ _encode = _json.make_encoder(None, repr, _json.encode_basestring_ascii, None, ":
 
 
 def begin(session_folder: str) -> None:
-    """Also after a fork, so that the child writes a file of its own."""
+    """Starts a journal. A forked child does so again, to write a file of its own."""
     global folder, _path
     folder, _path = session_folder, os.path.join(session_folder, f"{os.getpid()}.{os.urandom(8).hex()}{SUFFIX}")
     _ids.clear()
@@ -115,7 +115,7 @@ def record(*entry: object) -> None:
 
 
 def record_last(*entry: object) -> None:
-    """For when the process may end, so that nothing can wait for a later entry."""
+    """Records an entry when the process may end, so that nothing can wait for a later one."""
     record(*entry)
     if _unwritten:
         report_loss()

@@ -102,7 +102,7 @@ class Lines:
 
 
 def _may_have_sites(filename: str) -> bool:
-    """Its lines tell which calls of accessors ran, at far less cost than a hook on each accessor."""
+    """Tells whether the file calls accessors. Its lines show which ran, at far less cost than hooks would."""
     path, loaded = project_path(filename), loaded_file(filename)
     is_application = path and not (is_test_path(path) or path.endswith(RUNTIME_FILE))
     return bool(is_application and os.path.isfile(loaded) and accessors_called(read_bytes(loaded)))

@@ -33,7 +33,7 @@ _MOST_CODE_KEPT = 50_000
 
 
 class Position(NamedTuple):
-    """The place of an expression in the project. The columns are None under `python -X no_debug_ranges`."""
+    """Places an expression in the project. The columns are None under `python -X no_debug_ranges`."""
 
     path: str
     function: str
@@ -44,7 +44,7 @@ class Position(NamedTuple):
 
 
 class Caller:
-    """One instruction that has called a hook. Only the application's have a position."""
+    """Stands for one instruction that has called a hook. Only the application's have a position."""
 
     __slots__ = ("_code", "_offset", "mutant", "origin", "position")
 
@@ -65,7 +65,7 @@ class Caller:
 
 
 class _Callers(dict[int, Caller]):
-    """The callers in one function, by offset. It holds the code, or its id would be used again."""
+    """Holds the callers in one function, by offset. It keeps the code, or its id would be used again."""
 
     def __init__(self, code: CodeType, origin: str) -> None:
         self._code = code

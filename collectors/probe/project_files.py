@@ -41,7 +41,7 @@ def begin(project_root: str, session: str) -> None:
 
 @cache
 def project_path(filename: str) -> str | None:
-    """The checkout's file that this one is, or is an installed copy of, relative to the root and with `/`.
+    """Returns the checkout's file that this one is, or is an installed copy of, relative to the root, with `/`.
 
     None for a library's file, and for code that has no file.
     """
@@ -78,7 +78,7 @@ def look_up_loaded() -> None:
 
 @cache
 def checkout_file(filename: str) -> str | None:
-    """As `project_path`, but absolute, and also for a `--source` outside the root."""
+    """Returns the absolute `project_path`, and also the path of a `--source` outside the root."""
     if not root or not filename or filename.startswith("<"):
         return None
     try:
@@ -109,7 +109,7 @@ def _namesakes(path: str) -> list[str]:
 
 
 def _installed_name(path: str) -> str:
-    """The part of the path below site-packages, or "" if there is none."""
+    """Returns the part of the path below site-packages, or "" if there is none."""
     parts = (os.path.relpath(path, root) if _is_below(path, root) else path).split(os.sep)
     starts = [index + 1 for index, part in enumerate(parts) if part in _INSTALL_FOLDERS]
     return os.sep.join(parts[starts[-1] :]) if starts else ""
@@ -129,7 +129,7 @@ def _identical_file(path: str) -> str | None:
 
 
 def _parts_in_common(one: str, other: str) -> int:
-    """Counted from the end."""
+    """Counts the parts that two paths end with alike."""
     count = 0
     for ours, theirs in zip(reversed(one.split(os.sep)), reversed(other.split(os.sep)), strict=False):
         if ours != theirs:
@@ -139,7 +139,7 @@ def _parts_in_common(one: str, other: str) -> int:
 
 
 def _edited_since(name: str) -> str | None:
-    """The file that a package of the checkout has under this import name, whatever it holds now."""
+    """Returns the file that a package of the checkout has under this import name, whatever it holds now."""
     usual = [os.path.join(root, name), os.path.join(root, "src", name)]
     for path in usual + [each for each in _namesakes(name) if each.endswith(os.sep + name)]:
         if os.path.isfile(path) and _is_import_root(path.removesuffix(os.sep + name), is_package=os.sep in name):

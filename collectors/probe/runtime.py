@@ -1,4 +1,4 @@
-"""All that protocov asks of a library that makes message classes."""
+"""Declares all that protocov asks of a library that makes message classes."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ Declaration = tuple[str, str]
 
 
 class Drop(NamedTuple):
-    """The write or the read of one field, which a mutant leaves out."""
+    """Names the write or the read of one field, which a mutant leaves out."""
 
     message: str
     field: str

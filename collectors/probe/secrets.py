@@ -76,7 +76,7 @@ def masked_command(words: Iterable[str]) -> list[str]:
 
 
 def masked_text(text: str) -> str:
-    """For a line of shell, a URL, a header, JSON or a connection string."""
+    """Hides the secrets in a line of shell, a URL, a header, JSON or a connection string."""
     value = r"""(?:(?:bearer|basic|token) +)?(?:"[^"]*"|'[^']*'|[^\s"'&;]+)"""
     text = re.sub(_IN_URL, lambda match: (match[1] or match[2] or match[3]) + MASK, text)
     named = rf"""(?<![\w.-])({_SECRET_NAME}(?:["']?\s*=|["']:|: )\s*|-(?!-no-){_SECRET_NAME} +(?!--)|bearer +){value}"""

@@ -87,7 +87,7 @@ class Sigterm:
                 self._restore_wakeup(previous, unless=-1)
 
     def _restore_wakeup(self, descriptor: int, unless: int) -> None:
-        """The program has set one by a way that we do not see."""
+        """Puts back a descriptor that the program has set by a way that we do not see."""
         if descriptor != unless:
             self._set_programs_wakeup(descriptor)
 

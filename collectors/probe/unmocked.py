@@ -1,4 +1,4 @@
-"""The system as it was when the probe started, for use while a test has mocked or faked it.
+"""Keeps the system as it was when the probe started, for use while a test has mocked or faked it.
 
 `from protocov.collectors.probe.unmocked import os` stands in for `import os`. The copies are no modules, because
 pyfakefs and freezegun replace those wherever they find them.

@@ -1,4 +1,4 @@
-"""The program that `protocov roundtrip` measures: each message is copied through its own accessors."""
+"""Copies each message through its own accessors. This is the program that `protocov roundtrip` measures."""
 
 from __future__ import annotations
 

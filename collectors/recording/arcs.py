@@ -1,4 +1,4 @@
-"""The arcs that coverage.py traced, with the tests that took each."""
+"""Holds the arcs that coverage.py traced, with the tests that took each."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class ArcCollector:
         return tests_by_line(self._of(self._by_file.get(str(path), {})))
 
     def take(self, path: Path) -> Arcs:
-        """It forgets the file, to save memory."""
+        """Returns the file's arcs, and forgets them to save memory."""
         return self._of(self._by_file.pop(str(path), {}))
 
     def _of(self, taken: Mapping[tuple[int, int], list[str]]) -> Arcs:

@@ -21,9 +21,9 @@ from protocov.collectors.probe.runtime import Runtime
 from protocov.collectors.probe.runtimes import BY_NAME
 from protocov.collectors.recording.checkout_modules import CheckoutModules
 from protocov.collectors.recording.discovery import Setup, files_below, is_builder_module, python_files, relative_path
-from protocov.collectors.recording.examples import Examples
+from protocov.collectors.recording.examples import ExampleValues
 from protocov.collectors.recording.field_behavior import add_setters
-from protocov.collectors.recording.indexing import Code, mark_unserved
+from protocov.collectors.recording.indexing import ProjectCode, mark_unserved
 from protocov.collectors.recording.journals import read_journals
 from protocov.collectors.recording.processes import NOTHING_LOADED, Processes, unreached_note
 from protocov.collectors.recording.project_python import ProjectPython
@@ -67,7 +67,7 @@ class Assembly:
         self.keys: dict[SchemaFile, set[str]] = {}
 
     def run(self, unreached: list[list[str]]) -> Run:
-        """`unreached` has the command line of each Python that used protobuf without the probe."""
+        """Makes the run. `unreached` has the command line of each Python that used protobuf without the probe."""
         run = self.result
         if self._processes_were_measured():
             run.verdicts = self.journals.verdicts
@@ -96,14 +96,14 @@ class Assembly:
     def close(self) -> None:
         self.python.close()
 
-    def _python_code(self) -> Code:
+    def _python_code(self) -> ProjectCode:
         root = self.setup.root
         files = {each for each in self.in_project if each.suffix == ".py" and not is_builder_module(each)}
         paths = {relative_path(each, root): each for each in sorted(files) if each.name != RUNTIME_FILE}
         accessors = {path: _accessors_in(each) for path, each in paths.items()} if self.builder_paths else {}
         lines = {path: self.journals.arcs.lines(paths[path].resolve()) for path, names in accessors.items() if names}
         called = frozenset[str]().union(*(names for path, names in accessors.items() if not is_test_path(path)))
-        return Code(root, sorted(paths), self.processes.import_path, self.python, called, lines)
+        return ProjectCode(root, sorted(paths), self.processes.import_path, self.python, called, lines)
 
     def _lack(self, note: str) -> None:
         self.warn(note)
@@ -163,7 +163,7 @@ class Assembly:
         self._add_builders(modules)
 
     def _add_builders(self, modules: list[tuple[Path, BuilderModule]]) -> None:
-        examples = Examples((each.schema, each.names, each.module) for _, each in modules)
+        examples = ExampleValues((each.schema, each.names, each.module) for _, each in modules)
         described: dict[frozenset[str], SchemaFile] = {}
         for path, module in modules:
             types = module.schema.declared_names
@@ -199,7 +199,7 @@ class Assembly:
             chosen += [self.checkout.schema_of(each) for each in never_loaded if not self.processes.is_anothers(each)]
         known_files = [*self.named.values(), *(each.file for each in self.loaded)]
         classes = {name: (each.module, cls) for each in self.loaded for name, cls in each.class_names.items()}
-        examples = Examples(((file, None, "") for file in known_files), classes)
+        examples = ExampleValues(((file, None, "") for file in known_files), classes)
         for each in chosen:
             module = each.module or pb2_module_name(each.file.name)
             schema = self._describe(each.file, STOCK, BY_NAME[each.runtime], module, each.path)

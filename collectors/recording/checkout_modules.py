@@ -1,4 +1,4 @@
-"""The modules and .proto files of the checkout that declare messages, read without importing or compiling any."""
+"""Finds the modules and .proto files of the checkout that declare messages, read without importing or compiling any."""
 
 from __future__ import annotations
 
@@ -90,7 +90,7 @@ class CheckoutModules:
 
 
 def _is_top_by_convention(folder: Path) -> bool:
-    """Where an installed project's packages lie, which no import path shows."""
+    """Tells whether an installed project's packages would lie here, which no import path shows."""
     builds = (folder / "pyproject.toml").exists() or (folder / "setup.py").exists()
     return (builds or folder.name == "src") and not (folder / "__init__.py").exists()
 

@@ -26,7 +26,7 @@ def run_command(
     folder: Path | None = None,
     meanwhile: Callable[[], None] | None = None,
 ) -> tuple[int, bool]:
-    """The exit status as a shell reports it, and whether the command was interrupted.
+    """Returns the exit status as a shell reports it, and whether the command was interrupted.
 
     `meanwhile` is called once the command has started, which takes its work off the time that a run adds.
     """
@@ -61,7 +61,7 @@ def _runnable(command: list[str]) -> list[str]:
 
 
 def _in_foreground() -> bool:
-    """If so, the terminal sent Ctrl-C to the command too."""
+    """Tells whether the terminal sent Ctrl-C to the command too."""
     if os.name != "posix":
         return True
     with suppress(OSError), open("/dev/tty") as terminal:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Setup(NamedTuple):
-    """What a recording was asked to measure."""
+    """Holds what a recording was asked to measure."""
 
     root: Path
     folder: Path
@@ -46,7 +46,7 @@ def python_files(sources: Iterable[Path]) -> list[Path]:
 
 
 def module_name(path: Path, root: Path) -> str:
-    """The name that the file is most likely imported by."""
+    """Returns the name that the file is most likely imported by."""
     top = path.parent
     while (top / "__init__.py").exists() and top != top.parent:
         top = top.parent

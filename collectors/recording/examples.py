@@ -1,4 +1,4 @@
-"""A valid value for each field, as Python source, for the calls that `gaps` suggests."""
+"""Writes a valid value for each field, as Python source, for the calls that `gaps` suggests."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _SCALARS = {"string": '"x"', "bytes": 'b"x"', "bool": "True", "float": "1.5", "d
 _TIMES = {"Timestamp": "datetime.datetime.now(datetime.UTC)", "Duration": "datetime.timedelta(seconds=1)"}
 
 
-class Examples:
+class ExampleValues:
     """Knows the types of every file that is given, each with the module of its builders or of its `_pb2` classes."""
 
     def __init__(

@@ -15,7 +15,7 @@ from protocov.analytics.model.flow import Tests
 from protocov.analytics.model.items import Message
 from protocov.analytics.model.run import Run
 from protocov.collectors.indexing.python.indexer import index_project
-from protocov.collectors.indexing.python.request import Access, FieldType, FileIndex, MessageType, Request
+from protocov.collectors.indexing.python.request import FieldType, FileIndex, IndexedMessage, IndexRequest, TouchedField
 from protocov.collectors.probe.origins import is_test_path
 from protocov.collectors.probe.runtimes import RUNTIMES
 from protocov.collectors.recording.project_python import ProjectPython
@@ -26,8 +26,8 @@ _STUBS = ("_pb2.py", "_pb2_grpc.py")
 _PROGRAM_FOLDERS = frozenset(("benchmarks", "bin", "demo", "doc", "docs", "example", "examples", "samples", "scripts"))
 
 
-class Code(NamedTuple):
-    """The project's Python, and what ran it."""
+class ProjectCode(NamedTuple):
+    """Holds the project's Python files, and what ran them."""
 
     root: Path
     paths: Sequence[str]
@@ -37,13 +37,13 @@ class Code(NamedTuple):
     lines: Mapping[str, Mapping[int, Tests]]  # those that ran, in each file that calls such a name
 
 
-def index_code(run: Run, code: Code, accesses: dict[str, list[Access]]) -> dict[str, FileIndex]:
+def index_code(run: Run, code: ProjectCode, accesses: dict[str, list[TouchedField]]) -> dict[str, FileIndex]:
     """Messages go by their place in `run.messages()`."""
     messages = list(run.messages())
     types = _Types(messages, _accessors(run, code.accessors))
     paths = sorted({*code.paths, *accesses})
     known = set(paths)
-    request = Request(
+    request = IndexRequest(
         str(code.root),
         paths,
         frozenset(each for each in code.paths if _is_application(each, known) and types.has_any),
@@ -55,7 +55,7 @@ def index_code(run: Run, code: Code, accesses: dict[str, list[Access]]) -> dict[
     return code.python.call(index_project, request)
 
 
-def mark_unserved(run: Run, code: Code) -> None:
+def mark_unserved(run: Run, code: ProjectCode) -> None:
     """A schema's service may be served over REST, or by another project."""
     unused = {rpc.owner for rpc in run.rpcs()} - {rpc.owner for rpc in run.rpcs() if rpc.tested is not False}
     endings = r"(?:Stub|Servicer|Base|Client|AsyncClient)"
@@ -83,7 +83,7 @@ class _Types:
                 self._numbers.setdefault((scope, each.name), []).append(number)
         self.has_any = any(map(self._is_indexed, messages))
 
-    def describe(self, number: int, message: Message) -> MessageType:
+    def describe(self, number: int, message: Message) -> IndexedMessage:
         fields = {}
         for each in message.fields if self._is_indexed(message) else ():
             inner = self._number(each.type_name, message.schema, message.source)
@@ -94,7 +94,7 @@ class _Types:
         methods = self._accessors.get(message.name, ()) if has_builder else ()
         fields |= {each.name: fields[each.field]._replace(verb=each.operation) for each in methods}
         module, path = (schema.module, schema.module_path) if self._is_indexed(message) else ("", "")
-        return MessageType(
+        return IndexedMessage(
             number, message.name, module, path, message.class_name if module else "", fields, has_builder
         )
 

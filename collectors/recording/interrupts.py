@@ -14,12 +14,12 @@ _has_hung_up = False
 
 
 def on_interrupt(stop: Callable[[int], None]) -> AbstractContextManager[None]:
-    """Within it, `stop` gets each such signal, and at once a hang-up that came before."""
+    """Gives `stop` each such signal within the context, and at once a hang-up that came before."""
     return _handling([signal.SIGINT, signal.SIGTERM, *_HANG_UP], stop)
 
 
 def outliving_the_terminal() -> AbstractContextManager[None]:
-    """Within it, a hang-up ends nothing but the steps that listen with `on_interrupt`."""
+    """Keeps a hang-up from ending anything but the steps that listen with `on_interrupt`."""
     return _handling(_HANG_UP, lambda _: None)
 
 

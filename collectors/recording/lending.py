@@ -14,13 +14,13 @@ _IGNORES_ENVIRONMENT = re.compile(rb"#!(\S*python[\d.]*) (-s?Es?)\r?\n")
 
 
 def lent_environment() -> dict[str, str]:
-    """The variables that make `protocov.collectors` and `protocov.codegen.descriptors` importable in any Python."""
+    """Returns the variables that let any Python import `protocov.collectors` and `protocov.codegen`."""
     others = os.environ.get("PYTHONPATH", "")
     return {"PYTHONPATH": BOOT_FOLDER + os.pathsep + others if others else BOOT_FOLDER}
 
 
 def lent_command(command: list[str]) -> list[str]:
-    """The same command, started so that it gets the probe where `lent_environment` alone would not bring it."""
+    """Returns the command, changed so that it gets the probe where `lent_environment` alone would not bring it."""
     if os.path.basename(command[0]) == "env":
         return [word.replace("=", f"={BOOT_FOLDER}{os.pathsep}", 1) if _sets_path(word) else word for word in command]
     script = shutil.which(command[0])

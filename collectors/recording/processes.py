@@ -1,4 +1,4 @@
-"""What the command's processes say of themselves: whether they could be measured, and what they lack."""
+"""Collects what the command's processes say of themselves: whether they could be measured, and what they lack."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ NOTHING_LOADED = f"None of the measured code was seen to load. If the tests did 
 
 @dataclass
 class Process:
-    """It is made from one journal."""
+    """Holds what one journal says of its process."""
 
     command: str = "python"
     python: str = ""  # its executable
@@ -74,7 +74,7 @@ class Process:
 
 @dataclass(frozen=True)
 class OtherMessage:
-    """A class of the project's that another protobuf runtime made."""
+    """Names a class of the project's that another protobuf runtime made."""
 
     runtime: str
     path: str
@@ -116,7 +116,7 @@ class Processes:
         return ""
 
     def other_runtimes_note(self) -> str:
-        """It is empty if the command used none."""
+        """Returns the note on runtimes that are not measured, or "" if the command used none."""
         if not self.other_runtimes:
             return ""
         runtimes = {each.runtime for each in self.other_messages} or self.other_runtimes
@@ -127,13 +127,13 @@ class Processes:
         )
 
     def is_anothers(self, file: File) -> bool:
-        """Whether another runtime has the classes of this file. Some change the case of a name, or flatten it."""
+        """Tells whether another runtime has this file's classes. Some change the case of a name, or flatten it."""
         classes = {each.name.lower() for each in self.other_messages}
         names = (each.full_name.rpartition(".")[2] for each in file.all_messages())
         return any(name.lower().replace("_", "") in classes for name in names)
 
     def notes(self, paths: list[Path]) -> list[str]:
-        """All else that the run lacks. `paths` are the files whose lines it holds."""
+        """Says what else the run lacks. `paths` are the files whose lines it holds."""
         notes = [f"Part of the command was not measured: {reason}." for reason in self._unsupported()]
         if not self.why_lines_were_not_measured(paths):
             for reason, untraced in sorted(self._untraced(paths).items()):
@@ -160,7 +160,7 @@ class Processes:
         return notes
 
     def _untraced(self, paths: list[Path]) -> dict[str, set[Path]]:
-        """By the reason."""
+        """Groups the files that ran without a tracer by the reason."""
         found = defaultdict(set)
         for process in self._all:
             for path in process.untraced.keys() & paths:

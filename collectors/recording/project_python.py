@@ -27,7 +27,7 @@ class ProjectPython:
         self._process: subprocess.Popen[bytes] | None = None
 
     def call(self, function: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
-        """The function's module may import only the standard library, coverage.py and protocov.
+        """Calls a function whose module imports only the standard library, coverage.py and protocov.
 
         If that Python is gone, as a temporary environment's may be by now, ours calls the function.
         """
@@ -55,7 +55,7 @@ class ProjectPython:
             self._process = None
 
     def _start(self) -> subprocess.Popen[bytes]:
-        """It is lent our coverage.py too, whose report we know. The project's may be years older, or missing."""
+        """Starts it with our coverage.py, whose report we know. The project's may be years older, or missing."""
         coverage = find_spec("coverage")
         return subprocess.Popen(
             [self._executable, "-B", "-P", "-m", __name__, str(coverage and coverage.origin)],

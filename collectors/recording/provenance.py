@@ -1,4 +1,4 @@
-"""Which commit a run measured."""
+"""Tells which commit a run measured."""
 
 from __future__ import annotations
 

@@ -43,7 +43,7 @@ class _Recorder:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        """Last, so that xdist's workers have ended."""
+        """Saves the run last, so that xdist's workers have ended."""
         from protocov.analytics.exports.summary import saved_lines
         from protocov.analytics.gate.opening import apply_settings, record_exclusions
         from protocov.analytics.gate.settings import load_settings

@@ -19,7 +19,7 @@ from protocov.codegen.names import FileNames
 from protocov.collectors.recording.arcs import Arcs, tests_by_line
 from protocov.collectors.recording.discovery import module_name, relative_path
 from protocov.collectors.recording.project_python import ProjectPython
-from protocov.collectors.recording.python_source import Function, measure_by_parsing
+from protocov.collectors.recording.python_source import MeasuredFunction, measure_by_parsing
 from protocov.collectors.sources import BUILDERS
 
 
@@ -66,7 +66,7 @@ def measure_handwritten(path: Path, content: bytes, root: Path, arcs: Arcs, pyth
 
 
 def _builder_module(
-    path: Path, content: bytes, root: Path, text: str, schema: File, functions: Iterable[Function]
+    path: Path, content: bytes, root: Path, text: str, schema: File, functions: Iterable[MeasuredFunction]
 ) -> BuilderModule:
     names = FileNames(schema)
     code = _source_file(path, root, schema.package, text, functions)
@@ -102,7 +102,7 @@ def _add_arcs(code: SourceFile, arcs: Arcs) -> None:
                 )
 
 
-def _source_file(path: Path, root: Path, package: str, text: str, functions: Iterable[Function]) -> SourceFile:
+def _source_file(path: Path, root: Path, package: str, text: str, functions: Iterable[MeasuredFunction]) -> SourceFile:
     digest = hashlib.sha256(text.encode()).hexdigest()
     file = SourceFile(BUILDERS, package, relative_path(path, root), digest, text=pack(text))
     classes: dict[str, Class] = {}

@@ -18,12 +18,12 @@ from protocov.codegen.printer import short_hint
 from protocov.collectors.recording.arcs import Arcs, tests_by_line
 
 # A function's class (empty at module level), name, display name, line and hits.
-Function = tuple[str, str, str, int, Hits]
+MeasuredFunction = tuple[str, str, str, int, Hits]
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _MAY_EXCUSE_BRANCHES = re.compile(r"pragma|\b(?:if|while) (?:True|False|0|1):", re.IGNORECASE)
 
 
-def measure_by_parsing(path: Path, text: str, arcs: Arcs) -> tuple[list[Function], bytes | None]:
+def measure_by_parsing(path: Path, text: str, arcs: Arcs) -> tuple[list[MeasuredFunction], bytes | None]:
     """Returns the functions and, for a builder module, its serialized schema. It runs in the project's Python."""
     try:
         tree = ast.parse(text)
@@ -40,7 +40,7 @@ def _descriptor(tree: ast.Module) -> bytes | None:
     return None
 
 
-def _measured(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterator[Function]:
+def _measured(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterator[MeasuredFunction]:
     report = _report(path, arcs)
     functions = _by_line(report)
     # With nothing run, the report lists every branch that counts; otherwise it lists the excused ones that ran too.

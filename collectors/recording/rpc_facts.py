@@ -95,12 +95,12 @@ def _add_services_known_by_stubs(run: Run, stubs: list[RpcEvent]) -> None:
     """Without --schema, a proto-plus service is listed with the file that has most of its requests."""
     declared = {rpc.owner for rpc in run.rpcs()}
     homes = {message.name: message.schema for message in run.messages()}
-    services: dict[str, dict[str, events.Stub]] = defaultdict(dict)
+    services: dict[str, dict[str, events.StubMethod]] = defaultdict(dict)
     # A method's longest description is the one that knows its types.
     for event in sorted(stubs, key=lambda event: (event.path, len(event.detail))):
         service, _, method = event.path.removeprefix("/").rpartition("/")
         if service not in declared:
-            services[service][method] = events.Stub(*event.detail.split(","))
+            services[service][method] = events.StubMethod(*event.detail.split(","))
     for service, methods in services.items():
         files = (homes[stub.request] for stub in methods.values() if stub.request in homes)
         candidates = Counter(file for file in files if file.package == service.rpartition(".")[0])
@@ -108,7 +108,7 @@ def _add_services_known_by_stubs(run: Run, stubs: list[RpcEvent]) -> None:
             schema.rpcs.extend(_stub_rpc(schema, service, method, stub) for method, stub in methods.items())
 
 
-def _stub_rpc(schema: SchemaFile, service: str, method: str, stub: events.Stub) -> Rpc:
+def _stub_rpc(schema: SchemaFile, service: str, method: str, stub: events.StubMethod) -> Rpc:
     return Rpc(
         schema=schema,
         owner=service,

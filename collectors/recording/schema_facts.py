@@ -72,7 +72,7 @@ def describe(file: File, source: Source, dialect: str, text_path: Path | None, r
 
 
 def digest_of(schema: SchemaFile) -> str:
-    """Of messages and enums alone, as stored runs have it: comments, options and the compiler do not matter."""
+    """Hashes messages and enums alone, as stored runs have it. Comments, options and the compiler do not matter."""
     declared = (
         [
             (each.name, [(field.name, field.number, field.type, field.oneof) for field in each.fields])
@@ -93,7 +93,7 @@ class ProtoFinder:
             self._by_name[path.name].append(path)
 
     def find(self, name: str, near: Path = Path()) -> Path | None:
-        """Of several with that name, the one that is closest to `near`, which is where its classes are."""
+        """Returns the file of that name that is closest to `near`, which is where its classes are."""
 
         def distance(path: Path) -> tuple[int, int]:
             return -len(set(path.parents) & set(near.parents)), len(path.parts)

@@ -1,4 +1,4 @@
-"""`protocov roundtrip`: generates builders in a scratch folder and measures a round trip of every message."""
+"""Generates builders in a scratch folder and measures a round trip of every message, for `protocov roundtrip`."""
 
 from __future__ import annotations
 

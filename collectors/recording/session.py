@@ -1,4 +1,4 @@
-"""One recording: a scratch folder that the measured processes write to, and the environment that names it.
+"""Manages one recording: a scratch folder that the measured processes write to, and the environment that names it.
 
 What needs protobuf is imported late, so that `run` can load it while the command is already running.
 """

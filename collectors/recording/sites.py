@@ -17,13 +17,13 @@ from protocov.collectors.probe.fields.traced_fields import FETCHED, SKIPPED
 from protocov.collectors.probe.fields.traced_files import BUILDERS
 from protocov.collectors.probe.origins import Position
 from protocov.collectors.probe.runtime import Steps
-from protocov.collectors.recording.indexing import Code, index_code
+from protocov.collectors.recording.indexing import ProjectCode, index_code
 
 Fields = Mapping[tuple[str, str, str], Field]  # by the schema's key, the message and the name
 
 
-class Access(NamedTuple):
-    """What one instruction did to one field, as the journal has it."""
+class JournalAccess(NamedTuple):
+    """Holds what one instruction did to one field, as the journal has it."""
 
     schema: str
     message: str
@@ -50,30 +50,32 @@ class Access(NamedTuple):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TracedSite(Site):
-    """With what `mutate` needs to know of it, which a run file does not keep. It has no accesses if it is idle."""
+    """Adds what `mutate` needs to know of a site, which a run file does not keep. An idle one has no accesses."""
 
-    accesses: list[Access] = field(default_factory=list)
+    accesses: list[JournalAccess] = field(default_factory=list)
 
 
-def accesses_in(facts: Mapping[tuple[Any, ...], set[str]]) -> Iterator[Access]:
+def accesses_in(facts: Mapping[tuple[Any, ...], set[str]]) -> Iterator[JournalAccess]:
     for fact, tests in facts.items():
         match fact:
             case ["site", schema, message, name, operation, populated, during, *rest]:
                 size = len(Position._fields)
                 position, steps = Position(*rest[:size]), tuple(rest[size:])
-                yield Access(schema, message, name, operation, populated, during, position, steps, frozenset(tests))
+                yield JournalAccess(
+                    schema, message, name, operation, populated, during, position, steps, frozenset(tests)
+                )
 
 
-def add_sites(run: Run, fields: Fields, accesses: Iterable[Access], code: Code) -> None:
+def add_sites(run: Run, fields: Fields, accesses: Iterable[JournalAccess], code: ProjectCode) -> None:
     messages = list(run.messages())
     numbers = {each: number for number, message in enumerate(messages) for each in message.fields}
     by_name = {(number, each.name): each for each, number in numbers.items()}
-    by_path: dict[str, list[Access]] = defaultdict(list)
+    by_path: dict[str, list[JournalAccess]] = defaultdict(list)
     for access in _without_idle_fetches([each for each in accesses if each.key in fields], fields):
         if access.operation in ("write", "read") or access.schema != BUILDERS:
             by_path[access.position.path].append(access)
     asked = {
-        path: [request.Access(e.position.line, e.end, numbers[fields[e.key]], e.field, e.steps) for e in in_file]
+        path: [request.TouchedField(e.position.line, e.end, numbers[fields[e.key]], e.field, e.steps) for e in in_file]
         for path, in_file in by_path.items()
     }
     for path, file in sorted(index_code(run, code, asked).items()):
@@ -105,7 +107,7 @@ class _FileSites:
         self._writes = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "write"}
         self._ran: set[tuple[str, int | request.End]] = set()  # fields' names, with a line and with an expression's end
 
-    def add_traced(self, owner: Field, line: int, access: Access) -> None:
+    def add_traced(self, owner: Field, line: int, access: JournalAccess) -> None:
         self._ran.update([(owner.name, access.end)] if not access.steps else [(owner.name, line)])
         is_idle = access.operation == SKIPPED
         if access.operation == FETCHED or (is_idle and (line, owner) not in self._writes):
@@ -159,12 +161,12 @@ class _FileSites:
         return self.found[owner, line, operation]
 
 
-def _without_idle_fetches(accesses: list[Access], fields: Fields) -> list[Access]:
+def _without_idle_fetches(accesses: list[JournalAccess], fields: Fields) -> list[JournalAccess]:
     """`fill(order.address)` is a write. Where `fill` had nothing to write, it is no read of an empty address."""
     writes = {each.instruction for each in accesses if each.operation == "write"}
     with_values = {each.instruction for each in accesses if each.operation == "read" and each.populated}
 
-    def is_idle(access: Access) -> bool:
+    def is_idle(access: JournalAccess) -> bool:
         if access.operation != "read" or access.instruction not in writes:
             return False
         owner = fields[access.key]

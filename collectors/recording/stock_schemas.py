@@ -14,7 +14,7 @@ from protocov.collectors.probe.runtime import Runtime
 
 
 class Announcement(NamedTuple):
-    """A process's word that it has classes of a file."""
+    """Holds a process's word that it has classes of a file."""
 
     key: str  # what its facts call the file
     descriptor: bytes
@@ -79,12 +79,12 @@ def _other_names(file: File) -> set[str]:
 
 
 def _precedence(announcement: Announcement) -> tuple[bool, bool, str, str, Announcement]:
-    """The project's own first, and a module before classes that were made at run time."""
+    """Sorts the project's own first, and a module before classes that were made at run time."""
     return not announcement.path, not announcement.module, announcement.path, announcement.module, announcement
 
 
 def _declarations(file: File) -> Hashable:
-    """Without what compilers and pools write in different ways."""
+    """Returns what the file declares, without what compilers and pools write in different ways."""
     fields = [
         (each.full_name, [(one.name, one.number, one.declared_type) for one in each.fields])
         for each in file.all_messages()

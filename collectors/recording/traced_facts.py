@@ -7,7 +7,7 @@ from typing import Any
 
 from protocov.analytics.model.items import SchemaFile
 from protocov.analytics.model.run import Run
-from protocov.collectors.recording.indexing import Code
+from protocov.collectors.recording.indexing import ProjectCode
 from protocov.collectors.recording.sites import accesses_in, add_sites
 
 
@@ -15,7 +15,7 @@ def add_traced_facts(
     run: Run,
     keys: Mapping[SchemaFile, set[str]],
     facts: Mapping[tuple[Any, ...], set[str]],
-    code: Code,
+    code: ProjectCode,
 ) -> None:
     """`keys` are what the facts call each schema. Without any, they call it by its source's name."""
     named = [(key, schema) for schema in run.schemas for key in keys.get(schema, [schema.source.name])]

@@ -32,7 +32,7 @@ class Lookout:
             self._thread.start()
 
     def stop(self) -> list[list[str]]:
-        """The command line of each that it saw."""
+        """Stops watching, and returns the command line of each Python that it saw."""
         self._stopped.set()
         if self._thread.is_alive():
             self._thread.join()

@@ -1,4 +1,4 @@
-"""What a call does to the messages in it, and what it returns."""
+"""Works out what a call does to the messages in it, and what it returns."""
 
 from __future__ import annotations
 
@@ -6,19 +6,19 @@ import ast
 import re
 
 from protocov.analytics.model.facts import WRITES
-from protocov.collectors.indexing.python.modules import Class, Function, last_name
-from protocov.collectors.indexing.python.request import MessageType
-from protocov.collectors.indexing.python.scope import READ, WRITE, Scope
+from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, last_name
+from protocov.collectors.indexing.python.request import IndexedMessage
+from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionScope
 from protocov.collectors.indexing.python.values import (
     OWN_DICT,
+    BoundMethod,
     Collection,
     Imported,
+    KeyedItem,
     Marker,
-    Message,
     MessageClass,
-    Method,
-    Pair,
-    Record,
+    MessageValue,
+    RecordValue,
     Value,
     either,
 )
@@ -53,10 +53,10 @@ _INDIFFERENT = LOGGING | {
 }
 
 
-class Call:
-    """`arguments` and `keywords` are the values of the node's."""
+class SourceCall:
+    """Holds a call's node, with the values of its arguments and keywords."""
 
-    def __init__(self, scope: Scope, node: ast.Call, arguments: list[Value], keywords: list[Value]) -> None:
+    def __init__(self, scope: FunctionScope, node: ast.Call, arguments: list[Value], keywords: list[Value]) -> None:
         self._scope, self._facts, self._node = scope, scope.facts, node
         self._arguments, self._keywords = arguments, keywords
         self._name = last_name(node.func)
@@ -68,11 +68,11 @@ class Call:
             callee = scope.project.resolved(callee)
         if isinstance(callee, MessageClass):
             return self._construct(callee.type)
-        if isinstance(callee, Method | Function):
-            function = callee.function if isinstance(callee, Method) else callee
+        if isinstance(callee, BoundMethod | PythonFunction):
+            function = callee.function if isinstance(callee, BoundMethod) else callee
             self._pass_to(function)
             return scope.result_of(function)
-        if isinstance(callee, Class):
+        if isinstance(callee, PythonClass):
             return self._build(callee)
         if made := self._traced_construction():
             return self._construct(made)
@@ -83,8 +83,8 @@ class Call:
         assert isinstance(function, ast.Attribute)
         owner = scope.project.resolved(receiver) if name in _MAKING_BUILDERS else None
         if isinstance(owner, MessageClass) and owner.type.has_builder:
-            receiver = self._construct(owner.type) if name == "new_builder" else Message(owner.type)
-        if isinstance(receiver, Message) and receiver.type.has_builder:
+            receiver = self._construct(owner.type) if name == "new_builder" else MessageValue(owner.type)
+        if isinstance(receiver, MessageValue) and receiver.type.has_builder:
             return self._on_builder(receiver.type)
         if name.startswith(_BUILDER_WRITES):
             self._facts.named[WRITE].add(name)
@@ -92,9 +92,9 @@ class Call:
             receiver = scope.as_traced(receiver, self._node, field)
         if name in ("HasField", "WhichOneof", "ListFields") and not field:
             scope.file.reflective.add((self._node.end_lineno, self._node.end_col_offset))
-        if _CHANGING.fullmatch(name) and not isinstance(receiver, Imported | Class):
+        if _CHANGING.fullmatch(name) and not isinstance(receiver, Imported | PythonClass):
             scope.change(receiver, function.value)
-        if isinstance(receiver, Message):
+        if isinstance(receiver, MessageValue):
             return self._on_message(receiver)
         if isinstance(receiver, Collection):
             return self._on_collection(receiver, function.value)
@@ -102,14 +102,14 @@ class Call:
             self._facts.named[WRITE].update(filter(None, [self._spelled(0), *(e.arg for e in self._node.keywords)]))
             if self._arguments and self._first is not OWN_DICT and not self._spelled(0):
                 scope.bind_unknown(function.value)
-        if isinstance(receiver, Record) and name == "get" and self._spelled(0):  # a TypedDict
+        if isinstance(receiver, RecordValue) and name == "get" and self._spelled(0):  # a TypedDict
             self._facts.taken[receiver].add(self._spelled(0))
         callee = scope.load(receiver, name, function)
         owner = scope.project.resolved(receiver) if name in _MAKING else None
         if isinstance(owner, MessageClass):
             if name != "pb" or self._arguments:
                 self._facts.whole.update([(owner.type.number, WRITE)] if name not in ("pb", "wrap") else ())
-                return self._first if isinstance(self._first, Message) else Message(owner.type)
+                return self._first if isinstance(self._first, MessageValue) else MessageValue(owner.type)
             return owner
         return self.of(callee)
 
@@ -120,7 +120,7 @@ class Call:
                 return text
         return ""
 
-    def _construct(self, made: MessageType) -> Message:
+    def _construct(self, made: IndexedMessage) -> MessageValue:
         scope, node = self._scope, self._node
         self._facts.made.add(made.number)
         given: list[tuple[ast.expr, Value]] = list(zip(node.args, self._arguments, strict=True))
@@ -138,16 +138,16 @@ class Call:
                 self._facts.whole.add((made.number, WRITE))
                 scope.file.reflective.add((node.end_lineno, node.end_col_offset))
                 scope.keep(value)
-        return Message(made)
+        return MessageValue(made)
 
-    def _traced_construction(self) -> MessageType | None:
+    def _traced_construction(self) -> IndexedMessage | None:
         """Returns the class that the tracer saw this call give keywords to."""
         seen = self._scope.traced.get((self._node.end_lineno, self._node.end_col_offset), {}).get("")
         names = {each.arg for each in self._node.keywords} - {None}
         return seen if seen and names and names <= seen.fields.keys() else None
 
-    def _build(self, cls: Class) -> Value:
-        record, node = Record(cls), self._node
+    def _build(self, cls: PythonClass) -> Value:
+        record, node = RecordValue(cls), self._node
         sources = [*zip(cls.arguments, node.args, strict=False), *((each.arg, each.value) for each in node.keywords)]
         for name, source in sources:
             if name is None or isinstance(source, ast.Starred):
@@ -155,13 +155,13 @@ class Call:
             elif not isinstance(source, ast.Constant):
                 self._facts.given[record].add(name)
         constructor = cls.find("__init__")
-        if constructor and isinstance(constructor[1], Function):
+        if constructor and isinstance(constructor[1], PythonFunction):
             self._pass_to(constructor[1])
         else:
             self._keep_all()
         return record
 
-    def _on_message(self, message: Message) -> Value:
+    def _on_message(self, message: MessageValue) -> Value:
         owner, name, field = message.type, self._name, self._spelled(0)
         if name == "HasField" and field in owner.fields:
             self._scope.add_site(self._node, owner, owner.fields[field].name, READ)
@@ -175,7 +175,7 @@ class Call:
             self._scope.keep(message)
         return None
 
-    def _on_builder(self, owner: MessageType) -> Value:
+    def _on_builder(self, owner: IndexedMessage) -> Value:
         """A message and its Builder count as one type."""
         scope, name, node = self._scope, self._name, self._node
         self._keep_all()
@@ -187,34 +187,34 @@ class Call:
             self._facts.taken[MessageClass(owner)].add(declared.name)
             if declared.verb != "get" or declared.message is None:
                 return None
-            inner = Message(scope.project.request.messages[declared.message])
+            inner = MessageValue(scope.project.request.messages[declared.message])
             is_one = declared.label == "singular" or node.args
             return inner if is_one else Collection(inner, declared.label == "map")
         elif _FILLING_BUILDERS.fullmatch(name):
             self._facts.whole.add((owner.number, WRITE))
         elif not name.startswith(("new_builder", "build", "clear", "remove_")):
             is_harmless = name.endswith("_case") or name == "is_initialized"
-            scope.keep(None if is_harmless else Message(owner))
+            scope.keep(None if is_harmless else MessageValue(owner))
             return None
-        return Message(owner)
+        return MessageValue(owner)
 
     def _on_collection(self, collection: Collection, node: ast.expr) -> Value:
         element, name = collection.element, self._name
-        if name == "add" and collection.fetch and isinstance(element, Message):
+        if name == "add" and collection.fetch and isinstance(element, MessageValue):
             self._construct(element.type)
             return element
         if name in ("append", "insert", "extend") and self._arguments:
             added = self._scope.element_of(self._first) if name == "extend" else self._arguments[-1]
             if collection.fetch:
                 self._keep_all()
-                if isinstance(element, Message) and isinstance(literal := self._node.args[-1], ast.Dict):
+                if isinstance(element, MessageValue) and isinstance(literal := self._node.args[-1], ast.Dict):
                     self._scope.write_keys(element.type, literal)
             elif isinstance(node, ast.Name):
                 self._scope.variables[node.id] = Collection(either(element, added))
         elif name in ("get", "pop", "get_or_create", "setdefault"):
             return element
         elif name in ("values", "items"):
-            return Collection(element if name == "values" else Pair(element))
+            return Collection(element if name == "values" else KeyedItem(element))
         return None
 
     def _unknown(self, callee: Value) -> Value:
@@ -226,25 +226,27 @@ class Call:
             return OWN_DICT
         if name in _SAME_ELEMENTS or name == "enumerate":
             element = scope.element_of(first)
-            return Collection(Pair(element) if name == "enumerate" else element)
+            return Collection(KeyedItem(element) if name == "enumerate" else element)
         if name == "next":
             return scope.element_of(first)
         if name == "cast" and self._arguments:
             return scope.module.annotated(self._node.args[0]) or self._arguments[-1]
         if name in _SAME_VALUE or name in _PARSING_INTO:
-            target = next((each for each in (*self._arguments, *self._keywords) if isinstance(each, Message)), None)
+            target = next(
+                (each for each in (*self._arguments, *self._keywords) if isinstance(each, MessageValue)), None
+            )
             if target:
                 self._facts.whole.add((target.type.number, WRITE))
                 scope.keep(target)
                 scope.change(target if name in _PARSING_INTO else None, None)
-            return target and Message(target.type)
+            return target and MessageValue(target.type)
         if name not in _INDIFFERENT:
             self._facts.named[READ].add(self._spelled(0) if name in ("HasField", "attrgetter") else "")
             self._pass_to("" if isinstance(callee, Imported) else name)
             self._keep_all()
         _, response = scope.project.request.rpcs.get(name, (None, None))
         is_stub = isinstance(self._node.func, ast.Attribute) and not isinstance(callee, Imported | Marker)
-        return Message(scope.project.request.messages[response]) if response is not None and is_stub else None
+        return MessageValue(scope.project.request.messages[response]) if response is not None and is_stub else None
 
     def _reflect(self) -> Value:
         holder, name, node = self._first, self._spelled(1), self._node
@@ -255,30 +257,34 @@ class Call:
             return None
         self._scope.file.reflective.add((node.end_lineno, node.end_col_offset))
         seen = self._scope.traced.get((node.end_lineno, node.end_col_offset), {})
-        for each in [holder.type] if isinstance(holder, Message) else seen.values():
+        for each in [holder.type] if isinstance(holder, MessageValue) else seen.values():
             # `getattr(message, name).extend(...)` writes.
             self._facts.whole.update(
                 (each.number, one) for one in ((READ, WRITE) if self._name == "getattr" else [WRITE])
             )
-        if isinstance(holder, Record) and isinstance(holder.cls, Class):
+        if isinstance(holder, RecordValue) and isinstance(holder.cls, PythonClass):
             self._facts.given[holder].update(holder.cls.members)
         return None
 
-    def _pass_to(self, callee: Function | str) -> None:
+    def _pass_to(self, callee: PythonFunction | str) -> None:
         for value in (*self._arguments, *self._keywords):
             message = value.element if isinstance(value, Collection) else value
-            if isinstance(value, Message | Collection) and value.fetch:
+            if isinstance(value, MessageValue | Collection) and value.fetch:
                 self._facts.named[WRITE].add(value.fetch.field.name)  # the callee may fill it
-                if isinstance(message, Message) and isinstance(callee, Function) and self._fills(callee, message.type):
+                if (
+                    isinstance(message, MessageValue)
+                    and isinstance(callee, PythonFunction)
+                    and self._fills(callee, message.type)
+                ):
                     self._scope.through(value, WRITE)
-            if isinstance(message, Message):
+            if isinstance(message, MessageValue):
                 self._facts.passed.add((callee, message.type.number))
                 for name in message.type.fields.keys() & map(self._spelled, range(len(self._arguments))):
                     self._facts.told.add(callee)
                     for names in self._facts.named.values():
                         names.add(name)
 
-    def _fills(self, function: Function, message: MessageType) -> bool:
+    def _fills(self, function: PythonFunction, message: IndexedMessage) -> bool:
         facts = self._scope.facts_of(function)
         if facts is None or message.number in facts.made:
             return False

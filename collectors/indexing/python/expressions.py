@@ -6,27 +6,27 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from protocov.collectors.indexing.python.calls import Call
+from protocov.collectors.indexing.python.calls import SourceCall
 from protocov.collectors.indexing.python.modules import instance_of
-from protocov.collectors.indexing.python.scope import READ, WRITE, Scope
+from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionScope
 from protocov.collectors.indexing.python.values import (
     NONE,
     OWN_DICT,
     Collection,
-    Message,
-    Pair,
-    Record,
+    KeyedItem,
+    MessageValue,
+    RecordValue,
     Value,
     either,
 )
 
 
-class Expressions(Scope):
+class Expressions(FunctionScope):
     def value(self, node: ast.AST | None) -> Value:
         return _EXPRESSIONS.get(type(node), Expressions.parts)(self, node) if node else None
 
     def bind(self, target: ast.AST, value: Value, source: ast.expr | None = None) -> None:
-        """`source` is the expression that gave the value, if one did."""
+        """Gives the target a value. `source` is the expression that gave it, if one did."""
         if isinstance(target, ast.Name | ast.arg):
             name = target.id if isinstance(target, ast.Name) else target.arg
             self.variables[name] = value or self.untyped(name, target.lineno, target.col_offset)
@@ -43,7 +43,7 @@ class Expressions(Scope):
                 self.bind_unknown(target.value)
         elif isinstance(target, ast.Tuple | ast.List):
             for at, each in enumerate(target.elts):
-                self.bind(each, value.second if isinstance(value, Pair) and at == 1 else None)
+                self.bind(each, value.second if isinstance(value, KeyedItem) and at == 1 else None)
         elif isinstance(target, ast.Starred):
             self.bind(target.value, None)
 
@@ -67,7 +67,7 @@ class Expressions(Scope):
     def _subscript(self, node: ast.Subscript) -> Value:
         holder = self.value(node.value)
         self.value(node.slice)
-        if isinstance(holder, Record) and isinstance(node.slice, ast.Constant):  # a TypedDict
+        if isinstance(holder, RecordValue) and isinstance(node.slice, ast.Constant):  # a TypedDict
             self.facts.taken[holder].add(str(node.slice.value))
         return holder if isinstance(node.slice, ast.Slice) else self.element_of(holder, is_key=False)
 
@@ -76,7 +76,7 @@ class Expressions(Scope):
         receiver = self.value(node.func.value if isinstance(node.func, ast.Attribute) else node.func)
         arguments = [self.value(each) for each in node.args]
         keywords = [self.value(each.value) for each in node.keywords]
-        call = Call(self, node, arguments, keywords)
+        call = SourceCall(self, node, arguments, keywords)
         return call.of_method(receiver) if is_method else call.of(receiver)
 
     def _dict(self, node: ast.Dict) -> Value:
@@ -125,7 +125,7 @@ class Expressions(Scope):
     def _comparison(self, node: ast.Compare) -> None:
         values = list(map(self.value, (node.left, *node.comparators)))
         match node.left, node.ops, values[1]:
-            case ast.Constant(str(name)), [ast.In() | ast.NotIn()], Message(owner) if name in owner.fields:
+            case ast.Constant(str(name)), [ast.In() | ast.NotIn()], MessageValue(owner) if name in owner.fields:
                 self.add_site(node, owner, owner.fields[name].name, READ)
 
     def _named(self, node: ast.NamedExpr) -> Value:

@@ -8,21 +8,21 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Handler
-from protocov.collectors.indexing.python.modules import Class, Function, Module, Project
-from protocov.collectors.indexing.python.scope import READ, WRITE, Facts
-from protocov.collectors.indexing.python.values import OWN_DICT, Imported, MessageClass, Record, Untyped
+from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule, PythonProject
+from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionFacts
+from protocov.collectors.indexing.python.values import OWN_DICT, Imported, MessageClass, RecordValue, Untyped
 
 # A dispatcher's helpers have helpers of their own, and so reach all of a project. Splitting a converter goes less deep.
 _DEEPEST_HELPER = 3
 _Counterpart = tuple[str, frozenset[str], frozenset[str]]  # its name, the members that are carried, and the others
 
 
-class Handlers:
-    def __init__(self, project: Project, facts: Mapping[Function, Facts]) -> None:
+class PythonHandlers:
+    def __init__(self, project: PythonProject, facts: Mapping[PythonFunction, FunctionFacts]) -> None:
         self._project, self._facts = project, facts
-        self._named: dict[str, list[Function]] = defaultdict(list)
-        self._overrides: dict[tuple[Class | None, str], list[Function]] = defaultdict(list)
-        self._callers: dict[tuple[Function, int], list[Function]] = defaultdict(list)
+        self._named: dict[str, list[PythonFunction]] = defaultdict(list)
+        self._overrides: dict[tuple[PythonClass | None, str], list[PythonFunction]] = defaultdict(list)
+        self._callers: dict[tuple[PythonFunction, int], list[PythonFunction]] = defaultdict(list)
         self._down = cache(self._with_helpers)
         self._classes_with = cache(_classes_by_member)
         for function in facts:
@@ -33,7 +33,7 @@ class Handlers:
             for callee, message in {(one, n) for each, n in its.passed | its.received for one in self._callees(each)}:
                 self._callers[callee, message].append(function)
 
-    def of(self, function: Function) -> Iterator[tuple[int, Handler]]:
+    def of(self, function: PythonFunction) -> Iterator[tuple[int, Handler]]:
         facts = self._facts[function]
         fields = {(each.message, each.operation, each.field) for each in facts.sites}
         counts = Counter((message, operation) for message, operation, _ in fields)
@@ -53,14 +53,14 @@ class Handlers:
                 where = function.module.path, facts.line, facts.name
                 yield message, Handler(*where, operation, *counterpart, elsewhere, is_whole, builds)
 
-    def _callees(self, callee: Function | str) -> list[Function]:
+    def _callees(self, callee: PythonFunction | str) -> list[PythonFunction]:
         """Returns the functions of that name, or the function and those that override it."""
         if isinstance(callee, str):
             return self._named.get(callee, [])
         return [callee, *self._overrides.get((callee.owner, callee.node.name), ())]
 
     def _with_helpers(
-        self, function: Function, message: int, operation: str, depth: int, without: Function | None = None
+        self, function: PythonFunction, message: int, operation: str, depth: int, without: PythonFunction | None = None
     ) -> tuple[frozenset[str], bool]:
         """Returns the names that it and its helpers may handle, and whether they may handle any."""
         facts = self._facts.get(function)
@@ -77,7 +77,7 @@ class Handlers:
             is_whole |= is_theirs_whole and facts.told.isdisjoint((helper, helper.node.name))
         return frozenset(names), is_whole
 
-    def _counterparts(self, function: Function, message: int, operation: str) -> Iterator[_Counterpart]:
+    def _counterparts(self, function: PythonFunction, message: int, operation: str) -> Iterator[_Counterpart]:
         facts = self._facts[function]
         if operation == WRITE and (used := facts.used_names.intersection(facts.arguments)):
             yield ARGUMENTS, frozenset(used), frozenset(facts.arguments) - used
@@ -85,7 +85,7 @@ class Handlers:
         for holder, names in (facts.taken if operation == WRITE else facts.given).items():
             # A dict stands for the TypedDict that the function says it returns.
             declared = function.module.annotated(function.node.returns) if holder is OWN_DICT else None
-            is_typed = operation == READ and isinstance(declared, Record) and isinstance(declared.cls, Class)
+            is_typed = operation == READ and isinstance(declared, RecordValue) and isinstance(declared.cls, PythonClass)
             carried[self._class_of(declared if is_typed else holder, names, function.module)] |= names
         for holder, names in carried.items():
             if isinstance(holder, MessageClass):
@@ -96,7 +96,7 @@ class Handlers:
                     spare -= self._down(function, other.number, WRITE, _DEEPEST_HELPER)[0]
                 is_whole = (other.number, WRITE) in facts.whole and operation == READ
                 yield other.name, frozenset(names), frozenset(() if is_whole else spare)
-            elif isinstance(holder, Class):
+            elif isinstance(holder, PythonClass):
                 used = (
                     names | self._taken_by_callers(function, message) if operation == WRITE else names | holder.derived
                 )
@@ -110,7 +110,7 @@ class Handlers:
             elif holder is OWN_DICT and operation == READ:
                 yield "a dict", frozenset(names), frozenset()
 
-    def _taken_by_callers(self, function: Function, message: int) -> set[str]:
+    def _taken_by_callers(self, function: PythonFunction, message: int) -> set[str]:
         """A caller that goes on to fill the message may carry a member in another field."""
         callers = (self._facts[each] for each in self._callers[function, message])
         filling = (
@@ -120,13 +120,13 @@ class Handlers:
             name
             for each in filling
             for holder in each.taken
-            if isinstance(holder, Record)
+            if isinstance(holder, RecordValue)
             for name in each.taken[holder]
         }
 
-    def _class_of(self, holder: object, names: set[str], module: Module) -> object:
-        """Of something with no annotation, it is the one class in sight that has all those attributes."""
-        if isinstance(holder, Record):
+    def _class_of(self, holder: object, names: set[str], module: PythonModule) -> object:
+        """Returns its class. With no annotation, that is the one class in sight that has all those attributes."""
+        if isinstance(holder, RecordValue):
             return self._project.resolve(holder.cls, True) if isinstance(holder.cls, Imported) else holder.cls
         if not isinstance(holder, Untyped) or len(names) < 2:
             return holder
@@ -135,7 +135,7 @@ class Handlers:
         return fitting[0] if len(fitting) == 1 else None
 
 
-def _copied(facts: Facts, message: int) -> set[str]:
+def _copied(facts: FunctionFacts, message: int) -> set[str]:
     """Returns the fields that it takes from one such message into another, rather than updates in place."""
     holders = ({name for *its, name in facts.holders if its == [message, each]} for each in (READ, WRITE))
     read, written = (
@@ -146,10 +146,10 @@ def _copied(facts: Facts, message: int) -> set[str]:
     return read & written if set.difference(*holders) and 2 * len(read & written) >= len(written) else set()
 
 
-def _classes_by_member(module: Module) -> dict[str, list[Class]]:
+def _classes_by_member(module: PythonModule) -> dict[str, list[PythonClass]]:
     by_member = defaultdict(list)
     found = (module.project.resolved(module.lookup(name)) for name in list(module.names) if name[0].isupper())
-    for cls in {each for each in found if isinstance(each, Class)}:
+    for cls in {each for each in found if isinstance(each, PythonClass)}:
         for member in cls.members:
             by_member[member].append(cls)
     return by_member

@@ -8,13 +8,20 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import cache
 
-from protocov.collectors.indexing.python.handlers import Handlers
+from protocov.collectors.indexing.python.handlers import PythonHandlers
 from protocov.collectors.indexing.python.keyword_lines import lines_of
-from protocov.collectors.indexing.python.modules import Class, Definition, Function, Module, Project, last_name
-from protocov.collectors.indexing.python.request import End, FileIndex, MessageType, Request
-from protocov.collectors.indexing.python.scope import Facts, Variables
+from protocov.collectors.indexing.python.modules import (
+    Definition,
+    PythonClass,
+    PythonFunction,
+    PythonModule,
+    PythonProject,
+    last_name,
+)
+from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexRequest
+from protocov.collectors.indexing.python.scope import FunctionFacts, Variables
 from protocov.collectors.indexing.python.statements import Statements
-from protocov.collectors.indexing.python.values import Collection, Message, Record, Value
+from protocov.collectors.indexing.python.values import Collection, MessageValue, RecordValue, Value
 
 _DEEPEST_CALL = 12  # followed for its result; Python's stack allows not many more
 _HEAD = 4096
@@ -23,7 +30,7 @@ _GENERATED = re.compile(r"^#.*(?:\b(?:auto-?)?generated (?:by|code|from|file)|do
 _GOOGLES_CLIENT = re.compile(r"(^|/)services/\w+/(client|async_client|pagers|transports/\w+)\.py$")
 
 
-def index_project(request: Request) -> dict[str, FileIndex]:
+def index_project(request: IndexRequest) -> dict[str, FileIndex]:
     """Returns, by path, each file that the tracer saw or that can get at a message."""
     indexer = _Indexer(request)
     indexer.search_all()
@@ -31,12 +38,12 @@ def index_project(request: Request) -> dict[str, FileIndex]:
 
 
 class _Indexer:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: IndexRequest) -> None:
         self.files: dict[str, FileIndex] = {}
         self._request = request
-        self._project = Project(request)
-        self._facts: dict[Function, Facts] = {}
-        self._following: set[Function] = set()
+        self._project = PythonProject(request)
+        self._facts: dict[PythonFunction, FunctionFacts] = {}
+        self._following: set[PythonFunction] = set()
         self._traced = cache(self._traced_in)
 
     def search_all(self) -> None:
@@ -49,7 +56,7 @@ class _Indexer:
         for function in (each for each, facts in self._facts.items() if _is_message(facts.result)):
             makers[function.module.name.rpartition(".")[2]].add(function.node.name)
         self._search([path for path, its in words.items() if any(makers[each] & its for each in its & makers.keys())])
-        handlers = Handlers(self._project, self._facts)
+        handlers = PythonHandlers(self._project, self._facts)
         for function, facts in self._facts.items():
             self.files[function.module.path].sites += facts.sites
             self.files[function.module.path].handlers += handlers.of(function)
@@ -69,20 +76,20 @@ class _Indexer:
             with suppress(RecursionError):  # a sum of a thousand terms, for one
                 self._search_module(module, self.files[module.path])
 
-    def _search_module(self, module: Module, file: FileIndex) -> None:
+    def _search_module(self, module: PythonModule, file: FileIndex) -> None:
         accesses = self._request.accesses.get(module.path, [])
         if not (module.is_searched or accesses) or not module.tree:
             file.is_parsed = not (module.is_searched or accesses)
             return
         file.lines = lines_of(module.tree, [(each.line, *each.end, each.steps) for each in accesses])
         if module.is_searched:
-            top = self._follow(module, Facts("<module>", 1), module.tree.body, {})
+            top = self._follow(module, FunctionFacts("<module>", 1), module.tree.body, {})
             file.sites += top.facts.sites
             self._search_nested(module, top.nested, "", {})
         file.is_parsed = True
 
     def _search_nested(
-        self, module: Module, nodes: list[Definition | ast.ClassDef], prefix: str, outer: Variables
+        self, module: PythonModule, nodes: list[Definition | ast.ClassDef], prefix: str, outer: Variables
     ) -> None:
         for node in nodes:
             if isinstance(node, ast.ClassDef):
@@ -90,21 +97,21 @@ class _Indexer:
             else:
                 self._facts_of(self._project.function(module, node, prefix + node.name), outer)
 
-    def _search_class(self, cls: Class, outer: Variables) -> None:
+    def _search_class(self, cls: PythonClass, outer: Variables) -> None:
         for member in cls.definitions():
-            if isinstance(member, Class):
+            if isinstance(member, PythonClass):
                 self._search_class(member, outer)
             else:
                 self._facts_of(member, outer)
 
-    def _facts_of(self, function: Function, outer: Variables | None = None) -> Facts | None:
+    def _facts_of(self, function: PythonFunction, outer: Variables | None = None) -> FunctionFacts | None:
         """Returns None for a function that is not to be followed, or not from here."""
         is_ready = outer is not None or "." not in function.name or (function.owner and function.owner.is_global)
         is_busy = function in self._following or len(self._following) > _DEEPEST_CALL
         if function not in self._facts and function.module.is_searched and is_ready and not is_busy:
             self._following.add(function)
             try:
-                facts = Facts(function.name, function.node.lineno)
+                facts = FunctionFacts(function.name, function.node.lineno)
                 done = self._follow(function.module, facts, function.node.body, outer or {}, function)
                 self._facts[function] = done.facts
             finally:
@@ -114,12 +121,12 @@ class _Indexer:
 
     def _follow(
         self,
-        module: Module,
-        facts: Facts,
+        module: PythonModule,
+        facts: FunctionFacts,
         body: list[ast.stmt],
         outer: Variables,
-        function: Function | None = None,
-        seeds: dict[Value, MessageType] | None = None,
+        function: PythonFunction | None = None,
+        seeds: dict[Value, IndexedMessage] | None = None,
     ) -> Statements:
         """Goes over it a second time if the tracer has told the type of a variable."""
         file, traced = self.files[module.path], self._traced(module.path)
@@ -129,20 +136,20 @@ class _Indexer:
             self._bind_parameters(statements, function)
         statements.run(body)
         if seeds is None and (found := statements.seeds()):
-            return self._follow(module, Facts(facts.name, facts.line), body, outer, function, found)
+            return self._follow(module, FunctionFacts(facts.name, facts.line), body, outer, function, found)
         return statements
 
-    def _bind_parameters(self, statements: Statements, function: Function) -> None:
+    def _bind_parameters(self, statements: Statements, function: PythonFunction) -> None:
         arguments, owner = function.node.args, function.owner
         values = [function.module.annotated(each.annotation) for each in function.parameters]
         if owner and function.is_bound:
-            values[0] = owner if "classmethod" in function.decorators else Record(owner)
+            values[0] = owner if "classmethod" in function.decorators else RecordValue(owner)
             request, _ = self._request.rpcs.get(function.node.name, (None, None))
             is_servicer = any(
                 last_name(base).endswith("Servicer") for each in owner.lineage for base in each.node.bases
             )
             if request is not None and is_servicer and len(values) > 1:
-                values[1] = Message(self._request.messages[request])
+                values[1] = MessageValue(self._request.messages[request])
         for parameter, value in zip(function.parameters, values, strict=True):
             statements.bind(parameter, value)
         if arguments.vararg:
@@ -151,13 +158,13 @@ class _Indexer:
             statements.bind(arguments.kwarg, None)
         statements.facts.arguments = [each.arg for each in function.parameters[function.is_bound :]]
 
-    def _traced_in(self, path: str) -> dict[End, dict[str, MessageType]]:
+    def _traced_in(self, path: str) -> dict[End, dict[str, IndexedMessage]]:
         """Returns, for each expression, the one message of each field that it touched, and under "" what it made."""
         seen: dict[tuple[End, str], set[int]] = defaultdict(set)
         for each in self._request.accesses.get(path, ()):
             if len(each.steps) <= 2:  # not a key of a nested dict
                 seen[each.end, "" if each.steps else each.field].add(each.message)
-        traced: dict[End, dict[str, MessageType]] = defaultdict(dict)
+        traced: dict[End, dict[str, IndexedMessage]] = defaultdict(dict)
         for (end, name), (number, *others) in seen.items():
             if not others:
                 traced[end][name] = self._request.messages[number]
@@ -165,4 +172,4 @@ class _Indexer:
 
 
 def _is_message(value: Value) -> bool:
-    return isinstance(value.element if isinstance(value, Collection) else value, Message)
+    return isinstance(value.element if isinstance(value, Collection) else value, MessageValue)

@@ -39,7 +39,7 @@ def _followed(line: int, nodes: list[ast.AST], steps: Sequence[str | int]) -> in
 
 
 def _nodes_on(lines: set[int], tree: ast.Module) -> Iterator[ast.AST]:
-    """Walking all of a file would take several times as long as parsing it."""
+    """Yields the nodes on these lines. Walking all of a file would take several times as long as parsing it."""
     pending: list[ast.AST] = [tree] if lines else []
     while pending:
         node = pending.pop()
@@ -54,7 +54,7 @@ def _nodes_on(lines: set[int], tree: ast.Module) -> Iterator[ast.AST]:
 
 
 def _alternatives(node: ast.AST) -> Iterator[ast.AST]:
-    """The literals that an expression is put together from."""
+    """Yields the literals that an expression is put together from."""
     parts: list[ast.AST] = []
     match node:
         case ast.IfExp():

@@ -1,4 +1,4 @@
-"""The project's modules, classes and functions, and what their names and annotations stand for."""
+"""Holds the project's modules, classes and functions, and what their names and annotations stand for."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from contextlib import suppress
 from functools import cached_property, reduce
 from typing import TypeVar
 
-from protocov.collectors.indexing.python.request import Request
+from protocov.collectors.indexing.python.request import IndexRequest
 from protocov.collectors.indexing.python.values import (
     NONE,
     Collection,
     Imported,
-    Message,
     MessageClass,
-    Record,
+    MessageValue,
+    RecordValue,
     Value,
     either,
 )
@@ -35,8 +35,8 @@ _MAPPINGS = frozenset(("dict", "defaultdict", "ordereddict", "mapping", "mutable
 _TRANSPARENT = frozenset(("annotated", "final", "classvar", "awaitable", "mapped", "required", "notrequired"))
 
 
-class Module:
-    def __init__(self, project: Project, name: str, path: str) -> None:
+class PythonModule:
+    def __init__(self, project: PythonProject, name: str, path: str) -> None:
         self.project, self.name, self.path = project, name, path
         self.is_searched = False  # for sites
 
@@ -59,7 +59,7 @@ class Module:
 
     @cached_property
     def names(self) -> dict[str, Value | ast.expr]:
-        """What it defines and imports. An alias is still its expression."""
+        """Returns what the module defines and imports. An alias is still its expression."""
         names: dict[str, Value | ast.expr] = {}
         for statement in _unnested(self.tree.body if self.tree else []):
             match statement:
@@ -140,8 +140,8 @@ class Module:
         return self.annotated(generic)
 
 
-class Function:
-    def __init__(self, module: Module, node: Definition, name: str, owner: Class | None) -> None:
+class PythonFunction:
+    def __init__(self, module: PythonModule, node: Definition, name: str, owner: PythonClass | None) -> None:
         self.module, self.node, self.name, self.owner = module, node, name, owner
         self.decorators = {last_name(each) for each in node.decorator_list}
         arguments = node.args
@@ -153,8 +153,8 @@ class Function:
         return "\n".join(self.module.lines[self.node.lineno - 1 : self.node.end_lineno])
 
 
-class Class:
-    def __init__(self, module: Module, node: ast.ClassDef, name: str, is_global: bool) -> None:
+class PythonClass:
+    def __init__(self, module: PythonModule, node: ast.ClassDef, name: str, is_global: bool) -> None:
         self.module, self.node, self.name = module, node, name
         self.is_global = is_global  # no function's variables are in its sight
         self._is_busy = False
@@ -164,16 +164,16 @@ class Class:
         return f"{self.module.name}.{self.name}"
 
     @cached_property
-    def lineage(self) -> list[Class]:
-        """Itself, and then those of its bases that can be found."""
+    def lineage(self) -> list[PythonClass]:
+        """Returns the class itself, and then those of its bases that can be found."""
         if self._is_busy:
             return []
         self._is_busy = True
         bases = (each.value if isinstance(each, ast.Subscript) else each for each in self.node.bases)
         found = (self.module.project.resolved(self.module.reference(each)) for each in bases)
-        return [self, *(one for base in found if isinstance(base, Class) for one in base.lineage)]
+        return [self, *(one for base in found if isinstance(base, PythonClass) for one in base.lineage)]
 
-    def definitions(self) -> Iterator[Class | Function]:
+    def definitions(self) -> Iterator[PythonClass | PythonFunction]:
         project = self.module.project
         for node in _unnested(self.node.body):
             if isinstance(node, ast.ClassDef):
@@ -182,32 +182,32 @@ class Class:
                 yield project.function(self.module, node, f"{self.name}.{node.name}", self)
 
     @cached_property
-    def own(self) -> dict[str, Class | Function | ast.AnnAssign | ast.Assign]:
-        own: dict[str, Class | Function | ast.AnnAssign | ast.Assign] = {}
+    def own(self) -> dict[str, PythonClass | PythonFunction | ast.AnnAssign | ast.Assign]:
+        own: dict[str, PythonClass | PythonFunction | ast.AnnAssign | ast.Assign] = {}
         for statement in _unnested(self.node.body):
             match statement:
                 case ast.AnnAssign(ast.Name(name)) | ast.Assign([ast.Name(name)]):
                     own[name] = statement
         for each in self.definitions():
-            if isinstance(each, Class) or each.decorators.isdisjoint(("setter", "deleter")):
+            if isinstance(each, PythonClass) or each.decorators.isdisjoint(("setter", "deleter")):
                 own[each.node.name] = each
         return own
 
-    def find(self, name: str) -> tuple[Class, Class | Function | ast.AnnAssign | ast.Assign] | None:
+    def find(self, name: str) -> tuple[PythonClass, PythonClass | PythonFunction | ast.AnnAssign | ast.Assign] | None:
         return next(((each, each.own[name]) for each in self.lineage if name in each.own), None)
 
     @cached_property
     def arguments(self) -> list[str]:
-        """The names of its constructor's arguments, in order."""
+        """Returns the names of the constructor's arguments, in order."""
         found = self.find("__init__")
-        if found and isinstance(found[1], Function):
+        if found and isinstance(found[1], PythonFunction):
             return [each.arg for each in found[1].parameters[1:]]
         declared = ((name, one) for each in reversed(self.lineage) for name, one in each.own.items())
         return list(dict.fromkeys(name for name, statement in declared if _declares_attribute(statement)))
 
     @cached_property
     def members(self) -> frozenset[str]:
-        """The public data that its instances hold: what the constructor takes or sets, and what has a setter."""
+        """Returns an instance's public data: what the constructor takes or sets, and what has a setter."""
         names = set(self.arguments)
         for each in self.lineage:
             for name, statement in each.own.items():
@@ -221,9 +221,9 @@ class Class:
 
     @cached_property
     def derived(self) -> set[str]:
-        """The members that the constructor works out from arguments of other names."""
+        """Returns the members that the constructor works out from arguments of other names."""
         found = self.find("__init__")
-        body = _unnested(found[1].node.body) if found and isinstance(found[1], Function) else ()
+        body = _unnested(found[1].node.body) if found and isinstance(found[1], PythonFunction) else ()
         return {
             name
             for each in body
@@ -234,19 +234,19 @@ class Class:
     @cached_property
     def properties(self) -> frozenset[str]:
         own = (pair for each in self.lineage for pair in each.own.items())
-        return frozenset(name for name, each in own if isinstance(each, Function) and each.is_property)
+        return frozenset(name for name, each in own if isinstance(each, PythonFunction) and each.is_property)
 
 
-class Project:
-    def __init__(self, request: Request) -> None:
+class PythonProject:
+    def __init__(self, request: IndexRequest) -> None:
         self.request = request
         self.class_names = {each.class_name.partition(".")[0] for each in request.messages}
         paths = set(request.paths)
-        self.by_path = {path: Module(self, _import_names(path, paths)[0], path) for path in request.paths}
-        self._functions: dict[Definition, Function] = {}
-        self._classes: dict[ast.ClassDef, Class] = {}
+        self.by_path = {path: PythonModule(self, _import_names(path, paths)[0], path) for path in request.paths}
+        self._functions: dict[Definition, PythonFunction] = {}
+        self._classes: dict[ast.ClassDef, PythonClass] = {}
         self._resolved: dict[tuple[str, bool], Value] = {}
-        self._by_name: dict[str, Module | None] = _unambiguous(
+        self._by_name: dict[str, PythonModule | None] = _unambiguous(
             (name, module) for path, module in self.by_path.items() for name in _import_names(path, paths)
         )
         self._generated = {each.module for each in request.messages if each.has_builder}
@@ -258,14 +258,16 @@ class Project:
             for name in (each.module, *(_import_names(each.path, paths) if each.path else ()))
         )
 
-    def function(self, module: Module, node: Definition, name: str, owner: Class | None = None) -> Function:
+    def function(
+        self, module: PythonModule, node: Definition, name: str, owner: PythonClass | None = None
+    ) -> PythonFunction:
         if node not in self._functions:
-            self._functions[node] = Function(module, node, name, owner)
+            self._functions[node] = PythonFunction(module, node, name, owner)
         return self._functions[node]
 
-    def cls(self, module: Module, node: ast.ClassDef, name: str, is_global: bool) -> Class:
+    def cls(self, module: PythonModule, node: ast.ClassDef, name: str, is_global: bool) -> PythonClass:
         if node not in self._classes:
-            self._classes[node] = Class(module, node, name, is_global)
+            self._classes[node] = PythonClass(module, node, name, is_global)
         return self._classes[node]
 
     def member(self, holder: Value, name: str) -> Value:
@@ -275,9 +277,9 @@ class Project:
         if isinstance(holder, MessageClass):
             nested = self._messages.get(f"{holder.type.module}.{holder.type.class_name}.{name}")
             return MessageClass(nested) if nested else None
-        if isinstance(holder, Class) and (found := holder.find(name)):
+        if isinstance(holder, PythonClass) and (found := holder.find(name)):
             owner, member = found
-            if isinstance(member, Class | Function):
+            if isinstance(member, PythonClass | PythonFunction):
                 return member
             return owner.module.reference(member.value) if member.value else None
         return None
@@ -307,20 +309,20 @@ class Project:
                 return self.resolve(found, reads_libraries) if isinstance(found, Imported) else found
         return None
 
-    def _module(self, name: str, reads_libraries: bool) -> Module | None:
+    def _module(self, name: str, reads_libraries: bool) -> PythonModule | None:
         if name not in self._by_name and reads_libraries and name.partition(".")[0] not in sys.stdlib_module_names:
             stems = (os.path.join(folder, *name.split(".")) for folder in self.request.import_path)
             files = (stem + ending for stem in stems for ending in (os.sep + "__init__.py", ".py"))
-            self._by_name[name] = next((Module(self, name, each) for each in files if os.path.isfile(each)), None)
+            self._by_name[name] = next((PythonModule(self, name, each) for each in files if os.path.isfile(each)), None)
         found = self._by_name.get(name)
         return found if found and (reads_libraries or not os.path.isabs(found.path)) else None
 
 
 def instance_of(cls: Value) -> Value:
     if isinstance(cls, MessageClass):
-        return Message(cls.type)
-    is_record = isinstance(cls, Class) or (isinstance(cls, Imported) and not cls.name.startswith("typing"))
-    return Record(cls) if is_record and isinstance(cls, Class | Imported) else None
+        return MessageValue(cls.type)
+    is_record = isinstance(cls, PythonClass) or (isinstance(cls, Imported) and not cls.name.startswith("typing"))
+    return RecordValue(cls) if is_record and isinstance(cls, PythonClass | Imported) else None
 
 
 def last_name(node: ast.expr) -> str:

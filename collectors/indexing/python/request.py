@@ -1,4 +1,4 @@
-"""What the indexer is told, and what it answers."""
+"""Declares what the indexer is told, and what it answers."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class FieldType(NamedTuple):
 
 
 @dataclass(eq=False)
-class MessageType:
+class IndexedMessage:
     number: int  # its place in the request
     name: str
     module: str
@@ -29,8 +29,8 @@ class MessageType:
     has_builder: bool  # its fields are reached through accessors, not as attributes
 
 
-class Access(NamedTuple):
-    """One field that the tracer saw an expression touch."""
+class TouchedField(NamedTuple):
+    """Names one field that the tracer saw an expression touch."""
 
     line: int
     end: End
@@ -39,17 +39,17 @@ class Access(NamedTuple):
     steps: tuple[str | int, ...]  # from a call to its keyword, after the name of the message that it makes
 
 
-class Request(NamedTuple):
+class IndexRequest(NamedTuple):
     root: str
     paths: list[str]  # of the project's Python files
     application: frozenset[str]  # those to look for sites in
     import_path: list[str]
-    messages: list[MessageType]
+    messages: list[IndexedMessage]
     rpcs: dict[str, tuple[int | None, int | None]]  # by name, the request and the response, unless they are streams
-    accesses: dict[str, list[Access]]  # by path
+    accesses: dict[str, list[TouchedField]]  # by path
 
 
-class Site(NamedTuple):
+class IndexedSite(NamedTuple):
     line: int
     end: End
     function: str
@@ -64,7 +64,7 @@ class FileIndex:
     is_parsed: bool = False
     is_generated: bool = False
     lines: list[int] = field(default_factory=list)  # for each of its accesses
-    sites: list[Site] = field(default_factory=list)
+    sites: list[IndexedSite] = field(default_factory=list)
     handlers: list[tuple[int, Handler]] = field(default_factory=list)  # each with its message
     literals: set[tuple[int, int, str]] = field(default_factory=set)  # the line, message and field of a spelled default
     reflective: set[End] = field(default_factory=set)  # the calls that take a field's name from a variable

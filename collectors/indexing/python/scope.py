@@ -1,4 +1,4 @@
-"""What one function does with messages, as it comes to light while its code is followed."""
+"""Collects what one function does with messages, as it comes to light while its code is followed."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from protocov.collectors.indexing.python.modules import Class, Definition, Function, Module, last_name
-from protocov.collectors.indexing.python.request import End, FileIndex, MessageType, Site
+from protocov.collectors.indexing.python.modules import Definition, PythonClass, PythonFunction, PythonModule, last_name
+from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexedSite
 from protocov.collectors.indexing.python.values import (
     NONE,
+    BoundMethod,
     Collection,
     Fetch,
     Imported,
-    Message,
     MessageClass,
-    Method,
-    Record,
+    MessageValue,
+    RecordValue,
     Untyped,
     Value,
     either,
@@ -29,19 +29,19 @@ READ, WRITE = "read", "write"
 
 
 @dataclass(eq=False)
-class Facts:
-    """What one function does. A message type goes by its number."""
+class FunctionFacts:
+    """Holds what one function does. A message type goes by its number."""
 
     name: str
     line: int
-    sites: list[Site] = field(default_factory=list)
+    sites: list[IndexedSite] = field(default_factory=list)
     # By operation, the names that it may handle as fields of something whose type is not known.
     named: dict[str, set[str]] = field(default_factory=lambda: {READ: set(), WRITE: set()})
     whole: set[tuple[int, str]] = field(default_factory=set)  # it may handle any field, as `CopyFrom` does
     made: set[int] = field(default_factory=set)
-    passed: set[tuple[Function | str, int]] = field(default_factory=set)  # to a function, or one of that name
-    told: set[Function | str] = field(default_factory=set)  # those that it also passes the name of a field
-    received: set[tuple[Function, int]] = field(default_factory=set)
+    passed: set[tuple[PythonFunction | str, int]] = field(default_factory=set)  # to a function, or one of that name
+    told: set[PythonFunction | str] = field(default_factory=set)  # those that it also passes the name of a field
+    received: set[tuple[PythonFunction, int]] = field(default_factory=set)
     taken: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # the attributes of each value
     given: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # those that get more than a constant
     holders: set[tuple[int, str, str]] = field(default_factory=set)  # with the operation, the last name before a field
@@ -51,17 +51,17 @@ class Facts:
     result: Value = NONE
 
 
-class Scope:
+class FunctionScope:
     """`traced` has the message that the tracer saw at each expression, and `seeds` what that says of variables."""
 
     def __init__(
         self,
-        module: Module,
-        facts: Facts,
+        module: PythonModule,
+        facts: FunctionFacts,
         file: FileIndex,
-        traced: Mapping[End, Mapping[str, MessageType]],
-        facts_of: Callable[[Function], Facts | None],
-        seeds: Mapping[Value, MessageType],
+        traced: Mapping[End, Mapping[str, IndexedMessage]],
+        facts_of: Callable[[PythonFunction], FunctionFacts | None],
+        seeds: Mapping[Value, IndexedMessage],
     ) -> None:
         self.module, self.project, self.facts, self.file = module, module.project, facts, file
         self.traced, self.facts_of, self._seeds = traced, facts_of, seeds
@@ -75,7 +75,7 @@ class Scope:
             for operation in sorted(fetch.operations or [READ]):
                 self.add_site(fetch.node, fetch.owner.type, fetch.field.name, operation)
 
-    def seeds(self) -> dict[Value, MessageType]:
+    def seeds(self) -> dict[Value, IndexedMessage]:
         """Returns the variables that the tracer saw hold one type, and that are used as no other."""
         found = {}
         for value, (number, *others) in self._observed.items():
@@ -90,18 +90,20 @@ class Scope:
 
     def store(self, holder: Value, name: str, node: ast.expr, value: Value, source: ast.expr | None) -> None:
         holder = self.as_traced(holder, node, name)
-        if isinstance(holder, Message) and name in holder.type.fields:
+        if isinstance(holder, MessageValue) and name in holder.type.fields:
             self.write_field(holder.type, name, node, source)
         else:
             self.facts.named[WRITE].add(name)
             self.keep(value)
             if holder and not isinstance(source, ast.Constant):
                 self.facts.given[holder].add(name)
-            if isinstance(holder, Record) and holder == self.variables.get("self"):
+            if isinstance(holder, RecordValue) and holder == self.variables.get("self"):
                 self.facts.own_attributes[name] = either(self.facts.own_attributes.get(name, NONE), value)
         self.change(holder, node.value if isinstance(node, ast.Attribute) else None)
 
-    def write_field(self, owner: MessageType, name: str, node: ast.expr | ast.keyword, source: ast.expr | None) -> None:
+    def write_field(
+        self, owner: IndexedMessage, name: str, node: ast.expr | ast.keyword, source: ast.expr | None
+    ) -> None:
         declared = owner.fields[name]
         if isinstance(source, ast.Constant) and source.value is None:  # it writes nothing, and says so
             self.facts.named[WRITE].add(name)
@@ -115,7 +117,7 @@ class Scope:
             for each in _dicts_in(source, declared.label):
                 self.write_keys(self.project.request.messages[declared.message], each)
 
-    def write_keys(self, owner: MessageType, node: ast.Dict) -> None:
+    def write_keys(self, owner: IndexedMessage, node: ast.Dict) -> None:
         self.facts.made.add(owner.number)
         for key, source in zip(node.keys, node.values, strict=True):
             if not isinstance(key, ast.Constant):
@@ -123,11 +125,11 @@ class Scope:
             elif key.value in owner.fields:
                 self.write_field(owner, str(key.value), key, source)
 
-    def add_site(self, node: ast.expr | ast.keyword, owner: MessageType, name: str, operation: str) -> Site:
+    def add_site(self, node: ast.expr | ast.keyword, owner: IndexedMessage, name: str, operation: str) -> IndexedSite:
         # Python puts an attribute, and the call of a method, on the line of its name.
         named = node.func if isinstance(node, ast.Call) else node
         line = (isinstance(named, ast.Attribute) and named.end_lineno) or named.lineno
-        site = Site(line, (node.end_lineno, node.end_col_offset), self.facts.name, owner.number, name, operation)
+        site = IndexedSite(line, (node.end_lineno, node.end_col_offset), self.facts.name, owner.number, name, operation)
         self.facts.sites.append(site)
         if isinstance(named, ast.Attribute):
             self.facts.holders.add((owner.number, operation, last_name(named.value)))
@@ -135,7 +137,7 @@ class Scope:
 
     def change(self, value: Value, node: ast.expr | None) -> None:
         """A change to a sub-message or a container writes each field on the way to it."""
-        if isinstance(value, Message | Collection) and value.fetch:
+        if isinstance(value, MessageValue | Collection) and value.fetch:
             self.through(value, WRITE)
             return
         while isinstance(node, ast.Attribute | ast.Subscript):
@@ -145,26 +147,26 @@ class Scope:
     def keep(self, value: Value) -> None:
         """A message that is kept somewhere may have any field read later."""
         value = value.element if isinstance(value, Collection) else value
-        if isinstance(value, Message):
+        if isinstance(value, MessageValue):
             self.facts.whole.add((value.type.number, READ))
 
     def as_traced(self, value: Value, node: ast.expr, name: str) -> Value:
         """Returns the message that the tracer saw this expression touch a field of, or else the value."""
         seen = self.traced.get((node.end_lineno, node.end_col_offset))
         owner = seen and (seen.get(name) or seen.get(f"{name}_"))
-        if not owner or owner.has_builder or (isinstance(value, Message) and value.type is owner):
+        if not owner or owner.has_builder or (isinstance(value, MessageValue) and value.type is owner):
             return value
         if isinstance(value, Untyped):
             self._observed[value].add(owner.number)
-        return Message(owner)
+        return MessageValue(owner)
 
     def load(self, holder: Value, name: str, node: ast.expr) -> Value:
-        if isinstance(holder, Imported | Class | MessageClass):
+        if isinstance(holder, Imported | PythonClass | MessageClass):
             return self.project.member(holder, name)
         holder = self.as_traced(holder, node, name)
-        if isinstance(holder, Message):
+        if isinstance(holder, MessageValue):
             return self._field(holder, name, node)
-        if not isinstance(holder, Record | Untyped):
+        if not isinstance(holder, RecordValue | Untyped):
             self.through(holder, READ)
             self.facts.named[READ].add(name)
             return None
@@ -174,29 +176,29 @@ class Scope:
             return self.untyped(*holder.key, name)
         return self._attribute_of(holder.cls, name) or self.untyped(holder, name)
 
-    def result_of(self, function: Function) -> Value:
+    def result_of(self, function: PythonFunction) -> Value:
         declared = function.module.annotated(function.node.returns)
         facts = None if declared else self.facts_of(function)
         result = facts.result if facts else declared
         inner = result.element if isinstance(result, Collection) else result
-        if isinstance(inner, Message):
+        if isinstance(inner, MessageValue):
             self.facts.received.add((function, inner.type.number))
         return None if result is NONE else _detached(result)
 
     def element_of(self, value: Value, is_key: bool = True) -> Value:
-        """Iterating over a mapping gives its keys."""
+        """Returns what the value holds. Iterating over a mapping gives its keys."""
         return None if not isinstance(value, Collection) or (value.is_mapping and is_key) else value.element
 
     def untyped(self, *key: object) -> Value:
         value = Untyped(key)
-        return Message(self._seeds[value]) if self._seeds and value in self._seeds else value
+        return MessageValue(self._seeds[value]) if self._seeds and value in self._seeds else value
 
     def through(self, value: Value, operation: str) -> None:
-        while isinstance(value, Message | Collection) and value.fetch:
+        while isinstance(value, MessageValue | Collection) and value.fetch:
             value.fetch.operations.add(operation)
             value = value.fetch.owner
 
-    def _field(self, holder: Message, name: str, node: ast.expr) -> Value:
+    def _field(self, holder: MessageValue, name: str, node: ast.expr) -> Value:
         declared = holder.type.fields.get(name)
         if declared is None or holder.type.has_builder:
             for names in self.facts.named.values() if declared else ():  # an accessor, which is called elsewhere
@@ -208,22 +210,24 @@ class Scope:
             self.through(holder, READ)
             return None
         self._fetches.append(fetch := Fetch(node, holder, declared))
-        inner = None if declared.message is None else Message(self.project.request.messages[declared.message], fetch)
+        inner = (
+            None if declared.message is None else MessageValue(self.project.request.messages[declared.message], fetch)
+        )
         return inner if inner and declared.label == "singular" else Collection(inner, declared.label == "map", fetch)
 
-    def _attribute_of(self, cls: Class | Imported, name: str) -> Value:
-        if not isinstance(cls, Class):
+    def _attribute_of(self, cls: PythonClass | Imported, name: str) -> Value:
+        if not isinstance(cls, PythonClass):
             return None
         match cls.find(name):
             case owner, ast.AnnAssign(annotation=annotation):
                 return owner.module.annotated(annotation)
-            case _, Function() as function:
-                return self.result_of(function) if function.is_property else Method(function)
-            case _, Class() as nested:
+            case _, PythonFunction() as function:
+                return self.result_of(function) if function.is_property else BoundMethod(function)
+            case _, PythonClass() as nested:
                 return nested
         for each in cls.lineage:
             constructor = each.own.get("__init__")
-            facts = self.facts_of(constructor) if isinstance(constructor, Function) else None
+            facts = self.facts_of(constructor) if isinstance(constructor, PythonFunction) else None
             if facts and name in facts.own_attributes:
                 return None if facts.own_attributes[name] is NONE else _detached(facts.own_attributes[name])
         return None
@@ -233,7 +237,9 @@ def _detached(value: Value) -> Value:
     """Returns what another function's value means here, where its variables and fetches do not."""
     if isinstance(value, Collection):
         return Collection(_detached(value.element), value.is_mapping)
-    return Message(value.type) if isinstance(value, Message) else None if isinstance(value, Untyped) else value
+    return (
+        MessageValue(value.type) if isinstance(value, MessageValue) else None if isinstance(value, Untyped) else value
+    )
 
 
 def _is_default(node: ast.expr | None) -> bool:

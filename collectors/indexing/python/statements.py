@@ -14,7 +14,7 @@ from protocov.collectors.indexing.python.scope import READ, Variables
 from protocov.collectors.indexing.python.values import (
     NONE,
     OWN_DICT,
-    Message,
+    MessageValue,
     either,
 )
 
@@ -39,7 +39,7 @@ class Statements(Expressions):
 
     def _assign(self, node: ast.Assign | ast.AnnAssign) -> None:
         value = self.value(node.value)
-        if isinstance(node, ast.AnnAssign) and not isinstance(value, Message):
+        if isinstance(node, ast.AnnAssign) and not isinstance(value, MessageValue):
             declared = self.module.annotated(node.annotation)
             value = value if value is OWN_DICT else declared or value
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:

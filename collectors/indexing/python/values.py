@@ -1,4 +1,4 @@
-"""What an expression is known to be. None stands for anything else."""
+"""Describes what an expression is known to be. None stands for anything else."""
 
 from __future__ import annotations
 
@@ -7,36 +7,36 @@ import dataclasses
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from protocov.collectors.indexing.python.request import FieldType, MessageType
+from protocov.collectors.indexing.python.request import FieldType, IndexedMessage
 
 if TYPE_CHECKING:
-    from protocov.collectors.indexing.python.modules import Class, Function
+    from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction
 
 
 @dataclass(slots=True, eq=False)
 class Fetch:
-    """Of a container or a sub-message. What is done with that tells whether its field is read or written."""
+    """Stands for fetching a container or a sub-message, whose use tells whether its field is read or written."""
 
     node: ast.expr
-    owner: Message
+    owner: MessageValue
     field: FieldType
     operations: set[str] = dataclasses.field(default_factory=set)
 
 
 @dataclass(slots=True, frozen=True)
-class Message:
-    type: MessageType
+class MessageValue:
+    type: IndexedMessage
     fetch: Fetch | None = None
 
 
 @dataclass(slots=True, frozen=True)
 class MessageClass:
-    type: MessageType
+    type: IndexedMessage
 
 
 @dataclass(slots=True, frozen=True)
 class Collection:
-    """For a mapping, `element` is each value. A well-known type counts as one, with nothing known in it."""
+    """Stands for a list, a mapping's values, or a well-known type, which has nothing known in it."""
 
     element: Value
     is_mapping: bool = False
@@ -44,34 +44,34 @@ class Collection:
 
 
 @dataclass(slots=True, frozen=True)
-class Pair:
-    """An item of `enumerate` or of a mapping, whose first part is never a message."""
+class KeyedItem:
+    """Stands for an item of `enumerate` or of a mapping, whose first part is never a message."""
 
     second: Value
 
 
 @dataclass(slots=True, frozen=True)
 class Imported:
-    """A dotted name, which is looked up only when something depends on it."""
+    """Stands for a dotted name, which is looked up only when something depends on it."""
 
     name: str
 
 
 @dataclass(slots=True, frozen=True)
-class Record:
-    """An instance of a class that is no message."""
+class RecordValue:
+    """Stands for an instance of a class that is no message."""
 
-    cls: Class | Imported
+    cls: PythonClass | Imported
 
 
 @dataclass(slots=True, frozen=True)
-class Method:
-    function: Function
+class BoundMethod:
+    function: PythonFunction
 
 
 @dataclass(slots=True, frozen=True)
 class Untyped:
-    """A variable, or an attribute of one, whose type the tracer or its attributes may yet tell."""
+    """Stands for a variable, or an attribute of one, whose type the tracer or its attributes may yet tell."""
 
     key: tuple[object, ...]
 
@@ -84,8 +84,10 @@ class Marker:
 NONE = Marker("None")
 OWN_DICT = Marker("a dict whose keys the function spells out")
 
-_Known: TypeAlias = Message | MessageClass | Collection | Pair | Imported | Record | Method | Untyped | Marker
-Value: TypeAlias = "_Known | Class | Function | None"
+_Known: TypeAlias = (
+    MessageValue | MessageClass | Collection | KeyedItem | Imported | RecordValue | BoundMethod | Untyped | Marker
+)
+Value: TypeAlias = "_Known | PythonClass | PythonFunction | None"
 
 
 def either(one: Value, other: Value) -> Value:
@@ -94,7 +96,7 @@ def either(one: Value, other: Value) -> Value:
         return one
     if one is NONE:
         return other
-    if isinstance(one, Message) and isinstance(other, Message):
+    if isinstance(one, MessageValue) and isinstance(other, MessageValue):
         return one if one.type is other.type else None
     if isinstance(one, Collection) and isinstance(other, Collection):
         return Collection(either(one.element, other.element), one.is_mapping, one.fetch or other.fetch)

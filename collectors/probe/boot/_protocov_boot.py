@@ -60,7 +60,7 @@ class _OldPythonWatcher:
 
 
 def _record(session: str, kind: str, reason: str) -> None:
-    """As probe/journal.py would."""
+    """Writes an entry as probe/journal.py would."""
     if os.path.isdir(session):
         import binascii
         import json
@@ -71,7 +71,7 @@ def _record(session: str, kind: str, reason: str) -> None:
 
 
 def _run_script() -> None:
-    """For a script that has its Python ignore PYTHONPATH. See `lending.lent_command`."""
+    """Runs a script that has its Python ignore PYTHONPATH. See `lending.lent_command`."""
     import runpy
 
     del sys.argv[0]

@@ -1,1 +1,1 @@
-"""What every runtime shares: the fields that its hooks see, and the facts that follow from them."""
+"""Holds what every runtime shares: the fields that its hooks see, and the facts that follow from them."""

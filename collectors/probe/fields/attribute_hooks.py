@@ -1,4 +1,4 @@
-"""Hooks that see a field being fetched or assigned. They are the hottest, so they are spelled out."""
+"""Sees a field being fetched or assigned. These hooks are the hottest, so they are spelled out."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 from protocov.collectors.probe import origins
 from protocov.collectors.probe.fields import links
 from protocov.collectors.probe.fields.links import by_id, listed
-from protocov.collectors.probe.fields.observing import Call, failed
+from protocov.collectors.probe.fields.observing import HookedCall, failed
 from protocov.collectors.probe.fields.plain_containers import attach_plain
 from protocov.collectors.probe.fields.traced_fields import FETCHED, SKIPPED, TracedField, TracedMessage, by_class
 from protocov.collectors.probe.origins import Caller, find_caller
@@ -108,7 +108,7 @@ def note_given_none(message: Any, field: TracedField, caller: Caller) -> None:
     links.cancel_reads(by_id.get(id(message)))
 
 
-def note_listed(call: Call) -> None:
+def note_listed(call: HookedCall) -> None:
     listed.add(id(call.target))
 
 

@@ -1,4 +1,4 @@
-"""The shape of a hook: it calls the original, hands the call to an observer, and changes nothing that it returns."""
+"""Makes hooks that call the original, hand the call to an observer, and change nothing that it returns."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from protocov.collectors.probe.wrapping import Function, replace
 __tracebackhide__ = True  # for pytest
 
 
-class Call:
-    """`target` and `result` are protobuf's own objects, also where proto-plus has wrapped them."""
+class HookedCall:
+    """Holds a hooked call. `target` and `result` are protobuf's own objects, even under proto-plus."""
 
     __slots__ = ("args", "before", "caller", "kwargs", "result", "target")
 
@@ -34,7 +34,7 @@ class Call:
         return value if isinstance(value, str) else ""
 
 
-Observer = Callable[[Call], None]
+Observer = Callable[[HookedCall], None]
 
 
 def failed(error: Exception) -> None:
@@ -42,7 +42,7 @@ def failed(error: Exception) -> None:
 
 
 def observe(cls: Any, name: str, observer: Observer, runtime: Runtime, before: Function | None = None) -> None:
-    """`before` is asked about the target first, and the observer finds its answer in the call."""
+    """Hooks a method. `before` is asked about the target first, and the observer finds its answer in the call."""
     unwrap = None if type(runtime).unwrapped is Runtime.unwrapped else runtime.unwrapped
 
     def wrap(original: Function) -> Function:
@@ -54,7 +54,7 @@ def observe(cls: Any, name: str, observer: Observer, runtime: Runtime, before: F
                 self, args, kwargs = caller.mutant.redirect(caller, runtime, name, self, args, kwargs)
             call = None
             try:
-                call = Call(caller, unwrap(self) if unwrap else self, args, kwargs)
+                call = HookedCall(caller, unwrap(self) if unwrap else self, args, kwargs)
                 if before:
                     call.before = before(call.target)
             except Exception as error:

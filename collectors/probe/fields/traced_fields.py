@@ -1,4 +1,4 @@
-"""What the hooks know of a message and its fields, and the facts that they put in the journal.
+"""Holds what the hooks know of a message and its fields, and the facts that they put in the journal.
 
 Nothing here holds a message, a class or a descriptor, so that tracing keeps nothing alive.
 """
@@ -101,7 +101,7 @@ class TracedField:
 
 
 class TracedMessage(dict[str, TracedField]):
-    """The fields of one class, by name. Each runtime has a subclass, whose constructor fills them in."""
+    """Holds the fields of one class, by name. Each runtime has a subclass, whose constructor fills them in."""
 
     __hash__ = object.__hash__  # type: ignore[assignment]
     __eq__ = object.__eq__

@@ -1,4 +1,4 @@
-"""The schema files that this process has classes of. Each goes into the journal, under a key that facts refer to."""
+"""Puts each schema file that this process has classes of into the journal, under a key that facts refer to."""
 
 from __future__ import annotations
 

@@ -166,7 +166,7 @@ def _can_monitor() -> bool:
 
 
 def _keep_stacks_by(tracer: Any, current: Callable[[], object] | None) -> None:
-    """Without such a function, the tracer goes on with the call stack that it began with."""
+    """Has the tracer keep a call stack for each result of `current`, or with None go back to its first."""
     if pausing.tracer_type:
         tracer.concur_id_func = current
     else:

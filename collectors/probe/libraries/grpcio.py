@@ -1,4 +1,4 @@
-"""The private names of grpcio that we use. They are the same from grpcio 1.57 on.
+"""Holds the private names of grpcio that we use. They are the same from grpcio 1.57 on.
 
 Its public interceptors fall short on the client: they change the types of channels and calls, and would not reach a
 channel that a library makes for itself. On the server, interceptors do, but have to be given to its constructor.

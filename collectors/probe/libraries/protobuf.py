@@ -1,4 +1,4 @@
-"""The insides of protobuf that the hooks depend on. It has no public way to see a class being made or a field used."""
+"""Holds the insides of protobuf that we use. It has no public way to see a class being made or a field used."""
 
 from __future__ import annotations
 

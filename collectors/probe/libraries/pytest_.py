@@ -1,4 +1,4 @@
-"""The private names of pytest that we use. They are the same from pytest 7.0 on."""
+"""Holds the private names of pytest that we use. They are the same from pytest 7.0 on."""
 
 from __future__ import annotations
 

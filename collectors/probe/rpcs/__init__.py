@@ -1,4 +1,4 @@
-"""Hooks on grpcio: which RPCs are called and handled, and how they end."""
+"""Hooks grpcio, to see which RPCs are called and handled, and how they end."""
 
 from __future__ import annotations
 

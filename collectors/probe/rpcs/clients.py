@@ -8,7 +8,7 @@ from typing import Any
 
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.libraries import grpcio
-from protocov.collectors.probe.rpcs.events import CALLED, ENDED, STUB, Stub, record
+from protocov.collectors.probe.rpcs.events import CALLED, ENDED, STUB, StubMethod, record
 from protocov.collectors.probe.rpcs.statuses import status_name
 from protocov.collectors.probe.runtimes import runtime_of
 from protocov.collectors.probe.wrapping import Function, replace
@@ -43,7 +43,7 @@ def _making_stub(original: Function) -> Function:
         stub = original(channel, method, *args, **kwargs)
         with suppress(Exception):
             request, response = kwargs.get("request_serializer"), kwargs.get("response_deserializer")
-            record(STUB, method, ",".join(Stub(original.__name__, _type_name(request), _type_name(response))), "")
+            record(STUB, method, ",".join(StubMethod(original.__name__, _type_name(request), _type_name(response))), "")
         return stub
 
     return make

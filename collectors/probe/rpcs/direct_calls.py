@@ -1,4 +1,4 @@
-"""How a servicer's method ends when a test calls it. Its context is then a mock, a fake of the test's own, or None."""
+"""Tells how a servicer's method ends when a test calls it. Its context is then a mock, a fake or None."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.rpcs.events import ENDED, HANDLED, record
-from protocov.collectors.probe.rpcs.handlers import Call, running, watched
+from protocov.collectors.probe.rpcs.handlers import HandlerCall, running, watched
 from protocov.collectors.probe.rpcs.statuses import CANCELLED, OK, UNKNOWN, status_name
 from protocov.collectors.probe.wrapping import Function
 
@@ -17,7 +17,7 @@ _SETTERS = ("set_code", "abort_with_status", "abort")
 _watched: weakref.WeakSet[Function] = weakref.WeakSet()
 
 
-class DirectCall(Call):
+class DirectCall(HandlerCall):
     """The handler gets the test's own context, never a stand-in, so that the test's assertions about it hold."""
 
     def __init__(self, context: Any, path: str) -> None:

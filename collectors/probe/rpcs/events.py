@@ -1,4 +1,4 @@
-"""What the hooks write to the journal."""
+"""Declares what the hooks write to the journal."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ UNTRACED = "untraced"  # its path is the module whose calls are not seen, and it
 FAILED = "failed"  # the same, for a module of grpcio, whose calls a run is expected to have
 
 
-class Stub(NamedTuple):
-    """The detail of a STUB event, joined by commas. A type that cannot be told is empty."""
+class StubMethod(NamedTuple):
+    """Holds the detail of a STUB event, which is joined by commas. A type that cannot be told is empty."""
 
     kind: str  # such as "unary_stream"
     request: str

@@ -14,15 +14,15 @@ from typing import Any
 from protocov.collectors.probe.wrapping import Function
 
 # Set only while the handler's own code runs, and not between the items of its stream.
-running: ContextVar[Call | None] = ContextVar("protocov_rpc", default=None)
+running: ContextVar[HandlerCall | None] = ContextVar("protocov_rpc", default=None)
 
 
-class Call:
-    """One run of a handler. It is entered for each step: the call itself, then each item of a stream."""
+class HandlerCall:
+    """Follows one run of a handler. It is entered for each step: the call itself, then each item of a stream."""
 
     def __init__(self, context: Any) -> None:
         self.context = context
-        self._outer: Call | None = None
+        self._outer: HandlerCall | None = None
 
     def __enter__(self) -> None:
         self._outer = running.get()
@@ -38,10 +38,10 @@ class Call:
             self.ended(error)
 
     def ended(self, error: BaseException | None) -> None:
-        """For subclasses."""
+        """Tells a subclass that the handler has ended."""
 
 
-Begin = Callable[[tuple[Any, ...], dict[str, Any]], Call | None]
+Begin = Callable[[tuple[Any, ...], dict[str, Any]], HandlerCall | None]
 
 
 def watched(handler: Function, begin: Begin) -> Function:
@@ -49,7 +49,7 @@ def watched(handler: Function, begin: Begin) -> Function:
     if isinstance(handler, MethodType):  # interceptors look at `__self__`
         return MethodType(watched(handler.__func__, begin), handler.__self__)
 
-    def start(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | _Unwatched:
+    def start(args: tuple[Any, ...], kwargs: dict[str, Any]) -> HandlerCall | _Unwatched:
         with suppress(Exception):
             return begin(args, kwargs) or _UNWATCHED
         return _UNWATCHED
@@ -88,7 +88,7 @@ def watched(handler: Function, begin: Begin) -> Function:
     return functools.update_wrapper(wrapper, handler)
 
 
-class _Unwatched(Call):
+class _Unwatched(HandlerCall):
     def __enter__(self) -> None:
         pass
 
@@ -99,7 +99,7 @@ class _Unwatched(Call):
 _UNWATCHED = _Unwatched(None)
 
 
-async def _awaited(work: Awaitable[Any], call: Call) -> Any:
+async def _awaited(work: Awaitable[Any], call: HandlerCall) -> Any:
     __tracebackhide__ = True
     with call:
         result = await work
@@ -107,7 +107,7 @@ async def _awaited(work: Awaitable[Any], call: Call) -> Any:
     return result
 
 
-def _stream(items: Generator[Any, Any, Any], call: Call) -> Generator[Any, Any, Any]:
+def _stream(items: Generator[Any, Any, Any], call: HandlerCall) -> Generator[Any, Any, Any]:
     __tracebackhide__ = True
     step: Function = items.send
     given: Any = None
@@ -123,7 +123,7 @@ def _stream(items: Generator[Any, Any, Any], call: Call) -> Generator[Any, Any, 
             step, given = items.throw, error
 
 
-def _async_streaming(handler: Function, start: Callable[..., Call]) -> Function:
+def _async_streaming(handler: Function, start: Callable[..., HandlerCall]) -> Function:
     async def stream(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         __tracebackhide__ = True
         items = handler(*args, **kwargs)

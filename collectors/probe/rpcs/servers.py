@@ -13,7 +13,7 @@ from protocov.collectors.probe import journal
 from protocov.collectors.probe.libraries.grpcio import server_class
 from protocov.collectors.probe.rpcs.direct_calls import is_mock
 from protocov.collectors.probe.rpcs.events import ANSWERED, ENDED, HANDLED, record
-from protocov.collectors.probe.rpcs.handlers import Call, watched
+from protocov.collectors.probe.rpcs.handlers import HandlerCall, watched
 from protocov.collectors.probe.rpcs.servicers import is_generated_default
 from protocov.collectors.probe.rpcs.statuses import OK, UNKNOWN, status_name, status_when_abandoned
 from protocov.collectors.probe.wrapping import Function, replace
@@ -70,9 +70,9 @@ def _watch_handling(behavior: Function, details: Any) -> Function:
         return behavior
     context_at = _context_position(behavior)
 
-    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> HandlerCall:
         record(HANDLED, details.method, "", journal.test)
-        return Call(kwargs["context"] if "context" in kwargs else args[context_at])
+        return HandlerCall(kwargs["context"] if "context" in kwargs else args[context_at])
 
     return watched(behavior, begin)
 
@@ -87,7 +87,7 @@ def _context_position(behavior: Function) -> int:
     return 2 if inspect.ismethod(behavior) else 1
 
 
-class _ServedCall(Call):
+class _ServedCall(HandlerCall):
     def __init__(self, context: Any, details: Any) -> None:
         super().__init__(context)
         self._path = details.method

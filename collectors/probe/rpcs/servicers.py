@@ -11,7 +11,7 @@ from typing import Any
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import loaded_file, project_path
 from protocov.collectors.probe.rpcs.direct_calls import DirectCall
-from protocov.collectors.probe.rpcs.handlers import Call, running, watched
+from protocov.collectors.probe.rpcs.handlers import HandlerCall, running, watched
 from protocov.collectors.probe.wrapping import Function
 
 # For each generated servicer, the path of each of its methods.
@@ -55,7 +55,7 @@ def _hook_subclasses(servicer: Any) -> None:
 
 
 def _watch_methods(cls: type, servicer: type) -> None:
-    """Each where it is defined, which may be a mixin, so that patching it there still works."""
+    """Hooks each method where it is defined, which may be a mixin, so that patching it there still works."""
     for name in _paths[servicer]:
         owner = next(base for base in cls.__mro__ if name in vars(base))
         member = vars(owner)[name]
@@ -68,7 +68,7 @@ def _watch_methods(cls: type, servicer: type) -> None:
 
 
 def _watching(owner: type, name: str, method: Function, has_self: bool) -> Function:
-    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
+    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> HandlerCall | None:
         # Request and context, whatever they are called. A context that has a default may be left out.
         given = [*args, *kwargs.values(), None]
         self = given.pop(0) if has_self else None

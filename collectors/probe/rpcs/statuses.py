@@ -16,7 +16,7 @@ _SHARE_ADDED = 0.04
 
 
 def status_name(code: Any) -> str:
-    """Of a `grpc.StatusCode` or its number. gRPC answers UNKNOWN for anything else."""
+    """Names a `grpc.StatusCode` or its number. gRPC answers UNKNOWN for anything else."""
     for status in sys.modules["grpc"].StatusCode:
         if code is status or (isinstance(code, int) and code == status.value[0]):
             return str(status.name)

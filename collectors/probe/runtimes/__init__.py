@@ -1,4 +1,4 @@
-"""One module for each kind of message class. To add one, subclass `Runtime` and list it here."""
+"""Has one module for each kind of message class. To add one, subclass `Runtime` and list it here."""
 
 from collections.abc import Hashable
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""betterproto2, whose messages are dataclasses with plain lists and dicts. It needs no protobuf.
+"""Supports betterproto2, whose messages are dataclasses with plain lists and dicts. It needs no protobuf.
 
 It has no descriptors, so the schema of each module is told from its classes. Its one private name that is used here is
 `_COMPILER_VERSION`, since nothing else marks a loaded module as generated.
@@ -17,14 +17,20 @@ from protocov.collectors.probe import journal
 from protocov.collectors.probe.fields import links, traced_fields
 from protocov.collectors.probe.fields.attribute_hooks import getting, note_listed, setting
 from protocov.collectors.probe.fields.keywords import note_keywords
-from protocov.collectors.probe.fields.observing import Call, failed, observe
+from protocov.collectors.probe.fields.observing import HookedCall, failed, observe
 from protocov.collectors.probe.fields.traced_fields import TracedField, TracedMessage, note_on_wire
 from protocov.collectors.probe.fields.traced_files import PB2, TracedFile
 from protocov.collectors.probe.imports import Hooks
 from protocov.collectors.probe.origins import HELPER, INTERNAL, find_caller, is_test_path
 from protocov.collectors.probe.project_files import loaded_file, project_path
 from protocov.collectors.probe.runtime import Declaration, Drop, Runtime
-from protocov.collectors.probe.stock.descriptions import WELL_KNOWN, FieldShape, Types, file_keywords, stock_classes
+from protocov.collectors.probe.stock.descriptions import (
+    WELL_KNOWN,
+    FieldShape,
+    SchemaTypes,
+    file_keywords,
+    stock_classes,
+)
 from protocov.collectors.probe.unmocked import os, read_bytes
 from protocov.collectors.probe.wrapping import Function, replace, require
 
@@ -217,7 +223,7 @@ def _note_asked(message: Any, name: str, is_set: bool, caller: Any) -> None:
     links.read_through(links.by_id.get(id(message)))
 
 
-def _note_crossing(operation: str, call: Call) -> None:
+def _note_crossing(operation: str, call: HookedCall) -> None:
     _note_wire(call.target, operation)
 
 
@@ -310,8 +316,8 @@ def _held_by(hint: Any) -> Any:
     return _held_by(arguments[-1]) if arguments else hint
 
 
-def _types(classes: Iterable[Any]) -> Types:
-    types = Types({}, {})
+def _types(classes: Iterable[Any]) -> SchemaTypes:
+    types = SchemaTypes({}, {})
     for cls in classes:
         if issubclass(cls, int):
             renamed = cls.betterproto_value_to_renamed_proto_names()

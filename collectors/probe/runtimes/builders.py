@@ -1,4 +1,4 @@
-"""The classes that `protocov generate` writes. Their fields follow from which accessors ran, so they need few hooks."""
+"""Supports our generated builders. Their fields follow from which accessors ran, so they need few hooks."""
 
 from __future__ import annotations
 

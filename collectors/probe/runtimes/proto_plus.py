@@ -1,4 +1,4 @@
-"""proto-plus, whose classes each wrap a stock message. What it does to that message inside does not count.
+"""Supports proto-plus, whose classes each wrap a stock message. What it does to that message inside does not count.
 
 Two of its private names are used here. `_file_info` is the only place that sees a module's schema being finished, and
 `_pb` is the only way to the stock object inside a container, or inside a message without passing the hooks.
@@ -15,7 +15,7 @@ from typing import Any
 from protocov.collectors.probe.fields import links
 from protocov.collectors.probe.fields.attribute_hooks import note_assigned, note_fetched, note_given_none, note_listed
 from protocov.collectors.probe.fields.keywords import note_keywords, note_nested
-from protocov.collectors.probe.fields.observing import Call, failed, observe
+from protocov.collectors.probe.fields.observing import HookedCall, failed, observe
 from protocov.collectors.probe.fields.traced_files import PB2
 from protocov.collectors.probe.imports import Hooks
 from protocov.collectors.probe.libraries.protobuf import default_pool
@@ -169,7 +169,7 @@ def _declarations(body: list[Any], scope: str) -> Iterator[Declaration]:
                     yield name, member
 
 
-def _note_fetched(call: Call) -> None:
+def _note_fetched(call: HookedCall) -> None:
     if field := fields_of(call.target).spelled(call.name):
         note_fetched(call.target, field, call.result, call.caller)
         # A Timestamp and the like come as a Python value, which nothing can be written through.
@@ -182,7 +182,7 @@ def _set_fields(message: Any) -> set[str]:
     return set() if message is None else {field.name for field, _ in fields_of(message).list_fields(message)}
 
 
-def _note_assigned(call: Call) -> None:
+def _note_assigned(call: HookedCall) -> None:
     name, given = call.args
     field = None if name.startswith("_") else fields_of(call.target).spelled(name)
     if field is None:

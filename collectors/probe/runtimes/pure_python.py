@@ -1,4 +1,4 @@
-"""Google's implementation in Python. Its metaclass gives each class methods of its own, so each is hooked."""
+"""Supports Google's implementation in Python. Its metaclass gives each class methods of its own, so each is hooked."""
 
 from __future__ import annotations
 

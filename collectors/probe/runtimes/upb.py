@@ -1,4 +1,4 @@
-"""Google's default implementation, in C. Its methods are on one base class, which catches classes however made."""
+"""Supports Google's default implementation, in C. Hooks on its one base class catch classes however made."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Hooks on the classes of repeated and map fields: the runtime's, and proto-plus's around those."""
+"""Hooks the classes of repeated and map fields: the runtime's, and proto-plus's around those."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 
 from protocov.collectors.probe.fields import links
 from protocov.collectors.probe.fields.keywords import note_keywords, note_nested
-from protocov.collectors.probe.fields.observing import Call, forgetting_result, observe
+from protocov.collectors.probe.fields.observing import HookedCall, forgetting_result, observe
 from protocov.collectors.probe.runtime import Runtime
 from protocov.collectors.probe.stock.messages import fields_of, size_of
 from protocov.collectors.probe.wrapping import replace
@@ -55,7 +55,7 @@ def hook_container(cls: type, runtime: Runtime) -> None:
     replace(cls, "__deepcopy__", forgetting_result)
 
 
-def _note_indexed(call: Call) -> None:
+def _note_indexed(call: HookedCall) -> None:
     link = links.by_id.get(id(call.target))
     values = call.result if isinstance(call.args[0], slice) and type(call.result) is list else (call.result,)
     if link is None:
@@ -72,7 +72,7 @@ def _note_indexed(call: Call) -> None:
         links.attach(call.result, link)
 
 
-def _note_read(name: str, operation: str, call: Call) -> None:
+def _note_read(name: str, operation: str, call: HookedCall) -> None:
     link = links.by_id.get(id(call.target))
     if link is None:
         links.forget(call.result)
@@ -85,7 +85,7 @@ def _note_read(name: str, operation: str, call: Call) -> None:
         link.field.note_enum(link.field.elements(call.target))
 
 
-def _note_written(name: str, operation: str, call: Call) -> None:
+def _note_written(name: str, operation: str, call: HookedCall) -> None:
     link = links.by_id.get(id(call.target))
     if link is None:
         links.forget(call.result)
@@ -108,7 +108,7 @@ def _note_written(name: str, operation: str, call: Call) -> None:
         _note_dicts(name, link, call, given)
 
 
-def _note_dicts(name: str, link: links.Link, call: Call, given: Any) -> None:
+def _note_dicts(name: str, link: links.Link, call: HookedCall, given: Any) -> None:
     """proto-plus takes a dict wherever it takes a message."""
     steps = (link.field.owner.name,)
     if name == "extend" and type(given) in (list, tuple) and dict in map(type, given):
@@ -124,11 +124,11 @@ def _note_dicts(name: str, link: links.Link, call: Call, given: Any) -> None:
         _note_keys(call.target[at], given, link, call)
 
 
-def _note_keys(element: Any, given: Any, link: links.Link, call: Call) -> None:
+def _note_keys(element: Any, given: Any, link: links.Link, call: HookedCall) -> None:
     note_keywords(fields_of(element), element, given, call.caller, (link.field.owner.name,))
 
 
-def _note_removed(operation: str, call: Call) -> None:
+def _note_removed(operation: str, call: HookedCall) -> None:
     links.forget(call.result)
     if link := links.by_id.get(id(call.target)):
         links.cancel_reads(link)
@@ -144,7 +144,7 @@ def _hand_out(link: links.Link, values: Any) -> None:
             links.attach(value, link)
 
 
-def _hand_out_new(link: links.Link, call: Call) -> None:
+def _hand_out_new(link: links.Link, call: HookedCall) -> None:
     """Filling a new element belongs to the line that made it."""
     maker = call.caller if call.caller.position and not link.field.opaque else link.fetcher
     links.attach(call.result, links.Link(link.field, link.parent, maker, True))

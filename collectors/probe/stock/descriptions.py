@@ -24,14 +24,14 @@ class FieldShape(NamedTuple):
     has_presence: bool = False
 
 
-class Types(NamedTuple):
-    """Each by its full name."""
+class SchemaTypes(NamedTuple):
+    """Holds messages and enums, each by its full name."""
 
     messages: dict[str, list[FieldShape]]
     enums: dict[str, dict[str, int]]
 
 
-def file_keywords(name: str, package: str, types: Types) -> Keywords:
+def file_keywords(name: str, package: str, types: SchemaTypes) -> Keywords:
     """Returns the keywords of a FileDescriptorProto. This needs no protobuf."""
     file: Keywords = {"name": name, "syntax": "proto3", **({"package": package} if package else {})}
     scopes = {package: file}
@@ -52,7 +52,7 @@ def file_keywords(name: str, package: str, types: Types) -> Keywords:
     return file
 
 
-def stock_classes(types: Types) -> Callable[[str], Any]:
+def stock_classes(types: SchemaTypes) -> Callable[[str], Any]:
     """Returns a function that gives the stock class of a full name.
 
     Packages may import each other in a circle, and files may not. So all types are in one file, where an empty message
@@ -64,7 +64,7 @@ def stock_classes(types: Types) -> Callable[[str], Any]:
     well_known = [import_module(f"{WELL_KNOWN}{name}_pb2").DESCRIPTOR for name in _WELL_KNOWN_FILES.split()]
     for file in sorted(well_known, key=_depth):
         pool.AddSerializedFile(file.serialized_pb)
-    own = Types({name: each for name, each in types.messages.items() if not name.startswith(WELL_KNOWN)}, {})
+    own = SchemaTypes({name: each for name, each in types.messages.items() if not name.startswith(WELL_KNOWN)}, {})
     taken: set[str] = set()
     for name, values in types.enums.items():
         if not name.startswith(WELL_KNOWN):

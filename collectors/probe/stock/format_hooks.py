@@ -72,5 +72,5 @@ def _parsing(original: Function) -> Function:
 
 
 def _is_message(value: object) -> bool:
-    """False for a mock."""
+    """Tells a real message from anything else, such as a mock."""
     return any(base.__module__ == "google.protobuf.message" for base in type(value).__mro__)

@@ -1,4 +1,4 @@
-"""Hooks on the methods of stock messages."""
+"""Hooks the methods of stock messages."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from protocov.collectors.probe.fields import links
 from protocov.collectors.probe.fields.attribute_hooks import getting, setting
 from protocov.collectors.probe.fields.keywords import note_keywords
-from protocov.collectors.probe.fields.observing import Call, failed, forgetting_result, observe
+from protocov.collectors.probe.fields.observing import HookedCall, failed, forgetting_result, observe
 from protocov.collectors.probe.fields.traced_files import PB2
 from protocov.collectors.probe.origins import find_caller
 from protocov.collectors.probe.runtime import Runtime
@@ -47,7 +47,7 @@ def has_content(message: Any) -> bool:
     return bool(fields_of(message).list_fields(message))
 
 
-def note_asked(call: Call) -> None:
+def note_asked(call: HookedCall) -> None:
     if field := fields_of(call.target).get(call.name):
         field.note("has", call.caller, bool(call.result))
     links.read_through(links.by_id.get(id(call.target)))
@@ -88,14 +88,14 @@ def _hook_from_string(owner: Any) -> None:
     owner.FromString = staticmethod(hook) if is_static else classmethod(hook)
 
 
-def _note_arm(call: Call) -> None:
+def _note_arm(call: HookedCall) -> None:
     """WhichOneof counts as asking for the arm that is set."""
     if field := fields_of(call.target).get(call.result):
         field.note("has", call.caller, True)
     links.read_through(links.by_id.get(id(call.target)))
 
 
-def _note_all_read(call: Call) -> None:
+def _note_all_read(call: HookedCall) -> None:
     fields, parent = fields_of(call.target), links.by_id.get(id(call.target))
     for descriptor, value in call.result:
         field = None if descriptor.is_extension else fields.get(descriptor.name)
@@ -110,19 +110,19 @@ def _note_all_read(call: Call) -> None:
     links.read_through(parent)
 
 
-def _note_cleared(call: Call) -> None:
+def _note_cleared(call: HookedCall) -> None:
     if field := fields_of(call.target).get(call.name):
         field.note("clear", call.caller, False)
     links.cancel_reads(links.by_id.get(id(call.target)))
 
 
-def _note_changed(operation: str, call: Call) -> None:
+def _note_changed(operation: str, call: HookedCall) -> None:
     if link := links.by_id.get(id(call.target)):
         links.write(link, "put" if link.field.is_map else operation, call.caller, True)
         fields_of(call.target).note_used()
 
 
-def _note_parsed(call: Call) -> None:
+def _note_parsed(call: HookedCall) -> None:
     parsed = call.target
     if call.before:
         # Parsed again into an empty message, to tell what came from the bytes.

@@ -1,4 +1,4 @@
-"""The fields of stock messages, as their descriptors tell them."""
+"""Describes the fields of stock messages, as their descriptors tell them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What upb and the pure-Python implementation of Google's runtime have in common."""
+"""Holds what upb and the pure-Python implementation of Google's runtime have in common."""
 
 from __future__ import annotations
 

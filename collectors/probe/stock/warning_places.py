@@ -36,7 +36,7 @@ def _showing(original: Function) -> Function:
 
 
 def _rightful_frame(frame: FrameType | None, warning: Any) -> FrameType | None:
-    """None if the warning is where it belongs."""
+    """Returns the frame that the warning should name, or None if it does already."""
     stack = []
     while frame:
         stack.append(frame)

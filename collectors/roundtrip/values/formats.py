@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 import string
-import warnings
 from typing import Any
 
-from protocov.collectors.probe import journal
+from protocov.collectors.probe.libraries.re_ import parse_and_compile
 
 # Each format with a pattern for the names of fields that are likely to have it. No host here can be reached.
 _FORMATS = {
@@ -56,12 +55,7 @@ def of_lengths(lengths: list[int]) -> list[str]:
 def matching(pattern: str) -> list[str]:
     """Returns a few texts that match, or none if it is no pattern or too intricate a one."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            # Python's own reader of patterns has no public name, and a compiled pattern does not show its parts.
-            parsed, compiled = vars(re)["_parser"].parse(pattern), re.compile(pattern)
-    except (KeyError, AttributeError) as error:
-        journal.report_failure("round trips with text that matches a pattern", error)
-        return []
+        parsed, compiled = parse_and_compile(pattern)
     except (re.error, OverflowError, RecursionError):
         return []
     if parsed.getwidth()[0] > _LONGEST:
