@@ -12,9 +12,9 @@ from support import PYTEST, ROOT, Project, require
 
 DOCS = ROOT / "docs"
 SESSIONS = {
-    "orders": ["start.md", "gaps.md", "audit.md", "mutation.md"],
+    "orders": ["start.md", "measuring.md", "gaps.md", "audit.md", "mutation.md"],
     "others": ["reports.md", "jacoco.md", "go.md"],
-    "servers, which have tests of their own": ["dashboard.md", "services.md", "measuring.md"],
+    "servers, which have tests of their own": ["dashboard.md", "services.md"],
 }
 
 
