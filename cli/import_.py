@@ -10,7 +10,7 @@ import click
 from protocov.cli.shared import PATH, label_option, output_option, progress, roots_option, save_run
 
 if TYPE_CHECKING:
-    from protocov.collectors.importers.request import Request
+    from protocov.collectors.importers.request import ImportRequest
 
 classes_option = click.option(
     "--classes", type=PATH, multiple=True, metavar="PATH", help="A folder of class files, or a jar."
@@ -51,15 +51,15 @@ def command(
 
 def request_of(
     words: list[str], classes: tuple[Path, ...], schemas: tuple[str, ...], roots: tuple[Path, ...], label: str | None
-) -> Request:
+) -> ImportRequest:
     from protocov.analytics.gate.settings import load_settings
     from protocov.analytics.store.project import project_root
     from protocov.codegen.schema import load_schema
-    from protocov.collectors.importers.request import Request
+    from protocov.collectors.importers.request import ImportRequest
     from protocov.collectors.recording.provenance import run_info
 
     settings, root = load_settings(), project_root(Path())
     schemas = schemas or settings.schema
     schema = load_schema(schemas, roots or settings.import_roots) if schemas else None
     command = ["protocov", *words, *(word for each in classes for word in ("--classes", str(each)))]
-    return Request(run_info(command, root, label), root, classes=classes, schema=schema)
+    return ImportRequest(run_info(command, root, label), root, classes=classes, schema=schema)

@@ -12,7 +12,7 @@ import click
 from protocov.analytics.errors import InputError
 
 if TYPE_CHECKING:
-    from protocov.collectors.isolation.policy import Policy, Server
+    from protocov.collectors.isolation.policy import AllowedServer, Policy
 
 _OPTIONS = (
     click.option(
@@ -58,8 +58,8 @@ def chosen_policy(servers: tuple[str, ...], writable: tuple[str, ...], no_isolat
     )
 
 
-def _server(text: str, origin: str) -> Server:
-    from protocov.collectors.isolation.policy import Server, parse_server
+def _server(text: str, origin: str) -> AllowedServer:
+    from protocov.collectors.isolation.policy import AllowedServer, parse_server
     from protocov.collectors.probe.secrets import masked_text
 
     server = parse_server(text)
@@ -68,7 +68,7 @@ def _server(text: str, origin: str) -> Server:
             f"{origin} {masked_text(text)!r}: give a host, with or without a port, as in localhost:5432, db.test or "
             "[::1]:8080, or the absolute path of a Unix socket."
         )
-    return Server(os.path.realpath(text)) if text.startswith("/") else server
+    return AllowedServer(os.path.realpath(text)) if text.startswith("/") else server
 
 
 def _writable(path: Path | str, origin: str) -> str:

@@ -22,9 +22,9 @@ _ATTEMPT = "protocov.attempt"
 
 def _begin_attempt(context: click.Context, _: click.Parameter, output: Path | None) -> Path | None:
     """Marks the output as pending, so that no command can fail and leave `check` to pass on an older run."""
-    from protocov.analytics.store.attempts import Attempt
+    from protocov.analytics.store.attempts import RunAttempt
 
-    attempt = context.meta[_ATTEMPT] = Attempt(output)
+    attempt = context.meta[_ATTEMPT] = RunAttempt(output)
 
     def withdraw_unless_failed() -> None:
         ending = sys.exception()

@@ -22,7 +22,7 @@ from protocov.codegen.errors import SchemaError
 from protocov.codegen.leniency import allow_json_conflicts
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.proto_text import imports_of
-from protocov.codegen.schema_folders import Module, SchemaFolders
+from protocov.codegen.schema_folders import BufModule, SchemaFolders
 
 MAX_FILE_BYTES = 64 * 2**20
 _BUF_EXTENSION = 8042
@@ -87,7 +87,7 @@ class _Loader:
         self.roots = list(roots)
         self.named_folders: list[Path] = []
         self.finder = SchemaFolders()
-        self.buf_modules: dict[Module, None] = {}  # in order, and each once
+        self.buf_modules: dict[BufModule, None] = {}  # in order, and each once
         self.named_sources: dict[Path, tuple[str, Path]] = {}  # real path -> import name, path as given
         self.compiled: dict[str, FileDescriptorProto] = {}
         self.named_compiled: set[str] = set()

@@ -18,7 +18,7 @@ _BUF_SETTINGS = ("buf.work.yaml", "buf.yaml")
 _VERSION_2 = re.compile(rb"""version["']?\s*:\s*["']?v2""")
 
 
-class Module(NamedTuple):
+class BufModule(NamedTuple):
     """Describes a module of a buf workspace, with absolute paths."""
 
     root: Path
@@ -39,7 +39,7 @@ class SchemaFolders:
         built = (self._built_by_buf(folder, workspace) for workspace in self._workspaces_around(folder))
         return sorted(next((files for files in built if files), []) or self._plain_files(folder))
 
-    def modules_beside(self, file: Path) -> list[Module]:
+    def modules_beside(self, file: Path) -> list[BufModule]:
         """Returns the modules that a file can import from, which are none outside a buf workspace."""
         workspaces = map(self._modules_at, self._workspaces_around(file.parent))
         return next((modules for modules in workspaces if _is_built(file, modules)), [])
@@ -69,7 +69,7 @@ class SchemaFolders:
         return [path for path in _protos_below(folder, enters) if _is_built(path, modules)]
 
 
-def _is_built(path: Path, modules: list[Module]) -> bool:
+def _is_built(path: Path, modules: list[BufModule]) -> bool:
     return any(module.holds(_absolute(path)) for module in modules)
 
 
@@ -95,14 +95,14 @@ def _has_buf_settings(folder: Path) -> bool:
     return any(os.path.isfile(folder / name) for name in _BUF_SETTINGS)
 
 
-def _modules_at(workspace: Path) -> list[Module]:
+def _modules_at(workspace: Path) -> list[BufModule]:
     """Asks buf to read its settings. `buf ls-files` would say more, but it downloads the dependencies."""
     result = run_buf(workspace, "config", "ls-modules", "--format=json")
     if result.returncode:
         cause = " ".join(result.stderr.decode(errors="replace").removeprefix("Failure: ").split()).rstrip(".")
         raise SchemaError(f"buf cannot read its settings in {workspace}: {cause}. Correct them.")
     return [
-        Module(
+        BufModule(
             workspace / each["path"],
             tuple(workspace / name for name in each.get("includes") or [each["path"]]),
             tuple(workspace / name for name in each.get("excludes", ())),

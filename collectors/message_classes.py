@@ -17,12 +17,12 @@ GENERATED_FILES = ("_pb2.py", "_pb2_grpc.py", MODULE_ENDING, RUNTIME_FILE)
 
 
 def kind_of(cls: Any) -> str:
-    """Empty for anything but a message class or a Builder."""
+    """Returns what kind of message class or Builder this is, or "" if it is neither."""
     return _kind_of(cls) if issubclass(type(cls), type) and isinstance(cls, Hashable) else ""
 
 
 def storage_class(cls: Any) -> Any:
-    """None for anything but a message class or a Builder."""
+    """Returns the stock class behind a message class or a Builder, or else None."""
     kind = kind_of(cls)
     if kind in (GENERATED, BUILDER):
         return type(cls._new_data())
@@ -30,7 +30,7 @@ def storage_class(cls: Any) -> Any:
 
 
 def storage_of(value: Any) -> Any:
-    """The stock message itself, or the one inside another kind of message or a builder. None for anything else."""
+    """Returns the stock message that a value is or holds, or None if it is no message or builder."""
     kind = kind_of(type(value))
     if kind in (GENERATED, BUILDER):
         return value._data
@@ -38,19 +38,19 @@ def storage_of(value: Any) -> Any:
 
 
 def message_name(value: object) -> str:
-    """The full name of a message's type, and "" for any other value."""
+    """Returns the full name of a message's type, and "" for any other value."""
     cls = storage_class(type(value))  # the value itself may be only half built
     return "" if cls is None else cls.DESCRIPTOR.full_name
 
 
 def wrapped(cls: Any, data: Any) -> Any:
-    """The stock message `data` as an instance of `cls`."""
+    """Returns the stock message `data` as an instance of `cls`."""
     kind = kind_of(cls)
     return data if kind == STOCK else cls.wrap(data) if kind == PROTO_PLUS else cls._wrap(data)
 
 
 def can_pass_on(cls: Any, well_known: Any) -> bool:
-    """proto-plus turns well-known types into Python's own, and itself damages some: a time before 1970, for one."""
+    # proto-plus turns well-known types into Python's own, and itself damages some: a time before 1970, for one.
     if kind_of(cls) != PROTO_PLUS:
         return True
     marshal, its_class = cls.meta.marshal, type(well_known)

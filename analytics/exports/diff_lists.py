@@ -11,7 +11,7 @@ from protocov.analytics.exports.json_report import excluded_json
 from protocov.analytics.exports.summary import exclusion_sections, exclusion_tables
 from protocov.analytics.exports.wording import why_partial
 from protocov.analytics.gate.diff import Diff
-from protocov.analytics.gate.schema_changes import Change
+from protocov.analytics.gate.schema_changes import SchemaChange
 from protocov.analytics.model.counter import Counter
 from protocov.analytics.model.facts import counter_title
 from protocov.analytics.model.scope import in_order
@@ -97,7 +97,7 @@ def _as_json(counter: Counter | None) -> dict[str, int] | None:
     return counter.as_json() if counter else None
 
 
-def _cells(change: Change) -> tuple[str, ...]:
+def _cells(change: SchemaChange) -> tuple[str, ...]:
     tested = {True: "yes", False: "NO", None: "n/a"}[change.tested]
     return (
         change.kind.replace("_", " "),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
-from protocov.analytics.exports.line_reports import Function, Line, LineReport
+from protocov.analytics.exports.line_reports import FunctionHit, Line, LineReport
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.text import printable
 
@@ -35,7 +35,7 @@ def _consistent_line(line: Line) -> Line:
     return line._replace(is_covered=False) if line.branches.total and not line.branches.covered else line
 
 
-def _consistent_functions(report: LineReport) -> list[Function]:
+def _consistent_functions(report: LineReport) -> list[FunctionHit]:
     """Places the functions so that lcov 2 accepts them.
 
     It wants each to start on a listed line, and to be hit exactly if a line is hit between there and the next one's
@@ -46,15 +46,15 @@ def _consistent_functions(report: LineReport) -> list[Function]:
     numbers = [line.number for line in report.lines]
     listed = (each for each in report.functions if each.line <= numbers[-1])
     by_start = grouped(listed, lambda each: bisect_left(numbers, each.line))
-    placed: list[Function] = []
-    moving: list[Function] = []
+    placed: list[FunctionHit] = []
+    moving: list[FunctionHit] = []
     end, host = len(numbers), 0
     for start in sorted(by_start, reverse=True):
         is_hit = any(line.is_covered for line in report.lines[start:end])
         if is_hit and not any(each.ran for each in by_start[start]):
             moving += by_start[start]
             continue
-        placed += [Function(each.name, numbers[start], each.ran and is_hit) for each in [*by_start[start], *moving]]
+        placed += [FunctionHit(each.name, numbers[start], each.ran and is_hit) for each in [*by_start[start], *moving]]
         moving, end, host = [], start, numbers[start] if is_hit else host
     placed += [each._replace(line=host) for each in moving if host]
     return sorted(placed, key=lambda each: each.line)

@@ -25,7 +25,7 @@ class Line(NamedTuple):
     branches: Counter = NOTHING
 
 
-class Function(NamedTuple):
+class FunctionHit(NamedTuple):
     name: str  # no other in its file has it
     line: int  # of its first statement
     ran: bool
@@ -34,7 +34,7 @@ class Function(NamedTuple):
 class LineReport(NamedTuple):
     path: str
     lines: list[Line]
-    functions: list[Function]
+    functions: list[FunctionHit]
 
     @property
     def line_counter(self) -> Counter:
@@ -93,7 +93,7 @@ def _code(file: SourceFile, namesakes: list[str]) -> LineReport:
                 name = f"{owner.name}.{method.name}"
                 repeats[name] += 1
                 unique = name if repeats[name] == 1 else f"{name}#{repeats[name]}"
-                functions.append(Function(unique, min(method_lines(method), default=method.line), method.ran))
+                functions.append(FunctionHit(unique, min(method_lines(method), default=method.line), method.ran))
     found = [path for path in namesakes if f"/{path}".endswith(f"/{file.path}")]
     return LineReport(found[0] if len(found) == 1 else file.path, lines, functions)
 

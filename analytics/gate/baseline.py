@@ -27,7 +27,7 @@ class Baseline:
         return {line.split(" ", 2)[2] for line in self.lines if line.startswith(f"{word} ")}
 
     def predates(self, kind: Kind, source: str) -> bool:
-        """Whether it judges the kind that this one extends, and was written before protocov looked for this one."""
+        """Tells if it judges the kind that this one extends, and was written before protocov looked for this one."""
         return (kind.extends, source) in self.judged and (kind.word, source) not in self.judged
 
     def judges(self) -> Callable[[str, str], bool]:

@@ -11,7 +11,7 @@ from protocov.analytics.findings.finding import Entry, Finding, Kind
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.listing import all_kinds, evidence_in, find_all
 from protocov.analytics.gate.baseline import Baseline, Subtraction, unknown_entries
-from protocov.analytics.gate.schema_changes import Change, code_changes, schema_changes
+from protocov.analytics.gate.schema_changes import SchemaChange, code_changes, schema_changes
 from protocov.analytics.measure.rollups import code_counters, totals
 from protocov.analytics.model.counter import Counter
 from protocov.analytics.model.facts import ITEM_COUNTERS
@@ -29,7 +29,7 @@ class Diff(NamedTuple):
     base: Run
     run: Run
     counters: dict[str, tuple[Counter | None, Counter | None]]
-    changes: list[Change]
+    changes: list[SchemaChange]
 
 
 class _Side:
@@ -83,14 +83,14 @@ def _require_comparable(base: Run, run: Run) -> None:
         )
 
 
-def _allowing_for_tests(change: Change, old: _Side, new: _Side) -> Change:
+def _allowing_for_tests(change: SchemaChange, old: _Side, new: _Side) -> SchemaChange:
     # A site is known only by a test that reaches it.
     if new.ran_less and (change.change == "lost" or (change.change, change.kind) == ("removed", "site")):
         return change._replace(change="unmeasured", tested=None)
     return change._replace(change="measured") if change.change == "gained" and old.ran_less else change
 
 
-def _with_findings(declared: list[Change], old: _Side, new: _Side) -> list[Change]:
+def _with_findings(declared: list[SchemaChange], old: _Side, new: _Side) -> list[SchemaChange]:
     """Adds a row for each thing whose findings opened or closed, unless the schema or the code gave it one."""
     changes = list(declared)
     row_of = {(each.source, each.name): at for at, each in enumerate(declared)}
@@ -115,7 +115,7 @@ def _with_findings(declared: list[Change], old: _Side, new: _Side) -> list[Chang
         if entries:
             names = listing([entry.name for entry in entries], _NAMED)
             changes.append(
-                Change("unmeasured", kind.thing, entries[0].source, plural(len(entries), kind.noun), names, None)
+                SchemaChange("unmeasured", kind.thing, entries[0].source, plural(len(entries), kind.noun), names, None)
             )
     return changes
 
@@ -125,13 +125,13 @@ def _identity(entry: Entry) -> str:
     return entry.name if entry.kind.movable else entry.about
 
 
-def _with_finding(change: Change, finding: Finding) -> Change:
+def _with_finding(change: SchemaChange, finding: Finding) -> SchemaChange:
     is_news = change.tested and finding.sites and not change.key
     detail = f"{change.detail}; {finding.problem}" if is_news else change.detail
     return change._replace(key=change.key or finding.key, detail=detail)
 
 
-def _finding_change(finding: Finding, entry: Entry, change: str, is_open: bool) -> Change:
+def _finding_change(finding: Finding, entry: Entry, change: str, is_open: bool) -> SchemaChange:
     is_own = not finding.items and entry.about == finding.entries[0].about
     problem = finding.problem if is_own else entry.kind.noun
     if entry.kind.is_judged_if_known and change == "lost":
@@ -139,10 +139,10 @@ def _finding_change(finding: Finding, entry: Entry, change: str, is_open: bool) 
     where = f", in {finding.function} at {finding.where}" if is_own and finding.function else ""
     detail = f"{problem}{where}" if is_open else f"was: {problem}"
     name = finding.name if is_own else entry.about
-    return Change(change, entry.kind.thing, entry.source, name, detail, not is_open, key=finding.key)
+    return SchemaChange(change, entry.kind.thing, entry.source, name, detail, not is_open, key=finding.key)
 
 
-def _exclusion_changes(base: Run, run: Run) -> Iterator[Change]:
+def _exclusion_changes(base: Run, run: Run) -> Iterator[SchemaChange]:
     """Lists changed exclusions, which nothing else would show, since today's apply to both runs."""
     if base.scope.inferred:
         return
@@ -152,8 +152,8 @@ def _exclusion_changes(base: Run, run: Run) -> Iterator[Change]:
     for what in sorted(before.keys() | after.keys()):
         if what not in before:
             hidden = f"; it hides {plural(matches[what], 'name')} in both runs" if matches.get(what) else ""
-            yield Change("excluded", "exclusion", "", what, f"new: {after[what]}{hidden}", None)
+            yield SchemaChange("excluded", "exclusion", "", what, f"new: {after[what]}{hidden}", None)
         elif what not in after:
-            yield Change("included", "exclusion", "", what, f"dropped: {before[what]}", None)
+            yield SchemaChange("included", "exclusion", "", what, f"dropped: {before[what]}", None)
         elif before[what] != after[what]:
-            yield Change("excluded", "exclusion", "", what, f"has a new reason: {after[what]}", None)
+            yield SchemaChange("excluded", "exclusion", "", what, f"has a new reason: {after[what]}", None)

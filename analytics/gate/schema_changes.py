@@ -14,7 +14,7 @@ from protocov.analytics.model.items import EnumValue, Field, Item, Message, Rpc
 _Item = TypeVar("_Item", bound=Item)
 
 
-class Change(NamedTuple):
+class SchemaChange(NamedTuple):
     # "lost" or "gained" coverage; "added", "removed", "renamed", "renumbered" or "retyped"; "measured" or "unmeasured",
     # for what only the later or the earlier run looked at; "excluded" or "included"
     change: str
@@ -27,7 +27,7 @@ class Change(NamedTuple):
     key: str | None = None  # of the finding that opened or closed
 
 
-def schema_changes(base: RunIndex, run: RunIndex) -> Iterator[Change]:
+def schema_changes(base: RunIndex, run: RunIndex) -> Iterator[SchemaChange]:
     """Lists how the schema differs between two runs, in the sources that both have."""
     old, new = (
         {(each.source.name, index.names.of_message(each)): each for each in index.run.messages()}
@@ -54,7 +54,7 @@ def schema_changes(base: RunIndex, run: RunIndex) -> Iterator[Change]:
                 yield from (row for item in ours for row in _one_sided(item, "removed", run))
 
 
-def code_changes(base: RunIndex, run: RunIndex) -> Iterator[Change]:
+def code_changes(base: RunIndex, run: RunIndex) -> Iterator[SchemaChange]:
     old, new = (
         {(method.owner.source.name, name): method for method, name in index.method_names.items()}
         for index in (base, run)
@@ -71,13 +71,13 @@ def code_changes(base: RunIndex, run: RunIndex) -> Iterator[Change]:
             if path in other.unmeasured:
                 unseen.add((source, path))
             elif source in sources and (not message or (source, message, method.part) in subjects):
-                yield Change(change, "method", source, name, "", method.ran)
+                yield SchemaChange(change, "method", source, name, "", method.ran)
         for source, path in sorted(unseen):
-            yield Change(_UNSEEN[change], "file", source, path, "it is in the project all the same", None)
+            yield SchemaChange(_UNSEEN[change], "file", source, path, "it is in the project all the same", None)
     for (source, name), now in new.items():
         was = old.get((source, name))
         if was and was.ran and now.ran and was.counts != now.counts and (moved := _movement(was, now)):
-            yield Change(moved[0], "method", source, name, moved[1], True)
+            yield SchemaChange(moved[0], "method", source, name, moved[1], True)
 
 
 _UNSEEN = {"added": "measured", "removed": "unmeasured"}
@@ -95,7 +95,7 @@ def _change_of(thing: Message | Item, change: str, other: RunIndex) -> str:
     return _UNSEEN[change] if owner in other.unmeasured or thing.schema.installed else change
 
 
-def _one_sided(thing: Message | Item, change: str, other: RunIndex) -> Iterator[Change]:
+def _one_sided(thing: Message | Item, change: str, other: RunIndex) -> Iterator[SchemaChange]:
     if not (change := _change_of(thing, change, other)):
         return
     if isinstance(thing, Item):
@@ -103,14 +103,14 @@ def _one_sided(thing: Message | Item, change: str, other: RunIndex) -> Iterator[
         return
     touched = sum(1 for field in thing.fields if field.tested)
     is_tested = thing.used and touched == len(thing.fields)
-    yield Change(
+    yield SchemaChange(
         change, "message", thing.source.name, thing.name, f"{touched} of {len(thing.fields)} fields tested", is_tested
     )
 
 
 def _member_changes(
     old: list[_Item], new: list[_Item], why_incompatible: Callable[[Item, Item], str]
-) -> Iterator[Change]:
+) -> Iterator[SchemaChange]:
     """Members are matched by name and number, then by name, and then by number."""
     before, after = dict.fromkeys(old), dict.fromkeys(new)
     identities: list[Callable[[Item], object]] = [lambda each: (each.name, each.number), lambda each: each.name]
@@ -137,7 +137,7 @@ def _member_changes(
         yield _row("removed", was, _declaration(was) + "; old readers require it" * is_required, is_required)
 
 
-def _altered(was: Item, now: Item, why: str, has_numbers: bool) -> Iterator[Change]:
+def _altered(was: Item, now: Item, why: str, has_numbers: bool) -> Iterator[SchemaChange]:
     old_type, new_type = wire.type_of(was), wire.type_of(now)
     if has_numbers and was.number != now.number:
         yield _row("renumbered", now, f"was number {was.number}, is {now.number}", breaks_wire=True)
@@ -177,8 +177,8 @@ def _declaration(item: Item) -> str:
     )
 
 
-def _row(change: str, item: Item, detail: str, breaks_wire: bool = False) -> Change:
-    return Change(change, item.kind, item.source.name, item.qualified, detail, item.tested, breaks_wire)
+def _row(change: str, item: Item, detail: str, breaks_wire: bool = False) -> SchemaChange:
+    return SchemaChange(change, item.kind, item.source.name, item.qualified, detail, item.tested, breaks_wire)
 
 
 def _movement(was: Method, now: Method) -> tuple[str, str] | None:

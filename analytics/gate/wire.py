@@ -1,4 +1,4 @@
-"""Whether a program built on one version of a field or an RPC can read what one built on another sends."""
+"""Tells whether a program built on one version of a field or an RPC can read what one built on another sends."""
 
 from __future__ import annotations
 

@@ -159,7 +159,7 @@ class Site(Item):
 
     @property
     def is_traced(self) -> bool:
-        """Whether a test really wrote or read the field here."""
+        """Tells whether a test really wrote or read the field here."""
         return self.is_marked("reached")
 
     @property

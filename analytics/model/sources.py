@@ -26,7 +26,7 @@ class Source(NamedTuple):
 
     @property
     def is_only_read(self) -> bool:
-        """Whether its sites come from reading the code alone, and never from tracing it."""
+        """Tells whether its sites come from reading the code alone, and never from tracing it."""
         return "indexed" in self.facts and "populated" not in self.facts | self.mutation_facts
 
     def kinds_for(self, facts: tuple[str, ...]) -> frozenset[str]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from protocov.analytics.store.project import RUN_FOLDER, newest_run, project_root, run_folder, runs_in
 
 
-class Attempt:
+class RunAttempt:
     """An attempt to save a run at `output` or, without one, in the folder of runs."""
 
     def __init__(self, output: Path | None) -> None:

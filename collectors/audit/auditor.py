@@ -17,7 +17,7 @@ from protocov.analytics.model.run import NO_MESSAGES, Run
 from protocov.analytics.model.scope import OUTSIDE, UNREAD
 from protocov.analytics.store.atomic import check_writable, write_text
 from protocov.collectors.audit import watcher
-from protocov.collectors.audit.modules import Module, is_importable
+from protocov.collectors.audit.modules import ModuleFile, is_importable
 from protocov.collectors.audit.plan import Plan, import_lines
 from protocov.collectors.audit.summary import import_warnings
 from protocov.collectors.audit.supervisor import Results, Supervisor
@@ -105,13 +105,13 @@ def write_test_file(path: Path, results: Results) -> None:
     write_text(path, (f"{line}\n" for line in lines))
 
 
-def _own_modules(folder: Path) -> Iterator[tuple[Module, Path]]:
+def _own_modules(folder: Path) -> Iterator[tuple[ModuleFile, Path]]:
     """Yields the project's modules below a folder, each with the folder that it is imported from."""
     for path in files_below(folder, ".py"):
         packages = [each for each in path.parents if (each / "__init__.py").exists()]
         outside = [each for each in path.parents if each.is_relative_to(folder) and each not in packages]
         root = next((each for each in outside if each.name == "src"), packages[-1].parent if packages else folder)
-        module = Module(".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__"), str(path))
+        module = ModuleFile(".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__"), str(path))
         is_program = any(each.name in _PROGRAM_FOLDERS and each != folder for each in outside)
         is_wanted = is_importable(path.relative_to(folder).as_posix(), module.name) and not is_program
         if is_wanted and (path.parent in packages or module.mentions_protobuf()):

@@ -58,7 +58,7 @@ class Function:
 
     @property
     def takes_a_parent(self) -> bool:
-        """Whether it is a constructor that needs more than a message."""
+        """Tells whether it is a constructor that needs more than a message."""
         return self.binding == CONSTRUCTOR and len(self.required) > 1
 
     @cached_property
@@ -91,7 +91,7 @@ class Function:
 
 
 @dataclass(eq=False)
-class Converter:
+class PairedFunction:
     """A function in the role of a writer or a reader."""
 
     function: Function
@@ -162,7 +162,7 @@ def _plain_functions(member: Any) -> list[Any]:
     return [each for each in unwrapped if type(each) is FunctionType and not each.__code__.co_flags & _GENERATORS]
 
 
-def declared_converters(function: Function, role: str = "") -> Iterator[Converter]:
+def declared_converters(function: Function, role: str = "") -> Iterator[PairedFunction]:
     """Yields each role that its annotations and its name allow. `role` is the one that the settings give it."""
     hints, direction = function.hints, role or names.direction(function.name)
     result, returned = hints["return"], _messages(hints["return"])
@@ -186,14 +186,14 @@ def declared_converters(function: Function, role: str = "") -> Iterator[Converte
         yield from list(_of_bytes(function)) or _named(function, direction or names.mirrored_direction(function.name))
 
 
-def _of_bytes(function: Function) -> Iterator[Converter]:
+def _of_bytes(function: Function) -> Iterator[PairedFunction]:
     """Yields it as a reader if it parses its argument, or as a writer if it serializes a message and returns bytes."""
     hints, result = function.hints, classes_in(function.hints["return"])
     helpers = map(function.plain.__globals__.get, names_in(function.code) if bytes in hints.values() else ())
     parts = [function, *(replace(function, plain=each) for each in helpers if type(each) is FunctionType)]
     used = {name for each in parts for name in names_in(each.code)}
     messages = [message for each in parts for message in each.messages_named]
-    found: Iterable[Converter] = ()
+    found: Iterable[PairedFunction] = ()
     if used & PARSING and messages:
         given = [name for name in function.required if {bytes, Any}.intersection(classes_in(hints[name]))]
         given.sort(key=lambda name: (hints[name] is Any, not names.is_message_like(name)))
@@ -204,7 +204,7 @@ def _of_bytes(function: Function) -> Iterator[Converter]:
     return (replace(each, is_of_bytes=True) for each in found)
 
 
-def _named(function: Function, direction: str) -> Iterator[Converter]:
+def _named(function: Function, direction: str) -> Iterator[PairedFunction]:
     """Yields it by its name alone. Only a parameter or a result without an annotation could be the message."""
     result = function.hints["return"]
     unknown = [name for name in function.required if not _records(function.hints[name])]
@@ -219,23 +219,23 @@ def _named(function: Function, direction: str) -> Iterator[Converter]:
         yield from _writers(function, None, likely[0] if likely else unknown[-1])
 
 
-def _readers(function: Function, message: Any, parameter: str, fills: bool = False) -> Iterator[Converter]:
+def _readers(function: Function, message: Any, parameter: str, fills: bool = False) -> Iterator[PairedFunction]:
     result = function.hints["return"]
     if not (fills or (result is Any and function.binding == METHOD and not returns_something(function.code))):
-        yield Converter(function, READER, message, _records(result), parameter, "")
+        yield PairedFunction(function, READER, message, _records(result), parameter, "")
         return
     for name in function.record_parameters(parameter):
         if records := _records(function.hints[name]):
-            yield Converter(function, READER, message, records, parameter, name)
+            yield PairedFunction(function, READER, message, records, parameter, name)
 
 
-def _writers(function: Function, message: Any, parameter: str) -> Iterator[Converter]:
+def _writers(function: Function, message: Any, parameter: str) -> Iterator[PairedFunction]:
     for name in function.record_parameters(parameter):
         if not _holds_messages(function.hints[name]) and function.binding != CONSTRUCTOR:
-            yield Converter(function, WRITER, message, _records(function.hints[name]), parameter, name)
+            yield PairedFunction(function, WRITER, message, _records(function.hints[name]), parameter, name)
 
 
-def watched_converters(sighting: Sighting, function: Function) -> Iterator[Converter]:
+def watched_converters(sighting: Sighting, function: Function) -> Iterator[PairedFunction]:
     """Yields the roles that the function had in one call of a test's, with what it was given."""
     values, first = {}, function.code.co_varnames[0]
     for name, pickled in sighting.pickles.items():
@@ -256,7 +256,9 @@ def watched_converters(sighting: Sighting, function: Function) -> Iterator[Conve
         like = None if sighting.message else next((each for each in _of_bytes(function) if each.role == role), None)
         if like or _is_audited(message):
             records = frozenset([cls] if isinstance(cls, type) else ())
-            found = Converter(function, role, like.message if like else message, records, sighting.parameter, record)
+            found = PairedFunction(
+                function, role, like.message if like else message, records, sighting.parameter, record
+            )
             found.is_of_bytes, found.defaulted, found.rebuilt = bool(like), set(defaulted), set(sighting.rebuilt)
             found.arguments = {name: value for name, value in values.items() if name != record}
             found.wires = [sighting.wire] if sighting.wire else []
@@ -293,7 +295,7 @@ def is_protocol(cls: type) -> bool:
 
 
 def _is_audited(cls: Any) -> bool:
-    """Whether it is a message class. protobuf's own are tried only as fields of others, where each is one value."""
+    """Tells if it is a message class. protobuf's own are tried only as fields of others, where each is one value."""
     return bool(kind_of(cls)) and not storage_class(cls).DESCRIPTOR.file.name.startswith("google/protobuf/")
 
 
@@ -309,6 +311,6 @@ def _records(hint: Any) -> frozenset[type]:
 
 
 def _holds_messages(hint: Any) -> bool:
-    """Whether it is a message or a list of them, which is no record. A dict may keep one beside other things."""
+    """Tells whether it is a message or a list of them, which is no record. A dict may keep one beside other things."""
     lists = [typing.get_args(arm) for arm in arms_of(hint) if len(typing.get_args(arm)) == 1]
     return any(map(kind_of, classes_in(hint))) or any(_holds_messages(arguments[0]) for arguments in lists)

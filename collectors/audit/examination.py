@@ -20,7 +20,7 @@ from protocov.collectors.audit.converters import functions_of
 from protocov.collectors.audit.disguise import Disguise
 from protocov.collectors.audit.pairs import Pair, find_pairs
 from protocov.collectors.audit.plan import Plan, import_lines
-from protocov.collectors.audit.source import Source
+from protocov.collectors.audit.source import SourceWriter
 from protocov.collectors.audit.watcher import Sighting
 from protocov.collectors.isolation.inside import RefusalLog, undo_changes
 from protocov.collectors.message_classes import GENERATED_FILES, storage_class, wrapped
@@ -83,7 +83,7 @@ class Examination:
         self._accepted: dict[str, str] = {}  # as a test's `ignore`
 
     def _functions(self, pair: Pair) -> tuple[Convert, Convert]:
-        source = Source()
+        source = SourceWriter()
         namespace = source.run(source.functions(pair))
         return self._checked(namespace["write"]), self._checked(namespace["read"])
 
@@ -157,7 +157,7 @@ class Examination:
         return finding | {"severity": severity}
 
     def _script(self, failure: Failure) -> str:
-        source, evidence = Source(), failure.record or self._trials.message_of(failure.sample or {})
+        source, evidence = SourceWriter(), failure.record or self._trials.message_of(failure.sample or {})
         pair, sent, shown = self._disguise.hidden_pair(), self._disguise.hidden(evidence), "{}"
         if failure.record:
             lines = [f"sent = {source.value(sent)}", *source.writing(pair, "sent", "message")]
@@ -173,7 +173,7 @@ class Examination:
         notice = [] if pair is self._pair and sent is evidence else [f"# {_HIDDEN}"]
         return "\n".join([*notice, *import_lines(source.imports.values()), *lines])
 
-    def test(self, source: Source) -> tuple[str, str]:
+    def test(self, source: SourceWriter) -> tuple[str, str]:
         """Returns the name and the body of a `RoundTrip` test that fails on the same losses and on nothing else."""
         pair, shown_pair, roots = self._pair, self._disguise.hidden_pair(), self._search.seen.roots
         message, definitions = source.cls(pair.message), source.functions(shown_pair)
@@ -222,14 +222,14 @@ class Examination:
 
 
 def _matches(patterns: dict[str, str], facts: dict[str, list[str]]) -> bool:
-    """Whether each pattern of a settings entry matches one of the names under its key, or the end of one."""
+    """Tells whether each pattern of a settings entry matches one of the names under its key, or the end of one."""
     given = [(patterns[key], found) for key, found in facts.items() if patterns.get(key)]
     return all(fnmatch.filter(found, each) or fnmatch.filter(found, f"*[.:]{each}") for each, found in given)
 
 
 @cache
 def _is_own(filename: str, packages: frozenset[str]) -> bool:
-    """Whether a file is in the project, or in one of these installed packages."""
+    """Tells whether a file is in the project, or in one of these installed packages."""
     top = _shown_path(filename).partition("/")[0].removesuffix(".py")
     return not filename.endswith(GENERATED_FILES) and (top in packages or bool(project_path(filename)))
 
@@ -306,7 +306,7 @@ class Examiner:
             reason = ""
         self._deadlines = None
         verdict = examination.verdict(self._plan.settings["accept"]) | {"reason": reason}
-        source, test = Source(self._plan.test_imports), None
+        source, test = SourceWriter(self._plan.test_imports), None
         with suppress(SetupError):  # the verdict stands without its test
             test = examination.test(source) if self._plan.writes_tests else None
         self._check_refusals()  # of a record's constructor or property

@@ -17,7 +17,7 @@ _SIGNS_OF_PROTOBUF = re.compile(rb"pb2|_pb\b|proto(?!col|typ)|_builders", re.IGN
 _SIGNS_OF_CONVERTERS = re.compile(rb"def (\w+_)?(to|from|serialize|encode|marshal|pack)[_(]")
 
 
-class Module(NamedTuple):
+class ModuleFile(NamedTuple):
     name: str
     path: str
 
@@ -25,21 +25,21 @@ class Module(NamedTuple):
         return bool(_SIGNS_OF_PROTOBUF.search(Path(self.path).read_bytes()))
 
     def could_convert(self, message_names: set[bytes]) -> bool:
-        """Whether it has a function, and names one of these classes or has a converter's name in it."""
+        """Tells whether it has a function, and names one of these classes or has a converter's name in it."""
         source = Path(self.path).read_bytes()
         is_named = b"def " in source and not message_names.isdisjoint(re.findall(rb"\w+", source))
         return is_named or bool(_SIGNS_OF_CONVERTERS.search(source))
 
 
 def is_test_file(path: str) -> bool:
-    """Whether a relative path with `/` is that of a test or of its helpers."""
+    """Tells whether a relative path with `/` is that of a test or of its helpers."""
     *folders, name = path.split("/")
     stem = name.removesuffix(".py")
     is_named_so = stem.startswith("test_") or stem.endswith(("_test", "_tests"))
     return is_named_so or stem in ("conftest", "tests", "test") or not _TEST_FOLDERS.isdisjoint(folders)
 
 
-def modules_of(name: str) -> list[Module] | None:
+def modules_of(name: str) -> list[ModuleFile] | None:
     """Returns the module, or those below the package that are worth importing, or None if there is no such name."""
     top, *rest = name.split(".")
     spec = importlib.util.find_spec(top)
@@ -51,21 +51,21 @@ def modules_of(name: str) -> list[Module] | None:
         file = next(filter(os.path.isfile, files), "")
         folders = [path for each in folders if os.path.isdir(path := os.path.join(each, part))]
     if not folders:
-        return [Module(name, file)] if file.endswith(".py") and not name.endswith("__main__") else None
+        return [ModuleFile(name, file)] if file.endswith(".py") and not name.endswith("__main__") else None
     return [module for folder in folders for module in _modules_below(folder, name)]
 
 
 def is_importable(path: str, name: str) -> bool:
-    """Whether the module of that name and relative path is no test, script or generated code."""
+    """Tells whether the module of that name and relative path is no test, script or generated code."""
     parts = name.split(".")
     is_generated = name.endswith(("_pb2", "_pb2_grpc", RUNTIME_MODULE))
     is_program = "__main__" in parts or name in _PROGRAMS
     return all(map(str.isidentifier, parts)) and not (is_test_file(path) or is_generated or is_program)
 
 
-def _modules_below(folder: str, package: str) -> Iterator[Module]:
+def _modules_below(folder: str, package: str) -> Iterator[ModuleFile]:
     for path in sorted(Path(folder).rglob("*.py")):
         relative = path.relative_to(folder)
         name = ".".join([package, *relative.with_suffix("").parts]).removesuffix(".__init__")
         if is_importable(relative.as_posix(), name):
-            yield Module(name, str(path))
+            yield ModuleFile(name, str(path))

@@ -67,7 +67,7 @@ def says_it_converts(name: str) -> bool:
 
 
 def says_it_acts(name: str) -> bool:
-    """Whether it is named for an action, as `send_proto` is and `update_event_to_proto` is not."""
+    """Tells whether it is named for an action, as `send_proto` is and `update_event_to_proto` is not."""
     first = next(iter(words(name.rpartition(".")[2])), "")
     converts = direction(name) and (first == "create" or _PREPOSITIONS.intersection(words(name)))
     return first in _ACTIONS and not converts

@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any
 
 from protocov.collectors.audit import converters, names
-from protocov.collectors.audit.converters import CONSTRUCTOR, METHOD, Converter, Function, is_protocol, resolve
+from protocov.collectors.audit.converters import CONSTRUCTOR, METHOD, Function, PairedFunction, is_protocol, resolve
 from protocov.collectors.audit.names import READER, WRITER
 from protocov.collectors.audit.watcher import Sighting
 from protocov.collectors.message_classes import BUILDER, kind_of, storage_class
@@ -26,13 +26,13 @@ _COMMON_TYPES = frozenset((str, bytes, int, float, bool, list, set, tuple))
 
 @dataclass(eq=False)
 class Pair:
-    writer: Converter
-    reader: Converter
+    writer: PairedFunction
+    reader: PairedFunction
     message: Any
     behind: list[Pair] = field(default_factory=list)  # what this one wraps, to try if it must be skipped
     is_hidden_by_tests: bool = False
 
-    def __iter__(self) -> Iterator[Converter]:
+    def __iter__(self) -> Iterator[PairedFunction]:
         return iter((self.writer, self.reader))
 
     @property
@@ -61,7 +61,7 @@ class Pair:
 def find_pairs(functions: list[Function], sightings: list[Sighting], listed: list[dict[str, str]]) -> list[Pair]:
     """Returns the pairs that the settings list, and those that the code and the tests' calls show."""
     by_code: dict[tuple[str, int], list[Function]] = {}
-    declared: list[Converter] = []
+    declared: list[PairedFunction] = []
     for function in functions:
         by_code.setdefault((function.module, function.code.co_firstlineno), []).append(function)
         with suppress(Exception):  # an annotation can be any object, and is then no converter's
@@ -81,7 +81,7 @@ def find_pairs(functions: list[Function], sightings: list[Sighting], listed: lis
     return list(map(_with_parent, pairs))
 
 
-def _listed_pair(entry: dict[str, str], functions: list[Function], watched: list[Converter]) -> Pair:
+def _listed_pair(entry: dict[str, str], functions: list[Function], watched: list[PairedFunction]) -> Pair:
     found = []
     for role, title in ((WRITER, entry["to_proto"]), (READER, entry["from_proto"])):
         module, _, name = title.partition(":")
@@ -100,7 +100,7 @@ def _listed_pair(entry: dict[str, str], functions: list[Function], watched: list
     return Pair(writer, reader, _built_class(message))
 
 
-def _with_tests(converter: Converter, watched: list[Converter]) -> Converter:
+def _with_tests(converter: PairedFunction, watched: list[PairedFunction]) -> PairedFunction:
     """Returns a copy that has the other arguments, and the records, that the tests gave its function."""
     seen = [each for each in watched if (each.function, each.role) == (converter.function, converter.role)]
     wires = [wire for each in seen if each.descriptor is converter.descriptor for wire in each.wires]
@@ -120,7 +120,7 @@ def _with_parent(pair: Pair) -> Pair:
     return replace(pair, reader=reader)
 
 
-def _pairs_among(found: Iterable[Converter]) -> list[Pair]:
+def _pairs_among(found: Iterable[PairedFunction]) -> list[Pair]:
     usable = [each for each in _merged(found) if not names.says_it_acts(each.function.name)]
     both = product(*([each for each in usable if each.role == role] for role in (WRITER, READER)))
     candidates = [Pair(one, other, _built_class(cls)) for one, other in both if (cls := _common_message(one, other))]
@@ -135,9 +135,9 @@ def _pairs_among(found: Iterable[Converter]) -> list[Pair]:
     return [pair for rivals in by_message.values() for pair in _best(rivals)]
 
 
-def _merged(found: Iterable[Converter]) -> list[Converter]:
+def _merged(found: Iterable[PairedFunction]) -> list[PairedFunction]:
     """Returns one for each role of a function, with all that annotations and tests told of it."""
-    merged: dict[tuple[Any, ...], Converter] = {}
+    merged: dict[tuple[Any, ...], PairedFunction] = {}
     for each in found:
         key = *each.identity, each.descriptor, each.message_parameter, each.record_parameter
         known = merged.setdefault(key, replace(each, wires=[], examples=[]))
@@ -193,7 +193,7 @@ def _wraps(outer: Pair, inner: Pair) -> bool:
     return bool(others) and all(calls(*each) for each in others) and outer.extension == inner.extension
 
 
-def _common_message(writer: Converter, reader: Converter) -> Any:
+def _common_message(writer: PairedFunction, reader: PairedFunction) -> Any:
     """Returns the class of the message that the two convert, or None if they are no pair."""
     ours, theirs = writer.function, reader.function
     if writer.message and reader.message and writer.descriptor is not reader.descriptor:
@@ -227,18 +227,18 @@ def _common_message(writer: Converter, reader: Converter) -> Any:
     return message if message and (is_plainly_named or theirs.fields_used(message)) else None
 
 
-def _says_it_converts(converter: Converter) -> bool:
+def _says_it_converts(converter: PairedFunction) -> bool:
     return names.says_it_converts(converter.function.name) or converter.function.binding == CONSTRUCTOR
 
 
-def _overlap(writer: Converter, reader: Converter) -> bool:
-    """Whether their records are related by inheritance. A TypedDict cannot be asked, and is a dict."""
+def _overlap(writer: PairedFunction, reader: PairedFunction) -> bool:
+    """Tells whether their records are related by inheritance. A TypedDict cannot be asked, and is a dict."""
     ours, theirs = ([dict if dict in each.__mro__ else each for each in one.records] for one in (writer, reader))
     return any(issubclass(one, other) or issubclass(other, one) for one in ours for other in theirs)
 
 
-def _have_same_stem(writer: Converter, reader: Converter) -> bool:
-    """Whether their names say the same, apart from the direction and from what their types say already."""
+def _have_same_stem(writer: PairedFunction, reader: PairedFunction) -> bool:
+    """Tells whether their names say the same, apart from the direction and from what their types say already."""
     shared = writer.records & reader.records
     types = [*(each.descriptor.name for each in (writer, reader) if each.message), *(cls.__name__ for cls in shared)]
     implied = {word for name in types for word in words(name)}
@@ -248,7 +248,7 @@ def _have_same_stem(writer: Converter, reader: Converter) -> bool:
     return ours - implied == theirs - implied and bool(is_told or writer.function.module == reader.function.module)
 
 
-def _likeliest_message(writer: Converter, reader: Converter) -> Any:
+def _likeliest_message(writer: PairedFunction, reader: PairedFunction) -> Any:
     """Returns the class in the writer's code that it is named for, or else the one whose fields the reader uses."""
     function = writer.function
     stem = names.stem(function.name) - (set() if names.direction(function.name) else names.stem(function.own_name))

@@ -21,7 +21,7 @@ from typing import Any
 
 from google.protobuf import text_format
 
-from protocov.collectors.audit.converters import METHOD, PROPERTY, Converter, resolve
+from protocov.collectors.audit.converters import METHOD, PROPERTY, PairedFunction, resolve
 from protocov.collectors.audit.pairs import Pair
 from protocov.collectors.audit.plan import import_lines
 from protocov.collectors.message_classes import BUILDER, GENERATED, PROTO_PLUS, STOCK, kind_of, storage_of
@@ -46,7 +46,7 @@ _SERIALIZE = {
 }
 
 
-class Source:
+class SourceWriter:
     def __init__(self, imports: dict[str, str] | None = None) -> None:
         self.imports = dict(imports or {})  # the statement that binds each name
 
@@ -122,7 +122,7 @@ class Source:
     def _argument(self, value: Any) -> str:
         """Returns a constructor's call if that gives an equal object, since a pickle tells a reader nothing."""
         with suppress(Exception):
-            trial = Source(self.imports)
+            trial = SourceWriter(self.imports)
             made = trial.run([f"made = {(text := trial.value(RecordTypes().snapshot(value)))}"])["made"]
             if type(made) is type(value) and (made == value or vars(made) == vars(value)):
                 self.imports = trial.imports
@@ -169,7 +169,7 @@ class Source:
         blank = [f"{record} = {self.cls(cls)}()" for cls in reader.records if reader.fills]
         return [blank[0], call] if blank else [f"{record} = {call}"]
 
-    def _call(self, converter: Converter, record: str, message: str) -> str:
+    def _call(self, converter: PairedFunction, record: str, message: str) -> str:
         function, written, is_positional = converter.function, [], True
         given = {converter.record_parameter: record, converter.message_parameter: message}
         needed = converter.needed_arguments()
@@ -190,7 +190,7 @@ class Source:
         call = called if function.binding == PROPERTY else f"{called}({', '.join(written)})"
         return f"{self.module('asyncio')}.run({call})" if inspect.iscoroutinefunction(function.plain) else call
 
-    def _invented(self, converter: Converter, parameter: str) -> str:
+    def _invented(self, converter: PairedFunction, parameter: str) -> str:
         for cls in classes_in(converter.function.hints[parameter]):
             if (container := container_of(cls)) or cls in (str, bytes, int, float, bool):
                 return repr((container or cls)())

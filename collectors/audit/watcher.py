@@ -153,7 +153,7 @@ def read_sightings(session: str) -> Iterator[Sighting]:
 
 
 def _is_waiting(frame: FrameType) -> bool:
-    """Whether a coroutine is only suspended, which a profiler sees as a return."""
+    """Tells whether a coroutine is only suspended, which a profiler sees as a return."""
     code = frame.f_code
     return bool(code.co_flags & CO_COROUTINE) and dis.opname[code.co_code[frame.f_lasti]] in ("YIELD_VALUE", "RESUME")
 
@@ -172,7 +172,7 @@ def _layout(message: Any) -> tuple[Any, ...]:
 
 
 def _is_invented(frame: FrameType | None) -> bool:
-    """Whether the call comes from a `RoundTrip` test, which sends input that nobody has called valid."""
+    """Tells whether the call comes from a `RoundTrip` test, which sends input that nobody has called valid."""
     while frame and frame.f_code.co_filename != _ENGINE_FILE:
         frame = frame.f_back
     return frame is not None

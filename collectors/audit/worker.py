@@ -19,7 +19,7 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from protocov.collectors.audit.modules import Module, modules_of
+from protocov.collectors.audit.modules import ModuleFile, modules_of
 from protocov.collectors.audit.plan import REPORT_FILE, Plan
 from protocov.collectors.audit.watcher import read_sightings
 from protocov.collectors.isolation.inside import RefusalLog, undo_changes
@@ -72,7 +72,7 @@ def _masked(text: str) -> str:
 
 
 def _work(plan: Plan, refusals: RefusalLog, say: Callable[..., None]) -> None:
-    sightings, modules = list(read_sightings(plan.session)), [Module(*each) for each in plan.modules.items()]
+    sightings, modules = list(read_sightings(plan.session)), [ModuleFile(*each) for each in plan.modules.items()]
     for package in plan.packages:
         if (found := modules_of(package)) is None:
             say("missing", package)

@@ -10,12 +10,12 @@ from protocov.analytics.model.run import Run
 from protocov.analytics.store.merge import merge_runs
 from protocov.collectors.importers.go import importer as go
 from protocov.collectors.importers.jacoco import importer as jvm
-from protocov.collectors.importers.request import Language, Request
+from protocov.collectors.importers.request import ImportRequest, Language
 
 LANGUAGES: list[Language] = [go, jvm]
 
 
-def import_run(request: Request) -> Run:
+def import_run(request: ImportRequest) -> Run:
     if not request.reports:
         language = jvm if request.classes else language_of(Path(), request.root)
         if language is None:

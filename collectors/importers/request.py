@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from protocov.codegen.schema import Schema
 
 
-class Request(NamedTuple):
+class ImportRequest(NamedTuple):
     info: RunInfo
     root: Path  # paths in the run are relative to it
     reports: Sequence[Path] = ()  # without any, the language looks for them
@@ -27,7 +27,7 @@ class Language(Hashable, Protocol):
     def is_project(self, folder: Path) -> bool:
         """Returns whether that very folder holds one of the language's build files."""
 
-    def import_run(self, request: Request) -> Run: ...
+    def import_run(self, request: ImportRequest) -> Run: ...
 
-    def audit_run(self, request: Request) -> Run:
+    def audit_run(self, request: ImportRequest) -> Run:
         """Reads the code, and runs none of it."""

@@ -18,7 +18,7 @@ def read_only(source: Source) -> Source:
 
 
 class Facts:
-    """`ran` is None where no coverage is known, or where it cannot tell within the line.
+    """Gathers an indexer's sites and uses. `ran` is None where coverage is unknown or cannot tell within the line.
 
     An operation is "write" or "read" or, more exactly, an accessor's verb such as "add", "has" or "clear".
     """
@@ -29,7 +29,7 @@ class Facts:
     def add_site(
         self, message: Message, field: Field, place: Place, function: str, operation: str, ran: bool | None
     ) -> Site:
-        """A line is one site of a field, however often it names it."""
+        """Adds a site once for its line and field, however often the line names the field."""
         verb = _VERBS.get(operation, operation)
         key = field, place, function, "read" if verb in READS else "write"
         if (site := self._sites.get(key)) is None:
@@ -53,14 +53,14 @@ class Facts:
         return site
 
     def add_use(self, message: Message, field: Field, operation: str, origin: str, ran: bool | None) -> None:
-        """For code that holds no sites, such as tests."""
+        """Adds a use by code that holds no sites, such as a test."""
         verb = _VERBS.get(operation, operation)
         if ran or verb in _FACTS:
             _note(field, verb, origin, _FACTS.get(verb, ""), ran)
         message.used |= ran is not False
 
     def add_rpc_use(self, rpc: Rpc, fact: str, ran: bool | None) -> None:
-        """`fact` is "called" or "handled"."""
+        """Adds that an RPC was "called" or "handled", as `fact` says."""
         _note(rpc, fact, "", fact, ran)
 
     def finish(self) -> None:

@@ -27,10 +27,10 @@ class Flag(NamedTuple):
     bits: int
 
 
-class Rule(NamedTuple):
+class CallRule(NamedTuple):
     """Says how to handle a call, and when it needs no stop. An OSError from `handle` becomes the call's result."""
 
-    handle: Callable[[Call], None]
+    handle: Callable[[SystemCall], None]
     only_with: tuple[Flag, ...] = ()  # any of them
     only_without: Flag | None = None
     only_equal: Flag | None = None
@@ -77,7 +77,7 @@ class Thread:
         self._memory, self.spare, self.on_return = -1, range(0), None
 
 
-class Call:
+class SystemCall:
     def __init__(self, thread: Thread) -> None:
         self.thread = thread
         self._registers = registers = thread.load_registers()

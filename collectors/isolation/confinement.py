@@ -8,7 +8,7 @@ import os
 import struct
 from collections.abc import Callable, Iterable, Mapping
 
-from protocov.collectors.isolation.calls import Call, Flag, Rule
+from protocov.collectors.isolation.calls import CallRule, Flag, SystemCall
 from protocov.collectors.isolation.kernel import MACHINE, checked, libc, prctl, syscall
 from protocov.collectors.isolation.machines import LAST_KNOWN_NUMBER
 
@@ -35,7 +35,7 @@ _WRITE_FILE, _TRUNCATE = 1 << 1, 1 << 14
 _CHANGE_ENTRIES = 0b11_1111_1111_0000  # removing, making each kind of file, and moving between folders
 
 
-def seccomp_program(rules: Mapping[str, Rule]) -> bytes:
+def seccomp_program(rules: Mapping[str, CallRule]) -> bytes:
     """Returns a classic BPF program that hands the calls with a rule to the tracer."""
     program = [
         _step(_LOAD, _ARCH_AT),
@@ -60,13 +60,13 @@ def confine(program: bytes, writable: Iterable[str]) -> None:
     syscall("seccomp", _SET_FILTER, _KEEP_SPECULATION, struct.pack("HP", len(program) // 8, ctypes.addressof(steps)))
 
 
-def add_filter(call: Call, program: bytes, on_success: Callable[[int], None]) -> None:
+def add_filter(call: SystemCall, program: bytes, on_success: Callable[[int], None]) -> None:
     """Has the stopped process take on one more filter, before it makes its call again."""
     description = call.place(struct.pack("HP", len(program) // 8, call.place(program)))
     call.make_first("seccomp", (_SET_FILTER, _ALL_THREADS | _KEEP_SPECULATION, description), on_success)
 
 
-def _block(rule: Rule) -> list[bytes]:
+def _block(rule: CallRule) -> list[bytes]:
     def test(condition: int, flag: Flag, action: int) -> list[bytes]:
         load = _step(_LOAD, _ARGUMENTS_AT + 8 * flag.argument)
         return [load, _step(condition, flag.bits, no=1), _step(_RETURN, action)]

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from protocov.collectors.isolation.calls import Call, Flag, Refused, Rule
+from protocov.collectors.isolation.calls import CallRule, Flag, Refused, SystemCall
 from protocov.collectors.isolation.inside import UNDO_ALL, UNDO_BUT_KEEP_NEW, Refusal, refused_write
 from protocov.collectors.isolation.kernel import failure
 from protocov.collectors.isolation.layer import Found, Layer, is_named
@@ -48,9 +48,9 @@ class FileCalls:
         self._layer = layer
         self._is_own_process = is_own_process
 
-    def rules(self) -> dict[str, Rule]:
-        def each(handle: Callable[..., None], *names: str, **details: object) -> dict[str, Rule]:
-            return dict.fromkeys(names, Rule(partial(handle, **details)))
+    def rules(self) -> dict[str, CallRule]:
+        def each(handle: Callable[..., None], *names: str, **details: object) -> dict[str, CallRule]:
+            return dict.fromkeys(names, CallRule(partial(handle, **details)))
 
         second, second_at = Operand(1, follows=False), Operand(3, 2, follows=False)
         looking = {
@@ -60,8 +60,8 @@ class FileCalls:
             **each(self._read, "faccessat2", at=_flagged(3)),
             **each(self._read, "inotify_add_watch", at=Operand(1, unless=Flag(2, _WATCH_NO_FOLLOW))),
             # With that flag they are how libraries spell `fstat`.
-            "newfstatat": Rule(partial(self._read, at=_flagged(3)), only_without=Flag(3, _EMPTY_PATH)),
-            "statx": Rule(partial(self._read, at=_flagged(2)), only_without=Flag(2, _EMPTY_PATH)),
+            "newfstatat": CallRule(partial(self._read, at=_flagged(3)), only_without=Flag(3, _EMPTY_PATH)),
+            "statx": CallRule(partial(self._read, at=_flagged(2)), only_without=Flag(2, _EMPTY_PATH)),
             **each(self._read_link, "readlink", at=_LINK),
             **each(self._read_link, "readlinkat", at=_LINK_AT),
             **each(self._tell_working_folder, "getcwd"),
@@ -99,7 +99,7 @@ class FileCalls:
             **each(self._alter_open, "fremovexattr", by_path="removexattr"),
         }
 
-    def find(self, call: Call, path: str, follows: bool, folder: int = _WORKING_FOLDER) -> Found:
+    def find(self, call: SystemCall, path: str, follows: bool, folder: int = _WORKING_FOLDER) -> Found:
         """Resolves a path that the calling thread gave. An empty one stands for `folder` itself."""
         thread = call.thread.id
         if not path.startswith("/"):
@@ -127,7 +127,7 @@ class FileCalls:
         if not self._layer.mode(path):
             self._claim_entry(path, keeps_content=False)
 
-    def _find(self, call: Call, at: Operand, follows: bool | None = None) -> tuple[Found, str]:
+    def _find(self, call: SystemCall, at: Operand, follows: bool | None = None) -> tuple[Found, str]:
         """Resolves the path in a call's arguments, and also returns it as it was given."""
         given = call.text(at.path) if call.arguments[at.path] else ""
         if follows is None:
@@ -138,23 +138,23 @@ class FileCalls:
             raise failure(errno.ENOENT)
         return self.find(call, given, follows, folder), given
 
-    def _point(self, call: Call, at: Operand, found: Found, given: str) -> None:
+    def _point(self, call: SystemCall, at: Operand, found: Found, given: str) -> None:
         location = self._layer.location(found.path)
         if found.is_diverted or location != (found.path or "/"):
             ending = "/" if given.endswith("/") else "/." if given.rpartition("/")[2] in (".", "..") else ""
             call.change(at.path, location + ending)
 
-    def _read(self, call: Call, at: Operand) -> None:
+    def _read(self, call: SystemCall, at: Operand) -> None:
         if not self._layer.is_empty():
             self._point(call, at, *self._find(call, at))
 
-    def _read_file_system(self, call: Call) -> None:
+    def _read_file_system(self, call: SystemCall) -> None:
         if (path := call.text(0)) in (UNDO_ALL, UNDO_BUT_KEEP_NEW):
             self._layer.release(keeps_new=path == UNDO_BUT_KEEP_NEW)
         else:
             self._read(call, _PATH)
 
-    def _read_link(self, call: Call, at: Operand) -> None:
+    def _read_link(self, call: SystemCall, at: Operand) -> None:
         found, given = self._find(call, at)
         if found.path.startswith("/proc/") and (target := self._outside_layer(os.readlink(found.path))):
             shown = target[: call.integer(at.path + 2)]
@@ -163,7 +163,7 @@ class FileCalls:
         elif given:
             self._point(call, at, found, given)
 
-    def _tell_working_folder(self, call: Call) -> None:
+    def _tell_working_folder(self, call: SystemCall) -> None:
         if folder := self._outside_layer(os.readlink(f"/proc/{call.thread.id}/cwd")):
             if not is_named(os.fsdecode(folder)):
                 raise failure(errno.ENOENT)
@@ -177,11 +177,11 @@ class FileCalls:
         top = self._layer.top
         return os.fsencode(location.removeprefix(top) or "/") if f"{location}/".startswith(f"{top}/") else b""
 
-    def _list(self, call: Call) -> None:
+    def _list(self, call: SystemCall) -> None:
         if self._layer.merged and (folder := self._outside_layer(os.readlink(call.descriptor(call.integer(0))))):
             self._layer.fill(os.fsdecode(folder).rstrip("/"))
 
-    def _execute(self, call: Call, at: Operand) -> None:
+    def _execute(self, call: SystemCall, at: Operand) -> None:
         """Redirects an `exec`.
 
         The kernel would seek a script's interpreter among the real files, and reveal the layer.
@@ -206,7 +206,7 @@ class FileCalls:
         call.change(at.path + 1, struct.pack(f"{len(pointers)}P", *pointers))
         call.change(at.path, self._layer.location(interpreter.path))
 
-    def _open(self, call: Call, at: Operand, flags: int | None = None) -> None:
+    def _open(self, call: SystemCall, at: Operand, flags: int | None = None) -> None:
         layer = self._layer
         flags = call.arguments[at.path + 1] if flags is None else flags
         if not flags & (_WRITING | os.O_CREAT) and layer.is_empty() and _is_no_pipe(call.text(at.path)):
@@ -245,12 +245,12 @@ class FileCalls:
                 return True
         return False
 
-    def _create(self, call: Call, at: Operand) -> None:
+    def _create(self, call: SystemCall, at: Operand) -> None:
         found, given = self._find(call, at, follows=False)
         self.claim_new(found.path)
         self._point(call, at, found, given)
 
-    def _remove(self, call: Call, at: Operand, is_folder: bool | None = None) -> None:
+    def _remove(self, call: SystemCall, at: Operand, is_folder: bool | None = None) -> None:
         found, given = self._find(call, at, follows=False)
         is_folder = bool(call.arguments[2] & _REMOVE_FOLDER) if is_folder is None else is_folder
         self._check_removable(found.path, is_folder, given)
@@ -268,7 +268,7 @@ class FileCalls:
         if is_folder and not self._layer.is_claimed(path) and self._layer.names(path):
             raise failure(errno.ENOTEMPTY)
 
-    def _rename(self, call: Call, old: Operand, new: Operand, has_flags: bool = False) -> None:
+    def _rename(self, call: SystemCall, old: Operand, new: Operand, has_flags: bool = False) -> None:
         source, from_name = self._find(call, old, follows=False)
         target, to_name = self._find(call, new, follows=False)
         flags, mode = call.arguments[4] if has_flags else 0, self._layer.mode(source.path)
@@ -285,7 +285,7 @@ class FileCalls:
         self._point(call, old, source, from_name)
         self._point(call, new, target, to_name)
 
-    def _link(self, call: Call, old: Operand, new: Operand) -> None:
+    def _link(self, call: SystemCall, old: Operand, new: Operand) -> None:
         if stat.S_ISDIR(self._layer.mode(self._find(call, old)[0].path)):
             raise failure(errno.EPERM)
         self._alter(call, old)
@@ -296,12 +296,12 @@ class FileCalls:
         if not self._layer.is_writable(path):
             self._layer.claim(path, keeps_content)
 
-    def _alter(self, call: Call, at: Operand) -> None:
+    def _alter(self, call: SystemCall, at: Operand) -> None:
         found, given = self._find(call, at)
         if self._claim_status(found.path):
             self._point(call, at, found, given)
 
-    def _alter_open(self, call: Call, by_path: str) -> None:
+    def _alter_open(self, call: SystemCall, by_path: str) -> None:
         """Redirects a change of mode, owner or attributes, which even a descriptor that was opened to read can make."""
         path = self.find(call, "", follows=False, folder=call.integer(0)).path
         location = self._layer.location(path) if self._claim_status(path) else ""

@@ -24,7 +24,7 @@ from protocov.collectors.isolation.looking import Looking
 from protocov.collectors.isolation.network_calls import NetworkCalls
 from protocov.collectors.isolation.policy import Policy, Unavailable
 from protocov.collectors.isolation.process_calls import ProcessCalls, process_status
-from protocov.collectors.isolation.snapshot import Snapshot, remove
+from protocov.collectors.isolation.snapshot import FolderSnapshot, remove
 from protocov.collectors.isolation.tracer import Tracer
 
 _ADOPT_ORPHANS = 36  # PR_SET_CHILD_SUBREAPER; a container's first process may never reap them
@@ -32,7 +32,7 @@ _NOT_STARTED = 127
 
 
 class _Checkpoint(NamedTuple):
-    files: Snapshot | None = None
+    files: FolderSnapshot | None = None
     claimed: frozenset[str] = frozenset()
     merged: frozenset[str] = frozenset()
     threads: frozenset[int] = frozenset()
@@ -82,7 +82,7 @@ class Isolated:
             if any(map(_has_socket, self._processes_beside(forking))):
                 return False
             layer, threads, objects = self._layer, self._tracer.threads, self._processes.objects
-            files = Snapshot([self._top, self._scratch], self._copies)
+            files = FolderSnapshot([self._top, self._scratch], self._copies)
             state = frozenset(layer.claimed), frozenset(layer.merged), frozenset(threads), frozenset(objects)
             self._checkpoint = _Checkpoint(files, *state, self._looking.is_stopped, forking)
             self._looking.forking = forking

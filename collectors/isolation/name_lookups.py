@@ -6,25 +6,27 @@ import socket
 from collections.abc import Sequence
 from contextlib import suppress
 
-from protocov.collectors.isolation.policy import Server
+from protocov.collectors.isolation.policy import AllowedServer
 
 DNS_PORT = 53
 _QUESTION_AT = 12
 
 
 class AllowedServers:
-    def __init__(self, servers: Sequence[Server]) -> None:
+    def __init__(self, servers: Sequence[AllowedServer]) -> None:
         self._servers = [each for each in servers if not each.is_unix]
-        self._addresses: set[Server] = set()
+        self._addresses: set[AllowedServer] = set()
         self._has_names = any(not _addresses(each.host, socket.AI_NUMERICHOST) for each in self._servers)
 
     def holds(self, host: str, port: int) -> bool:
         if port == DNS_PORT and self._has_names and host in _resolver_settings("nameserver"):
             return True
-        wanted = {Server(host), Server(host, port)}
+        wanted = {AllowedServer(host), AllowedServer(host, port)}
         if wanted.isdisjoint(self._addresses):  # a name may have other addresses by now
             candidates = [each for each in self._servers if each.port in (None, port)]
-            self._addresses |= {Server(found, each.port) for each in candidates for found in _addresses(each.host)}
+            self._addresses |= {
+                AllowedServer(found, each.port) for each in candidates for found in _addresses(each.host)
+            }
         return not wanted.isdisjoint(self._addresses)
 
 

@@ -11,14 +11,14 @@ import struct
 from collections.abc import Sequence
 from contextlib import suppress
 
-from protocov.collectors.isolation.calls import Call, Flag, Refused, Rule
+from protocov.collectors.isolation.calls import CallRule, Flag, Refused, SystemCall
 from protocov.collectors.isolation.file_calls import FileCalls
 from protocov.collectors.isolation.inside import Refusal
 from protocov.collectors.isolation.kernel import failure
 from protocov.collectors.isolation.layer import Layer
 from protocov.collectors.isolation.listeners import ANY_HOST, abstract_inodes, host_name, is_local, listeners, receivers
 from protocov.collectors.isolation.name_lookups import DNS_PORT, AllowedServers, asked_name
-from protocov.collectors.isolation.policy import Server
+from protocov.collectors.isolation.policy import AllowedServer
 
 _PROTOCOLS = {"TCP": socket.IPPROTO_TCP, "UDP": socket.IPPROTO_UDP}
 _WITHIN_KERNEL = ("NETLINK", "ALG")
@@ -30,7 +30,7 @@ _NAME_CACHES = ("/run/nscd/", "/var/run/nscd/", "/run/systemd/userdb/", "/run/sy
 
 
 class NetworkCalls:
-    def __init__(self, layer: Layer, files: FileCalls, servers: Sequence[Server], shortcuts: str) -> None:
+    def __init__(self, layer: Layer, files: FileCalls, servers: Sequence[AllowedServer], shortcuts: str) -> None:
         """Takes `shortcuts`, a folder for links to places in the layer whose paths are too long for a socket."""
         self._layer = layer
         self._files = files
@@ -41,22 +41,22 @@ class NetworkCalls:
         self._socket_files: set[tuple[int, ...]] = set()  # of those that have a path
         self._resolvers: set[int] = set()  # the sockets that believe that they are connected to a name server
 
-    def rules(self) -> dict[str, Rule]:
+    def rules(self) -> dict[str, CallRule]:
         # Resolvers send with MSG_NOSIGNAL. Python does not, and so sends on its connections without a stop.
         addressed = (Flag(5, 0xFFFFFFFF), Flag(3, socket.MSG_NOSIGNAL))
         return {
-            "bind": Rule(self._bind),
-            "listen": Rule(self._listen),
-            "connect": Rule(self._connect),
-            "sendto": Rule(self._send_to, only_with=addressed),
-            "sendmsg": Rule(self._send_message),
-            "sendmmsg": Rule(self._send_messages),
+            "bind": CallRule(self._bind),
+            "listen": CallRule(self._listen),
+            "connect": CallRule(self._connect),
+            "sendto": CallRule(self._send_to, only_with=addressed),
+            "sendmsg": CallRule(self._send_message),
+            "sendmmsg": CallRule(self._send_messages),
         }
 
-    def _listen(self, call: Call) -> None:
+    def _listen(self, call: SystemCall) -> None:
         self._adopt(call)
 
-    def _adopt(self, call: Call) -> tuple[str, int]:
+    def _adopt(self, call: SystemCall) -> tuple[str, int]:
         """Notes the call's socket as the command's own. Returns its protocol, such as "TCP", and its inode."""
         link = call.descriptor(call.integer(0))
         try:
@@ -67,7 +67,7 @@ class NetworkCalls:
         self._sockets.add(inode)
         return protocol.removesuffix("v6").partition("-")[0], inode
 
-    def _bind(self, call: Call) -> None:
+    def _bind(self, call: SystemCall) -> None:
         (protocol, _), address = self._adopt(call), _address(call, *call.arguments[1:3])
         if protocol == "UNIX" and address[2:3].strip(b"\0"):
             found = self._files.find(call, _socket_path(address), follows=False)
@@ -83,7 +83,7 @@ class NetworkCalls:
                 if overlaps and other.inode not in self._sockets:
                     raise failure(errno.EADDRINUSE)
 
-    def _connect(self, call: Call) -> None:
+    def _connect(self, call: SystemCall) -> None:
         (protocol, inode), address = self._adopt(call), _address(call, *call.arguments[1:3])
         if not address[:2].strip(b"\0"):  # AF_UNSPEC, which disconnects
             return
@@ -93,30 +93,32 @@ class NetworkCalls:
         elif changed := self._route(call, protocol, address):
             _readdress(call, 1, changed)
 
-    def _send_to(self, call: Call) -> None:
+    def _send_to(self, call: SystemCall) -> None:
         if changed := self._send(call, _address(call, *call.arguments[4:6]), [(call.arguments[1], call.arguments[2])]):
             _readdress(call, 4, changed)
 
-    def _send_message(self, call: Call) -> None:
+    def _send_message(self, call: SystemCall) -> None:
         if changed := self._send_described(call):
             _, _, *rest = _MESSAGE.unpack(call.read(call.arguments[1], _MESSAGE.size))
             call.change(1, _MESSAGE.pack(call.place(changed), len(changed), *rest))
 
-    def _send_messages(self, call: Call) -> None:
+    def _send_messages(self, call: SystemCall) -> None:
         """Sends only the first, as the kernel may. The caller then comes back with the others."""
         if call.integer(2):
             if self._send_described(call, may_drop=False):
                 raise failure(errno.ENOSYS)
             call.change(2, 1)
 
-    def _send_described(self, call: Call, may_drop: bool = True) -> bytes | None:
+    def _send_described(self, call: SystemCall, may_drop: bool = True) -> bytes | None:
         address, size, buffers, count, _ = _MESSAGE.unpack(call.read(call.arguments[1], _MESSAGE.size))
         if not address and not self._resolvers:
             return None
         parts = list(struct.iter_unpack("PN", call.read(buffers, 16 * min(count, os.sysconf("SC_IOV_MAX")))))
         return self._send(call, _address(call, address, size), parts, may_drop)
 
-    def _send(self, call: Call, address: bytes, parts: list[tuple[int, int]], may_drop: bool = True) -> bytes | None:
+    def _send(
+        self, call: SystemCall, address: bytes, parts: list[tuple[int, int]], may_drop: bool = True
+    ) -> bytes | None:
         """Returns the address to use instead, if there is one. `parts` are the places and sizes of the data."""
         if not address and not self._resolvers:
             return None
@@ -137,14 +139,14 @@ class NetworkCalls:
             call.answer(sent)
             return None
 
-    def _is_name_server(self, server: Server) -> bool:
+    def _is_name_server(self, server: AllowedServer) -> bool:
         """Returns whether the address is a name server that the command may not ask."""
         if server.port != DNS_PORT or self._allowed.holds(server.host, DNS_PORT):
             return False
         found = receivers(socket.IPPROTO_UDP, server.host, DNS_PORT)
         return not (found and is_local(server.host) and all(each.inode in self._sockets for each in found))
 
-    def _route(self, call: Call, protocol: str, address: bytes, is_sending: bool = False) -> bytes | None:
+    def _route(self, call: SystemCall, protocol: str, address: bytes, is_sending: bool = False) -> bytes | None:
         """Refuses what may not be reached. Returns the address to use instead, if there is one."""
         if protocol == "UNIX":
             return self._route_unix(call, address)
@@ -154,18 +156,18 @@ class NetworkCalls:
             raise Refused(Refusal(f"use a socket of the kind {protocol}"), -errno.ECONNREFUSED)
         return None
 
-    def _check_internet(self, protocol: str, server: Server, is_sending: bool) -> None:
+    def _check_internet(self, protocol: str, server: AllowedServer, is_sending: bool) -> None:
         host, port = _LOOPBACK.get(server.host, server.host), server.port or 0
         found = receivers(_PROTOCOLS[protocol], host, port) if (is_here := is_local(host)) else []
         if (found and all(each.inode in self._sockets for each in found)) or self._allowed.holds(host, port):
             return
         if found or not is_here:
-            raise _refused(str(Server(host, port)))
+            raise _refused(str(AllowedServer(host, port)))
         # Nobody listens, as when a test waits for its server. The kernel might still forward it, to a container.
         if protocol == "TCP" or is_sending:
             raise failure(errno.ECONNREFUSED)
 
-    def _route_unix(self, call: Call, address: bytes) -> bytes | None:
+    def _route_unix(self, call: SystemCall, address: bytes) -> bytes | None:
         if address[2:3] == b"\0":
             name = address[2:].replace(b"\0", b"@")
             inodes = abstract_inodes(name)
@@ -195,21 +197,21 @@ def _refused(server: str) -> Refused:
     return Refused(Refusal(f"reach {server}", f"--allow-network {shlex.quote(server)}"), -errno.ECONNREFUSED)
 
 
-def _address(call: Call, start: int, size: int) -> bytes:
+def _address(call: SystemCall, start: int, size: int) -> bytes:
     return call.read(start, min(size % 2**32, _LONGEST_ADDRESS)) if start else b""
 
 
-def _readdress(call: Call, argument: int, address: bytes) -> None:
+def _readdress(call: SystemCall, argument: int, address: bytes) -> None:
     call.change(argument, address)
     call.change(argument + 1, len(address))
 
 
-def _internet_address(address: bytes) -> Server:
+def _internet_address(address: bytes) -> AllowedServer:
     is_v6 = address[:2] == struct.pack("H", socket.AF_INET6)
     if len(address) < (24 if is_v6 else 8):
         raise failure(errno.EINVAL)
     host = host_name(socket.AF_INET6, address[8:]) if is_v6 else host_name(socket.AF_INET, address[4:])
-    return Server(host, int.from_bytes(address[2:4]))
+    return AllowedServer(host, int.from_bytes(address[2:4]))
 
 
 def _socket_path(address: bytes) -> str:

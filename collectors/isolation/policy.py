@@ -13,7 +13,7 @@ class Unavailable(Exception):
     """The machine cannot uphold a policy. The text says what it lacks."""
 
 
-class Server(NamedTuple):
+class AllowedServer(NamedTuple):
     host: str  # a name, an address, the absolute path of a Unix socket, or "@" and an abstract socket's name
     port: int | None = None  # None for every port
 
@@ -29,15 +29,15 @@ class Server(NamedTuple):
 
 class Policy(NamedTuple):
     isolates: bool = True
-    servers: tuple[Server, ...] = ()
+    servers: tuple[AllowedServer, ...] = ()
     writable: tuple[str, ...] = ()  # absolute, and without symbolic links
 
 
-def parse_server(text: str) -> Server | None:
+def parse_server(text: str) -> AllowedServer | None:
     """Reads HOST[:PORT], or a Unix socket. Returns None for anything else."""
     if text.startswith(("/", "@")) or _BARE_IPV6.fullmatch(text):
-        return Server(text)
+        return AllowedServer(text)
     match = _SERVER.fullmatch(text)
     if not match or (match["host"] or "").isdigit() or not 0 < int(match["port"] or 1) < 2**16:
         return None
-    return Server((match["host"] or match["bracketed"]).lower(), int(match["port"]) if match["port"] else None)
+    return AllowedServer((match["host"] or match["bracketed"]).lower(), int(match["port"]) if match["port"] else None)

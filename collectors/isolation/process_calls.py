@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 
-from protocov.collectors.isolation.calls import Call, Flag, Refused, Rule
+from protocov.collectors.isolation.calls import CallRule, Flag, Refused, SystemCall
 from protocov.collectors.isolation.inside import Refusal
 from protocov.collectors.isolation.kernel import failure, syscall
 
@@ -32,20 +32,20 @@ class ProcessCalls:
         self._peers = peers
         self._salt = int.from_bytes(os.urandom(3)) + 1  # so that a key or a name never means another program's object
 
-    def rules(self) -> dict[str, Rule]:
+    def rules(self) -> dict[str, CallRule]:
         rules = {
-            **dict.fromkeys(("kill", "tkill", "rt_sigqueueinfo"), Rule(partial(self._signal, target=0))),
-            **dict.fromkeys(("tgkill", "rt_tgsigqueueinfo"), Rule(partial(self._signal, target=1))),
-            "pidfd_send_signal": Rule(self._signal_by_descriptor),
-            "fcntl": Rule(lambda call: self._check(call, call.integer(2)), only_equal=Flag(1, fcntl.F_SETOWN)),
+            **dict.fromkeys(("kill", "tkill", "rt_sigqueueinfo"), CallRule(partial(self._signal, target=0))),
+            **dict.fromkeys(("tgkill", "rt_tgsigqueueinfo"), CallRule(partial(self._signal, target=1))),
+            "pidfd_send_signal": CallRule(self._signal_by_descriptor),
+            "fcntl": CallRule(lambda call: self._check(call, call.integer(2)), only_equal=Flag(1, fcntl.F_SETOWN)),
             # We could no longer read its calls' arguments.
-            "prctl": Rule(lambda call: call.answer(0), only_equal=Flag(0, _SET_DUMPABLE)),
-            **dict.fromkeys(("mq_open", "mq_unlink"), Rule(self._name_queue)),
+            "prctl": CallRule(lambda call: call.answer(0), only_equal=Flag(0, _SET_DUMPABLE)),
+            **dict.fromkeys(("mq_open", "mq_unlink"), CallRule(self._name_queue)),
         }
-        rules |= {name: Rule(partial(_refuse, name)) for name in _INCOMPATIBLE}
+        rules |= {name: CallRule(partial(_refuse, name)) for name in _INCOMPATIBLE}
         for kind, names in _OBJECT_CALLS.items():
-            rules[f"{kind}get"] = Rule(partial(self._get_object, kind=kind))
-            rules |= dict.fromkeys(names, Rule(partial(self._use_object, kind=kind)))
+            rules[f"{kind}get"] = CallRule(partial(self._get_object, kind=kind))
+            rules |= dict.fromkeys(names, CallRule(partial(self._use_object, kind=kind)))
         return rules
 
     def remove_objects(self, kept: Collection[tuple[str, int | str]] = ()) -> None:
@@ -57,14 +57,14 @@ class ProcessCalls:
                     syscall(f"{kind}ctl", name, _REMOVE, _REMOVE, 0)
         self.objects.intersection_update(kept)
 
-    def _signal(self, call: Call, target: int) -> None:
+    def _signal(self, call: SystemCall, target: int) -> None:
         if call.integer(target + 1):
             self._check(call, call.integer(target))
         elif call.integer(target) > 0:  # signal 0 only asks whether the process is there, which Landlock would refuse
             os.kill(call.integer(target), 0)
             call.answer(0)
 
-    def _signal_by_descriptor(self, call: Call) -> None:
+    def _signal_by_descriptor(self, call: SystemCall) -> None:
         with open(f"/proc/{call.thread.id}/fdinfo/{call.integer(0)}", encoding="ascii") as file:
             numbers = [int(line.split()[1]) for line in file if line.startswith("Pid:")]
         if not numbers:
@@ -72,7 +72,7 @@ class ProcessCalls:
         if numbers[0] > 0 and call.integer(1):
             self._check(call, numbers[0])
 
-    def _check(self, call: Call, target: int) -> None:
+    def _check(self, call: SystemCall, target: int) -> None:
         """Refuses a signal to an outsider. `target` is a thread or, below zero, a group, which no outsider can join."""
         peers = self._peers(call.thread.id)
         if target == 0 or target in peers or (target < -1 and any(_group_of(each) == -target for each in peers)):
@@ -86,22 +86,22 @@ class ProcessCalls:
             return
         raise Refused(Refusal("signal a process that it had not started"), -errno.EPERM)
 
-    def _get_object(self, call: Call, kind: str) -> None:
+    def _get_object(self, call: SystemCall, kind: str) -> None:
         if call.integer(0) != _PRIVATE_KEY:
             call.change(0, call.integer(0) ^ self._salt)
         call.on_success = lambda number: self.objects.add((kind, number))
 
-    def _use_object(self, call: Call, kind: str) -> None:
+    def _use_object(self, call: SystemCall, kind: str) -> None:
         if (kind, call.integer(0)) not in self.objects:
             raise failure(errno.EINVAL)
 
-    def _name_queue(self, call: Call) -> None:
+    def _name_queue(self, call: SystemCall) -> None:
         name = f"{call.text(0)}.{self._salt:x}"
         self.objects.add(("mq", name))
         call.change(0, name)
 
 
-def _refuse(name: str, call: Call) -> None:
+def _refuse(name: str, call: SystemCall) -> None:
     raise Refused(Refusal(f"call {name}"), -errno.EPERM)
 
 

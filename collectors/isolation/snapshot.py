@@ -8,7 +8,7 @@ import stat
 from collections.abc import Iterator
 
 
-class Snapshot:
+class FolderSnapshot:
     def __init__(self, folders: list[str], copies: str) -> None:
         """Notes how the folders stand, and keeps their files' content in the folder `copies`."""
         self._folders = folders

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
-from protocov.collectors.isolation.calls import Call, NeedsMemory, Refused, Rule, Thread
+from protocov.collectors.isolation.calls import CallRule, NeedsMemory, Refused, SystemCall, Thread
 from protocov.collectors.isolation.inside import RefusalLog
 from protocov.collectors.isolation.kernel import MACHINE, ptrace
 
@@ -25,7 +25,9 @@ _THREADS_TOO = 0x40000000  # __WALL
 class Tracer:
     """Traces processes. ptrace answers only the thread that calls `seize` and `follow`; others must hold `changed`."""
 
-    def __init__(self, rules: Mapping[str, Rule], refusals: RefusalLog, postpones: Callable[[Call], bool]) -> None:
+    def __init__(
+        self, rules: Mapping[str, CallRule], refusals: RefusalLog, postpones: Callable[[SystemCall], bool]
+    ) -> None:
         self.threads: dict[int, Thread] = {}
         self.changed = threading.Condition()
         self._handlers = {MACHINE.numbers[name]: rule.handle for name, rule in rules.items() if name in MACHINE.numbers}
@@ -73,7 +75,7 @@ class Tracer:
     def _resume(self, thread: Thread, status: int) -> None:
         event, received = status >> 16, os.WSTOPSIG(status)
         if event == _SECCOMP:
-            self._handle(Call(thread))
+            self._handle(SystemCall(thread))
         elif received == _RETURNED:
             finish, thread.on_return = thread.on_return, None
             if finish:
@@ -96,7 +98,7 @@ class Tracer:
         delivered = 0 if event or received == _RETURNED else received
         ptrace(_UNTIL_RETURN if thread.on_return else _CONTINUE, thread.id, 0, delivered)
 
-    def _handle(self, call: Call) -> None:
+    def _handle(self, call: SystemCall) -> None:
         try:
             if handle := self._handlers.get(call.number):
                 handle(call)

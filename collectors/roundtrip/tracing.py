@@ -28,7 +28,7 @@ _CUTTING = frozenset(("len", "islice", "range", "enumerate", "deque", "shorten",
 
 
 @dataclass
-class Call:
+class TracedFunction:
     """All the calls of one function."""
 
     code: CodeType
@@ -74,15 +74,15 @@ def profiling(see: Callable[[FrameType, str, Any], None]) -> Iterator[None]:
             sys.setprofile(outer)
 
 
-def own_calls(run: Callable[[], object]) -> list[Call]:
+def own_calls(run: Callable[[], object]) -> list[TracedFunction]:
     """Returns the functions that `run` calls in the project and in the converter's package, in the order of calling."""
-    calls: dict[CodeType, Call] = {}
+    calls: dict[CodeType, TracedFunction] = {}
 
     def see(frame: FrameType, event: str, _: Any) -> None:
         code = frame.f_code
         if event == "call" and not code.co_filename.startswith(_OUR_FOLDER):
             if code not in calls:
-                calls[code] = Call(code, frame.f_globals)
+                calls[code] = TracedFunction(code, frame.f_globals)
             calls[code].arguments += arguments_of(frame)
         caller = frame if event == "c_call" else frame.f_back if event == "call" else None
         if caller and caller.f_code in calls:
@@ -177,7 +177,7 @@ def where_raised(error: BaseException) -> list[tuple[CodeType, int]]:
 
 
 def is_deliberate(error: BaseException) -> bool:
-    """Whether the converter's own code has the `raise`."""
+    """Tells whether the converter's own code has the `raise`."""
     return any(dis.opname[code.co_code[at]] == "RAISE_VARARGS" for code, at in where_raised(error)[-1:])
 
 

@@ -51,7 +51,7 @@ VALUES = {
 
 
 def options_for(record):
-    """The arguments of RoundTrip that concern the fields which this record's message can reach."""
+    """Returns the arguments of RoundTrip that concern the fields which this record's message can reach."""
     reachable = fields_below(PROTOS[record].get_descriptor())
     unordered, unique = {}, {}
     for link in all_links():

@@ -64,7 +64,7 @@ def new_container_id(
     app_id: ApplicationId | int | None = None,
     timestamp: int | None = None,
 ) -> ContainerId:
-    """An attempt's number needs `app_id` and `timestamp` beside it. With a whole attempt id, `app_id` is unused."""
+    # An attempt's number needs `app_id` and `timestamp` beside it. With a whole attempt id, `app_id` is unused.
     if isinstance(app_attempt_id, int):
         if not isinstance(app_id, int) or timestamp is None:
             raise TypeError("an attempt number needs app_id and timestamp, both numbers")
@@ -156,7 +156,7 @@ def new_container_token(
     master_key_id: int = -1,
     rm_identifier: int = 0,
 ) -> Token:
-    """From `node_id` and `token_identifier`, or from their parts. The service is the lower-cased host:port."""
+    """Makes a token from `node_id` and `token_identifier`, or their parts. Its service is host:port in lower case."""
     if node_id is None or token_identifier is None:
         if container_id is None or host is None:
             raise TypeError("give node_id and token_identifier, or container_id, host and the other parts")
@@ -181,7 +181,7 @@ def new_container_token(
 
 
 def new_container_token_identifier(container_token: Token) -> ContainerTokenIdentifier | None:
-    """None for a token of another kind. The password is not checked."""
+    """Returns a container token's identifier, or None for a token of another kind. It checks no password."""
     if container_token.kind != _CONTAINER_TOKEN:
         return None
     return from_proto(ContainerTokenIdentifier, ContainerTokenIdentifierProto.parse_from(container_token.identifier))

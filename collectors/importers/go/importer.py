@@ -6,7 +6,7 @@ from pathlib import Path
 
 from protocov.analytics.model.run import Run
 from protocov.collectors.importers.go.profiles import is_profile
-from protocov.collectors.importers.request import Request
+from protocov.collectors.importers.request import ImportRequest
 from protocov.collectors.indexing.go.modules import is_module
 
 PROFILE_SUFFIXES = (".out", ".cov", ".coverprofile")
@@ -24,13 +24,13 @@ def is_project(folder: Path) -> bool:
     return is_module(folder)
 
 
-def import_run(request: Request) -> Run:
+def import_run(request: ImportRequest) -> Run:
     from protocov.collectors.importers.go.runs import measure
 
     return measure(request)
 
 
-def audit_run(request: Request) -> Run:
+def audit_run(request: ImportRequest) -> Run:
     from protocov.collectors.importers.go.runs import audit
 
     return audit(request)

@@ -16,10 +16,10 @@ from protocov.analytics.text import listing
 from protocov.collectors.importers.go.profiles import RECORD, FileCoverage, Profile, is_profile, read_profile, united
 from protocov.collectors.importers.go.sites import Sites
 from protocov.collectors.importers.go.statements import first_mismatch, measured_file
-from protocov.collectors.importers.request import Request
+from protocov.collectors.importers.request import ImportRequest
 from protocov.collectors.indexing.facts import read_only
 from protocov.collectors.indexing.go.modules import (
-    Project,
+    Workspace,
     files_in,
     module_of,
     module_path,
@@ -42,7 +42,7 @@ _PROFILE_NAME = re.compile(r"cov|\.(out|prof|profile|txt)$", re.IGNORECASE)
 _NAMED = 3
 
 
-def audit(request: Request) -> Run:
+def audit(request: ImportRequest) -> Run:
     folder = module_of(Path()) or Path.cwd()
     project = read_project([folder])
     run = Run(request.info, Scope({"audit"}))
@@ -57,7 +57,7 @@ def audit(request: Request) -> Run:
     return _finished(run, project, request.root)
 
 
-def measure(request: Request) -> Run:
+def measure(request: ImportRequest) -> Run:
     profiles = [read_profile(path) for path in request.reports or _found_profiles(request)]
     profiled = {name for each in profiles for name in each.files}
     project = read_project(_modules_of(profiles, request.root), profiled)
@@ -84,7 +84,7 @@ def measure(request: Request) -> Run:
     return _finished(run, project, request.root)
 
 
-def _found_profiles(request: Request) -> list[Path]:
+def _found_profiles(request: ImportRequest) -> list[Path]:
     folder = module_of(Path()) or Path.cwd()
     candidates = (path for path in files_in(folder) if _PROFILE_NAME.search(path.name) and path.is_file())
     found = [Path(os.path.relpath(path)) for path in candidates if is_profile(path)]
@@ -119,7 +119,7 @@ def _modules_of(profiles: list[Profile], root: Path) -> list[Path]:
     return list(folders)
 
 
-def _coverage(profiles: list[Profile], project: Project, root: Path) -> dict[Path, FileCoverage]:
+def _coverage(profiles: list[Profile], project: Workspace, root: Path) -> dict[Path, FileCoverage]:
     """Refuses a profile that does not fit the source. What it has of dependencies is passed over."""
     outlines = {file.path: file.outline for file in project.index.files}
     parts: dict[Path, list[FileCoverage]] = defaultdict(list)
@@ -141,7 +141,7 @@ def _coverage(profiles: list[Profile], project: Project, root: Path) -> dict[Pat
     return {path: united(each) for path, each in parts.items()}
 
 
-def _is_gone(name: str, project: Project) -> bool:
+def _is_gone(name: str, project: Workspace) -> bool:
     """Returns whether the project has lost a profile's file. One of a dependency or of a //line comment is not lost."""
     module = owner_of(name, project.modules)
     if not module or not name.endswith(".go") or name.rpartition("/")[0] in project.dependencies:
@@ -149,7 +149,7 @@ def _is_gone(name: str, project: Project) -> bool:
     return not (project.modules[module] / name[len(module) + 1 :]).is_file()
 
 
-def _finished(run: Run, project: Project, root: Path) -> Run:
+def _finished(run: Run, project: Workspace, root: Path) -> Run:
     (kind,) = run.scope.kinds
     unread = list(_unread_notes(project, root))
     if unread and not run.site_files:
@@ -180,7 +180,7 @@ def _may_have_sites(path: Path, run: Run) -> bool:
     return "//go:build ignore" not in text and any(schema.module in imports for schema in run.schemas)
 
 
-def _unread_notes(project: Project, root: Path) -> Iterator[str]:
+def _unread_notes(project: Workspace, root: Path) -> Iterator[str]:
     for is_missing, cause, advice in (
         (True, "a module is not downloaded", DOWNLOAD),
         (False, "the code does not compile", "Fix that or, if it needs build tags, set GOFLAGS=-tags=TAG."),

@@ -11,11 +11,11 @@ from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.sources import Source
 from protocov.collectors.importers.go.profiles import FileCoverage
-from protocov.collectors.importers.request import Request
+from protocov.collectors.importers.request import ImportRequest
 from protocov.collectors.indexing.facts import Facts
 from protocov.collectors.indexing.go.handlers import Handlers
-from protocov.collectors.indexing.go.index import NO_POSITION, Generated, GoFile, RpcUse, Stub, Use
-from protocov.collectors.indexing.go.modules import Project, files_in, text_of
+from protocov.collectors.indexing.go.index import NO_POSITION, Generated, GoFile, MemberUse, RpcUse, ServiceType
+from protocov.collectors.indexing.go.modules import Workspace, files_in, text_of
 from protocov.collectors.indexing.go.schemas import declared_in, plain
 from protocov.collectors.recording.discovery import relative_path
 from protocov.collectors.recording.field_behavior import add_setters
@@ -26,7 +26,7 @@ class Sites:
     """Collects a Go project's schemas and sites. `coverage` has the files that a profile covers."""
 
     def __init__(
-        self, request: Request, project: Project, source: Source, coverage: Mapping[Path, FileCoverage]
+        self, request: ImportRequest, project: Workspace, source: Source, coverage: Mapping[Path, FileCoverage]
     ) -> None:
         self._request, self._project, self._source, self._coverage = request, project, source, coverage
         self._index, self._facts = project.index, Facts()
@@ -116,7 +116,7 @@ class Sites:
                 has_sites = True
         return has_sites
 
-    def _ran(self, file: GoFile, use: Use | RpcUse) -> bool | None:
+    def _ran(self, file: GoFile, use: MemberUse | RpcUse) -> bool | None:
         if use.needs == NO_POSITION and not file.is_test:  # a package's variables are set before any of its code runs
             return file.path.parent in self._loaded or None
         coverage = self._coverage.get(file.path)
@@ -127,7 +127,7 @@ class Sites:
     def _add_rpcs(self, rpcs: list[Rpc]) -> None:
         services = grouped(rpcs, lambda rpc: plain(rpc.owner.rpartition(".")[2]))
 
-        def declared(stub: Stub) -> list[Rpc]:
+        def declared(stub: ServiceType) -> list[Rpc]:
             """Returns a stub's RPCs: those in its own package, or else those of a service with its name."""
             namesakes = services.get(plain(stub.service), [])
             beside = [rpc for rpc in namesakes if rpc.schema.module == stub.package]

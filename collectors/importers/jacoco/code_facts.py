@@ -16,7 +16,7 @@ from protocov.collectors.importers.jacoco.project import LONGEST_SIGNATURE, Sour
 from protocov.collectors.indexing.facts import Facts
 from protocov.collectors.indexing.jvm.class_file import BRIDGE, PUBLIC, STATIC, Reference
 from protocov.collectors.indexing.jvm.functions import Call, Function
-from protocov.collectors.indexing.jvm.generated import OR_BUILDER, Access
+from protocov.collectors.indexing.jvm.generated import OR_BUILDER, GeneratedMethod
 from protocov.collectors.indexing.jvm.handlers import Handlers
 from protocov.collectors.indexing.jvm.indexer import Index
 from protocov.collectors.indexing.jvm.java_names import BUILDER
@@ -90,7 +90,7 @@ class CodeFacts:
         ran = self._coverage.of_call(call, function.entry)
         return self._coverage.of_accessor(call.target, function.entry) if ran is None and is_test else ran
 
-    def _add_call(self, target: Reference, access: Access, place: Place, ran: bool | None) -> None:
+    def _add_call(self, target: Reference, access: GeneratedMethod, place: Place, ran: bool | None) -> None:
         """Records a call.
 
         One through OrBuilder may be of either class, and one of Kotlin's DSL leads to the Builder.

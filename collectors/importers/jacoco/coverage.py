@@ -9,7 +9,7 @@ from protocov.analytics.model.code import Class, Method, SourceFile
 from protocov.analytics.model.lines import CountedLine, counted_lines
 from protocov.analytics.model.run import Run
 from protocov.collectors.indexing.jvm.class_file import Reference, Unreadable, instructions
-from protocov.collectors.indexing.jvm.class_path import Entry
+from protocov.collectors.indexing.jvm.class_path import ClassPathEntry
 from protocov.collectors.indexing.jvm.classes import Classes
 from protocov.collectors.indexing.jvm.functions import Call
 from protocov.collectors.indexing.jvm.generated import OR_BUILDER
@@ -27,11 +27,11 @@ class Coverage:
         self._methods = cache(self._methods_of)
         self._lines = cache(_lines_of)
 
-    def of_method(self, method: Reference, near: Entry) -> bool | None:
+    def of_method(self, method: Reference, near: ClassPathEntry) -> bool | None:
         found = self._find(method, near)
         return found.ran if found else None
 
-    def of_call(self, call: Call, near: Entry) -> bool | None:
+    def of_call(self, call: Call, near: ClassPathEntry) -> bool | None:
         holder = self._find(call.inside, near)
         if holder is None:
             return None
@@ -42,17 +42,17 @@ class Coverage:
             return bool(line.covered)
         return False if self.of_accessor(call.target, near) is False else None
 
-    def of_accessor(self, target: Reference, near: Entry) -> bool | None:
+    def of_accessor(self, target: Reference, near: ClassPathEntry) -> bool | None:
         own = target.owner.removesuffix(OR_BUILDER)
         owners = (own, own + BUILDER) if own != target.owner else (own,)
         answers = {self.of_method(target._replace(owner=each), near) for each in owners}
         return True if True in answers else None if None in answers else False
 
-    def _find(self, method: Reference, near: Entry) -> Method | None:
+    def _find(self, method: Reference, near: ClassPathEntry) -> Method | None:
         entry = self._classes.entry_of(method.owner, near) if method.owner in self._reported else None
         return self._methods(method.owner, entry).get(method[1:]) if entry else None
 
-    def _methods_of(self, name: str, entry: Entry) -> _Methods:
+    def _methods_of(self, name: str, entry: ClassPathEntry) -> _Methods:
         with self._classes.skipping(entry):
             fitting = [each for each in self._reported[name] if self._fits(each, entry)]
             if fitting:
@@ -64,7 +64,7 @@ class Coverage:
                 raise Unreadable("is not the class that the report measured, so it was built again since")
         return {}
 
-    def _fits(self, reported: Class, entry: Entry) -> bool:
+    def _fits(self, reported: Class, entry: ClassPathEntry) -> bool:
         """Returns whether the report is of this class.
 
         It may have less code, since JaCoCo skips what a compiler adds.

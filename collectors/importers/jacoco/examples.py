@@ -17,7 +17,7 @@ _KEPT_NAME = re.compile(r"[A-Z]\w*")
 _MAX_DEPTH = 4  # required fields can multiply at every level, or form a cycle
 
 
-class Examples:
+class JavaExamples:
     """Spells an enum's constant by name, and a message with its required fields set so that `build` accepts it."""
 
     def __init__(self, files: Iterable[File], messages: Sequence[MessageCode]) -> None:

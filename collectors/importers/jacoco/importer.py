@@ -23,9 +23,9 @@ from protocov.collectors.importers.jacoco.mapping import JavaMapping, map_method
 from protocov.collectors.importers.jacoco.project import Sources
 from protocov.collectors.importers.jacoco.project import is_project as is_project
 from protocov.collectors.importers.jacoco.xml_reader import read_report
-from protocov.collectors.importers.request import Request
+from protocov.collectors.importers.request import ImportRequest
 from protocov.collectors.indexing.facts import read_only
-from protocov.collectors.indexing.jvm.class_path import Entry, entries_of
+from protocov.collectors.indexing.jvm.class_path import ClassPathEntry, entries_of
 from protocov.collectors.indexing.jvm.classes import Classes
 from protocov.collectors.indexing.jvm.indexer import Index
 from protocov.collectors.recording.discovery import files_below
@@ -41,7 +41,7 @@ def is_report(path: Path) -> bool:
     return path.suffix.lower() == ".xml"
 
 
-def import_run(request: Request) -> Run:
+def import_run(request: ImportRequest) -> Run:
     top = project.top_of(Path(), request.root)
     if not request.reports:
         if not (reports := project.reports_below(top) if top else []):
@@ -65,7 +65,7 @@ def import_run(request: Request) -> Run:
     return run
 
 
-def audit_run(request: Request) -> Run:
+def audit_run(request: ImportRequest) -> Run:
     top, run = project.top_of(Path(), request.root), Run(request.info, Scope({"audit"}))
     request = request._replace(classes=request.classes or _built_classes(top))
     _add_classes(run, request, read_only(JAVA_WITH_CLASSES), Sources([top or Path()]))
@@ -120,7 +120,7 @@ def _run_of(path: Path, info: RunInfo) -> Run:
     return Run(info, Scope({"import"}), report.files)
 
 
-def _add_classes(run: Run, request: Request, source: Source, sources: Sources) -> None:
+def _add_classes(run: Run, request: ImportRequest, source: Source, sources: Sources) -> None:
     root, schema = request.root, request.schema
     # A build copies the schemas beside its classes, and unpacks those of its dependencies.
     protos = [
@@ -128,7 +128,7 @@ def _add_classes(run: Run, request: Request, source: Source, sources: Sources) -
     ]
     finder = ProtoFinder(schema.paths if schema else {}, protos)
 
-    def described(file: File, entry: Entry | None) -> SchemaFile:
+    def described(file: File, entry: ClassPathEntry | None) -> SchemaFile:
         text_path = finder.find(file.name, near=project.module_of(entry.origin) / "any" if entry else root)
         made = describe(file, source, "java", text_path, root)
         add_setters(made, file, root)
@@ -146,7 +146,7 @@ def _add_classes(run: Run, request: Request, source: Source, sources: Sources) -
     _note_what_is_missing(run, index, request)
 
 
-def _note_what_is_missing(run: Run, index: Index, request: Request) -> None:
+def _note_what_is_missing(run: Run, index: Index, request: ImportRequest) -> None:
     (kind,), skipped = run.scope.kinds, sorted(index.classes.skipped.items())
     problems = [f"{name} {problem}" for name, problem in skipped]
     unknown = [] if request.schema else list(map(source_name, index.without_schema))

@@ -12,7 +12,7 @@ from protocov.analytics.model.run import Run
 from protocov.analytics.text import listing
 from protocov.codegen.schema import Schema
 from protocov.collectors.importers.jacoco import inference
-from protocov.collectors.importers.jacoco.examples import Examples
+from protocov.collectors.importers.jacoco.examples import JavaExamples
 from protocov.collectors.importers.jacoco.field_uses import record_uses
 from protocov.collectors.importers.jacoco.message_code import MessageCode
 from protocov.collectors.importers.jacoco.required_fields import RequiredFields
@@ -48,7 +48,7 @@ class JavaMapping:
         for file in self._run.files:
             self._map_file(file)
         if self._schema:
-            Examples(self._schema.files.values(), self._found).add()
+            JavaExamples(self._schema.files.values(), self._found).add()
             self._drop_missing_messages()
         elif self._inferred:
             self._add_inferred_schemas()
@@ -149,7 +149,7 @@ def map_methods(run: Run, index: Index) -> None:
                 each
             )
             _assign_to_message(each, names)
-    Examples(index.schemas.values(), found).add()
+    JavaExamples(index.schemas.values(), found).add()
 
 
 def _assign_to_message(owner: Class, messages: dict[str, str]) -> None:

@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Handler, Message
-from protocov.collectors.indexing.go.index import Call, Function, Index, Use
+from protocov.collectors.indexing.go.index import Call, Function, Index, MemberUse
 from protocov.collectors.indexing.go.schemas import plain
 
 WRITE, READ = "write", "read"
@@ -192,8 +192,8 @@ class Handlers:
         return frozenset([key]).union(*(self._within(each, depth - 1) for each in members if each))
 
 
-def _uses_by_type(function: Function) -> dict[tuple[str, str], list[Use]]:
-    found: dict[tuple[str, str], list[Use]] = {}
+def _uses_by_type(function: Function) -> dict[tuple[str, str], list[MemberUse]]:
+    found: dict[tuple[str, str], list[MemberUse]] = {}
     for each in function.uses:
         found.setdefault((each.type, each.operation), []).append(each)
     return found

@@ -12,7 +12,7 @@ Position = tuple[int, int]  # a line, and a column in bytes
 NO_POSITION = (0, 0)
 
 
-class Use(NamedTuple):
+class MemberUse(NamedTuple):
     type: str
     member: str
     operation: str
@@ -34,14 +34,14 @@ class Call(NamedTuple):
     received: Sequence[str] = ()
 
 
-class Stub(NamedTuple):
+class ServiceType(NamedTuple):
     package: str
     service: str
     fact: str
 
 
 class RpcUse(NamedTuple):
-    stub: Stub
+    stub: ServiceType
     method: str
     needs: Position
     proof: Position
@@ -52,7 +52,7 @@ class Function:
     key: str
     name: str
     line: int
-    uses: Sequence[Use] = ()
+    uses: Sequence[MemberUse] = ()
     calls: Sequence[Call] = ()
     rpcs: Sequence[RpcUse] = ()
     makes: Sequence[str] = ()
@@ -117,7 +117,7 @@ class Generated(NamedTuple):
     messages: list[MessageType]
 
 
-class Record(NamedTuple):
+class Struct(NamedTuple):
     name: str
     members: Mapping[str, str]
     embeds: Sequence[str] = ()
@@ -129,15 +129,15 @@ class Record(NamedTuple):
 class Index:
     files: list[GoFile] = field(default_factory=list)
     generated: dict[Path, Generated] = field(default_factory=dict)
-    records: dict[str, Record] = field(default_factory=dict)
-    stubs: set[Stub] = field(default_factory=set)
+    records: dict[str, Struct] = field(default_factory=dict)
+    stubs: set[ServiceType] = field(default_factory=set)
 
     def add(self, answer: dict[str, Any]) -> None:
         """Takes the indexer's JSON for one more module. Its lists come in no fixed order."""
         self.files = sorted([*self.files, *map(_file, answer["files"] or ())], key=lambda each: each.path)
         self.generated |= {each.path: each for each in map(_generated, answer["generated"] or ())}
-        self.records |= {key: Record(**each) for key, each in answer["records"].items()}
-        self.stubs |= {Stub(**each) for each in answer["stubs"] or ()}
+        self.records |= {key: Struct(**each) for key, each in answer["records"].items()}
+        self.stubs |= {ServiceType(**each) for each in answer["stubs"] or ()}
 
 
 def _file(data: dict[str, Any]) -> GoFile:
@@ -147,10 +147,12 @@ def _file(data: dict[str, Any]) -> GoFile:
 
 
 def _function(data: dict[str, Any]) -> Function:
-    uses = [Use(**each | _positions(each, "needs", "proof")) for each in data.pop("uses", ())]
+    uses = [MemberUse(**each | _positions(each, "needs", "proof")) for each in data.pop("uses", ())]
     rpcs = [
         RpcUse(
-            Stub(each["package"], each["service"], each["fact"]), each["method"], **_positions(each, "needs", "proof")
+            ServiceType(each["package"], each["service"], each["fact"]),
+            each["method"],
+            **_positions(each, "needs", "proof"),
         )
         for each in data.pop("rpcs", ())
     ]

@@ -21,7 +21,7 @@ _Package = dict[str, Any]
 
 
 @dataclass
-class Project:
+class Workspace:
     index: Index = field(default_factory=Index)
     modules: dict[str, Path] = field(default_factory=dict)  # the folder of each module that was read, by its path
     paths: dict[str, Path] = field(default_factory=dict)  # each of their files, by its name in a profile
@@ -31,9 +31,9 @@ class Project:
     downloads: Path | None = None  # the module cache
 
 
-def read_project(folders: Iterable[Path], profiled: Collection[str] = ()) -> Project:
+def read_project(folders: Iterable[Path], profiled: Collection[str] = ()) -> Workspace:
     """Indexes the modules. `profiled` names a profile's files; without any, tests are not read."""
-    project = Project()
+    project = Workspace()
     with tempfile.TemporaryDirectory(prefix="protocov-") as scratch:
         for folder in folders:
             if folder not in project.modules.values():  # a workspace brings all its modules at once
@@ -70,7 +70,7 @@ def files_in(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names))
 
 
-def _read(project: Project, go: Go, profiled: Collection[str]) -> None:
+def _read(project: Workspace, go: Go, profiled: Collection[str]) -> None:
     modules = {each["Path"]: Path(each["Dir"]) for each in go.listing("-m", "-json") if "Dir" in each}
     project.modules |= modules
     project.downloads = Path(go.settings["GOMODCACHE"])

@@ -65,7 +65,7 @@ class Member(NamedTuple):
     attributes: dict[str, bytes]
 
 
-class Code(NamedTuple):
+class Bytecode(NamedTuple):
     instructions: bytes
     lines: dict[int, int]  # by the offset at which each begins
     variables: list[tuple[int, int, str]]  # the offset from which each is set, its slot and its name
@@ -159,12 +159,12 @@ class ClassFile:
         owner, method = struct.unpack(">HH", self.attributes["EnclosingMethod"])
         return Reference(self.class_name(owner), *(self._name_and_type(method) if method else ("<init>", "")))
 
-    def code(self, method: Member) -> Code:
+    def code(self, method: Member) -> Bytecode:
         body = method.attributes.get("Code")
         if not body:
-            return Code(b"", {}, [])
+            return Bytecode(b"", {}, [])
         end = 8 + int.from_bytes(body[4:8])
-        code = Code(body[8:end], {}, [])
+        code = Bytecode(body[8:end], {}, [])
         for name, table in self._attributes(body, end + 2 + 8 * int.from_bytes(body[end : end + 2])):
             if name == "LineNumberTable":
                 code.lines.update(struct.iter_unpack(">HH", table[2:]))

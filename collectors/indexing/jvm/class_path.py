@@ -34,7 +34,7 @@ class Container(NamedTuple):
     prefix: str = ""  # for the names of its entries
 
 
-class Entry(NamedTuple):
+class ClassPathEntry(NamedTuple):
     container: Container
     path: str  # in the archive, if there is one
 
@@ -58,7 +58,7 @@ class Entry(NamedTuple):
             raise Unreadable(f"cannot be read ({error})") from error
 
 
-def entries_of(paths: Iterable[Path], stack: ExitStack) -> Iterator[Entry]:
+def entries_of(paths: Iterable[Path], stack: ExitStack) -> Iterator[ClassPathEntry]:
     """Yields the classes in these folders and jars. The jars stay open until the stack is closed."""
     for path in {each.resolve(): each for each in paths}.values():
         if not path.exists():
@@ -69,7 +69,7 @@ def entries_of(paths: Iterable[Path], stack: ExitStack) -> Iterator[Entry]:
         for file in files:
             role = "tests" if any(_FOR_TESTS.search(each.as_posix()) for each in _up_to(file, path)) else "application"
             if file.suffix.lower() == ".class":
-                yield Entry(Container(path, role), str(file))
+                yield ClassPathEntry(Container(path, role), str(file))
             elif file == path or file.suffix.lower() in _ARCHIVES:
                 yield from _Jar(file, stack).entries(file, str(file), role, 1)
 
@@ -83,7 +83,7 @@ class _Jar:
         self._path, self._stack = path, stack
         self._unpacked = 0
 
-    def entries(self, content: Path | io.BytesIO, name: str, role: str, depth: int) -> Iterator[Entry]:
+    def entries(self, content: Path | io.BytesIO, name: str, role: str, depth: int) -> Iterator[ClassPathEntry]:
         if depth > MAX_NESTING:
             raise InputError(f"{name} nests deeper than the limit of {MAX_NESTING} jars. Pass the inner ones instead.")
         try:
@@ -100,7 +100,7 @@ class _Jar:
         container = Container(self._path, role, archive, f"{name}!/")
         for each in wanted:
             if each.filename.endswith(".class"):
-                yield Entry(container, each.filename)
+                yield ClassPathEntry(container, each.filename)
                 continue
             inner = container.prefix + each.filename
             try:

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 
 from protocov.codegen.model import File
 from protocov.collectors.indexing.jvm.class_file import DAMAGE, ClassFile, Reference, Unreadable
-from protocov.collectors.indexing.jvm.class_path import Entry
+from protocov.collectors.indexing.jvm.class_path import ClassPathEntry
 from protocov.collectors.indexing.jvm.functions import Function, functions_of
 from protocov.collectors.indexing.jvm.generated import embedded_file, outermost
 
@@ -22,14 +22,14 @@ _RECENT_CLASSES = 64  # a class's bases and neighbours are asked for again and a
 class Classes:
     """Reads each class once, to check it and to find the generated ones."""
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self.entries: dict[str, list[Entry]] = {}  # two modules may each have a class of one name
+    def __init__(self, entries: Iterable[ClassPathEntry]) -> None:
+        self.entries: dict[str, list[ClassPathEntry]] = {}  # two modules may each have a class of one name
         self.skipped: dict[str, str] = {}  # by a file's name, what is wrong with it
-        self.descriptors: list[tuple[str, Entry, File]] = []  # each with its outer class
+        self.descriptors: list[tuple[str, ClassPathEntry, File]] = []  # each with its outer class
         self.messages: set[str] = set()
         self.kotlin_dsls: list[str] = []
         self.grpc: set[str] = set()
-        self._functions: dict[Entry, dict[Reference, Function]] = {}
+        self._functions: dict[ClassPathEntry, dict[Reference, Function]] = {}
         self._tests: set[str] = set()
         self.read = lru_cache(_RECENT_CLASSES)(self._read)
         self._bases = cache(lambda entry: self.read(entry).bases)
@@ -37,7 +37,7 @@ class Classes:
             with self.skipping(entry):
                 self._add(entry, entry.read())
 
-    def find(self, name: str, near: Entry | None = None) -> ClassFile | None:
+    def find(self, name: str, near: ClassPathEntry | None = None) -> ClassFile | None:
         """Returns the class, or None if it was not given or its fields or methods turn out to be damaged."""
         if (entry := self.entry_of(name, near)) and entry.name not in self.skipped:
             with self.skipping(entry):
@@ -46,18 +46,18 @@ class Classes:
                 return cls
         return None
 
-    def functions_in(self, entry: Entry) -> dict[Reference, Function]:
+    def functions_in(self, entry: ClassPathEntry) -> dict[Reference, Function]:
         if entry not in self._functions:
             self._functions[entry] = {}
             with self.skipping(entry):
                 self._functions[entry] = functions_of(self.read(entry), entry)
         return self._functions[entry]
 
-    def entry_of(self, name: str, near: Entry | None = None) -> Entry | None:
+    def entry_of(self, name: str, near: ClassPathEntry | None = None) -> ClassPathEntry | None:
         found = self.entries.get(name, ())
         return next((each for each in found if near and each.origin is near.origin), found[0] if found else None)
 
-    def lineage(self, name: str, near: Entry | None = None) -> list[str]:
+    def lineage(self, name: str, near: ClassPathEntry | None = None) -> list[str]:
         """Returns the class, and all that it extends or implements as far as those were given."""
         names = [name]
         for each in names:
@@ -65,7 +65,7 @@ class Classes:
             names += [base for base in (self._bases(entry) if entry else ()) if base not in names]
         return names
 
-    def is_test(self, name: str, entry: Entry) -> bool:
+    def is_test(self, name: str, entry: ClassPathEntry) -> bool:
         return (
             entry.container.role == "tests"
             or outermost(name) in self._tests
@@ -73,7 +73,7 @@ class Classes:
         )
 
     @contextmanager
-    def skipping(self, entry: Entry) -> Iterator[None]:
+    def skipping(self, entry: ClassPathEntry) -> Iterator[None]:
         try:
             yield
         except Unreadable as error:
@@ -81,7 +81,7 @@ class Classes:
         except DAMAGE:
             self.skipped[entry.name] = "is truncated or damaged"
 
-    def _add(self, entry: Entry, data: bytes) -> None:
+    def _add(self, entry: ClassPathEntry, data: bytes) -> None:
         cls = ClassFile(data)
         name = cls.name
         if b"internalBuildGeneratedFileFrom" in data and (file := embedded_file(cls)):
@@ -96,5 +96,5 @@ class Classes:
             self._tests.add(outermost(name))
         self.entries.setdefault(name, []).append(entry)
 
-    def _read(self, entry: Entry) -> ClassFile:
+    def _read(self, entry: ClassPathEntry) -> ClassFile:
         return ClassFile(entry.read())

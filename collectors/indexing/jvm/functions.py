@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from protocov.analytics.model.jvm_names import class_title
 from protocov.collectors.indexing.jvm.class_file import BRIDGE, STATIC, ClassFile, Member, Reference, instructions
-from protocov.collectors.indexing.jvm.class_path import Entry
+from protocov.collectors.indexing.jvm.class_path import ClassPathEntry
 
 _GET_STATIC, _GET_FIELD, _PUT_FIELD, _INVOKE_DYNAMIC = 178, 180, 181, 186
 _INVOKES, _LOADS, _SHORT_LOADS, _CONSTANTS = range(182, 186), range(21, 26), range(26, 46), range(1, 21)
@@ -32,7 +32,7 @@ class Call(NamedTuple):
 @dataclass(eq=False)
 class Function:
     method: Reference
-    entry: Entry
+    entry: ClassPathEntry
     file: str  # its package's folder and its source file's name
     name: str
     line: int = 0
@@ -53,7 +53,7 @@ class Function:
         self.has_literal |= inner.has_literal
 
 
-def functions_of(cls: ClassFile, entry: Entry) -> dict[Reference, Function]:
+def functions_of(cls: ClassFile, entry: ClassPathEntry) -> dict[Reference, Function]:
     """Returns each method, and the function that it is credited to."""
     package = cls.name.rpartition("/")[0]
     source = cls.source_name or f"{class_title(cls.name).partition('.')[0]}.class"
@@ -75,7 +75,7 @@ def function_name(method: Reference) -> str:
     return f"{class_title(method.owner)}.{re.split(r'(?<=.)[$-]', method.name)[0]}"
 
 
-def _function(cls: ClassFile, method: Member, entry: Entry, file: str, inlined: dict[int, int]) -> Function:
+def _function(cls: ClassFile, method: Member, entry: ClassPathEntry, file: str, inlined: dict[int, int]) -> Function:
     own, code = Reference(cls.name, method.name, method.descriptor), cls.code(method)
     function = Function(own, entry, file, function_name(own), min(code.lines.values(), default=0))
     loads: Counter[int] = Counter()

@@ -25,7 +25,7 @@ _GRPC_CLASS = re.compile(r"(?:.*/)?(\w+)Grpc(?:Kt)?\$(?:\1\w*?(Stub|ImplBase)|As
 _DSL_HANDLE = re.compile(r"^\(L[^;]*/Dsl(List|Map);")
 
 
-class Access(NamedTuple):
+class GeneratedMethod(NamedTuple):
     message: Message
     field: Field | None  # None for a method of the whole message, or of a oneof
     verb: str  # such as "set", "has" or "clear", if it is an accessor
@@ -100,7 +100,7 @@ class Generated:
         package = owner.rpartition("/")[0]
         return found[0] if len(found) == 1 else next((each for each in found if self._homes[each] == package), None)
 
-    def _access(self, call: Reference) -> Access | None:
+    def _access(self, call: Reference) -> GeneratedMethod | None:
         owner, name, descriptor = call
         if name.endswith("OrNull") and owner.endswith("Kt"):  # an extension that Kotlin's DSL adds
             owner, name = descriptor[2:].partition(";")[0], name.removesuffix("OrNull")
@@ -113,10 +113,10 @@ class Generated:
         # A field that is called `field` or `from` shares its accessors' names with methods of the whole message.
         is_merge = name == "mergeFrom" and (not field or self._merges_whole(field, descriptor))
         if not field or is_merge or "Descriptors$" in descriptor:
-            return Access(message, None, "")
+            return GeneratedMethod(message, None, "")
         # The DSL hands out a list or a map only so that its operators can be called.
         is_handle = descriptor.endswith(("/DslList;", "/DslMap;"))
-        return Access(message, field, "" if is_handle else use)
+        return GeneratedMethod(message, field, "" if is_handle else use)
 
     def _merges_whole(self, field: Field, descriptor: str) -> bool:
         taken = self.classes.get(descriptor[2:].partition(";")[0])

@@ -10,10 +10,10 @@ from protocov.analytics.model.items import Message, Rpc, SchemaFile
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.collectors.indexing.jvm import java_names
 from protocov.collectors.indexing.jvm.class_file import ClassFile, Member, Reference, Unreadable
-from protocov.collectors.indexing.jvm.class_path import Entry
+from protocov.collectors.indexing.jvm.class_path import ClassPathEntry
 from protocov.collectors.indexing.jvm.classes import Classes
 from protocov.collectors.indexing.jvm.functions import Call, Function
-from protocov.collectors.indexing.jvm.generated import Access, Generated, arms_named, outermost
+from protocov.collectors.indexing.jvm.generated import Generated, GeneratedMethod, arms_named, outermost
 
 _CLASS_IN_DESCRIPTOR = re.compile(r"L([^;]*);")
 _SWITCH_TABLES = ("$SwitchMap$", "$EnumSwitchMapping$")  # javac's and Kotlin's, which name the constants elsewhere
@@ -27,7 +27,7 @@ class Index:
     """
 
     def __init__(
-        self, classes: Classes, named: list[File], describe: Callable[[File, Entry | None], SchemaFile]
+        self, classes: Classes, named: list[File], describe: Callable[[File, ClassPathEntry | None], SchemaFile]
     ) -> None:
         self.classes = classes
         self.generated = Generated(self._methods_of)
@@ -77,7 +77,9 @@ class Index:
                     self.generated.add_message(name, message)
         self.generated.outermost.update(map(outermost, present))
 
-    def _add_schema(self, file: File, entry: Entry | None, binary_names: dict[str, str], outer: str) -> SchemaFile:
+    def _add_schema(
+        self, file: File, entry: ClassPathEntry | None, binary_names: dict[str, str], outer: str
+    ) -> SchemaFile:
         schema = self._describe(file, entry)
         schema.module = schema.module_path = outer.replace("/", ".")
         self.schemas[schema] = file
@@ -121,7 +123,7 @@ class Index:
             return True
         return any(self.messages_in(method.descriptor) for method in cls.methods)
 
-    def _credited(self, entry: Entry) -> Iterator[Function]:
+    def _credited(self, entry: ClassPathEntry) -> Iterator[Function]:
         """Yields a class's functions. An anonymous class counts as a lambda, which is what Kotlin makes of many."""
         cls = self.classes.read(entry)
         holder = self._holder(cls, entry)
@@ -134,7 +136,7 @@ class Index:
                 holder.absorb(function)
             yield holder or function
 
-    def _holder(self, cls: ClassFile, entry: Entry) -> Function | None:
+    def _holder(self, cls: ClassFile, entry: ClassPathEntry) -> Function | None:
         holder = None
         for _ in range(_DEEPEST_ENCLOSING):
             method = cls.enclosing_method
@@ -147,7 +149,7 @@ class Index:
             holder, cls = functions.get(method) or next(makers, holder), self.classes.read(outer)
         raise Unreadable("encloses itself")
 
-    def _accesses(self, function: Function) -> list[tuple[Call, Access]]:
+    def _accesses(self, function: Function) -> list[tuple[Call, GeneratedMethod]]:
         """Returns the calls of generated methods. A call that asks for a oneof's case comes once more for each arm."""
         found = []
         for call in function.calls:
@@ -155,7 +157,7 @@ class Index:
                 found.append((call, access))
                 if not access.field and call.target.name.endswith("Case"):
                     arms = arms_named(access.message, call.target.name, self._constants(function, call.target))
-                    found += [(call, Access(access.message, arm, "has")) for arm in arms]
+                    found += [(call, GeneratedMethod(access.message, arm, "has")) for arm in arms]
         return found
 
     def _constants(self, function: Function, getter: Reference) -> set[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from protocov.collectors.indexing.jvm.class_file import ABSTRACT, STATIC, SYNTHETIC, Member, Reference
-from protocov.collectors.indexing.jvm.class_path import Entry
+from protocov.collectors.indexing.jvm.class_path import ClassPathEntry
 from protocov.collectors.indexing.jvm.classes import Classes
 from protocov.collectors.indexing.jvm.functions import Function
 from protocov.collectors.indexing.jvm.generated import outermost
@@ -60,18 +60,18 @@ class Records:
                 names[each.owner].add(property_name(each.name))
         return names
 
-    def _is_setter(self, method: Reference, near: Entry) -> bool:
+    def _is_setter(self, method: Reference, near: ClassPathEntry) -> bool:
         return (
             not method.descriptor.startswith("()")
             and property_name(method.name) in self._members(method.owner, near)[2]
         )
 
-    def _arguments(self, maker: Reference, near: Entry) -> set[str]:
+    def _arguments(self, maker: Reference, near: ClassPathEntry) -> set[str]:
         entry = self._classes.entry_of(maker.owner, near)
         function = self._classes.functions_in(entry).get(maker) if entry else None
         return set(function.arguments) if function else set()
 
-    def _members_of(self, name: str, near: Entry) -> tuple[set[str], set[str], set[str]]:
+    def _members_of(self, name: str, near: ClassPathEntry) -> tuple[set[str], set[str], set[str]]:
         """Returns what its instances hold, what else they have getters for, and what they have setters for."""
         data, computed, settable = set[str](), set[str](), set[str]()
         for cls in filter(None, (self._classes.find(each, near) for each in self._classes.lineage(name, near))):

@@ -162,7 +162,7 @@ def _content(value: Any) -> Sequence[Any] | None:
 
 
 def _is_bare(value: Any) -> bool:
-    """Whether it is no record or message, and no collection of those."""
+    """Tells whether it is no record or message, and no collection of those."""
     name, cls = message_name(value), value.__class__
     if record_type(cls) or (name and not name.startswith("google.protobuf.")):
         return False

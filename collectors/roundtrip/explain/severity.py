@@ -109,7 +109,7 @@ class Severity:
         return _can_hold(failure, field, [each for each in classes if isinstance(each, type)])
 
     def _is_handled_both_ways(self, failure: Failure) -> bool:
-        """Whether both converters have code for a sub-message, which may then have been invented wrongly."""
+        """Tells whether both converters have code for a sub-message, which may then have been invented wrongly."""
         trials, field, sample = self._trials, failure.field, failure.sample
         if not (field and field.is_message and sample) or trials.error_of(sample):
             return False
@@ -130,7 +130,7 @@ class Severity:
                     yield attribute
 
     def _has_key(self, field: FieldNode) -> bool:
-        """Whether the record is a TypedDict with a key for the field."""
+        """Tells whether the record is a TypedDict with a key for the field."""
         classes: list[Any] = self._records
         for each in field.lineage:
             keys = (entry for cls in filter(typing.is_typeddict, classes) for entry in hints_of(cls).items())
@@ -150,7 +150,7 @@ class Severity:
         return any(each in own or (each and _is_alike(each.name, field.name)) for each in changed)
 
     def _has_moved_to_a_sibling(self, sample: Plain, field: FieldNode) -> bool:
-        """Whether the value comes back in a field that works, as a successor's or as the payload of another tag."""
+        """Tells if the value comes back in a field that works, as a successor's or as the payload of another tag."""
         trials = self._trials
         with_it, without = map(trials.send, (sample, with_nested_field(trials.root, sample, field, None)))
         if field.oneof or isinstance(with_it, Exception):  # the wrong arm of a oneof is a fault
@@ -160,7 +160,7 @@ class Severity:
         return any(each.parent is field.parent and each in trials.carried for each in gained)
 
     def _omits_only_trailing_empties(self, failure: Failure, field: FieldNode) -> bool:
-        """Whether the list's positions count: an empty item then means "absent", and need not be written at the end."""
+        """Tells if the list's positions count: an empty item then means "absent", and may be left off the end."""
         if not field.is_list or field.is_message or any(failure.sent[len(failure.received) :]):
             return False
         with_gap = [failure.sent[-1], *failure.received]
@@ -168,7 +168,7 @@ class Severity:
         return not isinstance(trial, Exception) and all(each.field is not field for each in trial.mismatches)
 
     def _is_only_respelled(self, failure: Failure, classes: list[Any]) -> bool:
-        """Whether the same record comes back: an old field moved to its successor, or text to its standard form."""
+        """Tells if the same record comes back: an old field moved to its successor, or text to its standard form."""
         trial = self._trials.send(failure.sample or {})
         if isinstance(trial, Exception):
             return False
@@ -193,7 +193,7 @@ def _conventions(failures: list[Failure]) -> set[int]:
 
 
 def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
-    """Whether a reader never asks if a sub-message is set, as for an id. One that asks wrongly has a bug."""
+    """Tells whether a reader never asks if a sub-message is set, as for an id. One that asks wrongly has a bug."""
     if not (failure.field and failure.field.is_message and isinstance(failure.received, Snapshot)):
         return False
     statement = "".join(linecache.getlines(place.filename)[place.line - 1 :][:_LINES_OF_A_CONDITION])
@@ -201,13 +201,13 @@ def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
 
 
 def _is_parallel(failure: Failure, field: FieldNode) -> bool:
-    """Whether a list is cut to the length of another beside it, so that only lists of one length are valid."""
+    """Tells whether a list is cut to the length of another beside it, so that only lists of one length are valid."""
     others = (each for each in field.parent.fields.values() if each.is_list and each is not field)
     return any(len(one) == len(failure.received) for each in others for one in values_in(failure.sample or {}, each))
 
 
 def _is_arithmetic(failure: Failure) -> bool:
-    """Whether a converter that computes, as from degrees to radians, has only rounded or overflowed."""
+    """Tells whether a converter that computes, as from degrees to radians, has only rounded or overflowed."""
     sent, received = failure.sent, failure.received
     if isinstance(sent, WellKnown) and isinstance(received, WellKnown) and hasattr(sent.message(), "nanos"):
         return len({each.message().seconds + each.message().nanos / 1e9 for each in (sent, received)}) == 1
@@ -217,7 +217,7 @@ def _is_arithmetic(failure: Failure) -> bool:
 
 
 def _can_hold(failure: Failure, field: FieldNode, classes: list[type]) -> bool:
-    """Whether an attribute of these classes could hold what was lost. If not, no converter could have kept it."""
+    """Tells whether an attribute of these classes could hold what was lost. If not, no converter could have kept it."""
     kind, sent = failure.finding.kind, failure.sent
     if kind in _KINDS_OF_ORDER:
         return any(issubclass(each, list | tuple) for each in classes) and {dict, set, frozenset}.isdisjoint(classes)
@@ -240,7 +240,7 @@ def _can_hold(failure: Failure, field: FieldNode, classes: list[type]) -> bool:
 
 
 def is_other_spelling(hints: list[Any], sent: Any, received: Any) -> bool:
-    """Whether a value came back as another arm of its annotation that says the same: `x` as `[x]`, a UUID as text."""
+    """Tells if a value came back as another arm of its annotation that says the same: `x` as `[x]`, a UUID as text."""
     classes = {class_of(sent), class_of(received)}
     return len(classes) == 2 and any(classes <= union for union in _unions(hints)) and _say_the_same(sent, received)
 
@@ -274,7 +274,7 @@ def _sole_content(value: Any) -> list[Any]:
 
 
 def _has_meaningful_zero(field: FieldNode) -> bool:
-    """Whether it is a flag, or an enum that begins with a real value. Without presence, that zero is sent as unset."""
+    """Tells if it is a flag, or an enum that begins with a real value. Without presence, that zero is sent as unset."""
     is_real_value = field.is_enum and not NO_VALUE.search(field.element.enum_type.values[0].name)
     return not field.has_presence and (field.is_flag or is_real_value)
 

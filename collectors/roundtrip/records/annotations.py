@@ -47,7 +47,7 @@ def written_annotations(annotated: Any) -> dict[str, Any]:
 
 
 def has_undefined_names(annotated: Any) -> bool:
-    """Whether reading its annotations fails. From Python 3.14 they are evaluated only then, and fail as a whole."""
+    """Tells if reading its annotations fails. From Python 3.14 they are evaluated only then, and fail as a whole."""
     with suppress(TypeError):
         try:
             inspect.get_annotations(annotated)

@@ -79,7 +79,7 @@ class RecordTypes:
         return record_type(cls)
 
     def has_attribute(self, path: str) -> bool:
-        """Whether the root has an attribute at a dotted path. Below one without an annotation, any name could be."""
+        """Tells if the root has an attribute at a dotted path. Below one without an annotation, any name could be."""
         found: list[RecordType | None] = [self.root] if self.root else []
         for name in path.split("."):
             if None in found:

@@ -60,7 +60,7 @@ class Attribute:
 
     @property
     def is_merely_inherited(self) -> bool:
-        """Whether it comes from a base class, and the constructor does not take it."""
+        """Tells whether it comes from a base class, and the constructor does not take it."""
         cls = self.owner.cls
         if self.parameter or cls.__base__ is object or self.owner.is_container:
             return False
@@ -100,7 +100,7 @@ def record_type(cls: Any, factory: Callable[..., Any] | None = None) -> RecordTy
 
 
 def is_protobuf_container(cls: type) -> bool:
-    """Whether it is the class of a repeated or map field, which a record may keep as it is."""
+    """Tells whether it is the class of a repeated or map field, which a record may keep as it is."""
     return cls.__module__.startswith(("google._upb.", "google.protobuf.", "proto.marshal.")) and hasattr(cls, "__len__")
 
 

@@ -134,7 +134,7 @@ class Observations:
         return [attribute for attribute, each in self.field_of.items() if each is field]
 
     def was_made(self, attribute: Attribute | None, value: Any) -> bool:
-        """Whether `from_proto` has returned this very value, so that the search of messages has tried it already."""
+        """Tells if `from_proto` has returned this very value, so that the search of messages has tried it already."""
         if isinstance(value, enum.Enum | bool):
             return (attribute, value) in self._choices
         known = self.values.get(attribute, {}).get(class_of(value)) if attribute else None

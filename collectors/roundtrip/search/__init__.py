@@ -138,7 +138,7 @@ class Search:
             trials.add(Failure(finding, field, record=record, error=error, condition=UNREADABLE))
 
     def _is_unhandled(self, message: Plain, arm: FieldNode, error: Exception) -> bool:
-        """Whether the reader takes some other arm of a oneof, and raises on this one just where it does on none."""
+        """Tells if the reader takes some other arm of a oneof, and raises on this one just where it does on none."""
         rivals = (each for each in arm.parent.fields.values() if each.oneof == arm.oneof and each is not arm)
         changes = [(arm, None), *((each, self._guesses.value(each, 1)) for each in rivals)]
         samples = (with_nested_field(self.trials.root, message, *each) for each in changes)

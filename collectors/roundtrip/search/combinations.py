@@ -176,7 +176,7 @@ class Combinations:
                 self._report_conditional(setting, lost[field], sample, kept_sample)
 
     def _is_exception(self, setting: _Setting, lost: FieldNode, share: float, sample: Plain) -> bool:
-        """Whether the field counts in general, unlike an error's text. It is lost under `share` of the settings."""
+        """Tells if the field counts in general, unlike an error's text. It is lost under `share` of the settings."""
         switch, value = setting
         if switch.is_flag and not switch.oneof:
             named = set(words(switch.name))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from google.protobuf.descriptor import FieldDescriptor
 
 from protocov.collectors.roundtrip.search.trials import Trials
-from protocov.collectors.roundtrip.tracing import Call, blame, frames_of, own_calls
+from protocov.collectors.roundtrip.tracing import TracedFunction, blame, frames_of, own_calls
 from protocov.collectors.roundtrip.values import formats
 from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, with_field
 from protocov.collectors.roundtrip.values.samples import one_arm_each
@@ -98,7 +98,7 @@ class Guesses:
             found = list(dict.fromkeys(map(type(self._sampler.element(field, 0)), (1, *near_limits))))
         return [self._sampler.holding(field, [each]) for each in found]
 
-    def calls(self, sample: Plain) -> list[Call]:
+    def calls(self, sample: Plain) -> list[TracedFunction]:
         return own_calls(lambda: self._trials.error_of(sample))
 
     def clues(self, cursor: Cursor, field: FieldNode) -> Clues:

@@ -195,7 +195,7 @@ class RecordSearch:
         return UNREADABLE if is_fault and written is not None else ""
 
     def _raises_anyway(self, variant: Variant, error: Exception) -> bool:
-        """Whether the rest of the record is invalid: a value that the reader made fails alike, or no choice works."""
+        """Tells if the rest of the record is invalid: a value that the reader made fails alike, or no choice works."""
         whole, _, attribute, value, _ = variant
         if attribute is None:
             return False
@@ -220,7 +220,7 @@ class RecordSearch:
         self._trials.add(Failure(finding, field, None, record, attribute, sent, received, error, why))
 
     def _is_excused(self, field: FieldNode | None, path: str, kind: str) -> bool:
-        """Whether a finding is ignored, or says nothing new."""
+        """Tells whether a finding is ignored, or says nothing new."""
         trials, names = self._trials, path.split(".")
         prefixes = [".".join(names[: at + 1]) for at in range(len(names))]
         fields = [field, *(self._tree.find(each, loosely=True) for each in prefixes if self._tree.has_options)]
@@ -318,7 +318,7 @@ class RecordSearch:
 
 
 def _is_forgotten(member: enum.Enum | str, field: FieldNode | None, error: Exception, is_written: bool) -> bool:
-    """Whether an enum's member raises because a mapping lacks it, and not on purpose or for want of its payload."""
+    """Tells if an enum's member raises because a mapping lacks it, and not on purpose or for want of its payload."""
     name, is_explicit = str(getattr(member, "name", member)), is_deliberate(error)
     words = {word for code, _ in where_raised(error) for word in words_in(code)}
     is_intended = is_explicit and _SAYS_IT_IS_INTENDED.search(str(error))
@@ -333,7 +333,7 @@ def _is_forgotten(member: enum.Enum | str, field: FieldNode | None, error: Excep
 
 
 def _is_zero(value: Any) -> bool:
-    """Whether it is what a reader makes of a field that is not set."""
+    """Tells whether it is what a reader makes of a field that is not set."""
     if isinstance(value, datetime.datetime):
         return value.replace(tzinfo=None) == datetime.datetime(1970, 1, 1)
     if isinstance(value, enum.Enum):

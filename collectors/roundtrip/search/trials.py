@@ -173,7 +173,7 @@ class Trials:
         return [value for attribute, value in changes(before, after) if attribute not in volatile]
 
     def is_stamped(self, field: FieldNode, record: Any, twin: Any) -> bool:
-        """Whether the field is the time of day, or differs between two records that should give the same message."""
+        """Tells if the field is the time of day, or differs between two records that should give the same message."""
         first, second = (values_in(self.plain_of(each), field) for each in (record, twin))
         return repr(first) != repr(second) or any(map(is_now, first))
 

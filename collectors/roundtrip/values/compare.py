@@ -47,7 +47,7 @@ def crossed(found: list[Mismatch]) -> Iterator[tuple[Mismatch, Mismatch]]:
 
 
 def tells_zero_from_unset(field: FieldNode, zero: Any) -> bool:
-    """Whether the schema means the field's zero, which a record holds as `zero`, to differ from unset."""
+    """Tells whether the schema means the field's zero, which a record holds as `zero`, to differ from unset."""
     kind = field.element.message_type
     is_wrapper = field.is_well_known and kind.file.name.endswith("/wrappers.proto")
     if any(isinstance(zero, cls) and names.search(" ".join(words(field.name))) for cls, names in _NEVER_ZERO.items()):
@@ -58,7 +58,7 @@ def tells_zero_from_unset(field: FieldNode, zero: Any) -> bool:
 
 
 def is_now(value: Any) -> bool:
-    """Whether a field's value is about the present time: as a Timestamp, as text, or as a count of any usual unit."""
+    """Tells if a field's value is about the present time: as a Timestamp, as text, or as a count of any usual unit."""
     if isinstance(value, WellKnown):
         value = getattr(value.message(), "seconds", None)
     elif isinstance(value, str):

@@ -41,7 +41,7 @@ class Sampler:
                 raise SetupError(f"values[{key!r}]: none of these can be stored in {field.declared}. Check their type.")
 
     def is_always_set(self, field: FieldNode) -> bool:
-        """Whether it is required, or has supplied values and no presence: unset would then be another value."""
+        """Tells whether it is required, or has supplied values and no presence: unset would then be another value."""
         return field.is_required or (not (field.has_presence or field.is_repeated) and bool(self.supplied(field)))
 
     def may_be_unset(self, field: FieldNode) -> bool:

@@ -80,7 +80,7 @@ class FieldNode:
 
     @property
     def is_text(self) -> bool:
-        """Whether its elements are strings or bytes."""
+        """Tells whether its elements are strings or bytes."""
         return bool(self.element.cpp_type == FieldDescriptor.CPPTYPE_STRING)
 
     @property

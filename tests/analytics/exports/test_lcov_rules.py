@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from protocov.analytics.exports.lcov import report_lcov
-from protocov.analytics.exports.line_reports import Function, Line, LineReport
+from protocov.analytics.exports.line_reports import FunctionHit, Line, LineReport
 from protocov.analytics.model.counter import Counter
 from support import FIXTURES, PYTEST, ROOT, Project, require
 
@@ -113,7 +113,7 @@ def test_java(project):
 
 
 def test_a_java_lambda_that_ran_after_a_method_that_did_not():
-    functions = [Function("A.unused", 1, False), Function("A.lambda$static$0", 2, True)]
+    functions = [FunctionHit("A.unused", 1, False), FunctionHit("A.lambda$static$0", 2, True)]
     found = check_rules("".join(report_lcov([LineReport("A.java", [Line(1, False), Line(2, True)], functions)])))
     assert list(found.values()) == [False, True]
 
@@ -127,7 +127,9 @@ def test_any_lines_and_functions_keep_the_rules_and_gain_no_hit(seed):
             ran, branches = chance.random() < 0.5, chance.choice([0, 0, 2])
             taken = chance.randint(0, branches) if ran else 0
             lines.append(Line(number, ran, Counter(branches - taken, taken)))
-        functions = [Function(f"f{at}", chance.randint(1, lines[-1].number), chance.random() < 0.5) for at in range(5)]
+        functions = [
+            FunctionHit(f"f{at}", chance.randint(1, lines[-1].number), chance.random() < 0.5) for at in range(5)
+        ]
         found = check_rules("".join(report_lcov([LineReport("a.py", lines, functions)])))
         assert all(each.ran for each in functions if found.get(f"a.py.{each.name}"))
         assert len(found) == len(functions) or not any(found.values())

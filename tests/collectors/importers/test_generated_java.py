@@ -12,7 +12,7 @@ from protocov.analytics.model.run import RunInfo
 from protocov.analytics.suggest.java_calls import JavaCalls
 from protocov.codegen.schema import load_schema
 from protocov.collectors.importers.jacoco.importer import import_run
-from protocov.collectors.importers.request import Request
+from protocov.collectors.importers.request import ImportRequest
 from support import Project
 
 FULL = ("speed", "small")
@@ -110,7 +110,7 @@ def schema_in(folder):
 def imported(jvm, way, name, with_schema=True):
     schema = schema_in(jvm.project.path / way) if with_schema else None
     report = jvm.project.path / "reports" / f"{way}.{name}.xml"
-    return import_run(Request(RunInfo([]), jvm.project.path, [report], schema=schema))
+    return import_run(ImportRequest(RunInfo([]), jvm.project.path, [report], schema=schema))
 
 
 def facts(run, origin="application"):

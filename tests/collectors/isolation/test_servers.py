@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from protocov.collectors.isolation.name_lookups import asked_name
-from protocov.collectors.isolation.policy import Server, parse_server
+from protocov.collectors.isolation.policy import AllowedServer, parse_server
 from support import require
 
 STREAM, DATAGRAM = socket.SOCK_STREAM, socket.SOCK_DGRAM
@@ -175,10 +175,10 @@ def test_a_lookup_is_reported_by_the_name_that_it_asks_for(machine):
 @pytest.mark.parametrize(
     ("text", "server"),
     [
-        ("DB.test:5432", Server("db.test", 5432)),
-        ("[::1]:80", Server("::1", 80)),
-        ("::1", Server("::1")),
-        ("/run/a.sock", Server("/run/a.sock")),
+        ("DB.test:5432", AllowedServer("db.test", 5432)),
+        ("[::1]:80", AllowedServer("::1", 80)),
+        ("::1", AllowedServer("::1")),
+        ("/run/a.sock", AllowedServer("/run/a.sock")),
         *((text, None) for text in ("", "5432", "db:0", "db:99999", "db:http", "https://db", "db/x", "*")),
     ],
 )
