@@ -33,7 +33,7 @@ current: set[int] = set()  # the facts of this test
 _ids: dict[Fact, int] = {}
 _next_id = itertools.count()
 _path = ""
-_finished: list[tuple[str, list[int]]] = []
+_finished: list[tuple[str, frozenset[int]]] = []
 _TESTS_AT_ONCE = 100
 _unwritten: list[bytes] = []
 _failed: set[str] = set()
@@ -76,7 +76,7 @@ def note(fact: Fact) -> int:
 
 def switch_test(name: str) -> None:
     global test
-    facts = list(current)
+    facts = frozenset(current)
     current.clear()
     if facts and test:
         _finished.append((test, facts))
@@ -87,7 +87,10 @@ def switch_test(name: str) -> None:
 
 def flush() -> None:
     if _finished:
-        record("tests", _finished[:])
+        alike: dict[frozenset[int], list[str]] = {}  # as most cases of a parametrized test are
+        for name, facts in _finished[:]:
+            alike.setdefault(facts, []).append(name)
+        record("tests", [(names, list(facts)) for facts, names in alike.items()])
         _finished.clear()
 
 

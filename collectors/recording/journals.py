@@ -69,9 +69,9 @@ def _wire(descriptor: str | dict[str, Any]) -> bytes:
 def _add(entry: list[Any], result: Journals, process: Process, tests_by_id: dict[int, set[str]]) -> None:
     match entry:
         case ["tests", finished]:
-            for test, ids in finished:
+            for tests, ids in finished:
                 for number in tests_by_id.keys() & ids:  # the others' entries were damaged
-                    tests_by_id[number].add(test)
+                    tests_by_id[number].update(tests)
         case ["fact", number, test, fact]:
             tests_by_id[number] = result.facts[tuple(fact)]
             tests_by_id[number].add(test)

@@ -25,6 +25,7 @@ stage: Callable[[], str] | None = None  # under `mutate`, tells what is running 
 by_class: dict[int, Any] = {}  # each TracedMessage, by its class's id
 # For each access, the numbers in the journal of the facts that follow from it. Most tests repeat earlier ones.
 numbers: dict[Any, list[int]] = {}
+_on_wire: dict[tuple[str, tuple[str, ...]], dict[Any, list[int]]] = {}  # the same, by source and operations first
 note_again = journal.current.update
 _MOST_NUMBERS = 200_000  # a program that makes code or classes as it runs has no end of them
 
@@ -132,25 +133,25 @@ class TracedMessage(dict[str, TracedField]):
 
 def note_on_wire(found: set[TracedField | TracedMessage], source: str, operations: tuple[str, ...]) -> None:
     """Records that these fields were serialized or parsed, and that these messages were used."""
-    for each in found:
-        event = (each, source, operations)
-        if known := numbers.get(event):
-            note_again(known)
-            continue
+    if muted:
+        return
+    known = _on_wire.setdefault((source, operations), {})
+    for each in found.difference(known):
         owner = each.owner if isinstance(each, TracedField) else each
-        if owner.file and not muted:
-            key = owner.file.key if source == PB2 else source
-            facts = [("", "")] if each is owner else [(each.name, operation) for operation in operations]
-            numbers[event] = [journal.note((key, owner.name, *fact, "")) for fact in facts]
+        key = owner.file and (owner.file.key if source == PB2 else source)
+        facts = [("", "")] if each is owner else [(each.name, operation) for operation in operations]
+        known[each] = [journal.note((key, owner.name, *fact, "")) for fact in facts if key]
+    note_again(*map(known.__getitem__, found))
 
 
 def forget_test() -> None:
     seen.clear()
-    if len(numbers) > _MOST_NUMBERS:
-        numbers.clear()
+    if len(numbers) + sum(map(len, _on_wire.values())) > _MOST_NUMBERS:
+        forget_facts()
 
 
 def forget_facts() -> None:
     """Has every fact go through the journal again, as a new journal or a new value of `muted` needs."""
     numbers.clear()
+    _on_wire.clear()
     seen.clear()
