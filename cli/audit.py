@@ -54,13 +54,13 @@ def command(
     converters leave out are no proven losses, so it then exits with 0.
     """
     from protocov.analytics.errors import InputError
+    from protocov.analytics.exports import loss_lists
     from protocov.analytics.model.run import Run
     from protocov.analytics.model.scope import Scope
     from protocov.analytics.store.atomic import check_writable
     from protocov.analytics.store.project import new_run_path
     from protocov.analytics.text import plural
     from protocov.cli.read_audit import audit_by_reading
-    from protocov.collectors.audit import summary
     from protocov.collectors.audit.auditor import Auditor, check_test_file, write_test_file
     from protocov.collectors.isolation.sandbox import check_available
     from protocov.collectors.recording.provenance import run_info
@@ -106,9 +106,9 @@ def command(
     if not results.verdicts:
         raise InputError("The setting audit.skip leaves no pair to audit." if results.left_out else _NO_PAIR)
     if only_lists:
-        print_lines(summary.pair_lines(results.verdicts))
+        print_lines(loss_lists.pair_lines(results.verdicts))
         return
-    print_lines(summary.audit_lines(results.verdicts, shows_all, len(results.left_out)))
+    print_lines(loss_lists.audit_lines(results.verdicts, shows_all, len(results.left_out)))
     sys.stdout.flush()
     has_losses = any(verdict.losses for verdict in run.verdicts)
     save_run(run, output)

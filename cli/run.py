@@ -95,7 +95,7 @@ def command(
 
 def _audit(auditor: Auditor, run: Run) -> list[str]:
     """Adds the audit to the run, and returns its summary. An audit that cannot start does not cost the tests' run."""
-    from protocov.collectors.audit import summary
+    from protocov.analytics.exports import loss_lists
 
     try:
         with progress("Round-tripping converters"):
@@ -106,4 +106,4 @@ def _audit(auditor: Auditor, run: Run) -> list[str]:
     auditor.add_results(run, results)
     if not results.verdicts and not results.interrupted:
         return ["", "The audit found no pair of converters."]
-    return ["", *summary.audit_lines(results.verdicts, shows_all=False)]
+    return ["", *loss_lists.audit_lines(results.verdicts, shows_all=False)]

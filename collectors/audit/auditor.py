@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+import textwrap
 import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,14 +14,15 @@ from pathlib import Path
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.gate.settings import is_module_name, load_settings
+from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.run import NO_MESSAGES, Run
 from protocov.analytics.model.scope import OUTSIDE, UNREAD
 from protocov.analytics.store.atomic import check_writable, write_text
+from protocov.analytics.text import listing, printable
 from protocov.collectors.audit import watcher
 from protocov.collectors.audit.modules import ModuleFile, is_importable
 from protocov.collectors.audit.plan import Plan, import_lines
-from protocov.collectors.audit.summary import import_warnings
-from protocov.collectors.audit.supervisor import Results, Supervisor
+from protocov.collectors.audit.supervisor import Results, Supervisor, Unimported
 from protocov.collectors.isolation.policy import Policy
 from protocov.collectors.isolation.sandbox import Sandbox
 from protocov.collectors.probe.startup import WATCH_FILE
@@ -31,6 +33,8 @@ from protocov.collectors.recording.session import Session
 # Outside a package, these hold programs, which importing would run.
 _PROGRAM_FOLDERS = frozenset(("benchmarks", "bin", "doc", "docs", "examples", "samples", "scripts", "tools"))
 _MARK = "# Written by `protocov audit --write-tests`. Delete this line to keep it from being written over."
+
+_LONGEST_CAUSE, _MOST_CAUSES = 200, 3  # of failed imports, which must not push the losses off the screen
 
 
 class Auditor:
@@ -72,7 +76,7 @@ class Auditor:
     def add_results(self, run: Run, results: Results, only_lists: bool = False) -> None:
         run.verdicts += results.verdicts
         run.info.interrupted |= results.interrupted
-        run.info.notes += import_warnings(results.unimported)
+        run.info.notes += _import_warnings(results.unimported)
         reasons = {each.reason for verdict in results.verdicts for each in verdict.ignores}
         unused = [("skip", each) for each in self._settings.skip if each["function"] not in results.left_out.values()]
         unused += [("accept", each) for each in self._settings.accept if not (only_lists or each["reason"] in reasons)]
@@ -116,3 +120,15 @@ def _own_modules(folder: Path) -> Iterator[tuple[ModuleFile, Path]]:
         is_wanted = is_importable(path.relative_to(folder).as_posix(), module.name) and not is_program
         if is_wanted and (path.parent in packages or module.mentions_protobuf()):
             yield module, root
+
+
+def _import_warnings(unimported: Sequence[Unimported]) -> Iterator[str]:
+    """Yields a line for each of the first few causes. Modules that never mention protobuf are only named."""
+    likely = (each for each in unimported if each.mentions_protobuf)
+    causes = grouped(likely, lambda each: textwrap.shorten(each.cause, _LONGEST_CAUSE, placeholder=" ..."))
+    shown = list(causes.items())[:_MOST_CAUSES]
+    for cause, modules in shown:
+        names = listing([each.module for each in modules], 2)
+        yield printable(f"Not searched, since importing failed: {names} ({cause})")
+    if others := [each.module for each in unimported if all(each not in modules for _, modules in shown)]:
+        yield f"Importing {'also ' if shown else ''}failed for {listing(others, 2)}."

@@ -13,6 +13,8 @@ from functools import cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from google.protobuf.message import Message
+
 from protocov.collectors.audit import names
 from protocov.collectors.audit.names import PARSING, READER, SERIALIZING, WRITER
 from protocov.collectors.audit.watcher import Sighting
@@ -65,7 +67,8 @@ class Function:
     def hints(self) -> dict[str, Any]:
         """Returns the annotation of each parameter and of the result, which is `Any` where there is none."""
         hints: dict[str, Any] = dict.fromkeys(["return", *(each.name for each in self.parameters)], Any)
-        hints |= hints_of(self.plain, self.owner)
+        # The base class of all messages says no more than a missing annotation does.
+        hints |= {name: hint for name, hint in hints_of(self.plain, self.owner).items() if hint is not Message}
         if self.binding in (METHOD, PROPERTY) and self.parameters:
             hints[self.parameters[0].name] = self.owner
         return hints | {"return": self.owner} if self.binding == CONSTRUCTOR else hints

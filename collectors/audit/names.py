@@ -68,9 +68,10 @@ def says_it_converts(name: str) -> bool:
 
 def says_it_acts(name: str) -> bool:
     """Tells whether it is named for an action, as `send_proto` is and `update_event_to_proto` is not."""
-    first = next(iter(words(name.rpartition(".")[2])), "")
-    converts = direction(name) and (first == "create" or _PREPOSITIONS.intersection(words(name)))
-    return first in _ACTIONS and not converts
+    first, *rest = words(name.rpartition(".")[2]) or [""]
+    if first == "create":
+        return not (direction(name) or (rest and _WIRE_WORDS.issuperset(rest)))
+    return first in _ACTIONS and not (direction(name) and _PREPOSITIONS.intersection(words(name)))
 
 
 def is_private(name: str) -> bool:

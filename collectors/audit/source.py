@@ -30,7 +30,9 @@ from protocov.collectors.roundtrip.records.annotations import allows_none, class
 from protocov.collectors.roundtrip.records.snapshots import Items, Parent, RecordTypes, Snapshot, build, is_empty
 from protocov.collectors.roundtrip.records.types import record_type
 from protocov.collectors.roundtrip.values.copies import pickled
+from protocov.collectors.roundtrip.values.tree import words
 
+_ASKS_FOR_DATA = frozenset(("include", "with", "keep", "emit", "add", "full"))  # as in `include_types`
 _VARIABLES = ("record", "message", "sent", "back", "write", "read", "RoundTrip")
 # The repr of these is source, given this import.
 _IMPORTS_FOR_REPR = {
@@ -192,6 +194,8 @@ class SourceWriter:
 
     def _invented(self, converter: PairedFunction, parameter: str) -> str:
         for cls in classes_in(converter.function.hints[parameter]):
+            if cls is bool and not _ASKS_FOR_DATA.isdisjoint(words(parameter)):
+                return "True"
             if (container := container_of(cls)) or cls in (str, bytes, int, float, bool):
                 return repr((container or cls)())
             if isinstance(cls, enum.EnumType) and len(cls):

@@ -18,13 +18,22 @@ from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.culprit import Culprit
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS
 from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, container_of, hints_of
-from protocov.collectors.roundtrip.records.snapshots import Items, Snapshot, changes, class_of, is_empty, losses, parts
+from protocov.collectors.roundtrip.records.snapshots import (
+    Items,
+    Snapshot,
+    build,
+    changes,
+    class_of,
+    is_empty,
+    losses,
+    parts,
+)
 from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.records.variants import Observations
 from protocov.collectors.roundtrip.search.trials import Failure, Trials
 from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
 from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elements, values_in, with_nested_field
-from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, letters, words
+from protocov.collectors.roundtrip.values.tree import NO_VALUE, SAYS_IT_IS_ABSENT, FieldNode, letters, words
 
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
 _NOTES = (*PRESENCE_KINDS, "appeared", "not_carried")
@@ -77,6 +86,8 @@ class Severity:
             return self._changes_the_record(sample, field)
         if kind in _NOTES or (attribute and attribute.is_merely_inherited) or _is_arithmetic(failure):
             return False
+        if kind == "changed" and field and self._is_tied_to_another(failure, field):
+            return False
         if failure.record and isinstance(failure.sent, Snapshot) and field and field.is_text and kind == "dropped":
             return "id" not in field.name.lower()[-3:]  # an object that is written as its id must be looked up
         if failure.record or field is None:
@@ -108,6 +119,30 @@ class Severity:
         classes += [type(part) for value in held or () if isinstance(value, Items) for part in parts(value)]
         return _can_hold(failure, field, [each for each in classes if isinstance(each, type)])
 
+    def _is_tied_to_another(self, failure: Failure, field: FieldNode) -> bool:
+        """Tells if the value must agree with another, so that ours was invalid: as a map's key, or in a unit vector."""
+        trials, sent, received = self._trials, failure.sent, failure.received
+        for holder in (each for each in field.holders if each.is_map):
+            whole = trials.plain_of(build(failure.record)) if failure.record else failure.sample or {}
+            if any(received in list(entries) for entries in values_in(whole, holder)):
+                return True
+        if failure.record:
+            return False
+        if field.is_map:  # its keys are taken from a member of its values, which may be unset
+            entries = [(key, each) for key, each in received.items() if type(each) is dict and each in sent.values()]
+            return len(entries) == len(received) and all(not key or key in each.values() for key, each in entries)
+        if field.is_flag:
+            return not SAYS_IT_IS_ABSENT.isdisjoint(words(field.name)) and any(each.oneof for each in _siblings(field))
+
+        def back(other: FieldNode, *shifts: int) -> object:
+            sample = failure.sample or {}
+            for each, shift in zip((field, other), shifts, strict=True):
+                sample = with_nested_field(trials.root, sample, each, trials.sampler.single(each, shift))
+            return None if isinstance(trial := trials.send(sample), Exception) else values_in(trial.received, field)
+
+        others = (each for each in _siblings(field) if type(sent) is float is type(trials.sampler.single(each)))
+        return any(back(each, 1, 0) != back(each, 0, 0) != back(each, 0, 1) is not None for each in others)
+
     def _is_handled_both_ways(self, failure: Failure) -> bool:
         """Tells whether both converters have code for a sub-message, which may then have been invented wrongly."""
         trials, field, sample = self._trials, failure.field, failure.sample
@@ -120,12 +155,14 @@ class Severity:
         return is_read and any(letters(field.name) in tracing.words_in(each.code) for each in writing)
 
     def _places(self, field: FieldNode) -> Iterator[Attribute]:
-        """Yields the attributes that the field fills, and those named like it that no other field fills."""
+        """Yields the attributes that the field fills, and its namesakes that are not another field's only place."""
         yield from self._seen.attributes_of(field)
         records = self._seen.made_of.get(field.parent.descriptor.full_name, set())
         for record in records.union(() if field.parent.holder else self._seen.roots):
             for attribute in record.attributes.values():
-                is_free = self._seen.field_of.get(attribute, field).declared == field.declared
+                other = self._seen.field_of.get(attribute, field)
+                has_its_own = any(_is_alike(each.name, other.name) for each in self._seen.attributes_of(other))
+                is_free = other.declared == field.declared or (has_its_own and not _is_alike(other.name, field.name))
                 if is_free and _is_alike(attribute.name, field.name) and not attribute.is_merely_inherited:
                     yield attribute
 
@@ -200,9 +237,13 @@ def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
     return failure.finding.kind == "unset_to_zero" and not re.search(rf"\bif .*\b{failure.field.name}\b", statement)
 
 
+def _siblings(field: FieldNode) -> list[FieldNode]:
+    return [each for each in field.parent.fields.values() if each is not field]
+
+
 def _is_parallel(failure: Failure, field: FieldNode) -> bool:
     """Tells whether a list is cut to the length of another beside it, so that only lists of one length are valid."""
-    others = (each for each in field.parent.fields.values() if each.is_list and each is not field)
+    others = (each for each in _siblings(field) if each.is_list)
     return any(len(one) == len(failure.received) for each in others for one in values_in(failure.sample or {}, each))
 
 

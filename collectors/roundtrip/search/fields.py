@@ -15,6 +15,7 @@ from protocov.collectors.roundtrip.search.guesses import Guesses
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Trial, Trials
 from protocov.collectors.roundtrip.tracing import blame
 from protocov.collectors.roundtrip.values.compare import Mismatch
+from protocov.collectors.roundtrip.values.edges import edges
 from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, show_field
 from protocov.collectors.roundtrip.values.samples import ELEMENT_ORDER
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
@@ -145,7 +146,7 @@ class FieldSearch:
                 self.seen.add(self.trials.types.snapshot(attempt.trial.record))
 
     def _without_ordinary(
-        self, cursor: Cursor, field: FieldNode, ordinary: AcceptedTrial | None, edges: list[Any]
+        self, cursor: Cursor, field: FieldNode, ordinary: AcceptedTrial | None, untried: list[Any]
     ) -> tuple[AcceptedTrial | None, list[Any]]:
         """Returns the best attempt for a field whose ordinary value is rejected or lost, and the values left to try."""
         self.particular.add(field)
@@ -155,10 +156,10 @@ class FieldSearch:
         if ordinary and not self._takes_only_certain_words(field, ordinary, values):
             self._record_result(field, ordinary)
         if not survived:
-            return ordinary or next(iter(attempts), None), edges if field.is_enum else []
+            return ordinary or next(iter(attempts), None), untried if field.is_enum else []
         if field.is_text:  # with a format, it gets no edges, since it is rightly put into its standard form
-            edges = [self._sampler.holding(field, [each for value in values for each in elements(field, value)])]
-        return survived[0], edges
+            untried = [self._sampler.holding(field, [each for value in values for each in elements(field, value)])]
+        return survived[0], untried
 
     def _other_values(self, cursor: Cursor, field: FieldNode) -> list[AcceptedTrial]:
         """Returns the attempts with the examples' values and guessed ones, until enough for a list have survived."""
@@ -267,9 +268,11 @@ class FieldSearch:
             for each in attempt.trial.mismatches:
                 if field in each.field.holders and each.field not in troubled:
                     self._report(attempt, each)
-        wholes = [each.plain[field.name] for each in outer if len(each.plain.get(field.name, ())) > 1]
+        wholes = [each.plain[field.name] for each in outer if len(each.plain.get(field.name, ())) > int(field.is_list)]
         if distinct and (field.is_list or self._is_strict):
             wholes.append(sampler.container_edge(field, sampler.holding(field, distinct)))
+        elif distinct and self.trials.mode.is_extended:  # one key, since a map keyed by a member would merge several
+            wholes.append({edges(field.key)[0]: distinct[0]})
         for value in wholes:
             self._record_result(field, self._beside(cursors, field, value))
 

@@ -17,6 +17,7 @@ from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
 
 _NAMED_AS_TAG = re.compile(r"type|kind|tag|mode|format|case|variant", re.IGNORECASE)
 _INTEGERS = (FieldDescriptor.CPPTYPE_INT32, FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT32)
+_TAG_NUMBERS = range(1, 33)  # an integer that stands for an enum counts its few members from 1
 _LATE_VERSION = 1000  # a field may count only from some version on
 _DEEPEST_FILL = 3  # a message grows exponentially with its depth
 # Each of these costs a trial wherever a field refuses its ordinary value.
@@ -120,9 +121,11 @@ class Guesses:
             return
         siblings = [each for each in cursor.node.fields.values() if each is not field and not each.is_ruled_out]
         siblings = [each for each in siblings if not (each.oneof and each.oneof == field.oneof)]
+        least = cursor._replace(plain=self._sampler.least(cursor.node))
         for sibling in siblings:
             yield from (cursor.having(sibling, value) for value in self._tags(cursor, sibling))
-        least = cursor._replace(plain=self._sampler.least(cursor.node))
+            if field.oneof and _is_integer(sibling) and _NAMED_AS_TAG.search(sibling.name):
+                yield from (least.having(sibling, number) for number in _TAG_NUMBERS)
         for sibling in siblings:
             if sibling.name not in cursor.plain:
                 yield cursor.having(sibling, self.value(sibling, 1))
@@ -136,7 +139,7 @@ class Guesses:
         is_string = not field.is_repeated and field.element.type == FieldDescriptor.TYPE_STRING
         if is_string and _NAMED_AS_TAG.search(field.name):
             return [*self.known(field), *self.clues(cursor, field).words]
-        if not field.is_repeated and field.element.cpp_type in _INTEGERS and "version" in field.name.lower():
+        if _is_integer(field) and "version" in field.name.lower():
             return [_LATE_VERSION]
         return [None] if field.name in cursor.plain and not self._sampler.is_always_set(field) else []
 
@@ -180,6 +183,10 @@ class Guesses:
                 while changed.node is not top.node:
                     changed = changed.outer()
                 yield changed
+
+
+def _is_integer(field: FieldNode) -> bool:
+    return not field.is_repeated and field.element.cpp_type in _INTEGERS
 
 
 def _fields_below(cursor: Cursor) -> Iterator[tuple[Cursor, FieldNode]]:

@@ -37,10 +37,13 @@ message Door { string name = 1; string old_code = 2; string code = 3; }
 message Visit { google.protobuf.Timestamp start = 1; int32 bag_count = 2; string guest = 3; Bed bed = 4; }
 message Menu { repeated string dishes = 1; repeated int32 prices = 2; }
 message Hatch { string id = 1; string lock_id = 2; }
+message Floor { map<string, Plain> rooms = 1; }
+message Bearing { double north = 1; double east = 2; }
+message Gauge { uint32 value_type = 1; bool is_null = 2; oneof value { string text = 3; int32 number = 4; } }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
-import asyncio, dataclasses, datetime, enum, itertools, json, typing, uuid
+import asyncio, dataclasses, datetime, enum, itertools, json, math, typing, uuid
 from dataclasses import dataclass
 import inn_pb2 as pb
 """
@@ -164,6 +167,31 @@ def write(r: Note) -> pb.Note:
     return pb.Note(author=r.author, when={writing})
 def read(m: pb.Note) -> Note:
     return Note(m.author, {reading})  # here
+"""
+
+
+FLOOR = """
+@dataclass
+class Room:
+    name: str
+    floor: int
+@dataclass
+class Floor:
+    rooms: dict[str, Room]
+def write(r: Floor) -> pb.Floor:
+    return pb.Floor(rooms={{key: pb.Plain(name=each.name, floor=each.floor) for key, each in r.rooms.items()}})
+def read(m: pb.Floor) -> Floor:
+    return Floor({{{} for key, each in m.rooms.items()}})  # here
+"""
+BEARING = """
+@dataclass
+class Bearing:
+    north: float
+    east: float
+def write(r: Bearing) -> pb.Bearing:
+    return pb.Bearing(north=r.north, east=r.east)
+def read(m: pb.Bearing) -> Bearing:  # here
+    return Bearing({})
 """
 
 
@@ -834,6 +862,56 @@ CASES = {
             return pb.Plain(name=r.name)
         async def read(m: pb.Plain) -> Room:
             await asyncio.sleep(0)
+            return Room(m.name, m.floor)
+        """,
+    ),
+    "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
+    "named_by_its_key": case({}, FLOOR.format("key: Room(key, each.floor)")),
+    "keys_in_lower_case": case({"rooms": "changed"}, FLOOR.format("key.lower(): Room(each.name, each.floor)")),
+    "unit_vector": case({}, BEARING.format("m.north / (length := math.hypot(m.north, m.east) or 1), m.east / length")),
+    "wrong_source_among_floats": case({"east": "changed"}, BEARING.format("m.north, m.north")),
+    "integer_tag_and_a_flag_for_none": case(
+        {},
+        """
+        class Type(enum.IntEnum):
+            TEXT, NUMBER = 12, 3
+        @dataclass
+        class Gauge:
+            type: Type
+            value: str | int | None = None
+            is_null: bool = False
+        def write(r: Gauge, include_type: bool) -> pb.Gauge:
+            m = pb.Gauge(value_type=r.type if include_type else 0, is_null=r.is_null or r.value is None)
+            if not m.is_null:
+                setattr(m, r.type.name.lower(), r.value)
+            return m
+        def read(m: pb.Gauge) -> Gauge:
+            arm = m.WhichOneof("value")
+            return Gauge(Type(m.value_type), arm and getattr(m, arm), m.is_null)
+        """,
+    ),
+    "annotated_with_the_base_of_all_messages": case(
+        {"floor": "dropped"},
+        """
+        from google.protobuf.message import Message
+        @dataclass
+        class Cabin:
+            name: str
+            floor: int
+            def to_message(self) -> Message:  # here
+                return pb.Plain(name=self.name)
+            @classmethod
+            def from_message(cls, msg: Message):
+                return Cabin(msg.name, msg.floor)
+        """,
+    ),
+    "named_create_message": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        def create_message(r: Room) -> pb.Plain:  # here
+            return pb.Plain(name=r.name)
+        def create_from_message(m: pb.Plain) -> Room:
             return Room(m.name, m.floor)
         """,
     ),

@@ -1,4 +1,4 @@
-"""What `protocov audit` prints: each loss once, the worst first, and the rest in a few lines."""
+"""Lists an audit's verdicts for the terminal: each loss once, the worst first, and the rest in a few lines."""
 
 from __future__ import annotations
 
@@ -10,9 +10,7 @@ from protocov.analytics.measure.losses import Loss, by_cause, by_place
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.verdicts import Verdict
 from protocov.analytics.text import listing, plural, printable
-from protocov.collectors.audit.supervisor import Unimported
 
-_LONGEST_CAUSE, _MOST_CAUSES = 200, 3  # of failed imports, which must not push the losses off the screen
 _WIDTH = 116  # of a list of fields
 _WORST_FIRST = ("raised", "dropped", "swapped", "duplicated", "truncated", "sign_lost", "changed", "precision_lost")
 _NOTES = {
@@ -62,18 +60,6 @@ def pair_lines(verdicts: Sequence[Verdict]) -> Iterator[str]:
     for each in verdicts:
         yield from map(printable, (f"{each.message} <-> {each.record}", f"  {each.to_proto}", f"  {each.from_proto}"))
     yield f"{plural(len(verdicts), 'pair')} of converters. None was called."
-
-
-def import_warnings(unimported: Sequence[Unimported]) -> Iterator[str]:
-    """Yields a line for each of the first few causes. Modules that never mention protobuf are only named."""
-    likely = (each for each in unimported if each.mentions_protobuf)
-    causes = grouped(likely, lambda each: textwrap.shorten(each.cause, _LONGEST_CAUSE, placeholder=" ..."))
-    shown = list(causes.items())[:_MOST_CAUSES]
-    for cause, modules in shown:
-        names = listing([each.module for each in modules], 2)
-        yield printable(f"Not searched, since importing failed: {names} ({cause})")
-    if others := [each.module for each in unimported if all(each not in modules for _, modules in shown)]:
-        yield f"Importing {'also ' if shown else ''}failed for {listing(others, 2)}."
 
 
 def _faults(verdicts: Sequence[Verdict], severity: str) -> list[_Places]:
