@@ -13,8 +13,8 @@ from protocov.cli.shared import PATH, output_option, print_lines, progress, save
 
 _NO_PAIR = (
     "No pair of converters was found: a function that turns a record into a message, and one that turns it back. "
-    "Name their package with --package and the project's Python with --python, or let the tests show them: "
-    "protocov audit -- pytest"
+    "The tests can show them: protocov audit -- pytest. Without tests, the audit goes by annotations and names, in the "
+    "working folder or a --package, and imports with the Python that --python names."
 )
 
 

@@ -66,7 +66,7 @@ class Gate:
         tried = [
             each for each in run.verdicts if each.status != "skipped" and ("audit" in self._kinds or not each.audited)
         ]
-        verdict.checked += [plural(len(tried), "round trip")] if tried else []
+        verdict.checked += [f"no new loss in {plural(len(tried), 'round trip')}"] if tried else []
         limits = Limits(run, self._settings, self._only)
         verdict.checked += [plural(limits.count, "limit")] if limits.count else []
         lacks = [*self._judge_findings(verdict, accepts_all), *limits.lacks]

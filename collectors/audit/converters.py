@@ -84,6 +84,15 @@ class Function:
             found += [getattr(each, name) for each in holders for name in sorted(set(used).intersection(dir(each)))]
         return list(dict.fromkeys(filter(_is_audited, found)))
 
+    @property
+    def messages_in_package(self) -> list[Any]:
+        """Returns its package's message classes whose names its code has, as after an import inside the function."""
+        package = self.module.partition(".")[0] + "."
+        modules = [
+            vars(each) for name, each in sys.modules.copy().items() if name.startswith(package) and "_pb2" in name
+        ]
+        return [each[name] for each in modules for name in names_in(self.code) if _is_audited(each.get(name))]
+
     def fields_used(self, message: Any) -> int:
         return len(set(names_in(self.code)).intersection(storage_class(message).DESCRIPTOR.fields_by_name))
 

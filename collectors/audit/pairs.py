@@ -172,7 +172,10 @@ def _best(rivals: list[Pair]) -> Iterator[Pair]:
     chosen = []
     for pair in rivals:
         keys = {each.identity for each in pair}
-        are_named = all(names.says_it_converts(each.function.name) for each in pair)
+        # Without a type, a bare verb such as `load` is too weak to claim a function that has its partner.
+        are_named = all(names.says_it_converts(each.function.name) for each in pair) and all(
+            each.message or each.is_of_bytes or names.is_message_like(each.function.own_name) for each in pair
+        )
         is_twin = are_named and _have_same_stem(*pair) and not pair.extension
         if keys.isdisjoint(taken) or (is_twin and not keys <= taken):
             taken |= keys
@@ -256,7 +259,7 @@ def _likeliest_message(writer: PairedFunction, reader: PairedFunction) -> Any:
     def likelihood(cls: Any) -> tuple[bool, int]:
         return names.stem(storage_class(cls).DESCRIPTOR.name) == stem, reader.function.fields_used(cls)
 
-    return max(function.messages_named, key=likelihood, default=None)
+    return max(function.messages_named or function.messages_in_package, key=likelihood, default=None)
 
 
 def _built_class(cls: Any) -> Any:

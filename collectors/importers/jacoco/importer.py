@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +13,7 @@ from protocov.analytics.model.items import SchemaFile
 from protocov.analytics.model.jvm_names import source_name
 from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run, RunInfo
-from protocov.analytics.model.scope import UNREAD, Scope
+from protocov.analytics.model.scope import OUTSIDE, UNREAD, Scope
 from protocov.analytics.model.sources import Source
 from protocov.analytics.store.merge import merge_runs
 from protocov.analytics.text import listing, plural
@@ -28,7 +29,7 @@ from protocov.collectors.indexing.facts import read_only
 from protocov.collectors.indexing.jvm.class_path import ClassPathEntry, entries_of
 from protocov.collectors.indexing.jvm.classes import Classes
 from protocov.collectors.indexing.jvm.indexer import Index
-from protocov.collectors.recording.discovery import files_below
+from protocov.collectors.recording.discovery import files_below, relative_path
 from protocov.collectors.recording.field_behavior import add_setters
 from protocov.collectors.recording.schema_facts import ProtoFinder, describe
 from protocov.collectors.sources import JAVA_WITH_CLASSES
@@ -144,6 +145,22 @@ def _add_classes(run: Run, request: ImportRequest, source: Source, sources: Sour
     used = {site.schema for site in run.sites()}
     run.schemas = [each for each in run.schemas if each in used or each not in index.foreign]
     _note_what_is_missing(run, index, request)
+    if (top := project.top_of(Path(), root)) and list(request.classes) == project.classes_below(top):
+        _note_unbuilt_modules(run, top, root, sources)
+
+
+def _note_unbuilt_modules(run: Run, top: Path, root: Path, sources: Sources) -> None:
+    names = {"protobuf", *(each.name.rpartition(".")[2] for each in run.messages())}
+    users = [
+        each for each in project.unbuilt_sources(top) if names.intersection(re.findall(r"\w+", sources.text(each)))
+    ]
+    if paths := [relative_path(each, root) for each in users]:
+        (kind,), modules = run.scope.kinds, sorted({each.partition("src/main/")[0] or "./" for each in paths})
+        run.scope.omit(kind, OUTSIDE, paths)
+        run.info.notes.append(
+            f"Not read, for lack of compiled classes: {listing(modules, _NAMED)}. If the code there uses messages, "
+            f"build it with {_BUILD}."
+        )
 
 
 def _note_what_is_missing(run: Run, index: Index, request: ImportRequest) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -42,6 +42,14 @@ def reports_below(top: Path) -> list[Path]:
     return _in_modules(top, _REPORTS)
 
 
+def unbuilt_sources(top: Path) -> Iterator[Path]:
+    """Yields the application's source files in each module that has no class yet."""
+    for module in _modules_below(top):
+        classes = (one for pattern in _CLASSES for each in module.glob(pattern) for one in each.rglob("*.class"))
+        if not any(classes):
+            yield from (each for each in sorted(module.glob("src/main/**/*.*")) if each.suffix in _SOURCE_SUFFIXES)
+
+
 def module_of(path: Path) -> Path:
     """Returns the folder whose build made that file or folder or, if that is not known, the one that holds it."""
     path = path.resolve()
@@ -49,12 +57,15 @@ def module_of(path: Path) -> Path:
 
 
 def _in_modules(top: Path, patterns: Sequence[str]) -> list[Path]:
-    found = []
+    found = (each for module in _modules_below(top) for pattern in patterns for each in module.glob(pattern))
+    return sorted({Path(os.path.relpath(each)) for each in found})
+
+
+def _modules_below(top: Path) -> Iterator[Path]:
     for parent, folders, _ in os.walk(top):
-        if not {"target", "build"}.isdisjoint(folders):
-            found += [Path(os.path.relpath(each)) for pattern in patterns for each in Path(parent).glob(pattern)]
+        if not {"target", "build", "src"}.isdisjoint(folders):
+            yield Path(parent)
         folders[:] = [each for each in folders if each not in _OUTSIDE_MODULES and not each.startswith(".")]
-    return sorted(set(found))
 
 
 class Sources:

@@ -6,6 +6,7 @@ is lost only if it survives nowhere.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
@@ -23,6 +24,8 @@ from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
 # A lost value is sent again beside each valid sub-message, so only so many are kept: fewer for a repeated type.
 _MOST_CURSORS, _FEW_CURSORS = 24, 2
 _MOST_REPAIRS = 600  # trials for one sub-message, which is about ten refusing fields
+# What protobuf says of a message of another class, a field that does not exist, and one that cannot be assigned.
+_MISUSES_PROTOBUF = re.compile(r"instance of same class(?!.*None)|has no \S+ field|Assignment not allowed")
 
 
 class AcceptedTrial(NamedTuple):
@@ -132,6 +135,7 @@ class FieldSearch:
         else:
             reference, values = self._without_ordinary(cursors[0], field, ordinary, values)
         if reference is None:
+            self._check_writable(cursors[0], field)
             return
         self._record_result(field, reference)
         self._observe(field, reference)
@@ -144,6 +148,13 @@ class FieldSearch:
             self._record_result(field, attempt)
             if attempt and field.is_enum and self.seen:
                 self.seen.add(self.trials.types.snapshot(attempt.trial.record))
+
+    def _check_writable(self, cursor: Cursor, field: FieldNode) -> None:
+        """Reports a field that no value gets through because the writer gives protobuf the wrong type or name."""
+        trials, value = self.trials, self.guesses.value(field, 1)
+        error = trials.error_of(sample := cursor.having(field, value).whole()) if trials.mode.is_extended else None
+        if error and _MISUSES_PROTOBUF.search(str(error)) and not trials.error_of(sample, writes=False):
+            trials.add_error(field, show_field(field, value), error, sample, "the writer misuses protobuf")
 
     def _without_ordinary(
         self, cursor: Cursor, field: FieldNode, ordinary: AcceptedTrial | None, untried: list[Any]
@@ -209,6 +220,7 @@ class FieldSearch:
         if (best := reference or lost) is None:
             if self._is_strict:
                 self.report_refusal(next(cursors[0].having(field, self.guesses.value(field)).children(field)))
+            self._check_writable(cursors[0], field)
             return
         self._record_result(field, best)
         self._observe(field, best)

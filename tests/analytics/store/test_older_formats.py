@@ -58,7 +58,7 @@ def test_an_old_baseline_accepts_its_own_run_exactly(project, folder):
 def test_a_baseline_in_format_3_accepts_its_own_run_exactly(project):
     folder = FIXTURES / "format-3"
     output = project.cli("check", folder / "run.protocov", "--baseline", folder / "baseline.txt").stdout
-    assert output == "Gate passed: 1 round trip, the baseline.\n"
+    assert output == "Gate passed: no new loss in 1 round trip, the baseline.\n"
 
 
 @pytest.mark.parametrize(

@@ -865,6 +865,21 @@ CASES = {
             return Room(m.name, m.floor)
         """,
     ),
+    "writes_a_sub_message_into_a_field_of_another_type": case(
+        {"rooms": "raised"},
+        """
+        @dataclass
+        class Book:
+            title: str
+            rooms: list[str]
+        def write(r: Book) -> pb.Book:
+            m = pb.Book(title=r.title)
+            m.rooms.extend(pb.Suite(name=each) for each in r.rooms)  # here
+            return m
+        def read(m: pb.Book) -> Book:
+            return Book(m.title, [each.name for each in m.rooms])
+        """,
+    ),
     "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
     "named_by_its_key": case({}, FLOOR.format("key: Room(key, each.floor)")),
     "keys_in_lower_case": case({"rooms": "changed"}, FLOOR.format("key.lower(): Room(each.name, each.floor)")),
@@ -1025,3 +1040,26 @@ def test_a_proto2_reader_that_asks_for_no_presence_has_a_convention_and_one_that
         each.path: [loss.field for loss in each.losses] for each in read_run(project.path / "spot.protocov").verdicts
     }
     assert losses == {"never.py": [], "once.py": ["x"]}
+
+
+def test_converters_that_import_their_messages_late_are_paired_and_a_file_loader_is_not(project):
+    project.write("hotel/__init__.py", "")
+    project.write("hotel/inn.proto", SCHEMA)
+    project.protoc("--python_out=.", "hotel/inn.proto")
+    project.write(
+        "hotel/rooms.py",
+        """
+        import hotel.inn_pb2
+        def schema(): return hotel.inn_pb2
+        class Room:
+            def __init__(self, name, floor): self.name, self.floor = name, floor
+            def to_proto(self): return schema().Plain(name=self.name)
+            @classmethod
+            def from_proto(cls, proto): return cls(proto.name, proto.floor)
+            @classmethod
+            def load(cls, filename): return cls(open(filename).read(), 0)
+        """,
+    )
+    project.cli("audit", "-o", "run", status=1)
+    (verdict,) = read_run(project.path / "run").verdicts
+    assert (verdict.from_proto, [each.field for each in verdict.losses]) == ("hotel.rooms:Room.from_proto", ["floor"])

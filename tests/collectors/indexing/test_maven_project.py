@@ -215,3 +215,12 @@ def test_two_modules_with_one_name_for_a_class_each_keep_their_own_source_and_co
         files = (each for each in read_run(copy.path / run).files if each.path == "lending/Convert.java")
         first_lines = {"The twin" in each.text.text(): each.classes[0].methods[0].line for each in files}
         assert first_lines == {False: 6, True: 26}
+
+
+def test_a_module_without_classes_is_named_and_a_baseline_that_knows_it_refuses(copy):
+    assert "Not read" not in copy.cli("audit").stderr
+    copy.cli("check", "--update-baseline", "known.txt")
+    shutil.rmtree(copy.path / "service/target/classes")
+    shutil.rmtree(copy.path / "service/target/test-classes")
+    assert "Not read, for lack of compiled classes: service/." in copy.cli("audit").stderr
+    assert f"did not look at {CONVERT}" in copy.cli("check", "--baseline", "known.txt", status=2).stderr
