@@ -210,7 +210,7 @@ class Severity:
         if isinstance(trial, Exception):
             return False
         has_moved = failure.received is None and any(each.kind in ("appeared", "changed") for each in trial.mismatches)
-        is_parsed = isinstance(failure.received, str) and bool(classes) and str not in classes
+        is_parsed = type(failure.received) in {str, bytes}.difference(classes) and bool(classes)
         changed = self._changed_by_a_second_trip(failure.sample or {}) if has_moved or is_parsed else None
         return changed is not None and changed <= self._seen.volatile
 

@@ -40,6 +40,7 @@ message Hatch { string id = 1; string lock_id = 2; }
 message Floor { map<string, Plain> rooms = 1; }
 message Bearing { double north = 1; double east = 2; }
 message Gauge { uint32 value_type = 1; bool is_null = 2; oneof value { string text = 3; int32 number = 4; } }
+message Blob { string name = 1; bytes data = 2; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
@@ -878,6 +879,17 @@ CASES = {
             return m
         def read(m: pb.Book) -> Book:
             return Book(m.title, [each.name for each in m.rooms])
+        """,
+    ),
+    "json_in_bytes_is_spaced_anew": case(
+        {},
+        """
+        @dataclass
+        class Blob:
+            name: str
+            data: dict
+        def write(r: Blob) -> pb.Blob: return pb.Blob(name=r.name, data=json.dumps(r.data, separators=",:").encode())
+        def read(m: pb.Blob) -> Blob: return Blob(m.name, json.loads(m.data))
         """,
     ),
     "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
