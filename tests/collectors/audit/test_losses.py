@@ -37,10 +37,14 @@ message Door { string name = 1; string old_code = 2; string code = 3; }
 message Visit { google.protobuf.Timestamp start = 1; int32 bag_count = 2; string guest = 3; Bed bed = 4; }
 message Menu { repeated string dishes = 1; repeated int32 prices = 2; }
 message Hatch { string id = 1; string lock_id = 2; }
+message Floor { map<string, Plain> rooms = 1; }
+message Bearing { double north = 1; double east = 2; }
+message Gauge { uint32 value_type = 1; bool is_null = 2; oneof value { string text = 3; int32 number = 4; } }
+message Blob { string name = 1; bytes data = 2; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
-import asyncio, dataclasses, datetime, enum, itertools, json, typing, uuid
+import asyncio, dataclasses, datetime, enum, itertools, json, math, typing, uuid
 from dataclasses import dataclass
 import inn_pb2 as pb
 """
@@ -164,6 +168,31 @@ def write(r: Note) -> pb.Note:
     return pb.Note(author=r.author, when={writing})
 def read(m: pb.Note) -> Note:
     return Note(m.author, {reading})  # here
+"""
+
+
+FLOOR = """
+@dataclass
+class Room:
+    name: str
+    floor: int
+@dataclass
+class Floor:
+    rooms: dict[str, Room]
+def write(r: Floor) -> pb.Floor:
+    return pb.Floor(rooms={{key: pb.Plain(name=each.name, floor=each.floor) for key, each in r.rooms.items()}})
+def read(m: pb.Floor) -> Floor:
+    return Floor({{{} for key, each in m.rooms.items()}})  # here
+"""
+BEARING = """
+@dataclass
+class Bearing:
+    north: float
+    east: float
+def write(r: Bearing) -> pb.Bearing:
+    return pb.Bearing(north=r.north, east=r.east)
+def read(m: pb.Bearing) -> Bearing:  # here
+    return Bearing({})
 """
 
 
@@ -837,6 +866,82 @@ CASES = {
             return Room(m.name, m.floor)
         """,
     ),
+    "writes_a_sub_message_into_a_field_of_another_type": case(
+        {"rooms": "raised"},
+        """
+        @dataclass
+        class Book:
+            title: str
+            rooms: list[str]
+        def write(r: Book) -> pb.Book:
+            m = pb.Book(title=r.title)
+            m.rooms.extend(pb.Suite(name=each) for each in r.rooms)  # here
+            return m
+        def read(m: pb.Book) -> Book:
+            return Book(m.title, [each.name for each in m.rooms])
+        """,
+    ),
+    "json_in_bytes_is_spaced_anew": case(
+        {},
+        """
+        @dataclass
+        class Blob:
+            name: str
+            data: dict
+        def write(r: Blob) -> pb.Blob: return pb.Blob(name=r.name, data=json.dumps(r.data, separators=",:").encode())
+        def read(m: pb.Blob) -> Blob: return Blob(m.name, json.loads(m.data))
+        """,
+    ),
+    "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
+    "named_by_its_key": case({}, FLOOR.format("key: Room(key, each.floor)")),
+    "keys_in_lower_case": case({"rooms": "changed"}, FLOOR.format("key.lower(): Room(each.name, each.floor)")),
+    "unit_vector": case({}, BEARING.format("m.north / (length := math.hypot(m.north, m.east) or 1), m.east / length")),
+    "wrong_source_among_floats": case({"east": "changed"}, BEARING.format("m.north, m.north")),
+    "integer_tag_and_a_flag_for_none": case(
+        {},
+        """
+        class Type(enum.IntEnum):
+            TEXT, NUMBER = 12, 3
+        @dataclass
+        class Gauge:
+            type: Type
+            value: str | int | None = None
+            is_null: bool = False
+        def write(r: Gauge, include_type: bool) -> pb.Gauge:
+            m = pb.Gauge(value_type=r.type if include_type else 0, is_null=r.is_null or r.value is None)
+            if not m.is_null:
+                setattr(m, r.type.name.lower(), r.value)
+            return m
+        def read(m: pb.Gauge) -> Gauge:
+            arm = m.WhichOneof("value")
+            return Gauge(Type(m.value_type), arm and getattr(m, arm), m.is_null)
+        """,
+    ),
+    "annotated_with_the_base_of_all_messages": case(
+        {"floor": "dropped"},
+        """
+        from google.protobuf.message import Message
+        @dataclass
+        class Cabin:
+            name: str
+            floor: int
+            def to_message(self) -> Message:  # here
+                return pb.Plain(name=self.name)
+            @classmethod
+            def from_message(cls, msg: Message):
+                return Cabin(msg.name, msg.floor)
+        """,
+    ),
+    "named_create_message": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        def create_message(r: Room) -> pb.Plain:  # here
+            return pb.Plain(name=r.name)
+        def create_from_message(m: pb.Plain) -> Room:
+            return Room(m.name, m.floor)
+        """,
+    ),
     "coroutine_in_one_direction": case(
         {"floor": "dropped"},
         PLAIN,
@@ -947,3 +1052,26 @@ def test_a_proto2_reader_that_asks_for_no_presence_has_a_convention_and_one_that
         each.path: [loss.field for loss in each.losses] for each in read_run(project.path / "spot.protocov").verdicts
     }
     assert losses == {"never.py": [], "once.py": ["x"]}
+
+
+def test_converters_that_import_their_messages_late_are_paired_and_a_file_loader_is_not(project):
+    project.write("hotel/__init__.py", "")
+    project.write("hotel/inn.proto", SCHEMA)
+    project.protoc("--python_out=.", "hotel/inn.proto")
+    project.write(
+        "hotel/rooms.py",
+        """
+        import hotel.inn_pb2
+        def schema(): return hotel.inn_pb2
+        class Room:
+            def __init__(self, name, floor): self.name, self.floor = name, floor
+            def to_proto(self): return schema().Plain(name=self.name)
+            @classmethod
+            def from_proto(cls, proto): return cls(proto.name, proto.floor)
+            @classmethod
+            def load(cls, filename): return cls(open(filename).read(), 0)
+        """,
+    )
+    project.cli("audit", "-o", "run", status=1)
+    (verdict,) = read_run(project.path / "run").verdicts
+    assert (verdict.from_proto, [each.field for each in verdict.losses]) == ("hotel.rooms:Room.from_proto", ["floor"])
