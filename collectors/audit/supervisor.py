@@ -108,8 +108,8 @@ class Supervisor:
     def _hear(self, entry: list[Any]) -> None:
         plan, results = self._plan, self._results
         match entry:
-            case ["importing", module, position]:
-                self._step_began, self._module = position, module
+            case ["importing", module, position, older_threads]:
+                self._step_began, self._older_threads, self._module = position, older_threads, module
             case ["not imported", module, cause, mentions_protobuf]:
                 plan.failed_modules.append(module)
                 results.unimported.append(Unimported(module, " ".join(cause.split()), mentions_protobuf))

@@ -88,7 +88,8 @@ def _work(plan: Plan, refusals: RefusalLog, say: Callable[..., None]) -> None:
         # Each module of a package that failed would only fail again.
         if any(f"{name}.".startswith(f"{each}.") for each in plan.failed_modules):
             return True
-        say("importing", name, position := refusals.position())
+        older_threads = [each.native_id for each in threading.enumerate() if each is not threading.current_thread()]
+        say("importing", name, position := refusals.position(), older_threads)
         try:
             loaded.append(importlib.import_module(name))
         except BaseException as error:  # a script may exit as it is imported
@@ -97,7 +98,7 @@ def _work(plan: Plan, refusals: RefusalLog, say: Callable[..., None]) -> None:
             plan.failed_modules.append(name)
             # An ImportError names only modules and paths.
             text = str(error) if isinstance(error, ImportError) else _masked(str(error))
-            refused = refusals.between(position)
+            refused = refusals.between(position, None, older_threads)
             cause = f"it {refused[0]}" if refused else f"{type(error).__name__}: {text}"
             say("not imported", name, cause, name in likely)
         finally:

@@ -74,7 +74,7 @@ def wild(tmp_path_factory):
     project.write("wild/__main__.py", "import os; os._exit(9)")
     project.write("wild/a_script.py", "import shop_pb2, os; os.remove('kept')")
     project.write("wild/b_module.py", "import shop_pb2; open('kept')")
-    project.write("wild/deadly_import.py", "import shop_pb2, os; os._exit(4)")
+    project.write("wild/deadly_import.py", "import shop_pb2, os, time; time.sleep(0.1); os._exit(4)")
     write_converter(project, "wrapper", "sys.exit(0)", is_inner_annotated=True)
     with socket.create_server(("127.0.0.1", 0)) as listener, pytest.MonkeyPatch.context() as patch:
         project.port = str(listener.getsockname()[1])
