@@ -67,9 +67,9 @@ def command(
     run lacks the evidence for something that is judged. The Markdown is a pull request's comment.
     """
     from protocov.analytics.exports.wording import age
-    from protocov.analytics.gate.opening import open_run, why_outdated
+    from protocov.analytics.gate.opening import open_run
     from protocov.analytics.gate.settings import load_settings
-    from protocov.analytics.gate.verdict import Gate, GateVerdict
+    from protocov.analytics.gate.verdict import Gate
     from protocov.analytics.store.project import run_or_newest
     from protocov.analytics.text import printable
 
@@ -83,9 +83,7 @@ def command(
     with progress("Checking"):
         opened = open_run(run_or_newest(run), settings)
         gate = Gate(opened, settings, only)
-        verdict = gate.judge(accepts_all=bool(update_baseline))
-        if run is None and verdict.status == "passed" and (outdated := why_outdated(opened)):
-            verdict = GateVerdict(refusals=[outdated])
+        verdict = gate.judge(accepts_all=bool(update_baseline), as_current=run is None)
         if update_baseline and not verdict.refusals:
             verdict.caveats = [gate.update_baseline(update_baseline)]
     say(printable(f"Judging {opened.path} ({opened.info.title[:80]}), recorded {age(opened.info.created)}."))

@@ -23,7 +23,7 @@ def command(places: tuple[Path, ...], host: str, port: int | None, no_browser: b
 
     from protocov.analytics.errors import InputError
     from protocov.analytics.store.database import read_info
-    from protocov.analytics.store.project import RUN_FOLDER, run_folder
+    from protocov.analytics.store.project import RUN_FOLDER
 
     for place in places:
         if not place.exists() and place.name != RUN_FOLDER:
@@ -34,7 +34,7 @@ def command(places: tuple[Path, ...], host: str, port: int | None, no_browser: b
         from protocov.dashboard.library import Library
         from protocov.dashboard.server import Server
 
-        library = Library(places or [run_folder()], config)
+        library = Library(places, config)
         library.settings()  # refuses wrong ones
         server = Server(library, host, port)
     if not server.is_loopback:

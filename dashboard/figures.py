@@ -1,161 +1,225 @@
-"""Plotly figures, as plain dicts. They have no background, and the style sheet colours their text for each theme."""
+"""Plotly figures. They have no background, and the style sheet colours their text for each theme.
+
+A point's `customdata` is the link that a click on it follows. Plotly reads tags in any text, so all of it is escaped.
+"""
 
 from __future__ import annotations
 
 import itertools
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from html import escape
 from typing import Any, NamedTuple
+
+import plotly.graph_objects as go
 
 from protocov.analytics.model.counter import Counter, Counts
 from protocov.analytics.model.facts import counter_title
 from protocov.dashboard.page import Figure
 
 CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
-_MISSED, _COVERED = "#d9534a", "#2f9e6e"
-# Dark to light as well as red to green, for readers who cannot tell those apart.
-_SCALE = [[0, "#e58a80"], [0.25, "#f0b89b"], [0.6, "#f3e2ab"], [1, "#c4efd9"]]
-_TREND_COLOURS = ("#3d7fd9", "#d98a1f", "#2f9e6e", "#a768d1", "#d9534a", "#1aa3b5", "#8a93a3")
+_MISSED, _COVERED, _GREY, _INK = "#d9534a", "#2f9e6e", "#8a93a3", "#1c2330"
+# It goes from dark to light as well as from red to green, for readers who cannot tell those apart.
+_SCALE = [[0, "#e07a70"], [0.25, "#f0b090"], [0.6, "#f3e2ab"], [1, "#bdebd3"]]
+_TREND_COLOURS = ("#3d7fd9", "#d98a1f", "#2f9e6e", "#a768d1", "#d9534a", "#1aa3b5", _GREY)
 _TREND_MARKS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down")
-_LETTERS_ACROSS_A_TILE = 14
+_LETTERS_ACROSS_A_TILE, _LETTERS_OF_A_ROW = 14, 30
+_text = partial(escape, quote=False)
 
 
 class Part(NamedTuple):
+    """A column, tile, cell or point."""
+
     label: str
     link: str
     counter: Counter
+    size: int = 0
+    hover: Sequence[str] = ()  # as lines
+    parent: int | None = None  # the position of the tile that holds it
+
+    @property
+    def percent(self) -> float | None:
+        return round(100 * self.counter.covered / self.counter.total, 1) if self.counter.total else None
 
 
 class Moment(NamedTuple):
-    """One run, in a trend."""
+    """One run in a trend."""
 
     time: str
     title: str
+    link: str
     totals: Counts
+    why_partial: str
 
 
-def tally(title: str, parts: Sequence[Part]) -> Figure | None:
-    """A column for each part. assets/static.js finds a column by its label, and a side by its name."""
+def tally(title: str, parts: Sequence[Part]) -> list[Figure]:
+    """Returns a chart with a column for each part, if any counts. assets/static.js finds a column by its label."""
     if not any(part.counter.total for part in parts):
-        return None
-    traces = [
-        {
-            "type": "bar",
-            "name": side,
-            "x": [part.label for part in parts],
-            "y": [part.counter.as_json()[side] for part in parts],
-            "customdata": [part.link for part in parts],
-            "hovertemplate": f"%{{x}}: %{{y:,}} {side}<extra></extra>",
-            "marker": {
+        return []
+    empty = _empty_tally(title, len(parts))
+    columns = {"x": [part.label for part in parts], "customdata": [part.link for part in parts]}
+    data = [bar | columns | {"y": [getattr(part.counter, bar["name"]) for part in parts]} for bar in empty["data"]]
+    return [empty | {"data": data}]
+
+
+@cache
+def _empty_tally(title: str, columns: int) -> Figure:
+    """Plotly takes milliseconds to check a figure, and the static report has thousands of these."""
+    bars = [
+        go.Bar(
+            name=side,
+            hovertemplate=f"%{{x}}: %{{y:,}} {side}<extra></extra>",
+            marker={
                 "color": colour,
                 "pattern": {"shape": pattern, "size": 5, "solidity": 0.2, "bgcolor": colour, "fgcolor": "#fff"},
             },
-        }
+        )
         for side, colour, pattern in (("covered", _COVERED, ""), ("missed", _MISSED, "/"))
     ]
     return _figure(
-        traces,
+        bars,
         170,
         title,
         barmode="stack",
-        bargap=max(0.45, 1 - 0.06 * len(parts)),  # a few columns are no wider than many
-        margin={"l": 44, "r": 12, "t": 34, "b": 24},
+        bargap=max(0.45, 1 - 0.06 * columns),  # a few columns are no wider than many
         legend={"traceorder": "reversed"},
-        xaxis={"type": "category", "automargin": True, "fixedrange": True},
-        yaxis={"rangemode": "nonnegative", "fixedrange": True, "nticks": 4, "tickformat": ",~r"},
+        xaxis={"type": "category"},
+        yaxis={"rangemode": "nonnegative", "nticks": 4, "tickformat": ",~r"},
     )
 
 
-def treemap(title: str, parts: Sequence[Part], noun: str) -> Figure | None:
-    """A tile's size is what it misses, and its colour is its ratio."""
-    if not parts:
-        return None
-    counters = [part.counter for part in parts]
-    trace = {
-        "type": "treemap",
-        "ids": list(map(str, range(len(parts)))),
-        "parents": ["" for _ in parts],
-        "labels": [_wrapped(part.label) for part in parts],
-        "values": [each.missed for each in counters],
-        "text": [f"{each.missed:,} missed" for each in counters],
-        "customdata": [part.link for part in parts],
-        "hovertext": [
-            f"{escape(label, quote=False)}<br>{counter.percent()} of {counter.total:,} {noun} covered"
-            for label, _, counter in parts
-        ],
-        "hoverinfo": "text",
-        "textfont": {"color": "#1c2330"},
-        "marker": {
-            "colors": [100 * each.covered / each.total for each in counters],
+def treemap(title: str, tiles: Sequence[Part], height: int) -> Figure:
+    """Returns tiles that are coloured by their coverage. One that holds others is as large as they are together."""
+    holders = {each.parent for each in tiles}
+    trace = go.Treemap(
+        ids=[str(at) for at in range(len(tiles))],
+        parents=["" if each.parent is None else str(each.parent) for each in tiles],
+        labels=[_text(each.label) if at in holders else _wrapped(each.label) for at, each in enumerate(tiles)],
+        values=[0 if at in holders else each.size for at, each in enumerate(tiles)],
+        text=[each.counter.percent() for each in tiles],
+        textfont={"color": _INK},
+        marker={
+            "colors": [each.percent for each in tiles],
             "colorscale": _SCALE,
             "cmin": 0,
             "cmax": 100,
-            "pad": dict.fromkeys("tlrb", 0),
+            "pad": {"t": 22, "l": 2, "r": 2, "b": 2} if len(holders) > 1 else dict.fromkeys("tlrb", 0),
         },
-        "tiling": {"pad": 0},
-        "pathbar": {"visible": False},
-    }
-    height = min(420, 90 + 32 * len(parts))
-    return _figure([trace], height, title, margin={"l": 8, "r": 8, "t": 34, "b": 8})
+        tiling={"pad": 0},
+        pathbar={"visible": False},
+        **_pointing(tiles),
+    )
+    return _figure([trace], height, title, uniformtext={"minsize": 9, "mode": "hide"})
 
 
-def trends(moments: Sequence[Moment], counters: Sequence[str]) -> Figure | None:
+def heat_map(title: str, rows: Sequence[str], columns: Sequence[str], cells: Mapping[tuple[int, int], Part]) -> Figure:
+    """Returns the coverage of each cell, which `cells` has by its row and column."""
+    blank = Part("", "", Counter())
+    grid = [[cells.get((row, column), blank) for column in range(len(columns))] for row in range(len(rows))]
+    trace = go.Heatmap(
+        z=[[each.percent for each in row] for row in grid],
+        text=[[each.label for each in row] for row in grid],
+        customdata=[[each.link for each in row] for row in grid],
+        hovertext=[[_lines(each.hover) for each in row] for row in grid],
+        hoverinfo="text",
+        hoverongaps=False,
+        texttemplate="%{text}",
+        textfont={"color": _INK, "size": 10},
+        colorscale=_SCALE,
+        zmin=0,
+        zmax=100,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+    )
+
+    def axis(labels: Sequence[str], **more: str) -> dict[str, Any]:
+        ticks = [_text(each if len(each) <= _LETTERS_OF_A_ROW else f"…{each[-_LETTERS_OF_A_ROW:]}") for each in labels]
+        return {"tickvals": list(range(len(ticks))), "ticktext": ticks, "showgrid": False, **more}
+
+    return _figure([trace], 360, title, xaxis=axis(columns), yaxis=axis(rows, autorange="reversed"))
+
+
+def scatter(title: str, size_title: str, points: Sequence[Part]) -> Figure:
+    """Returns each point's size against its coverage."""
+    percents = [each.percent for each in points]
+    marker = {"color": percents, "colorscale": _SCALE, "cmin": 0, "cmax": 100, "size": 11}
+    trace = go.Scatter(
+        x=[each.size for each in points],
+        y=percents,
+        mode="markers",
+        marker=marker | {"line": {"color": _GREY, "width": 1}},
+        cliponaxis=False,
+        **_pointing(points),
+    )
+    sizes = {"title": {"text": size_title, "standoff": 4}, "rangemode": "tozero", "tickformat": ",~r"}
+    return _figure([trace], 360, title, xaxis=sizes, yaxis={"range": [-4, 104], "ticksuffix": "%"})
+
+
+def trends(title: str, moments: Sequence[Moment], counters: Sequence[str]) -> Figure:
+    """Returns a line for each counter through the whole runs. A partial run is a mark above the lines."""
     traces = []
     for name, colour, mark in zip(counters, itertools.cycle(_TREND_COLOURS), itertools.cycle(_TREND_MARKS)):
-        points = {at: moment.totals[name] for at, moment in enumerate(moments) if moment.totals[name].total}
-        title = escape(counter_title(name), quote=False)
-        trace = {
-            "type": "scatter",
-            "mode": "lines+markers",
-            "cliponaxis": False,
-            "name": title,
-            "x": list(points),
-            "y": [100 * each.covered / each.total for each in points.values()],
-            "hovertext": [
-                f"{escape(moments[at].title, quote=False)}<br>{title}: {each.percent(1)}" for at, each in points.items()
-            ],
-            "hoverinfo": "text",
-            "line": {"color": colour},
-            "marker": {"symbol": mark, "size": 8},
+        label = counter_title(name)
+        points = {
+            at: Part(label, each.link, counter, hover=(each.title, f"{label}: {counter.percent(1)}"))
+            for at, each in enumerate(moments)
+            if not each.why_partial and (counter := each.totals[name]).total
         }
         if points:
-            traces.append(trace)
-    if not traces:
-        return None
+            line = go.Scatter(x=list(points), y=[each.percent for each in points.values()], name=_text(label))
+            style = {"mode": "lines+markers", "line": {"color": colour}, "marker": {"symbol": mark, "size": 8}}
+            traces.append(line.update(**style, **_pointing(list(points.values()))))
+    partial_runs = {
+        at: Part("", each.link, Counter(), hover=(each.title, f"Partial: {each.why_partial}"))
+        for at, each in enumerate(moments)
+        if each.why_partial
+    }
+    if partial_runs:
+        marks = go.Scatter(x=list(partial_runs), y=[110] * len(partial_runs), name="Partial run, left out")
+        style = {"mode": "markers", "marker": {"symbol": "circle-x-open", "size": 11, "color": _GREY}}
+        traces.append(marks.update(**style, **_pointing(list(partial_runs.values()))))
     ticks = list(range(0, len(moments), 1 + len(moments) // 4))
     return _figure(
         traces,
-        320,
-        "Runs that measured the same source as the one shown",
-        xaxis={
-            "tickvals": ticks,
-            "ticktext": [moments[at].time for at in ticks],
-            "fixedrange": True,
-            "zeroline": False,
-            "automargin": True,
-        },
-        yaxis={"range": [0, 102], "ticksuffix": "%", "fixedrange": True},
+        300,
+        title,
+        xaxis={"tickvals": ticks, "ticktext": [_lines(moments[at].time.split()) for at in ticks]},
+        yaxis={"range": [-3, 116], "tickvals": [0, 25, 50, 75, 100], "ticksuffix": "%"},
+        showlegend=True,
         legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
-        margin={"l": 48, "r": 32, "t": 40, "b": 44},
     )
 
 
-def _figure(traces: list[dict[str, Any]], height: int, title: str, **layout: Any) -> Figure:
-    clear = "rgba(0,0,0,0)"
-    common = {
-        "height": height,
-        "title": {"text": title, "x": 0, "y": 1, "yanchor": "top", "pad": {"l": 14, "t": 12}, "font": {"size": 12}},
-        "paper_bgcolor": clear,
-        "plot_bgcolor": clear,
-        "font": {"family": "system-ui, sans-serif", "size": 11},
-    }
-    return {"data": traces, "layout": common | layout}
+def _figure(traces: Sequence[object], height: int, title: str, **layout: Any) -> Figure:
+    clear, axis = "rgba(0,0,0,0)", {"fixedrange": True, "automargin": True, "zeroline": False}
+    common = go.Layout(
+        template={},
+        height=height,
+        title={"text": _text(title), "x": 0, "y": 1, "yanchor": "top", "pad": {"l": 14, "t": 12}, "font": {"size": 12}},
+        margin={"l": 12, "r": 12, "t": 36, "b": 10},
+        paper_bgcolor=clear,
+        plot_bgcolor=clear,
+        font={"family": "system-ui, sans-serif", "size": 11},
+        hoverlabel={"bgcolor": _INK, "bordercolor": _GREY, "font": {"color": "#fff"}, "align": "left"},
+        **{name: axis | layout.pop(name) for name in ("xaxis", "yaxis") if name in layout},
+    )
+    figure: Figure = go.Figure(list(traces), common.update(layout)).to_dict()
+    return figure
+
+
+def _pointing(parts: Sequence[Part]) -> dict[str, Any]:
+    hovers = [_lines(each.hover) for each in parts]
+    return {"customdata": [each.link for each in parts], "hovertext": hovers, "hoverinfo": "text"}
+
+
+def _lines(lines: Sequence[str]) -> str:
+    return "<br>".join(map(_text, lines))
 
 
 def _wrapped(name: str) -> str:
-    """A tile is about as tall as wide, so a long name is broken between its words."""
-    words = " ".join(re.split(r"(?<=[a-z])(?=[A-Z])|(?=[._])", name))
-    lines = textwrap.wrap(words, _LETTERS_ACROSS_A_TILE, break_long_words=False)
-    return "<br>".join(escape(line.replace(" ", ""), quote=False) for line in lines)
+    """Breaks a long name between its words, since a tile is about as tall as it is wide."""
+    words = "\t".join(re.split(r"(?<=[a-z])(?=[A-Z])|(?=[._(])", name.replace(" ", "\N{NO-BREAK SPACE}")))
+    return _lines([line.replace(" ", "") for line in textwrap.wrap(words, _LETTERS_ACROSS_A_TILE, tabsize=1)])

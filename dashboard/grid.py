@@ -35,6 +35,7 @@ class Text(Generic[_T]):
     is_minor: bool = False  # left out on a narrow screen
     sorts_by_folded_name: bool = False
     html: Callable[[_T], Markup] | None = None  # for a cell that is more than its value
+    tag: Callable[[_T], str] | None = None  # a warning to put after the value
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class _Header(NamedTuple):
     shows: str  # as a Column's, or "name" or "number"
     counter: str
     is_minor: bool
+    key: str
     link: str
     order: str
 
@@ -68,14 +70,14 @@ class Grid(Generic[_T]):
         self._every: list[Text[_T] | Number[_T] | Column] = [*plain, *columns]
         self.rows = Rows(rows, request.words, only_with_gaps=bool(request.query.get("untested")))
         self._whole = whole if self.rows.are_all else None
-        # Most missed first, by the first counter, unless the URL says otherwise.
+        # The most missed come first, by the first counter, unless the URL says otherwise.
         wanted = request.query.get("sort", "")
         chosen = next((each for each in self._every if each.key == wanted.lstrip("-")), None)
         self._descending = wanted.startswith("-") if chosen else True
         self._sorted_by = chosen or next(iter(columns), None)
 
     def ordered(self, count: int | None = None) -> list[Row[_T]]:
-        """The first so many of the rows that the filters leave, or all of them."""
+        """Returns the first `count` of the rows that the filters leave, or all of them."""
         column, rows = self._sorted_by, self.rows
         count = len(rows.found) if count is None else count
         if column is None:
@@ -127,8 +129,7 @@ class Grid(Generic[_T]):
         if column is self._sorted_by:
             order, next_descending = "descending" if self._descending else "ascending", not self._descending
         key = f"-{column.key}" if next_descending else column.key
-        link = "" if self._request.is_static else self._request.again(sort=key)
-        return _Header(column.title, shows, counter, is_minor, link, order)
+        return _Header(column.title, shows, counter, is_minor, column.key, self._request.again(sort=key), order)
 
 
 def _rank(counter: Counter, shows: str) -> float:
@@ -158,7 +159,8 @@ def _plain_cell(column: Text[_T] | Number[_T], thing: _T) -> str:
     if column.html:
         return f'<td class="name{minor}">{column.html(thing)}'
     text, link = escape(column.value(thing)), column.link(thing) if column.link else ""
-    return f'<td class="name{minor}">' + (f'<a href="{escape(link)}">{text}</a>' if link else text)
+    tag = f' <small class="alarm">{escape(words)}</small>' if column.tag and (words := column.tag(thing)) else ""
+    return f'<td class="name{minor}">' + (f'<a href="{escape(link)}">{text}</a>' if link else text) + tag
 
 
 @lru_cache(maxsize=8192)

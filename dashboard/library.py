@@ -3,29 +3,41 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import threading
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
+from protocov.analytics.exports.wording import verdict_counts, why_partial
 from protocov.analytics.gate.opening import open_run
 from protocov.analytics.gate.settings import Settings, load_settings
-from protocov.analytics.measure.rollups import headline_counter
+from protocov.analytics.measure.likeness import Extent, extent_of
+from protocov.analytics.measure.rollups import headline_counter, measured_nothing
 from protocov.analytics.model.counter import Counts
 from protocov.analytics.model.run import RunInfo
-from protocov.analytics.store.database import read_info, read_source_titles
-from protocov.analytics.store.project import recording_order, runs_in
+from protocov.analytics.model.scope import in_order
+from protocov.analytics.store.database import read_info
+from protocov.analytics.store.project import recording_order, run_folder, runs_in
 from protocov.dashboard.view import RunView
 
 _RUNS_KEPT_OPEN = 3
+RUNS_COMPARED = 60  # each has to be opened once for its summary
 _Stamp = tuple[int, ...]  # changes when its file does
 
 
 class Summary(NamedTuple):
     totals: Counts
     headline: str  # the name of a counter
+    extent: Extent
+    made_by: str  # its kinds of evidence and its sources, in words
+    round_trips: str  # how many failed and passed, in words
+    why_partial: str  # empty for a whole run
+
+    def belongs_with(self, whole: Summary) -> bool:
+        return (self.extent.may_be_part_of if self.why_partial else self.extent.is_like)(whole.extent)
 
 
 class Entry:
@@ -45,26 +57,22 @@ class Entry:
 
     @property
     def key(self) -> str:
-        """For a URL. It has the run's id, so that a link never shows another run that was saved under this name."""
-        return f"{self.path.stem}.{self.short_id}"
+        """An address names a run by this. It has the id, so a link never shows another run saved under this name."""
+        return f"{self.path.stem}.{self.info.id[:6]}"
 
     @property
-    def short_id(self) -> str:
-        return self.info.id[:6]
+    def title(self) -> str:
+        return run_title(self.info)
 
-    @cached_property
-    def sources(self) -> tuple[str, ...]:
-        """Their titles."""
-        try:
-            return read_source_titles(self.path)
-        except (InputError, OSError) as error:
-            self.error = str(error)
-            return ()
+    @property
+    def time(self) -> str:
+        return self.info.recorded[5:19].replace("T", " ")
 
 
 class Library:
     def __init__(self, places: Sequence[Path], config: Path | None = None) -> None:
-        self.places = places
+        self.is_the_projects_own = not places
+        self.places = places or [run_folder()]
         self._config = config
         self._lock = threading.Lock()
         self._entries: dict[tuple[Path, _Stamp], Entry] = {}
@@ -74,7 +82,7 @@ class Library:
         return load_settings(self._config)
 
     def entries(self) -> list[Entry]:
-        """Oldest first, so that the last is the one that `check` would judge."""
+        """Returns the oldest first, so that the last is the one that `check` would judge."""
         listed = [path for place in self.places for path in (runs_in(place) if place.is_dir() else [place])]
         versions = [(path, stamp) for path in listed if (stamp := _stamp(path))]
         self._entries = entries = {each: self._entries.get(each) or Entry(*each) for each in versions}
@@ -82,14 +90,14 @@ class Library:
         return sorted(distinct.values(), key=lambda entry: entry.order)
 
     def stamp(self) -> str:
-        """Changes whenever a page might: with the runs and their folders, the settings, or the baseline."""
+        """Returns text that changes whenever a page might: with the runs, the settings, the baseline or the server."""
         try:
             settings = self.settings()
             judged_by = repr((settings, settings.baseline and _stamp(settings.baseline)))
         except (InputError, OSError) as error:
             judged_by = str(error)
         stamps = [*map(_stamp, self.places), *(each.stamp for each in self.entries())]
-        return hashlib.sha256(repr((judged_by, stamps)).encode()).hexdigest()
+        return hashlib.sha256(repr((judged_by, stamps, os.getpid())).encode()).hexdigest()
 
     def view(self, entry: Entry) -> RunView:
         """Raises InputError if the run is damaged or the settings are wrong."""
@@ -98,7 +106,7 @@ class Library:
             return self._open(entry, repr(settings))
 
     def summary(self, entry: Entry) -> Summary | None:
-        """None for a damaged run. Kept for every run, without pushing the open ones out."""
+        """Returns None for a damaged run. A summary is kept for every run, without pushing the open ones out."""
         version = repr(self.settings())
         if not entry.error and version not in entry.summaries:
             try:
@@ -109,9 +117,12 @@ class Library:
         return None if entry.error else entry.summaries[version]
 
     def previous(self, entry: Entry, entries: list[Entry]) -> Entry | None:
-        """The last sound run before it of the same sources, since the totals of others are not comparable."""
-        earlier = reversed(entries[: entries.index(entry)])
-        return next((each for each in earlier if each.sources == entry.sources and self.summary(each)), None)
+        """Returns the last whole run before this one that measured the same or, for a partial run, may have."""
+        own = self.summary(entry)
+        for earlier in reversed(entries[: entries.index(entry)][-RUNS_COMPARED:]):
+            if own and (other := self.summary(earlier)) and not other.why_partial and own.belongs_with(other):
+                return earlier
+        return None
 
     def _read_view(self, entry: Entry, version: str) -> RunView:
         """`version` tells settings apart, which cannot themselves be a key."""
@@ -121,8 +132,28 @@ class Library:
         except (InputError, OSError) as error:
             entry.error = str(error)
             raise InputError(entry.error) from error
-        entry.summaries[version] = Summary(view.totals, headline_counter(view.run, view.totals))
+        run = view.run
+        entry.summaries[version] = Summary(
+            view.totals,
+            headline_counter(run, view.totals),
+            extent_of(run),
+            made_by(view),
+            verdict_counts(run),
+            why_partial(run) or ("nothing was measured" if measured_nothing(run) else ""),
+        )
         return view
+
+
+def made_by(view: RunView) -> str:
+    kinds, sources = " + ".join(in_order(view.run.scope.kinds)), ", ".join(each.title for each in view.sources)
+    return " · ".join(filter(None, (kinds, sources)))
+
+
+def run_title(info: RunInfo) -> str:
+    """Returns the run's title without the folder of its program, which would be all that a narrow menu shows."""
+    if info.label or not info.command:
+        return info.title
+    return " ".join([PurePath(info.command[0]).name, *info.command[1:]])
 
 
 def _stamp(path: Path) -> _Stamp | None:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from protocov.analytics.exports.wording import fact_text
 from protocov.analytics.model.counter import Counter
 from protocov.analytics.model.facts import MAIN_COUNTERS
-from protocov.analytics.model.items import Field, Item, Rpc, Site
+from protocov.analytics.model.items import Field, Item, Message, Rpc, Site
 from protocov.analytics.model.verdicts import Verdict
-from protocov.analytics.text import listing
+from protocov.analytics.text import listing, plural
+from protocov.dashboard.view import RunView
 
-# The worst first.
-SIGNS = {"missed": "✗", "partly": "◐", "unknown": "?", "covered": "✓"}
+# The worst comes first.
+SIGNS = {"missed": "✗", "partly": "◐", "unknown": "?", "covered": "✓", "excluded": "⊘"}
 NO_SINGLE_TEST = (
     "No single test did this. It happened at import, in a fixture that several tests share, or outside a test."
 )
@@ -27,16 +28,20 @@ _TRIP_OUTCOMES = {
 
 
 class Mark(NamedTuple):
-    state: str  # a key of SIGNS
+    state: str  # a key of SIGNS, or "" for a thing that is not judged
     words: str = ""
 
     @property
     def sign(self) -> str:
-        return SIGNS[self.state]
+        return SIGNS.get(self.state, "")
+
+
+LOST = Mark("missed", "lost in a round trip")
+UNLOADED = Mark("missed", "is in no class that the tests loaded")
 
 
 def worst(states: Iterable[str]) -> str:
-    return min(states, key=list(SIGNS).index)
+    return min(filter(None, states), key=list(SIGNS).index, default="")
 
 
 def of_truth(holds: bool | None, words: str = "") -> Mark:
@@ -50,9 +55,27 @@ def of_counter(counter: Counter, what: str) -> Mark:
     return Mark(state, f"{counter.covered:,} of {counter.total:,} {what}")
 
 
-def of_item(item: Item) -> Mark:
+def of_exclusion(reason: str) -> Mark:
+    return Mark("excluded", f"excluded: {reason}")
+
+
+def of_message(view: RunView, message: Message) -> Mark:
+    if lost := [field.name for field in message.fields if view.losses_of(field)]:
+        return Mark("missed", f"loses {listing(lost, 3)} in a round trip")
+    if not message.used:
+        return Mark("missed", "never used")
+    states = [of_item(view, field).state for field in message.fields]
+    if gaps := states.count("missed") + states.count("partly"):
+        return Mark("partly", f"has gaps in {gaps:,} of {plural(len(states), 'field')}")
+    return Mark("covered", "used")
+
+
+def of_item(view: RunView, item: Item) -> Mark:
+    field = view.field_of[item] if isinstance(item, Site) else item
+    if isinstance(field, Field) and view.losses_of(field):
+        return LOST
     if isinstance(item, Site):
-        return _of_site(item)
+        return of_site(item)
     evidence = item.source.evidence(MAIN_COUNTERS[item.kind])
     if item.tested is None:
         return Mark("unknown", "not measured")
@@ -61,7 +84,7 @@ def of_item(item: Item) -> Mark:
     words = [_with_origin(item, fact) for fact in evidence if item.fact(fact)]
     if isinstance(item, Rpc):
         return Mark("covered", ", ".join(words + item.statuses))
-    if isinstance(item, Field) and (weakness := _weakness(item)):
+    if isinstance(item, Field) and (weakness := _weakness(item) or _gap(view, item)):
         return Mark("partly", ", ".join([*words, weakness]))
     is_guessed = all(item.origin(fact) == "inferred" for fact in evidence if item.fact(fact))
     return Mark("partly" if is_guessed else "covered", ", ".join(words))
@@ -74,7 +97,7 @@ def trip_sentence(outcome: str, verdicts: list[Verdict]) -> str:
     return f"{_TRIP_OUTCOMES[outcome]} in a round trip through {records}."
 
 
-def _of_site(site: Site) -> Mark:
+def of_site(site: Site) -> Mark:
     asserted = site.fact("asserted")
     if site.fact("ran") is False:
         return Mark("missed", "never reached")
@@ -91,6 +114,14 @@ def _weakness(item: Item) -> str:
     if item.fact("populated") is False:
         return "only ever the default"
     return "not asserted" if item.fact("asserted") is False else ""
+
+
+def _gap(view: RunView, field: Field) -> str:
+    """Returns what the findings have against a field that tests touch. That nothing writes it is never folded here."""
+    for gap in view.gaps_about.get(field, ()):
+        if not gap.is_folded:
+            return f"but in {gap.function}: {gap.problem}" if gap.function else gap.problem
+    return "never written" if field.fact("written") is False else ""
 
 
 def _with_origin(item: Item, fact: str) -> str:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 import jinja2
@@ -22,12 +22,13 @@ from protocov.analytics.model.items import EnumValue, Field, Item, Message, Plac
 from protocov.analytics.model.sources import Source
 from protocov.analytics.model.verdicts import Difference
 from protocov.dashboard import captions, marks
-from protocov.dashboard.library import Entry, Library
+from protocov.dashboard.library import Entry, Library, made_by, run_title
 from protocov.dashboard.view import RunView
-from protocov.dashboard.words import letters
+from protocov.dashboard.words import typed_words
 
 Figure = dict[str, Any]
 ASSETS = Path(__file__).with_name("assets")
+CHARTS = 3  # the most that a page has
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -38,7 +39,7 @@ _TEMPLATES = jinja2.Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals.update(counter_title=counter_title, marks=marks, place=Place, text=text, wording=wording, zip=zip)
-_TEMPLATES.globals.update(covered_means=captions.COVERED_MEANS, run_title=captions.run_title)
+_TEMPLATES.globals.update(covered_means=captions.COVERED_MEANS, made_by=made_by, run_title=run_title)
 _TEMPLATES.filters.update(with_code=captions.with_code)
 
 
@@ -53,6 +54,7 @@ class Served:
     library: Library
     entries: list[Entry]
     entry: Entry
+    follows: bool  # no run was chosen, so the next one will take its place
 
     @property
     def newer(self) -> list[Entry]:
@@ -77,8 +79,7 @@ class Request:
 
     @cached_property
     def words(self) -> list[str]:
-        """Of the filter box."""
-        return letters(self.query.get("q", "")).split()
+        return typed_words(self.query.get("q", ""))
 
     def finds(self, searched: str) -> bool:
         return all(word in searched for word in self.words)
@@ -87,19 +88,22 @@ class Request:
         return whole_number(self.query.get(key, ""), default)
 
     def link(self, section: str, name: str = "", anchor: str = "", /, **query: str | int) -> str:
-        """Every link names its run, so that a copy of it keeps showing that one."""
+        """Returns a link that stays with the chosen run, if one was chosen."""
         if self.served:
-            return address(section, name, anchor, {"run": self.served.entry.key, **query})
+            return address(section, name, anchor, {"run": self.query.get("run", ""), **query})
         return f"#{address(section, name, anchor, query)}"
 
     def again(self, **changes: str | int) -> str:
-        """This page with other options, from its first row."""
+        """Returns a link to this page with other options, from its first row."""
         return self.link(self.section, self.name, **{**self.query, "page": "", **changes})
 
     def message_link(self, source: Source | None, message: str) -> str:
-        """Like the links below, it is "" if the run lacks the thing."""
+        """Returns "" if the run lacks the thing, as do the links below."""
         key = self.view.message_keys.get((source, message))
         return self.link("messages", key) if key else ""
+
+    def mark(self, item: Item) -> marks.Mark:
+        return marks.of_item(self.view, item)
 
     def type_link(self, typed: Field) -> str:
         values = self.view.enums.values_of(typed)
@@ -127,7 +131,6 @@ class Request:
         return self.link("schema", self.view.schemas.key_of[declared.schema], f"L{line}" if line else "")
 
     def place_link(self, place: Place) -> str:
-        """To a line of code or of a schema."""
         anchor = f"L{place.line}" if place.line else ""
         if place.path in self.view.source_texts:
             return self.link("source", place.path, anchor)
@@ -147,19 +150,49 @@ class Request:
         return self.link("tests", name) if self.served and name in self.view.tests else ""
 
     def tests_note(self, tests: Tests, **query: str | int) -> Markup:
-        """How many they are, as a link to their names."""
+        """Returns how many the tests are, as a link to their names."""
         count = text.plural(len(tests), "test")
         return Markup(f"<a {self.tests_attributes(tests, **query)}>{count}</a>" if tests else "")
 
     def tests_attributes(self, tests: Tests, **query: str | int) -> Markup:
-        """Of a link to their names. `query` tells the Tests page which they are."""
+        """Returns the attributes of a link to the tests' names. `query` tells the Tests page which they are."""
         if self.served:
             return Markup('href="{}"').format(self.link("tests", **query))
         number = self.test_sets.setdefault(tests, len(self.test_sets))
         return Markup(f'href="#" data-tests={number}')
 
+    def lacks(self, noun: str) -> NotFound:
+        """Returns the error for a name that the run does not have."""
+        if reason := self.view.exclusion_reasons.get(self.name):
+            return NotFound(f"{self.name} is excluded by the settings: {reason}")
+        return NotFound(f"This run has no {noun} called {self.name}. Try the search box.")
+
+    def lacks_schema(self) -> NotFound:
+        """Returns the error for a run with no messages, with advice that fits what made it."""
+        kinds = self.view.run.scope.kinds
+        if "import" in kinds:
+            return NotFound(
+                "This run has no messages. If the report leaves out generated code, import it with --classes."
+            )
+        advice = " To measure them as well, record with `protocov run --audit -- pytest`." if kinds == {"audit"} else ""
+        return NotFound(f"This run has no messages.{advice}")
+
     def render(self, template: str, **values: Any) -> Markup:
         return render(template, request=self, view=self.view, **values)
+
+
+class Control(NamedTuple):
+    """Sets one parameter of the address. It is a check box unless it has options, of which "" is the default."""
+
+    key: str
+    label: str
+    options: Mapping[str, str] = {}
+    is_tabs: bool = False
+
+
+class Download(NamedTuple):
+    name: str
+    text: Callable[[], str]
 
 
 @dataclass(frozen=True)
@@ -168,9 +201,11 @@ class Page:
     main: Markup
     crumbs: Sequence[tuple[str, str]] = ()  # the pages above it, as text and link
     top: Markup = field(default_factory=Markup)
-    figure: Figure | None = None
-    side: Markup = field(default_factory=Markup)  # with this, the figure goes beside the main part and not above it
-    address: str = ""  # for a page that is about certain runs, and must not move on to a newer one
+    figures: Sequence[Figure] = ()
+    side: Markup = field(default_factory=Markup)  # with this, the figures go beside the main part and not above it
+    filter: str = ""  # what the filter box finds, if the page has one
+    controls: Sequence[Control] = ()
+    download: Download | None = None
 
 
 def render(template: str, **values: Any) -> Markup:

@@ -33,7 +33,7 @@ class Row(NamedTuple, Generic[_T]):
 
 
 class Rows(Generic[_T]):
-    """Those that a filter leaves."""
+    """Holds the rows that a filter leaves."""
 
     def __init__(self, rows: list[Row[_T]], words: Iterable[str], only_with_gaps: bool) -> None:
         self.found = [row for row in rows if row.numbers.has_gaps] if only_with_gaps else rows
@@ -46,7 +46,7 @@ class Rows(Generic[_T]):
         return collections.Counter(map(attrgetter("numbers"), self.found))
 
     def first(self, count: int, key: Callable[[Row[_T]], Any], descending: bool) -> list[Row[_T]]:
-        """As a stable sort would begin."""
+        """Returns the first `count` rows, in sorted order."""
         return (heapq.nlargest if descending else heapq.nsmallest)(count, self.found, key=key)
 
     def total(self) -> Counts:

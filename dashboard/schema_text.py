@@ -23,14 +23,14 @@ class SchemaText:
         self._printed_lines = {} if self.is_own else _printed_declarations(self.lines, schema.package)
 
     def line_of(self, declared: Item | Message) -> int:
-        """0 if the text lacks it, as a file does that was edited after its classes were generated."""
+        """Returns 0 if the text lacks it, as a file does that was edited after its classes were generated."""
         if self.is_own:
             return declared.line
         return self._printed_lines.get(declared.name if isinstance(declared, Message) else declared.qualified, 0)
 
 
 def short_type(field: Field) -> str:
-    """As its own file would write it."""
+    """Returns the field's type as its own file would write it."""
     return field.type.replace(field.type_name, _short(field.type_name, field.schema)) if field.type_name else field.type
 
 

@@ -13,7 +13,7 @@ import flask
 from waitress.server import create_server
 
 from protocov.analytics.errors import InputError
-from protocov.dashboard import router
+from protocov.dashboard import sections
 from protocov.dashboard.app import create_app
 from protocov.dashboard.library import Library
 
@@ -35,8 +35,8 @@ class Server:
         self._app.before_request(self._refuse_foreign_host)
         self._app.after_request(_with_policy)
         # These pages build the indexes, so that the address is announced only once it answers quickly.
-        for first in ("/overview", "/code"):
-            router.show(library, first)
+        for first in ("/overview", "/code", "/explore"):
+            sections.show(library, first)
         # Other commands end before garbage matters. A server must free the runs that it has closed.
         gc.collect()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -14,8 +14,8 @@ from markupsafe import Markup
 
 from protocov.analytics.gate.settings import Settings
 from protocov.analytics.model.run import Run
-from protocov.dashboard import figures, router
-from protocov.dashboard.page import ASSETS, Page, Request, render
+from protocov.dashboard import figures, sections
+from protocov.dashboard.page import ASSETS, CHARTS, Page, Request
 from protocov.dashboard.pages.source import SourceParts
 from protocov.dashboard.view import RunView
 
@@ -23,21 +23,21 @@ from protocov.dashboard.view import RunView
 MOST_METHODS_HIGHLIGHTED = 20_000
 # Up to here the tables stay readable text in the file, so that grep finds a name.
 _MOST_METHODS_UNPACKED = 2_000
+_CHECKS = ("untested", "all")  # the controls that assets/static.js can apply
 
 
 def report_html(run: Run, settings: Settings, narrowed_to: str = "") -> Iterator[str]:
     request = Request(RunView(run), settings, narrowed_to=narrowed_to)
-    first = router.drawing(request, router.page_for(request))
     style = Markup((ASSETS / "style.css").read_text(encoding="utf-8"))
-    header = router.header(request, router.locate("/overview"), [], follows=False)
-    yield render("static", style=style, header=header, drawing=first)
-    yield _stored("/overview", 0, first._asdict(), packed=False)
+    first = sections.drawing(request, sections.page_for(request))
+    yield request.render("static", style=style, menu=sections.menu(request), first=first["parts"], charts=CHARTS)
     is_large = len(request.view.methods) > _MOST_METHODS_UNPACKED
     for asked, page in _pages(request):
         is_index = asked.section != "gaps" and (not asked.name or asked.name in request.view.packages.by_key)
-        is_packed = asked.line > 0 or asked.section in ("fields", "search") or (is_large and not is_index)
+        is_packed = asked.line > 0 or asked.section in ("fields", "search", "explore") or (is_large and not is_index)
         path = f"/{asked.section}/{asked.name}" if asked.name else f"/{asked.section}"
-        yield _stored(path, asked.line, router.drawing(asked, page)._asdict(), is_packed)
+        checks = {each.key: each.label for each in page.controls if each.key in _CHECKS}
+        yield _stored(path, asked.line, {**sections.drawing(asked, page), "checks": checks}, is_packed)
     yield _stored("tests", 0, _test_sets(request), packed=True)
     plotly = resources.files("plotly").joinpath("package_data/plotly.min.js")
     yield f"<script>const figureConfig = {json.dumps(figures.CONFIG)}</script>\n"
@@ -47,9 +47,9 @@ def report_html(run: Run, settings: Settings, narrowed_to: str = "") -> Iterator
 
 
 def _pages(request: Request) -> Iterator[tuple[Request, Page]]:
-    """All but the overview. A part of a source file is asked for by its first line."""
+    """Yields every page, first the one for an unknown address. A part of a file is asked for by its first line."""
     view = request.view
-    places = [(section, "") for section in router.menu(request) if section != "overview"]
+    places = [(section, "") for section in ("unknown", *sections.menu(request), "search")]
     for section, keyed in (
         ("code", view.packages),
         ("code", view.classes),
@@ -61,7 +61,7 @@ def _pages(request: Request) -> Iterator[tuple[Request, Page]]:
         places += [(section, key) for key in keyed.by_key]
     for section, name in places:
         asked = dataclasses.replace(request, section=section, name=name)
-        yield asked, router.page_for(asked)
+        yield asked, sections.page_for(asked)
     for key in view.source_texts:
         asked = dataclasses.replace(request, section="source", name=key)
         parts = SourceParts(asked, is_highlighted=len(view.methods) <= MOST_METHODS_HIGHLIGHTED)

@@ -16,9 +16,9 @@ from protocov.analytics.measure.losses import Loss, distinct_losses
 from protocov.analytics.measure.rollups import MessageRollup, Package, grouped
 from protocov.analytics.model.code import Class, Method, SourceFile
 from protocov.analytics.model.counter import Counts
-from protocov.analytics.model.items import Field, Message, SchemaFile, Site
+from protocov.analytics.model.items import Field, Item, Message, SchemaFile, Site
 from protocov.analytics.model.packed import Packed
-from protocov.analytics.model.run import Run
+from protocov.analytics.model.run import Run, Unloaded
 from protocov.analytics.model.sources import Source
 from protocov.analytics.model.verdicts import Verdict
 from protocov.dashboard.schema_text import SchemaText
@@ -51,7 +51,7 @@ class RunView:
         self._kept: dict[object, Any] = {}
 
     def kept(self, make: Callable[[RunView], _T]) -> _T:
-        """What `make` gives for this view, made once. It is for the indexes that only one page needs."""
+        """Returns what `make` gives for this view, made once. It is for the indexes that only one page needs."""
         if make not in self._kept:
             self._kept[make] = make(self)
         made: _T = self._kept[make]
@@ -62,8 +62,38 @@ class RunView:
         return rollups.totals(self.run)
 
     @cached_property
+    def index(self) -> RunIndex:
+        return RunIndex(self.run)
+
+    @cached_property
     def gaps(self) -> list[Finding]:
-        return find_all(RunIndex(self.run))
+        return find_all(self.index)
+
+    @cached_property
+    def gaps_about(self) -> dict[object, list[Finding]]:
+        return dict(grouped(self.gaps, lambda gap: gap.about))
+
+    @cached_property
+    def unloaded_by_owner(self) -> dict[str, list[Unloaded]]:
+        return dict(grouped(self.run.unloaded, lambda each: each.owner))
+
+    @cached_property
+    def excluded_by_owner(self) -> dict[str, list[Field]]:
+        return dict(grouped((each for each in self.excluded if isinstance(each, Field)), lambda each: each.owner))
+
+    @cached_property
+    def exclusion_reasons(self) -> dict[str, str]:
+        """Each reason is listed under the full name of every message, field, value or RPC that it excludes."""
+        return {
+            each.name if isinstance(each, Message) else each.qualified: reason
+            for each, reason in self.excluded.items()
+            if not isinstance(each, Site)
+        }
+
+    @cached_property
+    def excluded(self) -> dict[Item | Message, str]:
+        """What the settings took out of the run is kept here, with the reason."""
+        return {each: exclusion.reason for exclusion in self.run.excluded for each in exclusion.removed}
 
     @cached_property
     def packages(self) -> Keyed[Package]:
@@ -91,9 +121,10 @@ class RunView:
 
     @cached_property
     def source_texts(self) -> dict[str, Packed]:
-        """Of measured code by its key, and of the files that have sites."""
-        with_sites = {path: text for path, text in self.run.site_files.items() if path in self.sites_by_path}
-        return with_sites | {key: file.text for key, file in self.files.by_key.items() if file.text}
+        """Measured code is listed by its key, and a file with sites or round-trip findings by its path."""
+        paths = self.sites_by_path.keys() | {each.path for verdict in self.run.verdicts for each in verdict.findings}
+        own = {path: text for path, text in self.run.site_files.items() if path in paths}
+        return own | {key: file.text for key, file in self.files.by_key.items() if file.text}
 
     @cached_property
     def sites_by_path(self) -> dict[str, list[Site]]:
@@ -116,7 +147,7 @@ class RunView:
 
     @cached_property
     def message_keys(self) -> dict[tuple[Source | None, str], str]:
-        """By source and name. Without a source, that of any."""
+        """A message's key is listed by its source and name, and the first of each name by None and that name."""
         keys: dict[tuple[Source | None, str], str] = {}
         for key, each in self.messages.by_key.items():
             keys.setdefault((each.message.source, each.message.name), key)
@@ -142,7 +173,7 @@ class RunView:
 
     @cached_property
     def schema_keys_by_path(self) -> dict[str, str]:
-        """Of those whose own text the run holds."""
+        """Only the schemas whose own text the run holds are listed."""
         return {each.path: key for key, each in self.schemas.by_key.items() if each.path and each.text}
 
     @cached_property
@@ -151,7 +182,7 @@ class RunView:
 
     @cached_property
     def tripped_fields(self) -> dict[str, Field]:
-        """By the full names that findings use."""
+        """The fields that round trips can tell of are listed by the full names that findings use."""
         return {field.qualified: field for field in self.rollup_of if self.is_tripped(field.source)}
 
     @cached_property
@@ -164,7 +195,6 @@ class RunView:
 
     @cached_property
     def _losses_by_field(self) -> dict[str, list[Loss]]:
-        """By its full name."""
         return dict(grouped(distinct_losses(self.run), lambda loss: loss.finding.declared))
 
     @cached_property
@@ -173,7 +203,7 @@ class RunView:
 
     @cached_property
     def verdicts_by_outcome(self) -> dict[tuple[str, str], list[Verdict]]:
-        """By a field's full name and what became of it."""
+        """Round trips are listed by a field's full name and what became of it."""
         index = collections.defaultdict(list)
         for verdict in self.run.verdicts:
             for each in verdict.outcomes:
@@ -181,14 +211,14 @@ class RunView:
         return index
 
     def is_tripped(self, source: Source) -> bool:
-        """Whether this run's round trips say anything of that source's classes. The engine runs Python."""
+        """Returns whether this run's round trips say anything of that source's classes. The engine runs Python."""
         return source.language == "python" and bool(self.run.verdicts)
 
     def losses_of(self, field: Field) -> list[Loss]:
         return self._losses_by_field.get(field.qualified, []) if self.is_tripped(field.source) else []
 
     def trip_outcome(self, field: Field) -> tuple[str, list[Verdict]]:
-        """The worst that became of the field, and in which round trips. Without any, it is ""."""
+        """Returns the worst that became of the field, or "" if no round trip tells, and in which round trips."""
         for outcome in ("lost", "survived", "ignored") if self.is_tripped(field.source) else ():
             if verdicts := self.verdicts_by_outcome.get((field.qualified, outcome)):
                 # Nobody told `audit` to ignore anything. It found a difference that is no loss.

@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+import re
+
+# Parameters, a line's number, and the slashes of a path or of an RPC as gRPC spells it.
+_BETWEEN_WORDS = re.compile(r"\([^)]*\)?|:\d+\b|[\s/\\]")
+
 
 def letters(*names: str) -> str:
-    """What a filter looks in. Case and underscores are dropped, so that `subClusterId` finds `sub_cluster_id`."""
+    """Returns what a filter looks in. Case and underscores are dropped, so `subClusterId` finds `sub_cluster_id`."""
     return " ".join(names).replace("_", "").lower()
 
 
+def typed_words(typed: str) -> list[str]:
+    return [word for word in _BETWEEN_WORDS.split(letters(typed)) if word]
+
+
 def without_parameters(display: str) -> str:
-    """A method is found by its name. Its parameter types would make it answer to other messages' names."""
+    """Returns a method's name alone. Its parameter types would make it answer to other messages' names."""
     return display.partition("(")[0]

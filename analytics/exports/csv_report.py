@@ -23,7 +23,7 @@ def report_csv(run: Run, methods: Iterable[Method] | None = None) -> Iterator[st
     writer = csv.DictWriter(buffer, [*METHOD_COLUMNS, *counter_cells(Counts(), counters)])
     writer.writeheader()
     for method in run.methods() if methods is None else methods:
-        writer.writerow({name: _as_text(cell) for name, cell in method_row(method, counters).items()})
+        writer.writerow({name: as_text(cell) for name, cell in method_row(method, counters).items()})
     yield buffer.getvalue()
 
 
@@ -53,6 +53,6 @@ def counter_cells(counts: Counts, counters: Iterable[str]) -> dict[str, int]:
     return {f"{name}_{side}": number for name in counters for side, number in counts[name].as_json().items()}
 
 
-def _as_text(cell: object) -> object:
+def as_text(cell: object) -> object:
     """A leading apostrophe keeps a spreadsheet from taking a name for a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell

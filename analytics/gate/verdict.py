@@ -14,7 +14,7 @@ from protocov.analytics.findings.listing import all_kinds, evidence_in, find_all
 from protocov.analytics.gate.baseline import Baseline, Subtraction, baseline_of, unknown_entries
 from protocov.analytics.gate.baseline_file import baseline_to_replace, read_baseline, write_baseline
 from protocov.analytics.gate.evidence import lacks_for_baseline, lacks_of_reading, unjudged_kinds
-from protocov.analytics.gate.opening import open_run
+from protocov.analytics.gate.opening import open_run, why_outdated
 from protocov.analytics.gate.rules import Limits
 from protocov.analytics.gate.settings import Settings
 from protocov.analytics.gate.violation import Violation, failed_command, unaccepted
@@ -57,8 +57,11 @@ class Gate:
         self._index = RunIndex(run)
         self._has_failed = bool(run.info.exit_code or run.info.interrupted) and not settings.allow_failed_tests
 
-    def judge(self, accepts_all: bool = False) -> GateVerdict:
-        """Raises InputError if the settings are wrong. `accepts_all` is for a run that becomes the baseline."""
+    def judge(self, accepts_all: bool = False, as_current: bool = False) -> GateVerdict:
+        """Raises InputError if the settings are wrong. `accepts_all` is for a run that becomes the baseline.
+
+        `as_current` is for a run that nobody named, which must not pass for a project that has changed since.
+        """
         if refusal := self._why_unfit():
             return GateVerdict(refusals=[refusal])
         run, verdict = self._run, GateVerdict()
@@ -84,6 +87,8 @@ class Gate:
             verdict.why_idle = "--only left nothing to judge"
         elif not (verdict.checked or verdict.violations or accepts_all):
             verdict.caveats.append("Set limits with --fail-under, --min or --baseline, or with rules in the settings.")
+        if as_current and verdict.status == "passed" and (outdated := why_outdated(run)):
+            return GateVerdict(refusals=[outdated])
         return verdict
 
     def update_baseline(self, path: Path) -> str:

@@ -66,7 +66,7 @@ def apply_exclusions(run: Run, exclusions: Sequence[Exclusion], exclude_deprecat
     removals = [(str(each), each.reason, _matched(run, each)) for each in exclusions]
     if exclude_deprecated:
         removals.append((*DEPRECATED, _deprecated(run)))
-    run.excluded = [Excluded(what, reason, removal.names()) for what, reason, removal in removals]
+    run.excluded = [Excluded(what, why, each.names(), (*each.messages, *each.items)) for what, why, each in removals]
     for _, _, removal in removals:
         _remove(run, removal)
 

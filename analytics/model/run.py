@@ -62,6 +62,7 @@ class Excluded(NamedTuple):
     what: str
     reason: str
     names: list[str]
+    removed: tuple[Item | Message, ...] = ()  # so that a view can still show where each was
 
 
 @dataclass(eq=False, repr=False)

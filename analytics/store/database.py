@@ -55,11 +55,6 @@ def read_info(path: Path) -> RunInfo:
         return _info(file)
 
 
-def read_source_titles(path: Path) -> tuple[str, ...]:
-    with closing(open_database(path)) as database:
-        return tuple(title for (title,) in database.execute("SELECT title FROM sources ORDER BY name DESC"))
-
-
 def open_database(path: Path) -> sqlite3.Connection:
     """A copy in memory, so that a run can be read lazily while its file is replaced or deleted."""
     version = format_of(path)

@@ -6,13 +6,15 @@ import os
 import shutil
 import sys
 import threading
+import tokenize
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from protocov.analytics.errors import InputError
 from protocov.analytics.gate.settings import is_module_name, load_settings
+from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import NO_MESSAGES, Run
 from protocov.analytics.model.scope import OUTSIDE, UNREAD
 from protocov.analytics.store.atomic import check_writable, write_text
@@ -71,6 +73,10 @@ class Auditor:
 
     def add_results(self, run: Run, results: Results, only_lists: bool = False) -> None:
         run.verdicts += results.verdicts
+        # The run then shows the code at each loss, even where no test has traced it.
+        for path in {each.path for verdict in results.verdicts for each in verdict.findings} - run.site_files.keys():
+            with suppress(OSError, SyntaxError, ValueError), tokenize.open(self._session.setup.root / path) as file:
+                run.site_files[path] = pack(file.read())
         run.info.interrupted |= results.interrupted
         run.info.notes += import_warnings(results.unimported)
         reasons = {each.reason for verdict in results.verdicts for each in verdict.ignores}

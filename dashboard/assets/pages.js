@@ -1,50 +1,29 @@
-// What the app and the static report both do: draw a page, keep its place, and answer to keys, Copy and the theme.
-(() => {
+// What the app and the static report both do: draw a page, follow its links, and answer to keys, Copy and the theme.
+// Each of them says where the address is kept, by setting `protocov.here` and `protocov.visit`.
+window.protocov = (() => {
   const byId = (id) => document.getElementById(id);
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-  const drawn = {};
+  const parse = (link) => new URL(link.replace(/^#/, ""), "http://protocov");
+  const typedIn = (address) => address?.searchParams.get("q") ?? "";
+  const isBox = ({ id }) => id === "search" || id === "filter";
   const LONG_NAME = /(\S{22,})/;
-  const AFTER_SEPARATOR = /(?<=[._/(:,[])(?=[^._/:\s])/;
-  const BEFORE_CAPITAL = /(?<=[a-z])(?=[A-Z])/;
-  const LETTERS_ACROSS_A_PHONES_CELL = 26;
+  const BETWEEN_WORDS = /(?<=[._/(:,[])(?=[^._/:\s])|(?<=[a-z])(?=[A-Z])/;
+  const drawn = {};
+  let shown, linkedFrom, entered, typedAt;
 
-  function joined(parts, className) {
-    const chance = () => Object.assign(document.createElement("wbr"), { className });
-    return parts.flatMap((part) => [chance(), part]).slice(1).flat();
-  }
-
-  // A browser breaks a dotted name anywhere or nowhere, unless it is told where: after a separator or, on a phone,
-  // between the words of a name that would not fit at all. A name that fits on the next line moves there whole.
+  // A browser breaks a long name anywhere or nowhere, unless it is told where.
   function offerBreaks(element) {
     const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
     const long = [];
     while (walker.nextNode()) if (LONG_NAME.test(walker.currentNode.data)) long.push(walker.currentNode);
-    const inWords = (part) => (part.length > LETTERS_ACROSS_A_PHONES_CELL ? joined(part.split(BEFORE_CAPITAL), "narrow") : part);
     const breakable = (name) => {
       const span = Object.assign(document.createElement("span"), { className: "whole" });
-      span.append(...joined(name.split(AFTER_SEPARATOR).map(inWords), ""));
+      span.append(...name.split(BETWEEN_WORDS).flatMap((word) => [document.createElement("wbr"), word]).slice(1));
       return span;
     };
     for (const text of long) {
-      const isCode = text.parentElement.closest("pre, option, .try, .source td:not(:last-child)");
+      const isCode = text.parentElement.closest("pre, .try, .source td:not(:last-child)");
       if (!isCode) text.replaceWith(...text.data.split(LONG_NAME).map((part, at) => (at % 2 ? breakable(part) : part)));
-    }
-  }
-
-  // A redraw replaces the control in use, so it is found again by its place, with what was typed meanwhile.
-  function fill(id, html, keepsTyping) {
-    const element = byId(id);
-    const controls = () => all("input:not([type=hidden]), select, th a, nav a, .tabs a", element);
-    const active = document.activeElement;
-    const index = controls().indexOf(active);
-    element.innerHTML = drawn[id] = html;
-    offerBreaks(element);
-    const twin = controls()[index];
-    if (!twin || twin.tagName !== active.tagName || twin.name !== active.name) return;
-    twin.focus({ preventScroll: true });
-    if (active.type === "search" && keepsTyping) {
-      twin.value = active.value;
-      twin.setSelectionRange(active.selectionStart, active.selectionEnd);
     }
   }
 
@@ -56,28 +35,79 @@
     boxes.forEach((box, at) => box.classList.toggle("overflows", overflows[at]));
   }
 
-  // On a refresh, a part that is the same is left alone, with whatever the reader has opened or selected in it.
-  function draw({ figure, under, ...parts }, { keepsTyping = false, isRefresh = false } = {}) {
-    for (const [id, html] of Object.entries(parts)) if (!isRefresh || drawn[id] !== html) fill(id, html, keepsTyping);
-    byId("page").className = parts.side ? "halves" : "";
-    byId("chart").style.cssText = figure ? `display: block; height: ${figure.layout.height + 2}px` : "";
+  // A part that is the same is left alone, with whatever the reader has opened or selected in it.
+  function draw({ parts, figures, under, filter, downloads }, isFresh = false) {
+    for (const [id, html] of Object.entries(parts)) {
+      if (drawn[id] === html && !isFresh) continue;
+      const focused = all("thead a, nav a", byId(id)).indexOf(document.activeElement);
+      byId(id).innerHTML = drawn[id] = html;
+      offerBreaks(byId(id));
+      all("thead a, nav a", byId(id))[focused]?.focus({ preventScroll: true });
+    }
+    Object.assign(byId("page"), { className: `${under} ${parts.side && "halves"}` }).dataset.drawn = "";
+    all(".chart").forEach((box, at) => (box.style.cssText = figures[at] ? `display: block; height: ${figures[at].layout.height}px` : ""));
     for (const link of all("header nav a")) link.ariaCurrent = link.dataset.section === under ? "page" : null;
+    byId("filter").closest("label").hidden = !filter;
+    byId("filter").placeholder = `Filter ${filter}`;
+    byId("download")?.toggleAttribute("hidden", !downloads);
     document.title = `${document.querySelector("h1").textContent} · protocov`;
     fit();
   }
 
-  const remember = (more) => history.replaceState({ ...history.state, ...more }, "");
-  const scrollers = () => [document.scrollingElement, ...all(".overflows")];
-  const rememberPlace = () => remember({ place: scrollers().map((each) => [each.scrollLeft, each.scrollTop]) });
+  // Goes to where the reader was if they have been here before, and otherwise to the anchor or the top.
+  function arrive(address, linksAreFrom = address) {
+    const spot = (each) => each && [each.pathname, each.hash, each.searchParams.get("page")].join();
+    if (spot(address) !== spot(shown)) {
+      document.querySelector(".target")?.classList.remove("target");
+      const target = address.hash && byId(decodeURIComponent(address.hash.slice(1)));
+      if (target) target.classList.add("target");
+      if (history.state?.scrolled) scrollTo(0, history.state.scrolled);
+      else if (target) target.scrollIntoView({ block: "center" });
+      else scrollTo(0, 0);
+    }
+    [shown, linkedFrom] = [address, linksAreFrom];
+    openIfEntered();
+  }
 
-  // Where the reader was, if they have been here before. Otherwise at the anchor, or at the top.
-  function land(anchor, place) {
-    document.querySelector(".target")?.classList.remove("target");
-    const target = anchor && byId("main").querySelector(`#${CSS.escape(decodeURIComponent(anchor))}`);
-    if (target) target.classList.add("target");
-    if (place) scrollers().forEach((each, at) => each.scrollTo(...(place[at] ?? [0, 0])));
-    else if (target) target.scrollIntoView({ block: "center" });
-    else scrollTo(0, 0);
+  function go(address, replaces = false) {
+    if (!replaces) history.replaceState({ ...history.state, scrolled: scrollY }, "");
+    protocov.visit(address, replaces);
+  }
+
+  function change(parameters, address = protocov.here()) {
+    for (const [key, value] of Object.entries(parameters)) {
+      if (value) address.searchParams.set(key, value);
+      else address.searchParams.delete(key);
+    }
+    return address;
+  }
+
+  // A link within a page changes only what it was made to change, so it keeps what has been typed or chosen since.
+  function follow(link) {
+    const [to, now] = [parse(link), protocov.here()];
+    const isWithin = to.pathname === now.pathname && to.pathname === linkedFrom.pathname;
+    for (const key of isWithin ? new Set([...now.searchParams.keys(), ...linkedFrom.searchParams.keys()]) : []) {
+      if (to.searchParams.get(key) === linkedFrom.searchParams.get(key)) change({ [key]: now.searchParams.get(key) }, to);
+    }
+    if (isBox(document.activeElement)) document.activeElement.blur();
+    go(to);
+  }
+
+  // Returns what the search box and the filter box should hold, or null if it was they that changed the address.
+  function boxesFor(address) {
+    if (address.href === typedAt) return null;
+    typedAt = null;
+    return address.pathname === "/search" ? [typedIn(address), ""] : ["", typedIn(address)];
+  }
+
+  // A word makes one entry in the browser's history, and not one for each letter.
+  function type(box, text) {
+    const now = protocov.here();
+    const isHere = (box === "search") === (now.pathname === "/search");
+    const address = change({ q: text, page: "", run: now.searchParams.get("run") }, isHere ? now : parse("/search"));
+    const replaces = isHere && Boolean(typedAt);
+    typedAt = address.href;
+    go(address, replaces);
   }
 
   const results = () => all("#main :is(.grid tbody tr, [data-name])").filter((each) => each.checkVisibility());
@@ -91,12 +121,14 @@
     next?.scrollIntoView({ block: "nearest" });
   }
 
-  // The result that the arrows chose, or the only one, or the best of a search.
-  function openResult() {
+  // Once the page has caught up with the box, Enter opens the chosen result, the only one, or the best of a search.
+  function openIfEntered() {
+    if (!entered || typedIn(shown) !== entered.value || (entered.id === "search") !== (shown.pathname === "/search")) return;
     const listed = results();
-    const isPlain = listed.length === 1 || byId("main").querySelector(".results [data-name]");
-    const chosen = listed.find((each) => each.classList.contains("chosen")) ?? (isPlain && listed[0]);
-    if (chosen) chosen.querySelector("a[href]")?.click();
+    const chosen = listed.find((each) => each.classList.contains("chosen"));
+    const result = chosen ?? (listed.length === 1 || entered.id === "search" ? listed[0] : null);
+    entered = null;
+    result?.querySelector("a[href]")?.click();
   }
 
   function switchTheme() {
@@ -120,11 +152,6 @@
     setTimeout(() => (button.textContent = "Copy"), 1500);
   }
 
-  function followPoint(click) {
-    const link = click?.points?.[0]?.customdata;
-    if (link) protocov.go(link);
-  }
-
   // Storage is refused for some pages opened from disk.
   try {
     if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
@@ -132,20 +159,29 @@
   history.scrollRestoration = "manual";
   addEventListener("resize", fit);
   document.addEventListener("toggle", fit, true);
-  document.addEventListener("click", ({ target }) => {
-    if (target.closest("[data-theme-switch]")) switchTheme();
+  document.addEventListener("click", (event) => {
+    const { target } = event;
+    const link = target.closest("a[href^='/'], a[href^='#/']");
+    if (target.id === "theme") switchTheme();
     else if (target.matches("[data-copy]")) copy(target);
+    else if (link && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
+      event.preventDefault();
+      follow(link.getAttribute("href"));
+    }
   });
+  // The address follows each key at once, so a click that comes right after it finds the filter there.
+  document.addEventListener("input", ({ target }) => isBox(target) && type(target.id, target.value));
   document.addEventListener("keydown", (event) => {
-    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (by && event.target.type === "search") step(by);
-    else if (event.key === "/" && !event.target.matches("input, select")) document.querySelector("[type=search]")?.select();
-    else return;
+    const { key, target } = event;
+    entered = isBox(target) && key === "Enter" ? target : null;
+    if (entered) openIfEntered();
+    else if (isBox(target) && (key === "ArrowDown" || key === "ArrowUp")) step(key === "ArrowDown" ? 1 : -1);
+    else if (key === "/" && !(target.type === "search" && target.selectionStart)) {
+      byId("search").focus();
+      byId("search").select();
+    } else return;
     event.preventDefault();
   });
 
-  // Dash calls the functions of this namespace by name.
-  window.dash_clientside ??= {};
-  window.protocov = window.dash_clientside.protocov ??= {};
-  Object.assign(protocov, { draw, land, remember, rememberPlace, openResult, followPoint });
+  return { all, byId, parse, draw, arrive, go, change, follow, boxesFor };
 })();

@@ -1,43 +1,66 @@
 // The static report keeps its pages in script elements, and the address after `#` chooses one.
 // It filters, sums and sorts as dashboard/rows.py does, from the numbers that each row carries.
 (() => {
-  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+  const { all, byId, parse, change } = protocov;
   const stored = all("script[data-path]");
-  const byId = (id) => document.getElementById(id);
   const withCommas = (number) => number.toLocaleString("en-US");
   const plural = (count, noun) => `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
-  let whole; // the page's figure and totals, before any filter
-  let scrolling;
+  const BETWEEN_WORDS = /\([^)]*\)?|:\d+\b|[\s/\\]/;
+  let drawn = {}; // the page's element, sort, figures, totals and rows, before any filter
+  let plotting;
 
-  async function read(path, line = 1) {
-    const element = stored.findLast(({ dataset }) => dataset.path === path && dataset.line <= line) ?? stored[0];
+  protocov.here = () => parse(location.hash.length > 2 ? location.hash : "/overview");
+  protocov.visit = ({ pathname, search, hash }, replaces) => {
+    history[replaces ? "replaceState" : "pushState"](null, "", `#${pathname}${search}${hash}`);
+    show();
+  };
+
+  const storedAt = (path, line = 1) => stored.findLast(({ dataset }) => dataset.path === path && dataset.line <= line);
+
+  async function read(element) {
     if (!("packed" in element.dataset)) return JSON.parse(element.textContent);
     const bytes = Uint8Array.from(atob(element.textContent), (letter) => letter.charCodeAt(0));
     return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
   }
 
-  async function show() {
-    clearTimeout(scrolling);
-    const { hash } = location;
-    const [address, anchor = ""] = hash.slice(1).split("#");
-    const [path, query] = address.split("?");
-    const page = await read(decodeURIComponent(path), /^L\d+$/.test(anchor) ? Number(anchor.slice(1)) : 1);
-    if (location.hash !== hash) return;
-    protocov.draw(page);
-    whole = { figure: page.figure, footer: document.querySelector("tfoot")?.innerHTML };
-    const chosen = new URLSearchParams(history.state?.filters ?? query);
-    for (const input of all(".filters input")) {
-      if (input.type === "checkbox") input.checked = chosen.has(input.name);
-      else input.value = chosen.get(input.name) ?? "";
+  function elementFor({ pathname, hash }) {
+    try {
+      return storedAt(decodeURIComponent(pathname), Number(hash.match(/^#L(\d+)$/)?.[1] ?? 1) || 1) ?? stored[0];
+    } catch {
+      return stored[0];
     }
+  }
+
+  async function show() {
+    const address = protocov.here();
+    const [element, chosen] = [elementFor(address), address.searchParams];
+    byId("tests").close();
+    const boxes = protocov.boxesFor(address);
+    if (boxes) [byId("search").value, byId("filter").value] = boxes;
+    if (element !== drawn.element || chosen.get("sort") !== drawn.sort) {
+      const page = await read(element);
+      if (protocov.here().href !== address.href) return;
+      protocov.draw(page, true);
+      byId("controls").replaceChildren(...Object.entries(page.checks).map(checkBox));
+      sortBy(chosen.get("sort") ?? "");
+      const footer = document.querySelector("tfoot")?.innerHTML;
+      drawn = { element, sort: chosen.get("sort"), figures: page.figures, footer, listed: all("#main [data-name]") };
+    }
+    for (const box of all("#controls input")) box.checked = chosen.has(box.name);
     filter(chosen);
-    protocov.land(anchor, history.state?.place);
+    protocov.arrive(address, parse(address.pathname));
+  }
+
+  function checkBox([name, text]) {
+    const label = document.createElement("label");
+    label.append(Object.assign(document.createElement("input"), { type: "checkbox", name }), text);
+    return label;
   }
 
   function filter(chosen) {
-    const words = (chosen.get("q") ?? "").replaceAll("_", "").toLowerCase().split(/\s+/).filter(Boolean);
+    const words = (chosen.get("q") ?? "").replaceAll("_", "").toLowerCase().split(BETWEEN_WORDS).filter(Boolean);
+    const { listed } = drawn;
     const unfolds = chosen.has("all") || words.length > 0;
-    const listed = all("#main [data-name]");
     for (const each of listed) {
       const { name, gaps, folded } = each.dataset;
       const isWanted = (gaps !== undefined || !chosen.has("untested")) && (folded === undefined || unfolds);
@@ -49,15 +72,23 @@
       const label = group.querySelector("[data-count]");
       if (label) label.textContent = label.dataset.count ? plural(count, label.dataset.count) : withCommas(count);
       group.hidden = !count;
-      if (!group.dataset.limit) continue;
-      for (const each of found.slice(group.dataset.limit)) each.hidden = true;
-      group.querySelector("[data-more]").hidden = count <= group.dataset.limit;
+      if (group.dataset.limit) showBest(group, words.at(-1) ?? "");
     }
     const left = listed.filter((each) => !each.hidden);
     for (const each of all("[data-nothing]")) each.hidden = left.length > 0;
     const rows = left.length < listed.length ? left.filter((each) => each.dataset.numbers) : null;
-    if (whole.footer) showTotals(rows);
-    if (whole.figure) plot(rows);
+    if (drawn.footer) showTotals(rows);
+    clearTimeout(plotting);
+    plotting = setTimeout(() => drawn.figures.forEach((figure, at) => plot(figure, all(".chart > div")[at], rows)), 50);
+  }
+
+  // This ranks a search as dashboard/pages/search.py does.
+  function showBest(group, word) {
+    const rank = ({ dataset: { name } }) => (!name.endsWith(word) ? 2 : /[a-z0-9]/.test(name.at(-word.length - 1) ?? "") ? 1 : 0);
+    const found = drawn.listed.filter((each) => !each.hidden).sort((a, b) => rank(a) - rank(b));
+    for (const each of found.slice(group.dataset.limit)) each.hidden = true;
+    group.querySelector("ul").prepend(...found.slice(0, group.dataset.limit));
+    group.querySelector("[data-more]").hidden = found.length <= group.dataset.limit;
   }
 
   const numbersOf = (row) => (row.numbers ??= JSON.parse(row.dataset.numbers));
@@ -82,7 +113,7 @@
   // Without `rows`, no filter hides anything.
   function showTotals(rows) {
     const footer = document.querySelector("tfoot");
-    footer.innerHTML = whole.footer;
+    footer.innerHTML = drawn.footer;
     if (!rows) return;
     const common = Object.fromEntries(rows.flatMap((row) => Object.entries(numbersOf(row).common)));
     const totals = { ...add(rows.map((row) => numbersOf(row).counts)), ...add(Object.values(common)) };
@@ -92,13 +123,14 @@
     }
   }
 
-  async function plot(rows) {
-    const { data, layout } = structuredClone(whole.figure);
-    if (rows) {
+  async function plot(figure, box, rows) {
+    const { data, layout } = structuredClone(figure);
+    if (rows && layout.barmode) {
       const bars = add(rows.map((row) => numbersOf(row).bars));
       for (const trace of data) trace.y = trace.x.map((label) => bars[label]?.[trace.name] ?? 0);
     }
-    (await Plotly.newPlot("figure", data, layout, figureConfig)).on("plotly_click", protocov.followPoint);
+    const follow = ({ points: [{ customdata }] }) => customdata && protocov.follow(customdata);
+    (await Plotly.newPlot(box, data, layout, figureConfig)).on("plotly_click", follow);
   }
 
   function sortKey(header, row) {
@@ -110,18 +142,21 @@
     return shows === "total" ? missed + covered : missed * 2 ** 26 + covered;
   }
 
-  function sortBy(header) {
+  function sortBy(sort) {
+    const [descending, key] = [sort.startsWith("-"), sort.replace(/^-/, "")];
+    const header = all(".grid th[data-sort]").find((each) => each.dataset.sort === key);
+    if (!header) return;
     const body = header.closest("table").tBodies[0];
-    const descending = header.ariaSort ? header.ariaSort === "ascending" : !header.matches(".name, .ratio");
     const keyed = [...body.rows].map((row) => ({ row, key: sortKey(header, row) }));
     keyed.sort((a, b) => (descending ? -1 : 1) * ((a.key > b.key) - (a.key < b.key)));
     for (const { row } of keyed) body.append(row);
     for (const other of header.parentElement.cells) other.ariaSort = null;
     header.ariaSort = descending ? "descending" : "ascending";
+    header.firstChild.setAttribute("href", `#${protocov.here().pathname}?sort=${descending ? "" : "-"}${key}`);
   }
 
   async function showTests(number) {
-    const { names, sets } = await read("tests");
+    const { names, sets } = await read(storedAt("tests"));
     const dialog = byId("tests");
     const items = sets[number].map((at) => Object.assign(document.createElement("li"), { textContent: names[at] }));
     dialog.querySelector("h2").textContent = plural(items.length, "test");
@@ -130,32 +165,13 @@
   }
 
   document.addEventListener("click", (event) => {
-    const { target } = event;
-    if (target.matches(".grid th button")) sortBy(target.parentElement);
-    else if (target.matches("[data-tests]")) {
-      event.preventDefault();
-      showTests(target.dataset.tests);
-    } else if (target.closest("a[href]")) protocov.rememberPlace();
+    if (!event.target.matches("[data-tests]")) return;
+    event.preventDefault();
+    showTests(event.target.dataset.tests);
   });
   document.addEventListener("input", ({ target }) => {
-    const chosen = new URLSearchParams(new FormData(target.form));
-    protocov.remember({ filters: chosen.toString() });
-    filter(chosen);
+    if (target.type === "checkbox") protocov.go(change({ [target.name]: target.checked ? "1" : "" }));
   });
-  document.addEventListener("submit", (event) => {
-    if (event.target.method === "dialog") return;
-    event.preventDefault();
-    protocov.openResult();
-  });
-  document.addEventListener(
-    "scroll",
-    () => {
-      clearTimeout(scrolling);
-      scrolling = setTimeout(protocov.rememberPlace, 100);
-    },
-    true,
-  );
-  protocov.go = (link) => (location.hash = link);
-  addEventListener("hashchange", show);
+  addEventListener("popstate", show);
   show();
 })();

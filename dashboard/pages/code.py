@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from operator import attrgetter
 from typing import NamedTuple
 
 from protocov.analytics.exports.columns import Column, code_columns
+from protocov.analytics.exports.csv_report import report_csv
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.counter import Counts
 from protocov.analytics.model.facts import OPERATIONS
+from protocov.analytics.model.sources import Source
 from protocov.dashboard import figures
 from protocov.dashboard.grid import Grid, Text
-from protocov.dashboard.page import Figure, NotFound, Page, Request
+from protocov.dashboard.page import Control, Download, Figure, NotFound, Page, Request
 from protocov.dashboard.pages.calls import calls_of
 from protocov.dashboard.pages.code_rows import NARROWING_FILTERS, NO_OPERATION, Group, Selection
+from protocov.dashboard.view import RunView
 
 # These follow the reader down a level. The text does not, since it named this level's rows.
 _KEPT_FILTERS = ("untested", *NARROWING_FILTERS)
+ANY_OPERATION = Control("operation", "Operation", {"": "Any operation", **{name: name for name in OPERATIONS}})
 
 
 class _Scope(NamedTuple):
@@ -35,28 +40,52 @@ def code(request: Request) -> Page:
     tables = _Tables(request)
     scope = tables.scope
     grid = tables.methods() if tables.level == "methods" else tables.groups()
-    top = request.render(
-        "code_filters",
-        levels=scope.levels,
-        level=tables.level,
-        operations=OPERATIONS,
-        owner=scope.only_class,
-        lower_bound=any(each.file.lower_bound for each in scope.classes),
-    )
+    top = request.render("code", owner=scope.only_class, lower_bound=any(e.file.lower_bound for e in scope.classes))
     main, view = grid.html(), request.view
     if (owner := scope.only_class) and (key := view.message_keys.get((owner.source, owner.message))):
         main += calls_of(request, view.messages.by_key[key].message, owner.name)
-    return Page(scope.title, main, scope.crumbs, top, _by_operation(request, grid.rows.bars()))
+    return Page(
+        scope.title,
+        main,
+        scope.crumbs,
+        top,
+        _by_operation(request, grid.rows.bars()),
+        filter=tables.level,
+        controls=_controls(scope),
+        download=methods_download(view, tables.listed_methods),
+    )
 
 
-def selected_methods(request: Request) -> list[Method]:
-    """For the CSV download: the table's methods or, row by row, those of its packages or classes."""
-    tables = _Tables(request)
-    if tables.level == "methods":
-        return [row.thing for row in tables.methods().ordered()]
-    classes = [owner for row in tables.groups().ordered() for owner in row.thing.classes]
-    methods = [row.thing for row in tables.selection.methods(classes)]
-    return [each for each in methods if each.never_ran] if request.query.get("untested") else methods
+def method_columns(request: Request, sources: Collection[Source], with_class: bool = True) -> list[Text[Method]]:
+    columns: list[Text[Method]] = [
+        Text("name", "Element", attrgetter("display"), request.method_link, sorts_by_folded_name=True, tag=_never_run)
+    ]
+    if with_class:
+        columns.append(Text("class", "Class", attrgetter("owner.name"), lambda each: request.class_link(each.owner)))
+    if len(sources) > 1:
+        columns.append(Text("source", "Source", lambda each: each.owner.source.title, is_minor=True))
+    return columns
+
+
+def methods_download(view: RunView, methods: Callable[[], list[Method]]) -> Download:
+    return Download("methods.csv", lambda: "".join(report_csv(view.run, methods())))
+
+
+def _never_run(method: Method) -> str:
+    """A function on one line has that line covered by its definition alone."""
+    return "never run" if method.never_ran and method.counts["line"].covered else ""
+
+
+def _controls(scope: _Scope) -> list[Control]:
+    controls = [Control("untested", "Untested only")]
+    if not scope.only_class:
+        levels = {level if at else "": level.title() for at, level in enumerate(scope.levels)}
+        controls.insert(0, Control("show", "Show", levels, is_tabs=True))
+        controls.append(Control("builders", "Builders only"))
+        controls.append(
+            Control("code", "Code", {"": "Any code", "generated": "Generated", "handwritten": "Hand-written"})
+        )
+    return [*controls, ANY_OPERATION]
 
 
 class _Tables:
@@ -69,16 +98,18 @@ class _Tables:
         self.whole = None if self.selection.is_narrowed else scope.counts
 
     def methods(self) -> Grid[Method]:
-        request = self.request
-        names: list[Text[Method]] = [
-            Text("name", "Element", attrgetter("display"), request.method_link, sorts_by_folded_name=True)
-        ]
-        if not self.scope.only_class:
-            names.append(Text("class", "Class", attrgetter("owner.name"), lambda each: request.class_link(each.owner)))
-        if len(self.sources) > 1:
-            names.append(Text("source", "Source", lambda each: each.owner.source.title, is_minor=True))
-        rows = self.selection.methods(self.selection.classes, by_class_name=not self.scope.only_class)
-        return Grid(request, rows, names, self._columns(), self.whole)
+        lists_classes = not self.scope.only_class
+        rows = self.selection.methods(self.selection.classes, by_class_name=lists_classes)
+        names = method_columns(self.request, self.sources, lists_classes)
+        return Grid(self.request, rows, names, self._columns(), self.whole)
+
+    def listed_methods(self) -> list[Method]:
+        """Returns the table's methods or, row by row, those of its packages or classes."""
+        if self.level == "methods":
+            return [row.thing for row in self.methods().ordered()]
+        classes = [owner for row in self.groups().ordered() for owner in row.thing.classes]
+        methods = [row.thing for row in self.selection.methods(classes)]
+        return [each for each in methods if each.never_ran] if self.request.query.get("untested") else methods
 
     def groups(self) -> Grid[Group]:
         request = self.request
@@ -108,14 +139,14 @@ def _scope(request: Request) -> _Scope:
         package = view.package_of[owner.file]
         crumbs.append((package.title, request.link("code", view.packages.key_of[package])))
         return _Scope(owner.name, crumbs, ("methods",), [owner], owner.counts)
-    raise NotFound(f"This run has no package or class called {key}. Try the search box.")
+    raise request.lacks("package or class")
 
 
-def _by_operation(request: Request, bars: Counts) -> Figure | None:
-    """The table cannot show this: that, say, every setter ran and no `clear` did."""
+def _by_operation(request: Request, bars: Counts) -> list[Figure]:
+    """The table cannot show that, say, every setter ran and no `clear` did."""
     parts = []
     for name in (*OPERATIONS, NO_OPERATION):
         if bars[name].total:
             is_filter = request.served and name != NO_OPERATION
-            parts.append(figures.Part(name, request.again(operation=name, sort="") if is_filter else "", bars[name]))
+            parts.append(figures.Part(name, request.again(operation=name) if is_filter else "", bars[name]))
     return figures.tally("Methods, by what they do", parts)

@@ -19,7 +19,7 @@ NO_OPERATION = "outside messages"  # hand-written code, mostly
 
 
 class Group(NamedTuple):
-    """A package or a class."""
+    """Stands for a package or a class."""
 
     name: str
     key: str
@@ -39,14 +39,14 @@ class Selection:
 
     def methods(self, classes: list[Class], by_class_name: bool = True) -> list[Row[Method]]:
         """On a class's own page its name must not be searched, or every row would answer to it."""
-        made = self._view.kept(_MadeRows)
+        made = self._view.kept(MadeRows)
         rows: list[Row[Method]] = []
         for owner in classes:
             rows += made.methods(owner) if by_class_name else made.methods_named(owner, "")
         return [row for row in rows if row.thing.operation == self._operation] if self._operation else rows
 
     def class_rows(self) -> list[Row[Group]]:
-        made = self._view.kept(_MadeRows)
+        made = self._view.kept(MadeRows)
         rows = (made.of_class(owner, self._operation) for owner in self.classes)
         return [row for row in rows if row.numbers.counts]
 
@@ -62,7 +62,7 @@ class Selection:
         return rows
 
 
-class _MadeRows:
+class MadeRows:
     """Rows are made once for a run, so that a key press in the filter box only searches them."""
 
     def __init__(self, view: RunView) -> None:

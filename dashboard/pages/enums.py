@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.page import Page, Request
 
 
 def enum(request: Request) -> Page:
     view = request.view
     if request.name not in view.enum_keys.by_key:
-        raise NotFound(f"This run has no enum called {request.name}. Try the search box.")
+        raise request.lacks("enum")
     schema, name = view.enum_keys.by_key[request.name]
     holders = view.fields_by_type.get((schema.source, name), ())
     main = request.render("enum", values=view.enums.by_schema[schema, name], holders=holders)

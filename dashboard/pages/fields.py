@@ -10,7 +10,7 @@ from protocov.analytics.model.flow import NO_TESTS, Tests
 from protocov.analytics.model.items import Field
 from protocov.analytics.text import plural
 from protocov.dashboard import marks
-from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.page import Page, Request
 from protocov.dashboard.schema_text import short_type
 
 _TRIP_MARKS = {
@@ -33,7 +33,7 @@ def field(request: Request) -> Page:
     view = request.view
     found = view.fields.by_key.get(request.name)
     if found is None:
-        raise NotFound(f"This run has no field called {request.name}. Try the search box.")
+        raise request.lacks("field")
     rollup = view.rollup_of[found]
     facts = [_fact(request, found, each.name) for each in facts_of("field") if each.name in found.source.facts]
     if found.sites and "asserted" in found.source.mutation_facts - found.source.facts:
@@ -50,6 +50,7 @@ def field(request: Request) -> Page:
         methods=[method for owner in rollup.classes for method in owner.methods if method.field == found.name],
         values=view.enums.values_of(found),
         losses=view.losses_of(found),
+        gaps=[gap for gap in view.gaps_about.get(found, ()) if gap.function and gap.heading.kind != "site"],
     )
     message_link = request.link("messages", view.messages.key_of[rollup], f"field-{found.name}")
     return Page(found.qualified, main, [("Messages", request.link("messages")), (found.owner, message_link)])

@@ -10,10 +10,10 @@ from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.listing import by_function, find_all
 from protocov.analytics.measure.rollups import grouped, measured_nothing
 from protocov.analytics.model.code import Class
-from protocov.analytics.model.facts import OPERATIONS
 from protocov.analytics.model.items import EnumValue, Item, Message
 from protocov.analytics.model.verdicts import Difference
-from protocov.dashboard.page import Page, Request
+from protocov.dashboard.page import Control, Page, Request
+from protocov.dashboard.pages.code import ANY_OPERATION
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters, without_parameters
 
@@ -55,10 +55,11 @@ def gaps(request: Request) -> Page:
     )
     # Where two headings list one kind, the first names it.
     titles = {gap.heading.kind: gap.heading.title for gap in reversed(request.view.gaps)}
-    kinds = [(name, titles[name]) for name in dict.fromkeys(gap.heading.kind for gap in request.view.gaps)]
-    has_folded = any(gap.is_folded for gap in request.view.gaps)
-    top = request.render("gap_filters", kinds=kinds, operations=OPERATIONS, has_folded=has_folded)
-    return Page("Gaps", main, top=top)
+    kinds = {name: titles[name] for name in dict.fromkeys(gap.heading.kind for gap in request.view.gaps)}
+    controls = [Control("kind", "Kind", {"": "Any kind", **kinds}), ANY_OPERATION]
+    if any(gap.is_folded for gap in request.view.gaps):
+        controls.append(Control("all", "Also those that are folded away"))
+    return Page("Gaps", main, filter="by name", controls=controls)
 
 
 def no_gaps(view: RunView) -> str:
@@ -70,7 +71,7 @@ def shown(request: Request, gap: Finding, call: str) -> ShownGap:
     items = list(gap.items) if gap.heading.items != "nowhere" else []
     if request.words:
         items.sort(key=lambda name: -sum(word in letters(without_parameters(name)) for word in request.words))
-    return ShownGap(gap, _link(request, gap), items, call)
+    return ShownGap(gap, gap_link(request, gap), items, call)
 
 
 def _section(request: Request, heading: Heading, group: list[Finding]) -> _Section:
@@ -99,7 +100,7 @@ def _searched(gap: Finding) -> str:
     return letters(gap.name, gap.function, *(each.path for each in gap.sites[:1]), *inside)
 
 
-def _link(request: Request, gap: Finding) -> str:
+def gap_link(request: Request, gap: Finding) -> str:
     match gap.about:
         case Difference() as loss:
             return request.finding_link(loss) or request.link("roundtrips")

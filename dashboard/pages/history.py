@@ -5,17 +5,16 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.exports.diff_lists import closing_lines, diff_tables
+from protocov.analytics.exports.diff_lists import change_in_points, closing_lines, diff_tables
+from protocov.analytics.exports.summary import exclusion_tables
 from protocov.analytics.gate.diff import Diff, diff_runs
 from protocov.analytics.gate.opening import require_something_to_show
+from protocov.analytics.model.counter import NO_COUNTS, Counts
 from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.dashboard import figures
-from protocov.dashboard.captions import run_title
-from protocov.dashboard.library import Entry, Summary
-from protocov.dashboard.page import NotFound, Page, Request, Served
+from protocov.dashboard.library import RUNS_COMPARED, Entry, Summary
+from protocov.dashboard.page import CHARTS, Control, Figure, NotFound, Page, Request, Served
 
-# Each has to be opened once for its totals.
-_NEWEST = 60
 _COUNTERS = ("line", "branch", "method", *(counter.name for counter in MAIN_COUNTERS.values()))
 _CHANGES_SHOWN = 300
 
@@ -23,11 +22,15 @@ _CHANGES_SHOWN = 300
 class _Line(NamedTuple):
     entry: Entry
     summary: Summary
-    compare_link: str
+    previous: Entry | None
+    before: Counts
+
+    def change(self, counter: str) -> str:
+        return change_in_points(self.before.get(counter), self.summary.totals.get(counter))
 
 
 def named_run(entries: list[Entry], key: str) -> Entry:
-    """By its key or, as someone may type it, by its file's name."""
+    """Returns the run with this key or, as someone may type it, with this file's name."""
     for entry in reversed(entries):
         if key == entry.key or (entry.error and key.rpartition(".")[0] == entry.path.stem):
             return entry
@@ -37,21 +40,29 @@ def named_run(entries: list[Entry], key: str) -> Entry:
     raise NotFound(f"The run {key} is not here any more: its file was deleted, or replaced by another run.")
 
 
+def run_menu(key: str, label: str, entries: list[Entry], default: str) -> Control:
+    runs = {each.key: f"{each.title} · {each.time} · {each.path.name}" for each in entries[::-1] if not each.error}
+    return Control(key, label, {"": default, **runs})
+
+
+def earlier_totals(served: Served, entry: Entry) -> tuple[Entry | None, Counts]:
+    """Returns the run to compare this one with, and its totals. A partial run gets none, so it shows no change."""
+    library = served.library
+    own, previous = library.summary(entry), library.previous(entry, served.entries)
+    earlier = library.summary(previous) if previous and own and not own.why_partial else None
+    return previous, earlier.totals if earlier else NO_COUNTS
+
+
 def history(request: Request) -> Page:
     served = request.served
     assert served
     lines = [
-        _Line(entry, summary, _compare_link(request, served, entry))
-        for entry in served.entries[-_NEWEST:]
+        _Line(entry, summary, *earlier_totals(served, entry))
+        for entry in served.entries[-RUNS_COMPARED:]
         if (summary := served.library.summary(entry))
     ]
     names = dict.fromkeys((*_COUNTERS, *(line.summary.headline for line in lines)))
     counters = [name for name in names if any(line.summary.totals[name].total for line in lines)]
-    moments = [
-        figures.Moment(entry.info.recorded[5:19].replace("T", "<br>"), run_title(entry.info), summary.totals)
-        for entry, summary, _ in lines
-        if entry.sources == served.entry.sources
-    ]
     main = request.render(
         "history",
         lines=lines[::-1],
@@ -59,58 +70,73 @@ def history(request: Request) -> Page:
         counters=counters,
         older=sum(1 for each in served.entries if not each.error) - len(lines),
     )
-    return Page("History", main, figure=figures.trends(moments, counters))
+    return Page("History", main, figures=[_trend(request, each, counters) for each in _series(served, lines)])
+
+
+def _series(served: Served, lines: list[_Line]) -> list[list[_Line]]:
+    """Returns the runs of each trend: first that of the run which is shown, and then the most recent."""
+    by_first: dict[Entry, list[_Line]] = {}
+    first_of: dict[Entry | None, Entry] = {}
+    for line in lines:
+        if line.previous in first_of or (not line.summary.why_partial and line.summary.totals.counts_anything()):
+            first = first_of[line.entry] = first_of.get(line.previous, line.entry)
+            by_first[first] = [*by_first.pop(first, []), line]
+    # A partial run that came before any whole one is marked in the trend of the next.
+    for line in reversed([each for each in lines if each.summary.why_partial and each.entry not in first_of]):
+        for first, series in by_first.items():
+            if line.summary.belongs_with(next(each.summary for each in series if each.entry is first)):
+                series.insert(0, line)
+                first_of[line.entry] = first
+                break
+    ranked = sorted(reversed(by_first.items()), key=lambda pair: pair[0] is not first_of.get(served.entry))
+    return [series for at, (_, series) in enumerate(ranked) if not at or len(series) > 1][:CHARTS]
+
+
+def _trend(request: Request, series: list[_Line], counters: list[str]) -> Figure:
+    moments = [
+        figures.Moment(entry.time, entry.title, request.link("overview", run=entry.key), own.totals, own.why_partial)
+        for entry, own, *_ in series
+    ]
+    last = next(each for each in reversed(series) if not each.summary.why_partial)
+    return figures.trends(f"{last.summary.made_by}, like {last.entry.path.name}", moments, counters)
 
 
 def compare(request: Request) -> Page:
+    """The later run has a parameter of its own, so that comparing two does not change which run the tab shows."""
     served = request.served
     assert served
-    base, diff, problem = None, None, ""
+    query, entries = request.query, served.entries
+    base, later, diff, problem = None, served.entry, None, ""
     try:
-        base = _base(request, served)
-        diff = _diff(served, base)
+        later = named_run(entries, query["to"]) if "to" in query else later
+        base = named_run(entries, query["base"]) if "base" in query else served.library.previous(later, entries)
+        if base is None:
+            raise NotFound("No earlier run measured what this one did. Choose two runs above, or record another.")
+        diff = _diff(served, base, later)
     except (NotFound, InputError) as error:
         problem = str(error)
+    summaries = [summary for each in (base, later) if each and (summary := served.library.summary(each))]
     main = request.render(
         "compare",
-        entries=[each for each in reversed(served.entries) if not each.error],
         base=base,
+        later=later,
         problem=problem,
-        is_backwards=base in served.newer,
-        tables=list(diff_tables(diff)) if diff else [],
+        is_backwards=base and entries.index(base) > entries.index(later),
+        is_unlike=diff and not any(a.belongs_with(b) for a, b in (summaries, summaries[::-1])),
+        tables=[*diff_tables(diff), *exclusion_tables(diff.run)] if diff else [],
         limit=_CHANGES_SHOWN,
         closing=list(closing_lines(diff)) if diff else [],
     )
-    address = request.again(base=base.key) if base else request.again()
-    return Page("Compare", main, [("History", request.link("history"))], address=address)
+    controls = [
+        run_menu("base", "Before", entries, "The last whole run like it"),
+        run_menu("to", "After", entries, "The run that is shown"),
+    ]
+    return Page("Compare", main, [("History", request.link("history"))], controls=controls)
 
 
-def _compare_link(request: Request, served: Served, entry: Entry) -> str:
-    """With the run that is shown, the older of the two first."""
-    if entry is served.entry or not _share_a_source(entry, served.entry):
-        return ""
-    before, after = sorted((entry, served.entry), key=served.entries.index)
-    return request.link("compare", run=after.key, base=before.key)
-
-
-def _base(request: Request, served: Served) -> Entry:
-    if "base" in request.query:
-        return named_run(served.entries, request.query["base"])
-    if previous := served.library.previous(served.entry, served.entries):
-        return previous
-    for entry in reversed(served.entries[: served.entries.index(served.entry)]):
-        if _share_a_source(entry, served.entry) and served.library.summary(entry):
-            return entry
-    raise NotFound("No earlier run measured what this one did. Choose two runs above, or record another.")
-
-
-def _diff(served: Served, base: Entry) -> Diff:
-    """Refuses what `protocov diff` refuses."""
-    before, after = served.library.view(base).run, served.library.view(served.entry).run
+def _diff(served: Served, base: Entry, later: Entry) -> Diff:
+    """Raises InputError for a pair that `protocov diff` refuses."""
+    before, after = served.library.view(base).run, served.library.view(later).run
     require_something_to_show(before)
     require_something_to_show(after)
     return diff_runs(before, after)
-
-
-def _share_a_source(one: Entry, other: Entry) -> bool:
-    return not set(one.sources).isdisjoint(other.sources)

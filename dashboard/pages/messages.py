@@ -6,9 +6,11 @@ from protocov.analytics.exports.columns import message_columns
 from protocov.analytics.measure.rollups import MessageRollup, grouped, item_counts
 from protocov.analytics.model.counter import Counter, Counts
 from protocov.analytics.model.facts import facts_of
-from protocov.dashboard import figures
+from protocov.analytics.model.items import Message
+from protocov.analytics.text import listing
+from protocov.dashboard import figures, marks
 from protocov.dashboard.grid import Grid, Text
-from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.page import Control, Page, Request
 from protocov.dashboard.pages.matrix import Matrix
 from protocov.dashboard.rows import Numbers, Row
 from protocov.dashboard.view import RunView
@@ -17,14 +19,12 @@ from protocov.dashboard.words import letters
 
 def messages(request: Request) -> Page:
     known = request.view.messages.by_key
-    if not known:
-        raise NotFound(
-            "This run has no messages. If JaCoCo's report leaves out generated code, import it with --classes."
-        )
+    if not (known or request.name):
+        raise request.lacks_schema()
     if not request.name:
         return _index(request)
     if request.name not in known:
-        raise NotFound(f"This run has no message called {request.name}. Try the search box.")
+        raise request.lacks("message")
     return Matrix(request, known[request.name]).page()
 
 
@@ -37,6 +37,7 @@ def _index(request: Request) -> Page:
             "Message",
             lambda each: each.message.name,
             lambda each: request.link("messages", view.messages.key_of[each]),
+            tag=lambda each: _warning(view, each.message),
         )
     ]
     if len(view.sources) > 1:
@@ -44,8 +45,21 @@ def _index(request: Request) -> Page:
     grid = Grid(request, view.kept(_rows), names, columns, view.totals)
     bars = grid.rows.bars()
     parts = [figures.Part(fact.name, "", bars[fact.name]) for fact in facts_of("field") if bars[fact.name].total]
-    top = request.render("filters", noun="messages", untested="With gaps only")
-    return Page("Messages", grid.html(), top=top, figure=figures.tally("Fields, by what was done to them", parts))
+    return Page(
+        "Messages",
+        grid.html() + request.render("excluded"),
+        figures=figures.tally("Fields, by what was done to them", parts),
+        filter="messages",
+        controls=[Control("untested", "With gaps only")],
+    )
+
+
+def _warning(view: RunView, message: Message) -> str:
+    """Returns what is wrong with a message that its counters cannot show."""
+    if any(map(view.losses_of, message.fields)):
+        return marks.of_message(view, message).words
+    unloaded = [each.member for each in view.unloaded_by_owner.get(message.name, ()) if each.member]
+    return f"its class lacks {listing(unloaded, 3)}" if unloaded else ""
 
 
 def _rows(view: RunView) -> list[Row[MessageRollup]]:
@@ -63,5 +77,6 @@ def _row(view: RunView, rollup: MessageRollup, counters: list[str]) -> Row[Messa
     # Several messages may hold one enum, and a total counts it once.
     enums = grouped(rollup.enum_values, lambda value: view.enum_keys.key_of[value.schema, value.owner])
     common = {key: item_counts(values) for key, values in enums.items()}
-    has_gaps = not message.used or any(rollup.counts[name].missed for name in counters)
+    is_sound = marks.of_message(view, message).state == "covered" and not _warning(view, message)
+    has_gaps = not is_sound or any(rollup.counts[name].missed for name in counters)
     return Row(rollup, letters(message.name), Numbers(rollup.counts, has_gaps, bars, common))

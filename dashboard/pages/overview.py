@@ -16,6 +16,7 @@ from protocov.analytics.model.facts import counter_title
 from protocov.dashboard import figures
 from protocov.dashboard.page import Figure, Page, Request
 from protocov.dashboard.pages.gaps import no_gaps, shown
+from protocov.dashboard.pages.history import earlier_totals
 
 _WITHOUT_CARDS = ("complexity", "class")
 # The first three of these that the run has are shown large.
@@ -27,9 +28,7 @@ _TILES, _SMALLEST_TILE_TO_LARGEST = 12, 1 / 12
 
 def overview(request: Request) -> Page:
     view, served = request.view, request.served
-    previous = served.library.previous(served.entry, served.entries) if served else None
-    summary = served.library.summary(previous) if served and previous else None
-    before = summary.totals if summary else NO_COUNTS
+    previous, before = earlier_totals(served, served.entry) if served else (None, NO_COUNTS)
     cards = {
         name: (name, counter, change_in_points(before.get(name), counter))
         for name, counter in view.totals.items()
@@ -48,23 +47,27 @@ def overview(request: Request) -> Page:
         count=len(unfolded),
         no_gaps=no_gaps(view),
     )
-    top = request.render("overview", previous=previous, gate=_gate(request))
-    return Page("Overview", main, top=top, figure=_treemap(request), side=side)
+    top = request.render("overview", previous=previous if before else None, gate=_gate(request))
+    return Page("Overview", main, top=top, figures=_treemap(request), side=side)
 
 
 def _gate(request: Request) -> Markup:
-    """Judged afresh each time, since it rests on files that change. A part of a run is not judged at all."""
+    """Returns `check`'s verdict, judged afresh, since it rests on files that change. A narrowed report has none."""
     if request.narrowed_to:
         return Markup()
+    served = request.served
     try:
-        verdict = Gate(request.view.run, request.settings).judge()
+        if served and served.follows and served.newer:  # `check` does not pass over a damaged run
+            raise InputError(served.newer[-1].error)
+        is_current = bool(served and served.library.is_the_projects_own and not served.newer)
+        verdict = Gate(request.view.run, request.settings).judge(as_current=is_current)
     except (InputError, OSError) as error:
         verdict = GateVerdict(refusals=[str(error)])
     return request.render("gate", verdict=verdict)
 
 
 def _top_gaps(gaps: list[Finding]) -> list[Finding]:
-    """A few of each kind, the most important kinds first."""
+    """Returns a few of each kind, the most important kinds first."""
     counts: collections.Counter[Heading] = collections.Counter()
     chosen = []
     for gap in gaps:
@@ -74,7 +77,7 @@ def _top_gaps(gaps: list[Finding]) -> list[Finding]:
     return chosen[:_TOP_GAPS]
 
 
-def _treemap(request: Request) -> Figure | None:
+def _treemap(request: Request) -> list[Figure]:
     view = request.view
     if view.classes.all:
         counter, nouns = headline_counter(view.run, view.totals), "Classes"
@@ -88,4 +91,11 @@ def _treemap(request: Request) -> Figure | None:
     parts = sorted((part for part in parts if part.counter.missed), key=lambda part: -part.counter.missed)[:_TILES]
     parts = [part for part in parts if part.counter.missed >= parts[0].counter.missed * _SMALLEST_TILE_TO_LARGEST]
     counted = counter_title(counter).lower()
-    return figures.treemap(f"{nouns} that miss the most {counted}", parts, counted)
+    tiles = [
+        figures.Part(
+            name, link, counter, counter.missed, (name, f"{counter.missed:,} of {counter.total:,} {counted} missed")
+        )
+        for name, link, counter, *_ in parts
+    ]
+    title = f"{nouns} that miss the most {counted}"
+    return [figures.treemap(title, tiles, min(380, 90 + 32 * len(tiles)))] if len(tiles) > 1 else []

@@ -17,7 +17,7 @@ from protocov.dashboard.page import NotFound, Page, Request
 from protocov.dashboard.rows import Row
 from protocov.dashboard.words import letters
 
-# The worst first.
+# The worst comes first.
 _VERDICTS = {
     "failed": Mark("missed", "failed"),
     "skipped": Mark("unknown", "skipped"),
@@ -57,7 +57,7 @@ def roundtrips(request: Request) -> Page:
         ignores=sorted(records_by_ignore.items()),
         table=Grid(request, rows, _columns(request)).html(),
     )
-    return Page("Round trips", main, top=request.render("filters", noun="round trips", untested=""))
+    return Page("Round trips", main, filter="round trips")
 
 
 def _shown(group: Sequence[tuple[Verdict, Difference]]) -> _Shown:

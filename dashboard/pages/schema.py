@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from markupsafe import Markup
 
 from protocov.analytics.exports.columns import Column, bar_columns
 from protocov.analytics.measure.rollups import grouped, item_counts
 from protocov.analytics.model.facts import MAIN_COUNTERS
-from protocov.analytics.model.items import Field, Item, Message, SchemaFile, Site
+from protocov.analytics.model.items import Message, SchemaFile, Site
+from protocov.analytics.model.run import Unloaded
+from protocov.analytics.text import plural
 from protocov.dashboard import marks
 from protocov.dashboard.grid import Grid, Text
 from protocov.dashboard.listing import Remark, listing
-from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.page import Control, Page, Request
 from protocov.dashboard.rows import Numbers, Row
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters
@@ -19,14 +23,21 @@ from protocov.dashboard.words import letters
 _DECLARED = [counter for kind, counter in MAIN_COUNTERS.items() if kind != Site.kind]
 
 
+class _Note(NamedTuple):
+    line: int
+    name: str
+    link: str
+    mark: marks.Mark
+
+
 def schema(request: Request) -> Page:
     known = request.view.schemas.by_key
     if not known:
-        raise NotFound("This run has no schema. If it came from JaCoCo, the build probably excludes generated code.")
+        raise request.lacks_schema()
     if not request.name:
         return _index(request)
     if request.name not in known:
-        raise NotFound(f"This run has no schema called {request.name}. Try the search box.")
+        raise request.lacks("schema")
     return _file(request, known[request.name])
 
 
@@ -35,7 +46,7 @@ def _rows(view: RunView) -> list[Row[SchemaFile]]:
     for each in view.schemas.all:
         counts = item_counts(each.items())
         declared = {item.qualified for item in each.items()}
-        has_gaps = any(counts[counter.name].missed for counter in _DECLARED)
+        has_gaps = bool(_warning(view, each)) or any(counts[counter.name].missed for counter in _DECLARED)
         rows.append(Row(each, letters(each.path or each.name, *sorted(declared)), Numbers(counts, has_gaps)))
     return rows
 
@@ -48,6 +59,7 @@ def _index(request: Request) -> Page:
             "File",
             lambda each: each.path or each.name,
             lambda each: request.link("schema", view.schemas.key_of[each]),
+            tag=lambda each: _warning(view, each),
         ),
         Text("package", "Package", lambda each: each.package, is_minor=True),
     ]
@@ -57,16 +69,35 @@ def _index(request: Request) -> Page:
     for counter in _DECLARED:
         if view.totals[counter.name].total:
             columns += bar_columns(counter.name, f"{counter.title} missed")
-    top = request.render("filters", noun="by file or declaration", untested="With gaps only")
-    return Page("Schema", Grid(request, view.kept(_rows), names, columns).html(), top=top)
+    main = Grid(request, view.kept(_rows), names, columns).html() + request.render("excluded")
+    return Page("Schema", main, filter="by file or declaration", controls=[Control("untested", "With gaps only")])
+
+
+def _unloaded(view: RunView, file: SchemaFile) -> list[Unloaded]:
+    return [each for each in view.run.unloaded if each.path == file.path]
+
+
+def _warning(view: RunView, file: SchemaFile) -> str:
+    """Returns what is wrong with a file that its counters cannot show."""
+    if lost := sum(bool(view.losses_of(field)) for message in file.messages for field in message.fields):
+        return f"{plural(lost, 'field')} lost in a round trip"
+    return f"{plural(len(unloaded), 'declaration')} not loaded" if (unloaded := _unloaded(view, file)) else ""
 
 
 def _file(request: Request, file: SchemaFile) -> Page:
     text = request.view.schema_text(file)
-    by_line = grouped((item for item in file.items() if not isinstance(item, Site)), text.line_of)
-    unplaced = by_line.pop(0, [])
-    remarks = {text.line_of(message): _message_remark(request, message) for message in file.messages}
-    remarks |= {line: _remark(request, items) for line, items in by_line.items()}
+    view, items = request.view, [item for item in file.items() if not isinstance(item, Site)]
+    unplaced = [item for item in items if not text.line_of(item)]
+    notes = [_Note(text.line_of(item), item.name, request.item_link(item), request.mark(item)) for item in items]
+    notes += [_message_note(request, message, text.line_of(message)) for message in file.messages]
+    if text.is_own:
+        notes += [_Note(each.line, each.member or each.owner, "", marks.UNLOADED) for each in _unloaded(view, file)]
+    notes += [
+        _Note(text.line_of(each), each.name, "", marks.of_exclusion(reason))
+        for each, reason in view.excluded.items()
+        if each.schema is file and not isinstance(each, Site)
+    ]
+    remarks = {line: _remark(together) for line, together in grouped(notes, lambda each: each.line).items()}
     main = request.render(
         "schema",
         file=file,
@@ -79,23 +110,17 @@ def _file(request: Request, file: SchemaFile) -> Page:
     return Page(file.path or file.name, main, [("Schema", request.link("schema"))])
 
 
-def _message_remark(request: Request, message: Message) -> Remark:
+def _message_note(request: Request, message: Message, line: int) -> _Note:
     link = request.link("messages", request.view.message_key_of[message])
     words = marks.of_counter(item_counts(message.fields)["field"], "fields touched").words if message.fields else "used"
-    name = message.name.rpartition(".")[2]
-    return Remark("", Markup('<a href="{}">{}</a> {}').format(link, name, words if message.used else "never used"))
+    return _Note(line, message.name.rpartition(".")[2], link, marks.Mark("", words if message.used else "never used"))
 
 
-def _remark(request: Request, items: list[Item]) -> Remark:
-    standings = {item: _mark(request, item) for item in items}
-    notes = (
-        Markup('<a href="{}">{}</a> {}').format(request.item_link(item), item.name, mark.words)
-        for item, mark in standings.items()
+def _remark(notes: list[_Note]) -> Remark:
+    texts = (
+        Markup('<a href="{0.link}">{0.name}</a> {0.mark.words}' if each.link else "{0.name} {0.mark.words}").format(
+            each
+        )
+        for each in notes
     )
-    return Remark(marks.worst(mark.state for mark in standings.values()), "<br>".join(notes))
-
-
-def _mark(request: Request, item: Item) -> marks.Mark:
-    if isinstance(item, Field) and request.view.losses_of(item):
-        return marks.Mark("missed", "lost in a round trip")
-    return marks.of_item(item)
+    return Remark(marks.worst(each.mark.state for each in notes), "<br>".join(texts))

@@ -3,99 +3,140 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
-from protocov.analytics.measure.rollups import item_counts
+from protocov.analytics.measure.rollups import grouped, item_counts
 from protocov.analytics.model.code import Class, Method
-from protocov.analytics.model.items import EnumValue, Item, Message
+from protocov.analytics.model.items import EnumValue, Item, Message, Place, Rpc, SchemaFile, Site
+from protocov.analytics.model.run import Unloaded
+from protocov.analytics.model.verdicts import Verdict
 from protocov.dashboard import marks
 from protocov.dashboard.page import Page, Request
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters, without_parameters
 
-_OF_EACH_KIND = 40
+_SHOWN = 100
 _MOST_METHODS_IN_A_REPORT = 20_000  # more would take the browser seconds to load
-_Thing = Message | Item | list[EnumValue] | Class | Method
+_Described = tuple[str, marks.Mark]  # a link, and how the thing stands
+_NO_MARK = marks.Mark("")
 
 
 class _Entry(NamedTuple):
     searched: str
     name: str
-    thing: _Thing
-
-
-class _Section(NamedTuple):
-    title: str
-    found: int
-    shown: list[tuple[_Entry, str, marks.Mark]]
+    noun: str
+    thing: Any
+    describe: Callable[[Request, Any], _Described]
 
 
 def search(request: Request) -> Page:
-    if request.is_static:
-        return _whole_index(request)
-    sections = []
-    indexes = request.view.kept(_indexes) | {"Methods": request.view.kept(_methods)} if request.words else {}
-    for title, found in indexes.items():
-        for word in request.words:
-            found = [each for each in found if word in each.searched]
-        best = heapq.nsmallest(_OF_EACH_KIND, found, key=lambda each: _distance(each, request.words))
-        if best:
-            sections.append(_section(request, title, found, best))
-    return Page("Search", request.render("search", sections=sections, limit=_OF_EACH_KIND, lacks_methods=False))
+    """The static report holds every entry, and the browser filters them."""
+    view, words = request.view, request.words
+    has_methods = bool(request.served) or len(view.methods) <= _MOST_METHODS_IN_A_REPORT
+    found: list[_Entry] = []
+    if words or request.is_static:
+        found = view.kept(_declared) + (view.kept(_methods) if has_methods else [])
+        found += view.kept(_tests) if request.served else []
+    for word in words:
+        found = [each for each in found if word in each.searched]
+    best = heapq.nsmallest(_SHOWN, found, key=lambda each: _rank(each.searched, words[-1])) if words else found
+    shown = [(each, *each.describe(request, each.thing)) for each in best]
+    main = request.render("search", found=len(found), shown=shown, limit=_SHOWN, lacks_methods=not has_methods)
+    return Page("Search", main)
 
 
-def _whole_index(request: Request) -> Page:
-    """The browser filters it, and shows the first few of each kind."""
-    view = request.view
-    has_methods = len(view.methods) <= _MOST_METHODS_IN_A_REPORT
-    indexes = _indexes(view) | ({"Methods": _methods(view)} if has_methods else {})
-    sections = [_section(request, title, each, each) for title, each in indexes.items() if each]
-    main = request.render("search", sections=sections, limit=_OF_EACH_KIND, lacks_methods=not has_methods)
-    return Page("Search", main, top=request.render("filters", noun="by name", untested=""))
+def _rank(searched: str, word: str) -> int:
+    """Puts first what is called exactly that, and then what ends in it."""
+    return int(searched.removesuffix(word)[-1:].isalnum()) if searched.endswith(word) else 2
 
 
-def _distance(entry: _Entry, words: list[str]) -> tuple[bool, int]:
-    """A name that ends in the last word comes first, and then the shortest."""
-    return not entry.searched.endswith(words[-1]), len(entry.searched)
-
-
-def _section(request: Request, title: str, found: list[_Entry], shown: list[_Entry]) -> _Section:
-    return _Section(title, len(found), [(each, *_describe(request, each.thing)) for each in shown])
-
-
-def _describe(request: Request, thing: _Thing) -> tuple[str, marks.Mark]:
-    """Its link, and how it stands."""
-    match thing:
-        case Message():
-            link = request.link("messages", request.view.message_key_of[thing])
-            return link, marks.of_truth(thing.used, "used" if thing.used else "never used")
-        case Item():
-            return request.item_link(thing), marks.of_item(thing)
-        case list():
-            return request.enum_link(thing[0]), marks.of_counter(item_counts(thing)["enum_value"], "values seen")
-        case Class():
-            return request.class_link(thing), marks.of_counter(thing.counts["method"], "methods run")
-        case Method():
-            link = request.method_link(thing) or request.class_link(thing.owner)
-            return link, marks.of_truth(thing.ran, "run" if thing.ran else "never run")
-
-
-def _indexes(view: RunView) -> dict[str, list[_Entry]]:
+def _declared(view: RunView) -> list[_Entry]:
     run = view.run
-    return {
-        "Messages": _index((each.name, each) for each in run.messages()),
-        "Enums": _index((name, values) for (_, name), values in view.enums.by_schema.items()),
-        "RPCs": _index((each.qualified, each) for each in run.rpcs()),
-        "Fields": _index((each.qualified, each) for each in run.fields()),
-        "Enum values": _index((each.qualified, each) for each in run.enum_values()),
-        "Classes": _index((each.qualified, each) for each in view.classes.all),
-    }
+    statuses = ((f"{rpc.qualified} {status}", (rpc, status)) for rpc in run.rpcs() for status in rpc.statuses)
+    functions = grouped(run.sites(), lambda site: (site.path, site.function))
+    schemas = (each for each in view.schemas.all if each.path or each.name)
+    return [
+        *_index("message", _message, ((each.name, each) for each in run.messages())),
+        *_index("RPC", _item, ((each.qualified, each) for each in run.rpcs())),
+        *_index("enum", _enum, ((name, values) for (_, name), values in view.enums.by_schema.items())),
+        *_index("field", _item, ((each.qualified, each) for each in run.fields())),
+        *_index("status", _status, statuses),
+        *_index("enum value", _item, ((each.qualified, each) for each in run.enum_values())),
+        *_index("class", _class, ((each.qualified, each) for each in view.classes.all)),
+        *_index("schema", _schema, ((each.path or each.name, each) for each in schemas)),
+        *_index("file", _file, ((key, key) for key in view.source_texts)),
+        *_index("function", _function, ((f"{path}:{name}", sites) for (path, name), sites in functions.items())),
+        *_index("round trip", _trip, ((f"{each.record} {each.message}", each) for each in run.verdicts)),
+        *_index("declaration", _unloaded, ((each.qualified, each) for each in run.unloaded)),
+        *_index("declaration", _excluded, view.exclusion_reasons.items()),
+    ]
 
 
 def _methods(view: RunView) -> list[_Entry]:
-    return _index((f"{each.owner.qualified}.{each.display}", each) for each in view.methods)
+    return _index("method", _method, ((f"{each.owner.qualified}.{each.display}", each) for each in view.methods))
 
 
-def _index(named: Iterable[tuple[str, _Thing]]) -> list[_Entry]:
-    return [_Entry(letters(without_parameters(name)), name, thing) for name, thing in named]
+def _tests(view: RunView) -> list[_Entry]:
+    return [_Entry(letters(name), name, "test", name, _test) for name in sorted(view.tests)]
+
+
+def _index(noun: str, describe: Callable[[Request, Any], _Described], named: Iterable[tuple[str, Any]]) -> list[_Entry]:
+    """Returns the shortest names first."""
+    entries = (_Entry(letters(without_parameters(name)), name, noun, thing, describe) for name, thing in named)
+    return sorted(entries, key=lambda each: len(each.searched))
+
+
+def _message(request: Request, message: Message) -> _Described:
+    return request.link("messages", request.view.message_key_of[message]), marks.of_message(request.view, message)
+
+
+def _item(request: Request, item: Item) -> _Described:
+    return request.item_link(item), request.mark(item)
+
+
+def _enum(request: Request, values: list[EnumValue]) -> _Described:
+    return request.enum_link(values[0]), marks.of_counter(item_counts(values)["enum_value"], "values seen")
+
+
+def _status(request: Request, pair: tuple[Rpc, str]) -> _Described:
+    return request.item_link(pair[0]), marks.of_truth(True, "seen")
+
+
+def _class(request: Request, owner: Class) -> _Described:
+    return request.class_link(owner), marks.of_counter(owner.counts["method"], "methods run")
+
+
+def _method(request: Request, method: Method) -> _Described:
+    link = request.method_link(method) or request.class_link(method.owner)
+    return link, marks.of_truth(method.ran, "run" if method.ran else "never run")
+
+
+def _schema(request: Request, schema: SchemaFile) -> _Described:
+    return request.link("schema", request.view.schemas.key_of[schema]), _NO_MARK
+
+
+def _file(request: Request, key: str) -> _Described:
+    return request.link("source", key), _NO_MARK
+
+
+def _function(request: Request, sites: list[Site]) -> _Described:
+    return request.place_link(min(site.place for site in sites)), _NO_MARK
+
+
+def _trip(request: Request, verdict: Verdict) -> _Described:
+    mark = marks.of_truth(None if verdict.status == "skipped" else verdict.status == "passed", verdict.status)
+    return request.link("roundtrips", q=f"{verdict.record} {verdict.message}"), mark
+
+
+def _test(request: Request, name: str) -> _Described:
+    return request.test_link(name), _NO_MARK
+
+
+def _unloaded(request: Request, declared: Unloaded) -> _Described:
+    link = request.place_link(Place(declared.path, declared.line)) or request.link("gaps", q=declared.qualified)
+    return link, marks.UNLOADED
+
+
+def _excluded(request: Request, reason: str) -> _Described:
+    return request.link("gaps", "", "excluded"), marks.of_exclusion(reason)

@@ -6,7 +6,7 @@ from protocov.analytics.measure import rollups
 from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.analytics.model.flow import NO_TESTS, Tests
 from protocov.analytics.model.items import Item
-from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.page import Control, NotFound, Page, Request
 from protocov.dashboard.words import letters
 
 
@@ -26,7 +26,7 @@ def services(request: Request) -> Page:
         if rpcs:
             tables.append((service, service.schema.source.evidence(MAIN_COUNTERS["rpc"]), ["OK", *errors], rpcs))
     main = request.render("services", tables=tables, tests_by_status=tests_by_status)
-    return Page("Services", main, top=request.render("filters", noun="RPCs", untested="Untested only"))
+    return Page("Services", main, filter="RPCs", controls=[Control("untested", "Untested only")])
 
 
 def tests_by_status(rpc: Item, status: str) -> Tests:

@@ -3,27 +3,34 @@
 from __future__ import annotations
 
 import bisect
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from protocov.analytics import text
 from protocov.analytics.exports.columns import code_columns
+from protocov.analytics.findings.finding import Finding
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.code import Method
 from protocov.analytics.model.flow import NO_TESTS, Tests
 from protocov.analytics.model.items import Site
-from protocov.analytics.model.lines import LineStatus, line_statuses
+from protocov.analytics.model.lines import LineStatus, line_statuses, method_lines
 from protocov.analytics.model.sources import leading_counter
 from protocov.dashboard import marks
 from protocov.dashboard.grid import Grid, Number, Text
 from protocov.dashboard.listing import Remark, listing
 from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.pages.gaps import gap_link
 from protocov.dashboard.rows import Numbers, Row
+from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters
 
 _PART_LINES = 500
 _FIELDS_NAMED = 4
+# A narrowed report keeps this many lines around what it measured, and folds a longer stretch between.
+_CONTEXT_LINES = 20
 
 
 class _File(NamedTuple):
@@ -60,7 +67,13 @@ def _index(request: Request) -> Page:
         code = view.files.by_key.get(file.key)
         rows.append(Row(file, letters(file.key), Numbers(code.counts) if code else Numbers()))
     plain: list[Text[_File] | Number[_File]] = [
-        Text("name", "File", lambda each: each.key, lambda each: request.link("source", each.key))
+        Text(
+            "name",
+            "File",
+            lambda each: each.key,
+            lambda each: request.link("source", each.key),
+            tag=partial(_warning, view),
+        )
     ]
     if view.sites_by_path:
         plain.append(Number("sites", "Sites", lambda each: len(each.sites)))
@@ -70,8 +83,21 @@ def _index(request: Request) -> Page:
             plain.append(Number("default", "Only the default", lambda each: each.lacking("populated")))
     sources = dict.fromkeys(each.source for each in view.files.all if each.text)
     columns = code_columns(sources, with_classes=True) if sources else []
-    top = request.render("filters", noun="files", untested="")
-    return Page("Source", Grid(request, rows, plain, columns).html(), top=top)
+    return Page("Source", Grid(request, rows, plain, columns).html(), filter="files")
+
+
+def _gaps_by_place(view: RunView) -> dict[str, dict[int, list[Finding]]]:
+    """Returns, by path and line, the gaps that no site there stands for: losses, and fields that are left out."""
+    gaps = (gap for gap in view.gaps if gap.sites and not gap.is_folded and gap.heading.kind != "site")
+    by_path = grouped(gaps, lambda gap: gap.sites[0].path)
+    return {path: dict(grouped(there, lambda gap: gap.sites[0].line)) for path, there in by_path.items()}
+
+
+def _warning(view: RunView, file: _File) -> str:
+    gaps = [gap for there in view.kept(_gaps_by_place).get(file.key, {}).values() for gap in there]
+    lost = sum(gap.kind.is_proof for gap in gaps)
+    counts = {f"{text.plural(lost, 'loss')}": lost, f"{text.plural(len(gaps) - lost, 'field')} left out": gaps[lost:]}
+    return ", ".join(words for words, count in counts.items() if count)
 
 
 class SourceParts:
@@ -83,25 +109,38 @@ class SourceParts:
         self.is_highlighted = is_highlighted
         self.lines = view.lines_of(view.source_texts[request.name])
         self.sites = dict(grouped(view.sites_by_path.get(request.name, []), lambda site: site.line))
+        self.gaps = view.kept(_gaps_by_place).get(request.name, {})
+        excluded = (each for each in view.excluded if isinstance(each, Site) and each.path == request.name)
+        self.excluded = dict(grouped(excluded, lambda site: site.line))
         classes = self.file.classes if self.file else []
         self.methods = sorted((method for each in classes for method in each.methods), key=lambda each: each.line)
         self._method_lines = [each.line for each in self.methods]
         # Between methods no string or comment is open, so a part can be highlighted alone.
         self.starts = [1]
-        for line in self._method_lines:
-            if self.starts[-1] + _PART_LINES < line <= len(self.lines):
+        for line in self._method_lines[1:]:
+            if max(self.starts[-1], self._method_lines[0]) + _PART_LINES < line <= len(self.lines):
                 self.starts.append(line - 1)
 
     def page(self, part: int) -> Page:
         request = self.request
         first = self.starts[part]
         last = self.starts[part + 1] - 1 if part + 1 < len(self.starts) else len(self.lines)
-        statuses = line_statuses(self.file, self._methods_in(first, last)) if self.file else {}
-        marked = (number for number in range(first, last + 1) if number in statuses or number in self.sites)
+        methods = self._methods_in(first, last)
+        statuses = line_statuses(self.file, methods) if self.file else {}
+        marked = {*statuses, *self.sites, *self.gaps, *self.excluded}.intersection(range(first, last + 1))
         remarks = {number: self._remark(number, statuses.get(number)) for number in marked}
+        # The line of a function that is all on one line runs when the function is defined.
+        for method in (each for each in methods if each.never_ran and each.counts["line"].covered):
+            ran = (number for number, status in method_lines(method).items() if status.covered)
+            remarks |= dict.fromkeys(ran, Remark("missed", Markup("{} is defined, but never run").format(method.name)))
+        language = self.path if self.is_highlighted else ""
         main = request.render(
             "source",
-            body=listing(self.lines[first - 1 : last], first, remarks, self.path if self.is_highlighted else ""),
+            stretches=[
+                (start, end, listing(self.lines[start - 1 : end], start, remarks, language))
+                for start, end in self._stretches(first, last, marked)
+            ],
+            first_marked=min(marked, default=0),
             first=first,
             last=last,
             count=len(self.lines),
@@ -114,6 +153,17 @@ class SourceParts:
         )
         return Page(self.path, main, self._crumbs())
 
+    def _stretches(self, first: int, last: int, marked: set[int]) -> list[tuple[int, int]]:
+        """Returns the first and last line of each stretch to show. A narrowed report leaves out the other classes."""
+        if not (self.request.narrowed_to and marked):
+            return [(first, last)]
+        stretches: list[tuple[int, int]] = []
+        for line in sorted(marked):
+            start, end = max(first, line - _CONTEXT_LINES), min(last, line + _CONTEXT_LINES)
+            is_near = stretches and start <= stretches[-1][1] + _CONTEXT_LINES
+            stretches.append((stretches.pop()[0] if is_near else start, end))
+        return stretches
+
     def _methods_in(self, first: int, last: int) -> list[Method]:
         # In hand-written code a nested function may start a part, in the middle of the function around it.
         is_generated = self.methods and self.methods[0].owner.generated
@@ -125,7 +175,7 @@ class SourceParts:
         return self.request.link("source", self.request.name, f"L{self.starts[part]}") if is_part else ""
 
     def _crumbs(self) -> list[tuple[str, str]]:
-        """Up to the class whose method was asked for, if one was."""
+        """Returns the way up to the class whose method was asked for, if one was."""
         request, view = self.request, self.request.view
         at = bisect.bisect_right(self._method_lines, request.line)
         if not at or not request.line or request.line in self.sites:
@@ -139,17 +189,27 @@ class SourceParts:
         ]
 
     def _remark(self, number: int, status: LineStatus | None) -> Remark:
-        if status and not status.covered and number not in self.sites:
+        sites, others = self.sites.get(number, []), list(self._other_notes(number))
+        if status and not (status.covered or sites or others):
             return Remark("missed")
-        sites = self.sites.get(number, [])
-        state = marks.worst([*([status.state] if status else []), *(marks.of_item(site).state for site in sites)])
+        states = [status.state if status else "", *(self.request.mark(site).state for site in sites)]
+        state = marks.worst([*states, *(each.state for each in others)])
         tests = self.request.tests_note(tests_of_line(status, sites), file=self.request.name, line=number)
         notes = (self._sites_note(sites) if sites else "", self._shortfall(status) if status else "", tests)
-        return Remark(state, " · ".join(filter(None, notes)))
+        lines = (*(each.html for each in others), " · ".join(filter(None, notes)))
+        return Remark(state, "<br>".join(filter(None, lines)))
+
+    def _other_notes(self, number: int) -> Iterator[Remark]:
+        for gap in self.gaps.get(number, ()):
+            note = Markup('<a href="{}">{}</a>: {}').format(gap_link(self.request, gap), gap.name, gap.problem)
+            yield Remark("missed" if gap.kind.is_proof else "partly", note)
+        for site in self.excluded.get(number, ()):
+            mark = marks.of_exclusion(self.request.view.excluded[site])
+            yield Remark(mark.state, Markup("{} {}").format(site.name, mark.words))
 
     def _sites_note(self, sites: list[Site]) -> str:
-        """The weakest first. A generic line, such as a `setattr`, may be the site of hundreds of fields."""
-        groups = grouped(sites, lambda site: (marks.of_item(site), site.operation))
+        """The weakest come first. A generic line, such as a `setattr`, may be the site of hundreds of fields."""
+        groups = grouped(sites, lambda site: (self.request.mark(site), site.operation))
         notes = []
         for mark, operation in sorted(groups, key=lambda key: list(marks.SIGNS).index(key[0].state)):
             fields = (self.request.view.field_of[site] for site in groups[mark, operation])

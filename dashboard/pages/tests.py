@@ -28,7 +28,7 @@ class _Test(NamedTuple):
 
 
 class _Subject(NamedTuple):
-    """What the listed tests have in common."""
+    """Says what the listed tests have in common."""
 
     title: str
     tests: Tests
@@ -50,7 +50,7 @@ def tests(request: Request) -> Page:
     crumbs = [("Tests", request.link("tests"))] if subject else []
     if subject and not subject.tests:
         problem = marks.NO_SINGLE_TEST if subject.happened else "No test did this, and neither did anything else."
-        return Page(subject.title, request.render("empty", problem=problem, way_back=""), crumbs)
+        return Page(subject.title, request.render("empty", problem=problem, way_back=False), crumbs)
     if not view.tests:
         raise NotFound("This run names no tests. They are told apart when pytest or unittest runs under protocov.")
     rows = [row for row in view.kept(_summaries) if not subject or row.thing.name in subject.tests]
@@ -62,8 +62,7 @@ def tests(request: Request) -> Page:
     columns.append(Number("fields", "Fields", lambda each: each.fields))
     if any(view.run.rpcs()):
         columns.append(Number("rpcs", "RPCs", lambda each: each.rpcs))
-    top = request.render("filters", noun="tests", untested="")
-    return Page(subject.title if subject else "Tests", Grid(request, rows, columns).html(), crumbs, top)
+    return Page(subject.title if subject else "Tests", Grid(request, rows, columns).html(), crumbs, filter="tests")
 
 
 def _subject(request: Request) -> _Subject | None:
@@ -83,7 +82,7 @@ def _subject(request: Request) -> _Subject | None:
 
 
 def _item_subject(request: Request, name: str) -> _Subject:
-    """Narrowed by the query to one `source`, to one `fact` or `status`, or to the sites in one `file` and `line`."""
+    """The query may narrow it to one `source`, to one `fact` or `status`, or to the sites in one `file` and `line`."""
     query = request.query
     items = [each for each in request.view.run.items() if each.qualified == name]
     items = [each for each in items if query.get("source", each.source.name) == each.source.name]
@@ -137,8 +136,7 @@ def _one_test(request: Request) -> Page:
         Text("kind", "Kind", lambda each: each.kind, is_minor=True),
         Text("how", "How", lambda each: each.how),
     ]
-    top = request.render("filters", noun="by name", untested="")
-    return Page(name, Grid(request, rows, columns).html(), [("Tests", request.link("tests"))], top)
+    return Page(name, Grid(request, rows, columns).html(), [("Tests", request.link("tests"))], filter="by name")
 
 
 def _how(item: Item, use: Use) -> str:

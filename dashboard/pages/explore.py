@@ -1,0 +1,141 @@
+"""Where to look, in three charts over one table. A click in one chart narrows the others and the table."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from protocov.analytics.model.counter import Counter
+from protocov.dashboard import figures
+from protocov.dashboard.figures import Part
+from protocov.dashboard.page import Control, Figure, NotFound, Page, Request
+from protocov.dashboard.pages.explore_subjects import Fields, Methods, Subject
+from protocov.dashboard.view import RunView
+
+# The address's parameters for a selection, which are also the frame's columns.
+_SELECTION = ("package", "message", "field", "kind")
+# More would have no room to be seen or clicked.
+_MOST_TILES, _MOST_PACKAGES, _MOST_HEAT_ROWS, _MOST_POINTS = 240, 40, 16, 600
+
+
+def subjects(view: RunView) -> dict[str, type[Subject]]:
+    """Returns what the run has to explore, the default first."""
+    has = {Methods: any(each.counts["method"].total for each in view.classes.all), Fields: view.totals["field"].total}
+    has_accessors = any(each.generated and each.message for each in view.classes.all)
+    return {each.noun: each for each in ((Methods, Fields) if has_accessors else (Fields, Methods)) if has[each]}
+
+
+def explore(request: Request) -> Page:
+    known = subjects(request.view)
+    if not known:
+        raise NotFound("This run knows of no method or field whether the tests reached it, so it has nothing to chart.")
+    default = next(iter(known))
+    subject = request.view.kept(known.get(request.query.get("show", ""), known[default]))
+    charts = _Charts(request, subject)
+    grid = subject.grid(request, charts.narrowed()["row"].unique().tolist())
+    tabs = {"" if noun == default else noun: noun.title() for noun in known}
+    return Page(
+        "Explore",
+        grid.html() if request.served else Markup(),
+        top=request.render("selection", chosen=charts.chosen, cleared=dict.fromkeys(_SELECTION, "")),
+        figures=[charts.treemap(), charts.heat_map(), charts.scatter()] if len(charts.narrowed()) else [],
+        filter=subject.noun if request.served else "",
+        controls=[Control("show", "Show", tabs, is_tabs=True)] if len(tabs) > 1 else [],
+        download=subject.download(grid),
+    )
+
+
+class _Charts:
+    def __init__(self, request: Request, subject: Subject) -> None:
+        self._request, self._subject = request, subject
+        self.chosen = {key: request.query[key] for key in _SELECTION if key in request.query}
+        self._frame = subject.frame
+        for word in request.words:
+            self._frame = self._frame[[word in each for each in self._frame["searched"].tolist()]]
+
+    def narrowed(self, but: str = "") -> pd.DataFrame:
+        frame = self._frame
+        for key, value in self.chosen.items():
+            frame = frame if key == but else frame[frame[key] == value]
+        return frame
+
+    def treemap(self) -> Figure:
+        """Returns packages with their messages or, once a message is chosen, that message's members."""
+        frame, subject = self.narrowed(), self._subject
+        outer, inner = ("message", "row") if "message" in self.chosen else ("package", "message")
+        holders = _sums(frame, outer).nlargest(_MOST_PACKAGES, "missed")
+        members = _sums(frame, outer, inner)
+        members = members[members[outer].isin(holders[outer])]
+        is_shown = members["missed"].rank(method="first", ascending=False) <= _MOST_TILES
+        tiles = [self._part(each, outer) for each in _records(holders)]
+        at = {name: position for position, name in enumerate(holders[outer])}
+        tiles += [self._part(each, inner)._replace(parent=at[each[outer]]) for each in _records(members[is_shown])]
+        for name, rest in members[~is_shown].groupby(outer, observed=True):
+            counter, label = Counter(int(rest["missed"].sum()), int(rest["covered"].sum())), f"{len(rest):,} more"
+            link = "" if outer in self.chosen else tiles[at[name]].link
+            tiles.append(Part(label, link, counter, int(rest["size"].sum()), [label], at[name]))
+        limit = f", in the {_MOST_PACKAGES} that miss most" if frame[outer].nunique() > _MOST_PACKAGES else ""
+        return figures.treemap(f"Sized by {subject.size}, coloured by coverage{limit}", tiles, 380)
+
+    def heat_map(self) -> Figure:
+        """Returns every kind, and not only the chosen one, so that another can be chosen."""
+        frame, level = self.narrowed(but="kind"), "field" if "message" in self.chosen else "message"
+        frame = frame[frame["kind"].isin(self._subject.kinds)]
+        worst = _sums(frame, level).nlargest(_MOST_HEAT_ROWS, "missed")[level].tolist()
+        sums = _sums(frame[frame[level].isin(worst)], level, "kind")
+        kinds = [each for each in self._subject.kinds if each in set(sums["kind"])]
+        cells = {}
+        for each in _records(sums):
+            part = self._part(each, level, kind=each["kind"])
+            label = f"{part.counter.covered:,}/{part.counter.total:,}"
+            cells[worst.index(each[level]), kinds.index(each["kind"])] = part._replace(label=label)
+        rows = [self._label(level, name) for name in worst]
+        title = f"{level.title()}s that miss the most, by {self._subject.kind}"
+        return figures.heat_map(title if cells else "None of these is an accessor", rows, kinds, cells)
+
+    def scatter(self) -> Figure:
+        level = "row" if "message" in self.chosen else "message"
+        sums = _sums(self.narrowed(), level)
+        points = [self._part(each, level) for each in _records(sums.nlargest(_MOST_POINTS, "missed"))]
+        noun = self._subject.noun if level == "row" else "messages"
+        which = f"The {_MOST_POINTS} {noun} that miss most" if len(sums) > _MOST_POINTS else noun.title()
+        return figures.scatter(f"{which}: look to the lower right", self._subject.size.capitalize(), points)
+
+    def _part(self, sums: dict[Hashable, Any], level: str, kind: str = "") -> Part:
+        subject, name, counter = self._subject, sums[level], Counter(sums["missed"], sums["covered"])
+        label = self._label(level, name)
+        hover = [
+            " · ".join(filter(None, (label if level == "row" else name, kind))),
+            f"{counter.percent()}: {counter.covered:,} of {counter.total:,} {subject.counted}",
+            f"{subject.size.capitalize()}: {sums['size']:,}",
+        ]
+        return Part(label, self._link(level, name, kind), counter, sums["size"], hover)
+
+    def _label(self, level: str, name: Any) -> str:
+        return self._subject.label(name) if level == "row" else self._subject.short_names.get(name, name)
+
+    def _link(self, level: str, name: Any, kind: str) -> str:
+        """A click chooses the thing, or lets go of it if it is the chosen one. The static report opens its page."""
+        request = self._request
+        if level == "row":
+            return self._subject.link(request, name)
+        if request.is_static:
+            return self._subject.page_link(request, name) if level == "message" else ""
+        choice = {level: name, "kind": kind} if kind else {level: name}
+        if choice.items() <= self.chosen.items():
+            return request.again(**dict.fromkeys([*choice, "field"], ""))
+        return request.again(**choice)
+
+
+def _sums(frame: pd.DataFrame, *keys: str) -> pd.DataFrame:
+    """A field has a line for each fact, and its size counts once in each group."""
+    sizes = frame["size"].mask(frame.duplicated(["row", *(key for key in keys if key == "kind")]), 0)
+    groups = frame.assign(size=sizes).groupby(list(keys), observed=True)
+    return groups[["missed", "covered", "size"]].sum().reset_index()
+
+
+def _records(frame: pd.DataFrame) -> list[dict[Hashable, Any]]:
+    return frame.to_dict("records")
