@@ -20,7 +20,7 @@ _MOST_OPTIONS_UNSEARCHED = 20
 _INDEX = """<!DOCTYPE html>
 <html lang="en"><head>{%metas%}<title>{%title%}</title><link rel="icon" href="/assets/icon.svg">{%css%}</head>
 <body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body></html>"""
-_NOT_ANSWERING = [
+_NOT_ANSWERING: list[str | Component] = [
     "The dashboard is not answering, so this page may be out of date. Start ",
     html.Code("protocov serve"),
     " again, and it will catch up by itself.",
@@ -75,7 +75,7 @@ def create_app(library: Library) -> Dash:
         return {"filename": download.name, "content": download.text(), "type": "text/csv"} if download else no_update
 
     charts = {"chart": ALL}
-    in_the_browser = {
+    in_the_browser: dict[str, list[Any]] = {
         "draw": [Output(charts, "figure"), Input("drawing", "data")],
         "fillBoxes": [Output("search", "value"), Output("filter", "value"), Input("address", "href")],
         "choose": [Input({"parameter": ALL}, "value")],
@@ -92,12 +92,12 @@ def _layout(stamp: str) -> Component:
     """Returns the frame of every page. templates/static.html has the same elements."""
     header = [
         html.Div(id="menu"),
-        _labelled("Search this run", dcc.Input("", "search", placeholder="Search  /", id="search")),
+        _labelled("Search this run", dcc.Input(value="", type="search", placeholder="Search  /", id="search")),
         html.Div(id="runs"),
         html.Button("◐", id="theme", title="Light or dark"),
     ]
     bar = [
-        _labelled("Filter", dcc.Input("", "search", id="filter")),
+        _labelled("Filter", dcc.Input(value="", type="search", id="filter")),
         html.Div(id="controls"),
         html.Button("Download CSV", id="download"),
     ]

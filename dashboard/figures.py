@@ -22,7 +22,7 @@ from protocov.dashboard.page import Figure
 CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
 _MISSED, _COVERED, _GREY, _INK = "#d9534a", "#2f9e6e", "#8a93a3", "#1c2330"
 # It goes from dark to light as well as from red to green, for readers who cannot tell those apart.
-_SCALE = [[0, "#e07a70"], [0.25, "#f0b090"], [0.6, "#f3e2ab"], [1, "#bdebd3"]]
+_SCALE = [[0, "#e07a70"], [0.3, "#f0b090"], [0.8, "#f5e3a3"], [1, "#bdebd3"]]
 _TREND_COLOURS = ("#3d7fd9", "#d98a1f", "#2f9e6e", "#a768d1", "#d9534a", "#1aa3b5", _GREY)
 _TREND_MARKS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down")
 _LETTERS_ACROSS_A_TILE, _LETTERS_OF_A_ROW = 14, 30
@@ -111,10 +111,12 @@ def treemap(title: str, tiles: Sequence[Part], height: int) -> Figure:
         pathbar={"visible": False},
         **_pointing(tiles),
     )
-    return _figure([trace], height, title, uniformtext={"minsize": 9, "mode": "hide"})
+    return _figure([trace], height, title)
 
 
-def heat_map(title: str, rows: Sequence[str], columns: Sequence[str], cells: Mapping[tuple[int, int], Part]) -> Figure:
+def heat_map(
+    title: str, rows: Sequence[str], columns: Sequence[str], cells: Mapping[tuple[int, int], Part], height: int
+) -> Figure:
     """Returns the coverage of each cell, which `cells` has by its row and column."""
     blank = Part("", "", Counter())
     grid = [[cells.get((row, column), blank) for column in range(len(columns))] for row in range(len(rows))]
@@ -137,12 +139,12 @@ def heat_map(title: str, rows: Sequence[str], columns: Sequence[str], cells: Map
 
     def axis(labels: Sequence[str], **more: str) -> dict[str, Any]:
         ticks = [_text(each if len(each) <= _LETTERS_OF_A_ROW else f"…{each[-_LETTERS_OF_A_ROW:]}") for each in labels]
-        return {"tickvals": list(range(len(ticks))), "ticktext": ticks, "showgrid": False, **more}
+        return {"tickvals": list(range(len(ticks))), "ticktext": ticks, "showgrid": False, "ticks": "", **more}
 
-    return _figure([trace], 360, title, xaxis=axis(columns), yaxis=axis(rows, autorange="reversed"))
+    return _figure([trace], height, title, xaxis=axis(columns), yaxis=axis(rows, autorange="reversed"))
 
 
-def scatter(title: str, size_title: str, points: Sequence[Part]) -> Figure:
+def scatter(title: str, size_title: str, points: Sequence[Part], height: int) -> Figure:
     """Returns each point's size against its coverage."""
     percents = [each.percent for each in points]
     marker = {"color": percents, "colorscale": _SCALE, "cmin": 0, "cmax": 100, "size": 11}
@@ -155,12 +157,13 @@ def scatter(title: str, size_title: str, points: Sequence[Part]) -> Figure:
         **_pointing(points),
     )
     sizes = {"title": {"text": size_title, "standoff": 4}, "rangemode": "tozero", "tickformat": ",~r"}
-    return _figure([trace], 360, title, xaxis=sizes, yaxis={"range": [-4, 104], "ticksuffix": "%"})
+    return _figure([trace], height, title, xaxis=sizes, yaxis={"range": [-4, 104], "ticksuffix": "%"})
 
 
 def trends(title: str, moments: Sequence[Moment], counters: Sequence[str]) -> Figure:
     """Returns a line for each counter through the whole runs. A partial run is a mark above the lines."""
     traces = []
+    counters = [name for name in counters if any(each.totals[name].total for each in moments if not each.why_partial)]
     for name, colour, mark in zip(counters, itertools.cycle(_TREND_COLOURS), itertools.cycle(_TREND_MARKS)):
         label = counter_title(name)
         points = {
@@ -168,10 +171,9 @@ def trends(title: str, moments: Sequence[Moment], counters: Sequence[str]) -> Fi
             for at, each in enumerate(moments)
             if not each.why_partial and (counter := each.totals[name]).total
         }
-        if points:
-            line = go.Scatter(x=list(points), y=[each.percent for each in points.values()], name=_text(label))
-            style = {"mode": "lines+markers", "line": {"color": colour}, "marker": {"symbol": mark, "size": 8}}
-            traces.append(line.update(**style, **_pointing(list(points.values()))))
+        line = go.Scatter(x=list(points), y=[each.percent for each in points.values()], name=_text(label))
+        style = {"mode": "lines+markers", "line": {"color": colour}, "marker": {"symbol": mark, "size": 8}}
+        traces.append(line.update(**style, **_pointing(list(points.values()))))
     partial_runs = {
         at: Part("", each.link, Counter(), hover=(each.title, f"Partial: {each.why_partial}"))
         for at, each in enumerate(moments)
@@ -222,4 +224,9 @@ def _lines(lines: Sequence[str]) -> str:
 def _wrapped(name: str) -> str:
     """Breaks a long name between its words, since a tile is about as tall as it is wide."""
     words = "\t".join(re.split(r"(?<=[a-z])(?=[A-Z])|(?=[._(])", name.replace(" ", "\N{NO-BREAK SPACE}")))
-    return _lines([line.replace(" ", "") for line in textwrap.wrap(words, _LETTERS_ACROSS_A_TILE, tabsize=1)])
+    return _lines(
+        [
+            line.replace(" ", "")
+            for line in textwrap.wrap(words, _LETTERS_ACROSS_A_TILE, tabsize=1, break_long_words=False)
+        ]
+    )

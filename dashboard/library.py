@@ -139,7 +139,7 @@ class Library:
             extent_of(run),
             made_by(view),
             verdict_counts(run),
-            why_partial(run) or ("nothing was measured" if measured_nothing(run) else ""),
+            "nothing was measured" if measured_nothing(run) else why_partial(run),
         )
         return view
 

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from protocov.analytics.exports.wording import fact_text
-from protocov.analytics.model.counter import Counter
+from protocov.analytics.findings.finding import Finding
+from protocov.analytics.model.code import Class, Method
+from protocov.analytics.model.counter import Counter, add_counters
 from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.analytics.model.items import Field, Item, Message, Rpc, Site
 from protocov.analytics.model.verdicts import Verdict
@@ -53,6 +55,23 @@ def of_counter(counter: Counter, what: str) -> Mark:
         return Mark("unknown", "not measured")
     state = "covered" if not counter.missed else "partly" if counter.covered else "missed"
     return Mark(state, f"{counter.covered:,} of {counter.total:,} {what}")
+
+
+def entered(method: Method) -> Counter:
+    """Counts the method as run or not. In a source that counts no methods, it has run if any of it has."""
+    if "method" in method.counts:
+        return method.counts["method"]
+    ran = [each.covered > 0 for each in method.counts.values() if each.total]
+    return Counter(int(bool(ran) and not any(ran)), int(any(ran)))
+
+
+def of_method(method: Method) -> Mark:
+    counter = entered(method)
+    return of_truth(bool(counter.covered) if counter.total else None, "never run" if counter.missed else "run")
+
+
+def of_class(owner: Class) -> Mark:
+    return of_counter(add_counters(map(entered, owner.methods)), "methods run")
 
 
 def of_exclusion(reason: str) -> Mark:
@@ -114,6 +133,12 @@ def _weakness(item: Item) -> str:
     if item.fact("populated") is False:
         return "only ever the default"
     return "not asserted" if item.fact("asserted") is False else ""
+
+
+def omissions(view: RunView, field: Field) -> list[Finding]:
+    """Returns the findings that name a function which leaves the field out."""
+    gaps = view.gaps_about.get(field, ())
+    return [gap for gap in gaps if gap.function and gap.heading.kind != "site" and not gap.is_folded]
 
 
 def _gap(view: RunView, field: Field) -> str:

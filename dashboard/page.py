@@ -132,8 +132,8 @@ class Request:
 
     def place_link(self, place: Place) -> str:
         anchor = f"L{place.line}" if place.line else ""
-        if place.path in self.view.source_texts:
-            return self.link("source", place.path, anchor)
+        if key := self.view.source_keys.get(place.path):
+            return self.link("source", key, anchor)
         key = self.view.schema_keys_by_path.get(place.path)
         return self.link("schema", key, anchor) if key else ""
 
@@ -170,11 +170,9 @@ class Request:
     def lacks_schema(self) -> NotFound:
         """Returns the error for a run with no messages, with advice that fits what made it."""
         kinds = self.view.run.scope.kinds
-        if "import" in kinds:
-            return NotFound(
-                "This run has no messages. If the report leaves out generated code, import it with --classes."
-            )
-        advice = " To measure them as well, record with `protocov run --audit -- pytest`." if kinds == {"audit"} else ""
+        advice = " If the report leaves out generated code, import it with --classes." if "import" in kinds else ""
+        if kinds == {"audit"}:
+            advice = " To measure them as well, record with `protocov run --audit -- pytest`."
         return NotFound(f"This run has no messages.{advice}")
 
     def render(self, template: str, **values: Any) -> Markup:

@@ -115,6 +115,7 @@ def drawing(request: Request | None, page: Page) -> dict[str, Any]:
     return {
         "parts": parts,
         "figures": page.figures,
+        "section": section,
         "under": (section in SECTIONS and SECTIONS[section].under) or section,
         "filter": page.filter,
         "downloads": bool(page.download and request and request.served),

@@ -127,6 +127,12 @@ class RunView:
         return own | {key: file.text for key, file in self.files.by_key.items() if file.text}
 
     @cached_property
+    def source_keys(self) -> dict[str, str]:
+        """Each text's key is listed by every path that the run knows it by."""
+        keys = {file.path: key for key, file in self.files.by_key.items() if file.text}
+        return keys | {key: key for key in self.source_texts}
+
+    @cached_property
     def sites_by_path(self) -> dict[str, list[Site]]:
         return dict(grouped(self.run.sites(), lambda site: site.path))
 

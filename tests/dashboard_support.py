@@ -1,7 +1,9 @@
 """Runs made by hand from the model, and the dashboard's pages as text, without a browser."""
 
 import contextlib
+import csv
 import html
+import io
 import itertools
 import re
 
@@ -15,7 +17,7 @@ from protocov.analytics.model.scope import Scope
 from protocov.analytics.model.sources import Source
 from protocov.analytics.model.verdicts import Difference, Ignored, Outcome, Verdict
 from protocov.analytics.store.writer import write_run
-from protocov.dashboard import router
+from protocov.dashboard import sections
 from protocov.dashboard.library import Library
 
 HOSTILE = "<img src=x onerror=alert(1)></script>"
@@ -234,9 +236,9 @@ class Shown:
     """One page. Its `text` and `links` leave the header out."""
 
     def __init__(self, answer):
-        drawing = answer.drawing
-        self.header, self.figure, self.address, self.follows = str(answer.header), drawing.figure, answer.address, answer.follows  # fmt: skip
-        self.html = str(drawing.top + drawing.main + drawing.side)
+        parts, self.page, self.followed = answer.drawing["parts"], answer.page, answer.followed
+        self.header, self.figures, self.runs = str(parts["menu"]), answer.page.figures, answer.runs.options
+        self.html = str(parts["top"] + parts["main"] + parts["side"])
         self.title = text_of(re.search("<h1.*</h1>", self.html)[0])
         self.text = text_of(self.html)
         self.links = [(text_of(label), html.unescape(link)) for link, label in _LINK.findall(self.html)]
@@ -252,6 +254,14 @@ class Shown:
 
     def gutter(self):
         return {int(line): state for line, state in re.findall(r"<tr id=L(\d+) class=(\w+)>", self.html)}
+
+    def marks(self):
+        """The sign and the words of each search result, by its name."""
+        results = re.findall(r'<li data-name.*?>(.?)</span> <a[^>]*>(.*?)</a> <small><b>.*?</b>(.*?)</small>', self.html)
+        return {html.unescape(name): f"{sign} {text_of(words)}" for sign, name, words in results}
+
+    def downloaded(self):
+        return list(csv.DictReader(io.StringIO(self.page.download.text())))
 
     def names(self):
         return [row[0] for row in self.rows()]
@@ -275,7 +285,7 @@ class Dashboard:
 
     def open(self, address):
         with contextlib.chdir(self.project.path):
-            return Shown(router.show(self.library, address))
+            return Shown(sections.show(self.library, address))
 
     def crawl(self):
         """Every page that links lead to, by its address."""
@@ -286,5 +296,5 @@ class Dashboard:
             if address not in pages:
                 page = pages[address] = self.open(address)
                 links = [html.unescape(link) for link, _ in _LINK.findall(page.header + page.html)]
-                pending += [link for link in links if not re.search("^/download|sort=", link)]
+                pending += [link for link in links if not re.search("sort=", link)]
         return pages

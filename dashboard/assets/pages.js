@@ -36,7 +36,7 @@ window.protocov = (() => {
   }
 
   // A part that is the same is left alone, with whatever the reader has opened or selected in it.
-  function draw({ parts, figures, under, filter, downloads }, isFresh = false) {
+  function draw({ parts, figures, section, under, filter, downloads }, isFresh = false) {
     for (const [id, html] of Object.entries(parts)) {
       if (drawn[id] === html && !isFresh) continue;
       const focused = all("thead a, nav a", byId(id)).indexOf(document.activeElement);
@@ -44,7 +44,8 @@ window.protocov = (() => {
       offerBreaks(byId(id));
       all("thead a, nav a", byId(id))[focused]?.focus({ preventScroll: true });
     }
-    Object.assign(byId("page"), { className: `${under} ${parts.side && "halves"}` }).dataset.drawn = "";
+    byId("page").dataset.section = section;
+    byId("page").classList.toggle("halves", Boolean(parts.side));
     all(".chart").forEach((box, at) => (box.style.cssText = figures[at] ? `display: block; height: ${figures[at].layout.height}px` : ""));
     for (const link of all("header nav a")) link.ariaCurrent = link.dataset.section === under ? "page" : null;
     byId("filter").closest("label").hidden = !filter;

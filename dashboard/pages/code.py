@@ -12,7 +12,7 @@ from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.counter import Counts
 from protocov.analytics.model.facts import OPERATIONS
 from protocov.analytics.model.sources import Source
-from protocov.dashboard import figures
+from protocov.dashboard import figures, marks
 from protocov.dashboard.grid import Grid, Text
 from protocov.dashboard.page import Control, Download, Figure, NotFound, Page, Request
 from protocov.dashboard.pages.calls import calls_of
@@ -109,7 +109,7 @@ class _Tables:
             return [row.thing for row in self.methods().ordered()]
         classes = [owner for row in self.groups().ordered() for owner in row.thing.classes]
         methods = [row.thing for row in self.selection.methods(classes)]
-        return [each for each in methods if each.never_ran] if self.request.query.get("untested") else methods
+        return [each for each in methods if marks.entered(each).missed] if self.request.query.get("untested") else methods
 
     def groups(self) -> Grid[Group]:
         request = self.request
@@ -149,4 +149,4 @@ def _by_operation(request: Request, bars: Counts) -> list[Figure]:
         if bars[name].total:
             is_filter = request.served and name != NO_OPERATION
             parts.append(figures.Part(name, request.again(operation=name) if is_filter else "", bars[name]))
-    return figures.tally("Methods, by what they do", parts)
+    return figures.tally("Methods, by what they do", parts) if any(bars[name].total for name in OPERATIONS) else []

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.counter import Counts, add_counts, class_counts
+from protocov.dashboard import marks
 from protocov.dashboard.page import Request
 from protocov.dashboard.rows import Numbers, Row
 from protocov.dashboard.view import RunView
@@ -85,7 +86,7 @@ class MadeRows:
         counts = method.hits.counts
         alike = (method.operation, id(counts))  # methods that count alike share their Counts
         if alike not in self._numbers:
-            self._numbers[alike] = _numbers(counts, Counts({method.operation or NO_OPERATION: counts["method"]}))
+            self._numbers[alike] = _numbers(counts, Counts({method.operation or NO_OPERATION: marks.entered(method)}))
         return self._numbers[alike]
 
     def _of_class(self, owner: Class, operation: str) -> Row[Group]:
@@ -96,4 +97,4 @@ class MadeRows:
 
 
 def _numbers(counts: Counts, bars: Counts) -> Numbers:
-    return Numbers(counts, counts["method"].missed > 0, bars)
+    return Numbers(counts, any(each.missed for each in bars.values()), bars)

@@ -63,7 +63,7 @@ def converters(request: Request) -> Page:
     shown = listed[(page - 1) * size : page * size]
     main = request.render("converters", grids=shown, has_gaps=_has_gaps, can_fold=can_fold, page=page, pages=pages)
     controls = [Control("untested", "With gaps only"), *[Control("all", "Also messages with no converter")] * can_fold]
-    return Page("Converters", main, filter="by message, field or function", controls=controls)
+    return Page("Converters", main, filter="by any name", controls=controls)
 
 
 def _has_gaps(grid: _Grid) -> bool:
@@ -94,7 +94,7 @@ def _grid(view: RunView, message: Message, found: list[Converter]) -> _Grid:
     groups = grouped((site for site in sites if site not in taken), lambda e: (e.path, e.function, e.operation))
     others = [_Function(name, way, own[0].place, _by_field(own), None) for (_, name, way), own in groups.items()]
     others.sort(key=lambda each: -len(each.sites))
-    searched = letters(message.name, *(each.name for each in (*message.fields, *functions, *others)))
+    searched = letters(message.name, *(each.name for each in message.fields), *(e.name for e in functions + others))
     functions += others[:_MOST_OTHER_FUNCTIONS]
     rows = {field: _row(view, field, functions) for field in message.fields} if functions else {}
     return _Grid(message, functions, len(others[_MOST_OTHER_FUNCTIONS:]), rows, searched)

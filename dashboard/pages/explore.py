@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import collections
 from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
-from protocov.analytics.model.counter import Counter
+from protocov.analytics.model.counter import Counter, add_counters
 from protocov.dashboard import figures
 from protocov.dashboard.figures import Part
 from protocov.dashboard.page import Control, Figure, NotFound, Page, Request
@@ -18,12 +19,12 @@ from protocov.dashboard.view import RunView
 # The address's parameters for a selection, which are also the frame's columns.
 _SELECTION = ("package", "message", "field", "kind")
 # More would have no room to be seen or clicked.
-_MOST_TILES, _MOST_PACKAGES, _MOST_HEAT_ROWS, _MOST_POINTS = 240, 40, 16, 600
+_MOST_TILES, _MOST_PACKAGES, _MOST_HEAT_ROWS, _MOST_POINTS = 200, 30, 16, 600
 
 
 def subjects(view: RunView) -> dict[str, type[Subject]]:
     """Returns what the run has to explore, the default first."""
-    has = {Methods: any(each.counts["method"].total for each in view.classes.all), Fields: view.totals["field"].total}
+    has = {Methods: any(each.counts.counts_anything() for each in view.classes.all), Fields: view.totals["field"].total}
     has_accessors = any(each.generated and each.message for each in view.classes.all)
     return {each.noun: each for each in ((Methods, Fields) if has_accessors else (Fields, Methods)) if has[each]}
 
@@ -35,13 +36,13 @@ def explore(request: Request) -> Page:
     default = next(iter(known))
     subject = request.view.kept(known.get(request.query.get("show", ""), known[default]))
     charts = _Charts(request, subject)
-    grid = subject.grid(request, charts.narrowed()["row"].unique().tolist())
+    grid = subject.grid(request, charts.frame["row"].unique().tolist())
     tabs = {"" if noun == default else noun: noun.title() for noun in known}
     return Page(
         "Explore",
         grid.html() if request.served else Markup(),
         top=request.render("selection", chosen=charts.chosen, cleared=dict.fromkeys(_SELECTION, "")),
-        figures=[charts.treemap(), charts.heat_map(), charts.scatter()] if len(charts.narrowed()) else [],
+        figures=[charts.treemap(), charts.heat_map(), charts.scatter()] if len(charts.frame) else [],
         filter=subject.noun if request.served else "",
         controls=[Control("show", "Show", tabs, is_tabs=True)] if len(tabs) > 1 else [],
         download=subject.download(grid),
@@ -52,37 +53,48 @@ class _Charts:
     def __init__(self, request: Request, subject: Subject) -> None:
         self._request, self._subject = request, subject
         self.chosen = {key: request.query[key] for key in _SELECTION if key in request.query}
-        self._frame = subject.frame
-        for word in request.words:
-            self._frame = self._frame[[word in each for each in self._frame["searched"].tolist()]]
-
-    def narrowed(self, but: str = "") -> pd.DataFrame:
-        frame = self._frame
+        frame = subject.frame
         for key, value in self.chosen.items():
-            frame = frame if key == but else frame[frame[key] == value]
-        return frame
+            frame = frame if key == "kind" else frame[frame[key] == value]
+        for word in request.words:
+            frame = frame.loc[[word in each for each in frame["searched"].tolist()]]
+        self._of_any_kind = frame
+        self.frame = frame[frame["kind"] == self.chosen["kind"]] if "kind" in self.chosen else frame
+        self._level = "field" if "message" in self.chosen else "message"
+        self._height = 240 if frame[self._level].nunique() < _MOST_HEAT_ROWS // 2 else 360
 
     def treemap(self) -> Figure:
-        """Returns packages with their messages or, once a message is chosen, that message's members."""
-        frame, subject = self.narrowed(), self._subject
-        outer, inner = ("message", "row") if "message" in self.chosen else ("package", "message")
-        holders = _sums(frame, outer).nlargest(_MOST_PACKAGES, "missed")
-        members = _sums(frame, outer, inner)
-        members = members[members[outer].isin(holders[outer])]
-        is_shown = members["missed"].rank(method="first", ascending=False) <= _MOST_TILES
-        tiles = [self._part(each, outer) for each in _records(holders)]
-        at = {name: position for position, name in enumerate(holders[outer])}
-        tiles += [self._part(each, inner)._replace(parent=at[each[outer]]) for each in _records(members[is_shown])]
-        for name, rest in members[~is_shown].groupby(outer, observed=True):
-            counter, label = Counter(int(rest["missed"].sum()), int(rest["covered"].sum())), f"{len(rest):,} more"
-            link = "" if outer in self.chosen else tiles[at[name]].link
-            tiles.append(Part(label, link, counter, int(rest["size"].sum()), [label], at[name]))
-        limit = f", in the {_MOST_PACKAGES} that miss most" if frame[outer].nunique() > _MOST_PACKAGES else ""
-        return figures.treemap(f"Sized by {subject.size}, coloured by coverage{limit}", tiles, 380)
+        """Returns the selection, and as many levels below it as there is room for."""
+        frame, subject = self.frame, self._subject
+        levels = ["package", "message", "row"][2 if "message" in self.chosen else int("package" in self.chosen) :]
+        if len(levels) > 1 and frame["row"].nunique() > _MOST_TILES:
+            levels.pop()
+        above = next((key for key in ("message", "package") if key in self.chosen), "")
+        whole = _records(_sums(frame.assign(all="All"), above or "all"))[0]
+        tiles = [self._part(whole, above or "all")]
+        positions: dict[tuple[object, ...], int] = {(): 0}
+        for depth, level in enumerate(levels, 1):
+            room = _MOST_PACKAGES if level == "package" else _MOST_TILES
+            rest: dict[int, list[Part]] = collections.defaultdict(list)
+            sums = _sums(frame, *levels[:depth]).sort_values("missed", ascending=False)
+            for each in _records(sums):
+                path = tuple(each[key] for key in levels[:depth])
+                if (parent := positions.get(path[:-1])) is None:
+                    continue
+                if (room := room - 1) >= 0:
+                    positions[path] = len(tiles)
+                    tiles.append(self._part(each, level)._replace(parent=parent))
+                else:
+                    rest[parent].append(Part("", "", Counter(each["missed"], each["covered"]), each["size"]))
+            for parent, parts in rest.items():
+                label, link = f"{len(parts):,} more", tiles[parent].link if parent else ""
+                counter, size = add_counters(each.counter for each in parts), sum(each.size for each in parts)
+                tiles.append(Part(label, link, counter, size, [f"{label}, which miss less"], parent))
+        return figures.treemap(f"Sized by {subject.size}, coloured by coverage", tiles, 400 if len(tiles) > 40 else 260)
 
     def heat_map(self) -> Figure:
         """Returns every kind, and not only the chosen one, so that another can be chosen."""
-        frame, level = self.narrowed(but="kind"), "field" if "message" in self.chosen else "message"
+        frame, level = self._of_any_kind, self._level
         frame = frame[frame["kind"].isin(self._subject.kinds)]
         worst = _sums(frame, level).nlargest(_MOST_HEAT_ROWS, "missed")[level].tolist()
         sums = _sums(frame[frame[level].isin(worst)], level, "kind")
@@ -94,15 +106,17 @@ class _Charts:
             cells[worst.index(each[level]), kinds.index(each["kind"])] = part._replace(label=label)
         rows = [self._label(level, name) for name in worst]
         title = f"{level.title()}s that miss the most, by {self._subject.kind}"
-        return figures.heat_map(title if cells else "None of these is an accessor", rows, kinds, cells)
+        return figures.heat_map(title if cells else "None of these is an accessor", rows, kinds, cells, self._height)
 
     def scatter(self) -> Figure:
         level = "row" if "message" in self.chosen else "message"
-        sums = _sums(self.narrowed(), level)
+        sums = _sums(self.frame, level)
         points = [self._part(each, level) for each in _records(sums.nlargest(_MOST_POINTS, "missed"))]
         noun = self._subject.noun if level == "row" else "messages"
         which = f"The {_MOST_POINTS} {noun} that miss most" if len(sums) > _MOST_POINTS else noun.title()
-        return figures.scatter(f"{which}: look to the lower right", self._subject.size.capitalize(), points)
+        return figures.scatter(
+            f"{which}: look to the lower right", self._subject.size.capitalize(), points, self._height
+        )
 
     def _part(self, sums: dict[Hashable, Any], level: str, kind: str = "") -> Part:
         subject, name, counter = self._subject, sums[level], Counter(sums["missed"], sums["covered"])
@@ -122,7 +136,7 @@ class _Charts:
         request = self._request
         if level == "row":
             return self._subject.link(request, name)
-        if request.is_static:
+        if request.is_static or level == "all":
             return self._subject.page_link(request, name) if level == "message" else ""
         choice = {level: name, "kind": kind} if kind else {level: name}
         if choice.items() <= self.chosen.items():

@@ -125,14 +125,17 @@ class Fields(Subject):
             if holds is not None
         )
         present = set(self.frame["kind"])
-        self.kinds = [name for name in (*(fact.name for fact in facts_of("field")), "survives") if name in present]
+        self.kinds = [
+            name for name in (*(fact.name for fact in facts_of("field")), "handled", "survives") if name in present
+        ]
 
     def _facts(self, field: Field) -> dict[str, bool | None]:
         """What crossed the wire counts only for a source that knows no more, since few tests serialize."""
         facts = (each for each in facts_of("field") if each.is_compared or each.name == "asserted")
         names = ("serialized", "parsed") if field.source.sees_only_wire else (each.name for each in facts)
         survives = {"lost": False, "survived": True}.get(self._view.trip_outcome(field)[0])
-        return {name: field.fact(name) for name in names} | {"survives": survives}
+        handled = False if marks.omissions(self._view, field) else True if field.sites else None
+        return {name: field.fact(name) for name in names} | {"handled": handled, "survives": survives}
 
     def label(self, row: int) -> str:
         return self._rows[row].thing.name

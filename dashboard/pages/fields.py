@@ -50,7 +50,7 @@ def field(request: Request) -> Page:
         methods=[method for owner in rollup.classes for method in owner.methods if method.field == found.name],
         values=view.enums.values_of(found),
         losses=view.losses_of(found),
-        gaps=[gap for gap in view.gaps_about.get(found, ()) if gap.function and gap.heading.kind != "site"],
+        gaps=marks.omissions(view, found),
     )
     message_link = request.link("messages", view.messages.key_of[rollup], f"field-{found.name}")
     return Page(found.qualified, main, [("Messages", request.link("messages")), (found.owner, message_link)])

@@ -75,21 +75,16 @@ def history(request: Request) -> Page:
 
 def _series(served: Served, lines: list[_Line]) -> list[list[_Line]]:
     """Returns the runs of each trend: first that of the run which is shown, and then the most recent."""
-    by_first: dict[Entry, list[_Line]] = {}
-    first_of: dict[Entry | None, Entry] = {}
-    for line in lines:
-        if line.previous in first_of or (not line.summary.why_partial and line.summary.totals.counts_anything()):
-            first = first_of[line.entry] = first_of.get(line.previous, line.entry)
-            by_first[first] = [*by_first.pop(first, []), line]
-    # A partial run that came before any whole one is marked in the trend of the next.
-    for line in reversed([each for each in lines if each.summary.why_partial and each.entry not in first_of]):
-        for first, series in by_first.items():
-            if line.summary.belongs_with(next(each.summary for each in series if each.entry is first)):
-                series.insert(0, line)
-                first_of[line.entry] = first
-                break
-    ranked = sorted(reversed(by_first.items()), key=lambda pair: pair[0] is not first_of.get(served.entry))
-    return [series for at, (_, series) in enumerate(ranked) if not at or len(series) > 1][:CHARTS]
+    trends: list[list[_Line]] = []
+    for line in sorted(lines, key=lambda each: bool(each.summary.why_partial)):
+        wholes = ((trend, each) for trend in trends for each in trend if not each.summary.why_partial)
+        if own := next((trend for trend, whole in wholes if line.summary.belongs_with(whole.summary)), None):
+            own.append(line)
+        elif not line.summary.why_partial and line.summary.totals.counts_anything():
+            trends.append([line])
+    trends = [sorted(each, key=lambda line: line.entry.order) for each in trends]
+    trends.sort(key=lambda each: (any(line.entry is served.entry for line in each), each[-1].entry.order), reverse=True)
+    return [each for at, each in enumerate(trends) if not at or len(each) > 1][:CHARTS]
 
 
 def _trend(request: Request, series: list[_Line], counters: list[str]) -> Figure:
@@ -98,7 +93,7 @@ def _trend(request: Request, series: list[_Line], counters: list[str]) -> Figure
         for entry, own, *_ in series
     ]
     last = next(each for each in reversed(series) if not each.summary.why_partial)
-    return figures.trends(f"{last.summary.made_by}, like {last.entry.path.name}", moments, counters)
+    return figures.trends(f"{last.summary.made_by} · runs like {last.entry.title[:60]}", moments, counters)
 
 
 def compare(request: Request) -> Page:

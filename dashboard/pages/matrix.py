@@ -130,7 +130,7 @@ class Matrix:
         return _DIRECT_OPERATIONS[field.label] | ({"has"} if field.has_presence else set())
 
     def _method_cell(self, methods: list[Method], origins: set[str]) -> _Cell:
-        missed = [each for each in methods if not each.ran]
+        missed = [each for each in methods if not marks.entered(each).covered]
         ran = len(methods) - len(missed)
         # A setter can run and refuse its value, and set_field can write without any setter.
         is_guessed = self.source.infers and "indexed" not in self.source.facts

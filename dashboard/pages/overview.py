@@ -92,10 +92,8 @@ def _treemap(request: Request) -> list[Figure]:
     parts = [part for part in parts if part.counter.missed >= parts[0].counter.missed * _SMALLEST_TILE_TO_LARGEST]
     counted = counter_title(counter).lower()
     tiles = [
-        figures.Part(
-            name, link, counter, counter.missed, (name, f"{counter.missed:,} of {counter.total:,} {counted} missed")
-        )
-        for name, link, counter, *_ in parts
+        figures.Part(name, link, its, its.missed, (name, f"{its.missed:,} of {its.total:,} {counted} missed"))
+        for name, link, its, *_ in parts
     ]
     title = f"{nouns} that miss the most {counted}"
     return [figures.treemap(title, tiles, min(380, 90 + 32 * len(tiles)))] if len(tiles) > 1 else []

@@ -117,10 +117,6 @@ def _message_note(request: Request, message: Message, line: int) -> _Note:
 
 
 def _remark(notes: list[_Note]) -> Remark:
-    texts = (
-        Markup('<a href="{0.link}">{0.name}</a> {0.mark.words}' if each.link else "{0.name} {0.mark.words}").format(
-            each
-        )
-        for each in notes
-    )
+    linked, plain = Markup('<a href="{0.link}">{0.name}</a> {0.mark.words}'), Markup("{0.name} {0.mark.words}")
+    texts = ((linked if each.link else plain).format(each) for each in notes)
     return Remark(marks.worst(each.mark.state for each in notes), "<br>".join(texts))

@@ -104,12 +104,12 @@ def _status(request: Request, pair: tuple[Rpc, str]) -> _Described:
 
 
 def _class(request: Request, owner: Class) -> _Described:
-    return request.class_link(owner), marks.of_counter(owner.counts["method"], "methods run")
+    return request.class_link(owner), marks.of_class(owner)
 
 
 def _method(request: Request, method: Method) -> _Described:
     link = request.method_link(method) or request.class_link(method.owner)
-    return link, marks.of_truth(method.ran, "run" if method.ran else "never run")
+    return link, marks.of_method(method)
 
 
 def _schema(request: Request, schema: SchemaFile) -> _Described:
