@@ -94,6 +94,8 @@ window.protocov = (() => {
     go(to);
   }
 
+  const followPoint = (click) => click?.points[0].customdata && follow(click.points[0].customdata);
+
   // Returns what the search box and the filter box should hold, or null if it was they that changed the address.
   function boxesFor(address) {
     if (address.href === typedAt) return null;
@@ -170,6 +172,12 @@ window.protocov = (() => {
       follow(link.getAttribute("href"));
     }
   });
+  // Plotly would zoom into a tile by itself, over the figure that the click brings. dcc.Graph cannot refuse that.
+  document.addEventListener("pointerdown", ({ target }) => {
+    const plot = target.closest(".js-plotly-plot");
+    plot?.removeAllListeners("plotly_treemapclick");
+    plot?.on("plotly_treemapclick", (click) => (followPoint(click), false));
+  });
   // The address follows each key at once, so a click that comes right after it finds the filter there.
   document.addEventListener("input", ({ target }) => isBox(target) && type(target.id, target.value));
   document.addEventListener("keydown", (event) => {
@@ -184,5 +192,5 @@ window.protocov = (() => {
     event.preventDefault();
   });
 
-  return { all, byId, parse, draw, arrive, go, change, follow, boxesFor };
+  return { all, byId, parse, draw, arrive, go, change, followPoint, boxesFor };
 })();

@@ -41,10 +41,11 @@
       if (key && value !== (protocov.here().searchParams.get(key) ?? "")) protocov.go(change({ [key]: value, page: "" }));
     },
     followPoint() {
-      const link = triggers()[0]?.value?.points[0].customdata;
-      if (!link) return;
-      dash_clientside.set_props(dash_clientside.callback_context.triggered_id, { clickData: null }); // or it could not be clicked twice
-      protocov.follow(link);
+      const click = triggers()[0]?.value;
+      if (!click) return;
+      // Otherwise a second click on the same point would be no change.
+      dash_clientside.set_props(dash_clientside.callback_context.triggered_id, { clickData: null });
+      protocov.followPoint(click);
     },
     isAnswering: (looks, answered) => looks - (answered ?? 0) < LOOKS_UNANSWERED,
   };

@@ -129,8 +129,7 @@
       const bars = add(rows.map((row) => numbersOf(row).bars));
       for (const trace of data) trace.y = trace.x.map((label) => bars[label]?.[trace.name] ?? 0);
     }
-    const follow = ({ points: [{ customdata }] }) => customdata && protocov.follow(customdata);
-    (await Plotly.newPlot(box, data, layout, figureConfig)).on("plotly_click", follow);
+    (await Plotly.newPlot(box, data, layout, figureConfig)).on("plotly_click", protocov.followPoint);
   }
 
   function sortKey(header, row) {

@@ -75,13 +75,14 @@ def _index(request: Request) -> Page:
             tag=partial(_warning, view),
         )
     ]
-    if view.sites_by_path:
-        plain.append(Number("sites", "Sites", lambda each: len(each.sites)))
-        if view.totals["asserted"].total:
-            plain.append(Number("unasserted", "Not asserted", lambda each: each.lacking("asserted")))
-        if view.totals["field_populated"].total:
-            plain.append(Number("default", "Only the default", lambda each: each.lacking("populated")))
     sources = dict.fromkeys(each.source for each in view.files.all if each.text)
+    number = partial(Number[_File], is_minor=bool(sources))
+    if view.sites_by_path:
+        plain.append(number("sites", "Sites", lambda each: len(each.sites)))
+        if view.totals["asserted"].total:
+            plain.append(number("unasserted", "Not asserted", lambda each: each.lacking("asserted")))
+        if view.totals["field_populated"].total:
+            plain.append(number("default", "Only the default", lambda each: each.lacking("populated")))
     columns = code_columns(sources, with_classes=True) if sources else []
     return Page("Source", Grid(request, rows, plain, columns).html(), filter="files")
 

@@ -2,10 +2,8 @@
 
 import functools
 import shutil
-import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import workloads
@@ -203,47 +201,9 @@ def runtime():
 
 def dashboard():
     sys.path.insert(0, str(TESTS))
-    from browser import chromium, serving
+    from browsing import compare
 
-    from support import Project
-
-    def milliseconds(page, action):
-        """Until the table's first row has changed."""
-        first_row = "document.querySelector('.grid tbody tr')?.textContent"
-        before, start = page.evaluate(first_row), time.perf_counter()
-        action()
-        page.wait_for_function(f"before => ({first_row} ?? before) !== before", arg=before)
-        elapsed = (time.perf_counter() - start) * 1000
-        page.wait_for_timeout(1500)
-        return elapsed
-
-    def timings(browser, folder, run):
-        with serving(Project(folder), run) as url:
-            firsts = []
-            for _ in range(3):
-                page = browser.new_page()
-                firsts.append(milliseconds(page, functools.partial(page.goto, f"{url}/code", wait_until="commit")))
-            page.goto(f"{url}/code?show=methods")
-            page.wait_for_timeout(3000)
-            click = "at => document.querySelectorAll('.grid th a')[at].click()"
-            type_in = "text => { const box = document.querySelector('.filters [name=q]'); box.value = text; box.form.requestSubmit() }"
-            sorts = [milliseconds(page, functools.partial(page.evaluate, click, 0)) for _ in range(5)]
-            filters = [
-                milliseconds(page, functools.partial(page.evaluate, type_in, text))
-                for text in ("set_", "get_", "clear", "has_", "add_")
-            ]
-            return map(statistics.median, (firsts, sorts, filters))
-
-    folders = (sized(100_000), "random"), (demo(), ".protocov")
-    with chromium() as browser:
-        results = [list(timings(browser, *each)) for each in folders]
-    for work, ours, peer in zip(("first table", "sorting all methods", "filtering all methods"), *results, strict=True):
-        row(
-            f"Dashboard: {work}, 100,000 methods; peer: the demo",
-            f"{ours:.0f} ms",
-            f"{peer:.0f} ms",
-            f"{ours / peer:.2f}× the time",
-        )
+    compare((sized(100_000), "random"), (demo(), ".protocov"))
 
 
 SECTIONS = {

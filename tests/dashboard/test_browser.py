@@ -142,7 +142,7 @@ def test_a_click_in_one_of_explores_charts_narrows_the_others(tab, dashboard):
     tab.open(f"{dashboard.url}/explore", "Explore")
     tab.point_at(".chart .slice", "onerror", clicks=False)
     until(lambda: HOSTILE in "".join(tab.texts(".hovertext")))
-    tab.point_at(".chart .scatterlayer .point")
+    tab.point_at(".chart .scatterlayer .point:last-child")
     tab.shows(".chip b", ["shop.Order"])
     tab.shows(".chart:nth-child(2) .ytick", ["item", "note", "id"])
     until(lambda: "shop" not in tab.texts(".slicetext"))
