@@ -76,7 +76,7 @@ def create_app(library: Library) -> Dash:
 
     charts = {"chart": ALL}
     in_the_browser: dict[str, list[Any]] = {
-        "draw": [Output(charts, "figure"), Input("drawing", "data")],
+        "draw": [Output(charts, "figure"), Input("drawing", "data"), State(charts, "figure")],
         "fillBoxes": [Output("search", "value"), Output("filter", "value"), Input("address", "href")],
         "choose": [Input({"parameter": ALL}, "value")],
         "followPoint": [Input(charts, "clickData")],

@@ -78,8 +78,9 @@ class RunView:
         return dict(grouped(self.run.unloaded, lambda each: each.owner))
 
     @cached_property
-    def excluded_by_owner(self) -> dict[str, list[Field]]:
-        return dict(grouped((each for each in self.excluded if isinstance(each, Field)), lambda each: each.owner))
+    def excluded_by_owner(self) -> dict[str, list[Item]]:
+        members = (each for each in self.excluded if not isinstance(each, Message | Site))
+        return dict(grouped(members, lambda each: each.owner))
 
     @cached_property
     def exclusion_reasons(self) -> dict[str, str]:

@@ -5,6 +5,7 @@ import csv
 import html
 import io
 import itertools
+import json
 import re
 
 from protocov.analytics.model.code import Class, Method, SourceFile
@@ -257,7 +258,9 @@ class Shown:
 
     def marks(self):
         """The sign and the words of each search result, by its name."""
-        results = re.findall(r'<li data-name.*?>(.?)</span> <a[^>]*>(.*?)</a> <small><b>.*?</b>(.*?)</small>', self.html)
+        results = re.findall(
+            r"<li data-name.*?>(.?)</span> <a[^>]*>(.*?)</a> <small><b>.*?</b>(.*?)</small>", self.html
+        )
         return {html.unescape(name): f"{sign} {text_of(words)}" for sign, name, words in results}
 
     def downloaded(self):
@@ -268,6 +271,10 @@ class Shown:
 
 
 _LINK = re.compile(r'<a\b[^>]*?href="([^"]*)"[^>]*>(.*?)</a>', re.S)
+
+
+def _points_links(figure):
+    return [link for link in re.findall(r'"(/[^"]*)"', json.dumps(figure["data"])) if link != "/"]
 
 
 class Dashboard:
@@ -296,5 +303,6 @@ class Dashboard:
             if address not in pages:
                 page = pages[address] = self.open(address)
                 links = [html.unescape(link) for link, _ in _LINK.findall(page.header + page.html)]
+                links += [link for each in page.figures for link in _points_links(each)] if "?" not in address else []
                 pending += [link for link in links if not re.search("sort=", link)]
         return pages

@@ -23,7 +23,9 @@
   const triggers = () => dash_clientside.callback_context.triggered;
   window.dash_clientside ??= {};
   dash_clientside.protocov = {
-    async draw(drawing) {
+    async draw(drawing, plotted) {
+      const charts = protocov.byId("charts").style;
+      if (drawing.section !== protocov.byId("page").dataset.section) charts.opacity = 0; // they are another page's
       protocov.draw(drawing);
       if (drawing.followed && !protocov.here().searchParams.has("run")) {
         const named = change({ run: drawing.followed });
@@ -32,7 +34,9 @@
       protocov.arrive(parse(drawing.address));
       // Plotly takes longer than the table, which should not wait for it.
       await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 50)));
-      return protocov.all(".chart").map((_, at) => drawing.figures[at] ?? dash_clientside.no_update);
+      charts.opacity = "";
+      const isNew = (figure, old) => figure && JSON.stringify(figure) !== JSON.stringify(old);
+      return plotted.map((old, at) => (isNew(drawing.figures[at], old) ? drawing.figures[at] : dash_clientside.no_update));
     },
     fillBoxes: () => protocov.boxesFor(protocov.here()) ?? dash_clientside.no_update,
     choose() {

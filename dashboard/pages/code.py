@@ -109,7 +109,9 @@ class _Tables:
             return [row.thing for row in self.methods().ordered()]
         classes = [owner for row in self.groups().ordered() for owner in row.thing.classes]
         methods = [row.thing for row in self.selection.methods(classes)]
-        return [each for each in methods if marks.entered(each).missed] if self.request.query.get("untested") else methods
+        return (
+            [each for each in methods if marks.entered(each).missed] if self.request.query.get("untested") else methods
+        )
 
     def groups(self) -> Grid[Group]:
         request = self.request

@@ -19,7 +19,7 @@ from protocov.dashboard.view import RunView
 # The address's parameters for a selection, which are also the frame's columns.
 _SELECTION = ("package", "message", "field", "kind")
 # More would have no room to be seen or clicked.
-_MOST_TILES, _MOST_PACKAGES, _MOST_HEAT_ROWS, _MOST_POINTS = 200, 30, 16, 600
+_MOST_TILES, _MOST_PACKAGES, _MOST_HEAT_ROWS, _MOST_POINTS = 120, 30, 16, 400
 
 
 def subjects(view: RunView) -> dict[str, type[Subject]]:

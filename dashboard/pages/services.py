@@ -25,7 +25,14 @@ def services(request: Request) -> Page:
         errors = sorted({status for rpc in service.rpcs for status in rpc.statuses} - {"OK"})
         knows_statuses = "failed" in service.schema.source.facts
         if rpcs:
-            tables.append((service, service.schema.source.evidence(MAIN_COUNTERS["rpc"]), ["OK", *errors] if knows_statuses else [], rpcs))
+            tables.append(
+                (
+                    service,
+                    service.schema.source.evidence(MAIN_COUNTERS["rpc"]),
+                    ["OK", *errors] if knows_statuses else [],
+                    rpcs,
+                )
+            )
     main = request.render("services", tables=tables, tests_by_status=tests_by_status)
     return Page("Services", main, filter="RPCs", controls=[Control("untested", "Untested only")])
 

@@ -190,7 +190,7 @@ class SourceParts:
         ]
 
     def _remark(self, number: int, status: LineStatus | None) -> Remark:
-        sites, others = self.sites.get(number, []), list(self._other_notes(number))
+        sites, others = self.sites.get(number, []), list(self._other_notes(number, status))
         if status and not (status.covered or sites or others):
             return Remark("missed")
         states = [status.state if status else "", *(self.request.mark(site).state for site in sites)]
@@ -200,10 +200,12 @@ class SourceParts:
         lines = (*(each.html for each in others), " · ".join(filter(None, notes)))
         return Remark(state, "<br>".join(filter(None, lines)))
 
-    def _other_notes(self, number: int) -> Iterator[Remark]:
+    def _other_notes(self, number: int, status: LineStatus | None) -> Iterator[Remark]:
         for gap in self.gaps.get(number, ()):
             note = Markup('<a href="{}">{}</a>: {}').format(gap_link(self.request, gap), gap.name, gap.problem)
-            yield Remark("missed" if gap.kind.is_proof else "partly", note)
+            # A line with a mark of its own is no worse for the field that is not on it.
+            is_marked = status or number in self.sites
+            yield Remark("missed" if gap.kind.is_proof else "" if is_marked else "partly", note)
         for site in self.excluded.get(number, ()):
             mark = marks.of_exclusion(self.request.view.excluded[site])
             yield Remark(mark.state, Markup("{} {}").format(site.name, mark.words))

@@ -1,12 +1,10 @@
 """JaCoCo's table, its download, and source with line coverage."""
 
-import csv
 from xml.etree import ElementTree
 
 import pytest
-from dashboard_support import Dashboard, built_run
+from dashboard_support import Dashboard, built_run, go_run
 
-from protocov.dashboard.app import create_app
 from support import FIXTURES, PARCEL, table
 
 
@@ -31,9 +29,7 @@ def columns(figure):
     ],
 )
 def test_the_download_has_the_pages_methods_in_its_order(dashboard, address, methods):
-    client = create_app(dashboard.library).server.test_client()
-    text = client.get(dashboard.open(address).link("Download CSV")).text
-    assert [row["name"] for row in csv.DictReader(text.splitlines())] == methods
+    assert [row["name"] for row in dashboard.open(address).downloaded()] == methods
 
 
 def test_a_filter_ignores_parameter_types(project):
@@ -46,11 +42,36 @@ def test_a_filter_ignores_parameter_types(project):
 
 
 def test_the_chart_counts_the_filtered_methods_by_operation(dashboard):
-    assert columns(dashboard.open("/code").figure) == {"set": (2, 2), "get": (1, 1), "clear": (0, 1)}
+    assert columns(dashboard.open("/code").figures[0]) == {"set": (2, 2), "get": (1, 1), "clear": (0, 1)}
     page = dashboard.open("/code/shop/Order.Builder?q=id")
-    assert columns(page.figure) == {"set": (1, 0), "get": (1, 0)}
+    assert columns(page.figures[0]) == {"set": (1, 0), "get": (1, 0)}
     assert page.rows("tfoot")[0][1:5] == ["0 of 4", "100%", "2 of 4", "50%"]
-    assert dashboard.open(page.figure["data"][0]["customdata"][1]).names() == ["get_id()"]
+    assert dashboard.open(page.figures[0]["data"][0]["customdata"][1]).names() == ["get_id()"]
+
+
+def test_a_column_of_the_chart_keeps_the_sort_and_the_filter(dashboard):
+    (chart,) = dashboard.open("/code?show=methods&sort=-name&q=i").figures
+    assert dashboard.open(chart["data"][0]["customdata"][0]).names() == ["set_sku(str)", "set_note(str)", "set_item(Item)", "set_id(str)"]  # fmt: skip
+
+
+def test_a_source_that_counts_no_methods_still_tells_which_ran(project):
+    run = go_run()
+    for counted in (*run.methods(), *run.classes(), *run.files):
+        del counted.counts["method"]
+    dashboard = Dashboard(project, run)
+    assert dashboard.open("/code?show=methods&untested=1").names() == ["SetNote()"]
+    marks = dashboard.open("/search?q=order").marks()
+    assert [marks[f"shop.Order{name}"] for name in ("", ".SetId()", ".SetNote()")] == ["◐ 1 of 2 methods run", "✓ run", "✗ never run"]  # fmt: skip
+
+
+def test_a_function_on_one_line_is_not_covered_by_its_definition(project):
+    project.write("app/tiny.py", "def called(): return 1\ndef forgotten(): return 2\n")
+    project.run_script("import app.tiny; app.tiny.called()", options=["--source", "app", "-o", "runs/a.protocov"])
+    dashboard = Dashboard(project)
+    page = dashboard.open("/source/app/tiny.py")
+    assert page.gutter()[2] == "missed" != page.gutter()[1]
+    assert page.rows()[1][2] == "forgotten is defined, but never run"
+    assert dashboard.open("/code?show=methods&sort=name").names() == ["called()", "forgotten() never run"]
 
 
 def test_a_line_says_which_ways_it_never_went_and_which_tests_ran_it(dashboard):

@@ -1,25 +1,29 @@
 """Follows every link, in runs of sources that no page has heard of."""
 
+import json
+
 import pytest
 from dashboard_support import HOSTILE, Dashboard, audited_run, built_run, go_run, tapped_run, traced_run
 
 MENUS = {
-    audited_run: "Overview, Gaps, Schema, Messages, Services, Source, Round trips, Tests, History",
-    built_run: "Overview, Gaps, Schema, Messages, Code, Source, Round trips, Tests, History",
-    tapped_run: "Overview, Gaps, Schema, Messages, Services, History",
-    go_run: "Overview, Gaps, Schema, Messages, Code, History",
+    audited_run: "Overview, Gaps, Explore, Converters, Schema, Messages, Services, Source, Round trips, Tests, History",
+    built_run: "Overview, Gaps, Explore, Schema, Messages, Code, Source, Round trips, Tests, History",
+    tapped_run: "Overview, Gaps, Explore, Schema, Messages, Services, History",
+    go_run: "Overview, Gaps, Explore, Schema, Messages, Code, History",
 }
 
 
 @pytest.mark.parametrize("make", MENUS)
 def test_every_link_leads_to_a_page_where_users_text_stays_text(project, make):
     run = make()
+    run.info.label = None
     run.info.command.append(HOSTILE)
     pages = Dashboard(project, run).crawl()
     assert ", ".join(pages["/overview"].menu) == MENUS[make]
     for address, page in pages.items():
         assert page.title != "Nothing to show" or address.startswith("/roundtrips"), (address, page.text)
-        assert "<img" not in page.html + page.header, address
+        assert "<img" not in page.html + page.header + json.dumps(page.figures), address
+        assert "`" not in page.text and "<code" not in page.text, address
 
 
 def test_messages_are_counted_by_what_their_source_can_know(project):

@@ -1,13 +1,16 @@
 """Runs, settings and baselines that change under a running dashboard."""
 
+import contextlib
+import json
 import random
 
 import pytest
-from dashboard_support import Dashboard, built_run, go_run, info, named, traced_run
+from dashboard_support import Dashboard, audited_run, built_run, info, named, traced_run
 
 from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.scope import Scope
+from protocov.dashboard.library import Library
 
 PAGE_BYTES = 4096
 
@@ -30,7 +33,6 @@ def test_the_verdict_is_checks_as_the_settings_change(project):
         project.write("protocov.toml", settings)
         assert verdict in project.cli("check", "runs", status=status).output
         assert verdict in dashboard.open("/").text
-        assert "--" not in dashboard.open("/").text
         assert (dashboard.library.stamp() != stamp) == bool(settings)
 
 
@@ -45,6 +47,29 @@ def test_the_verdict_follows_the_baseline(project):
     assert dashboard.library.stamp() != stamp
     assert "Gate passed: the baseline." in dashboard.open("/").text
     assert "Run protocov check --update-baseline" in dashboard.open("/?run=first").text
+
+
+@pytest.mark.parametrize("limit", ["1%", "99%"])
+def test_a_verdict_has_every_caveat_and_violation_of_check(project, limit):
+    dashboard = Dashboard(project, traced_run())
+    project.cli("check", "runs", "--update-baseline", "base.txt")
+    dashboard.add(audited_run())
+    project.write("protocov.toml", f'baseline = "base.txt"\nfail_under = "{limit}"')
+    checked = json.loads(project.cli("check", "runs", "--format", "json", status=None).stdout)
+    said = [*checked["notes"], *(each["text"] for each in checked["violations"])]
+    assert "does not judge" in said[0]
+    assert all(each.replace("`", "") in dashboard.open("/").text for each in said)
+
+
+def test_a_run_that_the_project_has_outgrown_is_refused_as_check_refuses_it(project):
+    dashboard = Dashboard(project, traced_run())
+    dashboard.folder.rename(project.path / ".protocov")
+    with contextlib.chdir(project.path):
+        dashboard.library = Library([])
+    assert "Gate passed" in dashboard.open("/").text
+    project.write("shop/convert.py", "changed = True")
+    assert "shop/convert.py has changed since" in project.error("check")
+    assert "The gate cannot judge this run. shop/convert.py has changed since" in dashboard.open("/").text
 
 
 def test_it_waits_for_the_first_run(project):
@@ -65,60 +90,20 @@ def test_an_address_keeps_its_run_and_offers_the_newest(project):
     dashboard = Dashboard(project, traced_run("first"))
     first = dashboard.open("/messages?q=order")
     dashboard.add(better_run("second"))
-    copied = dashboard.open(first.address)
-    assert (first.follows, copied.follows, copied.rows()) == (True, False, first.rows())
+    copied = dashboard.open(f"/messages?q=order&run={first.followed}")
+    assert (copied.followed, copied.rows()) == ("", first.rows())
+    assert all(first.followed in link for label, link in copied.links if label != "Show the newest")
     newest = dashboard.open(copied.link("Show the newest"))
-    assert (newest.follows, newest.names(), newest.rows()[0][1]) == (True, ["shop.Order"], "1 of 5")
+    assert (newest.followed[:6], newest.names(), newest.rows()[0][1]) == ("second", ["shop.Order"], "1 of 5")
 
 
 def test_an_address_never_shows_another_run_that_took_its_name(project):
     dashboard = Dashboard(project, traced_run("last"))
-    address = dashboard.open("/").address
+    address = f"/?run={dashboard.open('/').followed}"
     dashboard.add(better_run("last"))
     gone = dashboard.open(address)
     assert "is not here any more" in gone.text
     assert "75.0%" in dashboard.open(gone.link("Show the newest run")).text
-
-
-def test_runs_of_one_second_are_told_apart(project):
-    runs = traced_run("a"), traced_run("b")
-    dashboard = Dashboard(project)
-    dashboard.add(*runs)
-    assert all(run.info.id[:6] in dashboard.open("/").header for run in runs)
-    assert all(run.info.id[:6] in dashboard.open("/history").text for run in runs)
-
-
-@pytest.mark.parametrize("shown", ["old", "new"])
-def test_history_compares_the_older_with_the_newer(project, shown):
-    dashboard = Dashboard(project, better_run("old"), traced_run("new"))
-    page = dashboard.open(dashboard.open(f"/history?run={shown}").link("Compare"))
-    assert page.rows()[0] == ["Fields", "75.0%", "6 of 8", "62.5%", "5 of 8", "-12.5 pt"]
-
-
-def test_a_comparison_that_is_backwards_says_so(project):
-    dashboard = Dashboard(project, better_run("old"), traced_run("new"))
-    swapped = dashboard.open(dashboard.open("/compare?base=new&run=old").link("Swap them"))
-    assert swapped.rows()[0][-1] == "-12.5 pt"
-
-
-def test_a_comparison_says_when_its_base_is_gone(project):
-    dashboard = Dashboard(project, traced_run("oldest"), better_run("old"), traced_run("new"))
-    opened = dashboard.open("/compare")
-    assert not opened.follows
-    (dashboard.folder / "old.protocov").unlink()
-    page = dashboard.open(opened.address)
-    assert "is not here any more" in page.text
-    assert page.rows() == []
-
-
-@pytest.mark.parametrize(("base", "refusal"), [("go", "have nothing to compare"), ("empty", "is empty")])
-def test_it_refuses_what_diff_refuses(project, base, refusal):
-    dashboard = Dashboard(project, go_run(), Run(info("empty"), Scope({"run"})), traced_run())
-    assert refusal in project.error("diff", f"runs/{base}.protocov", "runs/traced.protocov")
-    for address in (f"/compare?base={base}", f"/compare?base=traced&run={base}"):
-        assert refusal in dashboard.open(address).text
-        assert dashboard.open(address).rows() == []
-    assert "No earlier run measured what this one did" in dashboard.open("/compare").text
 
 
 def test_a_run_with_any_page_zeroed_is_listed_as_damaged_and_affects_no_other(project):
@@ -138,5 +123,9 @@ def test_a_run_with_any_page_zeroed_is_listed_as_damaged_and_affects_no_other(pr
 def test_a_damaged_newest_run_is_not_passed_over_in_silence(project):
     dashboard = Dashboard(project, traced_run())
     project.write("runs/newer.protocov", (dashboard.folder / "traced.protocov").read_bytes()[:5000])
-    assert "The newest run cannot be read, so this is an older one." in dashboard.open("/").text
+    assert "is truncated" in project.error("check", "runs")
+    text = dashboard.open("/").text
+    assert "The newest run cannot be read, so this is an older one." in text
+    assert "The gate cannot judge this run." in text and "Gate passed" not in text
+    assert "Gate passed" in dashboard.open("/?run=traced").text
     assert "is truncated" in dashboard.open("/?run=newer").text

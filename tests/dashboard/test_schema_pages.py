@@ -1,5 +1,7 @@
 """The pages of a schema, its messages, fields, enums and RPCs, and of the code that handles them."""
 
+import re
+
 import pytest
 from dashboard_support import (
     HOSTILE,
@@ -8,6 +10,7 @@ from dashboard_support import (
     READER,
     WRITER,
     Dashboard,
+    add_site,
     audited_run,
     named,
     tapped_run,
@@ -110,10 +113,10 @@ def test_a_field_that_only_a_shared_fixture_wrote_says_so(dashboard):
 
 
 def test_the_projects_own_file_has_its_unasserted_sites_marked(dashboard):
-    assert dashboard.open("/source").rows() == [["shop/convert.py", "3", "1", "1"]]
+    assert dashboard.open("/source").rows() == [["shop/convert.py 1 loss, 3 fields left out", "3", "1", "1"]]
     page = dashboard.open("/source/shop/convert.py")
-    assert page.gutter() == {3: "covered", 4: "missed", 8: "covered"}
-    assert page.rows()[3][2] == "writes Order.note: only ever the default · 1 test"
+    assert page.gutter() == {3: "covered", 4: "missed", 7: "missed", 8: "covered"}
+    assert page.rows()[3][2] == "writes Order.note: lost in a round trip · 1 test"
     assert dashboard.open(page.link("1 test")).names() == [WRITER]
 
 
@@ -198,11 +201,88 @@ def test_an_unseen_enum_value_is_a_gap_of_a_message_and_the_total_follows_the_fi
         ("paid+status", "shop.Status.PAID", "shop.Status"),
         ("watch+ORDERS", "shop.Orders.Watch", "Services"),
         ("cou_pon", "shop.Order.coupon", "shop.Order.coupon"),
+        ("/shop.Orders/Place", "shop.Orders.Place", "Services"),
+        ("not_found", "shop.Orders.Place NOT_FOUND", "Services"),
+        ("shop/convert.py:4", "shop/convert.py", "shop/convert.py"),
+        ("shop.proto", "protos/shop.proto", "protos/shop.proto"),
+        ("from_proto(message)", "shop/convert.py:from_proto", "shop/convert.py"),
+        (WRITER, WRITER, WRITER),
+        ("article", "Article shop.Item", "Round trips"),
     ],
 )
 def test_search_finds_by_several_words(dashboard, words, found, title):
     label, link = dashboard.open(f"/search?q={words}").links[0]
     assert (label, dashboard.open(link).title) == (found, title)
+
+
+def test_search_puts_the_exact_name_before_those_that_contain_it(project):
+    run = traced_run()
+    run.schemas[0].rpcs[0].name = "Tag"
+    run.schemas[0].messages[2].name = "shop.TagRequest"
+    assert list(Dashboard(project, run).open("/search?q=tag").marks())[:2] == ["shop.Orders.Tag", "shop.TagRequest"]
+
+
+def test_a_lost_field_is_green_nowhere(project):
+    run = audited_run()
+    (site,) = named(run, "shop.Order.note").sites
+    for item in (site, named(run, "shop.Order.note")):
+        for use in ("populated", "asserted", "get"):
+            item.add_use(use)
+    dashboard = Dashboard(project, run)
+    marks = dashboard.open("/search?q=order").marks()
+    assert (marks["shop.Order.note"], marks["shop.Order"]) == ("✗ lost in a round trip", "✗ loses note in a round trip")
+    assert "shop.Order loses note in a round trip" in dashboard.open("/messages").names()
+    assert "note lost" in dashboard.open("/messages/shop.Order").text
+    assert dashboard.open("/schema").names() == ["protos/shop.proto 1 field lost in a round trip"]
+    source = dashboard.open("/source/shop/convert.py")
+    assert source.gutter()[4] == source.gutter()[7] == "missed"
+    assert source.rows()[6][2].startswith("shop.Order.note: dropped by Record")
+
+
+def test_a_field_that_nothing_writes_is_not_called_tested(project):
+    run = traced_run()
+    add_site(named(run, "shop.Order.coupon"), 8, "from_proto", "read", READER, "populated", "asserted")
+    named(run, "shop.Item.count").add_use("get", "tests")
+    named(run, "shop.Item.count").add_use("populated", "tests")
+    dashboard = Dashboard(project, run)
+    for name in ("shop.Order.coupon", "shop.Item.count"):
+        mark = dashboard.open(f"/search?q={name}").marks()[name]
+        assert mark.startswith("◐ read") and "never written" in mark
+    assert dashboard.open("/schema/shop.proto").gutter()[9] == "partly"
+
+
+def test_a_field_that_a_stale_class_lacks_is_marked(project):
+    schema = 'syntax = "proto3";\nmessage Box {\n  int32 size = 1;\n}\n'
+    project.with_pb2(schema).write("shop.proto", schema.replace("}", "  string label = 2;\n}"))
+    project.run_script("import shop_pb2; shop_pb2.Box(size=1).size", options=["-o", "runs/a.protocov"])
+    dashboard = Dashboard(project)
+    assert dashboard.open("/schema/shop.proto").gutter() == {3: "covered", 4: "missed"}
+    assert dashboard.open("/schema?untested=1").names() == ["shop.proto 1 declaration not loaded"]
+    assert dashboard.open("/messages?untested=1").names() == ["Box its class lacks label"]
+    for address in ("/schema/shop.proto", "/messages/Box", "/search?q=label"):
+        assert "is in no class that the tests loaded" in dashboard.open(address).text
+
+
+@pytest.mark.parametrize(
+    ("exclusion", "addresses"),
+    [
+        ('field = "coupon"', ["/schema/shop.proto", "/messages/shop.Order", "/fields/shop.Order.coupon", "/converters", "/search?q=coupon"]),
+        ('message = "shop.Tag"', ["/schema/shop.proto", "/messages/shop.Tag", "/fields/shop.Tag.status", "/search?q=tag"]),
+        ('rpc = "Watch"', ["/schema/shop.proto", "/services", "/search?q=watch"]),
+        ('enum_value = "*.PAID"', ["/schema/shop.proto", "/enums/shop.Status", "/search?q=paid"]),
+        ('function = "from_proto"', ["/source/shop/convert.py"]),
+    ],
+)  # fmt: skip
+def test_what_is_excluded_is_shown_with_its_reason(dashboard, exclusion, addresses):
+    dashboard.project.write("protocov.toml", f'[[exclude]]\n{exclusion}\nreason = "for the <next> release"')
+    for address in addresses:
+        assert re.search("excluded( by the settings)?: for the <next> release", dashboard.open(address).text), address
+
+
+def test_a_source_that_cannot_know_statuses_shows_none(project):
+    run = traced_run()
+    run.schemas[0].source = run.schemas[0].source._replace(facts=run.schemas[0].source.facts - {"failed"})
+    assert Dashboard(project, run).open("/services").rows("thead") == [["RPC", "Called", "Handled"]]
 
 
 def test_the_gaps_filter_looks_inside_a_gap(dashboard):
@@ -220,7 +300,7 @@ def test_the_overview_leads_with_what_to_fix(dashboard):
 def test_a_run_without_a_label_goes_by_its_command_without_the_programs_folder(project):
     run = traced_run()
     run.info.label, run.info.command = None, ["/a/long/way/bin/pytest", "tests/unit"]
-    assert "Newest: pytest tests/unit<" in Dashboard(project, run).open("/").header
+    assert Dashboard(project, run).open("/").runs[""] == "Newest: pytest tests/unit"
 
 
 def test_a_test_whose_id_looks_like_a_path_opens(dashboard):

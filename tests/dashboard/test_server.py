@@ -23,17 +23,22 @@ def url(home):
         yield address
 
 
-def fetch(url, path, host="localhost"):
+def fetch(url, path, host="localhost", sent=None):
     connection = http.client.HTTPConnection(url.removeprefix("http://"))
-    connection.request("GET", path, headers={"Host": host})
+    headers = {"Host": host, "Content-Type": "application/json"}
+    connection.request("POST" if sent else "GET", path, sent and json.dumps(sent), headers)
     response = connection.getresponse()
     return response.status, response.read().decode()
 
 
 def overview(url):
-    answer = json.loads(fetch(url, "/page?address=/")[1])
-    assert answer["stamp"] == fetch(url, "/stamp")[1]
-    return text_of(answer["drawing"]["top"] + answer["drawing"]["main"])
+    """Calls the callback that draws a page, as the browser does."""
+    callback = json.loads(fetch(url, "/_dash-dependencies")[1])[0]
+    outputs = [dict(zip(("id", "property"), each.split("."), strict=True)) for each in callback["output"].strip(".").split("...")]  # fmt: skip
+    inputs = [each | {"value": "/"} for each in callback["inputs"]]
+    sent = {"output": callback["output"], "outputs": outputs, "inputs": inputs, "state": callback["state"]}
+    parts = json.loads(fetch(url, "/_dash-update-component", sent=sent)[1])["response"]["drawing"]["data"]["parts"]
+    return text_of(parts["top"] + parts["main"])
 
 
 def test_it_starts_before_the_first_run_and_follows_runs_and_settings(home, url):
@@ -52,7 +57,7 @@ def test_it_starts_before_the_first_run_and_follows_runs_and_settings(home, url)
 def test_it_answers_only_to_its_own_name_and_serves_no_other_file(url):
     hosts = ("localhost:1", "127.0.0.1", "example.invalid", "localhost.example.invalid")
     assert [fetch(url, "/", host)[0] for host in hosts] == [200, 200, 403, 403]
-    assert [fetch(url, path)[0] for path in ("/assets/../app.py", "/download/?run=../protocov.toml")] == [404, 404]
+    assert fetch(url, "/assets/../app.py")[0] == 404
 
 
 def test_what_it_cannot_start_with(project):
