@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from protocov.analytics.findings.kinds import forgotten
 from protocov.analytics.measure.converters import Converter, holder_of
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Field, Message, Place, Site
@@ -13,7 +14,7 @@ from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters
 
 _GRIDS_ON_A_PAGE = 24
-_MOST_OTHER_FUNCTIONS = 4
+_COLUMNS = 6  # functions that are no converters fill a grid up to this
 _DONE = {"write": "written", "read": "read"}
 _WEAKNESSES = {"never reached": "not reached", "only ever the default": "only default"}
 
@@ -27,7 +28,7 @@ class _Function(NamedTuple):
 
 
 class _Cell(NamedTuple):
-    state: str  # a key of marks.SIGNS, "lost", "hole", or "" where nothing is expected
+    state: str  # a key of marks.SIGNS, "lost", "hole", "folded", or "" where nothing is expected
     words: str
     place: Place
     title: str
@@ -44,8 +45,9 @@ class _Grid(NamedTuple):
     def is_folded(self) -> bool:
         return not any(each.converter for each in self.functions)
 
-    def count_of(self, *states: str) -> int:
-        return sum(cell.state in states for row in self.rows.values() for cell in row)
+    @property
+    def has_gaps(self) -> bool:
+        return any(cell.state in ("lost", "hole", "missed", "partly") for row in self.rows.values() for cell in row)
 
 
 def converters(request: Request) -> Page:
@@ -53,7 +55,7 @@ def converters(request: Request) -> Page:
     if not grids:
         raise NotFound("This run knows of no line of your own code that writes or reads a field.")
     found = [each for each in grids if request.finds(each.searched)]
-    found = [each for each in found if _has_gaps(each)] if request.query.get("untested") else found
+    found = [each for each in found if each.has_gaps] if request.query.get("untested") else found
     can_fold = not grids[0].is_folded and any(each.is_folded for each in grids)
     is_unfolded = request.query.get("all") or request.words or request.is_static or not can_fold
     listed = found if is_unfolded else [each for each in found if not each.is_folded]
@@ -61,21 +63,18 @@ def converters(request: Request) -> Page:
     pages = max(1, -(-len(listed) // size))
     page = min(max(1, request.number("page", 1)), pages)
     shown = listed[(page - 1) * size : page * size]
-    main = request.render("converters", grids=shown, has_gaps=_has_gaps, can_fold=can_fold, page=page, pages=pages)
+    main = request.render("converters", grids=shown, can_fold=can_fold, page=page, pages=pages)
     controls = [Control("untested", "With gaps only"), *[Control("all", "Also messages with no converter")] * can_fold]
     return Page("Converters", main, filter="by any name", controls=controls)
 
 
-def _has_gaps(grid: _Grid) -> bool:
-    return grid.count_of("lost", "hole", "missed", "partly") > 0
-
-
 def _grids(view: RunView) -> list[_Grid]:
-    """Returns those with losses first, and then those with holes."""
+    """Returns them in the order of their first gaps in the project's code."""
     by_message = grouped(view.index.converters, lambda each: each.message)
     grids = [grid for each in view.run.messages() if (grid := _grid(view, each, by_message[each])).functions]
-    ranks = ("lost", "hole", "missed", "partly")
-    return sorted(grids, key=lambda each: (each.is_folded, *(-each.count_of(state) for state in ranks)))
+    listed = [gap for gap in view.gaps if (gap.sites or gap.kind.is_proof) and not gap.is_folded]
+    ranks = {gap.message_name: at for at, gap in reversed(list(enumerate(listed)))}
+    return sorted(grids, key=lambda each: (each.is_folded, ranks.get(each.message.name, len(listed))))
 
 
 def _grid(view: RunView, message: Message, found: list[Converter]) -> _Grid:
@@ -95,9 +94,10 @@ def _grid(view: RunView, message: Message, found: list[Converter]) -> _Grid:
     others = [_Function(name, way, own[0].place, _by_field(own), None) for (_, name, way), own in groups.items()]
     others.sort(key=lambda each: -len(each.sites))
     searched = letters(message.name, *(each.name for each in message.fields), *(e.name for e in functions + others))
-    functions += others[:_MOST_OTHER_FUNCTIONS]
+    room = max(0, _COLUMNS - len(functions))
+    functions += others[:room]
     rows = {field: _row(view, field, functions) for field in message.fields} if functions else {}
-    return _Grid(message, functions, len(others[_MOST_OTHER_FUNCTIONS:]), rows, searched)
+    return _Grid(message, functions, len(others[room:]), rows, searched)
 
 
 def _by_field(sites: list[Site]) -> dict[str, list[Site]]:
@@ -125,9 +125,9 @@ def _cell(view: RunView, field: Field, function: _Function) -> _Cell:
     converter = function.converter
     if converter and field in converter.leaves_out:
         gaps = [gap for gap in view.gaps_about.get(field, ()) if gap.sites[:1] == (function.place,)]
-        is_listed = view.losses_of(field) or any(not gap.is_folded for gap in gaps)
+        is_likely = view.losses_of(field) or any(gap.heading == forgotten.HEADING and not gap.is_folded for gap in gaps)
         title = f"{field.name} is {gaps[0].problem}" if gaps else "Left out"
-        return _Cell("hole" if is_listed else "folded", "left out", function.place, title)
-    if converter and field.name in converter.handler.elsewhere:
-        return _Cell("", "elsewhere", function.place, "A helper or a caller handles it, or the settings excuse it")
+        return _Cell("hole" if is_likely else "folded", "left out", function.place, title)
+    if converter and (converter.handler.is_whole or field.name in converter.handler.elsewhere):
+        return _Cell("", "elsewhere", function.place, "A helper or a caller may handle it, or the settings excuse it")
     return _Cell("", "", function.place, "")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import collections
 from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
-from protocov.analytics.model.counter import Counter, add_counters
+from protocov.analytics.model.counter import Counter
 from protocov.dashboard import figures
 from protocov.dashboard.figures import Part
 from protocov.dashboard.page import Control, Figure, NotFound, Page, Request
@@ -18,8 +17,9 @@ from protocov.dashboard.view import RunView
 
 # The address's parameters for a selection, which are also the frame's columns.
 _SELECTION = ("package", "message", "field", "kind")
+_LEVELS = ("all", "package", "message", "row")
 # More would have no room to be seen or clicked.
-_MOST_TILES, _MOST_PACKAGES, _MOST_HEAT_ROWS, _MOST_POINTS = 120, 30, 16, 400
+_MOST_TILES, _MOST_HEAT_ROWS, _MOST_POINTS = 100, 16, 400
 
 
 def subjects(view: RunView) -> dict[str, type[Subject]]:
@@ -32,7 +32,7 @@ def subjects(view: RunView) -> dict[str, type[Subject]]:
 def explore(request: Request) -> Page:
     known = subjects(request.view)
     if not known:
-        raise NotFound("This run knows of no method or field whether the tests reached it, so it has nothing to chart.")
+        raise NotFound("This run measured no tests, so it has no coverage to chart.")
     default = next(iter(known))
     subject = request.view.kept(known.get(request.query.get("show", ""), known[default]))
     charts = _Charts(request, subject)
@@ -66,31 +66,23 @@ class _Charts:
     def treemap(self) -> Figure:
         """Returns the selection, and as many levels below it as there is room for."""
         frame, subject = self.frame, self._subject
-        levels = ["package", "message", "row"][2 if "message" in self.chosen else int("package" in self.chosen) :]
-        if len(levels) > 1 and frame["row"].nunique() > _MOST_TILES:
-            levels.pop()
-        above = next((key for key in ("message", "package") if key in self.chosen), "")
-        whole = _records(_sums(frame.assign(all="All"), above or "all"))[0]
-        tiles = [self._part(whole, above or "all")]
-        positions: dict[tuple[object, ...], int] = {(): 0}
+        top = next((key for key in ("message", "package") if key in self.chosen), "all")
+        levels = _LEVELS[_LEVELS.index(top) :]
+        if top != "message" and frame["row"].nunique() > _MOST_TILES:
+            levels = levels[:-1]
+        frame = frame.assign(all="All")
+        leaves = _sums(frame, *levels)
+        paths = [tuple(each) for each in leaves.nlargest(_MOST_TILES, "missed")[list(levels)].to_numpy().tolist()]
+        tiles: list[Part] = []
+        positions: dict[tuple[object, ...], int] = {}
         for depth, level in enumerate(levels, 1):
-            room = _MOST_PACKAGES if level == "package" else _MOST_TILES
-            rest: dict[int, list[Part]] = collections.defaultdict(list)
-            sums = _sums(frame, *levels[:depth]).sort_values("missed", ascending=False)
-            for each in _records(sums):
-                path = tuple(each[key] for key in levels[:depth])
-                if (parent := positions.get(path[:-1])) is None:
-                    continue
-                if (room := room - 1) >= 0:
+            wanted = {path[:depth] for path in paths}
+            for each in _records(_sums(frame, *levels[:depth])):
+                if (path := tuple(each[key] for key in levels[:depth])) in wanted:
                     positions[path] = len(tiles)
-                    tiles.append(self._part(each, level)._replace(parent=parent))
-                else:
-                    rest[parent].append(Part("", "", Counter(each["missed"], each["covered"]), each["size"]))
-            for parent, parts in rest.items():
-                label, link = f"{len(parts):,} more", tiles[parent].link if parent else ""
-                counter, size = add_counters(each.counter for each in parts), sum(each.size for each in parts)
-                tiles.append(Part(label, link, counter, size, [f"{label}, which miss less"], parent))
-        return figures.treemap(f"Sized by {subject.size}, coloured by coverage", tiles, 400 if len(tiles) > 40 else 260)
+                    tiles.append(self._part(each, level)._replace(parent=positions.get(path[:-1])))
+        title = f"{self._which(len(leaves), _MOST_TILES, levels[-1])}, sized by {subject.size}"
+        return figures.treemap(title, tiles, 400 if len(tiles) > 40 else 260)
 
     def heat_map(self) -> Figure:
         """Returns every kind, and not only the chosen one, so that another can be chosen."""
@@ -112,11 +104,12 @@ class _Charts:
         level = "row" if "message" in self.chosen else "message"
         sums = _sums(self.frame, level)
         points = [self._part(each, level) for each in _records(sums.nlargest(_MOST_POINTS, "missed"))]
+        title = f"{self._which(len(sums), _MOST_POINTS, level)}: size against coverage"
+        return figures.scatter(title, self._subject.size.capitalize(), points, self._height)
+
+    def _which(self, count: int, room: int, level: str) -> str:
         noun = self._subject.noun if level == "row" else "messages"
-        which = f"The {_MOST_POINTS} {noun} that miss most" if len(sums) > _MOST_POINTS else noun.title()
-        return figures.scatter(
-            f"{which}: look to the lower right", self._subject.size.capitalize(), points, self._height
-        )
+        return f"The worst {room} of {count:,} {noun}" if count > room else noun.title()
 
     def _part(self, sums: dict[Hashable, Any], level: str, kind: str = "") -> Part:
         subject, name, counter = self._subject, sums[level], Counter(sums["missed"], sums["covered"])

@@ -68,7 +68,7 @@ class Methods(Subject):
         self._rows = [row for owner in view.classes.all for row in made.methods(owner)]
         self._sources = dict.fromkeys(each.source for each in view.classes.all)
         self._classes = {each.message or each.qualified: each for each in reversed(view.classes.all)}
-        self.short_names = {name: each.name.removesuffix(".Builder") for name, each in self._classes.items()}
+        self.short_names = {name: each.message.rpartition(".")[2] or each.name for name, each in self._classes.items()}
         counters = shared_code_counters(self._sources) or ["method"]
         counted, size = counters[0], "complexity" if "complexity" in counters else counters[0]
         self.counted, self.size = counter_title(counted).lower(), counter_title(size).lower()
@@ -107,7 +107,7 @@ class Methods(Subject):
 
 
 class Fields(Subject):
-    noun, kind, size, counted = "fields", "what is known of them", "fields and their sites", "facts hold"
+    noun, kind, size, counted = "fields", "fact", "fields and their sites", "facts hold"
 
     def __init__(self, view: RunView) -> None:
         self._view = view
@@ -134,7 +134,7 @@ class Fields(Subject):
         facts = (each for each in facts_of("field") if each.is_compared or each.name == "asserted")
         names = ("serialized", "parsed") if field.source.sees_only_wire else (each.name for each in facts)
         survives = {"lost": False, "survived": True}.get(self._view.trip_outcome(field)[0])
-        handled = False if marks.omissions(self._view, field) else True if field.sites else None
+        handled = False if marks.omissions(self._view, field) else True if field.sites and field.tested else None
         return {name: field.fact(name) for name in names} | {"handled": handled, "survives": survives}
 
     def label(self, row: int) -> str:

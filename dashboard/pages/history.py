@@ -41,7 +41,7 @@ def named_run(entries: list[Entry], key: str) -> Entry:
 
 
 def run_menu(key: str, label: str, entries: list[Entry], default: str) -> Control:
-    runs = {each.key: f"{each.title} · {each.time} · {each.path.name}" for each in entries[::-1] if not each.error}
+    runs = {each.key: f"{each.title[:60]} · {each.time} · {each.path.name}" for each in entries[::-1] if not each.error}
     return Control(key, label, {"": default, **runs})
 
 

@@ -175,7 +175,7 @@ def test_nothing_is_cut_off_on_a_laptop_or_a_phone(tab, dashboard):
             tab.run("protocov.go(protocov.parse(arguments[0]))", address)
             tab.shows("h1", [dashboard.open(address).title])
             until(lambda: tab.run(is_cut_off), [])
-        assert tab.find("#runs button").size["width"] >= 200
+    assert tab.find("#runs button").size["width"] > 340
 
 
 def test_a_tab_follows_new_runs_and_a_link_keeps_its_own(tab, project):

@@ -55,7 +55,12 @@ def test_the_charts_add_up_to_the_reports_methods(project, classes, operation):
     for each in every:
         lines[each["message"].removeprefix("shop."), each["operation"]].update(each["counters"]["line"])
     treemap, _, scatter = traces(page)
-    assert sum(treemap["values"]) == sizes.total()
+    if classes == 3:
+        assert sum(treemap["values"]) == sizes.total()
+    else:
+        tiles = {hover.partition("<br>")[0]: size for hover, size in zip(treemap["hovertext"], treemap["values"], strict=True) if size}  # fmt: skip
+        assert len(tiles) == 100 and tiles.items() <= sizes.items()
+        assert page.figures[0]["layout"]["title"]["text"].startswith(f"The worst 100 of {len(sizes)} messages")
     assert all(
         sizes[hover.partition("<br>")[0]] == x for hover, x in zip(scatter["hovertext"], scatter["x"], strict=True)
     )

@@ -58,7 +58,8 @@ def test_a_verdict_has_every_caveat_and_violation_of_check(project, limit):
     checked = json.loads(project.cli("check", "runs", "--format", "json", status=None).stdout)
     said = [*checked["notes"], *(each["text"] for each in checked["violations"])]
     assert "does not judge" in said[0]
-    assert all(each.replace("`", "") in dashboard.open("/").text for each in said)
+    shown = dashboard.open("/").text.replace(f"{project.path}/", "")
+    assert [each for each in said if each.replace("`", "") not in shown] == []
 
 
 def test_a_run_that_the_project_has_outgrown_is_refused_as_check_refuses_it(project):
