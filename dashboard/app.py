@@ -102,7 +102,7 @@ def _layout(stamp: str) -> Component:
         html.Button("Download CSV", id="download"),
     ]
     charts = [
-        html.Div(dcc.Graph({"chart": at}, responsive=True, config=figures.CONFIG), className="chart")
+        html.Div(dcc.Graph(id={"chart": at}, responsive=True, config=figures.CONFIG), className="chart")
         for at in range(CHARTS)
     ]
     parts = [
@@ -118,7 +118,9 @@ def _layout(stamp: str) -> Component:
             dcc.Store(id="stamp", data=stamp),
             *(dcc.Store(id=name) for name in ("drawing", "drawn-controls", "answered")),
             dcc.Download(id="file"),
-            html.Div([html.Header(header), html.P(_NOT_ANSWERING, "offline", hidden=True, role="alert")], id="frame"),
+            html.Div(
+                [html.Header(header), html.P(_NOT_ANSWERING, id="offline", hidden=True, role="alert")], id="frame"
+            ),
             html.Main(parts, id="page"),
         ]
     )
@@ -127,14 +129,14 @@ def _layout(stamp: str) -> Component:
 def _component(control: Control, value: str) -> Component:
     identity = {"parameter": control.key}
     if not control.options:
-        return dcc.Checklist({"1": control.label}, ["1"] if value else [], id=identity)
+        return dcc.Checklist(options={"1": control.label}, value=["1"] if value else [], id=identity)
     # A menu would clear a value that it lacks, and with it the page that says what is wrong.
     named = {**control.options, value: control.options.get(value, value)}
     options: Any = [{"value": key, "label": label} for key, label in named.items()]
     if control.is_tabs:
-        return dcc.RadioItems(options, value, id=identity, className="tabs")
+        return dcc.RadioItems(options=options, value=value, id=identity, className="tabs")
     is_long = len(options) > _MOST_OPTIONS_UNSEARCHED
-    menu = dcc.Dropdown(options, value, clearable=False, searchable=is_long, maxHeight=420, id=identity)
+    menu = dcc.Dropdown(options=options, value=value, clearable=False, searchable=is_long, maxHeight=420, id=identity)
     return _labelled(control.label, menu, f"menu {control.key}")
 
 

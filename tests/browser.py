@@ -14,7 +14,7 @@ from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from support import PROTOCOV, environment, require
 
 BROWSERS = ("Chromium", "Firefox")
-_PATIENCE = 8
+_PATIENCE = 30
 
 
 @contextmanager

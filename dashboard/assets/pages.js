@@ -6,8 +6,8 @@ window.protocov = (() => {
   const parse = (link) => new URL(link.replace(/^#/, ""), "http://protocov");
   const typedIn = (address) => address?.searchParams.get("q") ?? "";
   const isBox = ({ id }) => id === "search" || id === "filter";
-  const LONG_NAME = /(\S{22,})/;
-  const BETWEEN_WORDS = /(?<=[._/(:,[])(?=[^._/:\s])|(?<=[a-z])(?=[A-Z])/;
+  const LONG_NAME = /(\S{18,})/;
+  const BETWEEN_WORDS = /(?<=[._/(:,[])(?=[^._/:)\s])|(?<=[a-z])(?=[A-Z])/;
   const drawn = {};
   let shown, linkedFrom, entered, typedAt;
 

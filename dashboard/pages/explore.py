@@ -42,7 +42,7 @@ def explore(request: Request) -> Page:
         "Explore",
         grid.html() if request.served else Markup(),
         top=request.render("selection", chosen=charts.chosen, cleared=dict.fromkeys(_SELECTION, "")),
-        figures=[charts.treemap(), charts.heat_map(), charts.scatter()] if len(charts.frame) else [],
+        figures=[charts.treemap(), *charts.heat_map(), charts.scatter()] if len(charts.frame) else [],
         filter=subject.noun if request.served else "",
         controls=[Control("show", "Show", tabs, is_tabs=True)] if len(tabs) > 1 else [],
         download=subject.download(grid),
@@ -84,8 +84,8 @@ class _Charts:
         title = f"{self._which(len(leaves), _MOST_TILES, levels[-1])}, sized by {subject.size}"
         return figures.treemap(title, tiles, 400 if len(tiles) > 40 else 260)
 
-    def heat_map(self) -> Figure:
-        """Returns every kind, and not only the chosen one, so that another can be chosen."""
+    def heat_map(self) -> list[Figure]:
+        """Returns none for code without accessors. It has every kind, so that another can be chosen."""
         frame, level = self._of_any_kind, self._level
         frame = frame[frame["kind"].isin(self._subject.kinds)]
         worst = _sums(frame, level).nlargest(_MOST_HEAT_ROWS, "missed")[level].tolist()
@@ -98,7 +98,7 @@ class _Charts:
             cells[worst.index(each[level]), kinds.index(each["kind"])] = part._replace(label=label)
         rows = [self._label(level, name) for name in worst]
         title = f"{level.title()}s that miss the most, by {self._subject.kind}"
-        return figures.heat_map(title if cells else "None of these is an accessor", rows, kinds, cells, self._height)
+        return [figures.heat_map(title, rows, kinds, cells, self._height)] if cells else []
 
     def scatter(self) -> Figure:
         level = "row" if "message" in self.chosen else "message"

@@ -126,7 +126,9 @@ class Fields(Subject):
         )
         present = set(self.frame["kind"])
         self.kinds = [
-            name for name in (*(fact.name for fact in facts_of("field")), "handled", "survives") if name in present
+            name
+            for name in (*(fact.name for fact in facts_of("field")), "reached", "handled", "survives")
+            if name in present
         ]
 
     def _facts(self, field: Field) -> dict[str, bool | None]:
@@ -134,8 +136,11 @@ class Fields(Subject):
         facts = (each for each in facts_of("field") if each.is_compared or each.name == "asserted")
         names = ("serialized", "parsed") if field.source.sees_only_wire else (each.name for each in facts)
         survives = {"lost": False, "survived": True}.get(self._view.trip_outcome(field)[0])
+        ran = {site.fact("ran") for site in field.sites}
+        reached = False if False in ran else True if ran == {True} else None
         handled = False if marks.omissions(self._view, field) else True if field.sites and field.tested else None
-        return {name: field.fact(name) for name in names} | {"handled": handled, "survives": survives}
+        known = {name: field.fact(name) for name in names}
+        return known | {"reached": reached, "handled": handled, "survives": survives}
 
     def label(self, row: int) -> str:
         return self._rows[row].thing.name

@@ -67,7 +67,7 @@ def _declared(view: RunView) -> list[_Entry]:
         *_index("schema", _schema, ((each.path or each.name, each) for each in schemas)),
         *_index("file", _file, ((key, key) for key in view.source_texts)),
         *_index("function", _function, ((f"{path}:{name}", sites) for (path, name), sites in functions.items())),
-        *_index("round trip", _trip, ((f"{each.record} {each.message}", each) for each in run.verdicts)),
+        *_index("round trip", _trip, ((_trip_name(each), each) for each in run.verdicts)),
         *_index("declaration", _unloaded, ((each.qualified, each) for each in run.unloaded)),
         *_index("declaration", _excluded, view.exclusion_reasons.items()),
     ]
@@ -122,6 +122,10 @@ def _file(request: Request, key: str) -> _Described:
 
 def _function(request: Request, sites: list[Site]) -> _Described:
     return request.place_link(min(site.place for site in sites)), _NO_MARK
+
+
+def _trip_name(verdict: Verdict) -> str:
+    return f"{verdict.message} through {verdict.record or 'its accessors'}"
 
 
 def _trip(request: Request, verdict: Verdict) -> _Described:

@@ -207,7 +207,7 @@ def test_an_unseen_enum_value_is_a_gap_of_a_message_and_the_total_follows_the_fi
         ("shop.proto", "protos/shop.proto", "protos/shop.proto"),
         ("from_proto(message)", "shop/convert.py:from_proto", "shop/convert.py"),
         (WRITER, WRITER, WRITER),
-        ("article", "Article shop.Item", "Round trips"),
+        ("article", "shop.Item through Article", "Round trips"),
     ],
 )
 def test_search_finds_by_several_words(dashboard, words, found, title):
