@@ -30,7 +30,7 @@ _text = partial(escape, quote=False)
 
 
 class Part(NamedTuple):
-    """A column, tile, cell or point."""
+    """Describes one column, tile, cell or point."""
 
     label: str
     link: str
@@ -45,7 +45,7 @@ class Part(NamedTuple):
 
 
 class Moment(NamedTuple):
-    """One run in a trend."""
+    """Describes one run in a trend."""
 
     time: str
     title: str

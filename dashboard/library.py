@@ -41,7 +41,7 @@ class Summary(NamedTuple):
 
 
 class Entry:
-    """One version of one file. `error` is set as soon as it turns out to be damaged, which may be on opening it."""
+    """Stands for one version of one file. `error` is set once it turns out to be damaged, which may be on opening it."""
 
     def __init__(self, path: Path, stamp: _Stamp) -> None:
         self.path = path

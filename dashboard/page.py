@@ -49,7 +49,7 @@ class NotFound(Exception):
 
 @dataclass(frozen=True)
 class Served:
-    """What only the app has: the other runs, and which one is shown."""
+    """Holds what only the app has: the other runs, and which one is shown."""
 
     library: Library
     entries: list[Entry]

@@ -28,7 +28,7 @@ _T = TypeVar("_T")
 
 
 class Keyed(Generic[_T]):
-    """Things by their key in a URL, which stays the same from run to run. Namesakes are numbered."""
+    """Holds things by their key in a URL, which stays the same from run to run. Namesakes are numbered."""
 
     def __init__(self, things: Iterable[_T], name_of: Callable[[_T], str]) -> None:
         repeats: collections.Counter[str] = collections.Counter()

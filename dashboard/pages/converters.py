@@ -72,7 +72,7 @@ def _grids(view: RunView) -> list[_Grid]:
     """Returns them in the order of their first gaps in the project's code."""
     by_message = grouped(view.index.converters, lambda each: each.message)
     grids = [grid for each in view.run.messages() if (grid := _grid(view, each, by_message[each])).functions]
-    listed = [gap for gap in view.gaps if (gap.sites or gap.kind.is_proof) and not gap.is_folded]
+    listed = [gap for gap in view.gaps if (gap.sites or gap.heading.kind == "lost") and not gap.is_folded]
     ranks = {gap.message_name: at for at, gap in reversed(list(enumerate(listed)))}
     return sorted(grids, key=lambda each: (each.is_folded, ranks.get(each.message.name, len(listed))))
 
@@ -105,12 +105,12 @@ def _by_field(sites: list[Site]) -> dict[str, list[Site]]:
 
 
 def _row(view: RunView, field: Field, functions: list[_Function]) -> list[_Cell]:
-    """A loss is shown in the function that the round trip blames or, if that is none of these, in each converter."""
+    """A loss is shown in the function that the round trip blames or, if that is none of these, in all that may be."""
     cells = [_cell(view, field, each) for each in functions]
     for _, loss in view.losses_of(field):
         place = Place(loss.path, loss.line)
         blamed = [at for at, each in enumerate(functions) if place in (each.place, cells[at].place)]
-        for at in blamed or [at for at, each in enumerate(functions) if each.converter]:
+        for at in blamed or [at for at, each in enumerate(functions) if each.converter or field.name in each.sites]:
             title = f"Lost in a round trip: sent {loss.sent}, received {loss.received}"
             cells[at] = _Cell("lost", "lost", place if blamed else cells[at].place, title)
     return cells

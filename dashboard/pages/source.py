@@ -139,9 +139,9 @@ class SourceParts:
             "source",
             stretches=[
                 (start, end, listing(self.lines[start - 1 : end], start, remarks, language))
-                for start, end in self._stretches(first, last, marked)
+                for start, end in self._stretches(first, last, marked, methods)
             ],
-            first_marked=min(marked, default=0),
+            first_marked=0 if request.narrowed_to else min(marked, default=0),
             first=first,
             last=last,
             count=len(self.lines),
@@ -154,12 +154,15 @@ class SourceParts:
         )
         return Page(self.path, main, self._crumbs())
 
-    def _stretches(self, first: int, last: int, marked: set[int]) -> list[tuple[int, int]]:
+    def _stretches(self, first: int, last: int, marked: set[int], methods: list[Method]) -> list[tuple[int, int]]:
         """Returns the first and last line of each stretch to show. A narrowed report leaves out the other classes."""
         if not (self.request.narrowed_to and marked):
             return [(first, last)]
         stretches: list[tuple[int, int]] = []
-        for line in sorted(marked):
+        # A report's table of lines is of the whole file, and does not say where a method ends.
+        spans = [range(each.line, each.line + _CONTEXT_LINES + each.counts["line"].total) for each in methods]
+        own = marked.intersection({*self.sites, *self.gaps}.union(*spans))
+        for line in sorted(own or marked):
             start, end = max(first, line - _CONTEXT_LINES), min(last, line + _CONTEXT_LINES)
             is_near = stretches and start <= stretches[-1][1] + _CONTEXT_LINES
             stretches.append((stretches.pop()[0] if is_near else start, end))

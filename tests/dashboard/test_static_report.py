@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import pytest
 from dashboard_support import Dashboard, audited_run, built_run, go_run, tapped_run, text_of
 
+from protocov.analytics.model.lines import pack_lines
 from protocov.analytics.model.packed import pack
 
 
@@ -50,6 +51,7 @@ def test_a_narrowed_reports_source_opens_on_its_own_class(project):
     file.text = pack("\n".join([*lines[:12], *["pass"] * 3000, *lines[12:], *["pass"] * 3000]))
     for method in file.classes[1].methods:
         method.line += 3000
+    file.line_table = pack_lines([(2, 1, 0, 0, 0)])  # as a JaCoCo report has, of the other class too
     Dashboard(project, run)
     source = stored_pages(project, "--class", "Item.Builder")["/source/gen/shop_builders.py"]
     assert "2,993 lines that this report is not about" in text_of(source)
