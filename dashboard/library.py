@@ -41,7 +41,7 @@ class Summary(NamedTuple):
 
 
 class Entry:
-    """Stands for one version of one file. `error` is set once it turns out to be damaged, which may be on opening it."""
+    """Stands for one version of one file. `error` is set once it turns out to be damaged, perhaps on opening it."""
 
     def __init__(self, path: Path, stamp: _Stamp) -> None:
         self.path = path

@@ -1,4 +1,4 @@
-"""Gaps for a terminal, as Markdown and as JSON."""
+"""Writes gaps for a terminal, as Markdown and as JSON."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from protocov.analytics.exports import comment
 from protocov.analytics.exports.json_report import excluded_json
-from protocov.analytics.exports.summary import exclusion_tables
+from protocov.analytics.exports.summary import exclusion_sections, exclusion_tables
 from protocov.analytics.exports.wording import notes
 from protocov.analytics.findings.finding import Finding
 from protocov.analytics.findings.listing import by_function
@@ -24,7 +25,7 @@ _ITEMS_WHEN_LIMITED = 5
 
 
 class GapLists:
-    """`limit` is how many gaps of each kind to show, or 0 for all."""
+    """Lists gaps by kind. `limit` is how many of each kind to show, or 0 for all."""
 
     def __init__(self, run: Run, gaps: list[Finding], limit: int, unfold: bool) -> None:
         self._run = run
@@ -53,15 +54,14 @@ class GapLists:
         yield from (f"Note: {printable(note)}" for note in notes(self._run))
 
     def as_markdown(self) -> Iterator[str]:
-        yield from ("### What to test next", "")
         limit = self._limit or _MARKDOWN_ROWS
+        sections = [comment.paragraphs("### What to test next")]
         for heading, group in self._by_heading.items():
             ordered = [gap for together in by_function(group) for gap in together]
             lines = [self._row(gap, with_call=at < limit) for at, gap in enumerate(ordered)]
-            yield from TextTable(heading.title, ("What", "Gap", "Where", "Try"), lines).as_markdown(limit)
-        yield from (each for line in self._closing_lines() for each in (line, ""))
-        for table in exclusion_tables(self._run):
-            yield from table.as_markdown(limit)
+            sections.append(comment.table(TextTable(heading.title, ("What", "Gap", "Where", "Try"), lines), limit))
+        sections += [comment.paragraphs(*self._closing_lines()), *exclusion_sections(self._run, limit)]
+        return comment.comment(sections, "protocov gaps --limit 0")
 
     def as_json(self) -> Iterator[str]:
         gaps = [finding_json(gap) | {"call": self._snippets.whole(gap) or None} for gap in self.shown()]
@@ -76,7 +76,10 @@ class GapLists:
             yield NO_GAPS
 
     def _in_function(self, gaps: list[Finding], advised: set[str]) -> Iterator[str]:
-        """Each line of code once, then what is wrong there. A sentence of advice is given once in a section."""
+        """Yields each line of code once, and then what is wrong there.
+
+        A sentence of advice is given once in a section.
+        """
         yield f"  In {gaps[0].function}:"
         for sentence, sharing in grouped(gaps, lambda gap: gap.advice).items():
             for place, here in sorted(grouped(sharing, lambda gap: gap.sites[0]).items()):
@@ -138,5 +141,5 @@ def _wrapped(text: str, depth: int) -> list[str]:
 
 
 def _line_pattern(width: int) -> re.Pattern[str]:
-    """As many words as fit, or one that is too long. textwrap would take a fifth of all the time of a large run."""
+    """Matches as many words as fit, or one that is too long. textwrap would take a fifth of a large run's time."""
     return re.compile(rf"(\S.{{0,{width - 1}}}|\S+)(?: +|$)")

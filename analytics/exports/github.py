@@ -1,4 +1,4 @@
-"""The gate's violations as annotations of GitHub Actions."""
+"""Writes the gate's violations as annotations of GitHub Actions."""
 
 from __future__ import annotations
 
@@ -18,15 +18,19 @@ def annotation_commands(verdict: GateVerdict, level: str, root_in_workspace: str
         path, line = each.place
         properties = {"file": str(PurePosixPath(root_in_workspace, path))} if path else {}
         properties |= {"line": str(line)} if path and line else {}
-        listed = ",".join(
-            f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
-            for key, value in (properties | {"title": "protocov"}).items()
-        )
-        yield f"::{level} {listed}::{_escaped(each.text)}"
+        yield workflow_command(level, each.text, **properties)
+
+
+def workflow_command(level: str, text: str, **properties: str) -> str:
+    listed = ",".join(
+        f"{key}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
+        for key, value in (properties | {"title": "protocov"}).items()
+    )
+    return f"::{level} {listed}::{_escaped(text)}"
 
 
 def _most_important(violations: list[Violation]) -> list[Violation]:
-    """A second violation on one line waits until every other line has had its turn."""
+    """Returns the violations to annotate. A second one on a line waits until every other line has had its turn."""
     reported = {each.place for each in violations if each.rank < LIMIT_RANK}
     candidates = []
     for violation in violations:

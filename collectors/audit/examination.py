@@ -38,7 +38,7 @@ from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, 
 from protocov.collectors.roundtrip.tracing import describe
 from protocov.collectors.roundtrip.values.copies import texts_in
 from protocov.collectors.roundtrip.values.messages import Plain, to_plain
-from protocov.collectors.roundtrip.values.tree import SchemaTree
+from protocov.collectors.roundtrip.values.tree import SchemaTree, words
 
 _MOST_FIELDS = 300  # fewer than in a test, since the types further in mostly have pairs of their own
 _MODE = Mode(is_extended=True, keeps_every_kind=True)
@@ -72,7 +72,7 @@ def _verdict_head(pair: Pair) -> dict[str, Any]:
 
 class Examination:
     def __init__(self, pair: Pair, checked: Callable[[Convert], Convert]) -> None:
-        """Every call of the converters goes through `checked`."""
+        # Every call of the converters goes through `checked`.
         self._checked = checked
         self._tree = SchemaTree(storage_class(pair.message).DESCRIPTOR, Options(), most_fields=_MOST_FIELDS)
         self._disguise = Disguise(pair, self._trials_of)
@@ -101,12 +101,13 @@ class Examination:
             raise SetupError(f"no valid message was found ({cause}); a test that calls it would supply one")
 
     def verdict(self, accept: list[dict[str, str]]) -> dict[str, Any]:
-        """`accept` has the losses that the settings accept, which become ignores."""
+        """Returns the pair's verdict. The losses in `accept`, from the settings, become ignores."""
         trials, head = self._trials, _verdict_head(self._pair)
         self._check_something_was_decided()
         if not self._pair.records and trials.record_class:
             head["record"] = trials.record_class.__name__
-        losses, notes = Severity(trials, self._search.seen, self._pair.records).losses_and_notes()
+        has_examples = bool(self._disguise.messages or self._disguise.records)
+        losses, notes = Severity(trials, self._search.seen, self._pair.records, has_examples).losses_and_notes()
         findings = []
         for loss in losses:
             place, name, kind = self._culprit(loss, True), loss.declared or loss.finding.field, loss.finding.kind
@@ -150,9 +151,7 @@ class Examination:
         if severity == "loss":
             is_rare = any(each.is_container or assigned_attributes(each.cls) for each in self._search.seen.smallest)
             extension = failure.condition or self._pair.extension or "a record of a rarer form" * is_rare
-            # `analytics.measure.losses` reads these two lines.
-            finding["example"] += f"\nHelper: {place.helper}" if place.helper else ""
-            finding["example"] += f"\nExtended search: {self._disguise.mask(extension)}" if extension else ""
+            finding |= {"helper": place.helper, "extension": self._disguise.mask(extension)}
         with suppress(Exception):  # the record cannot be written as source
             finding["script"] = self._script(failure)
         return finding | {"severity": severity}
@@ -201,7 +200,7 @@ class Examination:
         except Exception:  # it needs the value that is hidden
             definitions = [f'{source.name("pytest", "skip")}("{_HIDDEN}")', "", *definitions]
         lines = [*definitions, "RoundTrip(", *(f"    {each}" for each in call), ").verify()"]
-        name = "_".join(names.words(self._tree.root.descriptor.name))
+        name = "_".join(words(self._tree.root.descriptor.name))
         return f"test_{name}_survives", "\n".join(f"    {line}".rstrip() for line in lines)
 
     def _ignores(self, options: dict[str, Any]) -> dict[str, str]:
@@ -243,7 +242,7 @@ def _shown_path(filename: str) -> str:
 
 
 class _Refused(BaseException):
-    """Isolation stopped something. No `except Exception`, of the engine's or the project's, may take it for less."""
+    """A refusal by isolation, which no `except Exception` of the engine's or the project's may swallow."""
 
 
 class _OutOfTime(BaseException):
