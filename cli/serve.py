@@ -32,11 +32,11 @@ def command(places: tuple[Path, ...], host: str, port: int | None, no_browser: b
         read_info(places[0])  # refuses what is not a run
     with progress("Loading"):
         from protocov.dashboard.library import Library
-        from protocov.dashboard.server import Server
+        from protocov.dashboard.server import DashboardServer
 
         library = Library(places, config)
         library.settings()  # refuses wrong ones
-        server = Server(library, host, port)
+        server = DashboardServer(library, host, port)
     if not server.is_loopback:
         say(f"warning: anybody who can reach {host} can read these runs and their source code; there is no login.")
     click.echo(f"Dashboard at {server.url}")

@@ -1,3 +1,3 @@
-"""The Dash app and the static HTML report. Both show the same pages, which are pure functions of a run."""
+"""Shows runs in a Dash app and in a static HTML report. Both have the same pages, which are pure functions of a run."""
 
 __all__: list[str] = []

@@ -1,4 +1,4 @@
-"""The Dash app: the address, the controls, the charts, and the callbacks between them.
+"""Builds the Dash app: the address, the controls, the charts, and the callbacks between them.
 
 A page's text and tables are HTML from our templates, which the static report shares. assets/pages.js puts them into
 empty elements, since a long table of Dash components would take seconds to draw.

@@ -1,4 +1,4 @@
-"""Words that only the pages need."""
+"""Holds the words that only the pages need."""
 
 from __future__ import annotations
 

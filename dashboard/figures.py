@@ -1,4 +1,4 @@
-"""Plotly figures. They have no background, and the style sheet colours their text for each theme.
+"""Builds plotly figures. They have no background, and the style sheet colours their text for each theme.
 
 A point's `customdata` is the link that a click on it follows. Plotly reads tags in any text, so all of it is escaped.
 """
@@ -66,7 +66,7 @@ def tally(title: str, parts: Sequence[Part]) -> list[Figure]:
 
 @cache
 def _empty_tally(title: str, columns: int) -> Figure:
-    """Plotly takes milliseconds to check a figure, and the static report has thousands of these."""
+    """Returns a tally without data. It is kept, since plotly is slow to check the static report's thousands."""
     bars = [
         go.Bar(
             name=side,

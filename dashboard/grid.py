@@ -1,4 +1,4 @@
-"""Tables that filter, sort and page. Each of those is in the URL, so a link restores them.
+"""Renders tables that filter, sort and page. Each of those is in the URL, so a link restores them.
 
 The static report has no server to ask. Its rows carry what assets/static.js needs to filter, sort and sum alike.
 """
@@ -17,7 +17,7 @@ from markupsafe import Markup
 
 from protocov.analytics.exports.columns import Column
 from protocov.analytics.model.counter import Counter, Counts
-from protocov.dashboard.page import Request
+from protocov.dashboard.page import PageRequest
 from protocov.dashboard.rows import Numbers, Row, Rows
 
 _T = TypeVar("_T")
@@ -59,13 +59,13 @@ class _Header(NamedTuple):
 class Grid(Generic[_T]):
     def __init__(
         self,
-        request: Request,
+        request: PageRequest,
         rows: list[Row[_T]],
         plain: Sequence[Text[_T] | Number[_T]],
         columns: Sequence[Column] = (),
         whole: Counts | None = None,
     ) -> None:
-        """`whole` is the total of all the rows, where that is not their sum."""
+        """Filters the rows. `whole` is the total of all of them, where that is not their sum."""
         self._request, self._plain, self._columns = request, plain, tuple(columns)
         self._every: list[Text[_T] | Number[_T] | Column] = [*plain, *columns]
         self.rows = Rows(rows, request.words, only_with_gaps=bool(request.query.get("untested")))
@@ -140,7 +140,7 @@ def _rank(counter: Counter, shows: str) -> float:
 
 
 def _is_minor(column: Column, columns: tuple[Column, ...]) -> bool:
-    """A narrow screen has room for the leading counter's bar and ratio."""
+    """Tells whether a narrow screen drops the column. It has room for the leading counter's bar and ratio."""
     return column not in columns[:2]
 
 
@@ -165,7 +165,7 @@ def _plain_cell(column: Text[_T] | Number[_T], thing: _T) -> str:
 
 @lru_cache(maxsize=8192)
 def _cells(columns: tuple[Column, ...], values: tuple[Counter, ...], largest: tuple[int, ...] | None) -> str:
-    """Bars are scaled to the largest row, as JaCoCo's are. The totals row has none."""
+    """Returns a row's counters as cells. Bars are scaled to the largest row, as JaCoCo's are. Totals have none."""
     cells = []
     for at, (column, counter) in enumerate(zip(columns, values, strict=True)):
         text, minor = column.text(counter), " minor" if _is_minor(column, columns) else ""

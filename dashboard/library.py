@@ -1,4 +1,4 @@
-"""The runs that the dashboard was pointed at. Folders and settings are read again for each page, as `check` would."""
+"""Finds and opens the runs to show. Folders and settings are read again for each page, as `check` would."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from protocov.analytics.errors import InputError
 from protocov.analytics.exports.wording import verdict_counts, why_partial
 from protocov.analytics.gate.opening import open_run
 from protocov.analytics.gate.settings import Settings, load_settings
-from protocov.analytics.measure.likeness import Extent, extent_of
+from protocov.analytics.measure.likeness import RunExtent, extent_of
 from protocov.analytics.measure.rollups import headline_counter, measured_nothing
 from protocov.analytics.model.counter import Counts
 from protocov.analytics.model.run import RunInfo
@@ -31,7 +31,7 @@ _Stamp = tuple[int, ...]  # changes when its file does
 class Summary(NamedTuple):
     totals: Counts
     headline: str  # the name of a counter
-    extent: Extent
+    extent: RunExtent
     made_by: str  # its kinds of evidence and its sources, in words
     round_trips: str  # how many failed and passed, in words
     why_partial: str  # empty for a whole run
@@ -40,7 +40,7 @@ class Summary(NamedTuple):
         return (self.extent.may_be_part_of if self.why_partial else self.extent.is_like)(whole.extent)
 
 
-class Entry:
+class ListedRun:
     """Stands for one version of one file. `error` is set once it turns out to be damaged, perhaps on opening it."""
 
     def __init__(self, path: Path, stamp: _Stamp) -> None:
@@ -57,7 +57,7 @@ class Entry:
 
     @property
     def key(self) -> str:
-        """An address names a run by this. It has the id, so a link never shows another run saved under this name."""
+        """Returns the run's name in an address. It has the id, so a link never shows another run of this name."""
         return f"{self.path.stem}.{self.info.id[:6]}"
 
     @property
@@ -75,17 +75,17 @@ class Library:
         self.places = places or [run_folder()]
         self._config = config
         self._lock = threading.Lock()
-        self._entries: dict[tuple[Path, _Stamp], Entry] = {}
+        self._entries: dict[tuple[Path, _Stamp], ListedRun] = {}
         self._open = lru_cache(maxsize=_RUNS_KEPT_OPEN)(self._read_view)
 
     def settings(self) -> Settings:
         return load_settings(self._config)
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ListedRun]:
         """Returns the oldest first, so that the last is the one that `check` would judge."""
         listed = [path for place in self.places for path in (runs_in(place) if place.is_dir() else [place])]
         versions = [(path, stamp) for path in listed if (stamp := _stamp(path))]
-        self._entries = entries = {each: self._entries.get(each) or Entry(*each) for each in versions}
+        self._entries = entries = {each: self._entries.get(each) or ListedRun(*each) for each in versions}
         distinct = {each.key: each for each in entries.values()}
         return sorted(distinct.values(), key=lambda entry: entry.order)
 
@@ -99,13 +99,13 @@ class Library:
         stamps = [*map(_stamp, self.places), *(each.stamp for each in self.entries())]
         return hashlib.sha256(repr((judged_by, stamps, os.getpid())).encode()).hexdigest()
 
-    def view(self, entry: Entry) -> RunView:
-        """Raises InputError if the run is damaged or the settings are wrong."""
+    def view(self, entry: ListedRun) -> RunView:
+        """Returns the open run. Raises InputError if it is damaged or the settings are wrong."""
         settings = self.settings()
         with self._lock:
             return self._open(entry, repr(settings))
 
-    def summary(self, entry: Entry) -> Summary | None:
+    def summary(self, entry: ListedRun) -> Summary | None:
         """Returns None for a damaged run. A summary is kept for every run, without pushing the open ones out."""
         version = repr(self.settings())
         if not entry.error and version not in entry.summaries:
@@ -116,7 +116,7 @@ class Library:
                     raise
         return None if entry.error else entry.summaries[version]
 
-    def previous(self, entry: Entry, entries: list[Entry]) -> Entry | None:
+    def previous(self, entry: ListedRun, entries: list[ListedRun]) -> ListedRun | None:
         """Returns the last whole run before this one that measured the same or, for a partial run, may have."""
         own = self.summary(entry)
         for earlier in reversed(entries[: entries.index(entry)][-RUNS_COMPARED:]):
@@ -124,8 +124,8 @@ class Library:
                 return earlier
         return None
 
-    def _read_view(self, entry: Entry, version: str) -> RunView:
-        """`version` tells settings apart, which cannot themselves be a key."""
+    def _read_view(self, entry: ListedRun, version: str) -> RunView:
+        """Opens the run and keeps its summary. `version` stands for the settings, which cannot be a key."""
         settings = self.settings()
         try:
             view = RunView(open_run(entry.path, settings))

@@ -1,4 +1,4 @@
-"""Text with a gutter: the rows of a source file or a schema."""
+"""Renders a source file or a schema as rows with a gutter."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Remark(NamedTuple):
 
 
 def listing(lines: list[str], first: int, remarks: Mapping[int, Remark], highlighted_as: str) -> Markup:
-    """`highlighted_as` is a file's name, or "" for no syntax colours."""
+    """Returns the lines as a table's rows. `highlighted_as` is a file's name, or "" for no syntax colours."""
     rows = []
     for number, code in enumerate(_html(lines, highlighted_as), first):
         state, note = remarks.get(number) or ("", "")

@@ -1,4 +1,4 @@
-"""How an item stands, in one mark and a few words. Every page takes these from here, so that all agree."""
+"""Says how an item stands, in one mark and a few words. Every page takes these from here, so that all agree."""
 
 from __future__ import annotations
 

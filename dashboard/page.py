@@ -1,4 +1,4 @@
-"""What a page is given and what it returns, in the app and in the static report alike."""
+"""Defines what a page is given and what it returns, in the app and in the static report alike."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from protocov.analytics.model.items import EnumValue, Field, Item, Message, Plac
 from protocov.analytics.model.sources import Source
 from protocov.analytics.model.verdicts import Difference
 from protocov.dashboard import captions, marks
-from protocov.dashboard.library import Entry, Library, made_by, run_title
+from protocov.dashboard.library import Library, ListedRun, made_by, run_title
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import typed_words
 
@@ -44,7 +44,7 @@ _TEMPLATES.filters.update(with_code=captions.with_code)
 
 
 class NotFound(Exception):
-    """Its text says what the run lacks, and what to do."""
+    """Says what the run lacks, and what to do."""
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,17 @@ class Served:
     """Holds what only the app has: the other runs, and which one is shown."""
 
     library: Library
-    entries: list[Entry]
-    entry: Entry
+    entries: list[ListedRun]
+    entry: ListedRun
     follows: bool  # no run was chosen, so the next one will take its place
 
     @property
-    def newer(self) -> list[Entry]:
+    def newer(self) -> list[ListedRun]:
         return self.entries[self.entries.index(self.entry) + 1 :]
 
 
 @dataclass(frozen=True)
-class Request:
+class PageRequest:
     view: RunView
     settings: Settings
     section: str = "overview"

@@ -1,4 +1,4 @@
-"""A table's rows: filtered, ordered and summed quickly enough to follow typing at 100,000 of them."""
+"""Filters, orders and sums a table's rows, quickly enough to follow typing at 100,000 of them."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """Rows that count alike may share one, and are then summed and ranked once."""
+    """Holds what a row counts. Rows that count alike may share one, and are then summed and ranked once."""
 
     counts: Counts = field(default_factory=Counts)
     has_gaps: bool = False

@@ -1,4 +1,4 @@
-"""A schema's text, and the line of each thing in it.
+"""Gives a schema's text, and the line of each thing in it.
 
 The text is the project's own file, or was printed from the descriptor when the run was recorded. A run in format 1,
 or one whose names were inferred, has neither, so its text is printed here from what the run knows.
@@ -35,7 +35,7 @@ def short_type(field: Field) -> str:
 
 
 def _printed_declarations(lines: list[str], package: str) -> dict[str, int]:
-    """Printed text has one declaration to a line, so finding them takes no parser."""
+    """Finds each declaration's line. Printed text has one to a line, so this takes no parser."""
     found, scopes = {}, [f"{package}." if package else ""]
     for number, line in enumerate(lines, 1):
         if opening := _OPENING.fullmatch(line):
@@ -53,7 +53,7 @@ def _printed_declarations(lines: list[str], package: str) -> dict[str, int]:
 
 
 def _printed(schema: SchemaFile) -> Iterator[str]:
-    """Nested types are printed at the top level, under their dotted names."""
+    """Prints a schema from its descriptor. Nested types are at the top level, under their dotted names."""
     if schema.package:
         yield from (f"package {schema.package};", "")
     for name, values in grouped(schema.enum_values, lambda value: value.owner).items():

@@ -1,4 +1,4 @@
-"""The dashboard's sections, and the page that an address stands for."""
+"""Lists the dashboard's sections, and finds the page that an address stands for."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from protocov.analytics.errors import InputError
-from protocov.dashboard.library import Entry, Library
-from protocov.dashboard.page import Control, NotFound, Page, Request, Served, render, whole_number
+from protocov.dashboard.library import Library, ListedRun
+from protocov.dashboard.page import Control, NotFound, Page, PageRequest, Served, render, whole_number
 from protocov.dashboard.pages import (
     code,
     converters,
@@ -29,8 +29,8 @@ from protocov.dashboard.pages import (
 from protocov.dashboard.view import RunView
 
 
-class Section(NamedTuple):
-    page: Callable[[Request], Page]
+class Route(NamedTuple):
+    page: Callable[[PageRequest], Page]
     title: str = ""  # in the menu
     is_filled: Callable[[RunView], object] = lambda _: True
     under: str = ""  # the section that the menu marks, if it has no title
@@ -42,22 +42,22 @@ def _can_round_trip(view: RunView) -> bool:
 
 
 SECTIONS = {
-    "overview": Section(overview.overview, "Overview"),
-    "gaps": Section(gaps.gaps, "Gaps"),
-    "explore": Section(explore.explore, "Explore", explore.subjects),
-    "converters": Section(converters.converters, "Converters", lambda view: view.sites_by_path),
-    "schema": Section(schema.schema, "Schema", lambda view: view.run.schemas),
-    "messages": Section(messages.messages, "Messages", lambda view: view.messages.all),
-    "fields": Section(fields.field, under="messages"),
-    "enums": Section(enums.enum, under="messages"),
-    "services": Section(services.services, "Services", lambda view: any(view.run.rpcs())),
-    "code": Section(code.code, "Code", lambda view: view.classes.all),
-    "source": Section(source.source, "Source", lambda view: view.source_texts),
-    "roundtrips": Section(roundtrips.roundtrips, "Round trips", _can_round_trip),
-    "tests": Section(tests.tests, "Tests", lambda view: view.tests, needs_server=True),
-    "history": Section(history.history, "History", needs_server=True),
-    "compare": Section(history.compare, under="history", needs_server=True),
-    "search": Section(search.search),
+    "overview": Route(overview.overview, "Overview"),
+    "gaps": Route(gaps.gaps, "Gaps"),
+    "explore": Route(explore.explore, "Explore", explore.subjects),
+    "converters": Route(converters.converters, "Converters", lambda view: view.sites_by_path),
+    "schema": Route(schema.schema, "Schema", lambda view: view.run.schemas),
+    "messages": Route(messages.messages, "Messages", lambda view: view.messages.all),
+    "fields": Route(fields.field, under="messages"),
+    "enums": Route(enums.enum, under="messages"),
+    "services": Route(services.services, "Services", lambda view: any(view.run.rpcs())),
+    "code": Route(code.code, "Code", lambda view: view.classes.all),
+    "source": Route(source.source, "Source", lambda view: view.source_texts),
+    "roundtrips": Route(roundtrips.roundtrips, "Round trips", _can_round_trip),
+    "tests": Route(tests.tests, "Tests", lambda view: view.tests, needs_server=True),
+    "history": Route(history.history, "History", needs_server=True),
+    "compare": Route(history.compare, under="history", needs_server=True),
+    "search": Route(search.search),
 }
 
 
@@ -80,7 +80,7 @@ def show(library: Library, address: str) -> Answer:
         entry = _newest(library, entries) if follows else history.named_run(entries, query["run"])
         served, followed = Served(library, entries, entry, follows), entry if follows else None
         view = library.view(entry)
-        request = Request(view, library.settings(), section or "overview", unquote(name), query, line, served)
+        request = PageRequest(view, library.settings(), section or "overview", unquote(name), query, line, served)
         page = page_for(request)
     except (NotFound, InputError, OSError) as error:
         page = Page("Nothing to show", render("empty", problem=str(error), way_back=not (request or follows)))
@@ -88,7 +88,7 @@ def show(library: Library, address: str) -> Answer:
     return Answer(page, drawing(request, page), query, runs, followed.key if followed else "")
 
 
-def page_for(request: Request) -> Page:
+def page_for(request: PageRequest) -> Page:
     try:
         if request.section not in SECTIONS:
             raise NotFound("There is no such page. Choose one from the menu.")
@@ -97,7 +97,7 @@ def page_for(request: Request) -> Page:
         return Page("Nothing to show", render("empty", problem=str(error), way_back=False))
 
 
-def menu(request: Request) -> dict[str, str]:
+def menu(request: PageRequest) -> dict[str, str]:
     """Returns the titles of the sections that this run can fill."""
     return {
         name: each.title
@@ -106,7 +106,7 @@ def menu(request: Request) -> dict[str, str]:
     }
 
 
-def drawing(request: Request | None, page: Page) -> dict[str, Any]:
+def drawing(request: PageRequest | None, page: Page) -> dict[str, Any]:
     """Returns what assets/pages.js draws: the HTML of each element by its id, and what goes with that."""
     section = request.section if request else ""
     parts = {"top": render("heading", request=request, page=page), "main": page.main, "side": page.side}
@@ -122,7 +122,7 @@ def drawing(request: Request | None, page: Page) -> dict[str, Any]:
     }
 
 
-def _newest(library: Library, entries: list[Entry]) -> Entry:
+def _newest(library: Library, entries: list[ListedRun]) -> ListedRun:
     """Returns the newest run that can be read."""
     for entry in reversed(entries):
         try:

@@ -23,7 +23,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; frame-ancestors 'none'"
 
 
-class Server:
+class DashboardServer:
     def __init__(self, library: Library, host: str, port: int | None) -> None:
         self._socket = _listen(host, port)
         address, port = self._socket.getsockname()[:2]
@@ -47,7 +47,7 @@ class Server:
         create_server(self._app, sockets=[self._socket]).run()
 
     def _refuse_foreign_host(self) -> flask.Response | None:
-        """Otherwise a web page could point its own name at 127.0.0.1 and read the runs."""
+        """Refuses any other host name. A web page could point its own at 127.0.0.1 and read the runs."""
         try:
             name = urlsplit(f"//{flask.request.headers.get('Host', '')}").hostname or ""
         except ValueError:

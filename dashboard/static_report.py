@@ -1,4 +1,4 @@
-"""The app's pages in one file that opens from disk."""
+"""Writes the app's pages into one file that opens from disk."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from markupsafe import Markup
 from protocov.analytics.gate.settings import Settings
 from protocov.analytics.model.run import Run
 from protocov.dashboard import figures, sections
-from protocov.dashboard.page import ASSETS, CHARTS, Page, Request
+from protocov.dashboard.page import ASSETS, CHARTS, Page, PageRequest
 from protocov.dashboard.pages.source import SourceParts
 from protocov.dashboard.view import RunView
 
@@ -27,7 +27,7 @@ _CHECKS = ("untested", "all")  # the controls that assets/static.js can apply
 
 
 def report_html(run: Run, settings: Settings, narrowed_to: str = "") -> Iterator[str]:
-    request = Request(RunView(run), settings, narrowed_to=narrowed_to)
+    request = PageRequest(RunView(run), settings, narrowed_to=narrowed_to)
     style = Markup((ASSETS / "style.css").read_text(encoding="utf-8"))
     first = sections.drawing(request, sections.page_for(request))
     yield request.render("static", style=style, menu=sections.menu(request), first=first["parts"], charts=CHARTS)
@@ -46,7 +46,7 @@ def report_html(run: Run, settings: Settings, narrowed_to: str = "") -> Iterator
     yield "</body></html>\n"
 
 
-def _pages(request: Request) -> Iterator[tuple[Request, Page]]:
+def _pages(request: PageRequest) -> Iterator[tuple[PageRequest, Page]]:
     """Yields every page, first the one for an unknown address. A part of a file is asked for by its first line."""
     view = request.view
     places = [(section, "") for section in ("unknown", *sections.menu(request), "search")]
@@ -69,8 +69,8 @@ def _pages(request: Request) -> Iterator[tuple[Request, Page]]:
             yield dataclasses.replace(asked, line=line), parts.page(part)
 
 
-def _test_sets(request: Request) -> object:
-    """Each name is stored once, since thousands of lines may each list hundreds of tests."""
+def _test_sets(request: PageRequest) -> object:
+    """Returns each set as numbers of names, since thousands of lines may each list hundreds of tests."""
     numbers = {name: number for number, name in enumerate(sorted(request.view.tests))}
     return {"names": list(numbers), "sets": [sorted(numbers[name] for name in each) for each in request.test_sets]}
 

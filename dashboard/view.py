@@ -1,4 +1,4 @@
-"""A run, indexed the ways that pages look things up. Each index is built on first use."""
+"""Indexes a run the ways that pages look things up. Each index is built on first use."""
 
 from __future__ import annotations
 
@@ -84,7 +84,7 @@ class RunView:
 
     @cached_property
     def exclusion_reasons(self) -> dict[str, str]:
-        """Each reason is listed under the full name of every message, field, value or RPC that it excludes."""
+        """Maps the full name of each excluded message, field, value or RPC to the reason."""
         return {
             each.name if isinstance(each, Message) else each.qualified: reason
             for each, reason in self.excluded.items()
@@ -93,7 +93,7 @@ class RunView:
 
     @cached_property
     def excluded(self) -> dict[Item | Message, str]:
-        """What the settings took out of the run is kept here, with the reason."""
+        """Maps what the settings took out of the run to the reason."""
         return {each: exclusion.reason for exclusion in self.run.excluded for each in exclusion.removed}
 
     @cached_property
@@ -110,7 +110,7 @@ class RunView:
 
     @cached_property
     def files(self) -> Keyed[SourceFile]:
-        """A report may name a file from its package's folder, where sites have its whole path."""
+        """Keys the files by their whole paths, as sites have them. A report may start at the package's folder."""
         by_text = grouped(self.run.site_files, lambda path: self.run.site_files[path].data)
 
         def whole_path(file: SourceFile) -> str:
@@ -122,14 +122,14 @@ class RunView:
 
     @cached_property
     def source_texts(self) -> dict[str, Packed]:
-        """Measured code is listed by its key, and a file with sites or round-trip findings by its path."""
+        """Maps measured code's key, or the path of a file with sites or round-trip findings, to its text."""
         paths = self.sites_by_path.keys() | {each.path for verdict in self.run.verdicts for each in verdict.findings}
         own = {path: text for path, text in self.run.site_files.items() if path in paths}
         return own | {key: file.text for key, file in self.files.by_key.items() if file.text}
 
     @cached_property
     def source_keys(self) -> dict[str, str]:
-        """Each text's key is listed by every path that the run knows it by."""
+        """Maps every path that the run knows a text by to its key."""
         keys = {file.path: key for key, file in self.files.by_key.items() if file.text}
         return keys | {key: key for key in self.source_texts}
 
@@ -154,7 +154,7 @@ class RunView:
 
     @cached_property
     def message_keys(self) -> dict[tuple[Source | None, str], str]:
-        """A message's key is listed by its source and name, and the first of each name by None and that name."""
+        """Maps a message's source and name to its key. The source None stands for the first of that name."""
         keys: dict[tuple[Source | None, str], str] = {}
         for key, each in self.messages.by_key.items():
             keys.setdefault((each.message.source, each.message.name), key)
@@ -180,7 +180,7 @@ class RunView:
 
     @cached_property
     def schema_keys_by_path(self) -> dict[str, str]:
-        """Only the schemas whose own text the run holds are listed."""
+        """Maps a path to its schema's key, for those whose own text the run holds."""
         return {each.path: key for key, each in self.schemas.by_key.items() if each.path and each.text}
 
     @cached_property
@@ -189,7 +189,7 @@ class RunView:
 
     @cached_property
     def tripped_fields(self) -> dict[str, Field]:
-        """The fields that round trips can tell of are listed by the full names that findings use."""
+        """Maps the full names that findings use to the fields that round trips can tell of."""
         return {field.qualified: field for field in self.rollup_of if self.is_tripped(field.source)}
 
     @cached_property
@@ -210,7 +210,7 @@ class RunView:
 
     @cached_property
     def verdicts_by_outcome(self) -> dict[tuple[str, str], list[Verdict]]:
-        """Round trips are listed by a field's full name and what became of it."""
+        """Maps a field's full name and what became of it to those round trips."""
         index = collections.defaultdict(list)
         for verdict in self.run.verdicts:
             for each in verdict.outcomes:
@@ -218,7 +218,7 @@ class RunView:
         return index
 
     def is_tripped(self, source: Source) -> bool:
-        """Returns whether this run's round trips say anything of that source's classes. The engine runs Python."""
+        """Tells whether this run's round trips say anything of that source's classes. The engine runs Python."""
         return source.language == "python" and bool(self.run.verdicts)
 
     def losses_of(self, field: Field) -> list[Loss]:

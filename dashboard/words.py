@@ -1,4 +1,4 @@
-"""How a filter matches a name. assets/static.js does the same to what is typed in the static report."""
+"""Decides how a filter matches a name. assets/static.js does the same to what is typed in the static report."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""One module for each page. A page is a function from a Request to a Page."""
+"""Holds one module for each page. A page is a function from a PageRequest to a Page."""

@@ -1,4 +1,4 @@
-"""JaCoCo's table: packages, then classes, then methods."""
+"""Shows JaCoCo's table: packages, then classes, then methods."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from protocov.analytics.model.facts import OPERATIONS
 from protocov.analytics.model.sources import Source
 from protocov.dashboard import figures, marks
 from protocov.dashboard.grid import Grid, Text
-from protocov.dashboard.page import Control, Download, Figure, NotFound, Page, Request
+from protocov.dashboard.page import Control, Download, Figure, NotFound, Page, PageRequest
 from protocov.dashboard.pages.calls import calls_of
-from protocov.dashboard.pages.code_rows import NARROWING_FILTERS, NO_OPERATION, Group, Selection
+from protocov.dashboard.pages.code_rows import NARROWING_FILTERS, NO_OPERATION, FilteredClasses, Group
 from protocov.dashboard.view import RunView
 
 # These follow the reader down a level. The text does not, since it named this level's rows.
@@ -24,7 +24,7 @@ _KEPT_FILTERS = ("untested", *NARROWING_FILTERS)
 ANY_OPERATION = Control("operation", "Operation", {"": "Any operation", **{name: name for name in OPERATIONS}})
 
 
-class _Scope(NamedTuple):
+class _CodeNode(NamedTuple):
     title: str
     crumbs: list[tuple[str, str]]
     levels: tuple[str, ...]  # what can be listed here, the default first
@@ -36,27 +36,27 @@ class _Scope(NamedTuple):
         return self.classes[0] if self.levels == ("methods",) else None
 
 
-def code(request: Request) -> Page:
+def code(request: PageRequest) -> Page:
     tables = _Tables(request)
-    scope = tables.scope
+    node = tables.node
     grid = tables.methods() if tables.level == "methods" else tables.groups()
-    top = request.render("code", owner=scope.only_class, lower_bound=any(e.file.lower_bound for e in scope.classes))
+    top = request.render("code", owner=node.only_class, lower_bound=any(e.file.lower_bound for e in node.classes))
     main, view = grid.html(), request.view
-    if (owner := scope.only_class) and (key := view.message_keys.get((owner.source, owner.message))):
+    if (owner := node.only_class) and (key := view.message_keys.get((owner.source, owner.message))):
         main += calls_of(request, view.messages.by_key[key].message, owner.name)
     return Page(
-        scope.title,
+        node.title,
         main,
-        scope.crumbs,
+        node.crumbs,
         top,
         _by_operation(request, grid.rows.bars()),
         filter=tables.level,
-        controls=_controls(scope),
+        controls=_controls(node),
         download=methods_download(view, tables.listed_methods),
     )
 
 
-def method_columns(request: Request, sources: Collection[Source], with_class: bool = True) -> list[Text[Method]]:
+def method_columns(request: PageRequest, sources: Collection[Source], with_class: bool = True) -> list[Text[Method]]:
     columns: list[Text[Method]] = [
         Text("name", "Element", attrgetter("display"), request.method_link, sorts_by_folded_name=True, tag=_never_run)
     ]
@@ -72,14 +72,14 @@ def methods_download(view: RunView, methods: Callable[[], list[Method]]) -> Down
 
 
 def _never_run(method: Method) -> str:
-    """A function on one line has that line covered by its definition alone."""
+    """Returns a warning for a function on one line, which its definition alone would make look covered."""
     return "never run" if method.never_ran and method.counts["line"].covered else ""
 
 
-def _controls(scope: _Scope) -> list[Control]:
+def _controls(node: _CodeNode) -> list[Control]:
     controls = [Control("untested", "Untested only")]
-    if not scope.only_class:
-        levels = {level if at else "": level.title() for at, level in enumerate(scope.levels)}
+    if not node.only_class:
+        levels = {level if at else "": level.title() for at, level in enumerate(node.levels)}
         controls.insert(0, Control("show", "Show", levels, is_tabs=True))
         controls.append(Control("builders", "Builders only"))
         controls.append(
@@ -89,17 +89,17 @@ def _controls(scope: _Scope) -> list[Control]:
 
 
 class _Tables:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: PageRequest) -> None:
         self.request = request
-        self.scope = scope = _scope(request)
-        self.level = request.query["show"] if request.query.get("show") in scope.levels else scope.levels[0]
-        self.selection = Selection(request, scope.classes)
-        self.sources = dict.fromkeys(each.source for each in scope.classes)
-        self.whole = None if self.selection.is_narrowed else scope.counts
+        self.node = node = _node(request)
+        self.level = request.query["show"] if request.query.get("show") in node.levels else node.levels[0]
+        self.filtered = FilteredClasses(request, node.classes)
+        self.sources = dict.fromkeys(each.source for each in node.classes)
+        self.whole = None if self.filtered.is_narrowed else node.counts
 
     def methods(self) -> Grid[Method]:
-        lists_classes = not self.scope.only_class
-        rows = self.selection.methods(self.selection.classes, by_class_name=lists_classes)
+        lists_classes = not self.node.only_class
+        rows = self.filtered.methods(self.filtered.classes, by_class_name=lists_classes)
         names = method_columns(self.request, self.sources, lists_classes)
         return Grid(self.request, rows, names, self._columns(), self.whole)
 
@@ -108,7 +108,7 @@ class _Tables:
         if self.level == "methods":
             return [row.thing for row in self.methods().ordered()]
         classes = [owner for row in self.groups().ordered() for owner in row.thing.classes]
-        methods = [row.thing for row in self.selection.methods(classes)]
+        methods = [row.thing for row in self.filtered.methods(classes)]
         return (
             [each for each in methods if marks.entered(each).missed] if self.request.query.get("untested") else methods
         )
@@ -121,31 +121,31 @@ class _Tables:
         ]
         if len(self.sources) > 1:
             names.append(Text("source", "Source", lambda each: each.classes[0].source.title, is_minor=True))
-        rows = self.selection.class_rows() if self.level == "classes" else self.selection.package_rows()
+        rows = self.filtered.class_rows() if self.level == "classes" else self.filtered.package_rows()
         return Grid(request, rows, names, self._columns(), self.whole)
 
     def _columns(self) -> list[Column]:
         return code_columns(self.sources, with_classes=self.level != "methods")
 
 
-def _scope(request: Request) -> _Scope:
+def _node(request: PageRequest) -> _CodeNode:
     view, key = request.view, request.name
     if not view.classes.all:
         raise NotFound("This run has no methods: its messages have none to measure. See Messages for their fields.")
     if not key:
-        return _Scope("Code", [], ("packages", "classes", "methods"), view.classes.all, view.totals)
+        return _CodeNode("Code", [], ("packages", "classes", "methods"), view.classes.all, view.totals)
     crumbs = [("Code", request.link("code"))]
     if package := view.packages.by_key.get(key):
-        return _Scope(package.title, crumbs, ("classes", "methods"), package.classes, package.counts)
+        return _CodeNode(package.title, crumbs, ("classes", "methods"), package.classes, package.counts)
     if owner := view.classes.by_key.get(key):
         package = view.package_of[owner.file]
         crumbs.append((package.title, request.link("code", view.packages.key_of[package])))
-        return _Scope(owner.name, crumbs, ("methods",), [owner], owner.counts)
+        return _CodeNode(owner.name, crumbs, ("methods",), [owner], owner.counts)
     raise request.lacks("package or class")
 
 
-def _by_operation(request: Request, bars: Counts) -> list[Figure]:
-    """The table cannot show that, say, every setter ran and no `clear` did."""
+def _by_operation(request: PageRequest, bars: Counts) -> list[Figure]:
+    """Returns a chart of what the table cannot show: that, say, every setter ran and no `clear` did."""
     parts = []
     for name in (*OPERATIONS, NO_OPERATION):
         if bars[name].total:

@@ -1,4 +1,4 @@
-"""The rows of the code table, as its filters on the kind of class and on the operation leave them."""
+"""Makes the rows of the code table, as its filters on the kind of class and on the operation leave them."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.counter import Counts, add_counts, class_counts
 from protocov.dashboard import marks
-from protocov.dashboard.page import Request
+from protocov.dashboard.page import PageRequest
 from protocov.dashboard.rows import Numbers, Row
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters, without_parameters
@@ -27,8 +27,8 @@ class Group(NamedTuple):
     classes: list[Class]
 
 
-class Selection:
-    def __init__(self, request: Request, classes: list[Class]) -> None:
+class FilteredClasses:
+    def __init__(self, request: PageRequest, classes: list[Class]) -> None:
         self._view = request.view
         self._operation = request.query.get("operation", "")
         self.is_narrowed = any(request.query.get(each) for each in NARROWING_FILTERS)
@@ -39,7 +39,7 @@ class Selection:
         self.classes = classes
 
     def methods(self, classes: list[Class], by_class_name: bool = True) -> list[Row[Method]]:
-        """On a class's own page its name must not be searched, or every row would answer to it."""
+        """Returns the methods' rows. On a class's own page its name is not searched, since every row has it."""
         made = self._view.kept(MadeRows)
         rows: list[Row[Method]] = []
         for owner in classes:
@@ -64,7 +64,7 @@ class Selection:
 
 
 class MadeRows:
-    """Rows are made once for a run, so that a key press in the filter box only searches them."""
+    """Makes a run's rows once, so that a key press in the filter box only searches them."""
 
     def __init__(self, view: RunView) -> None:
         self._view = view

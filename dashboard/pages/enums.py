@@ -1,11 +1,11 @@
-"""One enum: which of its values the tests saw, and the fields that hold it."""
+"""Shows which of an enum's values the tests saw, and the fields that hold it."""
 
 from __future__ import annotations
 
-from protocov.dashboard.page import Page, Request
+from protocov.dashboard.page import Page, PageRequest
 
 
-def enum(request: Request) -> Page:
+def enum(request: PageRequest) -> Page:
     view = request.view
     if request.name not in view.enum_keys.by_key:
         raise request.lacks("enum")

@@ -1,4 +1,4 @@
-"""Where to look, in three charts over one table. A click in one chart narrows the others and the table."""
+"""Shows where to look, in three charts over one table. A click in one chart narrows the others and the table."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from markupsafe import Markup
 from protocov.analytics.model.counter import Counter
 from protocov.dashboard import figures
 from protocov.dashboard.figures import Part
-from protocov.dashboard.page import Control, Figure, NotFound, Page, Request
+from protocov.dashboard.page import Control, Figure, NotFound, Page, PageRequest
 from protocov.dashboard.pages.explore_subjects import Fields, Methods, Subject
 from protocov.dashboard.view import RunView
 
@@ -29,7 +29,7 @@ def subjects(view: RunView) -> dict[str, type[Subject]]:
     return {each.noun: each for each in ((Methods, Fields) if has_accessors else (Fields, Methods)) if has[each]}
 
 
-def explore(request: Request) -> Page:
+def explore(request: PageRequest) -> Page:
     known = subjects(request.view)
     if not known:
         raise NotFound("This run measured no tests, so it has no coverage to chart.")
@@ -50,7 +50,7 @@ def explore(request: Request) -> Page:
 
 
 class _Charts:
-    def __init__(self, request: Request, subject: Subject) -> None:
+    def __init__(self, request: PageRequest, subject: Subject) -> None:
         self._request, self._subject = request, subject
         self.chosen = {key: request.query[key] for key in _SELECTION if key in request.query}
         frame = subject.frame
@@ -125,7 +125,7 @@ class _Charts:
         return self._subject.label(name) if level == "row" else self._subject.short_names.get(name, name)
 
     def _link(self, level: str, name: Any, kind: str) -> str:
-        """A click chooses the thing, or lets go of it if it is the chosen one. The static report opens its page."""
+        """Returns a link that chooses the thing, or lets go of it. In the static report it opens the thing's page."""
         request = self._request
         if level == "row":
             return self._subject.link(request, name)

@@ -1,4 +1,4 @@
-"""What Explore charts: a run's methods or, where its messages have none, its fields."""
+"""Makes the frames that Explore charts: of a run's methods, or of its fields."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from protocov.analytics.model.items import Field
 from protocov.analytics.model.sources import shared_code_counters
 from protocov.dashboard import marks
 from protocov.dashboard.grid import Grid, Number, Text
-from protocov.dashboard.page import Download, Request
+from protocov.dashboard.page import Download, PageRequest
 from protocov.dashboard.pages.code import method_columns, methods_download
 from protocov.dashboard.pages.code_rows import MadeRows
 from protocov.dashboard.rows import Row
@@ -30,7 +30,7 @@ _NO_FIELD = "(no field)"
 
 
 class Subject(ABC):
-    """Its frame has a line for each row of the table and kind of use, with what that misses and covers."""
+    """Holds a frame with a line for each row of the table and kind of use, and what that misses and covers."""
 
     noun: str
     kind: str  # what the heat map's columns are
@@ -47,15 +47,15 @@ class Subject(ABC):
     def label(self, row: int) -> str: ...
 
     @abstractmethod
-    def link(self, request: Request, row: int) -> str: ...
+    def link(self, request: PageRequest, row: int) -> str: ...
 
     @abstractmethod
-    def grid(self, request: Request, rows: list[int]) -> Grid[Any]: ...
+    def grid(self, request: PageRequest, rows: list[int]) -> Grid[Any]: ...
 
     @abstractmethod
     def download(self, grid: Grid[Any]) -> Download: ...
 
-    def page_link(self, request: Request, message: str) -> str:
+    def page_link(self, request: PageRequest, message: str) -> str:
         return request.message_link(None, message)
 
 
@@ -91,14 +91,14 @@ class Methods(Subject):
         method = self._rows[row].thing
         return f"Builder.{method.display}" if method.owner.is_builder else method.display
 
-    def link(self, request: Request, row: int) -> str:
+    def link(self, request: PageRequest, row: int) -> str:
         method = self._rows[row].thing
         return request.method_link(method) or request.class_link(method.owner)
 
-    def page_link(self, request: Request, message: str) -> str:
+    def page_link(self, request: PageRequest, message: str) -> str:
         return super().page_link(request, message) or request.class_link(self._classes[message])
 
-    def grid(self, request: Request, rows: list[int]) -> Grid[Any]:
+    def grid(self, request: PageRequest, rows: list[int]) -> Grid[Any]:
         columns = code_columns(self._sources, with_classes=False)
         return Grid(request, [self._rows[at] for at in rows], method_columns(request, self._sources), columns)
 
@@ -132,7 +132,7 @@ class Fields(Subject):
         ]
 
     def _facts(self, field: Field) -> dict[str, bool | None]:
-        """What crossed the wire counts only for a source that knows no more, since few tests serialize."""
+        """Returns a field's checks. Few tests serialize, so the wire counts only for a source that knows no more."""
         facts = (each for each in facts_of("field") if each.is_compared or each.name == "asserted")
         names = ("serialized", "parsed") if field.source.sees_only_wire else (each.name for each in facts)
         survives = {"lost": False, "survived": True}.get(self._view.trip_outcome(field)[0])
@@ -145,10 +145,10 @@ class Fields(Subject):
     def label(self, row: int) -> str:
         return self._rows[row].thing.name
 
-    def link(self, request: Request, row: int) -> str:
+    def link(self, request: PageRequest, row: int) -> str:
         return request.item_link(self._rows[row].thing)
 
-    def grid(self, request: Request, rows: list[int]) -> Grid[Any]:
+    def grid(self, request: PageRequest, rows: list[int]) -> Grid[Any]:
         columns: list[Text[Field] | Number[Field]] = [
             Text("name", "Field", lambda each: each.qualified, request.item_link),
             Text("state", "Stands", lambda each: request.mark(each).words, html=partial(_standing, request)),
@@ -173,7 +173,7 @@ class Fields(Subject):
         return Download("fields.csv", text)
 
 
-def _standing(request: Request, field: Field) -> Markup:
+def _standing(request: PageRequest, field: Field) -> Markup:
     return Markup('<span class="mark {0.state}">{0.sign}</span> {0.words}').format(request.mark(field))
 
 

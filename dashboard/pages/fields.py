@@ -1,4 +1,4 @@
-"""One field: what is known of it, where the project's code handles it, and which tests do."""
+"""Shows what is known of a field, where the project's code handles it, and which tests do."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from protocov.analytics.model.flow import NO_TESTS, Tests
 from protocov.analytics.model.items import Field
 from protocov.analytics.text import plural
 from protocov.dashboard import marks
-from protocov.dashboard.page import Page, Request
+from protocov.dashboard.page import Page, PageRequest
 from protocov.dashboard.schema_text import short_type
 
 _TRIP_MARKS = {
@@ -22,14 +22,14 @@ _TRIP_MARKS = {
 }
 
 
-class _Fact(NamedTuple):
+class _FactRow(NamedTuple):
     name: str
     mark: marks.Mark
     tests: Tests = NO_TESTS
     explanation: str = ""
 
 
-def field(request: Request) -> Page:
+def field(request: PageRequest) -> Page:
     view = request.view
     found = view.fields.by_key.get(request.name)
     if found is None:
@@ -56,18 +56,18 @@ def field(request: Request) -> Page:
     return Page(found.qualified, main, [("Messages", request.link("messages")), (found.owner, message_link)])
 
 
-def _fact(request: Request, found: Field, name: str) -> _Fact:
+def _fact(request: PageRequest, found: Field, name: str) -> _FactRow:
     holds = found.fact(name)
     mark = marks.of_truth(holds, "not measured" if holds is None else fact_text(found, name))
     if holds and found.origin(name) == "inferred":
-        return _Fact(name, marks.Mark("partly", mark.words), explanation=INFERRED)
+        return _FactRow(name, marks.Mark("partly", mark.words), explanation=INFERRED)
     if name == "asserted":
-        return _Fact(name, mark, explanation=_assertion(found))
+        return _FactRow(name, mark, explanation=_assertion(found))
     if name == "populated" and holds is False and found.tested:
-        return _Fact(name, mark, explanation="It only ever held its default, which is not sent.")
+        return _FactRow(name, mark, explanation="It only ever held its default, which is not sent.")
     tests = found.tests(name)
     names_tests = bool(request.view.tests) and not found.source.infers
-    return _Fact(name, mark, tests, marks.NO_SINGLE_TEST if holds and not tests and names_tests else "")
+    return _FactRow(name, mark, tests, marks.NO_SINGLE_TEST if holds and not tests and names_tests else "")
 
 
 def _assertion(found: Field) -> str:
@@ -81,6 +81,6 @@ def _assertion(found: Field) -> str:
     return "At each of its sites, some test would notice its loss."
 
 
-def _survival(request: Request, found: Field) -> _Fact:
+def _survival(request: PageRequest, found: Field) -> _FactRow:
     outcome, verdicts = request.view.trip_outcome(found)
-    return _Fact("survives", _TRIP_MARKS[outcome], explanation=marks.trip_sentence(outcome, verdicts))
+    return _FactRow("survives", _TRIP_MARKS[outcome], explanation=marks.trip_sentence(outcome, verdicts))

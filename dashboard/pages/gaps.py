@@ -1,4 +1,4 @@
-"""The ranked gaps: where each is in the project's code, and what test would close it."""
+"""Shows the ranked gaps: where each is in the project's code, and what test would close it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from protocov.analytics.measure.rollups import grouped, measured_nothing
 from protocov.analytics.model.code import Class
 from protocov.analytics.model.items import EnumValue, Item, Message
 from protocov.analytics.model.verdicts import Difference
-from protocov.dashboard.page import Control, Page, Request
+from protocov.dashboard.page import Control, Page, PageRequest
 from protocov.dashboard.pages.code import ANY_OPERATION
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters, without_parameters
@@ -27,7 +27,7 @@ class ShownGap(NamedTuple):
     call: str
 
 
-class _Section(NamedTuple):
+class _GapsOfAKind(NamedTuple):
     title: str
     found: int
     functions: list[list[ShownGap]]  # a gap that is in no function stands alone
@@ -35,7 +35,7 @@ class _Section(NamedTuple):
     more_link: str
 
 
-def gaps(request: Request) -> Page:
+def gaps(request: PageRequest) -> Page:
     operation, kind = request.query.get("operation"), request.query.get("kind")
     found = find_all(RunIndex(request.view.run, [operation])) if operation else request.view.gaps
     found = [gap for gap in found if not kind or gap.heading.kind == kind]
@@ -66,15 +66,15 @@ def no_gaps(view: RunView) -> str:
     return "Nothing was measured." if measured_nothing(view.run) else NO_GAPS
 
 
-def shown(request: Request, gap: Finding, call: str) -> ShownGap:
-    """What the filter found is listed first, so that the reader sees why the gap is here."""
+def shown(request: PageRequest, gap: Finding, call: str) -> ShownGap:
+    """Returns a gap as pages show it. What the filter found comes first, so that one sees why it is listed."""
     items = list(gap.items) if gap.heading.items != "nowhere" else []
     if request.words:
         items.sort(key=lambda name: -sum(word in letters(without_parameters(name)) for word in request.words))
     return ShownGap(gap, gap_link(request, gap), items, call)
 
 
-def _section(request: Request, heading: Heading, group: list[Finding]) -> _Section:
+def _section(request: PageRequest, heading: Heading, group: list[Finding]) -> _GapsOfAKind:
     is_alone = bool(request.query.get("kind"))
     size = len(group) if request.is_static else _OF_ONE_KIND if is_alone else _OF_EACH_KIND
     page = min(max(1, request.number("page", 1)), -(-len(group) // size)) if is_alone else 1
@@ -86,7 +86,7 @@ def _section(request: Request, heading: Heading, group: list[Finding]) -> _Secti
         for together in by_function(chosen)
     ]
     more_link = request.again(kind=heading.kind, page=page + 1 if is_alone else "")
-    return _Section(heading.title, len(group), functions, max(0, len(group) - size * page), more_link)
+    return _GapsOfAKind(heading.title, len(group), functions, max(0, len(group) - size * page), more_link)
 
 
 def _searched_by_gap(view: RunView) -> dict[Finding, str]:
@@ -100,7 +100,7 @@ def _searched(gap: Finding) -> str:
     return letters(gap.name, gap.function, *(each.path for each in gap.sites[:1]), *inside)
 
 
-def gap_link(request: Request, gap: Finding) -> str:
+def gap_link(request: PageRequest, gap: Finding) -> str:
     match gap.about:
         case Difference() as loss:
             return request.finding_link(loss) or request.link("roundtrips")

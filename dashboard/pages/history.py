@@ -1,4 +1,4 @@
-"""Trends over the runs in a folder, and any two of them side by side."""
+"""Shows trends over the runs in a folder, and any two of them side by side."""
 
 from __future__ import annotations
 
@@ -12,24 +12,24 @@ from protocov.analytics.gate.opening import require_something_to_show
 from protocov.analytics.model.counter import NO_COUNTS, Counts
 from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.dashboard import figures
-from protocov.dashboard.library import RUNS_COMPARED, Entry, Summary
-from protocov.dashboard.page import CHARTS, Control, Figure, NotFound, Page, Request, Served
+from protocov.dashboard.library import RUNS_COMPARED, ListedRun, Summary
+from protocov.dashboard.page import CHARTS, Control, Figure, NotFound, Page, PageRequest, Served
 
 _COUNTERS = ("line", "branch", "method", *(counter.name for counter in MAIN_COUNTERS.values()))
 _CHANGES_SHOWN = 300
 
 
-class _Line(NamedTuple):
-    entry: Entry
+class _HistoryRow(NamedTuple):
+    entry: ListedRun
     summary: Summary
-    previous: Entry | None
+    previous: ListedRun | None
     before: Counts
 
     def change(self, counter: str) -> str:
         return change_in_points(self.before.get(counter), self.summary.totals.get(counter))
 
 
-def named_run(entries: list[Entry], key: str) -> Entry:
+def named_run(entries: list[ListedRun], key: str) -> ListedRun:
     """Returns the run with this key or, as someone may type it, with this file's name."""
     for entry in reversed(entries):
         if key == entry.key or (entry.error and key.rpartition(".")[0] == entry.path.stem):
@@ -40,12 +40,12 @@ def named_run(entries: list[Entry], key: str) -> Entry:
     raise NotFound(f"The run {key} is not here any more: its file was deleted, or replaced by another run.")
 
 
-def run_menu(key: str, label: str, entries: list[Entry], default: str) -> Control:
+def run_menu(key: str, label: str, entries: list[ListedRun], default: str) -> Control:
     runs = {each.key: f"{each.title[:60]} · {each.time} · {each.path.name}" for each in entries[::-1] if not each.error}
     return Control(key, label, {"": default, **runs})
 
 
-def earlier_totals(served: Served, entry: Entry) -> tuple[Entry | None, Counts]:
+def earlier_totals(served: Served, entry: ListedRun) -> tuple[ListedRun | None, Counts]:
     """Returns the run to compare this one with, and its totals. A partial run gets none, so it shows no change."""
     library = served.library
     own, previous = library.summary(entry), library.previous(entry, served.entries)
@@ -53,11 +53,11 @@ def earlier_totals(served: Served, entry: Entry) -> tuple[Entry | None, Counts]:
     return previous, earlier.totals if earlier else NO_COUNTS
 
 
-def history(request: Request) -> Page:
+def history(request: PageRequest) -> Page:
     served = request.served
     assert served
     lines = [
-        _Line(entry, summary, *earlier_totals(served, entry))
+        _HistoryRow(entry, summary, *earlier_totals(served, entry))
         for entry in served.entries[-RUNS_COMPARED:]
         if (summary := served.library.summary(entry))
     ]
@@ -73,9 +73,9 @@ def history(request: Request) -> Page:
     return Page("History", main, figures=[_trend(request, each, counters) for each in _series(served, lines)])
 
 
-def _series(served: Served, lines: list[_Line]) -> list[list[_Line]]:
+def _series(served: Served, lines: list[_HistoryRow]) -> list[list[_HistoryRow]]:
     """Returns the runs of each trend: first that of the run which is shown, and then the most recent."""
-    trends: list[list[_Line]] = []
+    trends: list[list[_HistoryRow]] = []
     for line in sorted(lines, key=lambda each: bool(each.summary.why_partial)):
         wholes = ((trend, each) for trend in trends for each in trend if not each.summary.why_partial)
         if own := next((trend for trend, whole in wholes if line.summary.belongs_with(whole.summary)), None):
@@ -87,7 +87,7 @@ def _series(served: Served, lines: list[_Line]) -> list[list[_Line]]:
     return [each for at, each in enumerate(trends) if not at or len(each) > 1][:CHARTS]
 
 
-def _trend(request: Request, series: list[_Line], counters: list[str]) -> Figure:
+def _trend(request: PageRequest, series: list[_HistoryRow], counters: list[str]) -> Figure:
     moments = [
         figures.Moment(entry.time, entry.title, request.link("overview", run=entry.key), own.totals, own.why_partial)
         for entry, own, *_ in series
@@ -96,8 +96,8 @@ def _trend(request: Request, series: list[_Line], counters: list[str]) -> Figure
     return figures.trends(f"{last.summary.made_by} · runs like {last.entry.title[:60]}", moments, counters)
 
 
-def compare(request: Request) -> Page:
-    """The later run has a parameter of its own, so that comparing two does not change which run the tab shows."""
+def compare(request: PageRequest) -> Page:
+    """Shows two runs' differences. The later has its own parameter, so that the tab keeps the run it shows."""
     served = request.served
     assert served
     query, entries = request.query, served.entries
@@ -129,8 +129,8 @@ def compare(request: Request) -> Page:
     return Page("Compare", main, [("History", request.link("history"))], controls=controls)
 
 
-def _diff(served: Served, base: Entry, later: Entry) -> Diff:
-    """Raises InputError for a pair that `protocov diff` refuses."""
+def _diff(served: Served, base: ListedRun, later: ListedRun) -> Diff:
+    """Compares two runs. Raises InputError for a pair that `protocov diff` refuses."""
     before, after = served.library.view(base).run, served.library.view(later).run
     require_something_to_show(before)
     require_something_to_show(after)

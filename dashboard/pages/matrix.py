@@ -1,4 +1,4 @@
-"""One message: its fields against what can be done with them."""
+"""Sets a message's fields against what can be done with them."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from protocov.analytics.model.facts import ERASURES, READS, WRITES
 from protocov.analytics.model.items import EnumValue, Field
 from protocov.analytics.text import listing
 from protocov.dashboard import marks
-from protocov.dashboard.page import Page, Request
+from protocov.dashboard.page import Page, PageRequest
 from protocov.dashboard.pages.calls import calls_of
 from protocov.dashboard.schema_text import short_type
 
@@ -38,7 +38,7 @@ _MARKS = {
 }
 
 
-class _Cell(NamedTuple):
+class _MatrixCell(NamedTuple):
     state: str
     title: str
     link: str = ""
@@ -50,7 +50,7 @@ class _Cell(NamedTuple):
         return f'<td><a class="mark {self.state}"{link} title="{escape(self.title)}">{mark}</a>'
 
 
-class _Line(NamedTuple):
+class _MatrixRow(NamedTuple):
     field: Field
     cells: Markup
     type: str
@@ -59,7 +59,7 @@ class _Line(NamedTuple):
 
 
 class Matrix:
-    def __init__(self, request: Request, rollup: MessageRollup) -> None:
+    def __init__(self, request: PageRequest, rollup: MessageRollup) -> None:
         self.request = request
         self.rollup = rollup
         self.source = rollup.message.source
@@ -91,8 +91,8 @@ class Matrix:
         )
         return Page(message.name, main + calls_of(request, message), [("Messages", request.link("messages"))])
 
-    def _line(self, field: Field, cells: dict[str, _Cell], operations: list[str]) -> _Line:
-        return _Line(
+    def _line(self, field: Field, cells: dict[str, _MatrixCell], operations: list[str]) -> _MatrixRow:
+        return _MatrixRow(
             field,
             Markup("".join([cells[each].html() if each in cells else "<td>" for each in operations])),
             short_type(field),
@@ -100,7 +100,7 @@ class Matrix:
             self.request.view.enums.values_of(field),
         )
 
-    def _cells(self, field: Field) -> dict[str, _Cell]:
+    def _cells(self, field: Field) -> dict[str, _MatrixCell]:
         origins = {
             operation: {use.detail for use in uses}
             for operation, uses in grouped(field.uses, lambda use: use.operation).items()
@@ -117,7 +117,7 @@ class Matrix:
         for fact in _PROOFS:
             if (holds := field.fact(fact)) is not None:
                 mark = marks.of_truth(holds, f"{fact}: {'yes' if holds else 'no'}")
-                cells[fact] = _Cell(mark.state, mark.words, self.request.item_link(field))
+                cells[fact] = _MatrixCell(mark.state, mark.words, self.request.item_link(field))
         if self.request.view.is_tripped(self.source):
             cells["survives"] = self._trip_cell(field)
         return cells
@@ -129,7 +129,7 @@ class Matrix:
             return {name for name, fact in (("set", "written"), ("get", "read")) if field.fact(fact) is False}
         return _DIRECT_OPERATIONS[field.label] | ({"has"} if field.has_presence else set())
 
-    def _method_cell(self, methods: list[Method], origins: set[str]) -> _Cell:
+    def _method_cell(self, methods: list[Method], origins: set[str]) -> _MatrixCell:
         missed = [each for each in methods if not marks.entered(each).covered]
         ran = len(methods) - len(missed)
         # A setter can run and refuse its value, and set_field can write without any setter.
@@ -143,17 +143,17 @@ class Matrix:
             f"{'Never run' if missed else 'Run'}: {listing([f'{each.owner.name}.{each.display}' for each in named], 4)}"
         )
         link = self.request.method_link(named[0]) or self.request.class_link(named[0].owner)
-        return _Cell(state, title, link, f"{ran}/{len(methods)}" if state != "missed" and missed else "")
+        return _MatrixCell(state, title, link, f"{ran}/{len(methods)}" if state != "missed" and missed else "")
 
-    def _fact_cell(self, field: Field, operation: str, origins: set[str]) -> _Cell:
+    def _fact_cell(self, field: Field, operation: str, origins: set[str]) -> _MatrixCell:
         if not origins:
-            return _Cell("missed", f"{operation}: never")
+            return _MatrixCell("missed", f"{operation}: never")
         if origins == {"tests"}:
-            return _Cell("tests", f"{operation}: by test code only", self.request.item_link(field))
+            return _MatrixCell("tests", f"{operation}: by test code only", self.request.item_link(field))
         state = "inferred" if origins == {"inferred"} else "covered"
-        return _Cell(state, f"{operation}: yes", self.request.item_link(field))
+        return _MatrixCell(state, f"{operation}: yes", self.request.item_link(field))
 
-    def _trip_cell(self, field: Field) -> _Cell:
+    def _trip_cell(self, field: Field) -> _MatrixCell:
         outcome, verdicts = self.request.view.trip_outcome(field)
         state = "covered" if outcome == "survived" else outcome or "untried"
-        return _Cell(state, marks.trip_sentence(outcome, verdicts), self.request.item_link(field))
+        return _MatrixCell(state, marks.trip_sentence(outcome, verdicts), self.request.item_link(field))

@@ -1,4 +1,4 @@
-"""The messages of a run."""
+"""Lists the messages of a run, and shows each one."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from protocov.analytics.model.items import Message
 from protocov.analytics.text import listing
 from protocov.dashboard import figures, marks
 from protocov.dashboard.grid import Grid, Text
-from protocov.dashboard.page import Control, Page, Request
+from protocov.dashboard.page import Control, Page, PageRequest
 from protocov.dashboard.pages.matrix import Matrix
 from protocov.dashboard.rows import Numbers, Row
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters
 
 
-def messages(request: Request) -> Page:
+def messages(request: PageRequest) -> Page:
     known = request.view.messages.by_key
     if not (known or request.name):
         raise request.lacks_schema()
@@ -28,7 +28,7 @@ def messages(request: Request) -> Page:
     return Matrix(request, known[request.name]).page()
 
 
-def _index(request: Request) -> Page:
+def _index(request: PageRequest) -> Page:
     view = request.view
     columns = message_columns(view.sources)
     names: list[Text[MessageRollup]] = [

@@ -1,4 +1,4 @@
-"""What to fix first, beside how the run stands."""
+"""Shows what to fix first, beside how the run stands."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from protocov.analytics.measure.rollups import headline_counter
 from protocov.analytics.model.counter import NO_COUNTS
 from protocov.analytics.model.facts import counter_title
 from protocov.dashboard import figures
-from protocov.dashboard.page import Figure, Page, Request
+from protocov.dashboard.page import Figure, Page, PageRequest
 from protocov.dashboard.pages.gaps import no_gaps, shown
 from protocov.dashboard.pages.history import earlier_totals
 
@@ -26,7 +26,7 @@ _TOP_GAPS, _TOP_GAPS_OF_A_KIND = 10, 4
 _TILES, _SMALLEST_TILE_TO_LARGEST = 12, 1 / 12
 
 
-def overview(request: Request) -> Page:
+def overview(request: PageRequest) -> Page:
     view, served = request.view, request.served
     previous, before = earlier_totals(served, served.entry) if served else (None, NO_COUNTS)
     cards = {
@@ -51,7 +51,7 @@ def overview(request: Request) -> Page:
     return Page("Overview", main, top=top, figures=_treemap(request), side=side)
 
 
-def _gate(request: Request) -> Markup:
+def _gate(request: PageRequest) -> Markup:
     """Returns `check`'s verdict, judged afresh, since it rests on files that change. A narrowed report has none."""
     if request.narrowed_to:
         return Markup()
@@ -77,7 +77,7 @@ def _top_gaps(gaps: list[Finding]) -> list[Finding]:
     return chosen[:_TOP_GAPS]
 
 
-def _treemap(request: Request) -> list[Figure]:
+def _treemap(request: PageRequest) -> list[Figure]:
     view = request.view
     if view.classes.all:
         counter, nouns = headline_counter(view.run, view.totals), "Classes"

@@ -1,4 +1,4 @@
-"""What was lost and by which converter, then every converter's verdict, and what is ignored and why."""
+"""Shows what was lost and by which converter, then every converter's verdict, and what is ignored and why."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from protocov.analytics.measure.losses import loss_groups
 from protocov.analytics.model.verdicts import Difference, Verdict
 from protocov.dashboard.grid import Grid, Number, Text
 from protocov.dashboard.marks import Mark
-from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.page import NotFound, Page, PageRequest
 from protocov.dashboard.rows import Row
 from protocov.dashboard.words import letters
 
@@ -33,7 +33,7 @@ class _Shown(NamedTuple):
     other_records: list[str]  # whose converters call this one, and so show the same fault
 
 
-def roundtrips(request: Request) -> Page:
+def roundtrips(request: PageRequest) -> Page:
     run = request.view.run
     if not run.verdicts:
         raise NotFound(
@@ -79,7 +79,7 @@ def _converters_cell(verdict: Verdict) -> Markup:
     return Markup('<small class="converters">{}</small>').format(_converters(verdict))
 
 
-def _message_cell(request: Request, verdict: Verdict) -> Markup:
+def _message_cell(request: PageRequest, verdict: Verdict) -> Markup:
     link = request.message_link(None, verdict.message)
     name = Markup('<a href="{}">{}</a>').format(link, verdict.message) if link else verdict.message
     return Markup("{}<br><small>through {}</small>").format(name, verdict.record or "its accessors")
@@ -91,7 +91,7 @@ def _verdict_cell(verdict: Verdict) -> Markup:
     return Markup('<span class="mark {0.state}">{0.sign} {0.words}</span>{1}').format(mark, reason)
 
 
-def _columns(request: Request) -> list[Text[Verdict] | Number[Verdict]]:
+def _columns(request: PageRequest) -> list[Text[Verdict] | Number[Verdict]]:
     verdicts = request.view.run.verdicts
     columns: list[Text[Verdict] | Number[Verdict]] = [
         Text("message", "Message and record", lambda each: each.message, html=partial(_message_cell, request)),

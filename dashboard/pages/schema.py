@@ -1,4 +1,4 @@
-"""Each .proto file as its authors know it, with every field, enum value and RPC marked in the gutter."""
+"""Shows each .proto file as its authors know it, with every field, enum value and RPC marked in the gutter."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from protocov.analytics.text import plural
 from protocov.dashboard import marks
 from protocov.dashboard.grid import Grid, Text
 from protocov.dashboard.listing import Remark, listing
-from protocov.dashboard.page import Control, Page, Request
+from protocov.dashboard.page import Control, Page, PageRequest
 from protocov.dashboard.rows import Numbers, Row
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters
@@ -30,7 +30,7 @@ class _Note(NamedTuple):
     mark: marks.Mark
 
 
-def schema(request: Request) -> Page:
+def schema(request: PageRequest) -> Page:
     known = request.view.schemas.by_key
     if not known:
         raise request.lacks_schema()
@@ -51,7 +51,7 @@ def _rows(view: RunView) -> list[Row[SchemaFile]]:
     return rows
 
 
-def _index(request: Request) -> Page:
+def _index(request: PageRequest) -> Page:
     view = request.view
     names: list[Text[SchemaFile]] = [
         Text(
@@ -84,7 +84,7 @@ def _warning(view: RunView, file: SchemaFile) -> str:
     return f"{plural(len(unloaded), 'declaration')} not loaded" if (unloaded := _unloaded(view, file)) else ""
 
 
-def _file(request: Request, file: SchemaFile) -> Page:
+def _file(request: PageRequest, file: SchemaFile) -> Page:
     text = request.view.schema_text(file)
     view, items = request.view, [item for item in file.items() if not isinstance(item, Site)]
     unplaced = [item for item in items if not text.line_of(item)]
@@ -110,7 +110,7 @@ def _file(request: Request, file: SchemaFile) -> Page:
     return Page(file.path or file.name, main, [("Schema", request.link("schema"))])
 
 
-def _message_note(request: Request, message: Message, line: int) -> _Note:
+def _message_note(request: PageRequest, message: Message, line: int) -> _Note:
     link = request.link("messages", request.view.message_key_of[message])
     words = marks.of_counter(item_counts(message.fields)["field"], "fields touched").words if message.fields else "used"
     return _Note(line, message.name.rpartition(".")[2], link, marks.Mark("", words if message.used else "never used"))

@@ -12,7 +12,7 @@ from protocov.analytics.model.items import EnumValue, Item, Message, Place, Rpc,
 from protocov.analytics.model.run import Unloaded
 from protocov.analytics.model.verdicts import Verdict
 from protocov.dashboard import marks
-from protocov.dashboard.page import Page, Request
+from protocov.dashboard.page import Page, PageRequest
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters, without_parameters
 
@@ -22,19 +22,19 @@ _Described = tuple[str, marks.Mark]  # a link, and how the thing stands
 _NO_MARK = marks.Mark("")
 
 
-class _Entry(NamedTuple):
+class _Searchable(NamedTuple):
     searched: str
     name: str
     noun: str
     thing: Any
-    describe: Callable[[Request, Any], _Described]
+    describe: Callable[[PageRequest, Any], _Described]
 
 
-def search(request: Request) -> Page:
-    """The static report holds every entry, and the browser filters them."""
+def search(request: PageRequest) -> Page:
+    """Shows the best matches. The static report holds every entry, and the browser filters them."""
     view, words = request.view, request.words
     has_methods = bool(request.served) or len(view.methods) <= _MOST_METHODS_IN_A_REPORT
-    found: list[_Entry] = []
+    found: list[_Searchable] = []
     if words or request.is_static:
         found = view.kept(_declared) + (view.kept(_methods) if has_methods else [])
         found += view.kept(_tests) if request.served else []
@@ -51,7 +51,7 @@ def _rank(searched: str, word: str) -> int:
     return int(searched.removesuffix(word)[-1:].isalnum()) if searched.endswith(word) else 2
 
 
-def _declared(view: RunView) -> list[_Entry]:
+def _declared(view: RunView) -> list[_Searchable]:
     run = view.run
     statuses = ((f"{rpc.qualified} {status}", (rpc, status)) for rpc in run.rpcs() for status in rpc.statuses)
     functions = grouped(run.sites(), lambda site: (site.path, site.function))
@@ -73,54 +73,56 @@ def _declared(view: RunView) -> list[_Entry]:
     ]
 
 
-def _methods(view: RunView) -> list[_Entry]:
+def _methods(view: RunView) -> list[_Searchable]:
     return _index("method", _method, ((f"{each.owner.qualified}.{each.display}", each) for each in view.methods))
 
 
-def _tests(view: RunView) -> list[_Entry]:
-    return [_Entry(letters(name), name, "test", name, _test) for name in sorted(view.tests)]
+def _tests(view: RunView) -> list[_Searchable]:
+    return [_Searchable(letters(name), name, "test", name, _test) for name in sorted(view.tests)]
 
 
-def _index(noun: str, describe: Callable[[Request, Any], _Described], named: Iterable[tuple[str, Any]]) -> list[_Entry]:
+def _index(
+    noun: str, describe: Callable[[PageRequest, Any], _Described], named: Iterable[tuple[str, Any]]
+) -> list[_Searchable]:
     """Returns the shortest names first."""
-    entries = (_Entry(letters(without_parameters(name)), name, noun, thing, describe) for name, thing in named)
+    entries = (_Searchable(letters(without_parameters(name)), name, noun, thing, describe) for name, thing in named)
     return sorted(entries, key=lambda each: len(each.searched))
 
 
-def _message(request: Request, message: Message) -> _Described:
+def _message(request: PageRequest, message: Message) -> _Described:
     return request.link("messages", request.view.message_key_of[message]), marks.of_message(request.view, message)
 
 
-def _item(request: Request, item: Item) -> _Described:
+def _item(request: PageRequest, item: Item) -> _Described:
     return request.item_link(item), request.mark(item)
 
 
-def _enum(request: Request, values: list[EnumValue]) -> _Described:
+def _enum(request: PageRequest, values: list[EnumValue]) -> _Described:
     return request.enum_link(values[0]), marks.of_counter(item_counts(values)["enum_value"], "values seen")
 
 
-def _status(request: Request, pair: tuple[Rpc, str]) -> _Described:
+def _status(request: PageRequest, pair: tuple[Rpc, str]) -> _Described:
     return request.item_link(pair[0]), marks.of_truth(True, "seen")
 
 
-def _class(request: Request, owner: Class) -> _Described:
+def _class(request: PageRequest, owner: Class) -> _Described:
     return request.class_link(owner), marks.of_class(owner)
 
 
-def _method(request: Request, method: Method) -> _Described:
+def _method(request: PageRequest, method: Method) -> _Described:
     link = request.method_link(method) or request.class_link(method.owner)
     return link, marks.of_method(method)
 
 
-def _schema(request: Request, schema: SchemaFile) -> _Described:
+def _schema(request: PageRequest, schema: SchemaFile) -> _Described:
     return request.link("schema", request.view.schemas.key_of[schema]), _NO_MARK
 
 
-def _file(request: Request, key: str) -> _Described:
+def _file(request: PageRequest, key: str) -> _Described:
     return request.link("source", key), _NO_MARK
 
 
-def _function(request: Request, sites: list[Site]) -> _Described:
+def _function(request: PageRequest, sites: list[Site]) -> _Described:
     return request.place_link(min(site.place for site in sites)), _NO_MARK
 
 
@@ -128,19 +130,19 @@ def _trip_name(verdict: Verdict) -> str:
     return f"{verdict.message} through {verdict.record or 'its accessors'}"
 
 
-def _trip(request: Request, verdict: Verdict) -> _Described:
+def _trip(request: PageRequest, verdict: Verdict) -> _Described:
     mark = marks.of_truth(None if verdict.status == "skipped" else verdict.status == "passed", verdict.status)
     return request.link("roundtrips", q=f"{verdict.record} {verdict.message}"), mark
 
 
-def _test(request: Request, name: str) -> _Described:
+def _test(request: PageRequest, name: str) -> _Described:
     return request.test_link(name), _NO_MARK
 
 
-def _unloaded(request: Request, declared: Unloaded) -> _Described:
+def _unloaded(request: PageRequest, declared: Unloaded) -> _Described:
     link = request.place_link(Place(declared.path, declared.line)) or request.link("gaps", q=declared.qualified)
     return link, marks.UNLOADED
 
 
-def _excluded(request: Request, reason: str) -> _Described:
+def _excluded(request: PageRequest, reason: str) -> _Described:
     return request.link("gaps", "", "excluded"), marks.of_exclusion(reason)

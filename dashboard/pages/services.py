@@ -1,4 +1,4 @@
-"""Each service's RPCs against the statuses that they ended with."""
+"""Shows each service's RPCs against the statuses that they ended with."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from protocov.analytics.measure import rollups
 from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.analytics.model.flow import NO_TESTS, Tests
 from protocov.analytics.model.items import Item
-from protocov.dashboard.page import Control, NotFound, Page, Request
+from protocov.dashboard.page import Control, NotFound, Page, PageRequest
 from protocov.dashboard.words import letters
 
 
-def services(request: Request) -> Page:
+def services(request: PageRequest) -> Page:
     found = rollups.services(request.view.run)
     if not found:
         raise NotFound("This run has no RPCs: the schemas that it measured declare no service.")

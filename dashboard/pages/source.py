@@ -1,4 +1,4 @@
-"""A source file with its coverage and its sites. A long file is shown in parts, each starting at a method."""
+"""Shows a source file with its coverage and its sites. A long file is in parts, each starting at a method."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from protocov.analytics.model.sources import leading_counter
 from protocov.dashboard import marks
 from protocov.dashboard.grid import Grid, Number, Text
 from protocov.dashboard.listing import Remark, listing
-from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.page import NotFound, Page, PageRequest
 from protocov.dashboard.pages.gaps import gap_link
 from protocov.dashboard.rows import Numbers, Row
 from protocov.dashboard.view import RunView
@@ -33,7 +33,7 @@ _FIELDS_NAMED = 4
 _CONTEXT_LINES = 20
 
 
-class _File(NamedTuple):
+class _ListedFile(NamedTuple):
     key: str
     sites: list[Site]
 
@@ -41,7 +41,7 @@ class _File(NamedTuple):
         return sum(site.fact(fact) is False for site in self.sites)
 
 
-def source(request: Request) -> Page:
+def source(request: PageRequest) -> Page:
     texts = request.view.source_texts
     if not texts:
         advice = " Import the report again with `protocov import --source DIR`." if request.view.files.all else ""
@@ -59,14 +59,14 @@ def tests_of_line(status: LineStatus | None, sites: list[Site]) -> Tests:
     return ran.union(*(site.tests() for site in sites)) if sites else ran
 
 
-def _index(request: Request) -> Page:
-    """The files with the weakest sites come first, unless the run has measured code to order them by."""
+def _index(request: PageRequest) -> Page:
+    """Lists the files, those with the weakest sites first unless the run has measured code to order them by."""
     view, rows = request.view, []
-    files = [_File(key, view.sites_by_path.get(key, [])) for key in view.source_texts]
+    files = [_ListedFile(key, view.sites_by_path.get(key, [])) for key in view.source_texts]
     for file in sorted(files, key=lambda each: (-each.lacking("asserted"), -each.lacking("populated"), each.key)):
         code = view.files.by_key.get(file.key)
         rows.append(Row(file, letters(file.key), Numbers(code.counts) if code else Numbers()))
-    plain: list[Text[_File] | Number[_File]] = [
+    plain: list[Text[_ListedFile] | Number[_ListedFile]] = [
         Text(
             "name",
             "File",
@@ -76,7 +76,7 @@ def _index(request: Request) -> Page:
         )
     ]
     sources = dict.fromkeys(each.source for each in view.files.all if each.text)
-    number = partial(Number[_File], is_minor=bool(sources))
+    number = partial(Number[_ListedFile], is_minor=bool(sources))
     if view.sites_by_path:
         plain.append(number("sites", "Sites", lambda each: len(each.sites)))
         if view.totals["asserted"].total:
@@ -94,7 +94,7 @@ def _gaps_by_place(view: RunView) -> dict[str, dict[int, list[Finding]]]:
     return {path: dict(grouped(there, lambda gap: gap.sites[0].line)) for path, there in by_path.items()}
 
 
-def _warning(view: RunView, file: _File) -> str:
+def _warning(view: RunView, file: _ListedFile) -> str:
     gaps = [gap for there in view.kept(_gaps_by_place).get(file.key, {}).values() for gap in there]
     lost = sum(gap.kind.is_proof for gap in gaps)
     counts = {f"{text.plural(lost, 'loss')}": lost, f"{text.plural(len(gaps) - lost, 'field')} left out": gaps[lost:]}
@@ -102,7 +102,7 @@ def _warning(view: RunView, file: _File) -> str:
 
 
 class SourceParts:
-    def __init__(self, request: Request, is_highlighted: bool = True) -> None:
+    def __init__(self, request: PageRequest, is_highlighted: bool = True) -> None:
         view = request.view
         self.request = request
         self.file = view.files.by_key.get(request.name)
@@ -214,7 +214,7 @@ class SourceParts:
             yield Remark(mark.state, Markup("{} {}").format(site.name, mark.words))
 
     def _sites_note(self, sites: list[Site]) -> str:
-        """The weakest come first. A generic line, such as a `setattr`, may be the site of hundreds of fields."""
+        """Names a line's sites, the weakest first. A `setattr` may be the site of hundreds of fields."""
         groups = grouped(sites, lambda site: (self.request.mark(site), site.operation))
         notes = []
         for mark, operation in sorted(groups, key=lambda key: list(marks.SIGNS).index(key[0].state)):

@@ -1,4 +1,4 @@
-"""What one test touches, and which tests touch an item or a line."""
+"""Shows what one test touches, and which tests touch an item or a line."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from protocov.analytics.model.items import Item, Rpc, Site, Use
 from protocov.analytics.model.lines import line_statuses
 from protocov.dashboard import marks
 from protocov.dashboard.grid import Grid, Number, Text
-from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.page import NotFound, Page, PageRequest
 from protocov.dashboard.pages.services import tests_by_status
 from protocov.dashboard.pages.source import tests_of_line
 from protocov.dashboard.rows import Row
@@ -27,7 +27,7 @@ class _Test(NamedTuple):
     rpcs: int
 
 
-class _Subject(NamedTuple):
+class _Touched(NamedTuple):
     """Says what the listed tests have in common."""
 
     title: str
@@ -42,7 +42,7 @@ class _Touch(NamedTuple):
     link: str
 
 
-def tests(request: Request) -> Page:
+def tests(request: PageRequest) -> Page:
     view = request.view
     if request.name:
         return _one_test(request)
@@ -65,7 +65,7 @@ def tests(request: Request) -> Page:
     return Page(subject.title if subject else "Tests", Grid(request, rows, columns).html(), crumbs, filter="tests")
 
 
-def _subject(request: Request) -> _Subject | None:
+def _subject(request: PageRequest) -> _Touched | None:
     query = request.query
     if name := query.get("field") or query.get("item"):
         return _item_subject(request, name)
@@ -78,11 +78,11 @@ def _subject(request: Request) -> _Subject | None:
     status = line_statuses(file).get(line) if file else None
     sites = [site for site in view.sites_by_path.get(key, []) if site.line == line]
     happened = bool(sites or (status and status.covered))
-    return _Subject(f"Tests that run {key}:{line}", tests_of_line(status, sites), happened)
+    return _Touched(f"Tests that run {key}:{line}", tests_of_line(status, sites), happened)
 
 
-def _item_subject(request: Request, name: str) -> _Subject:
-    """The query may narrow it to one `source`, to one `fact` or `status`, or to the sites in one `file` and `line`."""
+def _item_subject(request: PageRequest, name: str) -> _Touched:
+    """Finds the tests of an item. The query may name a `source`, a `fact` or `status`, or a `file` and `line`."""
     query = request.query
     items = [each for each in request.view.run.items() if each.qualified == name]
     items = [each for each in items if query.get("source", each.source.name) == each.source.name]
@@ -98,11 +98,11 @@ def _item_subject(request: Request, name: str) -> _Subject:
     if status := query.get("status"):
         found = NO_TESTS.union(*(tests_by_status(each, status) for each in items))
         happened = any(use.detail == status for each in items for use in each.uses)
-        return _Subject(f"Tests in which {name} ends with {status}", found, happened)
+        return _Touched(f"Tests in which {name} ends with {status}", found, happened)
     if fact not in FACTS:
-        return _Subject(title, NO_TESTS.union(*(each.tests() for each in items)), any(each.uses for each in items))
+        return _Touched(title, NO_TESTS.union(*(each.tests() for each in items)), any(each.uses for each in items))
     found = NO_TESTS.union(*(each.tests(fact) for each in items))
-    return _Subject(f"Tests in which {name} is {fact}", found, any(each.fact(fact) for each in items))
+    return _Touched(f"Tests in which {name} is {fact}", found, any(each.fact(fact) for each in items))
 
 
 def _summaries(view: RunView) -> list[Row[_Test]]:
@@ -114,7 +114,7 @@ def _summaries(view: RunView) -> list[Row[_Test]]:
     return [Row(_Test(name, methods[name], fields[name], rpcs[name]), letters(name)) for name in sorted(view.tests)]
 
 
-def _one_test(request: Request) -> Page:
+def _one_test(request: PageRequest) -> Page:
     view, name = request.view, request.name
     if name not in view.tests:
         raise NotFound(f"No test called {name} touched anything in this run.")
@@ -140,5 +140,5 @@ def _one_test(request: Request) -> Page:
 
 
 def _how(item: Item, use: Use) -> str:
-    """The status says more than that an RPC failed."""
+    # The status says more than that an RPC failed.
     return use.detail if isinstance(item, Rpc) and use.detail else use.operation
