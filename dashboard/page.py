@@ -97,6 +97,10 @@ class PageRequest:
         """Returns a link to this page with other options, from its first row."""
         return self.link(self.section, self.name, **{**self.query, "page": "", **changes})
 
+    def change_link(self, **changes: str) -> str:
+        """Returns a chart's link that changes only these options, so that it holds whatever is sorted meanwhile."""
+        return f"?{urlencode({**changes, 'page': ''})}"
+
     def message_link(self, source: Source | None, message: str) -> str:
         """Returns "" if the run lacks the thing, as do the links below."""
         key = self.view.message_keys.get((source, message))

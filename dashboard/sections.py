@@ -29,7 +29,7 @@ from protocov.dashboard.pages import (
 from protocov.dashboard.view import RunView
 
 
-class Route(NamedTuple):
+class _PageKind(NamedTuple):
     page: Callable[[PageRequest], Page]
     title: str = ""  # in the menu
     is_filled: Callable[[RunView], object] = lambda _: True
@@ -42,22 +42,22 @@ def _can_round_trip(view: RunView) -> bool:
 
 
 SECTIONS = {
-    "overview": Route(overview.overview, "Overview"),
-    "gaps": Route(gaps.gaps, "Gaps"),
-    "explore": Route(explore.explore, "Explore", explore.subjects),
-    "converters": Route(converters.converters, "Converters", lambda view: view.sites_by_path),
-    "schema": Route(schema.schema, "Schema", lambda view: view.run.schemas),
-    "messages": Route(messages.messages, "Messages", lambda view: view.messages.all),
-    "fields": Route(fields.field, under="messages"),
-    "enums": Route(enums.enum, under="messages"),
-    "services": Route(services.services, "Services", lambda view: any(view.run.rpcs())),
-    "code": Route(code.code, "Code", lambda view: view.classes.all),
-    "source": Route(source.source, "Source", lambda view: view.source_texts),
-    "roundtrips": Route(roundtrips.roundtrips, "Round trips", _can_round_trip),
-    "tests": Route(tests.tests, "Tests", lambda view: view.tests, needs_server=True),
-    "history": Route(history.history, "History", needs_server=True),
-    "compare": Route(history.compare, under="history", needs_server=True),
-    "search": Route(search.search),
+    "overview": _PageKind(overview.overview, "Overview"),
+    "gaps": _PageKind(gaps.gaps, "Gaps"),
+    "explore": _PageKind(explore.explore, "Explore", explore.subjects),
+    "converters": _PageKind(converters.converters, "Converters", lambda view: view.sites_by_path),
+    "schema": _PageKind(schema.schema, "Schema", lambda view: view.run.schemas),
+    "messages": _PageKind(messages.messages, "Messages", lambda view: view.messages.all),
+    "fields": _PageKind(fields.field, under="messages"),
+    "enums": _PageKind(enums.enum, under="messages"),
+    "services": _PageKind(services.services, "Services", lambda view: any(view.run.rpcs())),
+    "code": _PageKind(code.code, "Code", lambda view: view.classes.all),
+    "source": _PageKind(source.source, "Source", lambda view: view.source_texts),
+    "roundtrips": _PageKind(roundtrips.roundtrips, "Round trips", _can_round_trip),
+    "tests": _PageKind(tests.tests, "Tests", lambda view: view.tests, needs_server=True),
+    "history": _PageKind(history.history, "History", needs_server=True),
+    "compare": _PageKind(history.compare, under="history", needs_server=True),
+    "search": _PageKind(search.search),
 }
 
 

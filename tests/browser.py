@@ -14,7 +14,7 @@ from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from support import PROTOCOV, environment, require
 
 BROWSERS = ("Chromium", "Firefox")
-_PATIENCE = 30
+_PATIENCE = 60  # in seconds, which only a failure uses up
 
 
 @contextmanager
@@ -94,14 +94,24 @@ class Tab:
         until(lambda: self._centred(selector, text).click() or True)
 
     def point_at(self, selector, text="", clicks=True, at=(0.5, 0.5)):
-        """Uses the mouse where an element of a chart is, since another lies over it."""
-        box = self.run("return arguments[0].getBoundingClientRect().toJSON()", self._centred(selector, text))
-        x, y = int(box["x"] + box["width"] * at[0]), int(box["y"] + box["height"] * at[1])
-        actions = ActionBuilder(self.driver, duration=0)
-        mouse = actions.pointer_action.move_to_location(x + 1, y).pause(0.1).move_to_location(x, y).pause(0.1)
+        """Uses the mouse where an element of a chart is, since another lies over it. Plotly clicks what it labels."""
+
+        def spot(element):
+            box = self.run("return arguments[0].getBoundingClientRect().toJSON()", element)
+            return int(box["x"] + box["width"] * at[0]), int(box["y"] + box["height"] * at[1])
+
+        def is_labelled():
+            element = self._centred(selector, text)
+            x, y = spot(element)
+            actions = ActionBuilder(self.driver, duration=0)
+            actions.pointer_action.move_to_location(x + 1, y).move_to_location(x, y)
+            actions.perform()
+            label = self.run("return arguments[0].closest('.chart').querySelector('.hovertext')", element)
+            return label and spot(element) == (x, y)
+
+        until(is_labelled)
         if clicks:
-            mouse.click()
-        actions.perform()
+            ActionChains(self.driver).click().perform()
 
     def choose(self, menu, text):
         self.click(f"{menu} button")

@@ -7,6 +7,7 @@ import io
 import itertools
 import json
 import re
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from protocov.analytics.model.code import Class, Method, SourceFile
 from protocov.analytics.model.counter import Counter, Counts
@@ -236,7 +237,8 @@ def text_of(markup):
 class Shown:
     """One page. Its `text` and `links` leave the header out."""
 
-    def __init__(self, answer):
+    def __init__(self, address, answer):
+        self.address = address
         parts, self.page, self.followed = answer.drawing["parts"], answer.page, answer.followed
         self.header, self.figures, self.runs = str(parts["menu"]), answer.page.figures, answer.runs.options
         self.html = str(parts["top"] + parts["main"] + parts["side"])
@@ -273,8 +275,9 @@ class Shown:
 _LINK = re.compile(r'<a\b[^>]*?href="([^"]*)"[^>]*>(.*?)</a>', re.S)
 
 
-def _points_links(figure):
-    return [link for link in re.findall(r'"(/[^"]*)"', json.dumps(figure["data"])) if link != "/"]
+def _points_links(figure, address):
+    links = re.findall(r'"([/?][^"]+)"', json.dumps(figure["data"]))
+    return [address + link if link.startswith("?") else link for link in links]
 
 
 class Dashboard:
@@ -292,7 +295,14 @@ class Dashboard:
 
     def open(self, address):
         with contextlib.chdir(self.project.path):
-            return Shown(sections.show(self.library, address))
+            return Shown(address, sections.show(self.library, address))
+
+    def click(self, page, link):
+        """Follows the link of a chart's point, as assets/pages.js does."""
+        if not link.startswith("?"):
+            return self.open(link)
+        here = urlsplit(page.address)
+        return self.open(f"{here.path}?{urlencode(dict(parse_qsl(here.query) + parse_qsl(link[1:], True)))}")
 
     def crawl(self):
         """Every page that links lead to, by its address."""
@@ -303,6 +313,10 @@ class Dashboard:
             if address not in pages:
                 page = pages[address] = self.open(address)
                 links = [html.unescape(link) for link, _ in _LINK.findall(page.header + page.html)]
-                links += [link for each in page.figures for link in _points_links(each)] if "?" not in address else []
+                links += (
+                    [link for each in page.figures for link in _points_links(each, address)]
+                    if "?" not in address
+                    else []
+                )
                 pending += [link for link in links if not re.search("sort=", link)]
         return pages

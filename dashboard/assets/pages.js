@@ -94,7 +94,11 @@ window.protocov = (() => {
     go(to);
   }
 
-  const followPoint = (click) => click?.points[0].customdata && follow(click.points[0].customdata);
+  function followPoint(click) {
+    const link = click?.points[0].customdata;
+    if (link?.startsWith("?")) go(change(Object.fromEntries(new URLSearchParams(link))));
+    else if (link) follow(link);
+  }
 
   // Returns what the search box and the filter box should hold, or null if it was they that changed the address.
   function boxesFor(address) {

@@ -51,7 +51,7 @@ def code(request: PageRequest) -> Page:
         top,
         _by_operation(request, grid.rows.bars()),
         filter=tables.level,
-        controls=_controls(node),
+        controls=_controls(view, node),
         download=methods_download(view, tables.listed_methods),
     )
 
@@ -76,16 +76,21 @@ def _never_run(method: Method) -> str:
     return "never run" if method.never_ran and method.counts["line"].covered else ""
 
 
-def _controls(node: _CodeNode) -> list[Control]:
+def _controls(view: RunView, node: _CodeNode) -> list[Control]:
     controls = [Control("untested", "Untested only")]
     if not node.only_class:
         levels = {level if at else "": level.title() for at, level in enumerate(node.levels)}
         controls.insert(0, Control("show", "Show", levels, is_tabs=True))
-        controls.append(Control("builders", "Builders only"))
+        if any(each.is_builder for each in view.classes.all):
+            controls.append(Control("builders", "Builders only"))
         controls.append(
             Control("code", "Code", {"": "Any code", "generated": "Generated", "handwritten": "Hand-written"})
         )
-    return [*controls, ANY_OPERATION]
+    return [*controls, ANY_OPERATION] if view.kept(_has_operations) else controls
+
+
+def _has_operations(view: RunView) -> bool:
+    return any(each.operation for each in view.methods)
 
 
 class _Tables:
@@ -150,5 +155,5 @@ def _by_operation(request: PageRequest, bars: Counts) -> list[Figure]:
     for name in (*OPERATIONS, NO_OPERATION):
         if bars[name].total:
             is_filter = request.served and name != NO_OPERATION
-            parts.append(figures.Part(name, request.again(operation=name) if is_filter else "", bars[name]))
+            parts.append(figures.Part(name, request.change_link(operation=name) if is_filter else "", bars[name]))
     return figures.tally("Methods, by what they do", parts) if any(bars[name].total for name in OPERATIONS) else []

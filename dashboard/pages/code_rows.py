@@ -16,7 +16,7 @@ from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters, without_parameters
 
 NARROWING_FILTERS = ("builders", "code", "operation")
-NO_OPERATION = "outside messages"  # hand-written code, mostly
+NO_OPERATION = "no message"  # hand-written code, mostly
 
 
 class Group(NamedTuple):

@@ -41,7 +41,7 @@ def explore(request: PageRequest) -> Page:
     return Page(
         "Explore",
         grid.html() if request.served else Markup(),
-        top=request.render("selection", chosen=charts.chosen, cleared=dict.fromkeys(_SELECTION, "")),
+        top=request.render("selection", chosen=charts.chosen, cleared=dict.fromkeys(_SELECTION, ""), subject=subject),
         figures=[charts.treemap(), *charts.heat_map(), charts.scatter()] if len(charts.frame) else [],
         filter=subject.noun if request.served else "",
         controls=[Control("show", "Show", tabs, is_tabs=True)] if len(tabs) > 1 else [],
@@ -108,8 +108,8 @@ class _Charts:
         return figures.scatter(title, self._subject.size.capitalize(), points, self._height)
 
     def _which(self, count: int, room: int, level: str) -> str:
-        noun = self._subject.noun if level == "row" else "messages"
-        return f"The worst {room} of {count:,} {noun}" if count > room else noun.title()
+        noun = self._subject.noun if level == "row" else self._subject.owners
+        return f"The worst {room} of {count:,} {noun}" if count > room else noun.capitalize()
 
     def _part(self, sums: dict[Hashable, Any], level: str, kind: str = "") -> Part:
         subject, name, counter = self._subject, sums[level], Counter(sums["missed"], sums["covered"])
@@ -133,15 +133,12 @@ class _Charts:
             return self._subject.page_link(request, name) if level == "message" else ""
         choice = {level: name, "kind": kind} if kind else {level: name}
         if choice.items() <= self.chosen.items():
-            return request.again(**dict.fromkeys([*choice, "field"], ""))
-        return request.again(**choice)
+            return request.change_link(**dict.fromkeys([*choice, "field"], ""))
+        return request.change_link(**choice)
 
 
 def _sums(frame: pd.DataFrame, *keys: str) -> pd.DataFrame:
-    """A field has a line for each fact, and its size counts once in each group."""
-    sizes = frame["size"].mask(frame.duplicated(["row", *(key for key in keys if key == "kind")]), 0)
-    groups = frame.assign(size=sizes).groupby(list(keys), observed=True)
-    return groups[["missed", "covered", "size"]].sum().reset_index()
+    return frame.groupby(list(keys), observed=True)[["missed", "covered", "size"]].sum().reset_index()
 
 
 def _records(frame: pd.DataFrame) -> list[dict[Hashable, Any]]:

@@ -37,6 +37,8 @@ class Subject(ABC):
     kinds: Sequence[str]
     size: str
     counted: str
+    explanation = ""
+    owners = "messages"  # what the rows belong to
     frame: pd.DataFrame
     short_names: dict[str, str]  # of the messages, and of the classes that belong to none
 
@@ -69,6 +71,8 @@ class Methods(Subject):
         self._sources = dict.fromkeys(each.source for each in view.classes.all)
         self._classes = {each.message or each.qualified: each for each in reversed(view.classes.all)}
         self.short_names = {name: each.message.rpartition(".")[2] or each.name for name, each in self._classes.items()}
+        if not all(each.message for each in self._classes.values()):
+            self.owners = "messages and other classes"
         counters = shared_code_counters(self._sources) or ["method"]
         counted, size = counters[0], "complexity" if "complexity" in counters else counters[0]
         self.counted, self.size = counter_title(counted).lower(), counter_title(size).lower()
@@ -107,7 +111,8 @@ class Methods(Subject):
 
 
 class Fields(Subject):
-    noun, kind, size, counted = "fields", "fact", "fields and their sites", "facts hold"
+    noun, kind, size, counted = "fields", "check", "number of checks", "checks pass"
+    explanation = "A field is checked for being written, read and so on. It is handled if no converter leaves it out."
 
     def __init__(self, view: RunView) -> None:
         self._view = view
@@ -118,7 +123,7 @@ class Fields(Subject):
         self.frame = _frame(
             (
                 *(field.schema.package or NO_PACKAGE, field.owner, field.name, fact, at, self._rows[at].searched),
-                *(int(not holds), int(holds), 1 + len(field.sites)),
+                *(int(not holds), int(holds), 1),
             )
             for at, field in enumerate(fields)
             for fact, holds in self._facts(field).items()
@@ -151,7 +156,7 @@ class Fields(Subject):
     def grid(self, request: PageRequest, rows: list[int]) -> Grid[Any]:
         columns: list[Text[Field] | Number[Field]] = [
             Text("name", "Field", lambda each: each.qualified, request.item_link),
-            Text("state", "Stands", lambda each: request.mark(each).words, html=partial(_standing, request)),
+            Text("state", "Status", lambda each: request.mark(each).words, html=partial(_standing, request)),
             Number("sites", "Sites", lambda each: len(each.sites), is_minor=True),
         ]
         return Grid(request, [self._rows[at] for at in rows], columns)

@@ -59,7 +59,10 @@ def _warning(view: RunView, message: Message) -> str:
     if any(map(view.losses_of, message.fields)):
         return marks.of_message(view, message).words
     unloaded = [each.member for each in view.unloaded_by_owner.get(message.name, ()) if each.member]
-    return f"its class lacks {listing(unloaded, 3)}" if unloaded else ""
+    if unloaded:
+        return f"its class lacks {listing(unloaded, 3)}"
+    left_out = [field.name for field in message.fields if marks.omissions(view, field)]
+    return f"a converter leaves out {listing(left_out, 3)}" if left_out else ""
 
 
 def _rows(view: RunView) -> list[Row[MessageRollup]]:

@@ -46,7 +46,8 @@ def _rows(view: RunView) -> list[Row[SchemaFile]]:
     for each in view.schemas.all:
         counts = item_counts(each.items())
         declared = {item.qualified for item in each.items()}
-        has_gaps = bool(_warning(view, each)) or any(counts[counter.name].missed for counter in _DECLARED)
+        states = (marks.of_item(view, item).state for item in each.items() if not isinstance(item, Site))
+        has_gaps = bool(_warning(view, each)) or any(state in ("missed", "partly") for state in states)
         rows.append(Row(each, letters(each.path or each.name, *sorted(declared)), Numbers(counts, has_gaps)))
     return rows
 
@@ -79,9 +80,13 @@ def _unloaded(view: RunView, file: SchemaFile) -> list[Unloaded]:
 
 def _warning(view: RunView, file: SchemaFile) -> str:
     """Returns what is wrong with a file that its counters cannot show."""
-    if lost := sum(bool(view.losses_of(field)) for message in file.messages for field in message.fields):
+    fields = [field for message in file.messages for field in message.fields]
+    if lost := sum(bool(view.losses_of(field)) for field in fields):
         return f"{plural(lost, 'field')} lost in a round trip"
-    return f"{plural(len(unloaded), 'declaration')} not loaded" if (unloaded := _unloaded(view, file)) else ""
+    if unloaded := _unloaded(view, file):
+        return f"{plural(len(unloaded), 'declaration')} not loaded"
+    left_out = sum(bool(marks.omissions(view, field)) for field in fields)
+    return f"{plural(left_out, 'field')} left out by a converter" if left_out else ""
 
 
 def _file(request: PageRequest, file: SchemaFile) -> Page:

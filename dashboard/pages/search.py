@@ -6,6 +6,7 @@ import heapq
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from protocov.analytics.measure.losses import distinct_losses
 from protocov.analytics.measure.rollups import grouped, item_counts
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.items import EnumValue, Item, Message, Place, Rpc, SchemaFile, Site
@@ -55,12 +56,15 @@ def _declared(view: RunView) -> list[_Searchable]:
     run = view.run
     statuses = ((f"{rpc.qualified} {status}", (rpc, status)) for rpc in run.rpcs() for status in rpc.statuses)
     functions = grouped(run.sites(), lambda site: (site.path, site.function))
+    # A bare audit knows a field only by its loss.
+    lost = {loss.finding.declared for loss in distinct_losses(run)} - view.tripped_fields.keys()
     schemas = (each for each in view.schemas.all if each.path or each.name)
     return [
         *_index("message", _message, ((each.name, each) for each in run.messages())),
         *_index("RPC", _item, ((each.qualified, each) for each in run.rpcs())),
         *_index("enum", _enum, ((name, values) for (_, name), values in view.enums.by_schema.items())),
         *_index("field", _item, ((each.qualified, each) for each in run.fields())),
+        *_index("field", _lost_field, ((name, name) for name in sorted(lost))),
         *_index("status", _status, statuses),
         *_index("enum value", _item, ((each.qualified, each) for each in run.enum_values())),
         *_index("class", _class, ((each.qualified, each) for each in view.classes.all)),
@@ -95,6 +99,10 @@ def _message(request: PageRequest, message: Message) -> _Described:
 
 def _item(request: PageRequest, item: Item) -> _Described:
     return request.item_link(item), request.mark(item)
+
+
+def _lost_field(request: PageRequest, name: str) -> _Described:
+    return request.link("roundtrips", q=name), marks.LOST
 
 
 def _enum(request: PageRequest, values: list[EnumValue]) -> _Described:

@@ -93,7 +93,7 @@ def test_the_sort_and_the_filters_live_in_the_address(tab, either):
     assert query(tab) == {"q": "_ID", "sort": "-name", "untested": "1"}
     tab.driver.back()
     tab.shows(NAMES, ["set_id(str)", "get_id()"])
-    assert not tab.find("#controls input").is_selected()
+    until(lambda: tab.find("#controls input").is_selected(), False)
     shared = tab.driver.current_url
     tab.click(NAMES, "get_id")
     tab.shows("tr.target td:nth-child(2)", ["def get_id(self, value):"])
@@ -175,7 +175,7 @@ def test_nothing_is_cut_off_on_a_laptop_or_a_phone(tab, dashboard):
             tab.run("protocov.go(protocov.parse(arguments[0]))", address)
             tab.shows("h1", [dashboard.open(address).title])
             until(lambda: tab.run(is_cut_off), [])
-    assert tab.find("#runs button").size["width"] > 340
+    until(lambda: tab.find("#runs button").size["width"] > 340)
 
 
 def test_a_tab_follows_new_runs_and_a_link_keeps_its_own(tab, project):

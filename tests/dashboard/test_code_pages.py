@@ -46,12 +46,22 @@ def test_the_chart_counts_the_filtered_methods_by_operation(dashboard):
     page = dashboard.open("/code/shop/Order.Builder?q=id")
     assert columns(page.figures[0]) == {"set": (1, 0), "get": (1, 0)}
     assert page.rows("tfoot")[0][1:5] == ["0 of 4", "100%", "2 of 4", "50%"]
-    assert dashboard.open(page.figures[0]["data"][0]["customdata"][1]).names() == ["get_id()"]
+    assert dashboard.click(page, page.figures[0]["data"][0]["customdata"][1]).names() == ["get_id()"]
 
 
 def test_a_column_of_the_chart_keeps_the_sort_and_the_filter(dashboard):
-    (chart,) = dashboard.open("/code?show=methods&sort=-name&q=i").figures
-    assert dashboard.open(chart["data"][0]["customdata"][0]).names() == ["set_sku(str)", "set_note(str)", "set_item(Item)", "set_id(str)"]  # fmt: skip
+    page = dashboard.open("/code?show=methods&sort=-name&q=i")
+    assert page.figures == dashboard.open("/code?show=methods&q=i").figures  # so a sort need not draw them again
+    assert dashboard.click(page, page.figures[0]["data"][0]["customdata"][0]).names() == ["set_sku(str)", "set_note(str)", "set_item(Item)", "set_id(str)"]  # fmt: skip
+
+
+def test_a_filter_is_offered_only_where_it_can_find_something(project):
+    run = go_run()
+    for method in run.methods():
+        method.operation = ""
+    dashboard = Dashboard(project, run, built_run())
+    offered = [{each.key for each in dashboard.open(address).page.controls} for address in ("/code", "/code?run=go")]
+    assert offered[0] - offered[1] == {"builders", "operation"}
 
 
 def test_a_source_that_counts_no_methods_still_tells_which_ran(project):

@@ -71,14 +71,14 @@ def test_the_charts_add_up_to_the_reports_methods(project, classes, operation):
 
 def test_a_click_narrows_the_other_charts_and_the_rows_and_a_second_lets_go(project):
     dashboard = Dashboard(project, built_run())
-    link = cells(dashboard.open("/explore?sort=name"))["Order", "set"][1]
-    page = dashboard.open(link)
+    whole = dashboard.open("/explore?sort=name")
+    page = dashboard.click(whole, cells(whole)["Order", "set"][1])
     assert page.names() == ["set_id(str)", "set_item(Item)", "set_note(str)"]
     assert [row["display"] for row in page.downloaded()] == page.names()
     treemap, _, scatter = traces(page)
     assert (len(treemap["ids"]), sorted(scatter["y"])) == (4, [0, 0, 100])
-    assert dashboard.open(treemap["customdata"][0]).names() == ["set_id(str)", "set_item(Item)", "set_note(str)", "set_sku(str)"]  # fmt: skip
-    assert dashboard.open(cells(page)["id", "get"][1]).names() == ["get_id()"]
+    assert dashboard.click(page, treemap["customdata"][0]).names() == ["set_id(str)", "set_item(Item)", "set_note(str)", "set_sku(str)"]  # fmt: skip
+    assert dashboard.click(page, cells(page)["id", "get"][1]).names() == ["get_id()"]
     assert len(dashboard.open(page.link("Show everything")).names()) == 7
 
 
@@ -94,7 +94,7 @@ def test_a_run_without_methods_is_explored_by_its_fields(project):
     page = Dashboard(project, audited_run()).open("/explore")
     assert [cells(page)["Order", fact][0] for fact in ("written", "read", "asserted", "survives")] == ["3/5", "1/5", "1/2", "1/2"]  # fmt: skip
     assert page.rows()[0][:2] == ["shop.Order.note", "✗ lost in a round trip"]
-    assert sum(traces(page)[0]["values"]) == 8 + 3  # the fields and the sites
+    assert sum(traces(page)[0]["values"]) == sum(int(text.partition("/")[2]) for text, _ in cells(page).values())
     assert page.downloaded()[0].items() >= {"field": "note", "written": "yes", "round_trip": "lost"}.items()
 
 
@@ -107,7 +107,7 @@ def test_users_text_stays_text_in_charts_and_downloads(project, show):
     run.schemas[0].messages[0].fields[0].name = name
     dashboard = Dashboard(project, run)
     whole = dashboard.open(f"/explore?show={show}")
-    for page in (whole, *map(dashboard.open, traces(whole)[2]["customdata"])):
+    for page in (whole, *(dashboard.click(whole, link) for link in traces(whole)[2]["customdata"])):
         assert "<" not in json.dumps(page.figures).replace("<br>", "") and "<img" not in page.html
     assert "&lt;img" in json.dumps(whole.figures)
     downloaded = {cell for row in whole.downloaded() for cell in row.values()}
@@ -175,6 +175,14 @@ def test_a_converters_grid_shows_a_forgotten_field_as_a_hole_that_leads_to_its_l
 
 
 @pytest.mark.xdist_group("demo")
+def test_a_forgotten_field_shows_in_the_lists_where_every_field_is_touched(boxes):
+    script = "from app.convert import *; from_proto(to_proto(Record(1, 2, 3, 'a', 'b')))"
+    boxes.run_script(script, options=["-o", "runs/a.protocov"])
+    dashboard = Dashboard(boxes)
+    assert dashboard.open("/messages?untested=1").names() == ["Box a converter leaves out label"]
+    assert dashboard.open("/schema?untested=1").names() == ["shop.proto 1 field left out by a converter"]
+
+
 def test_a_grid_shows_what_mutation_and_round_trips_found(project, orders):
     dashboard = Dashboard(project, read_run(newest_run(orders.path / ".protocov")))
     rows = {name: rest for name, *rest in dashboard.open("/converters?untested=1").rows()}
@@ -191,3 +199,6 @@ def test_a_bare_audits_loss_leads_to_its_code(boxes):
     for address, page in dashboard.crawl().items():
         assert not any(hint in page.text for hint in ("JaCoCo", "protocov import", "protocov mutate")), address
     assert "protocov run --audit" in dashboard.open("/messages").text
+    found = dashboard.open("/search?q=label")
+    assert found.marks() == {"Box.label": "✗ lost in a round trip"}
+    assert "Lost 1 Box.label" in dashboard.open(found.link("Box.label")).text

@@ -95,7 +95,11 @@ def test_an_address_keeps_its_run_and_offers_the_newest(project):
     assert (copied.followed, copied.rows()) == ("", first.rows())
     assert all(first.followed in link for label, link in copied.links if label != "Show the newest")
     newest = dashboard.open(copied.link("Show the newest"))
-    assert (newest.followed[:6], newest.names(), newest.rows()[0][1]) == ("second", ["shop.Order"], "1 of 5")
+    assert (newest.followed[:6], [each.split()[0] for each in newest.names()], newest.rows()[0][1]) == (
+        "second",
+        ["shop.Order"],
+        "1 of 5",
+    )
 
 
 def test_an_address_never_shows_another_run_that_took_its_name(project):
