@@ -137,11 +137,13 @@ def heat_map(
         ygap=2,
     )
 
-    def axis(labels: Sequence[str], **more: str) -> dict[str, Any]:
+    def axis(labels: Sequence[str], **more: object) -> dict[str, Any]:
         ticks = [_text(each if len(each) <= _LETTERS_OF_A_ROW else f"…{each[-_LETTERS_OF_A_ROW:]}") for each in labels]
         return {"tickvals": list(range(len(ticks))), "ticktext": ticks, "showgrid": False, "ticks": "", **more}
 
-    return _figure([trace], height, title, xaxis=axis(columns), yaxis=axis(rows, autorange="reversed"))
+    return _figure(
+        [trace], height, title, xaxis=axis(columns, autotickangles=[0, 90]), yaxis=axis(rows, autorange="reversed")
+    )
 
 
 def scatter(title: str, size_title: str, points: Sequence[Part], height: int) -> Figure:

@@ -97,7 +97,7 @@ class _Charts:
             label = f"{part.counter.covered:,}/{part.counter.total:,}"
             cells[worst.index(each[level]), kinds.index(each["kind"])] = part._replace(label=label)
         rows = [self._label(level, name) for name in worst]
-        title = f"{level.title()}s that miss the most, by {self._subject.kind}"
+        title = f"{level.title()}s that miss the most {self._subject.counted}, by {self._subject.kind}"
         return [figures.heat_map(title, rows, kinds, cells, self._height)] if cells else []
 
     def scatter(self) -> Figure:

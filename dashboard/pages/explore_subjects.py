@@ -111,7 +111,7 @@ class Methods(Subject):
 
 
 class Fields(Subject):
-    noun, kind, size, counted = "fields", "check", "number of checks", "checks pass"
+    noun, kind, size, counted = "fields", "kind", "number of checks", "checks"
     explanation = "A field is checked for being written, read and so on. It is handled if no converter leaves it out."
 
     def __init__(self, view: RunView) -> None:
