@@ -13,6 +13,8 @@ from functools import cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from google.protobuf.message import Message
+
 from protocov.collectors.audit import names
 from protocov.collectors.audit.names import PARSING, READER, SERIALIZING, WRITER
 from protocov.collectors.audit.watcher import Sighting
@@ -65,7 +67,8 @@ class Function:
     def hints(self) -> dict[str, Any]:
         """Returns the annotation of each parameter and of the result, which is `Any` where there is none."""
         hints: dict[str, Any] = dict.fromkeys(["return", *(each.name for each in self.parameters)], Any)
-        hints |= hints_of(self.plain, self.owner)
+        # The base class of all messages says no more than a missing annotation does.
+        hints |= {name: hint for name, hint in hints_of(self.plain, self.owner).items() if hint is not Message}
         if self.binding in (METHOD, PROPERTY) and self.parameters:
             hints[self.parameters[0].name] = self.owner
         return hints | {"return": self.owner} if self.binding == CONSTRUCTOR else hints
@@ -80,6 +83,15 @@ class Function:
             holders = [each for each in found if type(each) is ModuleType or kind_of(each)]
             found += [getattr(each, name) for each in holders for name in sorted(set(used).intersection(dir(each)))]
         return list(dict.fromkeys(filter(_is_audited, found)))
+
+    @property
+    def messages_in_package(self) -> list[Any]:
+        """Returns its package's message classes whose names its code has, as after an import inside the function."""
+        package = self.module.partition(".")[0] + "."
+        modules = [
+            vars(each) for name, each in sys.modules.copy().items() if name.startswith(package) and "_pb2" in name
+        ]
+        return [each[name] for each in modules for name in names_in(self.code) if _is_audited(each.get(name))]
 
     def fields_used(self, message: Any) -> int:
         return len(set(names_in(self.code)).intersection(storage_class(message).DESCRIPTOR.fields_by_name))

@@ -6,6 +6,7 @@ is lost only if it survives nowhere.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from protocov.collectors.roundtrip.search.guesses import Guesses
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Trial, Trials
 from protocov.collectors.roundtrip.tracing import blame
 from protocov.collectors.roundtrip.values.compare import Mismatch
+from protocov.collectors.roundtrip.values.edges import edges
 from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, show_field
 from protocov.collectors.roundtrip.values.samples import ELEMENT_ORDER
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
@@ -22,6 +24,8 @@ from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
 # A lost value is sent again beside each valid sub-message, so only so many are kept: fewer for a repeated type.
 _MOST_CURSORS, _FEW_CURSORS = 24, 2
 _MOST_REPAIRS = 600  # trials for one sub-message, which is about ten refusing fields
+# What protobuf says of a message of another class, a field that does not exist, and one that cannot be assigned.
+_MISUSES_PROTOBUF = re.compile(r"instance of same class(?!.*None)|has no \S+ field|Assignment not allowed")
 
 
 class AcceptedTrial(NamedTuple):
@@ -131,6 +135,7 @@ class FieldSearch:
         else:
             reference, values = self._without_ordinary(cursors[0], field, ordinary, values)
         if reference is None:
+            self._check_writable(cursors[0], field)
             return
         self._record_result(field, reference)
         self._observe(field, reference)
@@ -144,8 +149,15 @@ class FieldSearch:
             if attempt and field.is_enum and self.seen:
                 self.seen.add(self.trials.types.snapshot(attempt.trial.record))
 
+    def _check_writable(self, cursor: Cursor, field: FieldNode) -> None:
+        """Reports a field that no value gets through because the writer gives protobuf the wrong type or name."""
+        trials, value = self.trials, self.guesses.value(field, 1)
+        error = trials.error_of(sample := cursor.having(field, value).whole()) if trials.mode.is_extended else None
+        if error and _MISUSES_PROTOBUF.search(str(error)) and not trials.error_of(sample, writes=False):
+            trials.add_error(field, show_field(field, value), error, sample, "the writer misuses protobuf")
+
     def _without_ordinary(
-        self, cursor: Cursor, field: FieldNode, ordinary: AcceptedTrial | None, edges: list[Any]
+        self, cursor: Cursor, field: FieldNode, ordinary: AcceptedTrial | None, untried: list[Any]
     ) -> tuple[AcceptedTrial | None, list[Any]]:
         """Returns the best attempt for a field whose ordinary value is rejected or lost, and the values left to try."""
         self.particular.add(field)
@@ -155,10 +167,10 @@ class FieldSearch:
         if ordinary and not self._takes_only_certain_words(field, ordinary, values):
             self._record_result(field, ordinary)
         if not survived:
-            return ordinary or next(iter(attempts), None), edges if field.is_enum else []
+            return ordinary or next(iter(attempts), None), untried if field.is_enum else []
         if field.is_text:  # with a format, it gets no edges, since it is rightly put into its standard form
-            edges = [self._sampler.holding(field, [each for value in values for each in elements(field, value)])]
-        return survived[0], edges
+            untried = [self._sampler.holding(field, [each for value in values for each in elements(field, value)])]
+        return survived[0], untried
 
     def _other_values(self, cursor: Cursor, field: FieldNode) -> list[AcceptedTrial]:
         """Returns the attempts with the examples' values and guessed ones, until enough for a list have survived."""
@@ -208,6 +220,7 @@ class FieldSearch:
         if (best := reference or lost) is None:
             if self._is_strict:
                 self.report_refusal(next(cursors[0].having(field, self.guesses.value(field)).children(field)))
+            self._check_writable(cursors[0], field)
             return
         self._record_result(field, best)
         self._observe(field, best)
@@ -267,9 +280,11 @@ class FieldSearch:
             for each in attempt.trial.mismatches:
                 if field in each.field.holders and each.field not in troubled:
                     self._report(attempt, each)
-        wholes = [each.plain[field.name] for each in outer if len(each.plain.get(field.name, ())) > 1]
+        wholes = [each.plain[field.name] for each in outer if len(each.plain.get(field.name, ())) > int(field.is_list)]
         if distinct and (field.is_list or self._is_strict):
             wholes.append(sampler.container_edge(field, sampler.holding(field, distinct)))
+        elif distinct and self.trials.mode.is_extended:  # one key, since a map keyed by a member would merge several
+            wholes.append({edges(field.key)[0]: distinct[0]})
         for value in wholes:
             self._record_result(field, self._beside(cursors, field, value))
 
