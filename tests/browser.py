@@ -106,6 +106,8 @@ class Tab:
             actions = ActionBuilder(self.driver, duration=0)
             actions.pointer_action.move_to_location(x + 1, y).move_to_location(x, y)
             actions.perform()
+            # Plotly puts a hover off by 50 ms, and loses a click that it falls into. A later timer always comes after.
+            self.driver.execute_async_script("setTimeout(arguments[0], 120)")
             label = self.run("return arguments[0].closest('.chart').querySelector('.hovertext')", element)
             return label and spot(element) == (x, y)
 
