@@ -68,7 +68,7 @@ class _Charts:
         frame, subject = self.frame, self._subject
         top = next((key for key in ("message", "package") if key in self.chosen), "all")
         levels = _LEVELS[_LEVELS.index(top) :]
-        if top != "message" and frame["row"].nunique() > _MOST_TILES:
+        if frame["message"].nunique() > 1 and frame["row"].nunique() > _MOST_TILES:
             levels = levels[:-1]
         frame = frame.assign(all="All")
         leaves = _sums(frame, *levels)

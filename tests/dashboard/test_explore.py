@@ -69,6 +69,14 @@ def test_the_charts_add_up_to_the_reports_methods(project, classes, operation):
     assert len(json.dumps(page.figures)) + len(page.html) < 200_000
 
 
+def test_a_single_large_message_is_drawn_by_its_methods(project):
+    run = large_run(40)
+    for owner in run.classes():
+        owner.message = "shop.Order"
+    title = Dashboard(project, run).open("/explore").figures[0]["layout"]["title"]["text"]
+    assert title == f"The worst 100 of {len(list(run.methods()))} methods, sized by complexity"
+
+
 def test_a_click_narrows_the_other_charts_and_the_rows_and_a_second_lets_go(project):
     dashboard = Dashboard(project, built_run())
     whole = dashboard.open("/explore?sort=name")
