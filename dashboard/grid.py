@@ -1,4 +1,4 @@
-"""Tables that filter, sort and page. Each of those is in the URL, so a link restores them.
+"""Renders tables that filter, sort and page. Each of those is in the URL, so a link restores them.
 
 The static report has no server to ask. Its rows carry what assets/static.js needs to filter, sort and sum alike.
 """
@@ -17,7 +17,7 @@ from markupsafe import Markup
 
 from protocov.analytics.exports.columns import Column
 from protocov.analytics.model.counter import Counter, Counts
-from protocov.dashboard.page import Request
+from protocov.dashboard.page import PageRequest
 from protocov.dashboard.rows import Numbers, Row, Rows
 
 _T = TypeVar("_T")
@@ -35,6 +35,7 @@ class Text(Generic[_T]):
     is_minor: bool = False  # left out on a narrow screen
     sorts_by_folded_name: bool = False
     html: Callable[[_T], Markup] | None = None  # for a cell that is more than its value
+    tag: Callable[[_T], str] | None = None  # a warning to put after the value
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class _Header(NamedTuple):
     shows: str  # as a Column's, or "name" or "number"
     counter: str
     is_minor: bool
+    key: str
     link: str
     order: str
 
@@ -57,25 +59,25 @@ class _Header(NamedTuple):
 class Grid(Generic[_T]):
     def __init__(
         self,
-        request: Request,
+        request: PageRequest,
         rows: list[Row[_T]],
         plain: Sequence[Text[_T] | Number[_T]],
         columns: Sequence[Column] = (),
         whole: Counts | None = None,
     ) -> None:
-        """`whole` is the total of all the rows, where that is not their sum."""
+        """Filters the rows. `whole` is the total of all of them, where that is not their sum."""
         self._request, self._plain, self._columns = request, plain, tuple(columns)
         self._every: list[Text[_T] | Number[_T] | Column] = [*plain, *columns]
         self.rows = Rows(rows, request.words, only_with_gaps=bool(request.query.get("untested")))
         self._whole = whole if self.rows.are_all else None
-        # Most missed first, by the first counter, unless the URL says otherwise.
+        # The most missed come first, by the first counter, unless the URL says otherwise.
         wanted = request.query.get("sort", "")
         chosen = next((each for each in self._every if each.key == wanted.lstrip("-")), None)
         self._descending = wanted.startswith("-") if chosen else True
         self._sorted_by = chosen or next(iter(columns), None)
 
     def ordered(self, count: int | None = None) -> list[Row[_T]]:
-        """The first so many of the rows that the filters leave, or all of them."""
+        """Returns the first `count` of the rows that the filters leave, or all of them."""
         column, rows = self._sorted_by, self.rows
         count = len(rows.found) if count is None else count
         if column is None:
@@ -127,8 +129,7 @@ class Grid(Generic[_T]):
         if column is self._sorted_by:
             order, next_descending = "descending" if self._descending else "ascending", not self._descending
         key = f"-{column.key}" if next_descending else column.key
-        link = "" if self._request.is_static else self._request.again(sort=key)
-        return _Header(column.title, shows, counter, is_minor, link, order)
+        return _Header(column.title, shows, counter, is_minor, column.key, self._request.again(sort=key), order)
 
 
 def _rank(counter: Counter, shows: str) -> float:
@@ -139,7 +140,7 @@ def _rank(counter: Counter, shows: str) -> float:
 
 
 def _is_minor(column: Column, columns: tuple[Column, ...]) -> bool:
-    """A narrow screen has room for the leading counter's bar and ratio."""
+    """Tells whether a narrow screen drops the column. It has room for the leading counter's bar and ratio."""
     return column not in columns[:2]
 
 
@@ -158,12 +159,13 @@ def _plain_cell(column: Text[_T] | Number[_T], thing: _T) -> str:
     if column.html:
         return f'<td class="name{minor}">{column.html(thing)}'
     text, link = escape(column.value(thing)), column.link(thing) if column.link else ""
-    return f'<td class="name{minor}">' + (f'<a href="{escape(link)}">{text}</a>' if link else text)
+    tag = f' <small class="alarm">{escape(words)}</small>' if column.tag and (words := column.tag(thing)) else ""
+    return f'<td class="name{minor}">' + (f'<a href="{escape(link)}">{text}</a>' if link else text) + tag
 
 
 @lru_cache(maxsize=8192)
 def _cells(columns: tuple[Column, ...], values: tuple[Counter, ...], largest: tuple[int, ...] | None) -> str:
-    """Bars are scaled to the largest row, as JaCoCo's are. The totals row has none."""
+    """Returns a row's counters as cells. Bars are scaled to the largest row, as JaCoCo's are. Totals have none."""
     cells = []
     for at, (column, counter) in enumerate(zip(columns, values, strict=True)):
         text, minor = column.text(counter), " minor" if _is_minor(column, columns) else ""

@@ -1,4 +1,4 @@
-"""A table's rows: filtered, ordered and summed quickly enough to follow typing at 100,000 of them."""
+"""Filters, orders and sums a table's rows, quickly enough to follow typing at 100,000 of them."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """Rows that count alike may share one, and are then summed and ranked once."""
+    """Holds what a row counts. Rows that count alike may share one, and are then summed and ranked once."""
 
     counts: Counts = field(default_factory=Counts)
     has_gaps: bool = False
@@ -33,7 +33,7 @@ class Row(NamedTuple, Generic[_T]):
 
 
 class Rows(Generic[_T]):
-    """Those that a filter leaves."""
+    """Holds the rows that a filter leaves."""
 
     def __init__(self, rows: list[Row[_T]], words: Iterable[str], only_with_gaps: bool) -> None:
         self.found = [row for row in rows if row.numbers.has_gaps] if only_with_gaps else rows
@@ -46,7 +46,7 @@ class Rows(Generic[_T]):
         return collections.Counter(map(attrgetter("numbers"), self.found))
 
     def first(self, count: int, key: Callable[[Row[_T]], Any], descending: bool) -> list[Row[_T]]:
-        """As a stable sort would begin."""
+        """Returns the first `count` rows, in sorted order."""
         return (heapq.nlargest if descending else heapq.nsmallest)(count, self.found, key=key)
 
     def total(self) -> Counts:

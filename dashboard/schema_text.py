@@ -1,4 +1,4 @@
-"""A schema's text, and the line of each thing in it.
+"""Gives a schema's text, and the line of each thing in it.
 
 The text is the project's own file, or was printed from the descriptor when the run was recorded. A run in format 1,
 or one whose names were inferred, has neither, so its text is printed here from what the run knows.
@@ -23,19 +23,19 @@ class SchemaText:
         self._printed_lines = {} if self.is_own else _printed_declarations(self.lines, schema.package)
 
     def line_of(self, declared: Item | Message) -> int:
-        """0 if the text lacks it, as a file does that was edited after its classes were generated."""
+        """Returns 0 if the text lacks it, as a file does that was edited after its classes were generated."""
         if self.is_own:
             return declared.line
         return self._printed_lines.get(declared.name if isinstance(declared, Message) else declared.qualified, 0)
 
 
 def short_type(field: Field) -> str:
-    """As its own file would write it."""
+    """Returns the field's type as its own file would write it."""
     return field.type.replace(field.type_name, _short(field.type_name, field.schema)) if field.type_name else field.type
 
 
 def _printed_declarations(lines: list[str], package: str) -> dict[str, int]:
-    """Printed text has one declaration to a line, so finding them takes no parser."""
+    """Finds each declaration's line. Printed text has one to a line, so this takes no parser."""
     found, scopes = {}, [f"{package}." if package else ""]
     for number, line in enumerate(lines, 1):
         if opening := _OPENING.fullmatch(line):
@@ -53,7 +53,7 @@ def _printed_declarations(lines: list[str], package: str) -> dict[str, int]:
 
 
 def _printed(schema: SchemaFile) -> Iterator[str]:
-    """Nested types are printed at the top level, under their dotted names."""
+    """Prints a schema from its descriptor. Nested types are at the top level, under their dotted names."""
     if schema.package:
         yield from (f"package {schema.package};", "")
     for name, values in grouped(schema.enum_values, lambda value: value.owner).items():

@@ -1,4 +1,4 @@
-"""The rows of the code table, as its filters on the kind of class and on the operation leave them."""
+"""Makes the rows of the code table, as its filters on the kind of class and on the operation leave them."""
 
 from __future__ import annotations
 
@@ -9,25 +9,26 @@ from typing import NamedTuple
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.counter import Counts, add_counts, class_counts
-from protocov.dashboard.page import Request
+from protocov.dashboard import marks
+from protocov.dashboard.page import PageRequest
 from protocov.dashboard.rows import Numbers, Row
 from protocov.dashboard.view import RunView
 from protocov.dashboard.words import letters, without_parameters
 
 NARROWING_FILTERS = ("builders", "code", "operation")
-NO_OPERATION = "outside messages"  # hand-written code, mostly
+NO_OPERATION = "no message"  # hand-written code, mostly
 
 
 class Group(NamedTuple):
-    """A package or a class."""
+    """Stands for a package or a class."""
 
     name: str
     key: str
     classes: list[Class]
 
 
-class Selection:
-    def __init__(self, request: Request, classes: list[Class]) -> None:
+class FilteredClasses:
+    def __init__(self, request: PageRequest, classes: list[Class]) -> None:
         self._view = request.view
         self._operation = request.query.get("operation", "")
         self.is_narrowed = any(request.query.get(each) for each in NARROWING_FILTERS)
@@ -38,15 +39,15 @@ class Selection:
         self.classes = classes
 
     def methods(self, classes: list[Class], by_class_name: bool = True) -> list[Row[Method]]:
-        """On a class's own page its name must not be searched, or every row would answer to it."""
-        made = self._view.kept(_MadeRows)
+        """Returns the methods' rows. On a class's own page its name is not searched, since every row has it."""
+        made = self._view.kept(MadeRows)
         rows: list[Row[Method]] = []
         for owner in classes:
             rows += made.methods(owner) if by_class_name else made.methods_named(owner, "")
         return [row for row in rows if row.thing.operation == self._operation] if self._operation else rows
 
     def class_rows(self) -> list[Row[Group]]:
-        made = self._view.kept(_MadeRows)
+        made = self._view.kept(MadeRows)
         rows = (made.of_class(owner, self._operation) for owner in self.classes)
         return [row for row in rows if row.numbers.counts]
 
@@ -62,8 +63,8 @@ class Selection:
         return rows
 
 
-class _MadeRows:
-    """Rows are made once for a run, so that a key press in the filter box only searches them."""
+class MadeRows:
+    """Makes a run's rows once, so that a key press in the filter box only searches them."""
 
     def __init__(self, view: RunView) -> None:
         self._view = view
@@ -85,7 +86,7 @@ class _MadeRows:
         counts = method.hits.counts
         alike = (method.operation, id(counts))  # methods that count alike share their Counts
         if alike not in self._numbers:
-            self._numbers[alike] = _numbers(counts, Counts({method.operation or NO_OPERATION: counts["method"]}))
+            self._numbers[alike] = _numbers(counts, Counts({method.operation or NO_OPERATION: marks.entered(method)}))
         return self._numbers[alike]
 
     def _of_class(self, owner: Class, operation: str) -> Row[Group]:
@@ -96,4 +97,4 @@ class _MadeRows:
 
 
 def _numbers(counts: Counts, bars: Counts) -> Numbers:
-    return Numbers(counts, counts["method"].missed > 0, bars)
+    return Numbers(counts, any(each.missed for each in bars.values()), bars)

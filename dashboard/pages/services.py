@@ -1,4 +1,4 @@
-"""Each service's RPCs against the statuses that they ended with."""
+"""Shows each service's RPCs against the statuses that they ended with."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from protocov.analytics.measure import rollups
 from protocov.analytics.model.facts import MAIN_COUNTERS
 from protocov.analytics.model.flow import NO_TESTS, Tests
 from protocov.analytics.model.items import Item
-from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.page import Control, NotFound, Page, PageRequest
 from protocov.dashboard.words import letters
 
 
-def services(request: Request) -> Page:
+def services(request: PageRequest) -> Page:
     found = rollups.services(request.view.run)
     if not found:
         raise NotFound("This run has no RPCs: the schemas that it measured declare no service.")
@@ -23,10 +23,18 @@ def services(request: Request) -> Page:
             if request.finds(names) and (rpc.tested is False or not request.query.get("untested"))
         }
         errors = sorted({status for rpc in service.rpcs for status in rpc.statuses} - {"OK"})
+        knows_statuses = "failed" in service.schema.source.facts
         if rpcs:
-            tables.append((service, service.schema.source.evidence(MAIN_COUNTERS["rpc"]), ["OK", *errors], rpcs))
+            tables.append(
+                (
+                    service,
+                    service.schema.source.evidence(MAIN_COUNTERS["rpc"]),
+                    ["OK", *errors] if knows_statuses else [],
+                    rpcs,
+                )
+            )
     main = request.render("services", tables=tables, tests_by_status=tests_by_status)
-    return Page("Services", main, top=request.render("filters", noun="RPCs", untested="Untested only"))
+    return Page("Services", main, filter="RPCs", controls=[Control("untested", "Untested only")])
 
 
 def tests_by_status(rpc: Item, status: str) -> Tests:

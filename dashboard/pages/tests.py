@@ -1,4 +1,4 @@
-"""What one test touches, and which tests touch an item or a line."""
+"""Shows what one test touches, and which tests touch an item or a line."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from protocov.analytics.model.items import Item, Rpc, Site, Use
 from protocov.analytics.model.lines import line_statuses
 from protocov.dashboard import marks
 from protocov.dashboard.grid import Grid, Number, Text
-from protocov.dashboard.page import NotFound, Page, Request
+from protocov.dashboard.page import NotFound, Page, PageRequest
 from protocov.dashboard.pages.services import tests_by_status
 from protocov.dashboard.pages.source import tests_of_line
 from protocov.dashboard.rows import Row
@@ -27,8 +27,8 @@ class _Test(NamedTuple):
     rpcs: int
 
 
-class _Subject(NamedTuple):
-    """What the listed tests have in common."""
+class _Touched(NamedTuple):
+    """Says what the listed tests have in common."""
 
     title: str
     tests: Tests
@@ -42,7 +42,7 @@ class _Touch(NamedTuple):
     link: str
 
 
-def tests(request: Request) -> Page:
+def tests(request: PageRequest) -> Page:
     view = request.view
     if request.name:
         return _one_test(request)
@@ -50,7 +50,7 @@ def tests(request: Request) -> Page:
     crumbs = [("Tests", request.link("tests"))] if subject else []
     if subject and not subject.tests:
         problem = marks.NO_SINGLE_TEST if subject.happened else "No test did this, and neither did anything else."
-        return Page(subject.title, request.render("empty", problem=problem, way_back=""), crumbs)
+        return Page(subject.title, request.render("empty", problem=problem, way_back=False), crumbs)
     if not view.tests:
         raise NotFound("This run names no tests. They are told apart when pytest or unittest runs under protocov.")
     rows = [row for row in view.kept(_summaries) if not subject or row.thing.name in subject.tests]
@@ -62,11 +62,10 @@ def tests(request: Request) -> Page:
     columns.append(Number("fields", "Fields", lambda each: each.fields))
     if any(view.run.rpcs()):
         columns.append(Number("rpcs", "RPCs", lambda each: each.rpcs))
-    top = request.render("filters", noun="tests", untested="")
-    return Page(subject.title if subject else "Tests", Grid(request, rows, columns).html(), crumbs, top)
+    return Page(subject.title if subject else "Tests", Grid(request, rows, columns).html(), crumbs, filter="tests")
 
 
-def _subject(request: Request) -> _Subject | None:
+def _subject(request: PageRequest) -> _Touched | None:
     query = request.query
     if name := query.get("field") or query.get("item"):
         return _item_subject(request, name)
@@ -79,11 +78,11 @@ def _subject(request: Request) -> _Subject | None:
     status = line_statuses(file).get(line) if file else None
     sites = [site for site in view.sites_by_path.get(key, []) if site.line == line]
     happened = bool(sites or (status and status.covered))
-    return _Subject(f"Tests that run {key}:{line}", tests_of_line(status, sites), happened)
+    return _Touched(f"Tests that run {key}:{line}", tests_of_line(status, sites), happened)
 
 
-def _item_subject(request: Request, name: str) -> _Subject:
-    """Narrowed by the query to one `source`, to one `fact` or `status`, or to the sites in one `file` and `line`."""
+def _item_subject(request: PageRequest, name: str) -> _Touched:
+    """Finds the tests of an item. The query may name a `source`, a `fact` or `status`, or a `file` and `line`."""
     query = request.query
     items = [each for each in request.view.run.items() if each.qualified == name]
     items = [each for each in items if query.get("source", each.source.name) == each.source.name]
@@ -99,11 +98,11 @@ def _item_subject(request: Request, name: str) -> _Subject:
     if status := query.get("status"):
         found = NO_TESTS.union(*(tests_by_status(each, status) for each in items))
         happened = any(use.detail == status for each in items for use in each.uses)
-        return _Subject(f"Tests in which {name} ends with {status}", found, happened)
+        return _Touched(f"Tests in which {name} ends with {status}", found, happened)
     if fact not in FACTS:
-        return _Subject(title, NO_TESTS.union(*(each.tests() for each in items)), any(each.uses for each in items))
+        return _Touched(title, NO_TESTS.union(*(each.tests() for each in items)), any(each.uses for each in items))
     found = NO_TESTS.union(*(each.tests(fact) for each in items))
-    return _Subject(f"Tests in which {name} is {fact}", found, any(each.fact(fact) for each in items))
+    return _Touched(f"Tests in which {name} is {fact}", found, any(each.fact(fact) for each in items))
 
 
 def _summaries(view: RunView) -> list[Row[_Test]]:
@@ -115,7 +114,7 @@ def _summaries(view: RunView) -> list[Row[_Test]]:
     return [Row(_Test(name, methods[name], fields[name], rpcs[name]), letters(name)) for name in sorted(view.tests)]
 
 
-def _one_test(request: Request) -> Page:
+def _one_test(request: PageRequest) -> Page:
     view, name = request.view, request.name
     if name not in view.tests:
         raise NotFound(f"No test called {name} touched anything in this run.")
@@ -137,10 +136,9 @@ def _one_test(request: Request) -> Page:
         Text("kind", "Kind", lambda each: each.kind, is_minor=True),
         Text("how", "How", lambda each: each.how),
     ]
-    top = request.render("filters", noun="by name", untested="")
-    return Page(name, Grid(request, rows, columns).html(), [("Tests", request.link("tests"))], top)
+    return Page(name, Grid(request, rows, columns).html(), [("Tests", request.link("tests"))], filter="by name")
 
 
 def _how(item: Item, use: Use) -> str:
-    """The status says more than that an RPC failed."""
+    # The status says more than that an RPC failed.
     return use.detail if isinstance(item, Rpc) and use.detail else use.operation
