@@ -87,7 +87,7 @@ class _Types:
         fields = {}
         for each in message.fields if self._is_indexed(message) else ():
             inner = self._number(each.type_name, message.schema, message.source)
-            fields[each.name] = FieldType(each.name, each.label, each.value_kind == "message", inner)
+            fields[each.name] = FieldType(each.name, each.label, each.value_kind == "message", inner, each.oneof)
         for runtime in (each for each in RUNTIMES if each.calls == message.schema.dialect):
             fields = {other: each for name, each in fields.items() for other in runtime.spellings(name)} | fields
         schema, has_builder = message.schema, message.source.name == BUILDERS.name

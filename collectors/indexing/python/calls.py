@@ -279,7 +279,9 @@ class SourceCall:
                     self._scope.through(value, WRITE)
             if isinstance(message, MessageValue):
                 self._facts.passed.add((callee, message.type.number))
-                for name in message.type.fields.keys() & map(self._spelled, range(len(self._arguments))):
+                given = set(filter(None, map(self._spelled, range(len(self._arguments)))))
+                fields = message.type.fields.items() if given else ()
+                for name in (key for key, each in fields if given & {key, each.oneof}):
                     self._facts.told.add(callee)
                     for names in self._facts.named.values():
                         names.add(name)

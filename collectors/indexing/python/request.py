@@ -15,6 +15,7 @@ class FieldType(NamedTuple):
     label: str  # "singular", "repeated" or "map"
     holds_messages: bool
     message: int | None  # the number of their type, unless that is protobuf's own or was not loaded
+    oneof: str
     verb: str = ""  # where it is spelled as a builder's accessor, that one's operation
 
 

@@ -80,6 +80,18 @@ def conditional(order: Order):
     summary = pb.Summary({THREE.format("order")})
     if order.giftNote:
         summary.gift_note = order.giftNote
+@dataclass
+class Paid:
+    id: str
+    owner: str
+    cents: int
+    gift_note: str
+    etag: str
+    payment: str
+    card: str = ""
+def arm(message, oneof): return getattr(message, message.WhichOneof(oneof))
+def paid(order: pb.Order):
+    return Paid(order.id, order.owner, order.cents, order.gift_note, order.etag, arm(order, "payment"))
 def key_of(order: Order): return pb.Summary(id=order.id)
 """
 
