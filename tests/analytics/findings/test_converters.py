@@ -80,18 +80,6 @@ def conditional(order: Order):
     summary = pb.Summary({THREE.format("order")})
     if order.giftNote:
         summary.gift_note = order.giftNote
-@dataclass
-class Paid:
-    id: str
-    owner: str
-    cents: int
-    gift_note: str
-    etag: str
-    payment: str
-    card: str = ""
-def arm(message, oneof): return getattr(message, message.WhichOneof(oneof))
-def paid(order: pb.Order):
-    return Paid(order.id, order.owner, order.cents, order.gift_note, order.etag, arm(order, "payment"))
 def key_of(order: Order): return pb.Summary(id=order.id)
 """
 
@@ -141,6 +129,24 @@ def test_a_counterpart_may_be_any_sort_of_record(project):
 
 def test_what_helpers_and_callers_fill_in_is_not_forgotten(project):
     assert [each for each in forgotten(record(project, SOUND), "--all") if each[1] == "gift_note"] == []
+
+
+def test_a_helper_that_is_given_a_oneof_reads_its_arms_and_no_other_field(project):
+    app = """
+@dataclass
+class Paid:
+    id: str
+    owner: str
+    cents: int
+    gift_note: str
+    etag: str
+    payment: str
+    card: str = ""
+def arm(message, oneof): return getattr(message, message.WhichOneof(oneof))
+def paid(order: pb.Order):
+    return Paid(order.id, order.owner, order.cents, etag=order.etag, payment=arm(order, "payment"))
+"""
+    assert [each[1] for each in forgotten(record(project, app), "--all") if each[0] == "paid"] == ["gift_note"]
 
 
 def test_a_function_that_changes_some_fields_in_place_is_no_copy(project):
