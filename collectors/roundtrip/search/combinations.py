@@ -137,8 +137,13 @@ class Combinations:
     def _each_switch(self, node: MessageNode) -> None:
         """Finds a field that survives under one setting of a flag, an enum or a oneof, and is lost under another."""
         switches = list(self._switches(node))
-        if not switches or not (full := self._accepted(node)):
+        # One sub-message may be read under the test for another of its type.
+        parts = [each for each in node.fields.values() if each in self._kept and each.is_message and not each.oneof]
+        twins = [one for one in parts if not one.is_repeated and sum(map(one.is_like, parts)) > 1]
+        if not (switches or twins) or not (full := self._accepted(node)):
             return
+        for field in twins:
+            self._compare_settings(full, [(field, self._kept[field][0]), (field, None)])
         quiet = full
         for field in (switch[0][0] for switch in switches):
             quiet = quiet.having(field, self._fields.cursors[node][0].plain.get(field.name))
@@ -185,6 +190,8 @@ class Combinations:
     def _is_exception(self, setting: _Setting, lost: FieldNode, share: float, sample: Plain) -> bool:
         """Tells if the field counts in general, unlike an error's text. It is lost under `share` of the settings."""
         switch, value = setting
+        if switch.is_message and not switch.oneof:
+            return value is None and lost.is_like(switch) and lost.parent is switch.parent
         if switch.is_flag and not switch.oneof:
             named = set(words(switch.name))
             beside = next(each for each in lost.lineage if each.parent is switch.parent)
@@ -202,7 +209,9 @@ class Combinations:
         """Reports the loss if only one of the two functions has the condition. If both have, it is their contract."""
         trials, field, seen = self._trials, mismatch.field, self._fields.seen
         is_one_sided = bool(trials.held(sample, field))
-        for attribute in seen.attributes_of(field) if seen and not is_one_sided else ():
+        records = seen.made_of.get(field.parent.descriptor.full_name, ()) if seen else ()
+        namesakes = [each.attributes[field.name] for each in records if field.name in each.attributes]
+        for attribute in (seen.attributes_of(field) or namesakes) if seen and not is_one_sided else ():
             with suppress(Exception):  # there is no such record
                 holder = next(each for each in snapshots_in(trials.snapshot_of(kept)) if each.type is attribute.owner)
                 record = with_attribute(trials.snapshot_of(sample), attribute, holder.values[attribute.name])

@@ -111,10 +111,18 @@ class FieldSearch:
         lost = None
         for cursor in cursors:
             attempt = self.send(cursor.having(field, value), field, guess)
-            if self._is_strict or (attempt and not attempt.mismatches):
+            if self._is_strict or (attempt and not attempt.mismatches and not self._is_echo(cursor, field, value)):
                 return attempt
-            lost = lost or attempt
+            lost = lost or (attempt if attempt and attempt.mismatches else None)
         return lost
+
+    def _is_echo(self, cursor: Cursor, field: FieldNode, value: Any) -> bool:
+        """Tells if a flag or an enum comes back unsent, because a sibling that happens to be equal is read for it."""
+        twins = (each for each in field.parent.fields.values() if each is not field and each.is_like(field))
+        if not (value and (field.is_flag or field.is_enum) and any(cursor.plain.get(e.name) == value for e in twins)):
+            return False
+        unsent = self.send(cursor.having(field, None), field, guess=True)
+        return bool(unsent and any(each.received == value for each in unsent.mismatches))
 
     def _anywhere(
         self, cursors: list[Cursor], field: FieldNode, value: Any, guess: bool = False

@@ -95,7 +95,8 @@ def _list(field: FieldNode, sent: list[Any], received: list[Any]) -> Iterator[Mi
     if len(sent) != len(received):
         distinct = [item for at, item in enumerate(sent) if item not in sent[:at]]
         shorter = "deduplicated" if len(distinct) == len(received) else "truncated"
-        yield Mismatch(field, "duplicated" if len(received) > len(sent) else shorter, sent, received)
+        longer = "duplicated" if not field.is_text or all(each in received for each in sent) else "changed"
+        yield Mismatch(field, longer if len(received) > len(sent) else shorter, sent, received)
         return
     in_place = _elements(field, sent, received)
     is_troubled = any(each.kind not in each.field.ignored_kinds for each in in_place)

@@ -75,6 +75,11 @@ class FieldNode:
         """Returns the keys of a field or a oneof of that name in the same message."""
         return [key.removesuffix(self.name) + name for key in self.keys]
 
+    def is_like(self, other: FieldNode) -> bool:
+        """Tells whether both have one type, so that code could take either for the other."""
+        ours, theirs = ((each.type, each.message_type, each.enum_type) for each in (self.element, other.element))
+        return ours == theirs and self.is_repeated == other.is_repeated
+
     @property
     def is_ignored(self) -> bool:
         return self.is_ruled_out or len(self.ignored_kinds) == len(KINDS)

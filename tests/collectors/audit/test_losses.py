@@ -41,6 +41,7 @@ message Floor { map<string, Plain> rooms = 1; }
 message Bearing { double north = 1; double east = 2; }
 message Gauge { uint32 value_type = 1; bool is_null = 2; oneof value { string text = 3; int32 number = 4; } }
 message Blob { string name = 1; bytes data = 2; }
+message Move { Bed old = 1; Bed new = 2; bool paid = 3; bool late = 4; repeated string bags = 5; double price = 6; Address home = 7; Address work = 8; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
@@ -194,6 +195,45 @@ def write(r: Bearing) -> pb.Bearing:
 def read(m: pb.Bearing) -> Bearing:  # here
     return Bearing({})
 """
+
+
+MOVE = {
+    "old": "m.old",
+    "new": "m.new",
+    "paid": "m.paid",
+    "late": "m.late",
+    "bags": "list(m.bags)",
+    "price": "m.price",
+    "home": "address(m.home) if m.HasField('home') else None",
+    "work": "address(m.work) if m.HasField('work') else None",
+}
+
+
+def move(**slips):
+    lines = (f"        {name}={slips.get(name, right)},{'  # here' * (name in slips)}" for name, right in MOVE.items())
+    return """
+@dataclass
+class Address:
+    street: str
+    city: str
+    zip: str
+@dataclass
+class Move:
+    old: int
+    new: int
+    paid: bool
+    late: bool
+    bags: list[str]
+    price: float
+    home: Address | None
+    work: Address | None
+def address(m): return Address(m.street, m.city, m.zip)
+def write(r: Move) -> pb.Move: return pb.Move(**dataclasses.asdict(r))
+def read(m: pb.Move) -> Move:
+    return Move(
+{}
+    )
+""".format("\n".join(lines))
 
 
 def case(losses, *parts):
@@ -892,6 +932,14 @@ CASES = {
         def read(m: pb.Blob) -> Blob: return Blob(m.name, json.loads(m.data))
         """,
     ),
+    "siblings_of_one_type": case({}, move()),
+    "enum_read_from_its_sibling": case({"new": "dropped"}, move(new="m.old")),
+    "flag_read_from_its_sibling": case({"late": "dropped"}, move(late="m.paid")),
+    "read_if_its_sibling_is_set": case(
+        {"work": "dropped"}, move(work="address(m.work) if m.HasField('home') else None")
+    ),
+    "list_joined_and_split": case({"bags": "changed"}, move(bags="','.join(m.bags).split(',') if m.bags else []")),
+    "rounded_to_cents": case({"price": "changed"}, move(price="round(m.price, 2)")),
     "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
     "named_by_its_key": case({}, FLOOR.format("key: Room(key, each.floor)")),
     "keys_in_lower_case": case({"rooms": "changed"}, FLOOR.format("key.lower(): Room(each.name, each.floor)")),
