@@ -96,6 +96,8 @@ class Severity:
             return kind != "precision_lost" and not is_other_spelling(hints, failure.sent, failure.received)
         if type(failure.sent) is int and failure.sent < 0 and not _NEVER_NEGATIVE.isdisjoint(words(field.name)):
             return False
+        if type(failure.sent) in (int, float) and self._is_computed_with_a_sibling(failure, field):
+            return False
         if kind == "duplicated":
             return True
         if field.is_map and failure.received and failure.sent.items() <= failure.received.items():
@@ -120,7 +122,7 @@ class Severity:
         return _can_hold(failure, field, [each for each in classes if isinstance(each, type)])
 
     def _is_tied_to_another(self, failure: Failure, field: FieldNode) -> bool:
-        """Tells if the value must agree with another, so that ours was invalid: as a map's key, or in a unit vector."""
+        """Tells if the value must agree with another, so that ours was invalid: as a map's key, or as `is_null`."""
         trials, sent, received = self._trials, failure.sent, failure.received
         for holder in (each for each in field.holders if each.is_map):
             whole = trials.plain_of(build(failure.record)) if failure.record else failure.sample or {}
@@ -131,17 +133,21 @@ class Severity:
         if field.is_map:  # its keys are taken from a member of its values, which may be unset
             entries = [(key, each) for key, each in received.items() if type(each) is dict and each in sent.values()]
             return len(entries) == len(received) and all(not key or key in each.values() for key, each in entries)
-        if field.is_flag:
-            return not SAYS_IT_IS_ABSENT.isdisjoint(words(field.name)) and any(each.oneof for each in _siblings(field))
+        is_about_an_arm = field.is_flag and any(each.oneof for each in _siblings(field))
+        return is_about_an_arm and not SAYS_IT_IS_ABSENT.isdisjoint(words(field.name))
 
-        def back(other: FieldNode, *shifts: int) -> object:
-            sample = failure.sample or {}
-            for each, shift in zip((field, other), shifts, strict=True):
-                sample = with_nested_field(trials.root, sample, each, trials.sampler.single(each, shift))
-            return None if isinstance(trial := trials.send(sample), Exception) else values_in(trial.received, field)
+    def _is_computed_with_a_sibling(self, failure: Failure, field: FieldNode) -> bool:
+        """Tells if a number comes back as a function of itself and another, as in a unit vector or a range's end."""
+        trials, single = self._trials, self._trials.sampler.single
 
-        others = (each for each in _siblings(field) if type(sent) is float is type(trials.sampler.single(each)))
-        return any(back(each, 1, 0) != back(each, 0, 0) != back(each, 0, 1) is not None for each in others)
+        def back(own: Any, other: FieldNode, shift: int) -> object:
+            sample = with_nested_field(trials.root, failure.sample or {}, field, own)
+            trial = trials.send(with_nested_field(trials.root, sample, other, single(other, shift)))
+            return None if isinstance(trial, Exception) else values_in(trial.received, field)
+
+        others = (each for each in _siblings(field) if each.is_like(field) and not (each.oneof or each.is_enum))
+        results = ([back(single(field, 1), e, 0), back(failure.sent, e, 0), back(failure.sent, e, 1)] for e in others)
+        return any(None not in each and each[0] != each[1] != each[2] for each in results)
 
     def _is_handled_both_ways(self, failure: Failure) -> bool:
         """Tells whether both converters have code for a sub-message, which may then have been invented wrongly."""

@@ -944,6 +944,7 @@ CASES = {
     "named_by_its_key": case({}, FLOOR.format("key: Room(key, each.floor)")),
     "keys_in_lower_case": case({"rooms": "changed"}, FLOOR.format("key.lower(): Room(each.name, each.floor)")),
     "unit_vector": case({}, BEARING.format("m.north / (length := math.hypot(m.north, m.east) or 1), m.east / length")),
+    "end_not_before_start": case({}, BEARING.format("m.north, max(m.north, m.east)")),
     "wrong_source_among_floats": case({"east": "changed"}, BEARING.format("m.north, m.north")),
     "integer_tag_and_a_flag_for_none": case(
         {},
