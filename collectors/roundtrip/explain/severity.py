@@ -145,6 +145,11 @@ class Severity:
             trial = trials.send(with_nested_field(trials.root, sample, other, single(other, shift)))
             return None if isinstance(trial, Exception) else values_in(trial.received, field)
 
+        # The parts of one amount, such as units and nanos, must have one sign.
+        for other in (each for each in _siblings(field) if failure.sent < 0 and type(each.zero) is int):
+            alone = trials.send(with_nested_field(trials.root, failure.sample or {}, other, None))
+            if not (other.is_enum or isinstance(alone, Exception)) and failure.sent in values_in(alone.received, field):
+                return True
         others = (each for each in _siblings(field) if each.is_like(field) and not (each.oneof or each.is_enum))
         results = ([back(single(field, 1), e, 0), back(failure.sent, e, 0), back(failure.sent, e, 1)] for e in others)
         return any(None not in each and each[0] != each[1] != each[2] for each in results)
@@ -153,6 +158,8 @@ class Severity:
         """Tells whether both converters have code for a sub-message, which may then have been invented wrongly."""
         trials, field, sample = self._trials, failure.field, failure.sample
         if not (field and field.is_message and sample) or trials.error_of(sample):
+            return False
+        if any(each.declared == field.declared for each in trials.carried):  # at another depth, so it is valid
             return False
         record, reading = trials.record_of(sample), tracing.own_calls(lambda: trials.record_of(sample))
         readers = (each.code for each in reading if any(map(message_name, each.arguments)))

@@ -97,7 +97,7 @@ class RecordSearch:
                     self._judge_change(record, variant.whole if variant else None, sent, change)
 
     def _judge_change(self, record: Any, varied: Any, sent: Any, change: Change) -> None:
-        trials, field = self._trials, self._field_of(varied, change.path, change.attribute)
+        trials, field = self._trials, self._arm_for(change.sent, self._field_of(varied, change.path, change.attribute))
         kind = self._kind(field, change)
         if not kind or self._is_excused(field, change.path, kind):
             return
@@ -148,7 +148,7 @@ class RecordSearch:
             zero = theirs if is_none else ours
             is_optional = is_none or allows_none(attribute.hint) or attribute.hint is Any
             is_confused = is_optional and is_none == (ours is None) != (theirs is None)
-            field = self._sole_field(variant.path, attribute) if is_confused else None
+            field = self._arm_for(zero, self._sole_field(variant.path, attribute)) if is_confused else None
             is_reached = field and self._trials.carried.issuperset(field.holders)  # else its holder is what is lost
             if field and is_reached and _is_zero(zero) and tells_zero_from_unset(field, zero):
                 kind, change = PRESENCE_KINDS[not is_none], Change(variant.path, attribute, ours, theirs)
@@ -238,6 +238,13 @@ class RecordSearch:
         """Returns the field that carries an attribute: by its name or else, from what was observed, by its effect."""
         field = self._tree.find(path, loosely=True)
         return field or (self._seen.field_of.get(attribute) if attribute else None)
+
+    def _arm_for(self, value: Any, field: FieldNode | None) -> FieldNode | None:
+        """Returns the arm of the field's oneof that takes a scalar of this type, since one attribute holds them all."""
+        arms = [each for each in field.parent.fields.values() if each.oneof == field.oneof] if field else []
+        fitting = (each for each in arms if not each.is_enum and type(self._sampler.single(each)) is type(value))
+        is_scalar_arm = field and field.oneof and not (field.is_enum or field.is_message)
+        return min(fitting, key=lambda each: each is not field, default=field) if is_scalar_arm else field
 
     def _sole_field(self, path: str, attribute: Attribute) -> FieldNode | None:
         """Returns the attribute's field, if that fills no other attribute and may be sent any value."""

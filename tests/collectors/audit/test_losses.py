@@ -42,6 +42,8 @@ message Bearing { double north = 1; double east = 2; }
 message Gauge { uint32 value_type = 1; bool is_null = 2; oneof value { string text = 3; int32 number = 4; } }
 message Blob { string name = 1; bytes data = 2; }
 message Move { Bed old = 1; Bed new = 2; bool paid = 3; bool late = 4; repeated string bags = 5; double price = 6; Address home = 7; Address work = 8; }
+message Money { int64 units = 1; int32 nanos = 2; }
+message Tree { string id = 1; string owner = 2; string since = 3; repeated Tree kids = 4; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
@@ -234,6 +236,18 @@ def read(m: pb.Move) -> Move:
 {}
     )
 """.format("\n".join(lines))
+
+
+MONEY = """
+from decimal import Decimal
+@dataclass
+class Money:
+    amount: Decimal
+def write(r: Money) -> pb.Money:
+    return pb.Money(units=int(r.amount), nanos=int(r.amount % 1 * 10**9))
+def read(m: pb.Money) -> Money:
+    return Money(m.units + Decimal({}) / 10**9)  # here
+"""
 
 
 def case(losses, *parts):
@@ -940,6 +954,37 @@ CASES = {
     ),
     "list_joined_and_split": case({"bags": "changed"}, move(bags="','.join(m.bags).split(',') if m.bags else []")),
     "rounded_to_cents": case({"price": "changed"}, move(price="round(m.price, 2)")),
+    "units_and_nanos": case({}, MONEY.format("m.nanos")),
+    "nanos_without_their_sign": case({"nanos": "sign_lost"}, MONEY.format("abs(m.nanos)")),
+    "one_arm_of_a_union_of_scalars": case(
+        {"cash": "zero_to_unset"},
+        """
+        @dataclass
+        class Payment:
+            payer: str
+            how: str | int | None
+        def write(r: Payment) -> pb.Payment:
+            return pb.Payment(payer=r.payer, **{"card" if isinstance(r.how, str) else "cash": r.how})
+        def read(m: pb.Payment) -> Payment:
+            return Payment(m.payer, m.card if m.HasField("card") else m.cash or None)  # here
+        """,
+    ),
+    "grandchildren_of_a_record_that_validates": case(
+        {"kids.kids": "dropped"},
+        """
+        @dataclass
+        class Tree:
+            id: uuid.UUID
+            owner: uuid.UUID
+            since: datetime.date
+            kids: list["Tree"]
+        def leaf(r): return dict(id=str(r.id), owner=str(r.owner), since=r.since.isoformat())
+        def write(r: Tree) -> pb.Tree:
+            return pb.Tree(**leaf(r), kids=[leaf(each) for each in r.kids])  # here
+        def read(m: pb.Tree) -> Tree:
+            return Tree(uuid.UUID(m.id), uuid.UUID(m.owner), datetime.date.fromisoformat(m.since), [*map(read, m.kids)])
+        """,
+    ),
     "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
     "named_by_its_key": case({}, FLOOR.format("key: Room(key, each.floor)")),
     "keys_in_lower_case": case({"rooms": "changed"}, FLOOR.format("key.lower(): Room(each.name, each.floor)")),
