@@ -43,6 +43,7 @@ _KINDS_OF_ORDER = ("reordered", "deduplicated")
 # A field's name and its attribute's may differ by these words.
 _UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
 _NEVER_NEGATIVE = frozenset(("count", "size", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
+_NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height"}
 _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 
 
@@ -94,7 +95,10 @@ class Severity:
             # From a record, precision is lost only by a float in a 32-bit field.
             hints = [attribute.hint] if attribute else self._records
             return kind != "precision_lost" and not is_other_spelling(hints, failure.sent, failure.received)
-        if type(failure.sent) is int and failure.sent < 0 and not _NEVER_NEGATIVE.isdisjoint(words(field.name)):
+        is_negative = type(failure.sent) is int and failure.sent < 0
+        if is_negative and (failure.received == -1 or not _NEVER_NEGATIVE.isdisjoint(words(field.name))):
+            return False  # -1 stands for every negative number, as "none"
+        if kind in ("changed", "dropped", "truncated") and self._measures_or_is_measured(failure, field):
             return False
         if type(failure.sent) in (int, float) and self._is_computed_with_a_sibling(failure, field):
             return False
@@ -153,6 +157,17 @@ class Severity:
         others = (each for each in _siblings(field) if each.is_like(field) and not (each.oneof or each.is_enum))
         results = ([back(single(field, 1), e, 0), back(failure.sent, e, 0), back(failure.sent, e, 1)] for e in others)
         return any(None not in each and each[0] != each[1] != each[2] for each in results)
+
+    def _measures_or_is_measured(self, failure: Failure, field: FieldNode) -> bool:
+        """Tells if a list and a number depend on each other, as with a count or a shape, which ours did not fit."""
+        trials, sampler = self._trials, self._trials.sampler
+        for other in _siblings(field):
+            if {type(field.zero), type(other.zero)} == {list, int} and not (field.is_enum or other.is_enum):
+                values = (None, sampler.several(other) if other.is_list else 1, sampler.single(other))
+                sent = (trials.send(with_nested_field(trials.root, failure.sample or {}, other, e)) for e in values)
+                if len({repr(values_in(e.received, field)) for e in sent if not isinstance(e, Exception)}) > 1:
+                    return True
+        return False
 
     def _is_handled_both_ways(self, failure: Failure) -> bool:
         """Tells whether both converters have code for a sub-message, which may then have been invented wrongly."""
@@ -218,11 +233,12 @@ class Severity:
         return not isinstance(trial, Exception) and all(each.field is not field for each in trial.mismatches)
 
     def _is_only_respelled(self, failure: Failure, classes: list[Any]) -> bool:
-        """Tells if the same record comes back: an old field moved to its successor, or text to its standard form."""
+        """Tells if the same record comes back: a value moved or carried to another field, or text was normalized."""
         trial = self._trials.send(failure.sample or {})
         if isinstance(trial, Exception):
             return False
-        has_moved = failure.received is None and any(each.kind in ("appeared", "changed") for each in trial.mismatches)
+        others = (each.kind for each in trial.mismatches if each.field is not failure.field)
+        has_moved = type(failure.received) in (type(None), int) and not {"appeared", "changed"}.isdisjoint(others)
         is_parsed = type(failure.received) in {str, bytes}.difference(classes) and bool(classes)
         changed = self._changed_by_a_second_trip(failure.sample or {}) if has_moved or is_parsed else None
         return changed is not None and changed <= self._seen.volatile

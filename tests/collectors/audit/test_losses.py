@@ -44,6 +44,7 @@ message Blob { string name = 1; bytes data = 2; }
 message Move { Bed old = 1; Bed new = 2; bool paid = 3; bool late = 4; repeated string bags = 5; double price = 6; Address home = 7; Address work = 8; }
 message Money { int64 units = 1; int32 nanos = 2; }
 message Tree { string id = 1; string owner = 2; string since = 3; repeated Tree kids = 4; }
+message Grid { int32 rows = 1; int32 cols = 2; repeated double cells = 3; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
@@ -978,11 +979,44 @@ CASES = {
             owner: uuid.UUID
             since: datetime.date
             kids: list["Tree"]
-        def leaf(r): return dict(id=str(r.id), owner=str(r.owner), since=r.since.isoformat())
+        def leaf(r): return dict(id=str(r.id), owner=str(r.owner), since=r.since.isoformat())  # here
         def write(r: Tree) -> pb.Tree:
-            return pb.Tree(**leaf(r), kids=[leaf(each) for each in r.kids])  # here
+            return pb.Tree(**leaf(r), kids=[leaf(each) for each in r.kids])
         def read(m: pb.Tree) -> Tree:
             return Tree(uuid.UUID(m.id), uuid.UUID(m.owner), datetime.date.fromisoformat(m.since), [*map(read, m.kids)])
+        """,
+    ),
+    "nanos_carried_into_units": case(
+        {},
+        """
+        @dataclass
+        class Money:
+            nanos: int
+        def write(r: Money) -> pb.Money: return pb.Money(units=r.nanos // 10**9, nanos=r.nanos % 10**9)
+        def read(m: pb.Money) -> Money: return Money(m.units * 10**9 + m.nanos)
+        """,
+    ),
+    "cells_with_their_shape": case(
+        {},
+        """
+        @dataclass
+        class Grid:
+            cells: list[list[float]]
+        def write(r: Grid) -> pb.Grid:
+            return pb.Grid(rows=len(r.cells), cols=len(r.cells[0]) if r.cells else 0, cells=sum(r.cells, []))
+        def read(m: pb.Grid) -> Grid:
+            return Grid([m.cells[at:][: m.cols] for at in range(0, len(m.cells), m.cols or 1)][: m.rows])
+        """,
+    ),
+    "minus_one_for_none": case(
+        {},
+        """
+        @dataclass
+        class Room:
+            name: str
+            floor: int | None
+        def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name, floor=-1 if r.floor is None else r.floor)
+        def read(m: pb.Plain) -> Room: return Room(m.name, None if m.floor < 0 else m.floor)
         """,
     ),
     "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
