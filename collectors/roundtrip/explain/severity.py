@@ -163,7 +163,8 @@ class Severity:
         trials, sampler = self._trials, self._trials.sampler
         for other in _siblings(field):
             if {type(field.zero), type(other.zero)} == {list, int} and not (field.is_enum or other.is_enum):
-                values = (None, sampler.several(other) if other.is_list else 1, sampler.single(other))
+                more = [] if other.is_message else [sampler.several(other) if other.is_list else 1]
+                values = [None, sampler.single(other), *more]
                 sent = (trials.send(with_nested_field(trials.root, failure.sample or {}, other, e)) for e in values)
                 if len({repr(values_in(e.received, field)) for e in sent if not isinstance(e, Exception)}) > 1:
                     return True

@@ -241,10 +241,10 @@ class RecordSearch:
 
     def _arm_for(self, value: Any, field: FieldNode | None) -> FieldNode | None:
         """Returns the arm of the field's oneof that takes a scalar of this type, since one attribute holds them all."""
-        arms = [each for each in field.parent.fields.values() if each.oneof == field.oneof] if field else []
-        fitting = (each for each in arms if not each.is_enum and type(self._sampler.single(each)) is type(value))
-        is_scalar_arm = field and field.oneof and not (field.is_enum or field.is_message)
-        return min(fitting, key=lambda each: each is not field, default=field) if is_scalar_arm else field
+        arms = [e for e in field.parent.fields.values() if e.oneof == field.oneof] if field and field.oneof else []
+        scalars = [each for each in arms if not (each.is_enum or each.element.message_type)]
+        fitting = (each for each in scalars if field in scalars and type(self._sampler.single(each)) is type(value))
+        return min(fitting, key=lambda each: each is not field, default=field)
 
     def _sole_field(self, path: str, attribute: Attribute) -> FieldNode | None:
         """Returns the attribute's field, if that fills no other attribute and may be sent any value."""
@@ -345,7 +345,9 @@ def _is_zero(value: Any) -> bool:
         return value.replace(tzinfo=None) == datetime.datetime(1970, 1, 1)
     if isinstance(value, enum.Enum):
         return value.value == 0 and not NO_VALUE.search(value.name)
-    return value == datetime.timedelta() or (value is not None and not isinstance(value, Items) and is_empty(value))
+    if isinstance(value, datetime.timedelta):
+        return not value
+    return value is not None and not isinstance(value, Items) and is_empty(value)
 
 
 def _is_writable(record: Any, attribute: Attribute) -> bool:

@@ -1019,6 +1019,20 @@ CASES = {
         def read(m: pb.Plain) -> Room: return Room(m.name, None if m.floor < 0 else m.floor)
         """,
     ),
+    "optional_array": case(
+        {"rows": "dropped"},
+        """
+        import numpy
+        @dataclass
+        class Grid:
+            rows: int
+            cells: numpy.ndarray | None
+        def write(r: Grid) -> pb.Grid:  # here
+            return pb.Grid(cells=None if r.cells is None else r.cells.tolist())
+        def read(m: pb.Grid) -> Grid:
+            return Grid(m.rows, numpy.array(m.cells) if m.cells else None)
+        """,
+    ),
     "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
     "named_by_its_key": case({}, FLOOR.format("key: Room(key, each.floor)")),
     "keys_in_lower_case": case({"rooms": "changed"}, FLOOR.format("key.lower(): Room(each.name, each.floor)")),
