@@ -190,7 +190,7 @@ def _helper(failure: Failure, calls: list[_Invocation], merging: _Twins) -> _Inv
         is_cut = any(each is one for each in first for given in differing for one in _content(given) or ())
         is_bare = is_cut or all(map(_is_bare, (*differing, call.result)))
         is_used = type(call.result) in (dict, list) or call.output in calls[-1].output
-        is_used |= not (call.result or failure.received)
+        is_used |= not any(map(_is_something, (call.result, failure.received)))
         is_value = tracing.returns_something(call.code) and type(call.result) is not bool
         is_named = call.code.co_name[0] != "<" or call.code.co_qualname == "<lambda>"
         # One that names fields converts a whole sub-message that is held as a dict or a tuple.
@@ -200,7 +200,11 @@ def _helper(failure: Failure, calls: list[_Invocation], merging: _Twins) -> _Inv
     # One that damages its own result again, as escaping does, merges nothing.
     sent, received = _fingerprint(failure.sent), _fingerprint(failure.received)
     exact = (each for each in calls[:-1] if {sent, received} & {*each.inputs} == {sent} and each.output == received)
-    return next(exact, None) if failure.sent and failure.received else None
+    return next(exact, None) if _is_something(failure.sent) and _is_something(failure.received) else None
+
+
+def _is_something(value: Any) -> bool:
+    return hasattr(value, "ndim") or bool(value)  # an array refuses to be true or false
 
 
 def _handled(call: _Invocation) -> set[str]:

@@ -251,5 +251,6 @@ def _same(sent: Any, received: Any) -> bool:
         equal = sent == received
     except ValueError:  # arrays of different shapes
         return False
-    # An array answers element by element.
-    return bool(equal.all() if hasattr(equal, "all") else equal) or (sent != sent and received != received) is True
+    while getattr(equal, "ndim", 0):  # an array answers element by element, and a table column by column
+        equal = equal.all()
+    return bool(equal) or all((each != each) is True for each in (sent, received))

@@ -1033,6 +1033,19 @@ CASES = {
             return Grid(m.rows, numpy.array(m.cells) if m.cells else None)
         """,
     ),
+    "array_from_a_helper": case(
+        {"cells": "changed"},
+        """
+        import numpy
+        @dataclass
+        class Grid:
+            rows: int
+            cells: numpy.ndarray
+        def column(cells): return numpy.array([[each * 2, 0] for each in cells]).reshape(-1, 2)
+        def write(r: Grid) -> pb.Grid: return pb.Grid(rows=r.rows, cells=r.cells[:, 0].tolist())
+        def read(m: pb.Grid) -> Grid: return Grid(m.rows, column(m.cells))  # here
+        """,
+    ),
     "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
     "named_by_its_key": case({}, FLOOR.format("key: Room(key, each.floor)")),
     "keys_in_lower_case": case({"rooms": "changed"}, FLOOR.format("key.lower(): Room(each.name, each.floor)")),
