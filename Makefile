@@ -6,13 +6,16 @@ FILES := $(shell find analytics cli codegen collectors dashboard data protos -ty
 	-not -path '*/__pycache__/*' -not -path 'protos/gen/*' -not -path '*/.*' | sort | cksum | cut -d' ' -f1)
 INSTALLED := $(VENV)/installed-$(FILES)
 
-.PHONY: demo test lint gate bench golden install clean
+.PHONY: demo test quick lint gate bench golden install clean
 
 demo: $(INSTALLED)
 	$(BIN)/protocov demo $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 $(ARGS)
+
+quick: $(INSTALLED)
+	$(BIN)/pytest -n 2 -m 'not slow' $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -4,6 +4,27 @@ import pytest
 
 from support import FIXTURES, PROTOCOV, ROOT, SHOP, Project, require
 
+# `make quick` runs these, which touch each part and start few processes. Every other test is marked slow.
+QUICK = (
+    "analytics/exports/test_line_exports.py",
+    "analytics/findings/test_new_kind.py",
+    "analytics/gate/test_rules.py",
+    "analytics/gate/test_se*.py",
+    "analytics/store/test_run_file.py",
+    "analytics/test_new_source.py",
+    "codegen/test_builders.py",
+    "codegen/test_proto_printer.py",
+    "collectors/audit/test_settings.py",
+    "collectors/importers/test_jacoco*.py",
+    "collectors/isolation/test_processes.py",
+    "collectors/probe/test_sites.py",
+    "collectors/proxy/test_addresses.py",
+    "collectors/proxy/test_outlines.py",
+    "collectors/roundtrip/*.py",
+    "dashboard/test_*_pages.py",
+)
+SLOW_FIXTURES = {"demo", "lending"}
+
 
 @pytest.fixture
 def project(tmp_path):
@@ -61,3 +82,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "demo" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("demo"))
+        if SLOW_FIXTURES.intersection(item.fixturenames) or not any(map(item.path.match, QUICK)):
+            item.add_marker(pytest.mark.slow)

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import signal
 import subprocess
 import time
 from contextlib import suppress
@@ -38,7 +39,8 @@ def test_the_run_is_saved(project, step):
         [*PROTOCOV, step, "-o", "out", *options, "--", *PYTEST],
         cwd=project.path,
         env=environment(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1"),
-        preexec_fn=lambda: os.login_tty(terminal),
+        # Under nohup, it would inherit an ignored SIGHUP.
+        preexec_fn=lambda: (os.login_tty(terminal), signal.signal(signal.SIGHUP, signal.SIG_DFL)),
     ) as process:
         os.close(terminal)
         os.set_blocking(window, False)
