@@ -954,7 +954,7 @@ CASES = {
         {"work": "dropped"}, move(work="address(m.work) if m.HasField('home') else None")
     ),
     "list_joined_and_split": case({"bags": "changed"}, move(bags="','.join(m.bags).split(',') if m.bags else []")),
-    "rounded_to_cents": case({"price": "changed"}, move(price="round(m.price, 2)")),
+    "rounded_to_cents": case({"price": "precision_lost"}, move(price="round(m.price, 2)")),
     "units_and_nanos": case({}, MONEY.format("m.nanos")),
     "nanos_without_their_sign": case({"nanos": "sign_lost"}, MONEY.format("abs(m.nanos)")),
     "one_arm_of_a_union_of_scalars": case(
