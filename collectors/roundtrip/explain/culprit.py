@@ -242,7 +242,7 @@ def _line(call: _Invocation, failure: Failure) -> int:
     holders = (each for each in reversed(field.holders if field else []) if each.parent.descriptor.full_name in handled)
     if is_outer and (holder := next(holders, None)):
         beside = naming(holder.name)
-        rivals = [name for name, each in holder.parent.fields.items() if each.is_message and each is not holder]
+        rivals = [each.name for each in holder.siblings if each.is_message]
         elsewhere = naming(*rivals) if rivals else []
         lines = sorted({*lines} & {*beside}) or sorted({*lines} - {*elsewhere}) or beside
     return next(iter(lines), 0)

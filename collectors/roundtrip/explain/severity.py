@@ -137,36 +137,40 @@ class Severity:
         if field.is_map:  # its keys are taken from a member of its values, which may be unset
             entries = [(key, each) for key, each in received.items() if type(each) is dict and each in sent.values()]
             return len(entries) == len(received) and all(not key or key in each.values() for key, each in entries)
-        is_about_an_arm = field.is_flag and any(each.oneof for each in _siblings(field))
+        is_about_an_arm = field.is_flag and any(each.oneof for each in field.siblings)
         return is_about_an_arm and not SAYS_IT_IS_ABSENT.isdisjoint(words(field.name))
+
+    def _comes_back(self, failure: Failure, field: FieldNode, changed: dict[FieldNode, Any]) -> list[Any] | None:
+        """Returns the field's values after a trip of the failure's sample with some changes. None if it is refused."""
+        sample = failure.sample or {}
+        for each, value in changed.items():
+            sample = with_nested_field(self._trials.root, sample, each, value)
+        trial = self._trials.send(sample)
+        return None if isinstance(trial, Exception) else values_in(trial.received, field)
 
     def _is_computed_with_a_sibling(self, failure: Failure, field: FieldNode) -> bool:
         """Tells if a number comes back as a function of itself and another, as in a unit vector or a range's end."""
-        trials, single = self._trials, self._trials.sampler.single
-
-        def back(own: Any, other: FieldNode, shift: int) -> object:
-            sample = with_nested_field(trials.root, failure.sample or {}, field, own)
-            trial = trials.send(with_nested_field(trials.root, sample, other, single(other, shift)))
-            return None if isinstance(trial, Exception) else values_in(trial.received, field)
-
+        sent, single = failure.sent, self._trials.sampler.single
         # The parts of one amount, such as units and nanos, must have one sign.
-        for other in (each for each in _siblings(field) if failure.sent < 0 and type(each.zero) is int):
-            alone = trials.send(with_nested_field(trials.root, failure.sample or {}, other, None))
-            if not (other.is_enum or isinstance(alone, Exception)) and failure.sent in values_in(alone.received, field):
+        for other in (each for each in field.siblings if sent < 0 and type(each.zero) is int and not each.is_enum):
+            if sent in (self._comes_back(failure, field, {other: None}) or ()):
                 return True
-        others = (each for each in _siblings(field) if each.is_like(field) and not (each.oneof or each.is_enum))
-        results = ([back(single(field, 1), e, 0), back(failure.sent, e, 0), back(failure.sent, e, 1)] for e in others)
-        return any(None not in each and each[0] != each[1] != each[2] for each in results)
+        for other in (each for each in field.siblings if each.is_like(field) and not (each.oneof or each.is_enum)):
+            values = (single(field, 1), single(other)), (sent, single(other)), (sent, single(other, 1))
+            back = [self._comes_back(failure, field, {field: ours, other: theirs}) for ours, theirs in values]
+            if None not in back and back[0] != back[1] != back[2]:
+                return True
+        return False
 
     def _measures_or_is_measured(self, failure: Failure, field: FieldNode) -> bool:
         """Tells if a list and a number depend on each other, as with a count or a shape, which ours did not fit."""
-        trials, sampler = self._trials, self._trials.sampler
-        for other in _siblings(field):
+        sampler = self._trials.sampler
+        for other in field.siblings:
             if {type(field.zero), type(other.zero)} == {list, int} and not (field.is_enum or other.is_enum):
                 more = [] if other.is_message else [sampler.several(other) if other.is_list else 1]
                 values = [None, sampler.single(other), *more]
-                sent = (trials.send(with_nested_field(trials.root, failure.sample or {}, other, e)) for e in values)
-                if len({repr(values_in(e.received, field)) for e in sent if not isinstance(e, Exception)}) > 1:
+                back = (self._comes_back(failure, field, {other: each}) for each in values)
+                if len({repr(each) for each in back if each is not None}) > 1:
                     return True
         return False
 
@@ -188,11 +192,11 @@ class Severity:
         yield from self._seen.attributes_of(field)
         records = self._seen.made_of.get(field.parent.descriptor.full_name, set())
         for record in records.union(() if field.parent.holder else self._seen.roots):
-            for attribute in record.attributes.values():
+            for attribute in (each for each in record.attributes.values() if _is_alike(each.name, field.name)):
                 other = self._seen.field_of.get(attribute, field)
                 has_its_own = any(_is_alike(each.name, other.name) for each in self._seen.attributes_of(other))
                 is_free = other.declared == field.declared or (has_its_own and not _is_alike(other.name, field.name))
-                if is_free and _is_alike(attribute.name, field.name) and not attribute.is_merely_inherited:
+                if is_free and not attribute.is_merely_inherited:
                     yield attribute
 
     def _has_key(self, field: FieldNode) -> bool:
@@ -267,13 +271,9 @@ def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
     return failure.finding.kind == "unset_to_zero" and not re.search(rf"\bif .*\b{failure.field.name}\b", statement)
 
 
-def _siblings(field: FieldNode) -> list[FieldNode]:
-    return [each for each in field.parent.fields.values() if each is not field]
-
-
 def _is_parallel(failure: Failure, field: FieldNode) -> bool:
     """Tells whether a list is cut to the length of another beside it, so that only lists of one length are valid."""
-    others = (each for each in _siblings(field) if each.is_list)
+    others = (each for each in field.siblings if each.is_list)
     return any(len(one) == len(failure.received) for each in others for one in values_in(failure.sample or {}, each))
 
 

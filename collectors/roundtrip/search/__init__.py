@@ -139,7 +139,7 @@ class Search:
 
     def _is_unhandled(self, message: Plain, arm: FieldNode, error: Exception) -> bool:
         """Tells if the reader takes some other arm of a oneof, and raises on this one just where it does on none."""
-        rivals = (each for each in arm.parent.fields.values() if each.oneof == arm.oneof and each is not arm)
+        rivals = (each for each in arm.siblings if each.oneof == arm.oneof)
         changes = [(arm, None), *((each, self._guesses.value(each, 1)) for each in rivals)]
         samples = (with_nested_field(self.trials.root, message, *each) for each in changes)
         without, *others = map(self.trials.error_of, samples)

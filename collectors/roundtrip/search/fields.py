@@ -118,7 +118,7 @@ class FieldSearch:
 
     def _is_echo(self, cursor: Cursor, field: FieldNode, value: Any) -> bool:
         """Tells if a flag or an enum comes back unsent, because a sibling that happens to be equal is read for it."""
-        twins = (each for each in field.parent.fields.values() if each is not field and each.is_like(field))
+        twins = filter(field.is_like, field.siblings)
         if not (value and (field.is_flag or field.is_enum) and any(cursor.plain.get(e.name) == value for e in twins)):
             return False
         unsent = self.send(cursor.having(field, None), field, guess=True)

@@ -119,7 +119,7 @@ class Guesses:
         """Yields the message with what the field may depend on: each value of a tag, each other field, and then all."""
         if self._trials.mode.is_strict:
             return
-        siblings = [each for each in cursor.node.fields.values() if each is not field and not each.is_ruled_out]
+        siblings = [each for each in field.siblings if not each.is_ruled_out]
         siblings = [each for each in siblings if not (each.oneof and each.oneof == field.oneof)]
         least = cursor._replace(plain=self._sampler.least(cursor.node))
         for sibling in siblings:

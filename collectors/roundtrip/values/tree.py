@@ -75,6 +75,10 @@ class FieldNode:
         """Returns the keys of a field or a oneof of that name in the same message."""
         return [key.removesuffix(self.name) + name for key in self.keys]
 
+    @property
+    def siblings(self) -> list[FieldNode]:
+        return [each for each in self.parent.fields.values() if each is not self]
+
     def is_like(self, other: FieldNode) -> bool:
         """Tells whether both have one type, so that code could take either for the other."""
         ours, theirs = ((each.type, each.message_type, each.enum_type) for each in (self.element, other.element))

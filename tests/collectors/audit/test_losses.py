@@ -119,13 +119,16 @@ def write(r: Book) -> pb.Book:
     {}
     return pb.Book(title=r.title, lines=r.lines, counts=r.counts, rooms=[vars(each) for each in r.rooms])
 """
-GUEST = """
+ADDRESS = """
 @dataclass
 class Address:
     street: str
     city: str
     zip: str
-@dataclass
+"""
+GUEST = (
+    ADDRESS
+    + """@dataclass
 class Guest:
     name: str
     home: Address
@@ -135,6 +138,7 @@ def address_to_proto(a: Address) -> pb.Address:
 def address_from_proto(m: pb.Address) -> Address:
     return Address(m.street, m.city, m.zip)
 """
+)
 GUEST_READER = """
 def read(m: pb.Guest) -> Guest:
     return Guest(m.name, address_from_proto(m.home), address_from_proto(m.work))
@@ -214,13 +218,9 @@ MOVE = {
 
 def move(**slips):
     lines = (f"        {name}={slips.get(name, right)},{'  # here' * (name in slips)}" for name, right in MOVE.items())
-    return """
-@dataclass
-class Address:
-    street: str
-    city: str
-    zip: str
-@dataclass
+    return (
+        ADDRESS
+        + """@dataclass
 class Move:
     old: int
     new: int
@@ -237,6 +237,7 @@ def read(m: pb.Move) -> Move:
 {}
     )
 """.format("\n".join(lines))
+    )
 
 
 MONEY = """
