@@ -15,6 +15,14 @@ from support import PROTOCOV, environment, require
 
 BROWSERS = ("Chromium", "Firefox")
 _PATIENCE = 60  # in seconds, which only a failure uses up
+# A new chart fits itself to its box a moment after it is drawn, and Plotly loses a click that falls into that.
+_WATCH_FOR_A_LOST_CLICK = """
+const [plot, address] = [arguments[0].closest('.js-plotly-plot'), location.href];
+let wasRedrawn, wasClicked;
+plot.once('plotly_afterplot', () => (wasRedrawn = true));
+plot.once('plotly_click', () => (wasClicked = true));
+window.clickWasLost = () => wasRedrawn && !wasClicked && location.href === address;
+"""
 
 
 @contextmanager
@@ -100,8 +108,9 @@ class Tab:
             box = self.run("return arguments[0].getBoundingClientRect().toJSON()", element)
             return int(box["x"] + box["width"] * at[0]), int(box["y"] + box["height"] * at[1])
 
-        def is_labelled():
+        def is_done():
             element = self._centred(selector, text)
+            self.run(_WATCH_FOR_A_LOST_CLICK, element)
             x, y = spot(element)
             actions = ActionBuilder(self.driver, duration=0)
             actions.pointer_action.move_to_location(x + 1, y).move_to_location(x, y)
@@ -109,11 +118,13 @@ class Tab:
             # Plotly puts a hover off by 50 ms, and loses a click that it falls into. A later timer always comes after.
             self.driver.execute_async_script("setTimeout(arguments[0], 120)")
             label = self.run("return arguments[0].closest('.chart').querySelector('.hovertext')", element)
-            return label and spot(element) == (x, y)
+            if not label or spot(element) != (x, y):
+                return False
+            if clicks:
+                ActionChains(self.driver).click().perform()
+            return not (clicks and self.run("return clickWasLost()"))
 
-        until(is_labelled)
-        if clicks:
-            ActionChains(self.driver).click().perform()
+        until(is_done)
 
     def choose(self, menu, text):
         self.click(f"{menu} button")
