@@ -96,7 +96,9 @@ class Examination:
         search, disguise, records = self._search, self._disguise, [*filter(None, map(record_type, self._pair.records))]
         self._examples = search.valid_messages([to_plain(each, self._tree.root) for each in disguise.messages], records)
         search.run(self._examples, disguise.records)
-        if not (self._examples or self._trials.failures):
+        # A reader whose type is only guessed, and which misses a field in every message, is another message's.
+        is_misread = not self._pair.reader.message and isinstance(search.rejection, AttributeError)
+        if not self._examples and (is_misread or not self._trials.failures):
             cause = disguise.mask(describe(search.rejection)) if search.rejection else "no reason given"
             raise SetupError(f"no valid message was found ({cause}); a test that calls it would supply one")
 

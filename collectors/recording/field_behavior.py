@@ -6,15 +6,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from google.protobuf.descriptor_pb2 import FieldOptions
-from google.protobuf.unknown_fields import UnknownFieldSet
-
 from protocov.analytics.model.items import SchemaFile
+from protocov.codegen.field_options import setter_of
 from protocov.codegen.model import File
 from protocov.collectors.probe.runtime import Runtime
 
-_FIELD_BEHAVIOR = 1052  # the option google.api.field_behavior
-_BY_NUMBER = {3: "server", 4: "client", 8: "server"}  # OUTPUT_ONLY, INPUT_ONLY and IDENTIFIER
 _BY_WORD = {"output": "server", "input": "client", "identifier": "server"}
 _WORDS = r"(output(?=[ _-]only)|input(?=[ _-]only)|identifier(?=\.))"
 _IN_COMMENT = re.compile(rf"//\W*(?:\w+\. )?{_WORDS}", re.IGNORECASE)
@@ -26,19 +22,10 @@ def add_setters(schema: SchemaFile, file: File, root: Path, runtime: Runtime | N
     found = _in_module(root / schema.module_path, runtime) if runtime and lacks_options else {}
     for message in file.all_messages():
         options = ((each.name, each.options) for each in message.proto.field if each.HasField("options"))
-        found.update({(message.name, name): setter for name, each in options if (setter := _in_options(each))})
+        found.update({(message.name, name): setter for name, each in options if (setter := setter_of(each))})
     lines = schema.text.lines() if schema.path and "nly" in schema.text.text() else []
     for field in (field for message in schema.messages for field in message.fields) if found or lines else ():
         field.set_by = found.get((field.owner.rpartition(".")[2], field.name)) or _in_comment(lines, field.line)
-
-
-def _in_options(options: FieldOptions) -> str:
-    unknown = UnknownFieldSet(options)
-    given = (
-        each.data for each in map(unknown.__getitem__, range(len(unknown))) if each.field_number == _FIELD_BEHAVIOR
-    )
-    numbers = (number for data in given for number in (data if isinstance(data, bytes) else [data]))
-    return next((_BY_NUMBER[each] for each in numbers if each in _BY_NUMBER), "")
 
 
 def _in_comment(lines: list[str], line: int) -> str:

@@ -98,7 +98,10 @@ def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Ma
     held = trials.held(sample, field, failure.received)
     # The reader is at fault if it makes the same record of both, or if that already has the value as it comes back.
     arrived = [trials.types.snapshot(failure.received)] if failure.received is not None else []
-    found = (each for value in held or () for each in (value, *parts(value)))
+    if field.is_list and failure.finding.kind == "changed":
+        arrived += [each for each in failure.received if each not in failure.sent]
+    found = [each for value in held or () for each in (value, *parts(value))]
+    found += [each for array in found if hasattr(array, "ravel") for each in array.ravel().tolist()]
     if held == [] or any(type(each) is type(one) and each == one for each in found for one in arrived):
         return trials.record_of, lambda: sample, lambda: back
     return trials.plain_of, lambda: trials.record_of(sample), lambda: trials.record_of(back)

@@ -11,8 +11,11 @@ import re
 import sys
 import typing
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
+from protocov.codegen.field_options import setter_of
 from protocov.collectors.message_classes import message_name
 from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.culprit import Culprit
@@ -27,6 +30,7 @@ from protocov.collectors.roundtrip.records.snapshots import (
     is_empty,
     losses,
     parts,
+    with_attribute,
 )
 from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.records.variants import Observations
@@ -50,6 +54,7 @@ _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 class Severity:
     def __init__(self, trials: Trials, seen: Observations, records: list[type], has_examples: bool) -> None:
         self._trials, self._seen, self._records = trials, seen, records
+        self._carried = {each.declared for each in trials.carried}
         self._has_unknown_rules = not has_examples and trials.refused > _USUAL_REFUSALS * trials.accepted
 
     def losses_and_notes(self) -> tuple[list[Failure], list[Failure]]:
@@ -78,13 +83,17 @@ class Severity:
         return failure
 
     def _is_loss(self, failure: Failure) -> bool:
-        kind, field, sample, attribute = failure.finding.kind, failure.field, failure.sample or {}, failure.attribute
-        if kind in ("dropped", "raised") and self._has_unknown_rules and self._is_handled_both_ways(failure):
+        kind, field, attribute = failure.finding.kind, failure.field, failure.attribute
+        if field and kind in ("dropped", "raised") and self._lacks_a_valid_value(failure, field):
             return False
         if failure.condition and kind in (*PRESENCE_KINDS, "raised"):
-            return True
+            # A field that loses every value is judged as dropped.
+            return kind == "raised" or not field or field.declared in self._carried
+        if field and kind == "dropped" and self._is_left_out_by_contract(field):
+            return False
         if kind == "appeared" and field and _has_meaningful_zero(field):
-            return self._changes_the_record(sample, field)
+            own, changed = self._seen.attributes_of(field), self._changed_by_a_second_trip(failure) or ()
+            return any(each in own or (each and _is_alike(each.name, field)) for each in changed)
         if kind in _NOTES or (attribute and attribute.is_merely_inherited) or _is_arithmetic(failure):
             return False
         if kind == "changed" and field and self._is_tied_to_another(failure, field):
@@ -95,35 +104,87 @@ class Severity:
             # From a record, precision is lost only by a float in a 32-bit field.
             hints = [attribute.hint] if attribute else self._records
             return kind != "precision_lost" and not is_other_spelling(hints, failure.sent, failure.received)
-        is_negative = type(failure.sent) is int and failure.sent < 0
-        if is_negative and (failure.received == -1 or not _NEVER_NEGATIVE.isdisjoint(words(field.name))):
-            return False  # -1 stands for every negative number, as "none"
-        if kind in ("changed", "dropped", "truncated") and self._measures_or_is_measured(failure, field):
-            return False
-        if type(failure.sent) in (int, float) and self._is_computed_with_a_sibling(failure, field):
-            return False
         if kind == "duplicated":
-            return True
-        if field.is_map and failure.received and failure.sent.items() <= failure.received.items():
-            return False  # it only gained entries of the converter's own
-        if failure.received is None and self._has_moved_to_a_sibling(sample, field):
-            return False
-        if kind == "truncated" and (_is_parallel(failure, field) or self._omits_only_trailing_empties(failure, field)):
-            return False
-        held, places = self._trials.held(sample, field), list(self._places(field))
+            return not self._depends_on_a_neighbour(failure, field)
+        held = self._trials.held(failure.sample or {}, field)
         # A record that keeps the message that it was made from does not thereby have a place for each field.
         if held and self._seen.roots and {*map(message_name, held)} == {self._trials.root.descriptor.full_name}:
-            held, places = [], [each for each in places if _is_alike(each.name, field.name)]
+            return any(_is_alike(each.name, field) for each in self._places(field))
+        is_damage = self._has_a_place(failure, field, held) and not self._says_the_same(failure, field, held)
+        return is_damage and not (_is_wrongly_negative(failure, field) or self._depends_on_a_neighbour(failure, field))
+
+    def _is_left_out_by_contract(self, field: FieldNode) -> bool:
+        """Tells if the schema deprecates the field, or leaves it to the other side and the converters do so too."""
+        options = field.descriptor.GetOptions()
+        handled = (each for each in field.siblings if each in self._trials.carried and each.name not in ("id", "name"))
+        side = setter_of(options)
+        return options.deprecated or bool(side and all(setter_of(e.descriptor.GetOptions()) != side for e in handled))
+
+    def _has_a_place(self, failure: Failure, field: FieldNode, held: list[Any] | None) -> bool:
+        """Tells whether a record could hold the value. `held` is what the reader made of it."""
+        places = list(self._places(field))
         if not (held or places or self._has_key(field)):
             return False
+        if failure.finding.kind in _KINDS_OF_ORDER and any(map(_has_set, held or ())):
+            return False
         classes = list(map(class_of, held)) if held else [cls for each in places for cls in classes_in(each.hint)]
-        # Empty text leaves the record as it is without the field, and may still have been read: as a path, it is ".".
-        if (held != [] or failure.sent == "") and self._is_only_respelled(failure, [] if held is None else classes):
-            return False
-        if kind in _KINDS_OF_ORDER and any(map(_has_set, held or ())):
-            return False
         classes += [type(part) for value in held or () if isinstance(value, Items) for part in parts(value)]
-        return _can_hold(failure, field, [each for each in classes if isinstance(each, type)])
+        can_hold = _can_hold(failure, field, [each for each in classes if isinstance(each, type)])
+        return can_hold and not any(self._is_changed_by_its_constructor(failure, each) for each in places)
+
+    def _is_changed_by_its_constructor(self, failure: Failure, attribute: Attribute) -> bool:
+        """Tells if the record's class itself turns what was sent into what came back, as one that trims names does."""
+        if not (failure.received and attribute.parameter) or failure.condition:
+            return False
+        with suppress(Exception):  # there is no such record
+            snapshot, record = self._trials.types.snapshot, self._trials.snapshot_of(failure.sample or {})
+            sent, back = (with_attribute(record, attribute, snapshot(e)) for e in (failure.sent, failure.received))
+            changed = (each for each, _ in changes(record, snapshot(build(sent))))
+            return bool(back == record != sent) and attribute not in changed
+        return False
+
+    def _says_the_same(self, failure: Failure, field: FieldNode, held: list[Any] | None) -> bool:
+        """Tells if the value is still there: in a larger map, in another field, or in another spelling."""
+        sent, received, trials = failure.sent, failure.received, self._trials
+        if field.is_map and received and sent.items() <= received.items():
+            return True
+        if failure.finding.kind == "truncated" and field.is_list and not any(sent[len(received) :]):
+            # Where positions count, an empty item means "absent", and may be left off the end.
+            with_gap = [sent[-1], *received]
+            return not field.is_message and self._comes_back(failure, field, {field: with_gap}) == [with_gap]
+        trial, without = map(trials.send, (failure.sample or {}, _without(failure, field)))
+        if isinstance(trial, Exception):
+            return False
+        anyway = [] if isinstance(without, Exception) else without.mismatches
+        gained = (each.field for each in trial.mismatches if each.sent is None and each not in anyway)
+        # A sibling that works may be its successor, or the payload of another tag. The wrong arm of a oneof is a fault.
+        if received is None and not field.oneof and trials.carried.intersection(gained, field.siblings):
+            return True
+        others = (each.kind for each in trial.mismatches if each.field is not field)
+        has_moved = type(received) in (type(None), int) and not {"appeared", "changed"}.isdisjoint(others)
+        # Empty text leaves the record as it is without the field, and may still have been read: as a path, it is ".".
+        hinted = [cls for each in self._places(field) for cls in classes_in(each.hint)] if held == [] else []
+        classes = list(map(class_of, held or ())) or hinted
+        is_parsed = type(received) in {str, bytes}.difference(classes) and bool(classes)
+        is_candidate = (held != [] or sent == "") and (has_moved or is_parsed)
+        changed = self._changed_by_a_second_trip(failure) if is_candidate else None
+        return changed is not None and changed <= self._seen.volatile
+
+    def _lacks_a_valid_value(self, failure: Failure, field: FieldNode) -> bool:
+        """Tells if the converters have code for a field of which nothing came back, so that ours may be to blame."""
+        trials, sample = self._trials, failure.sample
+        if not sample or field.declared in self._carried or trials.error_of(sample):
+            return False
+        calls = tracing.own_calls(lambda: trials.record_of(sample))
+        readers = (each for each in calls if field.parent.descriptor.full_name in map(message_name, each.arguments))
+        if not any(field.name in tracing.names_in(each.code) for each in readers):
+            return False
+        if field.is_message and self._has_unknown_rules:
+            calls = tracing.own_calls(partial(trials.plain_of, trials.record_of(sample)))
+            if any(letters(field.name) in tracing.words_in(each.code) for each in calls):
+                return True
+        # The reader has no use for our value. If a record's own is lost too, the search of records reports that.
+        return bool(self._seen.roots) and trials.held(sample, field) == []
 
     def _is_tied_to_another(self, failure: Failure, field: FieldNode) -> bool:
         """Tells if the value must agree with another, so that ours was invalid: as a map's key, or as `is_null`."""
@@ -148,54 +209,34 @@ class Severity:
         trial = self._trials.send(sample)
         return None if isinstance(trial, Exception) else values_in(trial.received, field)
 
-    def _is_computed_with_a_sibling(self, failure: Failure, field: FieldNode) -> bool:
-        """Tells if a number comes back as a function of itself and another, as in a unit vector or a range's end."""
-        sent, single = failure.sent, self._trials.sampler.single
-        # The parts of one amount, such as units and nanos, must have one sign.
-        for other in (each for each in field.siblings if sent < 0 and type(each.zero) is int and not each.is_enum):
-            if sent in (self._comes_back(failure, field, {other: None}) or ()):
-                return True
-        for other in (each for each in field.siblings if each.is_like(field) and not (each.oneof or each.is_enum)):
-            values = (single(field, 1), single(other)), (sent, single(other)), (sent, single(other, 1))
-            back = [self._comes_back(failure, field, {field: ours, other: theirs}) for ours, theirs in values]
-            if None not in back and back[0] != back[1] != back[2]:
-                return True
-        return False
-
-    def _measures_or_is_measured(self, failure: Failure, field: FieldNode) -> bool:
-        """Tells if a list and a number depend on each other, as with a count or a shape, which ours did not fit."""
+    def _depends_on_a_neighbour(self, failure: Failure, field: FieldNode) -> bool:
+        """Tells if a number or a list must agree with another, as with a count, a shape, a range or a unit vector."""
         sampler = self._trials.sampler
-        for other in field.siblings:
-            if {type(field.zero), type(other.zero)} == {list, int} and not (field.is_enum or other.is_enum):
-                more = [] if other.is_message else [sampler.several(other) if other.is_list else 1]
-                values = [None, sampler.single(other), *more]
-                back = (self._comes_back(failure, field, {other: each}) for each in values)
-                if len({repr(each) for each in back if each is not None}) > 1:
+        neighbours = field.siblings or [each for holder in field.holders[-1:] for each in holder.siblings]
+        for other in filter(_is_quantity, neighbours) if _is_quantity(field) else ():
+            own = next(iter(values_in(failure.sample or {}, other)), None)
+            theirs = [own, own, None, sampler.single(other), sampler.single(other, 1)]
+            theirs += [sampler.several(other)] if other.is_list and not other.is_message else []
+            theirs += [sampler.holding(other, [1])] if other.element.cpp_type <= other.element.CPPTYPE_UINT64 else []
+            found = [repr(self._comes_back(failure, field, {other: each})) for each in theirs]
+            # The first two differ if the converter keeps state.
+            if found[0] == found[1] and len({*found} - {"None"}) > 1:
+                is_count = {type(sampler.single(each)) for each in (field, other)} == {list, int}
+                # What comes back the same whatever was sent has the wrong source.
+                again = (self._comes_back(failure, field, {other: e, field: sampler.single(field, 3)}) for e in theirs)
+                if is_count or failure.finding.kind == "duplicated" or [*map(repr, again)] != found:
                     return True
         return False
-
-    def _is_handled_both_ways(self, failure: Failure) -> bool:
-        """Tells whether both converters have code for a sub-message, which may then have been invented wrongly."""
-        trials, field, sample = self._trials, failure.field, failure.sample
-        if not (field and field.is_message and sample) or trials.error_of(sample):
-            return False
-        if any(each.declared == field.declared for each in trials.carried):  # at another depth, so it is valid
-            return False
-        record, reading = trials.record_of(sample), tracing.own_calls(lambda: trials.record_of(sample))
-        readers = (each.code for each in reading if any(map(message_name, each.arguments)))
-        is_read = any(field.name in tracing.names_in(code) for code in readers)
-        writing = tracing.own_calls(lambda: trials.plain_of(record))
-        return is_read and any(letters(field.name) in tracing.words_in(each.code) for each in writing)
 
     def _places(self, field: FieldNode) -> Iterator[Attribute]:
         """Yields the attributes that the field fills, and its namesakes that are not another field's only place."""
         yield from self._seen.attributes_of(field)
         records = self._seen.made_of.get(field.parent.descriptor.full_name, set())
         for record in records.union(() if field.parent.holder else self._seen.roots):
-            for attribute in (each for each in record.attributes.values() if _is_alike(each.name, field.name)):
+            for attribute in (each for each in record.attributes.values() if _is_alike(each.name, field)):
                 other = self._seen.field_of.get(attribute, field)
-                has_its_own = any(_is_alike(each.name, other.name) for each in self._seen.attributes_of(other))
-                is_free = other.declared == field.declared or (has_its_own and not _is_alike(other.name, field.name))
+                has_its_own = any(_is_alike(each.name, other) for each in self._seen.attributes_of(other))
+                is_free = other.declared == field.declared or (has_its_own and not _is_alike(other.name, field))
                 if is_free and not attribute.is_merely_inherited:
                     yield attribute
 
@@ -204,49 +245,16 @@ class Severity:
         classes: list[Any] = self._records
         for each in field.lineage:
             keys = (entry for cls in filter(typing.is_typeddict, classes) for entry in hints_of(cls).items())
-            hints = [hint for key, hint in keys if _is_alike(key, each.name)]
+            hints = [hint for key, hint in keys if _is_alike(key, each)]
             classes = [cls for hint in hints for inner in (hint, *typing.get_args(hint)) for cls in classes_in(inner)]
         return bool(classes)
 
-    def _changed_by_a_second_trip(self, sample: Plain) -> set[Attribute | None] | None:
+    def _changed_by_a_second_trip(self, failure: Failure) -> set[Attribute | None] | None:
         try:
-            record, snapshot = self._trials.record_of(sample), self._trials.types.snapshot
+            record, snapshot = self._trials.record_of(failure.sample or {}), self._trials.types.snapshot
             return {each for each, _ in changes(snapshot(record), snapshot(self._trials.there_and_back(record)))}
         except Exception:
             return None
-
-    def _changes_the_record(self, sample: Plain, field: FieldNode) -> bool:
-        own, changed = self._seen.attributes_of(field), self._changed_by_a_second_trip(sample) or ()
-        return any(each in own or (each and _is_alike(each.name, field.name)) for each in changed)
-
-    def _has_moved_to_a_sibling(self, sample: Plain, field: FieldNode) -> bool:
-        """Tells if the value comes back in a field that works, as a successor's or as the payload of another tag."""
-        trials = self._trials
-        with_it, without = map(trials.send, (sample, with_nested_field(trials.root, sample, field, None)))
-        if field.oneof or isinstance(with_it, Exception):  # the wrong arm of a oneof is a fault
-            return False
-        anyway = [] if isinstance(without, Exception) else without.mismatches
-        gained = (each.field for each in with_it.mismatches if each.sent is None and each not in anyway)
-        return any(each.parent is field.parent and each in trials.carried for each in gained)
-
-    def _omits_only_trailing_empties(self, failure: Failure, field: FieldNode) -> bool:
-        """Tells if the list's positions count: an empty item then means "absent", and may be left off the end."""
-        if not field.is_list or field.is_message or any(failure.sent[len(failure.received) :]):
-            return False
-        with_gap = [failure.sent[-1], *failure.received]
-        trial = self._trials.send(with_nested_field(self._trials.root, failure.sample or {}, field, with_gap))
-        return not isinstance(trial, Exception) and all(each.field is not field for each in trial.mismatches)
-
-    def _is_only_respelled(self, failure: Failure, classes: list[Any]) -> bool:
-        """Tells if the same record comes back: a value moved or carried to another field, or text was normalized."""
-        trial = self._trials.send(failure.sample or {})
-        if isinstance(trial, Exception):
-            return False
-        others = (each.kind for each in trial.mismatches if each.field is not failure.field)
-        has_moved = type(failure.received) in (type(None), int) and not {"appeared", "changed"}.isdisjoint(others)
-        is_parsed = type(failure.received) in {str, bytes}.difference(classes) and bool(classes)
-        changed = self._changed_by_a_second_trip(failure.sample or {}) if has_moved or is_parsed else None
-        return changed is not None and changed <= self._seen.volatile
 
 
 def _conventions(failures: list[Failure]) -> set[int]:
@@ -271,10 +279,19 @@ def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
     return failure.finding.kind == "unset_to_zero" and not re.search(rf"\bif .*\b{failure.field.name}\b", statement)
 
 
-def _is_parallel(failure: Failure, field: FieldNode) -> bool:
-    """Tells whether a list is cut to the length of another beside it, so that only lists of one length are valid."""
-    others = (each for each in field.siblings if each.is_list)
-    return any(len(one) == len(failure.received) for each in others for one in values_in(failure.sample or {}, each))
+def _without(failure: Failure, field: FieldNode) -> Plain:
+    return with_nested_field(field.parent.tree.root, failure.sample or {}, field, None)
+
+
+def _is_wrongly_negative(failure: Failure, field: FieldNode) -> bool:
+    """Tells if the field is a count, or if -1 stands for every negative number in it, as "none"."""
+    is_negative = type(failure.sent) is int and failure.sent < 0
+    return is_negative and (failure.received == -1 or not _NEVER_NEGATIVE.isdisjoint(words(field.name)))
+
+
+def _is_quantity(field: FieldNode) -> bool:
+    is_other = field.is_map or field.is_enum or field.is_flag or field.is_text or field.element.message_type
+    return field.is_list or not is_other
 
 
 def _is_arithmetic(failure: Failure) -> bool:
@@ -360,6 +377,6 @@ def _has_set(value: Any) -> bool:
     return type(value) is tuple and any(map(_has_set, value))  # a dict's entry
 
 
-def _is_alike(attribute: str, field: str) -> bool:
-    ours, theirs = ({word.removesuffix("s") for word in words(name)} - _UNITS for name in (attribute, field))
-    return letters(attribute) == letters(field) or (bool(ours) and ours == theirs)
+def _is_alike(attribute: str, field: FieldNode) -> bool:
+    ours, theirs = ({word.removesuffix("s") for word in words(name)} - _UNITS for name in (attribute, field.name))
+    return letters(attribute) == letters(field.name) or (bool(ours) and ours == theirs)

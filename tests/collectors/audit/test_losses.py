@@ -15,6 +15,7 @@ from support import PYTEST, Project
 SCHEMA = """
 syntax = "proto3";
 package inn;
+import "google/protobuf/descriptor.proto";
 import "google/protobuf/duration.proto";
 import "google/protobuf/timestamp.proto";
 import "google/protobuf/wrappers.proto";
@@ -45,6 +46,11 @@ message Move { Bed old = 1; Bed new = 2; bool paid = 3; bool late = 4; repeated 
 message Money { int64 units = 1; int32 nanos = 2; }
 message Tree { string id = 1; string owner = 2; string since = 3; repeated Tree kids = 4; }
 message Grid { int32 rows = 1; int32 cols = 2; repeated double cells = 3; }
+message Tile { repeated int32 shape = 1; oneof cells { Flags flags = 2; Texts texts = 3; } }
+message Flags { repeated bool values = 1; }
+message Texts { repeated string values = 1; }
+message Key { string name = 1; string code = 2 [(behavior) = 3]; string secret = 3 [(behavior) = 4]; string made = 4 [(behavior) = 3]; optional string old = 5 [deprecated = true]; }
+extend google.protobuf.FieldOptions { repeated int32 behavior = 1052; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
@@ -249,6 +255,29 @@ def write(r: Money) -> pb.Money:
     return pb.Money(units=int(r.amount), nanos=int(r.amount % 1 * 10**9))
 def read(m: pb.Money) -> Money:
     return Money(m.units + Decimal({}) / 10**9)  # here
+"""
+
+KEY = """
+@dataclass
+class Key:
+    name: str
+    code: str
+    secret: str
+    made: str
+    old: str | None
+def write(r: Key) -> pb.Key:  # here
+    return pb.Key(name=r.name, secret=r.secret, {})
+def read(m: pb.Key) -> Key: return Key(m.name, m.code, "", m.made, m.old if m.HasField("old") else None)
+"""
+TIDY = """
+@dataclass
+class Book:
+    title: str
+    lines: list[str]
+    def __post_init__(self):
+        {}
+def write(r: Book) -> pb.Book: return pb.Book(title=r.title, lines=r.lines)
+def read(m: pb.Book) -> Book: return Book({})  # here
 """
 
 
@@ -1047,6 +1076,78 @@ CASES = {
         def read(m: pb.Grid) -> Grid: return Grid(m.rows, column(m.cells))  # here
         """,
     ),
+    "array_that_is_not_written": case(
+        {"cells": "dropped"},
+        """
+        import numpy
+        @dataclass
+        class Grid:
+            rows: int
+            heights: numpy.ndarray
+        def write(r: Grid) -> pb.Grid:  # here
+            return pb.Grid(rows=r.rows)
+        def read(m: pb.Grid) -> Grid: return Grid(m.rows, numpy.array([*m.cells, 0.0][:1]))
+        """,
+    ),
+    "one_value_fills_the_shape_beside_its_holder": case(
+        {},
+        """
+        @dataclass
+        class Tile:
+            cells: list
+        def write(r: Tile) -> pb.Tile:
+            arm = "flags" if r.cells and type(r.cells[0]) is bool else "texts"
+            return pb.Tile(shape=[len(r.cells)], **{arm: {"values": r.cells}})
+        def read(m: pb.Tile) -> Tile:
+            cells, (size,) = list(getattr(m, m.WhichOneof("cells")).values), m.shape
+            if not 0 < size < 100 or len(cells) not in (1, size): raise ValueError("wrong size")
+            return Tile(cells * (size // len(cells)))
+        """,
+    ),
+    "list_read_from_its_sibling": case(
+        {"prices": "truncated"},
+        """
+        @dataclass
+        class Menu:
+            dishes: list[str]
+            prices: list[int]
+        def write(r: Menu) -> pb.Menu: return pb.Menu(dishes=r.dishes, prices=r.prices)
+        def read(m: pb.Menu) -> Menu: return Menu(list(m.dishes), [len(each) for each in m.dishes] or [0])  # here
+        """,
+    ),
+    "client_leaves_out_what_is_deprecated_or_one_sided": case({}, KEY.format("")),
+    "server_forgets_one_output_only_field": case({"made": "dropped"}, KEY.format("code=r.code")),
+    "tidied_by_the_record_itself": case(
+        {}, TIDY.format("self.title, self.lines = self.title.strip(), sorted(self.lines)", "m.title, list(m.lines)")
+    ),
+    "tidied_by_the_reader_alone": case(
+        {"title": "changed", "lines": "reordered"}, TIDY.format("pass", "m.title.strip(), sorted(m.lines)")
+    ),
+    "place_that_the_outer_record_cannot_fill": case(
+        {},
+        ADDRESS,
+        """
+        class Guest:
+            home: Address
+            def __init__(self, name: str, city: str):
+                self.name, self._home = name, Address("", city, "")
+            city = property(lambda self: self._home.city)
+            home = property(lambda self: self._home)
+        def address(m: pb.Address): return Address(m.street, m.city, m.zip)
+        def write(r: Guest) -> pb.Guest: return pb.Guest(name=r.name, home=vars(r.home))
+        def read(m: pb.Guest) -> Guest: return Guest(m.name, address(m.home).city)
+        """,
+    ),
+    "read_and_then_unused": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name, floor=r.floor)
+        def read(m: pb.Plain) -> Room:
+            floor = m.floor  # here
+            return Room(m.name, 0)
+        """,
+    ),
     "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
     "named_by_its_key": case({}, FLOOR.format("key: Room(key, each.floor)")),
     "keys_in_lower_case": case({"rooms": "changed"}, FLOOR.format("key.lower(): Room(each.name, each.floor)")),
@@ -1231,3 +1332,19 @@ def test_converters_that_import_their_messages_late_are_paired_and_a_file_loader
     project.cli("audit", "-o", "run", status=1)
     (verdict,) = read_run(project.path / "run").verdicts
     assert (verdict.from_proto, [each.field for each in verdict.losses]) == ("hotel.rooms:Room.from_proto", ["floor"])
+
+
+def test_a_reader_that_is_only_guessed_to_take_the_writers_message_is_skipped_if_it_takes_another(project):
+    project.write("inn.proto", SCHEMA)
+    project.protoc("--python_out=.", "inn.proto")
+    for name, hint in {"guessed": "", "declared": ": pb.Address"}.items():
+        methods = f"""
+    def to_proto(self) -> pb.Address: return pb.Address(**vars(self))
+    @classmethod
+    def from_proto(cls, m{hint}): return cls(m.home.street, m.home.city, m.home.zip)
+"""
+        project.write(f"{name}.py", HEAD + ADDRESS + methods)
+    project.cli("audit", "-o", "run", status=1)
+    verdicts = {each.path: each for each in read_run(project.path / "run").verdicts}
+    assert {path: each.status for path, each in verdicts.items()} == {"guessed.py": "skipped", "declared.py": "failed"}
+    assert "AttributeError: home" in verdicts["guessed.py"].reason
