@@ -60,7 +60,6 @@ def command(
     from protocov.analytics.store.atomic import check_writable
     from protocov.analytics.store.project import new_run_path
     from protocov.analytics.text import plural
-    from protocov.cli.read_audit import audit_by_reading
     from protocov.collectors.audit.auditor import Auditor, check_test_file, write_test_file
     from protocov.collectors.isolation.sandbox import check_available
     from protocov.collectors.recording.provenance import run_info
@@ -70,6 +69,8 @@ def command(
     if is_python and classes:
         raise InputError("--classes reads compiled code, and the other options are for Python. Leave some out.")
     if not is_python:
+        from protocov.cli.read_audit import audit_by_reading
+
         audit_by_reading(classes, schemas, shows_all, output)
     if schemas:
         raise InputError("--schema is for compiled code. Python's converters bring their own classes, so leave it out.")

@@ -14,6 +14,9 @@ from protocov.collectors.probe.runtimes.builders import is_builder
 
 BUILDER = "builder"
 GENERATED_FILES = ("_pb2.py", "_pb2_grpc.py", MODULE_ENDING, RUNTIME_FILE)
+# The methods by which each kind of message class goes to and from bytes.
+SERIALIZING = frozenset(("SerializeToString", "SerializePartialToString", "serialize", "to_bytes"))
+PARSING = frozenset(("ParseFromString", "MergeFromString", "FromString", "deserialize", "parse_from"))
 
 
 def kind_of(cls: Any) -> str:

@@ -13,12 +13,13 @@ from functools import cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.message import Message
 
 from protocov.collectors.audit import names
-from protocov.collectors.audit.names import PARSING, READER, SERIALIZING, WRITER
+from protocov.collectors.audit.names import READER, WRITER
 from protocov.collectors.audit.watcher import Sighting
-from protocov.collectors.message_classes import kind_of, storage_class
+from protocov.collectors.message_classes import PARSING, SERIALIZING, kind_of, storage_class
 from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, hints_of, parameters_of
 from protocov.collectors.roundtrip.tracing import names_in, returns_something
 
@@ -284,13 +285,10 @@ def _is_default(value: Any, default: Any) -> bool:
 
 def _message_class(sighting: Sighting) -> Any:
     """Returns the class. A stock one names the module that protoc meant it for, which need not be where it is."""
-    module, name = sighting.message_class
-    if kind_of(found := resolve(module, name)) or not sighting.message:
+    if kind_of(found := resolve(*sighting.message_class)) or not sighting.message:
         return found
-    for key in [key for key in list(sys.modules) if key.rpartition(".")[2] == module.rpartition(".")[2]]:
-        found = resolve(key, sighting.message.removeprefix(f"{resolve(key, 'DESCRIPTOR.package')}."))
-        if kind_of(found) and storage_class(found).DESCRIPTOR.full_name == sighting.message:
-            return found
+    with suppress(KeyError):  # its module could not be imported
+        return message_factory.GetMessageClass(descriptor_pool.Default().FindMessageTypeByName(sighting.message))
     return None
 
 

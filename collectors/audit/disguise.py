@@ -22,10 +22,9 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from protocov.collectors.audit.modules import is_test_file
 from protocov.collectors.audit.pairs import Pair
 from protocov.collectors.message_classes import GENERATED_FILES, storage_class
-from protocov.collectors.probe.project_files import project_path
+from protocov.collectors.probe.project_files import is_test_path, project_path
 from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip.records.snapshots import losses
 from protocov.collectors.roundtrip.search.trials import Trials
@@ -53,7 +52,7 @@ class Disguise:
                 messages.append(storage_class(pair.message).FromString(wire))
         # A test's stand-in for a record says nothing of the real one.
         records = (each for each in pair.writer.examples if type(each).__module__ not in ("types", "unittest.mock"))
-        records = (each for each in records if not is_test_file(type(each).__module__.replace(".", "/")))
+        records = (each for each in records if not is_test_path(type(each).__module__.replace(".", "/")))
         self._examples, self._message_count = [*messages, *records], len(messages)
         self._arguments = [each.needed_arguments() for each in pair]
         self._scalars = [scalars_in(each) for each in self._examples]
@@ -207,7 +206,7 @@ def _source_of(packages: frozenset[str]) -> tuple[frozenset[str], frozenset[str]
     texts = []
     for name, module in list(sys.modules.items()):
         file = str(getattr(module, "__dict__", {}).get("__file__"))
-        is_wanted = not is_test_file(own) if (own := project_path(file)) else name.partition(".")[0] in packages
+        is_wanted = not is_test_path(own) if (own := project_path(file)) else name.partition(".")[0] in packages
         if is_wanted and file.endswith(".py") and not file.endswith(GENERATED_FILES):
             with suppress(OSError):
                 texts.append(Path(file).read_text(encoding="utf-8", errors="replace").lower())

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from protocov.codegen.marks import RUNTIME_MODULE
+from protocov.collectors.probe.project_files import is_test_path
 
-_TEST_FOLDERS = frozenset(("test", "tests", "testing"))
 _PROGRAMS = frozenset(("setup", "noxfile", "manage"))
 _SIGNS_OF_PROTOBUF = re.compile(rb"pb2|_pb\b|proto(?!col|typ)|_builders", re.IGNORECASE)
 _SIGNS_OF_CONVERTERS = re.compile(rb"def (\w+_)?(to|from|serialize|encode|marshal|pack)[_(]")
@@ -29,14 +29,6 @@ class ModuleFile(NamedTuple):
         source = Path(self.path).read_bytes()
         is_named = b"def " in source and not message_names.isdisjoint(re.findall(rb"\w+", source))
         return is_named or bool(_SIGNS_OF_CONVERTERS.search(source))
-
-
-def is_test_file(path: str) -> bool:
-    """Tells whether a relative path with `/` is that of a test or of its helpers."""
-    *folders, name = path.split("/")
-    stem = name.removesuffix(".py")
-    is_named_so = stem.startswith("test_") or stem.endswith(("_test", "_tests"))
-    return is_named_so or stem in ("conftest", "tests", "test") or not _TEST_FOLDERS.isdisjoint(folders)
 
 
 def modules_of(name: str) -> list[ModuleFile] | None:
@@ -60,7 +52,7 @@ def is_importable(path: str, name: str) -> bool:
     parts = name.split(".")
     is_generated = name.endswith(("_pb2", "_pb2_grpc", RUNTIME_MODULE))
     is_program = "__main__" in parts or name in _PROGRAMS
-    return all(map(str.isidentifier, parts)) and not (is_test_file(path) or is_generated or is_program)
+    return all(map(str.isidentifier, parts)) and not (is_test_path(path) or is_generated or is_program)
 
 
 def _modules_below(folder: str, package: str) -> Iterator[ModuleFile]:

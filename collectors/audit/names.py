@@ -7,9 +7,6 @@ from functools import cache
 from protocov.collectors.roundtrip.values.tree import words
 
 WRITER, READER = "writer", "reader"
-# The methods by which each kind of message class goes to and from bytes.
-SERIALIZING = frozenset(("SerializeToString", "SerializePartialToString", "serialize", "to_bytes"))
-PARSING = frozenset(("ParseFromString", "MergeFromString", "FromString", "deserialize", "parse_from"))
 # A function that uses one of these takes or returns no message, whatever its name.
 OTHER_ENCODINGS = frozenset(("SerializeToString", "ParseFromString", "FromString", "MessageToJson", "to_bytes"))
 

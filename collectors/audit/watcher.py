@@ -14,11 +14,9 @@ from pickle import dumps
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from protocov.collectors.audit.modules import is_test_file
-from protocov.collectors.audit.names import PARSING, SERIALIZING
-from protocov.collectors.message_classes import GENERATED_FILES, message_name, storage_of
+from protocov.collectors.message_classes import GENERATED_FILES, PARSING, SERIALIZING, message_name, storage_of
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.project_files import MARSHAL_VERSION, project_path
+from protocov.collectors.probe.project_files import MARSHAL_VERSION, is_test_path, project_path
 from protocov.collectors.probe.unmocked import io, os, read_bytes
 
 FOLDER = "watched"  # in the session's, with a file of sightings for each process
@@ -99,7 +97,7 @@ class Watcher:
         if module == "__main__" or filename.startswith(_OUR_FOLDER) or filename.endswith(GENERATED_FILES):
             return False
         path = project_path(filename)
-        return not is_test_file(path) if path else f"{module}.".startswith(self._packages)
+        return not is_test_path(path) if path else f"{module}.".startswith(self._packages)
 
     def _leave(self, frame: FrameType, call: _Open, result: Any) -> None:
         code = frame.f_code

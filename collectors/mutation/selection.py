@@ -16,7 +16,7 @@ from zlib import crc32
 from protocov.analytics.errors import InputError
 from protocov.analytics.model.items import Site
 from protocov.analytics.model.scope import SHARD, SINCE, Scope
-from protocov.collectors.audit.modules import is_test_file
+from protocov.collectors.probe.project_files import is_test_path
 from protocov.collectors.recording.sites import TracedSite
 
 _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -87,7 +87,7 @@ class Changes:
         self._weaker_test_files: list[str] = []
         self._has_lost_tests = False
         for path, old_path in self._old_paths.items():
-            if path.endswith(".py") and is_test_file(old_path):
+            if path.endswith(".py") and is_test_path(old_path):
                 self._compare_tests(path)
 
     def has_changed(self, site: Site) -> bool:

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from protocov.codegen.marks import MAP_SUFFIX, MODULE_ENDING, RUNTIME_FILE, accessors_called
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.origins import is_test_path
-from protocov.collectors.probe.project_files import checkout_file, loaded_file, project_path
+from protocov.collectors.probe.project_files import checkout_file, is_test_path, loaded_file, project_path
 from protocov.collectors.probe.unmocked import os, read_bytes
 
 if TYPE_CHECKING:

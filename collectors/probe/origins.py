@@ -10,7 +10,7 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.project_files import checkout_file, project_path
+from protocov.collectors.probe.project_files import checkout_file, is_test_path, project_path
 from protocov.collectors.probe.runtime import Runtime
 from protocov.collectors.probe.unmocked import os
 
@@ -28,7 +28,6 @@ _INTROSPECTORS = frozenset(
         *("debugpy", "_pydevd_bundle", "_pydev_bundle", "pympler"),
     )
 )
-_TEST_FOLDERS = frozenset(("test", "tests", "testing"))
 _MOST_CODE_KEPT = 50_000
 
 
@@ -148,13 +147,6 @@ def _origin_of(code: CodeType, namespace: dict[str, Any]) -> str:
     if not checkout_file(filename) and not _INTROSPECTORS.isdisjoint(str(namespace.get("__name__")).split(".")):
         return INTERNAL
     return _origin_of_file(filename)
-
-
-def is_test_path(path: str) -> bool:
-    *folders, name = path.split("/")
-    stem = name.removesuffix(".py")
-    named_as_test = stem.startswith("test_") or stem.endswith(("_test", "_tests"))
-    return named_as_test or stem in ("conftest", "test", "tests") or not _TEST_FOLDERS.isdisjoint(folders)
 
 
 @cache

@@ -13,12 +13,21 @@ from protocov.collectors.probe.unmocked import os, read_bytes
 MARSHAL_VERSION = 4  # one that every Python reads
 _INDEX_FILE = "modules"
 _INSTALL_FOLDERS = frozenset(("site-packages", "dist-packages"))
+_TEST_FOLDERS = frozenset(("test", "tests", "testing"))
 # An environment, or Python itself, may lie inside the checkout.
 _PYTHONS_FOLDERS = (os.path.realpath(sys.prefix), os.path.dirname(os.path.realpath(os.__file__)))
 
 root = ""
 _session = ""
 _first_folder = ""
+
+
+def is_test_path(path: str) -> bool:
+    """Tells whether a relative path with `/` is that of a test or of its helpers."""
+    *folders, name = path.split("/")
+    stem = name.removesuffix(".py")
+    is_named_so = stem.startswith("test_") or stem.endswith(("_test", "_tests"))
+    return is_named_so or stem in ("conftest", "tests", "test") or not _TEST_FOLDERS.isdisjoint(folders)
 
 
 def write_index(session: str, modules: Iterable[str]) -> None:

@@ -16,7 +16,7 @@ from protocov.codegen.marks import RUNTIME_FILE, accessors_called, counts_in_tot
 from protocov.codegen.model import WELL_KNOWN_FILES, File
 from protocov.codegen.pb2_source import pb2_module_name
 from protocov.collectors.probe import journal
-from protocov.collectors.probe.origins import is_test_path
+from protocov.collectors.probe.project_files import is_test_path
 from protocov.collectors.probe.runtime import Runtime
 from protocov.collectors.probe.runtimes import BY_NAME
 from protocov.collectors.recording.checkout_modules import CheckoutModules

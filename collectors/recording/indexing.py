@@ -16,7 +16,7 @@ from protocov.analytics.model.items import Message
 from protocov.analytics.model.run import Run
 from protocov.collectors.indexing.python.indexer import index_project
 from protocov.collectors.indexing.python.request import FieldType, FileIndex, IndexedMessage, IndexRequest, TouchedField
-from protocov.collectors.probe.origins import is_test_path
+from protocov.collectors.probe.project_files import is_test_path
 from protocov.collectors.probe.runtimes import RUNTIMES
 from protocov.collectors.recording.project_python import ProjectPython
 from protocov.collectors.sources import BUILDERS, STOCK

@@ -21,8 +21,8 @@ from protocov.collectors.probe.fields.observing import HookedCall, failed, obser
 from protocov.collectors.probe.fields.traced_fields import TracedField, TracedMessage, note_on_wire
 from protocov.collectors.probe.fields.traced_files import PB2, TracedFile
 from protocov.collectors.probe.imports import Hooks
-from protocov.collectors.probe.origins import HELPER, INTERNAL, find_caller, is_test_path
-from protocov.collectors.probe.project_files import loaded_file, project_path
+from protocov.collectors.probe.origins import HELPER, INTERNAL, find_caller
+from protocov.collectors.probe.project_files import is_test_path, loaded_file, project_path
 from protocov.collectors.probe.runtime import Declaration, Drop, Runtime
 from protocov.collectors.probe.stock.descriptions import (
     WELL_KNOWN,

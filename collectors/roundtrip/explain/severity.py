@@ -13,6 +13,7 @@ import typing
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from protocov.codegen.field_options import setter_of
@@ -20,24 +21,15 @@ from protocov.collectors.message_classes import message_name
 from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.culprit import Culprit
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS
+from protocov.collectors.roundtrip.records import snapshots
 from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, container_of, hints_of
-from protocov.collectors.roundtrip.records.snapshots import (
-    Items,
-    Snapshot,
-    build,
-    changes,
-    class_of,
-    is_empty,
-    losses,
-    parts,
-    with_attribute,
-)
+from protocov.collectors.roundtrip.records.snapshots import Items, Snapshot, build, changes, class_of, with_attribute
 from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.records.variants import Observations
 from protocov.collectors.roundtrip.search.trials import Failure, Trials
 from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
-from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elements, values_in, with_nested_field
-from protocov.collectors.roundtrip.values.tree import NO_VALUE, SAYS_IT_IS_ABSENT, FieldNode, letters, words
+from protocov.collectors.roundtrip.values.messages import WellKnown, elements, values_in, with_nested_field
+from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, letters, words
 
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
 _NOTES = (*PRESENCE_KINDS, "appeared", "not_carried")
@@ -70,14 +62,16 @@ class Severity:
             else:
                 notes.setdefault(each.declared or each.subject, each)
         names = {each.declared or each.subject for each in lost.values()}
-        return _by_field(lost.values()), _by_field(each for name, each in notes.items() if name not in names)
+        noted, by_field = (each for name, each in notes.items() if name not in names), attrgetter("finding.field")
+        return sorted(lost.values(), key=by_field), sorted(noted, key=by_field)
 
     def _with_condition(self, failure: Failure) -> Failure:
         """Makes a loss of a zero that the reader tells from unset and the writer drops, even in a dict or a tuple."""
         field, sample = failure.field, failure.sample
         if failure.finding.kind == "zero_to_unset" and field and sample and not field.is_message:
             is_zero = not field.element.enum_type or not NO_VALUE.search(field.element.enum_type.values[0].name)
-            held = [each for one in self._trials.held(sample, field) or () for each in parts(one) if each is not None]
+            made = snapshots.parts(Items(list, self._trials.held(sample, field) or []))
+            held = [each for each in made if each is not None]
             if is_zero and held and held[-1] in (0, "", b"") and tells_zero_from_unset(field, held[-1]):
                 return dataclasses.replace(failure, condition="the record tells None from zero")
         return failure
@@ -128,7 +122,7 @@ class Severity:
         if failure.finding.kind in _KINDS_OF_ORDER and any(map(_has_set, held or ())):
             return False
         classes = list(map(class_of, held)) if held else [cls for each in places for cls in classes_in(each.hint)]
-        classes += [type(part) for value in held or () if isinstance(value, Items) for part in parts(value)]
+        classes += [type(part) for value in held or () if isinstance(value, Items) for part in snapshots.parts(value)]
         can_hold = _can_hold(failure, field, [each for each in classes if isinstance(each, type)])
         return can_hold and not any(self._is_changed_by_its_constructor(failure, each) for each in places)
 
@@ -152,7 +146,8 @@ class Severity:
             # Where positions count, an empty item means "absent", and may be left off the end.
             with_gap = [sent[-1], *received]
             return not field.is_message and self._comes_back(failure, field, {field: with_gap}) == [with_gap]
-        trial, without = map(trials.send, (failure.sample or {}, _without(failure, field)))
+        sample = failure.sample or {}
+        trial, without = map(trials.send, (sample, with_nested_field(trials.root, sample, field, None)))
         if isinstance(trial, Exception):
             return False
         anyway = [] if isinstance(without, Exception) else without.mismatches
@@ -199,7 +194,7 @@ class Severity:
             entries = [(key, each) for key, each in received.items() if type(each) is dict and each in sent.values()]
             return len(entries) == len(received) and all(not key or key in each.values() for key, each in entries)
         is_about_an_arm = field.is_flag and any(each.oneof for each in field.siblings)
-        return is_about_an_arm and not SAYS_IT_IS_ABSENT.isdisjoint(words(field.name))
+        return is_about_an_arm and not MEANS_ABSENT.isdisjoint(words(field.name))
 
     def _comes_back(self, failure: Failure, field: FieldNode, changed: dict[FieldNode, Any]) -> list[Any] | None:
         """Returns the field's values after a trip of the failure's sample with some changes. None if it is refused."""
@@ -279,10 +274,6 @@ def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
     return failure.finding.kind == "unset_to_zero" and not re.search(rf"\bif .*\b{failure.field.name}\b", statement)
 
 
-def _without(failure: Failure, field: FieldNode) -> Plain:
-    return with_nested_field(field.parent.tree.root, failure.sample or {}, field, None)
-
-
 def _is_wrongly_negative(failure: Failure, field: FieldNode) -> bool:
     """Tells if the field is a count, or if -1 stands for every negative number in it, as "none"."""
     is_negative = type(failure.sent) is int and failure.sent < 0
@@ -350,14 +341,14 @@ def _say_the_same(sent: Any, received: Any) -> bool:
     # What a record of one class loses inside is judged at its own attributes.
     if any(isinstance(one, Snapshot) and class_of(one) is class_of(other) for one, other in pairs):
         return True
-    return any(all(_say_the_same(each.sent, each.received) for each in losses(*pair)) for pair in pairs)
+    return any(all(_say_the_same(each.sent, each.received) for each in snapshots.losses(*pair)) for pair in pairs)
 
 
 def _sole_content(value: Any) -> list[Any]:
     """Returns the one thing that a list or a record holds, in a list, or nothing if it holds more."""
     held = value.items if isinstance(value, Items) and value.cls is not dict else []
     if isinstance(value, Snapshot):
-        held = [each for each in value.values.values() if not is_empty(each)]
+        held = [each for each in value.values.values() if not snapshots.is_empty(each)]
     return held if len(held) == 1 else []
 
 
@@ -365,10 +356,6 @@ def _has_meaningful_zero(field: FieldNode) -> bool:
     """Tells if it is a flag, or an enum that begins with a real value. Without presence, that zero is sent as unset."""
     is_real_value = field.is_enum and not NO_VALUE.search(field.element.enum_type.values[0].name)
     return not field.has_presence and (field.is_flag or is_real_value)
-
-
-def _by_field(failures: Iterable[Failure]) -> list[Failure]:
-    return sorted(failures, key=lambda failure: failure.finding.field)
 
 
 def _has_set(value: Any) -> bool:

@@ -14,14 +14,7 @@ from protocov.collectors.roundtrip.tracing import blame, names_in, where_raised
 from protocov.collectors.roundtrip.values.compare import Mismatch
 from protocov.collectors.roundtrip.values.messages import Cursor, Plain, set_fields, show_field, values_in
 from protocov.collectors.roundtrip.values.samples import most_arms, one_arm_each
-from protocov.collectors.roundtrip.values.tree import (
-    NO_VALUE,
-    SAYS_IT_IS_ABSENT,
-    FieldNode,
-    MessageNode,
-    letters,
-    words,
-)
+from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, MessageNode, letters, words
 
 _WHOLE_MESSAGE_ROUNDS = 6  # of edges, which is as many as most types have
 _MOST_LEFT_OUT = 100  # leaving each field out in turn is quadratic
@@ -196,7 +189,7 @@ class Combinations:
             named = set(words(switch.name))
             beside = next(each for each in lost.lineage if each.parent is switch.parent)
             is_about_it = (named - {"is"}) & set(words(beside.name))
-            return not is_about_it and named.isdisjoint(SAYS_IT_IS_ABSENT if value else _GUARDS)
+            return not is_about_it and named.isdisjoint(MEANS_ABSENT if value else _GUARDS)
         name = switch.element.enum_type.values_by_number[value].name if switch.is_enum else switch.name
         if NO_VALUE.search(name) or share > 0.5:
             return False

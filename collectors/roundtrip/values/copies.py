@@ -19,6 +19,7 @@ from typing import Any
 
 from google.protobuf import message_factory
 
+from protocov.codegen.descriptors import element_of, is_map, is_repeated
 from protocov.collectors.message_classes import kind_of, storage_of, wrapped
 
 Scalar = str | bytes | int | float | datetime.date
@@ -140,34 +141,23 @@ class _Assembler(pickle.Unpickler):
 
 def _message_with(message: Any, replace: Replace) -> Any:
     """Returns a copy of a stock message with its scalars replaced, and without its unknown fields."""
-    copy = type(message)()
     if message.DESCRIPTOR.full_name == "google.protobuf.Any":
         with suppress(Exception):  # its type is not loaded, or its bytes are no message
             packed = message.DESCRIPTOR.file.pool.FindMessageTypeByName(message.TypeName())
             inner = _message_with(message_factory.GetMessageClass(packed).FromString(message.value), replace)
             return type(message)(type_url=message.type_url, value=inner.SerializePartialToString())
-    for field, value in message.ListFields():
-        if field.is_extension:
-            continue
-        target = getattr(copy, field.name)
-        if field.message_type and field.message_type.GetOptions().map_entry:
-            of_values = field.message_type.fields_by_name["value"]
-            for key in sorted(value):
-                if of_values.message_type:
-                    target[replace(key)].MergeFrom(_element(of_values, value[key], replace))
-                else:
-                    target[replace(key)] = _element(of_values, value[key], replace)
-        elif hasattr(target, "extend") and not hasattr(target, "DESCRIPTOR"):
-            target.extend(_element(field, each, replace) for each in value)
-        elif field.message_type:
-            target.SetInParent()
-            target.MergeFrom(_element(field, value, replace))
-        else:
-            setattr(copy, field.name, _element(field, value, replace))
+    copy = type(message)()
+    for field, value in (each for each in message.ListFields() if not each[0].is_extension):
+        kind, target, is_list = element_of(field), getattr(copy, field.name), is_repeated(field) and not is_map(field)
+        for key, item in sorted(value.items()) if is_map(field) else enumerate(value if is_list else [value]):
+            key = replace(key) if is_map(field) else None
+            new = _message_with(item, replace) if kind.message_type else item if kind.enum_type else replace(item)
+            if is_list:
+                target.append(new)
+            elif kind.message_type:
+                (target if key is None else target[key]).CopyFrom(new)
+            elif key is None:
+                setattr(copy, field.name, new)
+            else:
+                target[key] = new
     return copy
-
-
-def _element(field: Any, value: Any, replace: Replace) -> Any:
-    if field.message_type:
-        return _message_with(value, replace)
-    return value if field.enum_type else replace(value)

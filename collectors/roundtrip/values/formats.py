@@ -6,7 +6,7 @@ import re
 import string
 from typing import Any
 
-from protocov.collectors.probe.libraries.re_ import parse_and_compile
+from protocov.collectors.probe.libraries.re_ import parts_of
 
 # Each format with a pattern for the names of fields that are likely to have it. No host here can be reached.
 _FORMATS = {
@@ -33,7 +33,6 @@ _FORMATS = {
 _LENGTHS_OF_IDS = (16, 8, 32)
 _DIGITS = "1234567890" * 7
 _CHARACTERS = string.ascii_lowercase + "1234567890" + string.ascii_uppercase + "-_./:@ "
-_CATEGORIES = {"DIGIT": r"\d", "NOT_DIGIT": r"\D", "WORD": r"\w", "NOT_WORD": r"\W", "SPACE": r"\s", "NOT_SPACE": r"\S"}
 _VARIANTS = 3  # enough for the distinct elements of a list
 _USUAL_REPEATS, _LONGEST = 3, 200  # what `+` stands for, and where `{1000000}` ends
 
@@ -55,47 +54,30 @@ def of_lengths(lengths: list[int]) -> list[str]:
 def matching(pattern: str) -> list[str]:
     """Returns a few texts that match, or none if it is no pattern or too intricate a one."""
     try:
-        parsed, compiled = parse_and_compile(pattern)
+        whole, compiled = parts_of(pattern)
+        matches = compiled(whole).fullmatch
     except (re.error, OverflowError, RecursionError):
         return []
-    if parsed.getwidth()[0] > _LONGEST:
-        return []
-    texts = dict.fromkeys(_text(parsed, variant) for variant in range(_VARIANTS))
-    return [text for text in texts if text and compiled.fullmatch(text)]
 
+    def text(parts: Any, variant: int) -> str:
+        return "".join(piece(parts[at : at + 1], variant) for at in range(len(parts)))[:_LONGEST]
 
-def _text(parsed: Any, variant: int) -> str:
-    return "".join(_piece(operation.name, argument, variant) for operation, argument in parsed)[:_LONGEST]
+    def piece(part: Any, variant: int) -> str:
+        operation, argument = part[0]
+        match operation.name:
+            case "LITERAL":
+                return chr(argument)
+            case "ANY" | "NOT_LITERAL" | "IN":
+                allowed = [*filter(compiled(part).fullmatch, _CHARACTERS)] or [""]
+                return allowed[variant % len(allowed)]
+            case "BRANCH":
+                return text(argument[1][variant % len(argument[1])], variant)
+            case "SUBPATTERN":
+                return text(argument[-1], variant)
+            case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
+                least, most, repeated = argument
+                return text(repeated, variant) * int(max(least, min(most, _USUAL_REPEATS)))
+        return ""  # an anchor or a look-ahead
 
-
-def _piece(operation: str, argument: Any, variant: int) -> str:
-    match operation:
-        case "LITERAL":
-            return chr(argument)
-        case "ANY":
-            return _CHARACTERS[variant]
-        case "NOT_LITERAL":
-            return _CHARACTERS.replace(chr(argument), "")[variant]
-        case "IN":
-            is_negated = argument[0][0].name == "NEGATE"
-            allowed = [each for each in _CHARACTERS if any(_is_member(each, *one) for one in argument) != is_negated]
-            return allowed[variant % len(allowed)] if allowed else ""
-        case "BRANCH":
-            return _text(argument[1][variant % len(argument[1])], variant)
-        case "SUBPATTERN":
-            return _text(argument[-1], variant)
-        case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
-            least, most, repeated = argument
-            return _text(repeated, variant) * int(max(least, min(most, _USUAL_REPEATS)))
-    return ""  # an anchor or a look-ahead
-
-
-def _is_member(character: str, kind: Any, argument: Any) -> bool:
-    match kind.name:
-        case "LITERAL":
-            return character == chr(argument)
-        case "RANGE":
-            return chr(argument[0]) <= character <= chr(argument[1])
-        case "CATEGORY":
-            return bool(re.match(_CATEGORIES[argument.name.removeprefix("CATEGORY_")], character))
-    return False
+    texts = dict.fromkeys(text(whole, variant) for variant in range(_VARIANTS) if whole.getwidth()[0] <= _LONGEST)
+    return [each for each in texts if each and matches(each)]

@@ -8,7 +8,8 @@ from __future__ import annotations
 import datetime
 import json
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from google.protobuf import json_format, text_format
@@ -119,11 +120,15 @@ def with_nested_field(node: MessageNode, plain: Plain, target: FieldNode, new: A
     field = next(each for each in target.holders if each.parent is node)
     if field.name not in plain:
         return plain
-    value = plain[field.name]
-    inner = [with_nested_field(field.child, each, target, new) for each in elements(field, value)]
+    inner = mapped(field, plain[field.name], lambda each: with_nested_field(field.child, each, target, new))
+    return {**plain, field.name: inner}
+
+
+def mapped(field: FieldNode, value: Any, function: Callable[[Any], Any]) -> Any:
+    """Returns a list, a map or a single value with each element put through the function."""
     if field.is_map:
-        return {**plain, field.name: dict(zip(value, inner, strict=True))}
-    return {**plain, field.name: inner if field.is_list else inner[0]}
+        return {key: function(value[key]) for key in value}
+    return list(map(function, value)) if field.is_list else function(value)
 
 
 def elements(field: FieldNode, value: Any) -> list[Any]:
@@ -147,19 +152,17 @@ def values_in(plain: Plain, field: FieldNode) -> list[Any]:
 
 
 def fill(message: Any, node: MessageNode, plain: Plain) -> Any:
-    fields = node.fields
     for name, value in plain.items():
-        field = fields[name]
+        field = node.fields[name]
         if field.is_message or field.is_well_known:
             target = getattr(message, name)
-            if field.is_map:
-                for key, item in value.items():
-                    _fill_element(target[key], field, item)
-            elif field.is_list:
-                for item in value:
-                    _fill_element(target.add(), field, item)
-            else:
-                _fill_element(target, field, value)
+            for key, item in value.items() if field.is_map else enumerate(value if field.is_list else [value]):
+                inner = target[key] if field.is_map else target.add() if field.is_list else target
+                inner.SetInParent()
+                if field.is_message:
+                    fill(inner, field.child, item)
+                else:
+                    inner.MergeFromString(item.wire)
         elif field.is_map:
             getattr(message, name).update(value)
         elif field.is_list:
@@ -169,32 +172,17 @@ def fill(message: Any, node: MessageNode, plain: Plain) -> Any:
     return message
 
 
-def _fill_element(target: Any, field: FieldNode, value: Any) -> None:
-    target.SetInParent()
-    if field.is_well_known:
-        target.MergeFromString(value.wire)
-    else:
-        fill(target, field.child, value)
-
-
 def to_plain(message: Any, node: MessageNode) -> Plain:
     plain, fields = {}, node.fields
     for descriptor, value in message.ListFields():
-        field = fields.get(descriptor.name)
-        if field is None or descriptor.is_extension:
-            continue
-        if field.is_map:
-            value = {key: _plain_element(value[key], field) for key in sorted(value)}
-        elif field.is_list:
-            value = [_plain_element(item, field) for item in value[:]]
-        elif field.is_message or field.is_well_known:
-            value = _plain_element(value, field)
-        plain[field.name] = value
+        if not descriptor.is_extension and (field := fields.get(descriptor.name)):
+            value = dict(sorted(value.items())) if field.is_map else value[:] if field.is_list else value
+            if field.is_message and not field.is_repeated:
+                value = to_plain(value, field.child)
+            elif field.is_message or field.is_well_known:
+                value = mapped(field, value, partial(to_plain, node=field.child) if field.is_message else WellKnown)
+            plain[field.name] = value
     return plain
-
-
-def _plain_element(value: Any, field: FieldNode) -> Any:
-    return to_plain(value, field.child) if field.is_message else WellKnown(value) if field.is_well_known else value
 
 
 def show_message(node: MessageNode, plain: Plain) -> str:

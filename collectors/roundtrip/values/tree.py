@@ -23,7 +23,7 @@ _MOST_FIELDS = 600
 _SMALL_TREE = 150
 # An enum's value that is named so stands for "not set".
 NO_VALUE = re.compile(r"UNSPECIFIED|UNKNOWN|UNDEFINED|UNSET|INVALID|DEFAULT|NONE|NOT_SET", re.IGNORECASE)
-SAYS_IT_IS_ABSENT = frozenset(("null", "none", "empty"))  # as a word in the name of a flag
+MEANS_ABSENT = frozenset(("null", "none", "empty"))  # as a word in the name of a flag
 
 
 class FieldNode:

@@ -75,6 +75,14 @@ def test_the_tests_show_what_no_name_or_annotation_does(project, tmp_path):
     assert project.report("a.protocov")["fields"] == project.report("plain.protocov")["fields"]
 
 
+def test_the_tests_may_choose_protobufs_implementation(project):
+    choice = "import os\nos.environ['PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION'] = 'python'\n"
+    check = "def test_pure(): assert sys.modules['google.protobuf.internal.api_implementation'].Type() == 'python'"
+    project.with_pb2().write("convert.py", CONVERTERS)
+    project.write("test_convert.py", f"{choice}import sys{TESTS}\n{check}")
+    assert "3 passed" in project.shell(*PROTOCOV, "audit", "--", *PYTEST, status=1).stdout
+
+
 SCHEMA = 'syntax = "proto3"; package shop; message Table { string name = 1; int32 shards = 2; } message Old { string name = 1; int32 shards = 2; }'
 CLIENT = """
 import asyncio, threading, types, unittest.mock
