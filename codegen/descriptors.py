@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+FIELD_BEHAVIOR = 1052  # the option google.api.field_behavior
+SETTERS = {3: "server", 4: "client", 8: "server"}  # OUTPUT_ONLY, INPUT_ONLY and IDENTIFIER
+
 
 def is_repeated(field: Any) -> bool:
     """Returns True for lists and maps. protobuf 5 has only `label`, and protobuf 7 only `is_repeated`."""
@@ -25,3 +28,10 @@ def element_of(field: Any) -> Any:
 
 def is_protobufs_own(descriptor: Any) -> bool:
     return bool(descriptor.file.name.startswith("google/protobuf/"))
+
+
+def setter_of(field: Any) -> str:
+    """Returns "server" or "client" if the options of a loaded field say that only that side sets it, and else ""."""
+    options = {option.number: value for option, value in field.GetOptions().ListFields()}
+    given = options.get(FIELD_BEHAVIOR, ())
+    return next((SETTERS[each] for each in SETTERS if hasattr(given, "extend") and each in given), "")

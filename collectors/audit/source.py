@@ -103,7 +103,7 @@ class SourceWriter:
             if isinstance(value, cls) and type(value).__module__ == cls.__module__ and "zoneinfo" not in repr(value):
                 self.imports[line.split()[-1]] = line
                 return repr(value)
-        return self._pickle(value)
+        return self._pickle(build(value))
 
     def _pickle(self, value: Any) -> str:
         return f"{self.name('pickle', 'loads')}({pickled(value)!r})"

@@ -6,8 +6,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from google.protobuf.descriptor_pb2 import FieldOptions
+from google.protobuf.unknown_fields import UnknownFieldSet
+
 from protocov.analytics.model.items import SchemaFile
-from protocov.codegen.field_options import setter_of
+from protocov.codegen.descriptors import FIELD_BEHAVIOR, SETTERS
 from protocov.codegen.model import File
 from protocov.collectors.probe.runtime import Runtime
 
@@ -22,10 +25,17 @@ def add_setters(schema: SchemaFile, file: File, root: Path, runtime: Runtime | N
     found = _in_module(root / schema.module_path, runtime) if runtime and lacks_options else {}
     for message in file.all_messages():
         options = ((each.name, each.options) for each in message.proto.field if each.HasField("options"))
-        found.update({(message.name, name): setter for name, each in options if (setter := setter_of(each))})
+        found.update({(message.name, name): setter for name, each in options if (setter := _in_options(each))})
     lines = schema.text.lines() if schema.path and "nly" in schema.text.text() else []
     for field in (field for message in schema.messages for field in message.fields) if found or lines else ():
         field.set_by = found.get((field.owner.rpartition(".")[2], field.name)) or _in_comment(lines, field.line)
+
+
+def _in_options(options: FieldOptions) -> str:
+    unknown = UnknownFieldSet(options)
+    given = (each.data for each in map(unknown.__getitem__, range(len(unknown))) if each.field_number == FIELD_BEHAVIOR)
+    numbers = (number for data in given for number in (data if isinstance(data, bytes) else [data]))
+    return next((SETTERS[each] for each in numbers if each in SETTERS), "")
 
 
 def _in_comment(lines: list[str], line: int) -> str:

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from protocov.collectors.message_classes import message_name, storage_of
 from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.findings import EDIT_KINDS
-from protocov.collectors.roundtrip.records.snapshots import build, parts, with_attribute
+from protocov.collectors.roundtrip.records.snapshots import Array, build, parts, with_attribute
 from protocov.collectors.roundtrip.records.types import is_protobuf_container, record_type
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Trials
 from protocov.collectors.roundtrip.values.messages import values_in, with_nested_field
@@ -101,7 +101,7 @@ def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Ma
     if field.is_list and failure.finding.kind == "changed":
         arrived += [each for each in failure.received if each not in failure.sent]
     found = [each for value in held or () for each in (value, *parts(value))]
-    found += [each for array in found if hasattr(array, "ravel") for each in array.ravel().tolist()]
+    found += [each for array in found if isinstance(array, Array) for each in array.content()]
     if held == [] or any(type(each) is type(one) and each == one for each in found for one in arrived):
         return trials.record_of, lambda: sample, lambda: back
     return trials.plain_of, lambda: trials.record_of(sample), lambda: trials.record_of(back)

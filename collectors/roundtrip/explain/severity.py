@@ -11,12 +11,11 @@ import re
 import sys
 import typing
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from typing import Any
 
-from protocov.codegen.field_options import setter_of
+from protocov.codegen.descriptors import setter_of
 from protocov.collectors.message_classes import message_name
 from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.culprit import Culprit
@@ -35,6 +34,7 @@ from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, Fi
 _NOTES = (*PRESENCE_KINDS, "appeared", "not_carried")
 _LINES_OF_A_CONDITION = 4  # as a formatter lays out `name=(a if b else None)`
 _USUAL_REFUSALS = 0.15  # for each accepted message; published converters with rules between their fields refuse more
+_MOST_RADIANS = 10**5  # more than any ordinary value; beyond it, a float is too coarse to tell whole turns
 _KINDS_OF_ORDER = ("reordered", "deduplicated")
 # A field's name and its attribute's may differ by these words.
 _UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
@@ -109,10 +109,9 @@ class Severity:
 
     def _is_left_out_by_contract(self, field: FieldNode) -> bool:
         """Tells if the schema deprecates the field, or leaves it to the other side and the converters do so too."""
-        options = field.descriptor.GetOptions()
         handled = (each for each in field.siblings if each in self._trials.carried and each.name not in ("id", "name"))
-        side = setter_of(options)
-        return options.deprecated or bool(side and all(setter_of(e.descriptor.GetOptions()) != side for e in handled))
+        is_one_sided = setter_of(field.descriptor) not in ("", *(setter_of(each.descriptor) for each in handled))
+        return is_one_sided or bool(field.descriptor.GetOptions().deprecated)
 
     def _has_a_place(self, failure: Failure, field: FieldNode, held: list[Any] | None) -> bool:
         """Tells whether a record could hold the value. `held` is what the reader made of it."""
@@ -124,18 +123,22 @@ class Severity:
         classes = list(map(class_of, held)) if held else [cls for each in places for cls in classes_in(each.hint)]
         classes += [type(part) for value in held or () if isinstance(value, Items) for part in snapshots.parts(value)]
         can_hold = _can_hold(failure, field, [each for each in classes if isinstance(each, type)])
-        return can_hold and not any(self._is_changed_by_its_constructor(failure, each) for each in places)
+        return can_hold and not any(self._refuses_or_changes_it(each, failure) for each in places)
 
-    def _is_changed_by_its_constructor(self, failure: Failure, attribute: Attribute) -> bool:
-        """Tells if the record's class itself turns what was sent into what came back, as one that trims names does."""
+    def _refuses_or_changes_it(self, attribute: Attribute, failure: Failure) -> bool:
+        """Tells if no record holds what was sent in place of what came back, as with a Literal or a trimmed name."""
         if not (failure.received and attribute.parameter) or failure.condition:
             return False
-        with suppress(Exception):  # there is no such record
-            snapshot, record = self._trials.types.snapshot, self._trials.snapshot_of(failure.sample or {})
-            sent, back = (with_attribute(record, attribute, snapshot(e)) for e in (failure.sent, failure.received))
-            changed = (each for each, _ in changes(record, snapshot(build(sent))))
-            return bool(back == record != sent) and attribute not in changed
-        return False
+        snapshot, record = self._trials.types.snapshot, self._trials.snapshot_of(failure.sample or {})
+        sent, back = (with_attribute(record, attribute, snapshot(each)) for each in (failure.sent, failure.received))
+        if any(changes(record, back)) or not any(changes(record, sent)):
+            return False
+        if typing.get_origin(attribute.hint) is typing.Literal:
+            return failure.sent not in typing.get_args(attribute.hint)
+        try:
+            return all(each is not attribute for each, _ in changes(record, snapshot(build(sent))))
+        except Exception:  # its own validation
+            return True
 
     def _says_the_same(self, failure: Failure, field: FieldNode, held: list[Any] | None) -> bool:
         """Tells if the value is still there: in a larger map, in another field, or in another spelling."""
@@ -171,10 +174,12 @@ class Severity:
         if not sample or field.declared in self._carried or trials.error_of(sample):
             return False
         calls = tracing.own_calls(lambda: trials.record_of(sample))
-        readers = (each for each in calls if field.parent.descriptor.full_name in map(message_name, each.arguments))
-        if not any(field.name in tracing.names_in(each.code) for each in readers):
+        # The reader of the innermost message that has one of its own.
+        messages = (each.parent.descriptor.full_name for each in reversed(field.lineage))
+        readers = ([each for each in calls if name in map(message_name, each.arguments)] for name in messages)
+        if not any(field.name in tracing.names_in(each.code) for each in next(filter(None, readers), [])):
             return False
-        if field.is_message and self._has_unknown_rules:
+        if self._has_unknown_rules and field.is_message:
             calls = tracing.own_calls(partial(trials.plain_of, trials.record_of(sample)))
             if any(letters(field.name) in tracing.words_in(each.code) for each in calls):
                 return True
@@ -253,17 +258,19 @@ class Severity:
 
 
 def _conventions(failures: list[Failure]) -> set[int]:
-    """Returns the ids of the confusions of zero and None that several fields of one message show to be its rule.
+    """Returns the ids of the confusions of zero and None that several fields show to be the converters' rule.
 
-    That holds for empty text, and for a reader in proto2, where a field has presence without anyone choosing it.
+    That holds for empty text, and for the reader of one message in proto2, where nobody chose a field's presence.
     """
-    by_message: dict[object, list[Failure]] = {}
+    groups: dict[object, list[Failure]] = {None: []}  # that one has the texts of all messages
     for each in failures:
         if each.field and each.condition and each.finding.kind in PRESENCE_KINDS:
             is_by_default = not (each.field.descriptor.containing_oneof or each.field.element.message_type)
-            if "" in (each.sent, each.received) or (is_by_default and each.sent is None):
-                by_message.setdefault(each.field.parent, []).append(each)
-    return {id(each) for group in by_message.values() if len({one.field for one in group}) > 1 for each in group}
+            if (is_text := "" in (each.sent, each.received)) or (is_by_default and each.sent is None):
+                groups.setdefault(each.field.parent, []).append(each)
+                groups[None] += [each] * is_text
+    usual = (group for key, group in groups.items() if len({one.declared for one in group}) > (1 if key else 2))
+    return {id(each) for group in usual for each in group}
 
 
 def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
@@ -286,12 +293,14 @@ def _is_quantity(field: FieldNode) -> bool:
 
 
 def _is_arithmetic(failure: Failure) -> bool:
-    """Tells whether a converter that computes, as from degrees to radians, has only rounded or overflowed."""
+    """Tells whether a converter that computes, as from degrees to radians, has only rounded, wrapped or overflowed."""
     sent, received = failure.sent, failure.received
     if isinstance(sent, WellKnown) and isinstance(received, WellKnown) and hasattr(sent.message(), "nanos"):
         return len({each.message().seconds + each.message().nanos / 1e9 for each in (sent, received)}) == 1
     if type(sent) is not float:
         return False
+    if type(received) is float and 1 < abs(sent - received) < _MOST_RADIANS:
+        return abs(math.remainder(sent - received, math.tau)) < 1e-6
     return sys.float_info.max / 2 < abs(sent) < math.inf or (type(received) is float and math.isclose(sent, received))
 
 

@@ -46,6 +46,19 @@ class Parent:
     value: Any = field(compare=False, repr=False)
 
 
+@dataclass
+class Array:
+    """An array or a table, whose own `==` answers element by element."""
+
+    value: Any
+
+    def content(self) -> Any:
+        return self.value.__array__().ravel().tolist()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Array) and repr(self.content()) == repr(other.content())  # NaN is NaN
+
+
 class Change(NamedTuple):
     path: str
     attribute: Attribute | None  # None for the record as a whole
@@ -126,7 +139,7 @@ class RecordTypes:
                 return Items(kind, [self.snapshot(item, inside) for item in items])
         if isinstance(value, Mapping):
             return Items(dict, [tuple(self.snapshot(each, inside) for each in entry) for entry in value.items()])
-        return value
+        return Array(value) if hasattr(cls, "__array__") and hasattr(cls, "__len__") else value
 
 
 def build(value: Any) -> Any:
@@ -134,12 +147,14 @@ def build(value: Any) -> Any:
         return value.type.build({name: each if each is None else build(each) for name, each in value.values.items()})
     if isinstance(value, Items):
         return value.cls(tuple(map(build, item)) if value.cls is dict else build(item) for item in value.items)
-    return value.value if isinstance(value, Parent) else value
+    return value.value if isinstance(value, Parent | Array) else value
 
 
 def class_of(value: Any) -> type:
     """Returns the class of what `build` would make of the value."""
-    return value.type.cls if isinstance(value, Snapshot) else value.cls if isinstance(value, Items) else type(value)
+    return (
+        value.type.cls if isinstance(value, Snapshot) else value.cls if isinstance(value, Items) else type(build(value))
+    )
 
 
 def is_empty(value: Any) -> bool:
@@ -241,16 +256,10 @@ def show(value: Any) -> str:
         return shorten("{" + ", ".join(f"{show(key)}: {show(item)}" for key, item in value.items) + "}")
     if isinstance(value, Items):
         return shorten("[" + ", ".join(map(show, value.items)) + "]")
-    return f"{type(value).__name__}.{value.name}" if isinstance(value, enum.Enum) else show_value(value)
+    return f"{type(value).__name__}.{value.name}" if isinstance(value, enum.Enum) else show_value(build(value))
 
 
 def _same(sent: Any, received: Any) -> bool:
     if isinstance(sent, enum.Enum) and not isinstance(received, enum.Enum):
         sent = sent.value  # pydantic's use_enum_values
-    try:
-        equal = sent == received
-    except ValueError:  # arrays of different shapes
-        return False
-    while getattr(equal, "ndim", 0):  # an array answers element by element, and a table column by column
-        equal = equal.all()
-    return bool(equal) or all((each != each) is True for each in (sent, received))
+    return bool(sent == received or (sent != sent and received != received))

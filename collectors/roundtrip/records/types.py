@@ -93,7 +93,7 @@ def record_type(cls: Any, factory: Callable[..., Any] | None = None) -> RecordTy
         return None
     if issubclass(cls, _VALUE_TYPES) or typing.is_typeddict(cls) or kind_of(cls) or is_protobuf_container(cls):
         return None
-    if hasattr(cls, "__array_interface__"):  # its shape and strides are not attributes to vary
+    if hasattr(cls, "__array__") and hasattr(cls, "ndim") and hasattr(cls, "T"):  # an array or a table is one value
         return None
     makers: list[Any] = [factory] if factory else [cls, *_factories(cls)]
     found = [described for maker in makers if (described := _described(cls, maker))]

@@ -334,6 +334,8 @@ def _is_forgotten(member: enum.Enum | str, field: FieldNode | None, error: Excep
         return is_written and is_quoted and not (is_intended or NO_VALUE.search(name) or "NoneType" in str(error))
     declared = field.element.enum_type.values if field and field.element.enum_type else ()
     is_in_schema = any(letters(each.name).endswith(letters(name)) for each in declared)
+    if declared and is_explicit and not is_in_schema:  # no message could say it, and the writer tells so
+        return False
     is_about_it = is_explicit or isinstance(error, KeyError | UnboundLocalError)
     is_about_it |= is_quoted and not isinstance(error, TypeError)  # "expected bytes" is about a payload
     return is_about_it and (is_in_schema or not is_intended)

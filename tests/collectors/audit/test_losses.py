@@ -51,6 +51,9 @@ message Flags { repeated bool values = 1; }
 message Texts { repeated string values = 1; }
 message Key { string name = 1; string code = 2 [(behavior) = 3]; string secret = 3 [(behavior) = 4]; string made = 4 [(behavior) = 3]; optional string old = 5 [deprecated = true]; }
 extend google.protobuf.FieldOptions { repeated int32 behavior = 1052; }
+message Label { optional string text = 1; }
+message Mark { optional string text = 1; }
+message Sign { optional string text = 1; Label label = 2; Mark mark = 3; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
@@ -1146,6 +1149,45 @@ CASES = {
         def read(m: pb.Plain) -> Room:
             floor = m.floor  # here
             return Room(m.name, 0)
+        """,
+    ),
+    "tag_that_the_record_fixes": case({}, note("typing.Literal['memo']", "r.when", "'memo'")),
+    "choice_that_the_reader_fixes": case({"when": "changed"}, note("str", "r.when", "m.when and 'memo'")),
+    "angle_within_one_turn": case({}, BEARING.format("m.north % math.tau, m.east")),
+    "member_that_the_schema_lacks_and_the_writer_refuses": case(
+        {},
+        SUITE.replace(", BUNK", ", BUNK, COT").replace('"bunk"', '"bunk", "cot"') + SUITE_READER,
+        """
+        def write(r: Suite) -> pb.Suite:
+            if r.bed not in NUMBERS: raise AssertionError(f"unhandled {r.bed}")
+            return pb.Suite(name=r.name, bed=NUMBERS[r.bed])
+        """,
+    ),
+    "empty_text_is_none_in_every_message": case(
+        {},
+        """
+        @dataclass
+        class Label:
+            text: str | None
+        class Mark(Label): pass
+        @dataclass
+        class Sign:
+            text: str | None
+            label: Label
+            mark: Mark
+        def write(r: Sign) -> pb.Sign: return pb.Sign(**dataclasses.asdict(r))
+        def read(m: pb.Sign) -> Sign: return Sign(m.text or None, Label(m.label.text or None), Mark(m.mark.text or None))
+        """,
+    ),
+    "arrays_beside_a_member_that_raises": case(
+        {"bed": "raised"},
+        SUITE.replace("name: str", "name: 'numpy.ndarray | None'"),
+        """
+        import numpy
+        del NUMBERS[Bed.BUNK]
+        def write(r: Suite) -> pb.Suite:
+            return pb.Suite(name=r.name.tobytes()[2:].decode(), bed=NUMBERS[r.bed])  # here
+        def read(m: pb.Suite) -> Suite: return Suite(numpy.frombuffer(f"..{m.name}".encode(), "u1"), BEDS[m.bed])
         """,
     ),
     "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
