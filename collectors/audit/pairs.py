@@ -177,7 +177,9 @@ def _best(rivals: list[Pair]) -> Iterator[Pair]:
             each.message or each.is_of_bytes or names.is_message_like(each.function.own_name) for each in pair
         )
         is_twin = are_named and _have_same_stem(*pair) and not pair.extension
-        if keys.isdisjoint(taken) or (is_twin and not keys <= taken):
+        # A part of a converter that has its partner already, such as `_read_faces`, is the reverse of nothing.
+        is_part = not _have_same_stem(*pair) and any(any(map(_calls, other, pair)) for other in chosen)
+        if (keys.isdisjoint(taken) and not is_part) or (is_twin and not keys <= taken):
             taken |= keys
             chosen.append(pair)
     for pair in chosen:
@@ -187,13 +189,14 @@ def _best(rivals: list[Pair]) -> Iterator[Pair]:
 
 
 def _wraps(outer: Pair, inner: Pair) -> bool:
-    def calls(ours: Function, theirs: Function) -> bool:
-        # A namesake, such as another class's `to_proto`, is more likely called for a sub-message.
-        is_namesake = (ours.own_name, ours.binding) == (theirs.own_name, theirs.binding)
-        return not is_namesake and theirs.own_name in names_in(ours.code)
+    others = [(ours, theirs) for ours, theirs in zip(outer, inner, strict=True) if ours is not theirs]
+    return bool(others) and all(_calls(*each) for each in others) and outer.extension == inner.extension
 
-    others = [(ours.function, theirs.function) for ours, theirs in zip(outer, inner, strict=True) if ours is not theirs]
-    return bool(others) and all(calls(*each) for each in others) and outer.extension == inner.extension
+
+def _calls(caller: PairedFunction, other: PairedFunction) -> bool:
+    # A namesake, such as another class's `to_proto`, is more likely called for a sub-message.
+    ours, theirs = caller.function, other.function
+    return (ours.own_name, ours.binding) != (theirs.own_name, theirs.binding) and theirs.own_name in names_in(ours.code)
 
 
 def _common_message(writer: PairedFunction, reader: PairedFunction) -> Any:

@@ -39,7 +39,7 @@ _KINDS_OF_ORDER = ("reordered", "deduplicated")
 # A field's name and its attribute's may differ by these words.
 _UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
 _NEVER_NEGATIVE = frozenset(("count", "size", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
-_NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height"}
+_NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension"}
 _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 
 
@@ -62,6 +62,9 @@ class Severity:
             else:
                 notes.setdefault(each.declared or each.subject, each)
         names = {each.declared or each.subject for each in lost.values()}
+        # What is inside a sub-message that is dropped as a whole is no loss of its own.
+        gone = {each.field for each in lost.values() if each.finding.kind == "dropped" and not each.condition}
+        lost = {key: each for key, each in lost.items() if not each.field or gone.isdisjoint(each.field.holders)}
         noted, by_field = (each for name, each in notes.items() if name not in names), attrgetter("finding.field")
         return sorted(lost.values(), key=by_field), sorted(noted, key=by_field)
 
@@ -83,7 +86,9 @@ class Severity:
         if failure.condition and kind in (*PRESENCE_KINDS, "raised"):
             # A field that loses every value is judged as dropped.
             return kind == "raised" or not field or field.declared in self._carried
-        if field and kind == "dropped" and self._is_left_out_by_contract(field):
+        if field and kind == "dropped" and (setter_of(field.descriptor) or field.descriptor.GetOptions().deprecated):
+            return False
+        if isinstance(failure.sent, enum.Enum) and NO_VALUE.search(failure.sent.name or ""):
             return False
         if kind == "appeared" and field and _has_meaningful_zero(field):
             own, changed = self._seen.attributes_of(field), self._changed_by_a_second_trip(failure) or ()
@@ -98,6 +103,8 @@ class Severity:
             # From a record, precision is lost only by a float in a 32-bit field.
             hints = [attribute.hint] if attribute else self._records
             return kind != "precision_lost" and not is_other_spelling(hints, failure.sent, failure.received)
+        if kind in ("dropped", "truncated", "duplicated") and self._needs_a_certain_length(failure, field):
+            return False
         if kind == "duplicated":
             return not self._depends_on_a_neighbour(failure, field)
         held = self._trials.held(failure.sample or {}, field)
@@ -106,12 +113,6 @@ class Severity:
             return any(_is_alike(each.name, field) for each in self._places(field))
         is_damage = self._has_a_place(failure, field, held) and not self._says_the_same(failure, field, held)
         return is_damage and not (_is_wrongly_negative(failure, field) or self._depends_on_a_neighbour(failure, field))
-
-    def _is_left_out_by_contract(self, field: FieldNode) -> bool:
-        """Tells if the schema deprecates the field, or leaves it to the other side and the converters do so too."""
-        handled = (each for each in field.siblings if each in self._trials.carried and each.name not in ("id", "name"))
-        is_one_sided = setter_of(field.descriptor) not in ("", *(setter_of(each.descriptor) for each in handled))
-        return is_one_sided or bool(field.descriptor.GetOptions().deprecated)
 
     def _has_a_place(self, failure: Failure, field: FieldNode, held: list[Any] | None) -> bool:
         """Tells whether a record could hold the value. `held` is what the reader made of it."""
@@ -127,10 +128,12 @@ class Severity:
 
     def _refuses_or_changes_it(self, attribute: Attribute, failure: Failure) -> bool:
         """Tells if no record holds what was sent in place of what came back, as with a Literal or a trimmed name."""
-        if not (failure.received and attribute.parameter) or failure.condition:
+        # A number that is clamped to zero is sent as unset. If no value survives, the constructor has forgotten it.
+        received = failure.received or (0 if failure.declared in self._carried else None)
+        if received is None or failure.condition or not attribute.parameter:
             return False
         snapshot, record = self._trials.types.snapshot, self._trials.snapshot_of(failure.sample or {})
-        sent, back = (with_attribute(record, attribute, snapshot(each)) for each in (failure.sent, failure.received))
+        sent, back = (with_attribute(record, attribute, snapshot(each)) for each in (failure.sent, received))
         if any(changes(record, back)) or not any(changes(record, sent)):
             return False
         if typing.get_origin(attribute.hint) is typing.Literal:
@@ -183,8 +186,8 @@ class Severity:
             calls = tracing.own_calls(partial(trials.plain_of, trials.record_of(sample)))
             if any(letters(field.name) in tracing.words_in(each.code) for each in calls):
                 return True
-        # The reader has no use for our value. If a record's own is lost too, the search of records reports that.
-        return bool(self._seen.roots) and trials.held(sample, field) == []
+        # The reader has no use for our sub-message, or for this part of it. The search of records tries their own.
+        return bool(self._seen.roots and (field.is_message or field.holders)) and trials.held(sample, field) == []
 
     def _is_tied_to_another(self, failure: Failure, field: FieldNode) -> bool:
         """Tells if the value must agree with another, so that ours was invalid: as a map's key, or as `is_null`."""
@@ -208,6 +211,15 @@ class Severity:
             sample = with_nested_field(self._trials.root, sample, each, value)
         trial = self._trials.send(sample)
         return None if isinstance(trial, Exception) else values_in(trial.received, field)
+
+    def _needs_a_certain_length(self, failure: Failure, field: FieldNode) -> bool:
+        """Tells if a list of numbers keeps some lengths, and not that of one item, as a vector or a matrix does."""
+        if not field.is_list or field.is_text or field.element.message_type or field.element.enum_type:
+            return False
+        lengths = [1, 2, 3, 4, 6, len(failure.received or ())]
+        lists = ([self._trials.sampler.element(field, at) for at in range(each)] for each in filter(None, lengths))
+        kept = [[len(each)] == [*map(len, self._comes_back(failure, field, {field: each}) or ())] for each in lists]
+        return any(kept) and not kept[0]
 
     def _depends_on_a_neighbour(self, failure: Failure, field: FieldNode) -> bool:
         """Tells if a number or a list must agree with another, as with a count, a shape, a range or a unit vector."""

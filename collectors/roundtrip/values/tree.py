@@ -22,7 +22,7 @@ _MOST_FIELDS = 600
 # Searching a node in full takes about ten times as long, so in a larger tree only each type's first node gets that.
 _SMALL_TREE = 150
 # An enum's value that is named so stands for "not set".
-NO_VALUE = re.compile(r"UNSPECIFIED|UNKNOWN|UNDEFINED|UNSET|INVALID|DEFAULT|NONE|NOT_SET", re.IGNORECASE)
+NO_VALUE = re.compile(r"(?i)UNSPECIFIED|UNKNOWN|UNRECOGNI[SZ]ED|UNDEFINED|UNSET|INVALID|DEFAULT|NONE|NOT_SET")
 MEANS_ABSENT = frozenset(("null", "none", "empty"))  # as a word in the name of a flag
 
 

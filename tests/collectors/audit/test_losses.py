@@ -54,6 +54,7 @@ extend google.protobuf.FieldOptions { repeated int32 behavior = 1052; }
 message Label { optional string text = 1; }
 message Mark { optional string text = 1; }
 message Sign { optional string text = 1; Label label = 2; Mark mark = 3; }
+message Trip { string name = 1; Bearing start = 2; }
 message Note { string author = 1; string when = 2; }
 """
 HEAD = """
@@ -268,9 +269,16 @@ class Key:
     secret: str
     made: str
     old: str | None
-def write(r: Key) -> pb.Key:  # here
-    return pb.Key(name=r.name, secret=r.secret, {})
+def write(r: Key) -> pb.Key: return pb.Key(name=r.name, secret=r.secret)
 def read(m: pb.Key) -> Key: return Key(m.name, m.code, "", m.made, m.old if m.HasField("old") else None)
+"""
+VECTOR = """
+@dataclass
+class Grid:
+    rows: int
+    cells: tuple | None
+def write(r: Grid) -> pb.Grid: return pb.Grid(rows=r.rows, cells=r.cells)
+def read(m: pb.Grid) -> Grid: return Grid(m.rows, {})  # here
 """
 TIDY = """
 @dataclass
@@ -1118,8 +1126,7 @@ CASES = {
         def read(m: pb.Menu) -> Menu: return Menu(list(m.dishes), [len(each) for each in m.dishes] or [0])  # here
         """,
     ),
-    "client_leaves_out_what_is_deprecated_or_one_sided": case({}, KEY.format("")),
-    "server_forgets_one_output_only_field": case({"made": "dropped"}, KEY.format("code=r.code")),
+    "client_leaves_out_what_is_deprecated_or_one_sided": case({}, KEY),
     "tidied_by_the_record_itself": case(
         {}, TIDY.format("self.title, self.lines = self.title.strip(), sorted(self.lines)", "m.title, list(m.lines)")
     ),
@@ -1188,6 +1195,57 @@ CASES = {
         def write(r: Suite) -> pb.Suite:
             return pb.Suite(name=r.name.tobytes()[2:].decode(), bed=NUMBERS[r.bed])  # here
         def read(m: pb.Suite) -> Suite: return Suite(numpy.frombuffer(f"..{m.name}".encode(), "u1"), BEDS[m.bed])
+        """,
+    ),
+    "clamped_by_the_record_itself": case(
+        {},
+        BEARING.replace(
+            "east: float", "east: float\n    def __post_init__(self): self.east = max(self.east, 0.0)"
+        ).format("m.north, m.east"),
+    ),
+    "forgotten_by_the_record_itself": case(
+        {"east": "dropped"},
+        BEARING.replace("east: float", "east: float\n    def __post_init__(self): self.east = 0.0").format(
+            "m.north, 0.0"
+        ),
+    ),
+    "vector_of_three": case({}, VECTOR.format("tuple(m.cells) if len(m.cells) == 3 else None")),
+    "matrix_that_is_padded": case({}, VECTOR.format("(*m.cells, *[1.0] * 9)[:9]")),
+    "vector_without_its_first_item": case({"cells": "dropped"}, VECTOR.format("tuple(m.cells[1:])")),
+    "member_for_what_is_not_known": case(
+        {},
+        SUITE.replace(", BUNK", ", BUNK, UNRECOGNIZED").replace('"bunk"', '"bunk", "?"') + SUITE_READER,
+        SUITE_WRITER.replace("NUMBERS[r.bed]", "NUMBERS.get(r.bed, 1)"),
+    ),
+    "whole_sub_message_is_one_loss": case(
+        {"start": "dropped"},
+        """
+        @dataclass
+        class Bearing:
+            north: float
+            east: float
+        @dataclass
+        class Trip:
+            name: str
+            start: Bearing
+        def write(r: Trip) -> pb.Trip:  # here
+            return pb.Trip(name=r.name)
+        def read(m: pb.Trip) -> Trip: return Trip(m.name, Bearing(m.start.north, m.start.east))
+        """,
+    ),
+    "part_of_a_reader": case(
+        {},
+        """
+        @dataclass
+        class Loft:
+            name: str
+            floor: int
+            def to_proto(self) -> pb.Plain: return pb.Plain(name=self.name, floor=self.floor)
+            def dumps(self) -> bytes: return pb.Plain(**vars(self)).SerializeToString()
+            @staticmethod
+            def _floor_from_proto(m: pb.Plain) -> "Loft": return Loft("", m.floor)
+            @staticmethod
+            def from_proto(m: pb.Plain) -> "Loft": return Loft(m.name, Loft._floor_from_proto(m).floor)
         """,
     ),
     "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
