@@ -169,7 +169,7 @@ def _likeness(pair: Pair) -> tuple[Any, ...]:
 def _best(rivals: list[Pair]) -> Iterator[Pair]:
     """Gives each function its likeliest partner, and a second one whose name says the same. A wrapper goes first."""
     taken: set[Any] = set()
-    chosen = []
+    chosen: list[Pair] = []
     for pair in rivals:
         keys = {each.identity for each in pair}
         # Without a type, a bare verb such as `load` is too weak to claim a function that has its partner.
@@ -177,8 +177,7 @@ def _best(rivals: list[Pair]) -> Iterator[Pair]:
             each.message or each.is_of_bytes or names.is_message_like(each.function.own_name) for each in pair
         )
         is_twin = are_named and _have_same_stem(*pair) and not pair.extension
-        # A part of a converter that has its partner already, such as `_read_faces`, is the reverse of nothing.
-        is_part = not _have_same_stem(*pair) and any(any(map(_calls, other, pair)) for other in chosen)
+        is_part = not _have_same_stem(*pair) and any(any(map(_is_part_of, pair, other)) for other in chosen)
         if (keys.isdisjoint(taken) and not is_part) or (is_twin and not keys <= taken):
             taken |= keys
             chosen.append(pair)
@@ -191,6 +190,13 @@ def _best(rivals: list[Pair]) -> Iterator[Pair]:
 def _wraps(outer: Pair, inner: Pair) -> bool:
     others = [(ours, theirs) for ours, theirs in zip(outer, inner, strict=True) if ours is not theirs]
     return bool(others) and all(_calls(*each) for each in others) and outer.extension == inner.extension
+
+
+def _is_part_of(converter: PairedFunction, whole: PairedFunction) -> bool:
+    """Tells if it is a private step of another method of its class, such as `_read_faces`, which has no reverse."""
+    function = converter.function
+    is_beside = function.owner is not None and function.owner is whole.function.owner
+    return is_beside and names.is_private(function.name) and _calls(whole, converter)
 
 
 def _calls(caller: PairedFunction, other: PairedFunction) -> bool:
