@@ -23,13 +23,13 @@ from random import Random
 from typing import Any
 
 from protocov.collectors.audit.pairs import Pair
+from protocov.collectors.copies import Scalar, scalars_in, substituted, texts_in
 from protocov.collectors.message_classes import GENERATED_FILES, storage_class
 from protocov.collectors.probe.project_files import is_test_path, project_path
 from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip.records.snapshots import losses
 from protocov.collectors.roundtrip.search.trials import Trials
 from protocov.collectors.roundtrip.values import formats
-from protocov.collectors.roundtrip.values.copies import Scalar, scalars_in, substituted, texts_in
 from protocov.collectors.roundtrip.values.messages import set_fields, to_plain
 
 _MOST_WATCHED = 24  # messages; a lost value is sent again beside each

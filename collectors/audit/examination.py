@@ -22,6 +22,7 @@ from protocov.collectors.audit.pairs import Pair, find_pairs
 from protocov.collectors.audit.plan import Plan, import_lines
 from protocov.collectors.audit.source import SourceWriter
 from protocov.collectors.audit.watcher import Sighting
+from protocov.collectors.copies import texts_in
 from protocov.collectors.isolation.inside import RefusalLog, undo_changes
 from protocov.collectors.message_classes import GENERATED_FILES, storage_class, wrapped
 from protocov.collectors.probe.project_files import project_path
@@ -36,7 +37,6 @@ from protocov.collectors.roundtrip.records.types import assigned_attributes, rec
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, Trials
 from protocov.collectors.roundtrip.tracing import describe
-from protocov.collectors.roundtrip.values.copies import texts_in
 from protocov.collectors.roundtrip.values.messages import Plain, to_plain
 from protocov.collectors.roundtrip.values.tree import SchemaTree, words
 

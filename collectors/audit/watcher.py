@@ -186,7 +186,7 @@ def _pickled(value: Any) -> tuple[bytes, bool]:
         return data if len(data := dumps(value)) <= _LARGEST else b"", False
     with suppress(Exception):
         # Only now, since this imports protobuf, and the tests may choose its implementation.
-        from protocov.collectors.roundtrip.values.copies import pickled
+        from protocov.collectors.copies import pickled
 
         return data if len(data := pickled(value)) <= _LARGEST else b"", True
     return b"", False

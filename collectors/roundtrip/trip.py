@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from protocov.collectors.copies import texts_in
 from protocov.collectors.message_classes import GENERATED_FILES, message_name, storage_class
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import project_path
@@ -16,7 +17,6 @@ from protocov.collectors.roundtrip.options import Options, Reasons
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Failure, Mode, Trials
-from protocov.collectors.roundtrip.values.copies import texts_in
 from protocov.collectors.roundtrip.values.tree import SchemaTree
 
 

@@ -63,7 +63,7 @@ class Severity:
                 notes.setdefault(each.declared or each.subject, each)
         names = {each.declared or each.subject for each in lost.values()}
         # What is inside a sub-message that is dropped as a whole is no loss of its own.
-        gone = {each.field for each in lost.values() if each.finding.kind == "dropped" and not each.condition}
+        gone = {each.field for each in lost.values() if each.finding.kind == "dropped"} - self._trials.carried
         lost = {key: each for key, each in lost.items() if not each.field or gone.isdisjoint(each.field.holders)}
         noted, by_field = (each for name, each in notes.items() if name not in names), attrgetter("finding.field")
         return sorted(lost.values(), key=by_field), sorted(noted, key=by_field)
@@ -219,7 +219,7 @@ class Severity:
         lengths = [1, 2, 3, 4, 6, len(failure.received or ())]
         lists = ([self._trials.sampler.element(field, at) for at in range(each)] for each in filter(None, lengths))
         kept = [[len(each)] == [*map(len, self._comes_back(failure, field, {field: each}) or ())] for each in lists]
-        return any(kept) and not kept[0]
+        return any(kept) and (not kept[0] or "matrix" in words(field.name))
 
     def _depends_on_a_neighbour(self, failure: Failure, field: FieldNode) -> bool:
         """Tells if a number or a list must agree with another, as with a count, a shape, a range or a unit vector."""
@@ -342,7 +342,22 @@ def _can_hold(failure: Failure, field: FieldNode, classes: list[type]) -> bool:
 def is_other_spelling(hints: list[Any], sent: Any, received: Any) -> bool:
     """Tells if a value came back as another arm of its annotation that says the same: `x` as `[x]`, a UUID as text."""
     classes = {class_of(sent), class_of(received)}
-    return len(classes) == 2 and any(classes <= union for union in _unions(hints)) and _say_the_same(sent, received)
+    if len(classes) == 1 or not any(classes <= union for union in _unions(hints)):
+        return False
+    if isinstance(sent, Snapshot) and isinstance(received, Snapshot):  # a record's class is part of what it says
+        return False
+    # What a record loses inside is judged at its own attributes.
+    made = [{each.type for each in snapshots.parts(one) if isinstance(each, Snapshot)} for one in (sent, received)]
+    return _content(sent) == _content(received) or bool(made[0] & made[1])
+
+
+def _content(value: Any) -> list[Any]:
+    """Returns the numbers and texts in a value, without the lists and records around them."""
+    if isinstance(value, Snapshot):
+        return _content(Items(list, [each for each in value.values.values() if not snapshots.is_empty(each)]))
+    if isinstance(value, Items):
+        return [each for part in snapshots.parts(value) for each in _content(part)]
+    return [value if isinstance(value, int | float) else str(value)]
 
 
 def _unions(hints: Iterable[Any]) -> Iterator[set[Any]]:
@@ -351,26 +366,6 @@ def _unions(hints: Iterable[Any]) -> Iterator[set[Any]]:
     for arm in (arm for hint in hints for arm in arms_of(hint) if container_of(arm)):
         for argument in typing.get_args(arm):
             yield from _unions([argument])
-
-
-def _say_the_same(sent: Any, received: Any) -> bool:
-    if isinstance(sent, Snapshot) and isinstance(received, Snapshot):  # a record's class is part of what it says
-        return False
-    if isinstance(received, str) and not isinstance(sent, int | float | Snapshot | Items):
-        return str(sent) == received
-    pairs = [*((sent, each) for each in _sole_content(received)), *((each, received) for each in _sole_content(sent))]
-    # What a record of one class loses inside is judged at its own attributes.
-    if any(isinstance(one, Snapshot) and class_of(one) is class_of(other) for one, other in pairs):
-        return True
-    return any(all(_say_the_same(each.sent, each.received) for each in snapshots.losses(*pair)) for pair in pairs)
-
-
-def _sole_content(value: Any) -> list[Any]:
-    """Returns the one thing that a list or a record holds, in a list, or nothing if it holds more."""
-    held = value.items if isinstance(value, Items) and value.cls is not dict else []
-    if isinstance(value, Snapshot):
-        held = [each for each in value.values.values() if not snapshots.is_empty(each)]
-    return held if len(held) == 1 else []
 
 
 def _has_meaningful_zero(field: FieldNode) -> bool:

@@ -16,9 +16,9 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, ClassVar
 
+from protocov.collectors.copies import HoldsNoData
 from protocov.collectors.message_classes import kind_of
 from protocov.collectors.roundtrip.records.annotations import hints_of, parameters_of, written_annotations
-from protocov.collectors.roundtrip.values.copies import HoldsNoData
 from protocov.collectors.roundtrip.values.tree import letters
 
 ITEMS = "(items)"  # the attribute that stands for the content of a record which is itself a dict or a list

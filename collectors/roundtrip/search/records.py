@@ -130,8 +130,9 @@ class RecordSearch:
             return ""
         if isinstance(sent, Items) and isinstance(received, Items):
             gained = [entry for entry in received.items if entry not in sent.items]
-            has_all = sent.cls is received.cls is dict and len(received.items) == len(sent.items) + len(gained)
-            if has_all and all(is_empty(item) for _, item in gained):
+            added = [entry[1] if received.cls is dict else entry for entry in gained]
+            is_padded = all(is_empty(each) and (received.cls is dict or isinstance(each, Items)) for each in added)
+            if gained and is_padded and len(received.items) == len(sent.items) + len(gained):
                 return ""
             if 0 < len(received.items) < len(sent.items):
                 return "truncated"

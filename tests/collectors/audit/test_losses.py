@@ -1248,6 +1248,16 @@ CASES = {
             def from_proto(m: pb.Plain) -> "Loft": return Loft(m.name, Loft._floor_from_proto(m).floor)
         """,
     ),
+    "rows_that_are_padded": case(
+        {},
+        """
+        @dataclass
+        class Grid:
+            cells: list[list[float]]
+        def write(r: Grid) -> pb.Grid: return pb.Grid(cells=sum(r.cells, []))
+        def read(m: pb.Grid) -> Grid: return Grid([m.cells[:1], m.cells[1:]])
+        """,
+    ),
     "keyed_by_a_member": case({}, FLOOR.format("each.name: Room(each.name, each.floor)")),
     "named_by_its_key": case({}, FLOOR.format("key: Room(key, each.floor)")),
     "keys_in_lower_case": case({"rooms": "changed"}, FLOOR.format("key.lower(): Room(each.name, each.floor)")),

@@ -11,8 +11,8 @@ import pytest
 from google.protobuf import any_pb2, struct_pb2
 
 from protocov.analytics.store.reader import read_run
+from protocov.collectors.copies import scalars_in, substituted
 from protocov.collectors.probe.secrets import Secrets, masked_command
-from protocov.collectors.roundtrip.values.copies import scalars_in, substituted
 from support import PROTOCOV, PYTEST
 
 SCHEMA = """syntax = "proto3"; package shop;

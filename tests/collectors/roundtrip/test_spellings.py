@@ -27,6 +27,7 @@ class Farthest:
         (list[str] | str, ["a"], "a", True),
         (list[str | uuid.UUID] | None, ID, str(ID), True),
         (list[float] | Nearest, [2.5], Nearest([2.5]), True),
+        (tuple[float, int] | Nearest, (2.5, 3), Nearest([2.5], 3), True),
         (list[str] | str, "a", ["b"], False),
         (list[str] | str, ["a", "b"], "a", False),
         (list[str] | str, "ab", ["a", "b"], False),
