@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import weakref
+from types import FunctionType, MethodType
 from typing import Any
 
 from protocov.collectors.probe import journal
@@ -39,7 +40,7 @@ class DirectCall(HandlerCall):
     def ended(self, error: BaseException | None) -> None:
         for name in _SETTERS:
             for call in _mock_calls(self.context, name)[self._calls_before[name] :]:
-                self.set_status(name, call.args, call.kwargs)
+                self.set_status(name, tuple(each for each in call.args if each is not self.context), call.kwargs)
         status = self._status
         if status == OK and error is not None:
             if isinstance(error, GeneratorExit):  # the test read as much of the stream as it wanted
@@ -55,14 +56,16 @@ def _mock_calls(context: Any, name: str) -> list[Any]:
 
 
 def is_mock(value: Any) -> bool:
-    return hasattr(type(value), "call_args_list")
+    """With `autospec`, the mock of a function is a real function."""
+    plain = value.__func__ if type(value) is MethodType else value
+    return hasattr(plain if type(plain) is FunctionType else type(plain), "call_args_list")
 
 
 def _watch_setters(fake: type) -> None:
     for owner in fake.__mro__:
         for name in _SETTERS:
             setter = vars(owner).get(name)
-            if inspect.isfunction(setter) and setter not in _watched:
+            if inspect.isfunction(setter) and not is_mock(setter) and setter not in _watched:
                 wrapper = _reporting(name, setter)
                 _watched.add(wrapper)
                 setattr(owner, name, wrapper)

@@ -46,7 +46,8 @@ Begin = Callable[[tuple[Any, ...], dict[str, Any]], HandlerCall | None]
 
 def watched(handler: Function, begin: Begin) -> Function:
     """`begin` gets the arguments as the handler starts, and may return a call to follow it to its end."""
-    if isinstance(handler, MethodType):  # interceptors look at `__self__`
+    # Interceptors look at `__self__`. A mock with a spec would pass `isinstance`.
+    if type(handler) is MethodType:
         return MethodType(watched(handler.__func__, begin), handler.__self__)
 
     def start(args: tuple[Any, ...], kwargs: dict[str, Any]) -> HandlerCall | _Unwatched:

@@ -7,6 +7,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from types import MethodType
 from typing import Any
 
 from protocov.collectors.probe import journal
@@ -84,7 +85,7 @@ def _watch_status(behavior: Function, details: Any) -> Function:
 
 
 def _context_position(behavior: Function) -> int:
-    return 2 if inspect.ismethod(behavior) else 1
+    return 2 if type(behavior) is MethodType else 1
 
 
 class _ServedCall(HandlerCall):

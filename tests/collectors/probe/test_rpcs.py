@@ -67,6 +67,13 @@ def test_a_mock_is_no_call(seen_by):
     assert seen_by("test_mocks") == set()
 
 
+@pytest.mark.parametrize("mocking", ["bare", "spec", "spec_set", "autospec"])
+def test_a_mock_of_any_style_is_no_handler_and_shows_the_status_that_it_was_given(seen_by, mocking):
+    assert seen_by(f"test_mocks_in_classes_stay_the_tests_own[{mocking}]") == {"One handled", "One ALREADY_EXISTS"}
+    for on_class in (False, True):
+        assert seen_by(f"test_a_server_with_a_mock_for_a_handler[{on_class}-{mocking}]") == {"One called", "One OK"}
+
+
 @pytest.mark.parametrize("context", ["mock", "fake"])
 def test_a_direct_call_has_the_status_that_it_gave_its_context(seen_by, context):
     for status in STATUSES[:4]:
