@@ -27,6 +27,7 @@ def audit_by_reading(classes: tuple[Path, ...], schemas: tuple[str, ...], shows_
     with progress("Reading the code"):
         run = language.audit_run(request_of(["audit"], classes, schemas, (), None))
     save_run(run, output)
+    run.info.notes.clear()  # saving has warned of each
     index = RunIndex(run)
     findings, sites = find_all(index), sum(1 for _ in run.sites())
     print_lines([f"Read {plural(sites, 'site')}, and {plural(len(index.converters), 'converter')} among them.", ""])

@@ -124,8 +124,10 @@ class CodeFacts:
         lines = self._sources.lines(source) if source else []
         name = re.escape(handler.function.partition("(")[0].rpartition(".")[2])
         above = range(min(handler.line, len(lines)), max(handler.line - LONGEST_SIGNATURE, 0), -1)
-        is_declaration = re.compile(rf"(\bfun .*|[\w>\]](?<!return)(?<!new) )\b{name}\b(?!\.)").search
-        return next((at for at in above if is_declaration(lines[at - 1])), handler.line)
+        is_declaration = re.compile(rf"(\bfun .*|[\w>\]](?<!return)(?<!new)(?<!->) )\b{name}\b(?!\.)").search
+        # Formatters leave a long return type on the line above, so each line is read after that one's end.
+        joined = ((at, f"{lines[at - 2].rstrip()[-len('return') :]} {lines[at - 1].lstrip()}") for at in above)
+        return next((at for at, text in joined if is_declaration(text)), handler.line)
 
     def _keep_source(self, function: Function) -> None:
         source = self._source(function.file, function.entry.origin)

@@ -180,6 +180,21 @@ def test_the_lite_runtime_and_classes_that_were_not_given_take_a_schema(shop, tm
     assert "Forgets.encoder" in [each["function"] for each in gaps(lite)]
 
 
+def test_a_converter_is_placed_at_its_name_even_below_its_return_type(copy):
+    wrapped = f"""package app;
+import shop.Protos.*;
+class Wrapped {{
+  static shop.Protos.Order
+      encode(
+          Bean it) {{
+    return {OF_BEAN}.build();
+  }}
+}}"""
+    copy.write("src/app/Wrapped.java", wrapped)
+    javac(copy, "classes", *(copy.path / "src").rglob("*.java"), flags=("-g",))
+    assert "src/app/Wrapped.java:5  encode(" in copy.cli("audit", "--classes", "classes").stdout
+
+
 def test_classes_without_debug_information_still_name_the_converter(tmp_path):
     bare = built(tmp_path, flags=("-g:none",))
     assert "In Forgets.encoder:" in bare.cli("audit", "--classes", "classes").stdout

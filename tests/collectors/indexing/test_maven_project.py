@@ -222,5 +222,7 @@ def test_a_module_without_classes_is_named_and_a_baseline_that_knows_it_refuses(
     copy.cli("check", "--update-baseline", "known.txt")
     shutil.rmtree(copy.path / "service/target/classes")
     shutil.rmtree(copy.path / "service/target/test-classes")
-    assert "Not read, for lack of compiled classes: service/." in copy.cli("audit").stderr
+    audit = copy.cli("audit")
+    assert "Not read, for lack of compiled classes: service/." in audit.stderr
+    assert "Not read" not in audit.stdout
     assert f"did not look at {CONVERT}" in copy.cli("check", "--baseline", "known.txt", status=2).stderr
