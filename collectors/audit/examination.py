@@ -36,9 +36,9 @@ from protocov.collectors.roundtrip.records.snapshots import RecordTypes, Snapsho
 from protocov.collectors.roundtrip.records.types import assigned_attributes, record_type
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, Trials
-from protocov.collectors.roundtrip.tracing import describe
+from protocov.collectors.roundtrip.tracing import describe, words_in
 from protocov.collectors.roundtrip.values.messages import Plain, to_plain
-from protocov.collectors.roundtrip.values.tree import SchemaTree, words
+from protocov.collectors.roundtrip.values.tree import SchemaTree, letters, words
 
 _MOST_FIELDS = 300  # fewer than in a test, since the types further in mostly have pairs of their own
 _MODE = Mode(is_extended=True, keeps_every_kind=True)
@@ -117,7 +117,7 @@ class Examination:
             facts = {"field": [loss.declared or f"{head['record']}.{name}"], "kind": [kind], "function": functions}
             if reason := next((each["reason"] for each in accept if _matches(each, facts)), ""):
                 self._accepted[f"{name}:{kind}"] = reason
-            elif takes_it_for_granted(loss, place):
+            elif takes_it_for_granted(loss, place) or self._is_an_arm_not_chosen(loss):
                 notes.append(loss)
             else:
                 self._losses.append(loss)
@@ -129,6 +129,14 @@ class Examination:
             "ignores": sorted(self._accepted.items()),
             "outcomes": trials.outcomes(self._losses),
         }
+
+    def _is_an_arm_not_chosen(self, loss: Failure) -> bool:
+        """Tells if the writer has code for a oneof's arm that never came back, and an argument that picks the arm."""
+        writer, lineage = self._pair.writer, loss.field.lineage if loss.field else []
+        arguments = writer.needed_arguments().items()
+        is_chosen = any(isinstance(each, enum.Enum) or {"type", "kind"} & {*words(name)} for name, each in arguments)
+        arms = (each for each in lineage if each.oneof and each not in self._trials.carried)
+        return is_chosen and any(letters(each.name) in words_in(writer.function.code) for each in arms)
 
     def _check_something_was_decided(self) -> None:
         trials = self._trials

@@ -1458,3 +1458,67 @@ def test_a_reader_that_is_only_guessed_to_take_the_writers_message_is_skipped_if
     verdicts = {each.path: each for each in read_run(project.path / "run").verdicts}
     assert {path: each.status for path, each in verdicts.items()} == {"guessed.py": "skipped", "declared.py": "failed"}
     assert "AttributeError: home" in verdicts["guessed.py"].reason
+
+
+def test_an_arm_that_an_argument_did_not_choose_is_no_loss_but_a_forgotten_arm_is(project):
+    project.write("inn.proto", SCHEMA.replace("int32 cash = 3;", "int32 cash = 3; string voucher = 4;"))
+    project.protoc("--python_out=.", "inn.proto")
+    project.write(
+        "pay.py",
+        """
+        import dataclasses, enum
+        import inn_pb2 as pb
+        class Means(enum.Enum):
+            CARD, CASH = 1, 2
+        @dataclasses.dataclass
+        class Payment:
+            payer: str
+            value: object
+        def to_proto(r: Payment, means: Means) -> pb.Payment:
+            arm = {Means.CARD: "card", Means.CASH: "cash"}[means]
+            value = {arm: str(r.value) if arm == "card" else r.value} if r.value is not None else {}
+            return pb.Payment(payer=r.payer, **value)
+        def from_proto(m: pb.Payment) -> Payment:
+            return Payment(m.payer, getattr(m, arm) if (arm := m.WhichOneof("how")) else None)
+        """,
+    )
+    project.write(
+        "test_pay.py",
+        """
+        from pay import Means, Payment, from_proto, to_proto
+        def test_card(): assert from_proto(to_proto(Payment("Ann", "4111"), Means.CARD)).value == "4111"
+        """,
+    )
+    project.cli("audit", "-o", "run", "--", *PYTEST, status=1)
+    (verdict,) = read_run(project.path / "run").verdicts
+    assert [each.field for each in verdict.losses] == ["voucher"]
+
+
+def test_a_tests_nanoseconds_are_no_loss_in_a_datetime_but_its_microseconds_are(project):
+    project.write("inn.proto", SCHEMA)
+    project.protoc("--python_out=.", "inn.proto")
+    for name, ending in {"exact": "", "coarse": ".replace(microsecond=0)"}.items():
+        project.write(
+            f"{name}.py",
+            f"""
+            import dataclasses, datetime
+            import inn_pb2 as pb
+            @dataclasses.dataclass
+            class Visit:
+                start: datetime.datetime
+            def to_proto(r: Visit) -> pb.Visit: return pb.Visit(start=r.start)
+            def from_proto(m: pb.Visit) -> Visit: return Visit(m.start.ToDatetime(datetime.UTC){ending})
+            """,
+        )
+    project.write(
+        "test_visits.py",
+        """
+        import coarse, exact, inn_pb2
+        def test_both():
+            for each in (coarse, exact):
+                assert each.from_proto(inn_pb2.Visit(start={"seconds": 1_700_000_000, "nanos": 215_637_616})).start
+        """,
+    )
+    project.cli("audit", "-o", "run", "--", *PYTEST, status=1)
+    losses = {each.path: [loss.field for loss in each.losses] for each in read_run(project.path / "run").verdicts}
+    assert losses == {"coarse.py": ["start"], "exact.py": []}
