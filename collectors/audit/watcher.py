@@ -84,7 +84,10 @@ class Watcher:
         if self._is_watched[code] and not (code.co_flags & CO_COROUTINE and id(frame) in self._open):
             given = frame.f_locals
             arguments = {name: given[name] for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]}
-            wires = {name: _wire(value) for name, value in arguments.items() if message_name(value)}
+            try:
+                wires = {name: _wire(value) for name, value in arguments.items() if message_name(value)}
+            except AttributeError:  # a subclass's constructor has not made its message yet
+                return
             if not wires and not PARSING.isdisjoint(code.co_names):
                 wires = {name: value for name, value in arguments.items() if type(value) is bytes}
             self._open[id(frame)] = _Open(arguments, wires)

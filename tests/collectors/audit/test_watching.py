@@ -221,3 +221,25 @@ def test_annotations_may_name_what_only_a_type_checker_imports(project, tmp_path
     assert [(verdict.record, each.field) for verdict, each in read_run(project.path / "out").losses()] == [
         ("Table", "shards")
     ]
+
+
+def test_a_message_that_its_own_constructor_has_not_finished_gives_no_warning(project):
+    project.write(
+        "plus.py",
+        """
+        import proto
+        class Checked(proto.Message):
+            def __init__(self, *args, **fields):
+                self._check(fields)
+                super().__init__(*args, **fields)
+            def _check(self, fields): assert "" not in fields.values()
+        class Rule(Checked):
+            name = proto.Field(proto.STRING, number=1)
+        def to_proto(name: str) -> Rule: return Rule(name=name) if name else Rule()
+        def from_proto(rule: Rule) -> str: return rule.name
+        """,
+    )
+    project.write("test_plus.py", "import plus\ndef test_it(): assert plus.from_proto(plus.to_proto('a')) == 'a'")
+    audit = project.cli("audit", "--", *PYTEST)
+    assert "No loss in 1 pair" in audit.stdout
+    assert "warning" not in audit.stderr
