@@ -329,7 +329,8 @@ def _can_hold(failure: Failure, field: FieldNode, classes: list[type]) -> bool:
         names = [letters(values[number].name) for number in elements(field, sent) if number in values]
         return any(name.endswith(letters(member)) for name in names for each in enums for member in each.__members__)
     if field.is_well_known and field.element.message_type.name in ("Timestamp", "Duration") and kind != "dropped":
-        times = [each.message().ToNanoseconds() for each in (sent, failure.received) if isinstance(each, WellKnown)]
+        messages = [each.message() for each in (sent, failure.received) if isinstance(each, WellKnown)]
+        times = [each.seconds * 10**9 + each.nanos for each in messages]  # `ToNanoseconds` refuses one out of range
         if len(times) == 2 and abs(times[0] - times[1]) < 1000 and {datetime.datetime, datetime.timedelta} & {*classes}:
             return False
         # A count of milliseconds or a date cannot hold the rest. The search of records checks what they do hold.
