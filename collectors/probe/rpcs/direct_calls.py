@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import weakref
 from types import FunctionType, MethodType
-from typing import Any
+from typing import Any, TypeGuard
 
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.rpcs.events import ENDED, HANDLED, record
@@ -61,11 +61,15 @@ def is_mock(value: Any) -> bool:
     return hasattr(plain if type(plain) is FunctionType else type(plain), "call_args_list")
 
 
+def is_real_function(value: Any) -> TypeGuard[Function]:
+    return type(value) is FunctionType and not is_mock(value)
+
+
 def _watch_setters(fake: type) -> None:
     for owner in fake.__mro__:
         for name in _SETTERS:
             setter = vars(owner).get(name)
-            if inspect.isfunction(setter) and not is_mock(setter) and setter not in _watched:
+            if is_real_function(setter) and setter not in _watched:
                 wrapper = _reporting(name, setter)
                 _watched.add(wrapper)
                 setattr(owner, name, wrapper)

@@ -6,11 +6,12 @@ import inspect
 import sys
 import weakref
 from contextlib import suppress
+from types import MethodType
 from typing import Any
 
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import loaded_file, project_path
-from protocov.collectors.probe.rpcs.direct_calls import DirectCall, is_mock
+from protocov.collectors.probe.rpcs.direct_calls import DirectCall, is_real_function
 from protocov.collectors.probe.rpcs.handlers import HandlerCall, running, watched
 from protocov.collectors.probe.wrapping import Function
 
@@ -42,7 +43,7 @@ def _announce_schema(module: Any) -> None:
 
 
 def is_generated_default(behavior: Function) -> bool:
-    return inspect.ismethod(behavior) and behavior.__func__ in _defaults
+    return type(behavior) is MethodType and behavior.__func__ in _defaults
 
 
 def _hook_subclasses(servicer: Any) -> None:
@@ -61,7 +62,7 @@ def _watch_methods(cls: type, servicer: type) -> None:
         member = vars(owner)[name]
         is_decorated = isinstance(member, staticmethod | classmethod)
         method = member.__func__ if is_decorated else member
-        if inspect.isfunction(method) and not is_mock(method) and method not in _defaults and method not in _watched:
+        if is_real_function(method) and method not in _defaults and method not in _watched:
             wrapper = _watching(owner, name, method, has_self=not isinstance(member, staticmethod))
             _watched.add(wrapper)
             setattr(owner, name, type(member)(wrapper) if is_decorated else wrapper)
