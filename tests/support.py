@@ -107,9 +107,9 @@ class Project:
     def protoc(self, *arguments):
         self.shell(*PROTOC, "-I.", *arguments)
 
-    def with_pb2(self, schema=SHOP):
-        self.write("shop.proto", schema)
-        self.protoc("--python_out=.", "shop.proto")
+    def with_pb2(self, schema=SHOP, name="shop.proto"):
+        self.write(name, schema)
+        self.protoc("--python_out=.", name)
         shutil.rmtree(self.path / "__pycache__", ignore_errors=True)
         return self
 

@@ -1324,8 +1324,7 @@ CASES = {
 @pytest.fixture(scope="module")
 def inn(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("inn"))
-    project.write("inn.proto", SCHEMA)
-    project.protoc("--python_out=.", "inn.proto")
+    project.with_pb2(SCHEMA, "inn.proto")
     project.cli("generate", "inn.proto", "--out", "gen")
     for name, (_, text) in CASES.items():
         project.write(f"{name}.py", HEAD + text)
@@ -1363,8 +1362,7 @@ def cap(items):
 
 
 def test_each_helper_is_one_gap_whose_items_are_its_fields_and_a_baseline_accepts_each_field(project):
-    project.write("inn.proto", SCHEMA)
-    project.protoc("--python_out=.", "inn.proto")
+    project.with_pb2(SCHEMA, "inn.proto")
     project.write("limits.py", CLIPPED)
     changes = "r.title, r.lines, r.rooms = clip(r.title), cap(r.lines), cap(r.rooms)"
     project.write("books.py", f"{HEAD}from limits import *{BOOK.format(changes)}")
@@ -1389,8 +1387,7 @@ def test_each_helper_is_one_gap_whose_items_are_its_fields_and_a_baseline_accept
 
 
 def test_two_fields_that_one_line_damages_in_its_own_ways_are_two_gaps(project):
-    project.write("inn.proto", SCHEMA)
-    project.protoc("--python_out=.", "inn.proto")
+    project.with_pb2(SCHEMA, "inn.proto")
     project.write("notes.py", HEAD + note("str", "r.when.lower()", "m.when").replace("r.author", "r.author.strip()"))
     project.cli("audit", status=1)
     assert [each["kind"] for each in json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]].count(
@@ -1399,8 +1396,7 @@ def test_two_fields_that_one_line_damages_in_its_own_ways_are_two_gaps(project):
 
 
 def test_a_proto2_reader_that_asks_for_no_presence_has_a_convention_and_one_that_forgets_once_has_a_bug(project):
-    project.write("spot.proto", 'syntax = "proto2"; message Spot { optional int32 x = 1; optional int32 y = 2; }')
-    project.protoc("--python_out=.", "spot.proto")
+    project.with_pb2('syntax = "proto2"; message Spot { optional int32 x = 1; optional int32 y = 2; }', "spot.proto")
     for name, y in {"never": "m.y", "once": 'm.y if m.HasField("y") else None'}.items():
         project.write(
             f"{name}.py",
@@ -1423,8 +1419,7 @@ def test_a_proto2_reader_that_asks_for_no_presence_has_a_convention_and_one_that
 
 def test_converters_that_import_their_messages_late_are_paired_and_a_file_loader_is_not(project):
     project.write("hotel/__init__.py", "")
-    project.write("hotel/inn.proto", SCHEMA)
-    project.protoc("--python_out=.", "hotel/inn.proto")
+    project.with_pb2(SCHEMA, "hotel/inn.proto")
     project.write(
         "hotel/rooms.py",
         """
@@ -1445,8 +1440,7 @@ def test_converters_that_import_their_messages_late_are_paired_and_a_file_loader
 
 
 def test_a_reader_that_is_only_guessed_to_take_the_writers_message_is_skipped_if_it_takes_another(project):
-    project.write("inn.proto", SCHEMA)
-    project.protoc("--python_out=.", "inn.proto")
+    project.with_pb2(SCHEMA, "inn.proto")
     for name, hint in {"guessed": "", "declared": ": pb.Address"}.items():
         methods = f"""
     def to_proto(self) -> pb.Address: return pb.Address(**vars(self))
@@ -1461,8 +1455,7 @@ def test_a_reader_that_is_only_guessed_to_take_the_writers_message_is_skipped_if
 
 
 def test_an_arm_that_an_argument_did_not_choose_is_no_loss_but_a_forgotten_arm_is(project):
-    project.write("inn.proto", SCHEMA.replace("int32 cash = 3;", "int32 cash = 3; string voucher = 4;"))
-    project.protoc("--python_out=.", "inn.proto")
+    project.with_pb2(SCHEMA.replace("int32 cash = 3;", "int32 cash = 3; string voucher = 4;"), "inn.proto")
     project.write(
         "pay.py",
         """
@@ -1495,8 +1488,7 @@ def test_an_arm_that_an_argument_did_not_choose_is_no_loss_but_a_forgotten_arm_i
 
 
 def test_a_tests_nanoseconds_are_no_loss_in_a_datetime_but_its_microseconds_are(project):
-    project.write("inn.proto", SCHEMA)
-    project.protoc("--python_out=.", "inn.proto")
+    project.with_pb2(SCHEMA, "inn.proto")
     for name, ending in {"exact": "", "coarse": ".replace(microsecond=0)"}.items():
         project.write(
             f"{name}.py",

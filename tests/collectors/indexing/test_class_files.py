@@ -191,7 +191,7 @@ class Wrapped {{
   }}
 }}"""
     copy.write("src/app/Wrapped.java", wrapped)
-    javac(copy, "classes", *(copy.path / "src").rglob("*.java"), flags=("-g",))
+    javac(copy, "classes", *(copy.path / "src").rglob("*.java"))
     assert "src/app/Wrapped.java:5  encode(" in copy.cli("audit", "--classes", "classes").stdout
 
 
