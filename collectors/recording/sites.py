@@ -158,6 +158,8 @@ class _FileSites:
                 site.add_use("generated")
             if operation == "write" and (line, owner) in self._literals:
                 site.add_use("literal")
+            if operation == "read" and line in self._file.reporting:
+                site.add_use("reporting")
         return self.found[owner, line, operation]
 
 

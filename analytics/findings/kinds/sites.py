@@ -148,7 +148,7 @@ def _finding(
         function=site.function,
         # A value that nobody checks is the surer find, above all in a converter. A lost write is the costlier.
         weight=(held_value, index.is_converting(site), is_write),
-        is_folded=_is_noise(site),
+        is_folded=_is_noise(site) or site.is_marked("reporting"),
         message=message,
         statements=partial(fields.statements, field, ["written"]),
     )

@@ -60,6 +60,7 @@ def _function(site: Site) -> tuple[str, str]:
 
 
 def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, rank: tuple[bool, bool]) -> Finding:
+    is_write = site.operation == "write"
     return Finding(
         heading=UNREACHED.heading,
         source=field.source,
@@ -72,7 +73,7 @@ def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, rank: tupl
         place=field.place,
         sites=(site.place,),
         function=site.function,
-        weight=(*rank, site.operation == "write" and not site.is_marked("literal"), 1),
+        weight=() if site.is_marked("reporting") else (*rank, is_write and not site.is_marked("literal"), 1),
     )
 
 

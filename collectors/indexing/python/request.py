@@ -68,4 +68,5 @@ class FileIndex:
     sites: list[IndexedSite] = field(default_factory=list)
     handlers: list[tuple[int, Handler]] = field(default_factory=list)  # each with its message
     literals: set[tuple[int, int, str]] = field(default_factory=set)  # the line, message and field of a spelled default
+    reporting: set[int] = field(default_factory=set)  # the lines of statements that raise or log
     reflective: set[End] = field(default_factory=set)  # the calls that take a field's name from a variable

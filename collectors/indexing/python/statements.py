@@ -34,6 +34,8 @@ class Statements(Expressions):
                 kept, facts.used_names, facts.taken = (facts.used_names, facts.taken), set(), defaultdict(set)
                 follow(self, statement)
                 facts.used_names, facts.taken = kept
+                if isinstance(statement, ast.Raise | ast.Expr):
+                    self.file.reporting.update(range(statement.lineno, (statement.end_lineno or 0) + 1))
             else:
                 follow(self, statement)
 

@@ -260,3 +260,24 @@ def test_a_reflective_line_is_one_finding(noisy):
     assert [each["items"] for each in gaps(noisy) if each["function"] == "as_list"] == [
         ["shop.Tag.a", "shop.Tag.b", "shop.Tag.c"]
     ]
+
+
+def test_a_read_for_an_error_or_a_log_gives_way_to_one_that_carries_data(project):
+    project.with_pb2('syntax = "proto3"; message Tag { string a = 1; string b = 2; string c = 3; string d = 4; }')
+    project.write(
+        "app.py",
+        """
+        import logging, shop_pb2
+        def label(tag: shop_pb2.Tag, is_valid=True, is_long=False):
+            logging.info("labelling %s", tag.a)
+            if not is_valid:
+                raise ValueError(f"bad tag {tag.b}")
+            if is_long:
+                return tag.c
+            return tag.d
+        """,
+    )
+    project.write("test_app.py", "import app, shop_pb2\ndef test_label(): assert not app.label(shop_pb2.Tag())")
+    project.run(*PYTEST, env=QUICK)
+    assert [each["name"] for each in gaps(project) if each["kind"] == "site"] == ["Tag.d", "Tag.c", "Tag.b"]
+    assert "Tag.a" in [each["name"] for each in gaps(project, "--all") if each["kind"] == "site"]
