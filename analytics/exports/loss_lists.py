@@ -6,13 +6,12 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from protocov.analytics.measure.losses import Loss, by_cause, by_place
+from protocov.analytics.measure.losses import Loss, by_cause, by_place, rank_of
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.verdicts import Verdict
 from protocov.analytics.text import listing, plural, printable
 
 _WIDTH = 116  # of a list of fields
-_WORST_FIRST = ("raised", "dropped", "swapped", "duplicated", "truncated", "sign_lost", "changed", "precision_lost")
 _NOTES = {
     **dict.fromkeys(("unset_to_zero", "zero_to_unset", "appeared"), "unset and empty are not told apart"),
     "not_carried": "the message has no field for the attribute",
@@ -69,7 +68,7 @@ def _faults(verdicts: Sequence[Verdict], severity: str) -> list[_Places]:
 
     def rank(places: _Places) -> tuple[int, str, int]:
         first = places[0][0].finding
-        return (*_WORST_FIRST, first.kind).index(first.kind), first.path, first.line
+        return rank_of(first), first.path, first.line
 
     return sorted(([place for cause in group for place in cause] for group in causes.values()), key=rank)
 

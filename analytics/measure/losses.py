@@ -9,6 +9,9 @@ from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.verdicts import Difference, Verdict
 
+# In published converters, the first kinds are mostly bugs, and the last mostly deliberate.
+_LIKELIEST_FIRST = ("dropped", "swapped", "raised", "duplicated", "sign_lost", "zero_to_unset", "truncated", "changed")
+
 
 class Loss(NamedTuple):
     verdict: Verdict
@@ -18,6 +21,10 @@ class Loss(NamedTuple):
     def name(self) -> str:
         """Returns the field's full name, or else the path of the record's attribute."""
         return self.finding.declared or f"{self.verdict.record}.{self.finding.field}"
+
+
+def rank_of(finding: Difference) -> int:
+    return (*_LIKELIEST_FIRST, finding.kind).index(finding.kind)
 
 
 def loss_groups(run: Run) -> list[list[Loss]]:

@@ -264,7 +264,8 @@ def watched_converters(sighting: Sighting, function: Function) -> Iterator[Paire
     elif function.binding == CONSTRUCTOR or sighting.result != _NONE:
         roles = [(READER, "", function.owner if function.binding == CONSTRUCTOR else resolve(*sighting.result))]
     elif function.binding == METHOD and names.direction(function.name) == READER:
-        roles = [(READER, first, function.owner)]
+        # One that can return a record has raised or found none. It does not fill its own object.
+        roles = [] if returns_something(function.code) else [(READER, first, function.owner)]
     for role, record, cls in roles:
         like = None if sighting.message else next((each for each in _of_bytes(function) if each.role == role), None)
         if like or _is_audited(message):

@@ -10,7 +10,7 @@ from functools import partial
 
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind
 from protocov.analytics.findings.index import AUDIT, RunIndex, converter_of
-from protocov.analytics.measure.losses import Loss, by_cause, loss_groups
+from protocov.analytics.measure.losses import Loss, by_cause, loss_groups, rank_of
 from protocov.analytics.measure.names import one_line
 from protocov.analytics.model.items import NOWHERE, Place
 from protocov.analytics.model.run import Run
@@ -91,6 +91,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
             place=field.place if field else NOWHERE,
             sites=(Place(loss.path, loss.line),) if loss.path else (),
             items=names if names[1:] else (),
+            weight=(-rank_of(loss),),
             example=loss.example,
             script=loss.script or comments("Fix the converter. Smallest input that shows the loss:", loss.example),
         )

@@ -70,11 +70,12 @@ def culprit(trials: Trials, failure: Failure, is_own: _IsOwn, is_exact: bool = T
     if helper := _helper(failure, calls, merging):
         line = next(iter(body)) if len(body := _body(helper.code)) == 1 else _def_line(helper.code)
         return Culprit(helper.code.co_filename, line, helper.title)
-    candidates = [call for call, _ in merging] or calls
+    # A getter of another attribute also returns the same for both inputs.
+    candidates = [call for call, _ in merging if not field or _closeness(call, field, "") >= (-1, True)] or calls
     named = [each for each in candidates if each.code.co_name[0] != "<"] or candidates
     if not named:
         return None
-    call = max(named, key=lambda each: _closeness(each, field)) if field else named[-1]
+    call = max(named, key=lambda each: _closeness(each, field, failure.finding.kind)) if field else named[-1]
     line = _line(call, failure)
     # A function that alters a field without naming it does so in a loop over all of them.
     is_generic = not line and failure.finding.kind in ("changed", "truncated", "precision_lost", "zero_to_unset")
@@ -89,6 +90,8 @@ def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Ma
         if field and other and failure.finding.kind not in EDIT_KINDS:
             with suppress(Exception):  # there is no such record
                 sample, back = (trials.plain_of(build(each)) for each in (failure.record, other))
+                if failure.finding.kind == "unset_to_zero" and not values_in(sample, field):
+                    return trials.record_of, lambda: sample, (lambda: back) if values_in(back, field) else None
                 if values_in(sample, field) != values_in(back, field):
                     return trials.record_of, lambda: sample, lambda: back
         return trials.plain_of, lambda: build(failure.record), (lambda: build(other)) if other else None
@@ -219,16 +222,17 @@ def _fields_named(code: CodeType, node: MessageNode) -> int:
     return sum(letters(name) in tracing.words_in(code) for name in node.fields)
 
 
-def _closeness(call: _Invocation, field: FieldNode) -> tuple[int, int, bool]:
+def _closeness(call: _Invocation, field: FieldNode, kind: str) -> tuple[int, bool, int, bool]:
     """Ranks a call by the deepest message on the field's path that it takes or returns, and whose fields it names."""
     handled = _handled(call)
+    alters_it = kind != "dropped" and letters(field.name) in tracing.words_in(call.code)  # to forget it needs no name
     for depth, node in reversed(list(enumerate(each.parent for each in field.lineage))):
         if node.descriptor.full_name in handled and (named := _fields_named(call.code, node)):
-            return depth, named, True
+            return depth, alters_it, named, True
     # One that names most of the fields builds the message in a way that shows in no argument.
     named = _fields_named(call.code, field.parent)
     is_inner = named > 1 and 2 * named >= len(field.parent.fields)
-    return len(field.holders) if is_inner else -1, named, field.parent.descriptor.full_name in handled
+    return len(field.holders) if is_inner else -1, alters_it, named, field.parent.descriptor.full_name in handled
 
 
 def _line(call: _Invocation, failure: Failure) -> int:

@@ -27,7 +27,7 @@ from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.records.variants import Observations
 from protocov.collectors.roundtrip.search.trials import Failure, Trials
 from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
-from protocov.collectors.roundtrip.values.messages import WellKnown, elements, values_in, with_nested_field
+from protocov.collectors.roundtrip.values.messages import WellKnown, elements, set_fields, values_in, with_nested_field
 from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, letters, words
 
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
@@ -39,7 +39,7 @@ _KINDS_OF_ORDER = ("reordered", "deduplicated")
 # A field's name and its attribute's may differ by these words.
 _UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
 _NEVER_NEGATIVE = frozenset(("count", "size", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
-_NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension"}
+_NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "num", "repetitions", "attempts"}
 _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 
 
@@ -81,7 +81,7 @@ class Severity:
 
     def _is_loss(self, failure: Failure) -> bool:
         kind, field, attribute = failure.finding.kind, failure.field, failure.attribute
-        if field and kind in ("dropped", "raised") and self._lacks_a_valid_value(failure, field):
+        if field and self._lacks_a_valid_value(failure, field):
             return False
         if failure.condition and kind in (*PRESENCE_KINDS, "raised"):
             # A field that loses every value is judged as dropped.
@@ -97,12 +97,24 @@ class Severity:
             return False
         if kind == "changed" and field and self._is_tied_to_another(failure, field):
             return False
-        if failure.record and isinstance(failure.sent, Snapshot) and field and field.is_text and kind == "dropped":
+        return (
+            self._damages_a_message(failure, field) if field and not failure.record else self._damages_a_record(failure)
+        )
+
+    def _damages_a_record(self, failure: Failure) -> bool:
+        kind, field, sent, received = failure.finding.kind, failure.field, failure.sent, failure.received
+        if isinstance(sent, Snapshot) and field and field.is_text and kind == "dropped":
             return "id" not in field.name.lower()[-3:]  # an object that is written as its id must be looked up
-        if failure.record or field is None:
-            # From a record, precision is lost only by a float in a 32-bit field.
-            hints = [attribute.hint] if attribute else self._records
-            return kind != "precision_lost" and not is_other_spelling(hints, failure.sent, failure.received)
+        # If the reader's own values come back, or its times have no zone, ours does not fit the rest of its record.
+        is_naive = isinstance(received, datetime.datetime) and not received.tzinfo
+        if failure.is_ordinary and (failure.declared in self._carried or (is_naive and getattr(sent, "tzinfo", None))):
+            return False
+        # From a record, precision is lost only by a float in a 32-bit field.
+        hints = [failure.attribute.hint] if failure.attribute else self._records
+        return kind != "precision_lost" and not is_other_spelling(hints, sent, received)
+
+    def _damages_a_message(self, failure: Failure, field: FieldNode) -> bool:
+        kind = failure.finding.kind
         if kind in ("dropped", "truncated", "duplicated") and self._needs_a_certain_length(failure, field):
             return False
         if kind == "duplicated":
@@ -111,19 +123,25 @@ class Severity:
         # A record that keeps the message that it was made from does not thereby have a place for each field.
         if held and self._seen.roots and {*map(message_name, held)} == {self._trials.root.descriptor.full_name}:
             return any(_is_alike(each.name, field) for each in self._places(field))
-        is_damage = self._has_a_place(failure, field, held) and not self._says_the_same(failure, field, held)
-        return is_damage and not (_is_wrongly_negative(failure, field) or self._depends_on_a_neighbour(failure, field))
+        is_damage = self._has_a_place(failure, field, held or []) and not self._says_the_same(failure, field, held)
+        return is_damage and not (_is_out_of_range(failure, field) or self._depends_on_a_neighbour(failure, field))
 
-    def _has_a_place(self, failure: Failure, field: FieldNode, held: list[Any] | None) -> bool:
+    def _has_a_place(self, failure: Failure, field: FieldNode, held: list[Any]) -> bool:
         """Tells whether a record could hold the value. `held` is what the reader made of it."""
-        places = list(self._places(field))
-        if not (held or places or self._has_key(field)):
+        kind, places = failure.finding.kind, list(self._places(field))
+        if not (places or self._has_key(field) or _shows_in(held, field, failure.sent)):
             return False
-        if failure.finding.kind in _KINDS_OF_ORDER and any(map(_has_set, held or ())):
+        if kind in _KINDS_OF_ORDER and (any(map(_has_set, held)) or (self._seen.roots and not places)):
             return False
-        classes = list(map(class_of, held)) if held else [cls for each in places for cls in classes_in(each.hint)]
-        classes += [type(part) for value in held or () if isinstance(value, Items) for part in snapshots.parts(value)]
-        can_hold = _can_hold(failure, field, [each for each in classes if isinstance(each, type)])
+        if (
+            kind in ("changed", "precision_lost")
+            and field in self._trials.carried
+            and snapshots.Array in map(type, held)
+        ):
+            return False  # the array's own type sets its range
+        classes = list(map(class_of, held)) or [cls for each in places for cls in classes_in(each.hint)]
+        classes += [type(part) for value in held if isinstance(value, Items) for part in snapshots.parts(value)]
+        can_hold = _can_hold(failure, field, [each for each in classes if isinstance(each, type)], places)
         return can_hold and not any(self._refuses_or_changes_it(each, failure) for each in places)
 
     def _refuses_or_changes_it(self, attribute: Attribute, failure: Failure) -> bool:
@@ -173,8 +191,9 @@ class Severity:
 
     def _lacks_a_valid_value(self, failure: Failure, field: FieldNode) -> bool:
         """Tells if the converters have code for a field of which nothing came back, so that ours may be to blame."""
-        trials, sample = self._trials, failure.sample
-        if not sample or field.declared in self._carried or trials.error_of(sample):
+        trials, sample, kind = self._trials, failure.sample, failure.finding.kind
+        is_gone = kind in ("dropped", "raised") or (kind == "changed" and field.is_message)  # a map with other keys
+        if not (is_gone and sample) or field.declared in self._carried or trials.error_of(sample):
             return False
         calls = tracing.own_calls(lambda: trials.record_of(sample))
         # The reader of the innermost message that has one of its own.
@@ -186,8 +205,10 @@ class Severity:
             calls = tracing.own_calls(partial(trials.plain_of, trials.record_of(sample)))
             if any(letters(field.name) in tracing.words_in(each.code) for each in calls):
                 return True
+        if (held := trials.held(sample, field)) and field.is_message and not any(self._places(field)):
+            return not any(_shows_in(held, field, each) for each in values_in(sample, field))
         # The reader has no use for our sub-message, or for this part of it. The search of records tries their own.
-        return bool(self._seen.roots and (field.is_message or field.holders)) and trials.held(sample, field) == []
+        return bool(self._seen.roots and (field.is_message or field.holders)) and held == []
 
     def _is_tied_to_another(self, failure: Failure, field: FieldNode) -> bool:
         """Tells if the value must agree with another, so that ours was invalid: as a map's key, or as `is_null`."""
@@ -293,8 +314,10 @@ def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:
     return failure.finding.kind == "unset_to_zero" and not re.search(rf"\bif .*\b{failure.field.name}\b", statement)
 
 
-def _is_wrongly_negative(failure: Failure, field: FieldNode) -> bool:
-    """Tells if the field is a count, or if -1 stands for every negative number in it, as "none"."""
+def _is_out_of_range(failure: Failure, field: FieldNode) -> bool:
+    """Tells if we sent an interval of no time, a negative count, or a number for which -1 stands, as "none"."""
+    if isinstance(failure.sent, WellKnown) and field.element.message_type.name == "Duration":
+        return not (failure.sent.wire or tells_zero_from_unset(field, datetime.timedelta()))
     is_negative = type(failure.sent) is int and failure.sent < 0
     return is_negative and (failure.received == -1 or not _NEVER_NEGATIVE.isdisjoint(words(field.name)))
 
@@ -316,18 +339,20 @@ def _is_arithmetic(failure: Failure) -> bool:
     return sys.float_info.max / 2 < abs(sent) < math.inf or (type(received) is float and math.isclose(sent, received))
 
 
-def _can_hold(failure: Failure, field: FieldNode, classes: list[type]) -> bool:
+def _can_hold(failure: Failure, field: FieldNode, classes: list[type], places: list[Attribute]) -> bool:
     """Tells whether an attribute of these classes could hold what was lost. If not, no converter could have kept it."""
     kind, sent = failure.finding.kind, failure.sent
     if kind in _KINDS_OF_ORDER:
         return any(issubclass(each, list | tuple) for each in classes) and {dict, set, frozenset}.isdisjoint(classes)
-    if kind == "truncated" and field.is_list and field.is_message and dict in classes and list not in classes:
+    if kind == "truncated" and field.is_list and field.is_message and classes and {list, tuple}.isdisjoint(classes):
         return len(failure.received) < 2 and len(sent) > 2  # else entries with one key were merged
-    enums = [each for each in classes if issubclass(each, enum.Enum)]
-    if field.element.enum_type and enums and kind == "dropped":
+    literals = (arm for each in places for arm in arms_of(each.hint) if typing.get_origin(arm) is typing.Literal)
+    members = [each for arm in literals for each in typing.get_args(arm) if type(each) is str]
+    members += [name for each in classes if issubclass(each, enum.Enum) for name in each.__members__]
+    if field.element.enum_type and members and kind in ("dropped", "changed"):
         values = field.element.enum_type.values_by_number
         names = [letters(values[number].name) for number in elements(field, sent) if number in values]
-        return any(name.endswith(letters(member)) for name in names for each in enums for member in each.__members__)
+        return any(name.endswith(letters(member)) for name in names for member in members)
     if field.is_well_known and field.element.message_type.name in ("Timestamp", "Duration") and kind != "dropped":
         messages = [each.message() for each in (sent, failure.received) if isinstance(each, WellKnown)]
         times = [each.seconds * 10**9 + each.nanos for each in messages]  # `ToNanoseconds` refuses one out of range
@@ -341,6 +366,14 @@ def _can_hold(failure: Failure, field: FieldNode, classes: list[type]) -> bool:
         if set(classes) <= {datetime.datetime, datetime.timedelta}:  # these end at the microsecond
             return not abs(sent - (failure.received or 0)) < (1000 if _COUNTS_NANOSECONDS.search(field.name) else 1e-6)
     return True
+
+
+def _shows_in(held: list[Any], field: FieldNode, sent: Any) -> bool:
+    """Tells if the reader made plain data of the value, or an object that has some of it as it was sent."""
+    whole, values = Items(list, held), elements(field, sent)
+    values = [value for each in values for _, value in set_fields(field.child, each)] if field.is_message else values
+    is_plain = held and not any(isinstance(each, Snapshot) or callable(each) for each in snapshots.parts(whole))
+    return bool(is_plain) or any(each in values for each in _content(whole))
 
 
 def is_other_spelling(hints: list[Any], sent: Any, received: Any) -> bool:

@@ -154,7 +154,7 @@ class Variant(NamedTuple):
     path: str
     attribute: Attribute | None = None  # None for a smallest record
     value: Any = None  # of the attribute, or of its one element
-    origin: str = ""  # "listed" by the annotation, "awkward", "zero" or "" for any other
+    origin: str = ""  # "listed" by the annotation, "awkward", an awkward "whole", "zero", or "" if ordinary
 
 
 class Variants:
@@ -204,7 +204,7 @@ class Variants:
         held_as, holder = _held_as(field), field.parent.holder
         if attribute.hint is Any and attribute.defaults_to_none:
             yield Variant(None, path, origin="zero")
-        for known in observed:
+        for known in (float(each) if type(each) is int and attribute.hint is float else each for each in observed):
             if not isinstance(known, Items):
                 yield from (Variant(each, path, None, each, "awkward") for each in _awkward(known, held_as))
                 if type(known) in _WITH_A_ZERO or (attribute.hint is Any and known is True):
@@ -225,7 +225,7 @@ class Variants:
             wholes: Any = JSON_OBJECTS if is_dict and is_untyped and held_as in (_TEXT, "Struct") else []
             if containers and held_as == _TEXT and all(type(each) is str for each in known.items):
                 wholes = _TEXT_LISTS
-            yield from (Variant(self._types.snapshot(known.cls(each)), path) for each in wholes)
+            yield from (Variant(self._types.snapshot(known.cls(each)), path, origin="whole") for each in wholes)
 
     def _first(self, hint: Any, within: tuple[RecordType, ...]) -> Any:
         if allows_none(hint):
@@ -310,6 +310,6 @@ def _awkward(known: Any, held_as: Any) -> list[Any]:
         return [each.time().replace(tzinfo=known.tzinfo) for each in _MOMENTS]
     if held_as == _TEXT and isinstance(known, pathlib.PurePath):
         return [known / "Zoë's folder" / "archive.tar.gz"]
-    if held_as in ("Timestamp", "Duration") and type(known) is int:  # in whatever unit it counts
-        return [known + 1]
+    if held_as in ("Timestamp", "Duration") and type(known) in (int, float):  # in whatever unit it counts
+        return [known + (1 if type(known) is int else 0.5)]
     return _AWKWARD.get(held_as, {}).get(type(known), [])

@@ -94,9 +94,10 @@ class RecordSearch:
             gave_way = variant is None and is_other and change.attribute in self._seen.varied
             if is_varied and not gave_way and not self._seen.was_made(change.attribute, change.sent):
                 with suppress(Exception):  # it refuses a record that would tell which field is at fault
-                    self._judge_change(record, variant.whole if variant else None, sent, change)
+                    self._judge_change(record, variant, sent, change)
 
-    def _judge_change(self, record: Any, varied: Any, sent: Any, change: Change) -> None:
+    def _judge_change(self, record: Any, variant: Variant | None, sent: Any, change: Change) -> None:
+        varied = variant.whole if variant else None
         trials, field = self._trials, self._arm_for(change.sent, self._field_of(varied, change.path, change.attribute))
         kind = self._kind(field, change)
         if not kind or self._is_excused(field, change.path, kind):
@@ -111,7 +112,9 @@ class RecordSearch:
             is_refused = field not in trials.tried and trials.error_of(sample)
             is_expected = bool(is_refused) and not trials.error_of(sample, writes=False)
         if not is_expected:
-            self._add(field, kind, change, varied or sent, show(sent))
+            self._add(field, kind, change, varied or sent, show(sent)).is_ordinary = bool(
+                variant and not variant.origin
+            )
 
     def _kind(self, field: FieldNode | None, change: Change) -> str:
         """Returns the kind of finding, or "" for none."""
@@ -153,7 +156,8 @@ class RecordSearch:
             is_reached = field and self._trials.carried.issuperset(field.holders)  # else its holder is what is lost
             if field and is_reached and _is_zero(zero) and tells_zero_from_unset(field, zero):
                 kind, change = PRESENCE_KINDS[not is_none], Change(variant.path, attribute, ours, theirs)
-                self._add(field, kind, change, variant.whole, show(sent), "the record tells None from zero")
+                shown = f"{show(sent)} with {variant.path}={show(ours)}"  # `show` leaves out what is empty
+                self._add(field, kind, change, variant.whole, shown, "the record tells None from zero")
 
     def _judge_error(self, record: Any, sent: Any, variant: Variant | None, error: Exception) -> None:
         whole, path, attribute, value, _ = variant or Variant(sent, "", value=sent)
@@ -213,12 +217,15 @@ class RecordSearch:
         is_choice = len(choices) > 1 and not any(map(container_of, arms_of(attribute.hint)))
         return where_raised(error) in map(failure_with, made) or (is_choice and None not in map(failure_with, choices))
 
-    def _add(self, field: FieldNode | None, kind: str, change: Change, record: Any, shown: str, why: str = "") -> None:
+    def _add(
+        self, field: FieldNode | None, kind: str, change: Change, record: Any, shown: str, why: str = ""
+    ) -> Failure:
         path, attribute, sent, received = change
         error = received if kind == "raised" else None
         back = describe(error) if error else shorten(show(received), 160)
         finding = Finding(field.path if field else path or "(record)", kind, shorten(show(sent)), back, shown)
-        self._trials.add(Failure(finding, field, None, record, attribute, sent, received, error, why))
+        self._trials.add(failure := Failure(finding, field, None, record, attribute, sent, received, error, why))
+        return failure
 
     def _is_excused(self, field: FieldNode | None, path: str, kind: str) -> bool:
         """Tells whether a finding is ignored, or says nothing new."""
@@ -229,7 +236,7 @@ class RecordSearch:
             return True
         known = [each for each in trials.failures.get(field.short_path if field else path, ()) if not each.condition]
         if self._mode.keeps_every_kind:
-            is_known = any(each.record and each.finding.kind == kind for each in known)
+            is_known = any(each.record and not each.is_ordinary and each.finding.kind == kind for each in known)
         else:
             is_damaged = field is not None and field.declared in trials.damaged and kind not in EDIT_KINDS
             is_known = is_damaged or any(each.finding.kind not in PRESENCE_KINDS for each in known)

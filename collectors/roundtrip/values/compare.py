@@ -19,7 +19,7 @@ _NEARLY_ZERO = 1e-30  # a float below this that comes back as zero was rounded, 
 _NEVER_ZERO = {
     str | bytes: re.compile(r"(ur[li]|\b(u?u?id|key|token|e?tag|json|path|hash|version|type|format|units?))$"),
     str | bytes | int: re.compile(r"timestamp|(creat|updat|modif).* (time|at)\b"),
-    datetime.timedelta: re.compile(r"jitter|phase|offset|delay|window|backoff"),
+    datetime.timedelta: re.compile(r"jitter|phase|offset|delay|window|backoff|interval|period"),
 }
 _NEARLY_NOW_SECONDS = 15 * 3600  # local time that is passed off as UTC is still the clock
 

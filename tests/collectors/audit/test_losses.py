@@ -56,6 +56,11 @@ message Mark { optional string text = 1; }
 message Sign { optional string text = 1; Label label = 2; Mark mark = 3; }
 message Trip { string name = 1; Bearing start = 2; }
 message Note { string author = 1; string when = 2; }
+message Timer { string name = 1; google.protobuf.Duration wait = 2; google.protobuf.Duration interval = 3; }
+message Stamp { string name = 1; int64 at_ns = 2; }
+message Term { oneof kind { double number = 1; Sum sum = 2; } }
+message Sum { string operator = 1; repeated double numbers = 2; }
+message Wave { string name = 1; repeated int32 samples = 2; }
 """
 HEAD = """
 import asyncio, dataclasses, datetime, enum, itertools, json, math, typing, uuid
@@ -289,6 +294,48 @@ class Book:
         {}
 def write(r: Book) -> pb.Book: return pb.Book(title=r.title, lines=r.lines)
 def read(m: pb.Book) -> Book: return Book({})  # here
+"""
+
+
+TIMER = """
+@dataclass
+class Timer:
+    wait: datetime.timedelta
+    interval: datetime.timedelta
+def write(r: Timer) -> pb.Timer: return pb.Timer(wait=r.wait, interval=r.interval)
+def span(m, name): return getattr(m, name).ToTimedelta()
+def read(m: pb.Timer) -> Timer: return Timer({})  # here
+"""
+SECONDS = """
+@dataclass
+class Timer:
+    name: str
+    wait: float
+def write(r: Timer) -> pb.Timer: return pb.Timer(name=r.name, wait=datetime.timedelta(seconds=r.wait))
+def read(m: pb.Timer) -> Timer: return Timer(m.name, {})  # here
+"""
+LISTED = """
+@dataclass
+class Suite:
+    name: str
+    bed: typing.Literal[{}]
+def write(r: Suite) -> pb.Suite: return pb.Suite(name=r.name, bed="BED_" + r.bed.upper())
+def read(m: pb.Suite) -> Suite:
+    return Suite(m.name, "double" if m.bed == pb.BED_DOUBLE else "single")  # here
+"""
+GETTERS = """
+class Stay:
+    def __init__(self, guest, wish, nights):
+        self._guest, self._wish, self._nights = guest, wish, nights
+    guest = property(lambda self: self._guest)
+    wish = property(lambda self: self._wish)
+    @property
+    def nights(self): return self._nights
+def write(r: Stay) -> pb.Stay:
+    m = pb.Stay(guest=r.guest, nights=r.nights)
+    m.wish = r.wish + "!"  # here
+    return m
+def read(m: pb.Stay) -> Stay: return Stay(m.guest, m.wish, m.nights)
 """
 
 
@@ -1309,6 +1356,82 @@ CASES = {
             return Room(m.name, m.floor)
         """,
     ),
+    "interval_of_no_time": case({}, TIMER.format('span(m, "wait"), span(m, "interval") or datetime.timedelta(1)')),
+    "wait_of_no_time": case(
+        {"wait": "changed"}, TIMER.format('span(m, "wait") or datetime.timedelta(1), span(m, "interval")')
+    ),
+    "seconds_without_their_fraction": case({"wait": "changed"}, SECONDS.format("m.wait.seconds")),
+    "seconds_with_their_fraction": case({}, SECONDS.format("m.wait.ToTimedelta().total_seconds()")),
+    "member_that_a_literal_lacks": case({}, LISTED.format('"single", "double"')),
+    "member_that_a_literal_lists": case({"bed": "changed"}, LISTED.format('"single", "double", "bunk"')),
+    "getters_are_not_to_blame": case({"wish": "changed"}, GETTERS),
+    "none_is_the_readers_fault_if_the_writer_leaves_it_unset": case(
+        {"floor": "unset_to_zero"},
+        PLAIN.replace("floor: int", "floor: int | None"),
+        """
+        def write(r: Room) -> pb.Rate: return pb.Rate(name=r.name, floor=r.floor or None)
+        def read(m: pb.Rate) -> Room: return Room(m.name, m.floor)  # here
+        """,
+    ),
+    "times_without_a_zone_throughout": case(
+        {},
+        """
+        @dataclass
+        class Stamp:
+            name: str
+            at: datetime.datetime
+        EPOCH, TICK = datetime.datetime(1970, 1, 1), datetime.timedelta(microseconds=1)
+        def write(r: Stamp) -> pb.Stamp: return pb.Stamp(name=r.name, at_ns=(r.at.replace(tzinfo=None) - EPOCH) // TICK * 1000)
+        def read(m: pb.Stamp) -> Stamp: return Stamp(m.name, EPOCH + m.at_ns // 1000 * TICK)
+        """,
+    ),
+    "sub_message_that_is_worked_out": case(
+        {},
+        """
+        class Number:
+            def __init__(self, value: float): self.value = value
+        def term_to_proto(r: object) -> pb.Term: return pb.Term(number=r.value if isinstance(r, Number) else r())
+        def term_from_proto(m: pb.Term) -> object:
+            total = sum(m.sum.numbers)
+            return (lambda: total) if m.HasField("sum") else Number(m.number)
+        """,
+    ),
+    "array_of_a_narrower_type": case(
+        {},
+        """
+        import numpy
+        @dataclass
+        class Wave:
+            name: str
+            samples: numpy.ndarray
+        def write(r: Wave) -> pb.Wave: return pb.Wave(name=r.name, samples=r.samples.tolist())
+        def read(m: pb.Wave) -> Wave: return Wave(m.name, numpy.array(m.samples, "int64").astype("int16"))
+        """,
+    ),
+    "invented_value_for_a_field_that_works": case(
+        {},
+        """
+        @dataclass
+        class Note:
+            author: str
+            day: str
+            when: typing.Any = None
+        def write(r: Note) -> pb.Note:
+            return pb.Note(author=r.author, when=r.when.isoformat() if hasattr(r.when, "year") else r.when or r.day)
+        def read(m: pb.Note) -> Note: return Note(m.author, m.when)
+        """,
+    ),
+    "attribute_of_another_name_that_is_not_read": case(
+        {"when": "dropped"},
+        """
+        @dataclass
+        class Note:
+            author: str
+            day: str = ""
+        def write(r: Note) -> pb.Note: return pb.Note(author=r.author, when=r.day)
+        def read(m: pb.Note) -> Note: return Note(m.author)  # here
+        """,
+    ),
     "coroutine_in_one_direction": case(
         {"floor": "dropped"},
         PLAIN,
@@ -1514,3 +1637,39 @@ def test_a_tests_nanoseconds_are_no_loss_in_a_datetime_but_its_microseconds_are(
     project.cli("audit", "-o", "run", "--", *PYTEST, status=1)
     losses = {each.path: [loss.field for loss in each.losses] for each in read_run(project.path / "run").verdicts}
     assert losses == {"coarse.py": ["start"], "exact.py": []}
+
+
+def test_a_reader_that_a_test_sees_raise_does_not_make_a_record_of_its_own_object(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    project.write(
+        "codec.py",
+        """
+        import inn_pb2 as pb
+        class Codec:
+            def serialize_room(self, room, out): out.name, out.floor = room
+            def deserialize_room(self, m):
+                if not m.name: raise ValueError("which room?")
+                return m.name, m.floor
+        """,
+    )
+    project.write(
+        "test_codec.py",
+        """
+        import codec, inn_pb2, pytest
+        def test_both():
+            codec.Codec().serialize_room(("attic", 3), inn_pb2.Plain())
+            with pytest.raises(ValueError): codec.Codec().deserialize_room(inn_pb2.Plain(floor=2))
+        """,
+    )
+    assert "<-> Codec" not in project.cli("audit", "--list", "--", *PYTEST, status=None).stdout
+
+
+def test_the_kinds_that_are_mostly_bugs_come_first_in_the_audit_and_in_the_gaps(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    writer = "def write(r: Rate) -> pb.Rate: return pb.Rate(name=r.name.lower(), floor=r.floor or 0, tax=r.tax, smoking=r.smoking)"
+    project.write("rates.py", HEAD + RATE + writer)
+    listed = [line.split()[1] for line in project.cli("audit", status=1).stdout.splitlines() if line[1:3] == ". "]
+    assert listed == ["inn.Rate.motto:", "inn.Rate.name:", "inn.Rate.floor:"]
+    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
+    assert [f"{each['name']}:" for each in gaps if each["kind"] == "lost"] == listed
+    assert "with floor=None" in project.cli("gaps").stdout
