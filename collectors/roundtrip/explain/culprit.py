@@ -21,7 +21,7 @@ from protocov.collectors.roundtrip.findings import EDIT_KINDS
 from protocov.collectors.roundtrip.records.snapshots import Array, build, parts, with_attribute
 from protocov.collectors.roundtrip.records.types import is_protobuf_container, record_type
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Trials
-from protocov.collectors.roundtrip.values.messages import values_in, with_nested_field
+from protocov.collectors.roundtrip.values.messages import set_fields, with_nested_field
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, letters
 
 _MOST_OBJECTS = 200  # in an argument; a smallest input has far fewer
@@ -90,10 +90,11 @@ def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Ma
         if field and other and failure.finding.kind not in EDIT_KINDS:
             with suppress(Exception):  # there is no such record
                 sample, back = (trials.plain_of(build(each)) for each in (failure.record, other))
-                if failure.finding.kind == "unset_to_zero" and not values_in(sample, field):
-                    return trials.record_of, lambda: sample, (lambda: back) if values_in(back, field) else None
-                if values_in(sample, field) != values_in(back, field):
-                    return trials.record_of, lambda: sample, lambda: back
+                # By its name, since one attribute may fill the namesakes in several arms of a oneof.
+                wholes = (set_fields(trials.root, each) for each in (sample, back))
+                ours, theirs = ([value for one, value in each if one.name == field.name] for each in wholes)
+                if ours != theirs or (failure.finding.kind == "unset_to_zero" and not ours):
+                    return trials.record_of, lambda: sample, (lambda: back) if ours != theirs else None
         return trials.plain_of, lambda: build(failure.record), (lambda: build(other)) if other else None
     if field is None or failure.finding.kind == "duplicated":
         return trials.plain_of, lambda: trials.record_of(sample), None

@@ -192,7 +192,9 @@ class FieldSearch:
         own = [(each, each.plain[field.name]) for each in self.cursors[field.parent] if field.name in each.plain]
         guesses = self.guesses
         guessed = [] if self._sampler.supplied(field) else [*guesses.known(field), *guesses.others(cursor, field)]
-        for beside, value in [*own, *((cursor, each) for each in guessed)]:
+        # An example's time may be zero, which shows no attribute. Ours does, as it comes back.
+        ours = [(cursor, self._sampler.single(field))] * field.is_well_known
+        for beside, value in [*ours, *own, *((cursor, each) for each in guessed)]:
             attempt = self.send(beside.having(field, value), field, guess=True)
             if attempt and attempt.mismatches and (respelled := attempt.mismatches[0].received) is not None:
                 again = self.send(beside.having(field, respelled), field)

@@ -1361,6 +1361,9 @@ CASES = {
         {"wait": "changed"}, TIMER.format('span(m, "wait") or datetime.timedelta(1), span(m, "interval")')
     ),
     "seconds_without_their_fraction": case({"wait": "changed"}, SECONDS.format("m.wait.seconds")),
+    "seconds_that_are_zero_by_default": case(
+        {"wait": "changed"}, SECONDS.replace("wait: float", "wait: float = 0.0").format("float(m.wait.seconds)")
+    ),
     "seconds_with_their_fraction": case({}, SECONDS.format("m.wait.ToTimedelta().total_seconds()")),
     "member_that_a_literal_lacks": case({}, LISTED.format('"single", "double"')),
     "member_that_a_literal_lists": case({"bed": "changed"}, LISTED.format('"single", "double", "bunk"')),
