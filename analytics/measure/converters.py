@@ -11,6 +11,7 @@ from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Field, Handl
 
 _LEAST_SHARE = 0.6  # below this, a function that leaves a field out nearly always means to
 _LEAST_SHARED = 3  # with a counterpart that is much smaller than the message
+_LARGER = 2  # times the message's fields, in members that the function leaves alone
 _OTHER_SIDE = {"write": "server", "read": "client"}
 _AROUND_A_NAME = re.compile(r"^(?:get|has|is)_|_(?:pb|proto)$|[_\W]")
 
@@ -56,7 +57,10 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
         key=lambda pair: (pair[0], not pair[1].spare),
     )
     # One name in common will do where the counterpart supplies all of a few fields.
-    if shared < LEAST_FIELDS and not (shared and len(handled) <= min(len(handler.carried), _LEAST_SHARED)):
+    is_unrelated = shared < LEAST_FIELDS and not (shared and len(handled) <= min(len(handler.carried), _LEAST_SHARED))
+    # Two members of a far larger record, such as an id and a version, only refer to it.
+    is_reference = len(handled) < _LEAST_SHARED and len(handler.spare) > _LARGER * len(message.fields)
+    if is_unrelated or (is_reference and handler.counterpart != ARGUMENTS):
         handler = handler._replace(counterpart="", spare=frozenset())
     members = {_plain(each): each for each in sorted(handler.spare)}
     allowed = {each.name for each in handled}.union(*(each.elsewhere for each in handlers))

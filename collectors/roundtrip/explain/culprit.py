@@ -42,7 +42,7 @@ class _Invocation:
     arguments: list[Any]
     inputs: list[str]  # the fingerprints of the arguments
     result: Any = None
-    output: str = ""  # that of the result or, without one, of its messages and the arguments that it changed
+    output: str = ""  # that of the result or, without one, of the arguments that it changed, or its messages
 
 
 _Twins = list[tuple[_Invocation, _Invocation]]  # a call in the run on what was sent, and the like one in the other run
@@ -122,8 +122,9 @@ def _invocations(convert: Convert, make: _Maker, is_own: _IsOwn, with_values: bo
             arguments = tracing.arguments_of(frame)
             begun[frame] = _Invocation(frame.f_code, _title(frame), arguments, list(map(fingerprint, arguments)))
         elif event == "return" and (call := begun.get(frame)):  # a coroutine returns at each `await` too
-            after = ((each, fingerprint(each)) for each in call.arguments if result is None)
-            changed = [text for each, text in after if text not in call.inputs or message_name(each)]
+            after = [(each, fingerprint(each)) for each in call.arguments if result is None]
+            changed = [text for _, text in after if text not in call.inputs]
+            changed = changed or [text for each, text in after if message_name(each)]
             call.result, call.output, ended[frame] = result, "".join([fingerprint(result), *changed]), call
 
     given = make()

@@ -37,7 +37,7 @@ _USUAL_REFUSALS = 0.15  # for each accepted message; published converters with r
 _MOST_RADIANS = 10**5  # more than any ordinary value; beyond it, a float is too coarse to tell whole turns
 _KINDS_OF_ORDER = ("reordered", "deduplicated")
 # A field's name and its attribute's may differ by these words.
-_UNITS = frozenset(("is", "has", "at", "time", "ms", "milli", "sec", "second", "list", "map"))
+_UNITS = re.compile(r"^(is|has) |( (at|time|ms|millis?|secs?|seconds?|list|map))+$")
 _NEVER_NEGATIVE = frozenset(("count", "size", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
 _NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "num", "repetitions", "attempts"}
 _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
@@ -84,8 +84,10 @@ class Severity:
         if field and self._lacks_a_valid_value(failure, field):
             return False
         if failure.condition and kind in (*PRESENCE_KINDS, "raised"):
-            # A field that loses every value is judged as dropped.
-            return kind == "raised" or not field or field.declared in self._carried
+            if failure.error:  # a reader may rightly refuse the nothing that an empty sub-message of ours became
+                is_empty = field and field.declared in self._carried and values_in(failure.sample or {}, field) == [{}]
+                return not (is_empty and tracing.is_deliberate(failure.error))
+            return not field or field.declared in self._carried  # one that loses every value is judged as dropped
         if field and kind == "dropped" and (setter_of(field.descriptor) or field.descriptor.GetOptions().deprecated):
             return False
         if isinstance(failure.sent, enum.Enum) and NO_VALUE.search(failure.sent.name or ""):
@@ -111,7 +113,8 @@ class Severity:
             return False
         # From a record, precision is lost only by a float in a 32-bit field.
         hints = [failure.attribute.hint] if failure.attribute else self._records
-        return kind != "precision_lost" and not is_other_spelling(hints, sent, received)
+        is_only_an_address = type(sent) is type(received) and type(sent).__repr__ is object.__repr__  # as a lock is
+        return kind != "precision_lost" and not (is_only_an_address or is_other_spelling(hints, sent, received))
 
     def _damages_a_message(self, failure: Failure, field: FieldNode) -> bool:
         kind = failure.finding.kind
@@ -121,8 +124,12 @@ class Severity:
             return not self._depends_on_a_neighbour(failure, field)
         held = self._trials.held(failure.sample or {}, field)
         # A record that keeps the message that it was made from does not thereby have a place for each field.
-        if held and self._seen.roots and {*map(message_name, held)} == {self._trials.root.descriptor.full_name}:
+        if held and self._seen.roots and all(_is_around(field, each) for each in held):
             return any(_is_alike(each.name, field) for each in self._places(field))
+        if kind in _KINDS_OF_ORDER and field.is_message:  # a reader that sorts or merges them keeps its record's rule
+            told = self._trials.held(failure.sample or {}, field, failure.received) or ()
+            if all(_is_around(field, each) for each in told):
+                return False
         is_damage = self._has_a_place(failure, field, held or []) and not self._says_the_same(failure, field, held)
         return is_damage and not (_is_out_of_range(failure, field) or self._depends_on_a_neighbour(failure, field))
 
@@ -131,7 +138,7 @@ class Severity:
         kind, places = failure.finding.kind, list(self._places(field))
         if not (places or self._has_key(field) or _shows_in(held, field, failure.sent)):
             return False
-        if kind in _KINDS_OF_ORDER and (any(map(_has_set, held)) or (self._seen.roots and not places)):
+        if kind in _KINDS_OF_ORDER and any(map(_has_set, held)):
             return False
         if (
             kind in ("changed", "precision_lost")
@@ -368,6 +375,10 @@ def _can_hold(failure: Failure, field: FieldNode, classes: list[type], places: l
     return True
 
 
+def _is_around(field: FieldNode, value: Any) -> bool:
+    return message_name(value) in (each.parent.descriptor.full_name for each in field.lineage)
+
+
 def _shows_in(held: list[Any], field: FieldNode, sent: Any) -> bool:
     """Tells if the reader made plain data of the value, or an object that has some of it as it was sent."""
     whole, values = Items(list, held), elements(field, sent)
@@ -418,5 +429,6 @@ def _has_set(value: Any) -> bool:
 
 
 def _is_alike(attribute: str, field: FieldNode) -> bool:
-    ours, theirs = ({word.removesuffix("s") for word in words(name)} - _UNITS for name in (attribute, field.name))
-    return letters(attribute) == letters(field.name) or (bool(ours) and ours == theirs)
+    plain = (_UNITS.sub("", " ".join(words(name))).split() for name in (attribute, field.name))
+    ours, theirs = ({word.removesuffix("s") for word in each} for each in plain)
+    return letters(attribute) == letters(field.name) or ours == theirs

@@ -125,6 +125,8 @@ class RecordTypes:
             for name, attribute in described.attributes.items():
                 try:
                     read = attribute.read(value)
+                    # A getter may hand out a new generator each time. A stored one must not be used up.
+                    read = list(read) if isinstance(read, Iterator) and read is not attribute.read(value) else read
                 except Exception:  # not readable, as an InitVar is not
                     continue
                 values[name] = read if type(read) in _SCALARS else self.snapshot(read, inside)

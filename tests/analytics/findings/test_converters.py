@@ -281,3 +281,14 @@ def test_a_read_for_an_error_or_a_log_gives_way_to_one_that_carries_data(project
     project.run(*PYTEST, env=QUICK)
     assert [each["name"] for each in gaps(project) if each["kind"] == "site"] == ["Tag.d", "Tag.c", "Tag.b"]
     assert "Tag.a" in [each["name"] for each in gaps(project, "--all") if each["kind"] == "site"]
+
+
+@pytest.mark.parametrize(("others", "is_named"), [("", True), ("a b c d e f g", False)])
+def test_two_members_of_a_far_larger_record_only_refer_to_it(project, others, is_named):
+    project.with_pb2('syntax = "proto3"; message Ref { string id = 1; string space = 2; string name = 3; }')
+    members = "".join(f"    {each}: str\n" for each in f"id space name {others}".split())
+    writer = "def refer(table: Table): return shop_pb2.Ref(id=table.id, space=table.space)"
+    project.write("app.py", f"import dataclasses, shop_pb2\n@dataclasses.dataclass\nclass Table:\n{members}{writer}")
+    project.write("test_app.py", "import app\ndef test_nothing(): assert app.refer")
+    project.run(*PYTEST, env=QUICK)
+    assert any(each.get("counterpart") == "name" for each in gaps(project, "--all")) == is_named

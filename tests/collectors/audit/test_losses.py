@@ -56,6 +56,8 @@ message Mark { optional string text = 1; }
 message Sign { optional string text = 1; Label label = 2; Mark mark = 3; }
 message Trip { string name = 1; Bearing start = 2; }
 message Note { string author = 1; string when = 2; }
+message Plan { Timer time_step = 1; repeated Timer steps = 2; }
+message Target { oneof which { Texts names = 1; int32 number = 2; } }
 message Timer { string name = 1; google.protobuf.Duration wait = 2; google.protobuf.Duration interval = 3; }
 message Stamp { string name = 1; int64 at_ns = 2; }
 message Term { oneof kind { double number = 1; Sum sum = 2; } }
@@ -336,6 +338,21 @@ def write(r: Stay) -> pb.Stay:
     m.wish = r.wish + "!"  # here
     return m
 def read(m: pb.Stay) -> Stay: return Stay(m.guest, m.wish, m.nights)
+"""
+
+
+ROOMS = BOOK.replace(
+    "[Room(each.name, each.floor) for each in m.rooms]", "{}([Room(each.name, each.floor) for each in m.rooms])"
+)
+BY_FLOOR = "def by_floor(rooms):  # here\n    rooms = sorted(rooms, key=lambda each: each.floor)\n    return rooms\n"
+LAZY = """
+class Book:
+    def __init__(self, title: str = "", lines: list[str] = (), lock=None):
+        self.title, self._lines, self.lock = title, list(lines), lock or object()
+    @property
+    def lines(self): return (each for each in self._lines)
+def write(r: Book) -> pb.Book: return pb.Book(title=r.title, lines={})  # here
+def read(m: pb.Book) -> Book: return Book(m.title, m.lines)
 """
 
 
@@ -1397,6 +1414,62 @@ CASES = {
         def term_from_proto(m: pb.Term) -> object:
             total = sum(m.sum.numbers)
             return (lambda: total) if m.HasField("sum") else Number(m.number)
+        """,
+    ),
+    "sub_messages_sorted_by_the_reader": case({}, BY_FLOOR, ROOMS.format("by_floor", "")),
+    "sub_messages_sorted_by_the_writer": case(
+        {"rooms": "reordered"}, ROOMS.format("list", "r.rooms = sorted(r.rooms, key=lambda each: each.floor)  # here")
+    ),
+    "getter_that_returns_a_generator": case({}, LAZY.format("r.lines")),
+    "generator_that_is_not_written": case({"lines": "dropped"}, LAZY.format("[]")),
+    "empty_arm_that_the_reader_refuses": case(
+        {},
+        """
+        def target_to_proto(r: object) -> pb.Target:
+            return pb.Target(number=r) if type(r) is int else pb.Target(names={"values": r} if r else None)
+        def target_from_proto(m: pb.Target) -> object:
+            if not m.WhichOneof("which"): raise ValueError("no target")
+            return list(m.names.values) if m.HasField("names") else m.number
+        """,
+    ),
+    "inner_record_that_keeps_its_message": case(
+        {},
+        """
+        @dataclass
+        class Bearing:
+            north: float
+            original: typing.Any = None
+        @dataclass
+        class Trip:
+            name: str
+            start: Bearing
+        def write(r: Trip) -> pb.Trip: return pb.Trip(name=r.name, start={"north": r.start.north})
+        def read(m: pb.Trip) -> Trip: return Trip(m.name, Bearing(m.start.north, m.start))
+        """,
+    ),
+    "name_that_only_begins_like_a_unit": case(
+        {},
+        """
+        @dataclass
+        class Plan:
+            time_step: str
+        def write(r: Plan) -> pb.Plan: return pb.Plan(time_step={"name": r.time_step})
+        def read(m: pb.Plan) -> Plan: return Plan(m.time_step.name)
+        """,
+    ),
+    "helper_that_fills_the_record": case(
+        {"home.zip": "changed"},
+        """
+        class Guest:
+            def __init__(self, name: str = "", street: str = "", zip: str = ""):
+                self.name, self.street, self.zip = name, street, zip
+        def fill(m, guest):
+            guest.street = m.street
+            guest.zip = m.zip.lower()  # here
+        def write(g: Guest) -> pb.Guest: return pb.Guest(name=g.name, home={"street": g.street, "zip": g.zip})
+        def read(m: pb.Guest) -> Guest:
+            fill(m.home, guest := Guest(m.name))
+            return guest
         """,
     ),
     "array_of_a_narrower_type": case(
