@@ -152,7 +152,8 @@ def functions_of(module: str, holder: Any, owner: type | None = None) -> Iterato
     prefix = f"{owner.__qualname__}." if owner else ""
     for name, member in list(vars(holder).items()):
         if issubclass(type(member), type):
-            if member.__module__ == module and member.__qualname__ == prefix + name and not kind_of(member):
+            is_own = f"{module}.".startswith(f"{member.__module__}.")  # it may name the package that exports it
+            if is_own and member.__qualname__ == prefix + name and not kind_of(member):
                 yield from functions_of(module, member, member)
             continue
         binding = FUNCTION if owner is None else CONSTRUCTOR if name == "__init__" else METHOD
@@ -162,7 +163,8 @@ def functions_of(module: str, holder: Any, owner: type | None = None) -> Iterato
             binding, member = PROPERTY, member.fget
         for plain in _plain_functions(member) if name in ("__init__", "__bytes__") or name[:2] != "__" else ():
             is_alias = plain.__name__ != name and plain.__name__ in vars(holder) and plain is member
-            if plain.__module__ == module and not is_alias and not getattr(member, "__isabstractmethod__", False):
+            is_own = plain.__globals__.get("__name__") == module
+            if is_own and not is_alias and not getattr(member, "__isabstractmethod__", False):
                 yield Function(module, prefix + name, plain, owner, binding)
 
 

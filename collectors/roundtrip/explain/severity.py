@@ -99,11 +99,9 @@ class Severity:
             return False
         if kind == "changed" and field and self._is_tied_to_another(failure, field):
             return False
-        return (
-            self._damages_a_message(failure, field) if field and not failure.record else self._damages_a_record(failure)
-        )
+        return self._damages_record(failure) if failure.record or not field else self._damages_message(failure, field)
 
-    def _damages_a_record(self, failure: Failure) -> bool:
+    def _damages_record(self, failure: Failure) -> bool:
         kind, field, sent, received = failure.finding.kind, failure.field, failure.sent, failure.received
         if isinstance(sent, Snapshot) and field and field.is_text and kind == "dropped":
             return "id" not in field.name.lower()[-3:]  # an object that is written as its id must be looked up
@@ -113,10 +111,10 @@ class Severity:
             return False
         # From a record, precision is lost only by a float in a 32-bit field.
         hints = [failure.attribute.hint] if failure.attribute else self._records
-        is_only_an_address = type(sent) is type(received) and type(sent).__repr__ is object.__repr__  # as a lock is
+        is_only_an_address = type(sent) is type(received) and repr(sent) == object.__repr__(sent)  # as a lock has
         return kind != "precision_lost" and not (is_only_an_address or is_other_spelling(hints, sent, received))
 
-    def _damages_a_message(self, failure: Failure, field: FieldNode) -> bool:
+    def _damages_message(self, failure: Failure, field: FieldNode) -> bool:
         kind = failure.finding.kind
         if kind in ("dropped", "truncated", "duplicated") and self._needs_a_certain_length(failure, field):
             return False
@@ -140,11 +138,8 @@ class Severity:
             return False
         if kind in _KINDS_OF_ORDER and any(map(_has_set, held)):
             return False
-        if (
-            kind in ("changed", "precision_lost")
-            and field in self._trials.carried
-            and snapshots.Array in map(type, held)
-        ):
+        is_in_an_array = snapshots.Array in map(type, held) and field in self._trials.carried
+        if is_in_an_array and kind in ("changed", "precision_lost"):
             return False  # the array's own type sets its range
         classes = list(map(class_of, held)) or [cls for each in places for cls in classes_in(each.hint)]
         classes += [type(part) for value in held if isinstance(value, Items) for part in snapshots.parts(value)]

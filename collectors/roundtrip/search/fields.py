@@ -30,7 +30,7 @@ _RECENT_TRIALS = 24  # more than one field's values
 _MISUSES_PROTOBUF = re.compile(r"instance of same class(?!.*None)|has no \S+ field|Assignment not allowed")
 
 
-class AcceptedTrial(NamedTuple):
+class Attempt(NamedTuple):
     """A trial of one value that the converter accepted."""
 
     cursor: Cursor  # with the value in it
@@ -62,7 +62,7 @@ class FieldSearch:
             if cursors and node.holder and node.holder.is_repeated:
                 self._vary_list(node.holder, cursors)
 
-    def send(self, cursor: Cursor, field: FieldNode, guess: bool = False) -> AcceptedTrial | None:
+    def send(self, cursor: Cursor, field: FieldNode, guess: bool = False) -> Attempt | None:
         """Tries the field as the cursor has it, and returns None if that is rejected, as a `guess` may always be."""
         trials, sample = self.trials, cursor.whole()
         trials.count += 1
@@ -81,12 +81,12 @@ class FieldSearch:
             # No tag explains a repeat, so it counts wherever it shows. Entries of the converter's own are no repeat.
             longer = each.received if each.kind == "duplicated" else []
             if any(longer.count(one) > max(1, each.sent.count(one)) for one in longer):
-                self._report(AcceptedTrial(cursor, trial, []), each)
+                self._report(Attempt(cursor, trial, []), each)
             if each.field is field:
                 own.append(each)
             elif each.field in field.holders and each.kind not in ("zero_to_unset", "reordered"):
                 return None  # what holds the field is gone, which is a rejection without an exception
-        return AcceptedTrial(cursor, trial, own)
+        return Attempt(cursor, trial, own)
 
     def report_error(self, field: FieldNode, value: Any, error: Exception, sample: Plain) -> None:
         if value is None:
@@ -110,9 +110,7 @@ class FieldSearch:
             name, sent = (culprit[0].path, show_field(*culprit)) if culprit else ("(message)", "any message")
             trials.add_error(name, sent, error, sample)
 
-    def _beside(
-        self, cursors: Iterable[Cursor], field: FieldNode, value: Any, guess: bool = False
-    ) -> AcceptedTrial | None:
+    def _beside(self, cursors: Iterable[Cursor], field: FieldNode, value: Any, guess: bool = False) -> Attempt | None:
         """Returns where the value survives or, if nowhere, where it was first lost. None if it was always rejected."""
         lost = None
         for cursor in cursors:
@@ -130,9 +128,7 @@ class FieldSearch:
         unsent = self.send(cursor.having(field, None), field, guess=True)
         return bool(unsent and any(each.received == value for each in unsent.mismatches))
 
-    def _anywhere(
-        self, cursors: list[Cursor], field: FieldNode, value: Any, guess: bool = False
-    ) -> AcceptedTrial | None:
+    def _anywhere(self, cursors: list[Cursor], field: FieldNode, value: Any, guess: bool = False) -> Attempt | None:
         """Does what `_beside` does, and tries a payload under each tag too, even one that no example has."""
         return self._beside(chain(cursors, self.guesses.neighbours(cursors[0], field)), field, value, guess)
 
@@ -171,8 +167,8 @@ class FieldSearch:
             trials.add_error(field, show_field(field, value), error, sample, "the writer misuses protobuf")
 
     def _without_ordinary(
-        self, cursor: Cursor, field: FieldNode, ordinary: AcceptedTrial | None, untried: list[Any]
-    ) -> tuple[AcceptedTrial | None, list[Any]]:
+        self, cursor: Cursor, field: FieldNode, ordinary: Attempt | None, untried: list[Any]
+    ) -> tuple[Attempt | None, list[Any]]:
         """Returns the best attempt for a field whose ordinary value is rejected or lost, and the values left to try."""
         self.particular.add(field)
         attempts = self._other_values(cursor, field)
@@ -186,9 +182,9 @@ class FieldSearch:
             untried = [self._sampler.holding(field, [each for value in values for each in elements(field, value)])]
         return survived[0], untried
 
-    def _other_values(self, cursor: Cursor, field: FieldNode) -> list[AcceptedTrial]:
+    def _other_values(self, cursor: Cursor, field: FieldNode) -> list[Attempt]:
         """Returns the attempts with the examples' values and guessed ones, until enough for a list have survived."""
-        attempts: dict[str, AcceptedTrial] = {}
+        attempts: dict[str, Attempt] = {}
         own = [(each, each.plain[field.name]) for each in self.cursors[field.parent] if field.name in each.plain]
         guesses = self.guesses
         guessed = [] if self._sampler.supplied(field) else [*guesses.known(field), *guesses.others(cursor, field)]
@@ -205,7 +201,7 @@ class FieldSearch:
                 break
         return list(attempts.values())
 
-    def _takes_only_certain_words(self, field: FieldNode, ordinary: AcceptedTrial, kept: list[Any]) -> bool:
+    def _takes_only_certain_words(self, field: FieldNode, ordinary: Attempt, kept: list[Any]) -> bool:
         """Tells whether any text but the converter's own words counts as the default, which is a rejection too."""
         if not field.is_text or len(kept) < 2:
             return False
@@ -248,7 +244,7 @@ class FieldSearch:
             if sampler.may_be_unset(field):
                 self._record_result(field, self._beside([reference.cursor, *cursors], field, None))
 
-    def _guessed(self, field: FieldNode) -> Iterator[AcceptedTrial]:
+    def _guessed(self, field: FieldNode) -> Iterator[Attempt]:
         guesses, cursors, sampler = self.guesses, self.cursors[field.parent], self._sampler
         # A strict search sends each field alone, so it wants the least sub-message and not the likeliest.
         wants_least = self._is_strict and field.child.is_unfolded
@@ -269,7 +265,7 @@ class FieldSearch:
             if plain is not None and (attempt := self._anywhere(cursors, field, sampler.holding(field, [plain]))):
                 yield attempt
 
-    def _with_least(self, attempt: AcceptedTrial, field: FieldNode) -> AcceptedTrial:
+    def _with_least(self, attempt: Attempt, field: FieldNode) -> Attempt:
         return self.send(self.least_accepted(next(attempt.cursor.children(field))).outer(), field) or attempt
 
     def least_accepted(self, cursor: Cursor) -> Cursor:
@@ -323,7 +319,7 @@ class FieldSearch:
                 return element.having(field, values[shift % len(values)])
         return varied
 
-    def _record_result(self, field: FieldNode, attempt: AcceptedTrial | None) -> None:
+    def _record_result(self, field: FieldNode, attempt: Attempt | None) -> None:
         """Enters the best that a value achieved."""
         if attempt is None:
             return
@@ -347,7 +343,7 @@ class FieldSearch:
             if error and trials.error_of(attempt.cursor.having(field, each.received).whole(), writes=False):
                 trials.add_error(field, show_field(field, each.sent), error, attempt.cursor.whole(), UNREADABLE)
 
-    def _report(self, attempt: AcceptedTrial, mismatch: Mismatch) -> None:
+    def _report(self, attempt: Attempt, mismatch: Mismatch) -> None:
         sample, node = attempt.cursor.whole(), attempt.cursor.node
         troubled = {each.field for each in attempt.trial.mismatches}
 
@@ -363,7 +359,7 @@ class FieldSearch:
 
         self.trials.report(sample, mismatch, is_fair)
 
-    def _observe(self, field: FieldNode, attempt: AcceptedTrial) -> None:
+    def _observe(self, field: FieldNode, attempt: Attempt) -> None:
         """Learns which attribute the field goes to, by leaving it out or, if it is needed, by sending another value."""
         if self.seen is None:
             return

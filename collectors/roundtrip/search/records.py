@@ -97,8 +97,8 @@ class RecordSearch:
                     self._judge_change(record, variant, sent, change)
 
     def _judge_change(self, record: Any, variant: Variant | None, sent: Any, change: Change) -> None:
-        varied = variant.whole if variant else None
-        trials, field = self._trials, self._arm_for(change.sent, self._field_of(varied, change.path, change.attribute))
+        trials, varied = self._trials, variant.whole if variant else None
+        field = self._arm_for(change.sent, self._field_of(varied, change.path, change.attribute))
         kind = self._kind(field, change)
         if not kind or self._is_excused(field, change.path, kind):
             return
@@ -112,9 +112,7 @@ class RecordSearch:
             is_refused = field not in trials.tried and trials.error_of(sample)
             is_expected = bool(is_refused) and not trials.error_of(sample, writes=False)
         if not is_expected:
-            self._add(field, kind, change, varied or sent, show(sent)).is_ordinary = bool(
-                variant and not variant.origin
-            )
+            self._add(field, kind, change, variant or sent, show(sent))
 
     def _kind(self, field: FieldNode | None, change: Change) -> str:
         """Returns the kind of finding, or "" for none."""
@@ -217,15 +215,14 @@ class RecordSearch:
         is_choice = len(choices) > 1 and not any(map(container_of, arms_of(attribute.hint)))
         return where_raised(error) in map(failure_with, made) or (is_choice and None not in map(failure_with, choices))
 
-    def _add(
-        self, field: FieldNode | None, kind: str, change: Change, record: Any, shown: str, why: str = ""
-    ) -> Failure:
+    def _add(self, field: FieldNode | None, kind: str, change: Change, source: Any, shown: str, why: str = "") -> None:
+        """Adds a failure. `source` is a variant, or the snapshot of a record that is not ours."""
         path, attribute, sent, received = change
+        record, is_ordinary = (source.whole, not source.origin) if isinstance(source, Variant) else (source, False)
         error = received if kind == "raised" else None
         back = describe(error) if error else shorten(show(received), 160)
         finding = Finding(field.path if field else path or "(record)", kind, shorten(show(sent)), back, shown)
-        self._trials.add(failure := Failure(finding, field, None, record, attribute, sent, received, error, why))
-        return failure
+        self._trials.add(Failure(finding, field, None, record, attribute, sent, received, error, why, is_ordinary))
 
     def _is_excused(self, field: FieldNode | None, path: str, kind: str) -> bool:
         """Tells whether a finding is ignored, or says nothing new."""

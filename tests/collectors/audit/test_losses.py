@@ -56,7 +56,7 @@ message Mark { optional string text = 1; }
 message Sign { optional string text = 1; Label label = 2; Mark mark = 3; }
 message Trip { string name = 1; Bearing start = 2; }
 message Note { string author = 1; string when = 2; }
-message Plan { Timer time_step = 1; repeated Timer steps = 2; }
+message Plan { string name = 1; repeated Timer steps = 2; }
 message Target { oneof which { Texts names = 1; int32 number = 2; } }
 message Timer { string name = 1; google.protobuf.Duration wait = 2; google.protobuf.Duration interval = 3; }
 message Stamp { string name = 1; int64 at_ns = 2; }
@@ -1452,9 +1452,10 @@ CASES = {
         """
         @dataclass
         class Plan:
-            time_step: str
-        def write(r: Plan) -> pb.Plan: return pb.Plan(time_step={"name": r.time_step})
-        def read(m: pb.Plan) -> Plan: return Plan(m.time_step.name)
+            name: str
+            time_step: int = 1
+        def write(r: Plan) -> pb.Plan: return pb.Plan(name=r.name)
+        def read(m: pb.Plan) -> Plan: return Plan(m.name)
         """,
     ),
     "helper_that_fills_the_record": case(
@@ -1749,3 +1750,21 @@ def test_the_kinds_that_are_mostly_bugs_come_first_in_the_audit_and_in_the_gaps(
     gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
     assert [f"{each['name']}:" for each in gaps if each["kind"] == "lost"] == listed
     assert "with floor=None" in project.cli("gaps").stdout
+
+
+def test_converters_that_name_the_package_which_exports_them_are_paired(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    methods = """
+    def to_proto(self) -> pb.Plain: return pb.Plain(name=self.name)
+    @staticmethod
+    def from_proto(m: pb.Plain) -> "Room": return Room(m.name, m.floor)
+"""
+    project.write("hotel/_rooms.py", HEAD + PLAIN + methods)
+    project.write("hotel/_notes.py", HEAD + note("str", "''", "m.when"))
+    exports = "from ._rooms import Room\nfrom ._notes import Note, read, write\n"
+    project.write("hotel/__init__.py", f"{exports}for each in (Room, Note, read, write): each.__module__ = __name__")
+    project.cli("audit", "-o", "run", status=1)
+    assert [[loss.field for loss in each.losses] for each in read_run(project.path / "run").verdicts] == [
+        ["when"],
+        ["floor"],
+    ]
