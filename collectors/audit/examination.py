@@ -97,7 +97,8 @@ class Examination:
         self._examples = search.valid_messages([to_plain(each, self._tree.root) for each in disguise.messages], records)
         search.run(self._examples, disguise.records)
         # A reader whose type is only guessed, and which stumbles over every message, takes something else.
-        is_misread = not self._pair.reader.message and isinstance(search.rejection, AttributeError | TypeError)
+        stumbles = isinstance(search.rejection, AttributeError | TypeError) or " has no " in str(search.rejection)
+        is_misread = stumbles and not self._pair.reader.message
         if not self._examples and (is_misread or not self._trials.failures):
             cause = disguise.mask(describe(search.rejection)) if search.rejection else "no reason given"
             raise SetupError(f"no valid message was found ({cause}); a test that calls it would supply one")

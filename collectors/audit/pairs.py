@@ -66,6 +66,7 @@ def find_pairs(functions: list[Function], sightings: list[Sighting], listed: lis
         by_code.setdefault((function.module, function.code.co_firstlineno), []).append(function)
         with suppress(Exception):  # an annotation can be any object, and is then no converter's
             declared += converters.declared_converters(function)
+    sightings = sorted(sightings, key=lambda each: (each.module, each.line, each.message))  # tests may run in any order
     calls = ((each, function) for each in sightings for function in by_code.get((each.module, each.line), ()))
     watched = [each for call in calls for each in converters.watched_converters(*call)]
     pairs = [_listed_pair(each, functions, watched) for each in listed]

@@ -1768,3 +1768,15 @@ def test_converters_that_name_the_package_which_exports_them_are_paired(project)
         ["when"],
         ["floor"],
     ]
+
+
+def test_a_tests_record_is_no_loss_for_a_guessed_reader_that_asks_for_another_messages_oneof(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    methods = """
+    def to_proto(self) -> pb.Address: return pb.Address(**vars(self))
+    @classmethod
+    def from_proto(cls, m): return cls(m.WhichOneof("how"), m.city, m.zip)
+"""
+    project.write("homes.py", HEAD + ADDRESS + methods)
+    project.write("test_homes.py", "from homes import *\ndef test_it(): assert Address('a', 'b', 'c').to_proto().zip")
+    assert 'has no "how" field' in project.cli("audit", "--", *PYTEST, status=2).output
