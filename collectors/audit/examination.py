@@ -59,9 +59,10 @@ _PROCESSOR_SECONDS, _SECONDS = 20, 90
 
 def _verdict_head(pair: Pair) -> dict[str, Any]:
     """Returns the part of a verdict that needs no call."""
+    bases = [each for each in pair.records if set(pair.records).isdisjoint(each.__mro__[1:])]
     return {
         "message": storage_class(pair.message).DESCRIPTOR.full_name,
-        "record": " | ".join(each.__name__ for each in pair.records) or "(unknown)",
+        "record": " | ".join(each.__name__ for each in bases) or "(unknown)",
         "to_proto": pair.writer.function.title,
         "from_proto": pair.reader.function.title,
         "audited": True,
@@ -118,7 +119,7 @@ class Examination:
             facts = {"field": [loss.declared or f"{head['record']}.{name}"], "kind": [kind], "function": functions}
             if reason := next((each["reason"] for each in accept if _matches(each, facts)), ""):
                 self._accepted[f"{name}:{kind}"] = reason
-            elif takes_it_for_granted(loss, place) or self._is_an_arm_not_chosen(loss):
+            elif takes_it_for_granted(loss, place) or self._does_not_fit_an_argument(loss):
                 notes.append(loss)
             else:
                 self._losses.append(loss)
@@ -131,8 +132,10 @@ class Examination:
             "outcomes": trials.outcomes(self._losses),
         }
 
-    def _is_an_arm_not_chosen(self, loss: Failure) -> bool:
-        """Tells if the writer has code for a oneof's arm that never came back, and an argument that picks the arm."""
+    def _does_not_fit_an_argument(self, loss: Failure) -> bool:
+        """Tells if our input must agree with another argument: a table of references, or the choice of an arm."""
+        if any(type(each) in (dict, list) for one in self._pair for each in one.needed_arguments().values()):
+            return loss.finding.kind != "zero_to_unset" and (loss.finding.kind != "dropped" or bool(loss.record))
         writer, lineage = self._pair.writer, loss.field.lineage if loss.field else []
         arguments = writer.needed_arguments().items()
         is_chosen = any(isinstance(each, enum.Enum) or {"type", "kind"} & {*words(name)} for name, each in arguments)
@@ -299,8 +302,8 @@ class Examiner:
             verdict = self._verdict(pair)
         except (_Refused, SystemExit) as error:
             reason = f"it {error}" if isinstance(error, _Refused) else "it exits the process"
-        except SetupError as error:
-            reason = str(error)
+        except (SetupError, _OutOfTime) as error:
+            reason = str(error) or "its search took too long"
         except BaseException as error:
             given = texts_in([(each.wires, each.examples, list(each.arguments.values())) for each in pair])
             text = Secrets([*given, *environment_values()]).mask(str(error))

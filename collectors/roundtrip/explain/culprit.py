@@ -233,7 +233,7 @@ def _closeness(call: _Invocation, field: FieldNode, kind: str) -> tuple[int, boo
             return depth, alters_it, named, True
     # One that names most of the fields builds the message in a way that shows in no argument.
     named = _fields_named(call.code, field.parent)
-    is_inner = named > 1 and 2 * named >= len(field.parent.fields)
+    is_inner = named > 1 and 2 * named >= len(field.parent.fields) and call.code.co_name != "__init__"
     return len(field.holders) if is_inner else -1, alters_it, named, field.parent.descriptor.full_name in handled
 
 

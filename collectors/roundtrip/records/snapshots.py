@@ -53,7 +53,8 @@ class Array:
     value: Any
 
     def content(self) -> Any:
-        return self.value.__array__().ravel().tolist()
+        array = self.value.__array__()  # a tensor of one text gives that text
+        return array.ravel().tolist() if hasattr(array, "ravel") else [array]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Array) and repr(self.content()) == repr(other.content())  # NaN is NaN

@@ -1473,6 +1473,19 @@ CASES = {
             return guest
         """,
     ),
+    "tensor_of_one_text": case(
+        {"floor": "dropped"},
+        """
+        class Tensor(str):
+            def __array__(self): return str(self)
+        @dataclass
+        class Room:
+            name: Tensor
+            floor: int
+        def write(r: Room) -> pb.Plain: return pb.Plain(name=str(r.name))  # here
+        def read(m: pb.Plain) -> Room: return Room(Tensor(m.name), m.floor)
+        """,
+    ),
     "array_of_a_narrower_type": case(
         {},
         """
@@ -1780,3 +1793,25 @@ def test_a_tests_record_is_no_loss_for_a_guessed_reader_that_asks_for_another_me
     project.write("homes.py", HEAD + ADDRESS + methods)
     project.write("test_homes.py", "from homes import *\ndef test_it(): assert Address('a', 'b', 'c').to_proto().zip")
     assert 'has no "how" field' in project.cli("audit", "--", *PYTEST, status=2).output
+
+
+def test_an_id_that_a_tests_table_lacks_is_no_loss_but_a_forgotten_field_is(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    converters = """
+@dataclass
+class Lock:
+    id: str
+@dataclass
+class Hatch:
+    id: str
+    lock: Lock | None = None
+class Trapdoor(Hatch): pass
+def to_proto(r: Hatch) -> pb.Hatch: return pb.Hatch(lock_id=r.lock.id if r.lock else "")
+def from_proto(m: pb.Hatch, locks: dict) -> Hatch | Trapdoor: return Hatch(m.id, locks[m.lock_id])
+"""
+    project.write("hatches.py", HEAD + converters)
+    test = "def test_it(): assert from_proto(to_proto(Hatch('h', Lock('l'))), {'l': Lock('l')}).lock"
+    project.write("test_hatches.py", f"from hatches import *\n{test}")
+    project.cli("audit", "-o", "run", "--", *PYTEST, status=1)
+    (verdict,) = read_run(project.path / "run").verdicts
+    assert (verdict.record, [(each.field, each.kind) for each in verdict.losses]) == ("Hatch", [("id", "dropped")])
