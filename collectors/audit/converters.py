@@ -89,10 +89,8 @@ class Function:
     def messages_in_package(self) -> list[Any]:
         """Returns its package's message classes whose names its code has, as after an import inside the function."""
         package = self.module.partition(".")[0] + "."
-        modules = [
-            vars(each) for name, each in sys.modules.copy().items() if name.startswith(package) and "_pb2" in name
-        ]
-        return [each[name] for each in modules for name in names_in(self.code) if _is_audited(each.get(name))]
+        own = [vars(each) for name, each in sys.modules.copy().items() if name.startswith(package) and "_pb2" in name]
+        return [each[name] for each in own for name in names_in(self.code) if _is_audited(each.get(name))]
 
     def fields_used(self, message: Any) -> int:
         return len(set(names_in(self.code)).intersection(storage_class(message).DESCRIPTOR.fields_by_name))
@@ -272,9 +270,8 @@ def watched_converters(sighting: Sighting, function: Function) -> Iterator[Paire
         like = None if sighting.message else next((each for each in _of_bytes(function) if each.role == role), None)
         if like or _is_audited(message):
             records = frozenset([cls] if isinstance(cls, type) else ())
-            found = PairedFunction(
-                function, role, like.message if like else message, records, sighting.parameter, record
-            )
+            found = PairedFunction(function, role, message, records, sighting.parameter, record)
+            found.message = like.message if like else message
             found.is_of_bytes, found.defaulted, found.rebuilt = bool(like), set(defaulted), set(sighting.rebuilt)
             found.arguments = {name: value for name, value in values.items() if name != record}
             found.wires = [sighting.wire] if sighting.wire else []

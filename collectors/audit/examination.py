@@ -29,7 +29,7 @@ from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip import RoundTrip, RoundTripError, SetupError
 from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
-from protocov.collectors.roundtrip.explain.severity import Severity, takes_it_for_granted
+from protocov.collectors.roundtrip.explain.severity import Severity, is_never_reached, takes_it_for_granted
 from protocov.collectors.roundtrip.findings import PRESENCE_KINDS
 from protocov.collectors.roundtrip.options import Options
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes, Snapshot, build
@@ -110,8 +110,7 @@ class Examination:
         self._check_something_was_decided()
         if not self._pair.records and trials.record_class:
             head["record"] = trials.record_class.__name__
-        has_examples = bool(self._disguise.messages or self._disguise.records)
-        losses, notes = Severity(trials, self._search.seen, self._pair.records, has_examples).losses_and_notes()
+        losses, notes = Severity(trials, self._search.seen, self._pair.records).losses_and_notes()
         findings = []
         for loss in losses:
             place, name, kind = self._culprit(loss, True), loss.declared or loss.finding.field, loss.finding.kind
@@ -119,7 +118,7 @@ class Examination:
             facts = {"field": [loss.declared or f"{head['record']}.{name}"], "kind": [kind], "function": functions}
             if reason := next((each["reason"] for each in accept if _matches(each, facts)), ""):
                 self._accepted[f"{name}:{kind}"] = reason
-            elif takes_it_for_granted(loss, place) or self._does_not_fit_an_argument(loss):
+            elif takes_it_for_granted(loss, place) or is_never_reached(trials, loss, place) or self._is_misfit(loss):
                 notes.append(loss)
             else:
                 self._losses.append(loss)
@@ -132,7 +131,7 @@ class Examination:
             "outcomes": trials.outcomes(self._losses),
         }
 
-    def _does_not_fit_an_argument(self, loss: Failure) -> bool:
+    def _is_misfit(self, loss: Failure) -> bool:
         """Tells if our input must agree with another argument: a table of references, or the choice of an arm."""
         if any(type(each) in (dict, list) for one in self._pair for each in one.needed_arguments().values()):
             return loss.finding.kind != "zero_to_unset" and (loss.finding.kind != "dropped" or bool(loss.record))

@@ -112,13 +112,16 @@ def _with_tests(converter: PairedFunction, watched: list[PairedFunction]) -> Pai
 
 def _with_parent(pair: Pair) -> Pair:
     """Gives a reader that no test calls the parent object that one of the tests' records refers to."""
-    reader = pair.reader
+    writer, reader = pair
+    # Two tests may have set up their serializers differently, and one must read what it wrote itself.
+    if "self" in writer.others and type(own := reader.arguments.get("self")) is writer.function.owner:
+        writer = replace(writer, arguments=writer.arguments | {"self": own})
     for name in set(reader.others).intersection(reader.function.required) - reader.arguments.keys():
         held = (getattr(each, "__dict__", {}).get(key) for each in pair.writer.examples for key in (name, f"_{name}"))
         parent = next((each for each in held if hasattr(each, "__dict__")), None)
         if parent is not None and not isinstance(parent, type | enum.Enum):
             reader = replace(reader, arguments=reader.arguments | {name: parent}, rebuilt=reader.rebuilt | {name})
-    return replace(pair, reader=reader)
+    return replace(pair, writer=writer, reader=reader)
 
 
 def _pairs_among(found: Iterable[PairedFunction]) -> list[Pair]:
@@ -174,9 +177,8 @@ def _best(rivals: list[Pair]) -> Iterator[Pair]:
     for pair in rivals:
         keys = {each.identity for each in pair}
         # Without a type, a bare verb such as `load` is too weak to claim a function that has its partner.
-        are_named = all(names.says_it_converts(each.function.name) for each in pair) and all(
-            each.message or each.is_of_bytes or names.is_message_like(each.function.own_name) for each in pair
-        )
+        told = (each.message or each.is_of_bytes or names.is_message_like(each.function.own_name) for each in pair)
+        are_named = all(told) and all(names.says_it_converts(each.function.name) for each in pair)
         is_twin = are_named and _have_same_stem(*pair) and not pair.extension
         is_part = not _have_same_stem(*pair) and any(any(map(_is_part_of, pair, other)) for other in chosen)
         if (keys.isdisjoint(taken) and not is_part) or (is_twin and not keys <= taken):

@@ -62,16 +62,16 @@ class TracedFunction:
 
 
 @contextmanager
-def profiling(see: Callable[[FrameType, str, Any], None]) -> Iterator[None]:
-    outer = sys.getprofile()
+def profiling(see: Callable[[FrameType, str, Any], Any], lines: bool = False) -> Iterator[None]:
+    """Has `see` called for each call and return or, with `lines`, as a trace function."""
+    outer: Any = sys.gettrace() if lines else sys.getprofile()
     is_replaceable = outer is None or callable(outer)  # cProfile's could not be put back
-    if is_replaceable:
-        sys.setprofile(see)
+    install = (sys.settrace if lines else sys.setprofile) if is_replaceable else lambda _: None
+    install(see)
     try:
         yield
     finally:
-        if is_replaceable:
-            sys.setprofile(outer)
+        install(outer)
 
 
 def own_calls(run: Callable[[], object]) -> list[TracedFunction]:

@@ -108,7 +108,7 @@ class RoundTrip:
         mask = Secrets([*texts, *environment_values()] if failures else ()).mask
         findings = []
         for failure in failures:
-            filename, line, _ = culprit(trials, failure, _is_own) or Culprit("", 0)
+            filename, line, *_ = culprit(trials, failure, _is_own) or Culprit("", 0)
             findings.append(failure.as_json(project_path(filename) or "", line, mask))
         verdict = {
             "message": self._descriptor.full_name,

@@ -33,6 +33,7 @@ class Culprit(NamedTuple):
     filename: str
     line: int
     helper: str = ""  # as `module:function`, if it treats any field's value alike, and so is one cause for all
+    naming: Sequence[int] = ()  # all the lines of its function that name the field
 
 
 @dataclass(eq=False)
@@ -76,10 +77,10 @@ def culprit(trials: Trials, failure: Failure, is_own: _IsOwn, is_exact: bool = T
     if not named:
         return None
     call = max(named, key=lambda each: _closeness(each, field, failure.finding.kind)) if field else named[-1]
-    line = _line(call, failure)
+    lines = _lines(call, failure)
     # A function that alters a field without naming it does so in a loop over all of them.
-    is_generic = not line and failure.finding.kind in ("changed", "truncated", "precision_lost", "zero_to_unset")
-    return Culprit(call.code.co_filename, line or _def_line(call.code), call.title if is_generic else "")
+    is_generic = not lines and failure.finding.kind in ("changed", "truncated", "precision_lost", "zero_to_unset")
+    return Culprit(call.code.co_filename, [*lines, _def_line(call.code)][0], call.title if is_generic else "", lines)
 
 
 def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Maker | None]:
@@ -237,8 +238,8 @@ def _closeness(call: _Invocation, field: FieldNode, kind: str) -> tuple[int, boo
     return len(field.holders) if is_inner else -1, alters_it, named, field.parent.descriptor.full_name in handled
 
 
-def _line(call: _Invocation, failure: Failure) -> int:
-    """Returns the line that names the field or, in the converter of an outer message, its holder. Else it is 0."""
+def _lines(call: _Invocation, failure: Failure) -> list[int]:
+    """Returns the lines that name the field or, in the converter of an outer message, its holder."""
     field, body = failure.field, _body(call.code)
 
     def naming(*names: str) -> list[int]:
@@ -254,7 +255,7 @@ def _line(call: _Invocation, failure: Failure) -> int:
         rivals = [each.name for each in holder.siblings if each.is_message]
         elsewhere = naming(*rivals) if rivals else []
         lines = sorted({*lines} & {*beside}) or sorted({*lines} - {*elsewhere}) or beside
-    return next(iter(lines), 0)
+    return lines
 
 
 def _body(code: CodeType) -> dict[int, str]:

@@ -11,7 +11,7 @@ import re
 import sys
 import typing
 from collections.abc import Iterable, Iterator
-from functools import partial
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -33,7 +33,6 @@ from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, Fi
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
 _NOTES = (*PRESENCE_KINDS, "appeared", "not_carried")
 _LINES_OF_A_CONDITION = 4  # as a formatter lays out `name=(a if b else None)`
-_USUAL_REFUSALS = 0.15  # for each accepted message; published converters with rules between their fields refuse more
 _MOST_RADIANS = 10**5  # more than any ordinary value; beyond it, a float is too coarse to tell whole turns
 _KINDS_OF_ORDER = ("reordered", "deduplicated")
 # A field's name and its attribute's may differ by these words.
@@ -44,10 +43,9 @@ _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 
 
 class Severity:
-    def __init__(self, trials: Trials, seen: Observations, records: list[type], has_examples: bool) -> None:
+    def __init__(self, trials: Trials, seen: Observations, records: list[type]) -> None:
         self._trials, self._seen, self._records = trials, seen, records
         self._carried = {each.declared for each in trials.carried}
-        self._has_unknown_rules = not has_examples and trials.refused > _USUAL_REFUSALS * trials.accepted
 
     def losses_and_notes(self) -> tuple[list[Failure], list[Failure]]:
         """Returns a loss for each path that has one, and else a note for each field, of the most telling kind."""
@@ -203,10 +201,6 @@ class Severity:
         readers = ([each for each in calls if name in map(message_name, each.arguments)] for name in messages)
         if not any(field.name in tracing.names_in(each.code) for each in next(filter(None, readers), [])):
             return False
-        if self._has_unknown_rules and field.is_message:
-            calls = tracing.own_calls(partial(trials.plain_of, trials.record_of(sample)))
-            if any(letters(field.name) in tracing.words_in(each.code) for each in calls):
-                return True
         if (held := trials.held(sample, field)) and field.is_message and not any(self._places(field)):
             return not any(_shows_in(held, field, each) for each in values_in(sample, field))
         # The reader has no use for our sub-message, or for this part of it. The search of records tries their own.
@@ -306,6 +300,21 @@ def _conventions(failures: list[Failure]) -> set[int]:
                 groups[None] += [each] * is_text
     usual = (group for key, group in groups.items() if len({one.declared for one in group}) > (1 if key else 2))
     return {id(each) for group in usual for each in group}
+
+
+def is_never_reached(trials: Trials, failure: Failure, place: Culprit) -> bool:
+    """Tells if the function at fault has code for a field that never came back, and our input got to none of it."""
+    if failure.finding.kind != "dropped" or failure.field in trials.carried or not place.naming:
+        return False
+    ran: set[tuple[str, int]] = set()
+
+    def see(frame: Any, *_: Any) -> Any:
+        ran.add((frame.f_code.co_filename, frame.f_lineno))
+        return see
+
+    with tracing.profiling(see, lines=True), suppress(Exception):
+        trials.there_and_back(build(failure.record) if failure.record else trials.record_of(failure.sample or {}))
+    return ran.isdisjoint((place.filename, line) for line in place.naming)
 
 
 def takes_it_for_granted(failure: Failure, place: Culprit) -> bool:

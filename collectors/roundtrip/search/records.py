@@ -24,7 +24,7 @@ from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, lette
 
 _Maker = Callable[[], Any]
 _Edit = tuple[str, str, str, Callable[[Any], object]]  # its attribute, its description, its kind, and how to do it
-_SAYS_IT_IS_INTENDED = re.compile(r"(?i)support|implement|allow|deprecat|cannot|can't|must|need|require|missing")
+_SAYS_IT_IS_INTENDED = re.compile(r"(?i)support|implement|allow|deprecat|cannot|can't|must|should|need|require|missing")
 
 
 class RecordSearch:
@@ -335,7 +335,7 @@ def _is_forgotten(member: enum.Enum | str, field: FieldNode | None, error: Excep
     words = {word for code, _ in where_raised(error) for word in words_in(code)}
     is_intended = is_explicit and _SAYS_IT_IS_INTENDED.search(str(error))
     is_quoted = any(str(each).lower() in str(error).lower() for each in (name, getattr(member, "value", name)))
-    if NO_VALUE.search(name) or letters(name) in words:
+    if NO_VALUE.search(name) or any(word.endswith(letters(name)) for word in words):
         return is_written and is_quoted and not (is_intended or NO_VALUE.search(name) or "NoneType" in str(error))
     declared = field.element.enum_type.values if field and field.element.enum_type else ()
     is_in_schema = any(letters(each.name).endswith(letters(name)) for each in declared)
