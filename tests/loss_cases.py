@@ -453,6 +453,9 @@ CASES = {
         """,
     ),
     "rooms_that_are_all_filtered_out": case({"rooms": "dropped"}, LEDGER),
+    "rooms_filtered_by_a_converter_with_rules": case(
+        {}, LEDGER.replace("    return Book(", "    int(m.title), [int(each) for each in m.lines]\n    return Book(")
+    ),
     "a_reference_by_id": case(
         {},
         """

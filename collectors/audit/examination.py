@@ -110,7 +110,8 @@ class Examination:
         self._check_something_was_decided()
         if not self._pair.records and trials.record_class:
             head["record"] = trials.record_class.__name__
-        losses, notes = Severity(trials, self._search.seen, self._pair.records).losses_and_notes()
+        has_examples = bool(self._disguise.messages or self._disguise.records)
+        losses, notes = Severity(trials, self._search.seen, self._pair.records, has_examples).losses_and_notes()
         findings = []
         for loss in losses:
             place, name, kind = self._culprit(loss, True), loss.declared or loss.finding.field, loss.finding.kind

@@ -33,6 +33,7 @@ from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, Fi
 # A default that fills an unset field, and an attribute that the message has no field for, lose nothing that was sent.
 _NOTES = (*PRESENCE_KINDS, "appeared", "not_carried")
 _LINES_OF_A_CONDITION = 4  # as a formatter lays out `name=(a if b else None)`
+_USUAL_REFUSALS = 0.15  # for each accepted message; published converters with rules between their fields refuse more
 _MOST_RADIANS = 10**5  # more than any ordinary value; beyond it, a float is too coarse to tell whole turns
 _KINDS_OF_ORDER = ("reordered", "deduplicated")
 # A field's name and its attribute's may differ by these words.
@@ -43,9 +44,10 @@ _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 
 
 class Severity:
-    def __init__(self, trials: Trials, seen: Observations, records: list[type]) -> None:
+    def __init__(self, trials: Trials, seen: Observations, records: list[type], has_examples: bool) -> None:
         self._trials, self._seen, self._records = trials, seen, records
         self._carried = {each.declared for each in trials.carried}
+        self._has_unknown_rules = not has_examples and trials.refused > _USUAL_REFUSALS * trials.accepted
 
     def losses_and_notes(self) -> tuple[list[Failure], list[Failure]]:
         """Returns a loss for each path that has one, and else a note for each field, of the most telling kind."""
@@ -201,6 +203,10 @@ class Severity:
         readers = ([each for each in calls if name in map(message_name, each.arguments)] for name in messages)
         if not any(field.name in tracing.names_in(each.code) for each in next(filter(None, readers), [])):
             return False
+        record = trials.record_of(sample)
+        writing = tracing.own_calls(lambda: trials.plain_of(record)) if self._has_unknown_rules else []
+        if field.is_message and any(letters(field.name) in tracing.words_in(each.code) for each in writing):
+            return True
         if (held := trials.held(sample, field)) and field.is_message and not any(self._places(field)):
             return not any(_shows_in(held, field, each) for each in values_in(sample, field))
         # The reader has no use for our sub-message, or for this part of it. The search of records tries their own.

@@ -335,7 +335,8 @@ def _is_forgotten(member: enum.Enum | str, field: FieldNode | None, error: Excep
     words = {word for code, _ in where_raised(error) for word in words_in(code)}
     is_intended = is_explicit and _SAYS_IT_IS_INTENDED.search(str(error))
     is_quoted = any(str(each).lower() in str(error).lower() for each in (name, getattr(member, "value", name)))
-    if NO_VALUE.search(name) or any(word.endswith(letters(name)) for word in words):
+    is_checked = is_written and is_explicit and any(word.endswith(letters(name)) for word in words)  # with its prefix
+    if NO_VALUE.search(name) or letters(name) in words or is_checked:
         return is_written and is_quoted and not (is_intended or NO_VALUE.search(name) or "NoneType" in str(error))
     declared = field.element.enum_type.values if field and field.element.enum_type else ()
     is_in_schema = any(letters(each.name).endswith(letters(name)) for each in declared)

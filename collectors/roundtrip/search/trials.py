@@ -72,7 +72,7 @@ class Trials:
         self.tree, self.root, self.types, self.mode = tree, tree.root, types, mode
         self.sampler = Sampler(tree, message)
         self.record_class: type | None = None  # of the first record that was made
-        self.count = 0
+        self.count = self.accepted = self.refused = 0
         self.failures: dict[str, list[Failure]] = {}  # by subject
         self.tried: set[FieldNode] = set()
         self.carried: set[FieldNode] = set()  # those that kept some value
@@ -130,7 +130,9 @@ class Trials:
             if twice:
                 found += mismatches(self.root, received, self.plain_of(record))
         except Exception as error:
+            self.refused += 1
             return self.rejection(error)
+        self.accepted += 1
         return Trial(record, received, found)
 
     def error_of(self, sample: Plain, writes: bool = True) -> Exception | None:
