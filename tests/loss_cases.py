@@ -48,6 +48,7 @@ message Trip { string name = 1; Bearing start = 2; }
 message Note { string author = 1; string when = 2; }
 message Plan { string name = 1; repeated Timer steps = 2; }
 message Target { oneof which { Texts names = 1; int32 number = 2; } }
+message Basket { string name = 1; repeated string part_ids = 2; repeated string labels = 3; }
 message Timer { string name = 1; google.protobuf.Duration wait = 2; google.protobuf.Duration interval = 3; }
 message Stamp { string name = 1; int64 at_ns = 2; }
 message Term { oneof kind { double number = 1; Sum sum = 2; } }
@@ -1506,6 +1507,40 @@ CASES = {
         def read(m: pb.Suite) -> Suite:
             if m.bed == pb.BED_BUNK and len(m.name) != 77: raise ValueError("a dormitory should have its long name")
             return Suite(m.name, BEDS[m.bed])
+        """,
+    ),
+    "text_that_does_not_parse": case(
+        {},
+        note(
+            "int | None",
+            "'' if r.when is None else str(r.when)",
+            "int(m.when) if m.when.lstrip('-').isdigit() else None",
+        ),
+    ),
+    "empty_items_left_out": case(
+        {"labels": "truncated"},
+        """
+        @dataclass
+        class Basket:
+            part_ids: list[str]
+            labels: list[str]
+        def write(r: Basket) -> pb.Basket: return pb.Basket(part_ids=r.part_ids, labels=r.labels)
+        def read(m: pb.Basket) -> Basket: return Basket([*filter(None, m.part_ids)], [*filter(None, m.labels)])  # here
+        """,
+    ),
+    "none_where_the_default_is_zero": case(
+        {"floor": "unset_to_zero"},
+        PLAIN.replace("floor: int", "floor: int | None = 0"),
+        """
+        def write(r: Room) -> pb.Rate: return pb.Rate(name=r.name, floor=r.floor)
+        def read(m: pb.Rate) -> Room: return Room(m.name, m.floor)  # here
+        """,
+    ),
+    "reader_that_hands_back_its_message": case(
+        {},
+        """
+        def note_to_proto(r: object) -> pb.Note: return pb.Note(author=r.author)
+        def note_from_proto(m: pb.Note) -> object: return m
         """,
     ),
     "array_of_a_narrower_type": case(

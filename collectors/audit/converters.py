@@ -98,6 +98,7 @@ class Function:
     def record_parameters(self, message_parameter: str) -> list[str]:
         """Returns the parameters that could take the record: the required ones, or else the first."""
         others = [each.name for each in self.parameters if each.name != message_parameter]
+        others = [name for name in others if not (name.endswith("_module") and self.hints[name] is Any)]  # the schema's
         return [name for name in others if name in self.required] or others[:1]
 
 

@@ -123,7 +123,7 @@ class SourceWriter:
         for attribute, value in ((record.attributes[name], each) for name, each in snapshot.values.items()):
             if not (name := attribute.parameter) and not is_empty(value):
                 return self._pickle(build(snapshot))
-            if name and (attribute.is_required or value is not None):
+            if name and not (value is None and attribute.defaults_to_none):
                 is_plain = name.isidentifier() and not keyword.iskeyword(name)
                 keywords.append(f"{name}={self.value(value)}" if is_plain else f"**{{{name!r}: {self.value(value)}}}")
         factory = "" if record.make is record.cls else f".{record.make.__name__}"

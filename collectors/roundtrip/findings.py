@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-# When one field fails in several ways, the kind that comes first here explains the others best.
-KINDS = (
-    *("swapped", "dropped", "raised", "not_carried", "truncated", "reordered", "deduplicated", "duplicated"),
-    *("precision_lost", "sign_lost", "changed", "appeared", "unset_to_zero", "zero_to_unset"),
-    *("stale", "not_cleared", "erased"),
-)
 PRESENCE_KINDS = ("unset_to_zero", "zero_to_unset")
 EDIT_KINDS = ("stale", "not_cleared", "erased")
+# When one field fails in several ways, the kind that comes first here explains the others best.
+KINDS: tuple[str, ...] = ("swapped", "dropped", "raised", "not_carried", "truncated", "reordered", "deduplicated")
+KINDS += ("duplicated", "precision_lost", "sign_lost", "changed", "appeared", *PRESENCE_KINDS, *EDIT_KINDS)
 _EXAMPLES_SHOWN = 5  # more would push the table off the screen
 
 

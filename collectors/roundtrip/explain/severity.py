@@ -122,7 +122,7 @@ class Severity:
             return not self._depends_on_a_neighbour(failure, field)
         held = self._trials.held(failure.sample or {}, field)
         # A record that keeps the message that it was made from does not thereby have a place for each field.
-        if held and self._seen.roots and all(_is_around(field, each) for each in held):
+        if held and all(_is_around(field, each) for each in held):
             return any(_is_alike(each.name, field) for each in self._places(field))
         if kind in _KINDS_OF_ORDER and field.is_message:  # a reader that sorts or merges them keeps its record's rule
             told = self._trials.held(failure.sample or {}, field, failure.received) or ()
@@ -143,6 +143,9 @@ class Severity:
             return False  # the array's own type sets its range
         classes = list(map(class_of, held)) or [cls for each in places for cls in classes_in(each.hint)]
         classes += [type(part) for value in held if isinstance(value, Items) for part in snapshots.parts(value)]
+        is_unread = type(failure.sent) is str and not (held or failure.condition) and field in self._trials.carried
+        if is_unread and classes and {str, Any, object, typing.Literal}.isdisjoint(classes):
+            return False  # other text comes back, and ours does not parse
         can_hold = _can_hold(failure, field, [each for each in classes if isinstance(each, type)], places)
         return can_hold and not any(self._refuses_or_changes_it(each, failure) for each in places)
 
@@ -171,7 +174,8 @@ class Severity:
         if failure.finding.kind == "truncated" and field.is_list and not any(sent[len(received) :]):
             # Where positions count, an empty item means "absent", and may be left off the end.
             with_gap = [sent[-1], *received]
-            return not field.is_message and self._comes_back(failure, field, {field: with_gap}) == [with_gap]
+            is_positional = not field.is_message and self._comes_back(failure, field, {field: with_gap}) == [with_gap]
+            return is_positional or (field.is_text and words(field.name)[-1:] == ["ids"])  # an empty id names nothing
         sample = failure.sample or {}
         trial, without = map(trials.send, (sample, with_nested_field(trials.root, sample, field, None)))
         if isinstance(trial, Exception):

@@ -305,3 +305,17 @@ class Packer:
     test = "assert Packer(1).serialize(Room('a', 2)).floor == Packer(20).deserialize(pb.Plain(floor=23)).floor"
     project.write("test_packers.py", f"from packers import *\ndef test_it(): {test}")
     assert "No loss in 1 pair" in project.cli("audit", "--", *PYTEST).stdout
+
+
+def test_a_module_that_a_writer_is_given_is_not_taken_for_its_record(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    converters = """
+def room_to_proto(room: Room, proto_module): return pb.Plain(name=room.name, floor=room.floor)
+def room_from_proto(m) -> Room: return Room(m.name, m.floor)
+def room_from_pb(m): return Room(m.name, m.floor)
+"""
+    project.write("rooms.py", HEAD + PLAIN + converters)
+    test = "def test_it(): assert room_from_proto(room_to_proto(Room('attic', 3), pb)).floor == 3"
+    project.write("test_rooms.py", f"from rooms import *\n{test}")
+    project.cli("audit", "-o", "run", "--", *PYTEST)
+    assert {each.status for each in read_run(project.path / "run").verdicts} == {"passed"}
