@@ -161,6 +161,15 @@ class Room:
     name: str
     floor: int
 """
+HATCH = """
+@dataclass
+class Lock:
+    id: str
+@dataclass
+class Hatch:
+    id: str
+    lock: Lock | None = None
+"""
 LEDGER = """
 @dataclass
 class Book:
@@ -459,14 +468,8 @@ CASES = {
     ),
     "a_reference_by_id": case(
         {},
+        HATCH,
         """
-        @dataclass
-        class Lock:
-            id: str
-        @dataclass
-        class Hatch:
-            id: str
-            lock: Lock | None = None
         def write(r: Hatch) -> pb.Hatch: return pb.Hatch(id=r.id, lock_id=r.lock.id if r.lock else "")
         def read(m: pb.Hatch, known: dict | None = None) -> Hatch:
             return Hatch(m.id, (known or {}).get(m.lock_id))

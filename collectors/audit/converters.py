@@ -271,8 +271,8 @@ def watched_converters(sighting: Sighting, function: Function) -> Iterator[Paire
         like = None if sighting.message else next((each for each in _of_bytes(function) if each.role == role), None)
         if like or _is_audited(message):
             records = frozenset([cls] if isinstance(cls, type) else ())
-            found = PairedFunction(function, role, message, records, sighting.parameter, record)
-            found.message = like.message if like else message
+            converted = like.message if like else message
+            found = PairedFunction(function, role, converted, records, sighting.parameter, record)
             found.is_of_bytes, found.defaulted, found.rebuilt = bool(like), set(defaulted), set(sighting.rebuilt)
             found.arguments = {name: value for name, value in values.items() if name != record}
             found.wires = [sighting.wire] if sighting.wire else []

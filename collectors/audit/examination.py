@@ -307,8 +307,10 @@ class Examiner:
         except BaseException as error:
             given = texts_in([(each.wires, each.examples, list(each.arguments.values())) for each in pair])
             text = Secrets([*given, *environment_values()]).mask(str(error))
-            cause = "it needs protobuf 4.25 or later" if "GetMessageClass" in text else ""
-            reason = f"it could not be searched ({cause or f'{type(error).__name__}: {text}'})"
+            cause = (
+                "it needs protobuf 4.25 or later" if "GetMessageClass" in text else f"{type(error).__name__}: {text}"
+            )
+            reason = f"it could not be searched ({cause})"
         self._say("verdict", verdict or head | {"status": "skipped", "reason": reason})
         self._plan.done[key] = verdict is not None  # it may stand behind a second wrapper too
         return verdict is not None

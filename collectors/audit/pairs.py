@@ -79,7 +79,7 @@ def find_pairs(functions: list[Function], sightings: list[Sighting], listed: lis
             writer, reader = (_with_tests(each, watched) for each in pair)
             pairs.append(Pair(writer, reader, pair.message, is_hidden_by_tests=True))
     pairs.sort(key=lambda pair: (pair.writer.function.module, pair.writer.function.code.co_firstlineno))
-    return list(map(_with_parent, pairs))
+    return [_with_parent(_with_one_serializer(pair)) for pair in pairs]
 
 
 def _listed_pair(entry: dict[str, str], functions: list[Function], watched: list[PairedFunction]) -> Pair:
@@ -110,18 +110,23 @@ def _with_tests(converter: PairedFunction, watched: list[PairedFunction]) -> Pai
     return replace(converter, arguments=arguments, wires=wires, examples=examples)
 
 
+def _with_one_serializer(pair: Pair) -> Pair:
+    """Has the reader's object write too, since two tests may have set up their serializers differently."""
+    writer, own = pair.writer, pair.reader.arguments.get("self")
+    if "self" in writer.others and type(own) is writer.function.owner:
+        return replace(pair, writer=replace(writer, arguments=writer.arguments | {"self": own}))
+    return pair
+
+
 def _with_parent(pair: Pair) -> Pair:
     """Gives a reader that no test calls the parent object that one of the tests' records refers to."""
-    writer, reader = pair
-    # Two tests may have set up their serializers differently, and one must read what it wrote itself.
-    if "self" in writer.others and type(own := reader.arguments.get("self")) is writer.function.owner:
-        writer = replace(writer, arguments=writer.arguments | {"self": own})
+    reader = pair.reader
     for name in set(reader.others).intersection(reader.function.required) - reader.arguments.keys():
         held = (getattr(each, "__dict__", {}).get(key) for each in pair.writer.examples for key in (name, f"_{name}"))
         parent = next((each for each in held if hasattr(each, "__dict__")), None)
         if parent is not None and not isinstance(parent, type | enum.Enum):
             reader = replace(reader, arguments=reader.arguments | {name: parent}, rebuilt=reader.rebuilt | {name})
-    return replace(pair, writer=writer, reader=reader)
+    return replace(pair, reader=reader)
 
 
 def _pairs_among(found: Iterable[PairedFunction]) -> list[Pair]:

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 PRESENCE_KINDS = ("unset_to_zero", "zero_to_unset")
 EDIT_KINDS = ("stale", "not_cleared", "erased")
 # When one field fails in several ways, the kind that comes first here explains the others best.
-KINDS: tuple[str, ...] = ("swapped", "dropped", "raised", "not_carried", "truncated", "reordered", "deduplicated")
-KINDS += ("duplicated", "precision_lost", "sign_lost", "changed", "appeared", *PRESENCE_KINDS, *EDIT_KINDS)
+KINDS = (
+    *("swapped", "dropped", "raised", "not_carried", "truncated", "reordered", "deduplicated", "duplicated"),
+    *("precision_lost", "sign_lost", "changed", "appeared", *PRESENCE_KINDS, *EDIT_KINDS),
+)
 _EXAMPLES_SHOWN = 5  # more would push the table off the screen
 
 

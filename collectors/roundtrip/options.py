@@ -62,8 +62,11 @@ class Options:
 
     def declared(self) -> list[tuple[str, str]]:
         """Returns everything that the verdict excuses, with its reason."""
-        given = ((name, *each) for name, reasons in self._with_reasons().items() for each in reasons.items())
-        return sorted((key if name == "ignore" else f"{key} ({name})", reason) for name, key, reason in given)
+        return sorted(
+            (key if argument == "ignore" else f"{key} ({argument})", reason)
+            for argument, reasons in self._with_reasons().items()
+            for key, reason in reasons.items()
+        )
 
     def _with_reasons(self) -> dict[str, Reasons]:
         return {"ignore": self.ignore, "unordered": self.unordered, "unique": self.unique, "required": self.required}

@@ -12,6 +12,7 @@ import sys
 import typing
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -207,10 +208,10 @@ class Severity:
         readers = ([each for each in calls if name in map(message_name, each.arguments)] for name in messages)
         if not any(field.name in tracing.names_in(each.code) for each in next(filter(None, readers), [])):
             return False
-        record = trials.record_of(sample)
-        writing = tracing.own_calls(lambda: trials.plain_of(record)) if self._has_unknown_rules else []
-        if field.is_message and any(letters(field.name) in tracing.words_in(each.code) for each in writing):
-            return True
+        if self._has_unknown_rules and field.is_message:
+            calls = tracing.own_calls(partial(trials.plain_of, trials.record_of(sample)))
+            if any(letters(field.name) in tracing.words_in(each.code) for each in calls):
+                return True
         if (held := trials.held(sample, field)) and field.is_message and not any(self._places(field)):
             return not any(_shows_in(held, field, each) for each in values_in(sample, field))
         # The reader has no use for our sub-message, or for this part of it. The search of records tries their own.

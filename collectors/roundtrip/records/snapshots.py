@@ -155,8 +155,9 @@ def build(value: Any) -> Any:
 
 def class_of(value: Any) -> type:
     """Returns the class of what `build` would make of the value."""
-    whole = value.type if isinstance(value, Snapshot) else value
-    return whole.cls if isinstance(value, Snapshot | Items) else type(build(value))
+    if isinstance(value, Snapshot):
+        return value.type.cls
+    return value.cls if isinstance(value, Items) else type(build(value))
 
 
 def is_empty(value: Any) -> bool:

@@ -47,8 +47,11 @@ _WITH_A_ZERO = (int, float, str, bytes, decimal.Decimal, datetime.timedelta)
 # Awkward values, which a field can hold but `from_proto` never makes. They depend on the field's type: microseconds
 # are fair for text, but not for a count of seconds.
 _ZONES = [datetime.timezone(datetime.timedelta(hours=hours)) for hours in (2, -9.5)]
-_MOMENTS = [datetime.datetime(2024, 2, 29, 23, 59, 58, 123_456), datetime.datetime(1969, 7, 20, 0, 17, 40, 1)]
-_MOMENTS += [datetime.datetime(9999, 12, 30, 23, 59, 59, 999_999)]
+_MOMENTS = [
+    datetime.datetime(2024, 2, 29, 23, 59, 58, 123_456),
+    datetime.datetime(1969, 7, 20, 0, 17, 40, 1),
+    datetime.datetime(9999, 12, 30, 23, 59, 59, 999_999),
+]
 _SPANS = [datetime.timedelta(days=400, microseconds=1), datetime.timedelta(seconds=-1.5)]
 _UUIDS = [uuid.UUID(int=1), uuid.UUID(int=2**128 - 1)]
 _DECIMALS = [decimal.Decimal(each) for each in ("19.99", "-0.000000125", "12345678901234567890.123456789")]

@@ -28,8 +28,14 @@ _EDGES: dict[int, tuple[Any, ...]] = {
     FieldDescriptor.CPPTYPE_BOOL: (False,),
 }
 # Mixed case, outer spaces, a ligature and a combining accent that normalizing would change, and separators.
-_TEXT_EDGES: tuple[str, ...] = (" Mixed Case ", "Zoë 東京 🚚 \ufb01e\u0301", "a,b;c|d=\"e\"\t'f'\\<&>%20\r\n")
-_TEXT_EDGES += ("0150", "long " * 60 + "end", "")  # a leading zero, a great length, and none
+_TEXT_EDGES = (
+    " Mixed Case ",
+    "Zoë 東京 🚚 \ufb01e\u0301",
+    "a,b;c|d=\"e\"\t'f'\\<&>%20\r\n",
+    "0150",
+    "long " * 60 + "end",
+    "",
+)
 _BYTES_EDGES = (b"\x00\xff\xfe\x80 \r\n\x00", bytes(range(256)), b"", "Zoë 東京".encode())
 
 _SECONDS_IN_2023 = 1_700_000_000

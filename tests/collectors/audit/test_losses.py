@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from loss_cases import ADDRESS, BOOK, CASES, HEAD, PLAIN, RATE, SCHEMA, note
+from loss_cases import ADDRESS, BOOK, CASES, HATCH, HEAD, PLAIN, RATE, SCHEMA, note
 from protocov.analytics.store.reader import read_run
 from support import PYTEST, Project
 
@@ -274,18 +274,11 @@ def test_a_tests_record_is_no_loss_for_a_guessed_reader_that_asks_for_another_me
 def test_an_id_that_a_tests_table_lacks_is_no_loss_but_a_forgotten_field_is(project):
     project.with_pb2(SCHEMA, "inn.proto")
     converters = """
-@dataclass
-class Lock:
-    id: str
-@dataclass
-class Hatch:
-    id: str
-    lock: Lock | None = None
 class Trapdoor(Hatch): pass
 def to_proto(r: Hatch) -> pb.Hatch: return pb.Hatch(lock_id=r.lock.id if r.lock else "")
 def from_proto(m: pb.Hatch, locks: dict) -> Hatch | Trapdoor: return Hatch(m.id, locks[m.lock_id])
 """
-    project.write("hatches.py", HEAD + converters)
+    project.write("hatches.py", HEAD + HATCH + converters)
     test = "def test_it(): assert from_proto(to_proto(Hatch('h', Lock('l'))), {'l': Lock('l')}).lock"
     project.write("test_hatches.py", f"from hatches import *\n{test}")
     project.cli("audit", "-o", "run", "--", *PYTEST, status=1)
