@@ -5,6 +5,7 @@ import textwrap
 SCHEMA = """
 syntax = "proto3";
 package inn;
+import "google/protobuf/any.proto";
 import "google/protobuf/descriptor.proto";
 import "google/protobuf/duration.proto";
 import "google/protobuf/timestamp.proto";
@@ -53,6 +54,7 @@ message Timer { string name = 1; google.protobuf.Duration wait = 2; google.proto
 message Stamp { string name = 1; int64 at_ns = 2; }
 message Term { oneof kind { double number = 1; Sum sum = 2; } }
 message Sum { string operator = 1; repeated double numbers = 2; }
+message Parcel { string name = 1; google.protobuf.Any content = 2; }
 message Wave { string name = 1; repeated int32 samples = 2; }
 """
 HEAD = """
@@ -353,6 +355,20 @@ class Book:
     def lines(self): return (each for each in self._lines)
 def write(r: Book) -> pb.Book: return pb.Book(title=r.title, lines={})  # here
 def read(m: pb.Book) -> Book: return Book(m.title, m.lines)
+"""
+
+
+PARCEL = """
+from google.protobuf import any_pb2
+@dataclass
+class Parcel:
+    name: str
+    content: any_pb2.Any
+def write(r: Parcel) -> pb.Parcel:
+    m = pb.Parcel(name=r.name)
+    m.content.Pack({})  # here
+    return m
+def read(m: pb.Parcel) -> Parcel: return Parcel(m.name, m.content)
 """
 
 
@@ -1580,6 +1596,27 @@ CASES = {
             day: str = ""
         def write(r: Note) -> pb.Note: return pb.Note(author=r.author, when=r.day)
         def read(m: pb.Note) -> Note: return Note(m.author)  # here
+        """,
+    ),
+    "any_of_a_type_that_the_project_does_not_know": case({}, PARCEL.format("pb.Plain(name=r.content.value.hex())")),
+    "any_that_is_packed_twice": case({"content": "changed"}, PARCEL.format("r.content")),
+    "id_that_the_reader_does_not_know": case(
+        {},
+        note("str", "r.when", "m.when if m.when == 'monday' else ''"),
+    ),
+    "value_whose_equality_raises": case(
+        {"floor": "dropped"},
+        """
+        class Formula(float):
+            def __eq__(self, other): raise OverflowError("too many constraints")
+        @dataclass
+        class Room:
+            name: Formula
+            floor: int
+        def write(r: Room) -> pb.Plain: return pb.Plain(name="x" * int(r.name))  # here
+        def read(m: pb.Plain) -> Room:
+            if m.name.strip("x"): raise ValueError("no formula")
+            return Room(Formula(len(m.name)), m.floor)
         """,
     ),
     "coroutine_in_one_direction": case(

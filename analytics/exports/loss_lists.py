@@ -12,11 +12,6 @@ from protocov.analytics.model.verdicts import Verdict
 from protocov.analytics.text import listing, plural, printable
 
 _WIDTH = 116  # of a list of fields
-_NOTES = {
-    **dict.fromkeys(("unset_to_zero", "zero_to_unset", "appeared"), "unset and empty are not told apart"),
-    "not_carried": "the message has no field for the attribute",
-}
-_OTHER_NOTES = "the record has no place for the data, spells it another way, or may not take it for valid"
 _Places = list[list[Loss]]  # for each line at fault, the pairs that show it
 
 
@@ -46,7 +41,7 @@ def audit_lines(verdicts: Sequence[Verdict], shows_all: bool, left_out: int = 0)
     if settled := settled + ([f"skip {plural(left_out, 'pair')}"] if left_out else []):
         yield f"The settings {' and '.join(settled)}."
     if notes:
-        causes = Counter(_NOTES.get(places[0][0].finding.kind, _OTHER_NOTES) for places in notes)
+        causes = Counter(places[0][0].finding.extension for places in notes)
         yield f"{plural(len(notes), 'note')} (a note fails nothing):"
         yield from (f"  {count} where {cause}" for cause, count in causes.most_common())
     if undecided:
@@ -90,7 +85,7 @@ def _loss_lines(number: int, places: _Places) -> Iterator[str]:
 def _note_line(places: _Places) -> str:
     where, (first, *_) = [f"{each.finding.path}:{each.finding.line}" for each, *_ in places], places[0]
     what = f"sent {first.finding.sent}, got back {first.finding.received}"
-    return f"{_subject(first)}, {what} ({listing(where, 3)})"
+    return f"{_subject(first)}, {what}: {first.finding.extension} ({listing(where, 3)})"
 
 
 def _subject(loss: Loss) -> str:

@@ -19,7 +19,7 @@ class Difference(NamedTuple):
     line: int = 0
     script: str = ""  # runnable lines that show it without protocov
     helper: str = ""  # the function at fault, as `module:name`, if it treats any field's value alike
-    extension: str = ""  # why only the audit's extended search finds it
+    extension: str = ""  # why only the audit's extended search finds a loss, or why a note is none
 
     @property
     def is_loss(self) -> bool:

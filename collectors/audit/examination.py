@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import PurePath
 from types import ModuleType
 from typing import Any
@@ -28,17 +28,17 @@ from protocov.collectors.message_classes import GENERATED_FILES, storage_class, 
 from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip import RoundTrip, RoundTripError, SetupError
-from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
-from protocov.collectors.roundtrip.explain.severity import Severity, is_never_reached, takes_it_for_granted
+from protocov.collectors.roundtrip.explain import severity
+from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair
 from protocov.collectors.roundtrip.findings import PRESENCE_KINDS
 from protocov.collectors.roundtrip.options import Options
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes, Snapshot, build
 from protocov.collectors.roundtrip.records.types import assigned_attributes, record_type
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, Trials
-from protocov.collectors.roundtrip.tracing import describe, words_in
+from protocov.collectors.roundtrip.tracing import describe
 from protocov.collectors.roundtrip.values.messages import Plain, to_plain
-from protocov.collectors.roundtrip.values.tree import SchemaTree, letters, words
+from protocov.collectors.roundtrip.values.tree import SchemaTree, words
 
 _MOST_FIELDS = 300  # fewer than in a test, since the types further in mostly have pairs of their own
 _MODE = Mode(is_extended=True, keeps_every_kind=True)
@@ -46,13 +46,6 @@ _FEW_FIELDS = 3  # a true pair may lose all of so few
 # A written test stays readable with this many examples, and each round of it ignores one more kind for a field.
 _MOST_EXAMPLES, _MOST_ROUNDS = 8, 6
 _HIDDEN = "A value from your tests or your environment is hidden here. Put one in to run this."
-_REASONS = {
-    **dict.fromkeys(PRESENCE_KINDS, "the record does not tell unset from empty"),
-    "appeared": "a default is filled in",
-    "not_carried": "the message has no field for it",
-    "reordered": "the record keeps no order",
-    "deduplicated": "the record keeps no repeats",
-}
 # For one pair's search. Processor time comes first, so that a busy machine finds the same as an idle one.
 _PROCESSOR_SECONDS, _SECONDS = 20, 90
 
@@ -82,6 +75,7 @@ class Examination:
         self._examples: list[Plain] = []
         self._losses: list[Failure] = []
         self._accepted: dict[str, str] = {}  # as a test's `ignore`
+        self._notes: dict[str, str] = {}  # the reason for each field
 
     def _functions(self, pair: Pair) -> tuple[Convert, Convert]:
         source = SourceWriter()
@@ -110,37 +104,34 @@ class Examination:
         self._check_something_was_decided()
         if not self._pair.records and trials.record_class:
             head["record"] = trials.record_class.__name__
-        has_examples = bool(self._disguise.messages or self._disguise.records)
-        losses, notes = Severity(trials, self._search.seen, self._pair.records, has_examples).losses_and_notes()
+        losses, notes = severity.losses_and_notes(self._searched())
+        self._notes = {each.failure.declared or each.failure.subject: reason for each, reason in notes}
         findings = []
         for loss in losses:
-            place, name, kind = self._culprit(loss, True), loss.declared or loss.finding.field, loss.finding.kind
-            functions = [head["to_proto"], head["from_proto"], *filter(None, [place.helper])]
-            facts = {"field": [loss.declared or f"{head['record']}.{name}"], "kind": [kind], "function": functions}
+            name, functions = (
+                loss.failure.declared or loss.failure.finding.field,
+                [head["to_proto"], head["from_proto"]],
+            )
+            facts = {"field": [loss.failure.declared or f"{head['record']}.{name}"], "kind": [loss.kind]}
+            facts["function"] = [*functions, *filter(None, [loss.culprit.helper])]
             if reason := next((each["reason"] for each in accept if _matches(each, facts)), ""):
-                self._accepted[f"{name}:{kind}"] = reason
-            elif takes_it_for_granted(loss, place) or is_never_reached(trials, loss, place) or self._is_misfit(loss):
-                notes.append(loss)
+                self._accepted[f"{name}:{loss.kind}"] = reason
             else:
-                self._losses.append(loss)
-                findings.append(self._finding(loss, place, "loss"))
+                self._losses.append(loss.failure)
+                findings.append(self._finding(loss))
         return head | {
             "status": "failed" if self._losses else "passed",
             "samples": trials.count,
-            "findings": findings + [self._finding(each, self._culprit(each, False), "note") for each in notes],
+            "findings": findings + [self._finding(*each) for each in notes],
             "ignores": sorted(self._accepted.items()),
             "outcomes": trials.outcomes(self._losses),
         }
 
-    def _is_misfit(self, loss: Failure) -> bool:
-        """Tells if our input must agree with another argument: a table of references, or the choice of an arm."""
-        if any(type(each) in (dict, list) for one in self._pair for each in one.needed_arguments().values()):
-            return loss.finding.kind != "zero_to_unset" and (loss.finding.kind != "dropped" or bool(loss.record))
-        writer, lineage = self._pair.writer, loss.field.lineage if loss.field else []
-        arguments = writer.needed_arguments().items()
-        is_chosen = any(isinstance(each, enum.Enum) or {"type", "kind"} & {*words(name)} for name, each in arguments)
-        arms = (each for each in lineage if each.oneof and each not in self._trials.carried)
-        return is_chosen and any(letters(each.name) in words_in(writer.function.code) for each in arms)
+    def _searched(self) -> SearchedPair:
+        pair, has_examples = self._pair, bool(self._disguise.messages or self._disguise.records)
+        arguments, is_own = [each.needed_arguments() for each in pair], partial(_is_own, packages=pair.packages)
+        seen, writer = self._search.seen, pair.writer.function.code
+        return SearchedPair(self._trials, seen, pair.records, writer, arguments, has_examples, is_own)
 
     def _check_something_was_decided(self) -> None:
         trials = self._trials
@@ -155,20 +146,16 @@ class Examination:
         if self._tree.size and not (trials.tried or trials.damaged or trials.failures):
             raise SetupError("it refuses every message that has a field set; a test that calls it would supply one")
 
-    def _culprit(self, failure: Failure, is_exact: bool) -> Culprit:
-        packages, code = self._pair.packages, self._pair.writer.function.code
-        found = culprit(self._trials, failure, lambda filename: _is_own(filename, packages), is_exact)
-        return found or Culprit(code.co_filename, code.co_firstlineno)
-
-    def _finding(self, failure: Failure, place: Culprit, severity: str) -> dict[str, Any]:
+    def _finding(self, evidence: Evidence, why_no_loss: str = "") -> dict[str, Any]:
+        failure, place = evidence.failure, evidence.culprit_by(is_exact=False) if why_no_loss else evidence.culprit
         finding = failure.as_json(_shown_path(place.filename), place.line, self._disguise.mask)
-        if severity == "loss":
-            is_rare = any(each.is_container or assigned_attributes(each.cls) for each in self._search.seen.smallest)
-            extension = failure.condition or self._pair.extension or "a record of a rarer form" * is_rare
-            finding |= {"helper": place.helper, "extension": self._disguise.mask(extension)}
         with suppress(Exception):  # the record cannot be written as source
             finding["script"] = self._script(failure)
-        return finding | {"severity": severity}
+        if why_no_loss:
+            return finding | {"severity": "note", "extension": why_no_loss}
+        is_rare = any(each.is_container or assigned_attributes(each.cls) for each in self._search.seen.smallest)
+        extension = failure.condition or self._pair.extension or "a record of a rarer form" * is_rare
+        return finding | {"helper": place.helper, "extension": self._disguise.mask(extension)}
 
     def _script(self, failure: Failure) -> str:
         source, evidence = SourceWriter(), failure.record or self._trials.message_of(failure.sample or {})
@@ -231,7 +218,8 @@ class Examination:
                     name = field.declared if (field := self._tree.find(each.field)) else each.field
                     if each.kind in everywhere or not (name in lost or name.startswith("(")):
                         key = f"{'*' if each.kind in everywhere else name}:{each.kind}"
-                        ignore[key] = _REASONS.get(each.kind, "the record has no place for it")
+                        is_presence = each.kind in (*PRESENCE_KINDS, "appeared")
+                        ignore[key] = severity.UNSET_IS_EMPTY if is_presence else self._notes.get(name, "not a loss")
         return ignore
 
 

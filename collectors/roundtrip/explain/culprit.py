@@ -72,7 +72,7 @@ def culprit(trials: Trials, failure: Failure, is_own: _IsOwn, is_exact: bool = T
         line = next(iter(body)) if len(body := _body(helper.code)) == 1 else _def_line(helper.code)
         return Culprit(helper.code.co_filename, line, helper.title)
     # A getter of another attribute also returns the same for both inputs.
-    candidates = [call for call, _ in merging if not field or _closeness(call, field, "") >= (-1, True)] or calls
+    candidates = [call for call, _ in merging if not field or _is_concerned(call, field)] or calls
     named = [each for each in candidates if each.code.co_name[0] != "<"] or candidates
     if not named:
         return None
@@ -223,6 +223,11 @@ def _handled(call: _Invocation) -> set[str]:
 
 def _fields_named(code: CodeType, node: MessageNode) -> int:
     return sum(letters(name) in tracing.words_in(code) for name in node.fields)
+
+
+def _is_concerned(call: _Invocation, field: FieldNode) -> bool:
+    depth, names_it, _, _ = _closeness(call, field, "")
+    return depth >= 0 or names_it
 
 
 def _closeness(call: _Invocation, field: FieldNode, kind: str) -> tuple[int, bool, int, bool]:

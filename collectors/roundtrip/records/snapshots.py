@@ -265,4 +265,7 @@ def show(value: Any) -> str:
 def _same(sent: Any, received: Any) -> bool:
     if isinstance(sent, enum.Enum) and not isinstance(received, enum.Enum):
         sent = sent.value  # pydantic's use_enum_values
-    return bool(sent == received or (sent != sent and received != received))
+    try:
+        return bool(sent == received or (sent != sent and received != received))
+    except Exception:  # `==` may build a formula
+        return repr(sent) == repr(received)

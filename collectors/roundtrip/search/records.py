@@ -218,7 +218,7 @@ class RecordSearch:
     def _add(self, field: FieldNode | None, kind: str, change: Change, source: Any, shown: str, why: str = "") -> None:
         """Adds a failure. `source` is a variant, or the snapshot of a record that is not ours."""
         path, attribute, sent, received = change
-        record, is_ordinary = (source.whole, not source.origin) if isinstance(source, Variant) else (source, False)
+        record, is_ordinary = (source.whole, not source.origin) if isinstance(source, Variant) else (source, True)
         error = received if kind == "raised" else None
         back = describe(error) if error else shorten(show(received), 160)
         finding = Finding(field.path if field else path or "(record)", kind, shorten(show(sent)), back, shown)

@@ -52,7 +52,7 @@ class Failure:
     received: Any = None
     error: Exception | None = None
     condition: str = ""  # under which it shows, if the extended search found it; that reports only real losses
-    is_ordinary: bool = False  # the record is ours, and its value was chosen for no fault in particular
+    is_ordinary: bool = False  # the record's value was chosen for no fault in particular
 
     @property
     def declared(self) -> str:

@@ -41,6 +41,23 @@ def test_the_losses_are_found_at_their_line_and_a_script_and_a_test_show_them(in
     assert ("FAILED" if verdict.losses else "PASSED") in results[tried.index(verdict)]
 
 
+@pytest.mark.parametrize(
+    ("name", "field", "reason"),
+    [
+        ("tidied_by_the_record_itself", "title", "the record has no place for the data"),
+        ("angle_within_one_turn", "north", "the value comes back in another form"),
+        ("vector_of_three", "cells", "the value that was sent may not be valid"),
+        ("client_leaves_out_what_is_deprecated_or_one_sided", "made", "the schema marks the field as deprecated"),
+        ("name_that_only_begins_like_a_unit", "time_step", "the message has no place for the attribute"),
+    ],
+)
+def test_a_note_says_why_it_is_no_loss_and_so_does_its_written_test(inn, name, field, reason):
+    (verdict,) = [each for each in inn.verdicts if each.to_proto.startswith(f"{name}:")]
+    (found,) = [each for each in verdict.findings if each.field == field]
+    assert found.extension.startswith(reason)
+    assert f'{field}:{found.kind}": "{found.extension}"' in (inn.path / "test_trips.py").read_text()
+
+
 CLIPPED = """
 def clip(text):
     return text[:1000]

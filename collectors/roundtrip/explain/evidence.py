@@ -1,0 +1,128 @@
+"""What can be learned about one failure by calling the converters again. Each fact is worked out once, when asked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from types import CodeType
+from typing import Any
+
+from protocov.collectors.message_classes import message_name
+from protocov.collectors.roundtrip import tracing
+from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
+from protocov.collectors.roundtrip.records.snapshots import build, changes
+from protocov.collectors.roundtrip.records.types import Attribute
+from protocov.collectors.roundtrip.records.variants import Observations
+from protocov.collectors.roundtrip.search.trials import Failure, Trials
+from protocov.collectors.roundtrip.values.messages import Plain, values_in, with_nested_field
+from protocov.collectors.roundtrip.values.tree import FieldNode, letters, words
+
+# A field's name and its attribute's may differ by these words.
+_UNITS = re.compile(r"^(is|has) |( (at|time|ms|millis?|secs?|seconds?|list|map))+$")
+
+
+@dataclass
+class SearchedPair:
+    trials: Trials
+    seen: Observations
+    records: list[type]  # as the converters declare them
+    writer: CodeType
+    arguments: list[dict[str, Any]]  # what the writer, and then the reader, is given beside its input
+    has_examples: bool  # from tests
+    is_own: Callable[[str], bool]  # tells the project's files
+
+    @cached_property
+    def carried(self) -> set[str]:
+        """Returns the full names of the fields that kept some value, at any path."""
+        return {each.declared for each in self.trials.carried}
+
+
+class Evidence:
+    def __init__(self, pair: SearchedPair, failure: Failure) -> None:
+        self.pair, self.trials, self.failure = pair, pair.trials, failure
+        self.field, self.kind = failure.field, failure.finding.kind
+        self.sent, self.received = failure.sent, failure.received
+        self.ever_came_back = failure.declared in pair.carried
+
+    @cached_property
+    def message(self) -> Plain:
+        """Returns the message that was sent, or that the writer made of the record that was."""
+        return self.trials.plain_of(build(self.failure.record)) if self.failure.record else self.failure.sample or {}
+
+    @cached_property
+    def held(self) -> list[Any] | None:
+        """Returns what the reader made of the field, or None if it refuses the message without that."""
+        return self.trials.held(self.message, self.field) if self.field else None
+
+    @cached_property
+    def culprit(self) -> Culprit:
+        return self.culprit_by(is_exact=True)
+
+    def culprit_by(self, is_exact: bool) -> Culprit:
+        found = culprit(self.trials, self.failure, self.pair.is_own, is_exact)
+        return found or Culprit(self.pair.writer.co_filename, self.pair.writer.co_firstlineno)
+
+    @cached_property
+    def places(self) -> list[Attribute]:
+        """Returns the attributes that the field fills, and its namesakes that are not another field's only place."""
+        field, seen = self.field, self.pair.seen
+        if field is None:
+            return []
+        found, records = seen.attributes_of(field), seen.made_of.get(field.parent.descriptor.full_name, set())
+        for record in records.union(() if field.parent.holder else seen.roots):
+            for attribute in (each for each in record.attributes.values() if is_namesake(each.name, field)):
+                other = seen.field_of.get(attribute, field)
+                has_its_own = any(is_namesake(each.name, other) for each in seen.attributes_of(other))
+                is_free = other.declared == field.declared or (has_its_own and not is_namesake(other.name, field))
+                if is_free and not attribute.is_merely_inherited:
+                    found.append(attribute)
+        return found
+
+    @cached_property
+    def reader_names_it(self) -> bool:
+        """Tells if the field is named by the reader of the innermost message that has one of its own."""
+        if self.field is None or self.trials.error_of(self.message):
+            return False
+        calls = tracing.own_calls(partial(self.trials.record_of, self.message))
+        messages = (each.parent.descriptor.full_name for each in reversed(self.field.lineage))
+        readers = ([each for each in calls if name in map(message_name, each.arguments)] for name in messages)
+        return any(self.field.name in tracing.names_in(each.code) for each in next(filter(None, readers), []))
+
+    @cached_property
+    def is_handled(self) -> bool:
+        """Tells if both converters have code for the field, so that neither has simply forgotten it."""
+        if not (self.field and self.reader_names_it):
+            return False
+        calls = tracing.own_calls(partial(self.trials.plain_of, self.record()))
+        return any(letters(self.field.name) in tracing.words_in(each.code) for each in calls)
+
+    @cached_property
+    def changed_by_a_second_trip(self) -> set[Attribute | None] | None:
+        try:
+            record, snapshot = self.record(), self.trials.types.snapshot
+            return {each for each, _ in changes(snapshot(record), snapshot(self.trials.there_and_back(record)))}
+        except Exception:
+            return None
+
+    def having(self, changed: dict[FieldNode, Any]) -> Plain:
+        """Returns the message with other values in some fields, or without those that get None."""
+        message = self.message
+        for field, value in changed.items():
+            message = with_nested_field(self.trials.root, message, field, value)
+        return message
+
+    def comes_back(self, field: FieldNode, changed: dict[FieldNode, Any]) -> list[Any] | None:
+        """Returns the field's values after a trip of the message with some changes, or None if that is refused."""
+        trial = self.trials.send(self.having(changed))
+        return None if isinstance(trial, Exception) else values_in(trial.received, field)
+
+    def record(self) -> Any:
+        return build(self.failure.record) if self.failure.record else self.trials.record_of(self.message)
+
+
+def is_namesake(attribute: str, field: FieldNode) -> bool:
+    plain = (_UNITS.sub("", " ".join(words(name))).split() for name in (attribute, field.name))
+    ours, theirs = ({word.removesuffix("s") for word in each} for each in plain)
+    return letters(attribute) == letters(field.name) or ours == theirs

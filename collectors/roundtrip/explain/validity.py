@@ -1,0 +1,166 @@
+"""Tells whether what we invented may be input that no caller would send, so that its loss shows nothing."""
+
+from __future__ import annotations
+
+import datetime
+import enum
+from contextlib import suppress
+from types import FrameType
+from typing import Any
+
+from protocov.collectors.roundtrip import tracing
+from protocov.collectors.roundtrip.explain.capacity import shows_in
+from protocov.collectors.roundtrip.explain.evidence import Evidence
+from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
+from protocov.collectors.roundtrip.values.messages import WellKnown, values_in
+from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, letters, words
+
+_USUAL_REFUSALS = 0.15  # for each accepted message; published converters with rules between their fields refuse more
+_NEVER_NEGATIVE = frozenset(("count", "size", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
+_NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "num", "repetitions", "attempts"}
+
+
+def may_be_invalid(evidence: Evidence) -> bool:
+    field, failure = evidence.field, evidence.failure
+    if _disagrees_with_an_argument(evidence):
+        return True
+    if failure.record or not field:
+        return _is_invalid_record(evidence)
+    if failure.error:  # a reader may rightly refuse the nothing that an empty sub-message of ours became
+        is_empty = evidence.ever_came_back and values_in(evidence.message, field) == [{}]
+        return (is_empty and tracing.is_deliberate(failure.error)) or _found_no_way_through(evidence, field)
+    return any(rule(evidence, field) for rule in _RULES_FOR_A_MESSAGE)
+
+
+def _disagrees_with_an_argument(evidence: Evidence) -> bool:
+    """Tells if our input must agree with another argument: a table of references, or the choice of an arm."""
+    pair, kind = evidence.pair, evidence.kind
+    if any(type(each) in (dict, list) for given in pair.arguments for each in given.values()):
+        return kind != "zero_to_unset" and (kind != "dropped" or bool(evidence.failure.record))
+    given, lineage = pair.arguments[0].items(), evidence.field.lineage if evidence.field else []
+    is_chosen = any(isinstance(each, enum.Enum) or {"type", "kind"} & {*words(name)} for name, each in given)
+    arms = (each for each in lineage if each.oneof and each not in pair.trials.carried)
+    return is_chosen and any(letters(each.name) in tracing.words_in(pair.writer) for each in arms)
+
+
+def _is_invalid_record(evidence: Evidence) -> bool:
+    field, sent = evidence.field, evidence.sent
+    if evidence.failure.condition:
+        return False
+    if isinstance(sent, enum.Enum) and NO_VALUE.search(sent.name or ""):
+        return True
+    # An ordinary value shows only a field that was forgotten. Where there is code for it, messages have tried that.
+    if evidence.failure.is_ordinary and (evidence.ever_came_back or evidence.is_handled):
+        return True
+    return field is not None and (_is_tied_to_another(evidence, field) or _never_reached_its_code(evidence, field))
+
+
+def _found_no_way_through(evidence: Evidence, field: FieldNode) -> bool:
+    """Tells if nothing of the field came back, though there is code for it that may need other input."""
+    trials, kind = evidence.trials, evidence.kind
+    is_gone = kind in ("dropped", "raised") or (kind == "changed" and field.is_message)  # a map with other keys
+    if not is_gone or evidence.ever_came_back or not evidence.reader_names_it:
+        return False
+    has_unknown_rules = not evidence.pair.has_examples and trials.refused > _USUAL_REFUSALS * trials.accepted
+    if has_unknown_rules and field.is_message and evidence.is_handled:
+        return True
+    if evidence.held and field.is_message and not evidence.places:
+        return not any(shows_in(evidence.held, field, each) for each in values_in(evidence.message, field))
+    # The reader has no use for our sub-message, or for this part of it.
+    return bool(evidence.pair.seen.roots and (field.is_message or field.holders)) and evidence.held == []
+
+
+def _never_reached_its_code(evidence: Evidence, field: FieldNode) -> bool:
+    """Tells if the function at fault has lines for a field that never came back, and none of them ran."""
+    if evidence.kind != "dropped" or field in evidence.trials.carried or not (place := evidence.culprit).naming:
+        return False
+    ran: set[tuple[str, int]] = set()
+
+    def see(frame: FrameType, *_: Any) -> Any:
+        ran.add((frame.f_code.co_filename, frame.f_lineno))
+        return see
+
+    with tracing.profiling(see, lines=True), suppress(Exception):
+        evidence.trials.there_and_back(evidence.record())
+    return ran.isdisjoint((place.filename, line) for line in place.naming)
+
+
+def _is_of_an_unknown_type(evidence: Evidence, field: FieldNode) -> bool:
+    """Tells if an Any of ours comes back as another of the project's own types, which are all that it knows."""
+    packed = [each.message() for each in (evidence.sent, evidence.received) if isinstance(each, WellKnown)]
+    types = [each.TypeName() for each in packed if hasattr(each, "TypeName")]
+    return len(types) == 2 and types[1] not in (types[0], "", "google.protobuf.Any")
+
+
+def _is_out_of_range(evidence: Evidence, field: FieldNode) -> bool:
+    """Tells if we sent an interval of no time, a negative count, or a number for which -1 stands, as "none"."""
+    sent = evidence.sent
+    if isinstance(sent, WellKnown) and field.element.message_type.name == "Duration":
+        return not (sent.wire or tells_zero_from_unset(field, datetime.timedelta()))
+    is_negative = type(sent) is int and sent < 0
+    return is_negative and (evidence.received == -1 or not _NEVER_NEGATIVE.isdisjoint(words(field.name)))
+
+
+def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
+    """Tells if the value must agree with another: as a map's key with its value's name, or `is_null` with a oneof."""
+    sent, received = evidence.sent, evidence.received
+    if evidence.kind != "changed":
+        return False
+    maps = (entries for each in field.holders if each.is_map for entries in values_in(evidence.message, each))
+    if any(received in list(entries) for entries in maps):
+        return True
+    if (
+        field.is_map and not evidence.failure.record
+    ):  # its keys are taken from a member of its values, which may be unset
+        entries = [(key, each) for key, each in received.items() if type(each) is dict and each in sent.values()]
+        return len(entries) == len(received) and all(not key or key in each.values() for key, each in entries)
+    is_about_an_arm = field.is_flag and any(each.oneof for each in field.siblings)
+    return is_about_an_arm and not MEANS_ABSENT.isdisjoint(words(field.name))
+
+
+def _needs_a_certain_length(evidence: Evidence, field: FieldNode) -> bool:
+    """Tells if a list of numbers keeps some lengths, and not that of one item, as a vector or a matrix does."""
+    is_of_numbers = field.is_list and not (field.is_text or field.element.message_type or field.element.enum_type)
+    if not is_of_numbers or evidence.kind not in ("dropped", "truncated", "duplicated"):
+        return False
+    lengths = [1, 2, 3, 4, 6, len(evidence.received or ())]
+    lists = ([evidence.trials.sampler.element(field, at) for at in range(each)] for each in filter(None, lengths))
+    kept = [[len(each)] == [*map(len, evidence.comes_back(field, {field: each}) or ())] for each in lists]
+    return any(kept) and (not kept[0] or "matrix" in words(field.name))
+
+
+def _depends_on_a_neighbour(evidence: Evidence, field: FieldNode) -> bool:
+    """Tells if a number or a list must agree with another, as with a count, a shape, a range or a unit vector."""
+    sampler = evidence.trials.sampler
+    neighbours = field.siblings or [each for holder in field.holders[-1:] for each in holder.siblings]
+    for other in filter(_is_quantity, neighbours) if _is_quantity(field) else ():
+        own = next(iter(values_in(evidence.message, other)), None)
+        theirs = [own, own, None, sampler.single(other), sampler.single(other, 1)]
+        theirs += [sampler.several(other)] if other.is_list and not other.is_message else []
+        theirs += [sampler.holding(other, [1])] if other.element.cpp_type <= other.element.CPPTYPE_UINT64 else []
+        found = [repr(evidence.comes_back(field, {other: each})) for each in theirs]
+        # The first two differ if the converter keeps state.
+        if found[0] == found[1] and len({*found} - {"None"}) > 1:
+            is_count = {type(sampler.single(each)) for each in (field, other)} == {list, int}
+            # What comes back the same whatever was sent has the wrong source.
+            again = (evidence.comes_back(field, {other: each, field: sampler.single(field, 3)}) for each in theirs)
+            if is_count or evidence.kind == "duplicated" or [*map(repr, again)] != found:
+                return True
+    return False
+
+
+def _is_quantity(field: FieldNode) -> bool:
+    is_other = field.is_map or field.is_enum or field.is_flag or field.is_text or field.element.message_type
+    return field.is_list or not is_other
+
+
+# The cheapest come first.
+_RULES_FOR_A_MESSAGE = (
+    _is_out_of_range,
+    _is_tied_to_another,
+    _is_of_an_unknown_type,
+    _found_no_way_through,
+    _needs_a_certain_length,
+    _depends_on_a_neighbour,
+    _never_reached_its_code,
+)
