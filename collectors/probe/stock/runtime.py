@@ -45,7 +45,7 @@ class Stock(Runtime):
 
     def _implementation_chosen(self, module: Any) -> None:
         if (module.Type() == "python") == self.is_pure_python:
-            schemas.implementation = self
+            schemas.implementations[module] = self
 
     def origin_of(self, code: CodeType, namespace: dict[str, Any]) -> str | None:
         return protobuf.origin_of(code, namespace)

@@ -9,12 +9,13 @@ from typing import Any
 
 from protocov.collectors.probe import journal, origins
 from protocov.collectors.probe.fields.traced_files import STOCK
-from protocov.collectors.probe.libraries.protobuf import BUILDER_FUNCTION, BUILDER_MODULE
+from protocov.collectors.probe.libraries.protobuf import BUILDER_FUNCTION, BUILDER_MODULE, IMPLEMENTATION_MODULE
 from protocov.collectors.probe.runtime import Runtime
 from protocov.collectors.probe.stock.messages import traced_file
 from protocov.collectors.probe.wrapping import Function, replace, require
 
-implementation: Runtime | None = None  # upb's or the pure-Python one, once protobuf has chosen
+# upb's or the pure-Python one, by the module that chose it. A program may import protobuf anew to have both.
+implementations: dict[Any, Runtime] = {}
 
 
 def adopt_loaded_modules() -> None:
@@ -110,13 +111,17 @@ def _announce_made(files: set[Any], caller: origins.Caller) -> None:
             files.update(file.dependencies)
 
 
-@cache
 def hook_runtime() -> None:
+    _hook_copy(sys.modules.get(IMPLEMENTATION_MODULE))
+
+
+@cache
+def _hook_copy(chooser: Any) -> None:
     from google.protobuf import __version__
 
     try:
         from protocov.collectors.probe.stock.self_check import hook_and_check
 
-        hook_and_check(implementation)
+        hook_and_check(implementations.get(chooser))
     except Exception as error:  # whatever an unknown runtime does, the program must go on
         journal.record("broken", __version__, f"{type(error).__name__}: {error}")

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message, message_factory
-
 from protocov.collectors.probe.fields import traced_fields
 from protocov.collectors.probe.fields.attribute_hooks import note_listed
 from protocov.collectors.probe.fields.observing import observe
@@ -27,10 +25,16 @@ _EXPECTED = {
     *(("text", "set"), ("text", "get"), ("child", "set"), ("texts", "add"), ("texts", "count")),
     *(("children", "add"), ("text_map", "put"), ("child_map", "put")),
 }
+_hooked: set[type] = set()  # the metaclasses of messages
 
 
 def hook_and_check(runtime: Any) -> None:
+    from google.protobuf import message  # the copy that is loaded now
+
     cls = _probe_class()
+    if type(cls) in _hooked:  # upb's types outlive the modules around them
+        return
+    _hooked.add(type(cls))
     fields_of(cls()).file = None  # keeps it out of the journal
     runtime.hook_classes(cls)
     for owner in (message.Message, type(cls)):
@@ -43,6 +47,8 @@ def hook_and_check(runtime: Any) -> None:
 
 
 def _probe_class() -> Any:
+    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
     def field(name: str, number: int, of: str = "", repeated: bool = False) -> Any:
         kind = {"type": "TYPE_MESSAGE", "type_name": f".{of}"} if of else {"type": "TYPE_STRING"}
         return {"name": name, "number": number, "label": "LABEL_REPEATED" if repeated else "LABEL_OPTIONAL", **kind}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from functools import cache
 from sys import _getframe
 from types import FrameType
 from typing import Any
@@ -13,6 +14,7 @@ from protocov.collectors.probe.wrapping import Function, replace
 _HOOK_MODULES = r"protocov\.collectors\.probe\.(fields|runtimes|stock)\.\w+"
 
 
+@cache
 def redirect_warnings() -> None:
     # Whether a warning is shown depends on whose it is, so none may be dropped while it is still ours.
     warnings.filterwarnings("always", module=_HOOK_MODULES)

@@ -183,6 +183,29 @@ def test_proto_plus_classes_are_held_against_a_schema_by_its_names(project):
     assert "lack p.Box.type" in stale.stderr
 
 
+@pytest.mark.parametrize("order", [("python", "upb"), ("upb", "python")])
+def test_a_program_that_imports_protobuf_anew_for_the_other_runtime_is_traced_in_both(project, order):
+    project.with_pb2('syntax = "proto3"; message A { int32 x = 1; int32 y = 2; }', "a.proto")
+    project.with_pb2('syntax = "proto3"; message B { int32 x = 1; int32 y = 2; }', "b.proto")
+    project.run_script(
+        f"""
+        import importlib, os, sys
+        import google.protobuf.struct_pb2
+        first, modules = dict(sys.modules), []
+        for runtime, name in zip({order}, ("a_pb2", "b_pb2")):
+            os.environ["PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION"] = runtime
+            for each in [each for each in sys.modules if each.startswith("google.protobuf")]:
+                del sys.modules[each]
+            sys.modules.update(first if runtime == "upb" else {{}})  # it cannot be loaded twice
+            modules.append(importlib.import_module(name))
+        assert type(modules[0].A) is not type(modules[1].B)
+        modules[0].A(x=1)
+        modules[1].B().y = 2
+        """
+    )
+    assert project.fields("written") == {"A.x", "B.y"}
+
+
 def test_schema_names_what_counts(project):
     project.with_pb2().write("other.proto", 'syntax = "proto3"; message Other { int32 a = 1; }')
     project.run_script("import shop_pb2", options=["--schema", "other.proto"])
