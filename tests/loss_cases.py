@@ -55,6 +55,7 @@ message Stamp { string name = 1; int64 at_ns = 2; }
 message Term { oneof kind { double number = 1; Sum sum = 2; } }
 message Sum { string operator = 1; repeated double numbers = 2; }
 message Parcel { string name = 1; google.protobuf.Any content = 2; }
+message Span { repeated float points = 1; float start = 2; }
 message Wave { string name = 1; repeated int32 samples = 2; }
 """
 HEAD = """
@@ -1617,6 +1618,30 @@ CASES = {
         def read(m: pb.Plain) -> Room:
             if m.name.strip("x"): raise ValueError("no formula")
             return Room(Formula(len(m.name)), m.floor)
+        """,
+    ),
+    "float_that_the_reader_works_out_anew": case(
+        {},
+        """
+        @dataclass
+        class Span:
+            start: float
+            points: list[float]
+        def write(r: Span) -> pb.Span: return pb.Span(start=r.start, points=r.points)
+        def read(m: pb.Span) -> Span: return Span(m.points[0] if m.points else m.start, list(m.points))
+        """,
+    ),
+    "value_of_a_class_without_a_module": case(
+        {"floor": "dropped"},
+        """
+        Made = type("Made", (), {"__module__": None})
+        @dataclass
+        class Room:
+            name: str
+            floor: int
+            made: object = Made()
+        def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name)  # here
+        def read(m: pb.Plain) -> Room: return Room(m.name, m.floor)
         """,
     ),
     "coroutine_in_one_direction": case(

@@ -210,6 +210,7 @@ def _of_bytes(function: Function) -> Iterator[PairedFunction]:
     found: Iterable[PairedFunction] = ()
     if used & PARSING and messages:
         given = [name for name in function.required if {bytes, Any}.intersection(classes_in(hints[name]))]
+        given = [name for name in given if hints[name] is not Any or not names.is_a_path(name)]
         given.sort(key=lambda name: (hints[name] is Any, not names.is_message_like(name)))
         if given and result != [bytes] and not _holds_messages(hints["return"]):
             found = _readers(function, max(messages, key=function.fields_used), given[0])
@@ -225,7 +226,7 @@ def _named(function: Function, direction: str) -> Iterator[PairedFunction]:
     likely = [name for name in unknown if names.is_message_like(name)]
     if not names.OTHER_ENCODINGS.isdisjoint(names_in(function.code)):
         return
-    if direction == READER and unknown:
+    if direction == READER and unknown and not names.is_a_path((likely or unknown)[0]):
         yield from _readers(function, None, (likely or unknown)[0])
     elif direction == WRITER and result is Any and returns_something(function.code):
         yield from _writers(function, None, "")

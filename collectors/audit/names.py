@@ -77,3 +77,7 @@ def is_private(name: str) -> bool:
 
 def is_message_like(parameter: str) -> bool:
     return not (_WIRE_WORDS | {"out", "target", "builder"}).isdisjoint(words(parameter))
+
+
+def is_a_path(parameter: str) -> bool:
+    return not {"path", "filename", "filepath"}.isdisjoint(words(parameter)[-1:])

@@ -329,3 +329,15 @@ def room_from_pb(m): return Room(m.name, m.floor)
     project.write("test_rooms.py", f"from rooms import *\n{test}")
     project.cli("audit", "-o", "run", "--", *PYTEST)
     assert {each.status for each in read_run(project.path / "run").verdicts} == {"passed"}
+
+
+def test_a_function_that_loads_a_file_is_no_reader(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    functions = """
+def room_to_proto(r: Room) -> pb.Plain: return pb.Plain(name=r.name, floor=r.floor)
+def room_from_proto(m: pb.Plain) -> Room: return Room(m.name, m.floor)
+def load_proto_room(path) -> Room: return room_from_proto(pb.Plain.FromString(open(path, "rb").read()))
+def load_room_proto(file_path): return load_proto_room(file_path)
+"""
+    project.write("rooms.py", HEAD + PLAIN + functions)
+    assert "load" not in project.cli("audit", "--list").stdout
