@@ -56,6 +56,7 @@ message Term { oneof kind { double number = 1; Sum sum = 2; } }
 message Sum { string operator = 1; repeated double numbers = 2; }
 message Parcel { string name = 1; google.protobuf.Any content = 2; }
 message Span { repeated float points = 1; float start = 2; }
+message Photo { optional int32 width = 1; optional int32 likes = 2; }
 message Wave { string name = 1; repeated int32 samples = 2; }
 """
 HEAD = """
@@ -1642,6 +1643,17 @@ CASES = {
             made: object = Made()
         def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name)  # here
         def read(m: pb.Plain) -> Room: return Room(m.name, m.floor)
+        """,
+    ),
+    "width_of_nothing": case(
+        {"likes": "zero_to_unset"},
+        """
+        @dataclass
+        class Photo:
+            width: int | None
+            likes: int | None
+        def write(r: Photo) -> pb.Photo: return pb.Photo(width=r.width, likes=r.likes)
+        def read(m: pb.Photo) -> Photo: return Photo(m.width or None, m.likes or None)  # here
         """,
     ),
     "coroutine_in_one_direction": case(

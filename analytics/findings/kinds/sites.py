@@ -146,8 +146,9 @@ def _finding(
         sites=(site.place,),
         alike=tuple(each.place for each in alike),
         function=site.function,
-        # A value that nobody checks is the surer find, above all in a converter. A lost write is the costlier.
-        weight=(held_value, index.is_converting(site), is_write),
+        # A value that nobody checks is the surer find, above all in a converter, and then a field that has a value
+        # nowhere. A lost write is the costlier.
+        weight=(held_value, index.is_converting(site), field.fact("populated") is False, is_write),
         is_folded=_is_noise(site) or site.is_marked("reporting"),
         message=message,
         statements=partial(fields.statements, field, ["written"]),

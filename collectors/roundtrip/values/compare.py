@@ -15,10 +15,11 @@ from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, wo
 
 _NEARLY_ZERO = 1e-30  # a float below this that comes back as zero was rounded, not dropped
 # Fields whose zero says what unset says, by the type that a record holds: an empty identifier identifies nothing,
-# nothing was created in 1970, and a delay of no time is no delay.
+# nothing was created in 1970, nothing is 0 wide, and a delay of no time is no delay.
 _NEVER_ZERO = {
     str | bytes: re.compile(r"(ur[li]|\b(u?u?id|key|token|e?tag|json|path|hash|version|type|format|units?))$"),
     str | bytes | int: re.compile(r"timestamp|(creat|updat|modif).* (time|at)\b"),
+    int: re.compile(r"\b(width|height|dimensions?|dpi|(http|response) status)$"),
     datetime.timedelta: re.compile(r"jitter|phase|offset|delay|window|backoff|interval|period"),
 }
 _NEARLY_NOW_SECONDS = 15 * 3600  # local time that is passed off as UTC is still the clock

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -139,6 +140,17 @@ def test_with_only_tests_every_gap_is_shown_and_a_default_is_no_value(project):
         "shop.Item.quantity": "never written or read",
         "shop.Item.sku": "never held a value, only the default",
     }
+
+
+def test_a_field_that_has_a_value_nowhere_comes_before_one_that_has_it_on_another_line(project):
+    project.with_pb2('syntax = "proto3"; message Spot { int32 x = 1; int32 y = 2; }')
+    project.write(
+        "app.py", "from shop_pb2 import Spot\ndef at(x, y): return Spot(x=x, y=y)\ndef on(x): return Spot(x=x)"
+    )
+    project.write("test_app.py", "import app\ndef test_both():\n    assert app.at(0, 0) != app.on(1)\n")
+    project.run(*PYTEST)
+    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
+    assert [each["name"] for each in gaps if each["kind"] == "site"] == ["Spot.y", "Spot.x"]
 
 
 def test_an_enum_that_no_field_uses_is_not_missed(project):
