@@ -1656,6 +1656,14 @@ CASES = {
         def read(m: pb.Photo) -> Photo: return Photo(m.width or None, m.likes or None)  # here
         """,
     ),
+    "named_without_an_underscore": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        def toproto_attic(r): return pb.Plain(name=r.name)  # here
+        def fromproto_attic(m): return Room(m.name, m.floor)
+        """,
+    ),
     "coroutine_in_one_direction": case(
         {"floor": "dropped"},
         PLAIN,

@@ -16,7 +16,7 @@ from protocov.collectors.roundtrip.values.messages import WellKnown, values_in
 from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, letters, words
 
 _USUAL_REFUSALS = 0.15  # for each accepted message; published converters with rules between their fields refuse more
-_NEVER_NEGATIVE = frozenset(("count", "size", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
+_NEVER_NEGATIVE = frozenset(("count", "size", "len", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
 _NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "num", "repetitions", "attempts"}
 
 

@@ -23,6 +23,7 @@ _MOST_FIELDS = 600
 _SMALL_TREE = 150
 # An enum's value that is named so stands for "not set".
 NO_VALUE = re.compile(r"(?i)UNSPECIFIED|UNKNOWN|UNRECOGNI[SZ]ED|UNDEFINED|UNSET|INVALID|DEFAULT|NONE|NOT_SET")
+_WORD = re.compile(r"pb2|(?:to|from)(?=(?:proto|protobuf|pb)(?![a-z]))|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 MEANS_ABSENT = frozenset(("null", "none", "empty"))  # as a word in the name of a flag
 
 
@@ -186,4 +187,4 @@ def letters(name: str) -> str:
 
 def words(name: str) -> list[str]:
     """Splits a name in snake or camel case into words in lower case."""
-    return [word.lower() for word in re.findall(r"pb2|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+", name)]
+    return [word.lower() for word in _WORD.findall(name)]
