@@ -57,6 +57,7 @@ message Sum { string operator = 1; repeated double numbers = 2; }
 message Parcel { string name = 1; google.protobuf.Any content = 2; }
 message Span { repeated float points = 1; float start = 2; }
 message Photo { optional int32 width = 1; optional int32 likes = 2; }
+message Till { string code = 1; double power = 2; int64 balance = 3; sint32 steps = 4; repeated int64 dims = 5; }
 message Wave { string name = 1; repeated int32 samples = 2; }
 """
 HEAD = """
@@ -371,6 +372,20 @@ def write(r: Parcel) -> pb.Parcel:
     m.content.Pack({})  # here
     return m
 def read(m: pb.Parcel) -> Parcel: return Parcel(m.name, m.content)
+"""
+
+
+TILL = """
+@dataclass
+class Till:
+    code: str
+    power: float
+    balance: int
+    steps: int
+    dims: list[int]
+def write(r: Till) -> pb.Till: return pb.Till(**vars(r))
+def read(m: pb.Till) -> Till:
+    return dataclasses.replace(Till(m.code, m.power, m.balance, m.steps, list(m.dims)), {})  # here
 """
 
 
@@ -1664,6 +1679,17 @@ CASES = {
         def fromproto_attic(m): return Room(m.name, m.floor)
         """,
     ),
+    "odd_values_that_count_as_none": case(
+        {},
+        TILL.format(
+            "code=m.code if len(m.code) > 6 else str(uuid.uuid4()), power=m.power if m.power > 0 else 1e3, "
+            "dims=[max(each, -1) for each in m.dims]"
+        ),
+    ),
+    "negative_values_that_are_meant": case(
+        {"balance": "dropped", "steps": "dropped"}, TILL.format("balance=max(m.balance, 0), steps=max(m.steps, 0)")
+    ),
+    "long_text_that_counts_as_none": case({"code": "dropped"}, TILL.format("code=m.code if len(m.code) < 256 else ''")),
     "coroutine_in_one_direction": case(
         {"floor": "dropped"},
         PLAIN,

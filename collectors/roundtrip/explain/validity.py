@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import enum
+import re
 from contextlib import suppress
 from types import FrameType
 from typing import Any
@@ -12,12 +13,17 @@ from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.capacity import shows_in
 from protocov.collectors.roundtrip.explain.evidence import Evidence
 from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
-from protocov.collectors.roundtrip.values.messages import WellKnown, values_in
+from protocov.collectors.roundtrip.values.messages import WellKnown, elements, values_in
 from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, letters, words
 
 _USUAL_REFUSALS = 0.15  # for each accepted message; published converters with rules between their fields refuse more
-_NEVER_NEGATIVE = frozenset(("count", "size", "len", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
-_NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "num", "repetitions", "attempts"}
+# Most numbers are counts and sizes. These words name one that may be below zero.
+_SIGNED = re.compile(
+    r"\b([xyz]|lat|lon|lng|.*itude|elevation|depth|angle|floor|level|temp.*|celsius|degrees?|north|east|amount|balance"
+    r"|cents|units|nanos|credit|profit|total|net|score|points|priority|delta|diff.*|change|offset|shift|skew|drift"
+    r"|adjust.*|correction|bias|gain|reading|signed|time.*|seconds|millis)\b"
+)
+_LONGEST_ODD_TEXT = 100  # a longer one that is turned away shows a limit
 
 
 def may_be_invalid(evidence: Evidence) -> bool:
@@ -50,7 +56,8 @@ def _is_invalid_record(evidence: Evidence) -> bool:
     if isinstance(sent, enum.Enum) and NO_VALUE.search(sent.name or ""):
         return True
     # An ordinary value shows only a field that was forgotten. Where there is code for it, messages have tried that.
-    if evidence.failure.is_ordinary and (evidence.ever_came_back or evidence.is_handled):
+    is_filled = evidence.ever_came_back if field else evidence.failure.attribute in evidence.pair.seen.varied
+    if evidence.failure.is_ordinary and (is_filled or evidence.is_handled):
         return True
     return field is not None and (_is_tied_to_another(evidence, field) or _never_reached_its_code(evidence, field))
 
@@ -92,13 +99,20 @@ def _is_of_an_unknown_type(evidence: Evidence, field: FieldNode) -> bool:
     return len(types) == 2 and types[1] not in (types[0], "", "google.protobuf.Any")
 
 
-def _is_out_of_range(evidence: Evidence, field: FieldNode) -> bool:
-    """Tells if we sent an interval of no time, a negative count, or a number for which -1 stands, as "none"."""
-    sent = evidence.sent
-    if isinstance(sent, WellKnown) and field.element.message_type.name == "Duration":
-        return not (sent.wire or tells_zero_from_unset(field, datetime.timedelta()))
-    is_negative = type(sent) is int and sent < 0
-    return is_negative and (evidence.received == -1 or not _NEVER_NEGATIVE.isdisjoint(words(field.name)))
+def _is_turned_away(evidence: Evidence, field: FieldNode) -> bool:
+    """Tells if the value is out of range, or counts as unset where an ordinary one comes back."""
+    sent, received, element = evidence.sent, evidence.received, field.element
+    if isinstance(sent, WellKnown) and element.message_type.name == "Duration":
+        return not (sent.wire or tells_zero_from_unset(field, datetime.timedelta()))  # an interval of no time
+    is_plain = not (element.message_type or element.enum_type or field.is_flag or evidence.failure.condition)
+    if not is_plain or evidence.kind not in ("dropped", "changed"):
+        return False
+    if not field.is_text and all(each < 0 for each in elements(field, sent)):
+        is_signed = element.type in (element.TYPE_SINT32, element.TYPE_SINT64)
+        return received == -1 or not (is_signed or _SIGNED.search(" ".join(words(field.name))))
+    is_odd = bool(sent) and len(str(sent)) < _LONGEST_ODD_TEXT and (received is None or evidence.held == [])
+    ordinary = (evidence.trials.sampler.single(field, shift) for shift in (0, 100))
+    return is_odd and any(evidence.comes_back(field, {field: each}) == [each] for each in ordinary)
 
 
 def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
@@ -109,9 +123,8 @@ def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
     maps = (entries for each in field.holders if each.is_map for entries in values_in(evidence.message, each))
     if any(received in list(entries) for entries in maps):
         return True
-    if (
-        field.is_map and not evidence.failure.record
-    ):  # its keys are taken from a member of its values, which may be unset
+    # A map's keys may be taken from a member of its values, which may be unset.
+    if field.is_map and not evidence.failure.record:
         entries = [(key, each) for key, each in received.items() if type(each) is dict and each in sent.values()]
         return len(entries) == len(received) and all(not key or key in each.values() for key, each in entries)
     is_about_an_arm = field.is_flag and any(each.oneof for each in field.siblings)
@@ -156,7 +169,7 @@ def _is_quantity(field: FieldNode) -> bool:
 
 # The cheapest come first.
 _RULES_FOR_A_MESSAGE = (
-    _is_out_of_range,
+    _is_turned_away,
     _is_tied_to_another,
     _is_of_an_unknown_type,
     _found_no_way_through,
