@@ -10,6 +10,7 @@ from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, f
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields
 from protocov.analytics.measure.converters import is_expected
+from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Field, Message, Site, Use
 from protocov.analytics.model.packed import NO_TEXT
 from protocov.analytics.model.run import Run
@@ -110,7 +111,9 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
     )
     arm_sites = [site for arm in _arms(message, field) for site in arm.sites]
     if arm_sites and is_sure and not (field.fact("written") or field.fact("populated")):
-        nearest = min(arm_sites, key=lambda site: (_is_generic(site), site.place))
+        # The function that tells the most arms apart is the one that would handle this one too.
+        by_function = grouped(sorted(arm_sites, key=lambda site: site.place), lambda site: (site.path, site.function))
+        nearest = min(by_function.values(), key=lambda each: (_is_generic(each[0]), -_count(each)))[0]
         return finding(
             is_folded=is_folded or _is_generic(nearest),
             heading=fields.ARMS,

@@ -153,6 +153,16 @@ def test_a_field_that_has_a_value_nowhere_comes_before_one_that_has_it_on_anothe
     assert [each["name"] for each in gaps if each["kind"] == "site"] == ["Spot.y", "Spot.x"]
 
 
+def test_an_unseen_arm_is_shown_at_the_function_that_handles_the_most_arms(project):
+    project.with_pb2('syntax = "proto3"; message Pay { oneof how { int32 card = 1; int32 cash = 2; int32 gift = 3; } }')
+    project.write("app.py", "def by_card(m): return m.card\ndef total(m): return m.card + m.cash")
+    test = "import app, shop_pb2\ndef test_all():\n    assert app.by_card(shop_pb2.Pay(card=1)) == app.total(shop_pb2.Pay(cash=1))"
+    project.write("test_app.py", test)
+    project.run(*PYTEST)
+    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
+    assert [(each["name"], each["function"]) for each in gaps if each["kind"] == "oneof_arm"] == [("Pay.gift", "total")]
+
+
 def test_an_enum_that_no_field_uses_is_not_missed(project):
     project.with_pb2(SHOP + "enum Version { V0 = 0; V1 = 1; }").run_script("import shop_pb2; shop_pb2.Order(status=1)")
     report = project.report()
