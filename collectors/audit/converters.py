@@ -258,7 +258,8 @@ def watched_converters(sighting: Sighting, function: Function) -> Iterator[Paire
             values[name] = pickle.loads(pickled)
     if function.binding == CLASS_METHOD and isinstance(cls := values.get(first), type):  # it may be inherited
         function = replace(function, owner=cls, module=cls.__module__, name=f"{cls.__qualname__}.{function.own_name}")
-    defaulted = {each.name for each in function.parameters if _is_default(values.get(each.name), each.default)}
+    copied = (each for each in function.parameters if each.name in values)
+    defaulted = {each.name for each in copied if _is_default(values[each.name], each.default)}
     message, roles = _message_class(sighting), []
     if sighting.is_filled or not sighting.parameter:
         given = (name for name in function.record_parameters(sighting.parameter) if function.binding != CONSTRUCTOR)

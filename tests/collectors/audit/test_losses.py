@@ -341,3 +341,25 @@ def load_room_proto(file_path): return load_proto_room(file_path)
 """
     project.write("rooms.py", HEAD + PLAIN + functions)
     assert "load" not in project.cli("audit", "--list").stdout
+
+
+def test_an_argument_that_was_too_large_to_copy_in_one_test_is_not_taken_for_none(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    functions = """
+class Hotel:
+    def __init__(self, size): self.plan = "x" * size
+def to_proto(r: Room) -> pb.Plain: return pb.Plain(name=r.name)
+def from_proto(m: pb.Plain, hotel: Hotel) -> Room: return hotel.plan and Room(m.name, m.floor)
+"""
+    project.write("rooms.py", HEAD + PLAIN + functions)
+    project.write(
+        "test_rooms.py",
+        """
+        from rooms import Hotel, from_proto, pb
+        def test_small(): assert from_proto(pb.Plain(name="attic"), Hotel(1))
+        def test_large(): assert from_proto(pb.Plain(floor=2), Hotel(100_000))
+        """,
+    )
+    project.cli("audit", "-o", "run", "--", *PYTEST, status=1)
+    (verdict,) = read_run(project.path / "run").verdicts
+    assert [(each.field, each.kind) for each in verdict.losses] == [("floor", "dropped")]
