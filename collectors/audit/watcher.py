@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import dis
 import marshal
 import sys
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from pickle import dumps
+from sys import _getframe
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -27,6 +29,7 @@ _ENGINE_FILE = os.path.join(_OUR_FOLDER, "roundtrip", "search", "trials.py")
 _MOST_MISSES, _MOST_CALLS = 50, 300
 # Each example is varied in every field, so few are kept, and none of more bytes than this.
 _MOST_EXAMPLES, _LARGEST = 16, 32_000
+_TOOL = 4  # one of the two ids that `sys.monitoring` reserves for nobody
 _dumps = marshal.dumps  # a test may mock the module
 ClassName = tuple[str, str]  # its module and its qualified name
 
@@ -76,6 +79,24 @@ class Watcher:
                 self._leave(frame, call, result)
         except Exception as error:
             journal.report_failure("some calls of converters", error)
+
+    def monitor(self, monitoring: Any, tool: int) -> None:
+        """Watches through `sys.monitoring`, under which a function that is not watched runs at full speed."""
+
+        def seeing(event: str, may_disable: bool = True) -> Any:
+            def see(code: CodeType, _: int, result: Any = None) -> Any:
+                self.see_call(_getframe(1), event, result if may_disable else None)
+                return monitoring.DISABLE if may_disable and self._is_watched.get(code) is False else None
+
+            return see
+
+        events = monitoring.events
+        monitoring.use_tool_id(tool, "protocov")
+        monitoring.register_callback(tool, events.PY_START, seeing("call"))
+        monitoring.register_callback(tool, events.PY_RETURN, seeing("return"))
+        monitoring.register_callback(tool, events.PY_UNWIND, seeing("return", may_disable=False))
+        monitoring.set_events(tool, events.PY_START | events.PY_RETURN | events.PY_UNWIND)
+        atexit.register(monitoring.set_events, tool, 0)  # before Python takes this module apart
 
     def _enter(self, frame: FrameType) -> None:
         code = frame.f_code
@@ -197,5 +218,9 @@ def _pickled(value: Any) -> tuple[bytes, bool]:
 
 def start(session: str) -> None:
     watcher = Watcher(session, read_bytes(os.path.join(session, WATCH_FILE)).decode().split())
-    threading.setprofile(watcher.see_call)
-    sys.setprofile(watcher.see_call)
+    monitoring = getattr(sys, "monitoring", None)  # from Python 3.12
+    if monitoring and not monitoring.get_tool(_TOOL):
+        watcher.monitor(monitoring, _TOOL)
+    else:
+        threading.setprofile(watcher.see_call)
+        sys.setprofile(watcher.see_call)

@@ -1,7 +1,6 @@
 """`audit -- pytest` learns pairs, valid examples and other arguments from the tests, in a Python without protocov."""
 
 import os
-import sys
 import zlib
 
 import google.protobuf
@@ -9,7 +8,7 @@ import pytest
 from environments import with_pytest
 
 from protocov.analytics.store.reader import read_run
-from support import PROTOCOV, PYTEST, QUICK, require
+from support import PROTOCOV, PYTEST, PYTHON, QUICK, require
 
 CONVERTERS = """
 import zlib
@@ -190,8 +189,8 @@ def test_the_loss_is_found_whatever_the_tests_pass_and_none_of_their_values_is_s
     result = project.shell(*command, status=1, env=QUICK)
     ((verdict, loss),) = read_run(project.path / "out").losses()
     assert (loss.declared, loss.kind) == ("shop.Table.shards", "dropped")
-    assert "shards" not in project.shell(sys.executable, "-c", loss.script).stdout.split("back:")[1]
-    assert "1 field does not survive" in project.shell(*PYTEST, "out_test.py", status=1, env=QUICK).stdout
+    assert "shards" not in project.shell(PYTHON, "-c", loss.script).stdout.split("back:")[1]
+    assert "1 field does not survive" in project.run(*PYTEST, "out_test.py", status=1, env=QUICK).stdout
     assert "NOTFORYOU" not in f"{result.stdout}{verdict}{(project.path / 'out_test.py').read_text()}"
 
 
@@ -243,3 +242,20 @@ def test_a_message_that_its_own_constructor_has_not_finished_gives_no_warning(pr
     audit = project.cli("audit", "--", *PYTEST)
     assert "No loss in 1 pair" in audit.stdout
     assert "warning" not in audit.stderr
+
+
+def test_from_python_3_12_the_tests_are_watched_without_a_profiler(project):
+    project.with_pb2('syntax = "proto3"; message Tag { string name = 1; }')
+    project.write(
+        "tags.py", "import shop_pb2\ndef encode(s): return shop_pb2.Tag(name=s)\ndef decode(m): return m.name"
+    )
+    project.write(
+        "test_tags.py",
+        """
+        import sys, tags
+        def test_tag():
+            assert (sys.getprofile() is None) == (sys.version_info >= (3, 12))
+            assert tags.decode(tags.encode("a")) == "a"
+        """,
+    )
+    assert "No loss in 1 pair" in project.cli("audit", "--", *PYTEST).stdout
