@@ -1690,6 +1690,17 @@ CASES = {
         {"balance": "dropped", "steps": "dropped"}, TILL.format("balance=max(m.balance, 0), steps=max(m.steps, 0)")
     ),
     "long_text_that_counts_as_none": case({"code": "dropped"}, TILL.format("code=m.code if len(m.code) < 256 else ''")),
+    "fraction_for_an_integer": case(
+        {"north": "dropped"},
+        """
+        @dataclass
+        class Bearing:
+            north: float
+            east: int
+        def write(r: Bearing) -> pb.Bearing: return pb.Bearing(north=r.north, east=r.east)
+        def read(m: pb.Bearing) -> Bearing: return Bearing(float(int(m.north)), int(m.east))  # here
+        """,
+    ),
     "coroutine_in_one_direction": case(
         {"floor": "dropped"},
         PLAIN,

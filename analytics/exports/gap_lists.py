@@ -73,7 +73,7 @@ class GapLists:
             count = plural(self._folded, "more gap" if self._by_heading else "gap")
             yield f"Folded away, as unlikely to be bugs: {count}. See them with --all."
         elif not self._by_heading:
-            yield NO_GAPS
+            yield "No gaps are known, but the tests were not fully measured." if self._run.info.refusals else NO_GAPS
 
     def _in_function(self, gaps: list[Finding], advised: set[str]) -> Iterator[str]:
         """Yields each line of code once, and then what is wrong there.

@@ -95,6 +95,8 @@ class Examination:
         stumbles = isinstance(search.rejection, AttributeError | TypeError) or " has no " in str(search.rejection)
         is_misread = stumbles and not self._pair.reader.message
         if not self._examples and (is_misread or not self._trials.failures):
+            if isinstance(search.rejection, SetupError):  # the writer makes another message, which no test would cure
+                raise search.rejection
             cause = disguise.mask(describe(search.rejection)) if search.rejection else "no reason given"
             raise SetupError(f"no valid message was found ({cause}); a test that calls it would supply one")
 

@@ -93,6 +93,9 @@ def _fits_the_type(evidence: Evidence, field: FieldNode) -> bool:
         is_too_fine = ends_at_microseconds and len(times) == 2 and abs(times[0] - times[1]) < 1000
         # A count of milliseconds or a date cannot hold the rest. The search of records checks what they do hold.
         return not is_too_fine and classes.isdisjoint((int, float, datetime.date))
+    number = getattr(sent.message(), "number_value", 0) if isinstance(sent, WellKnown) else sent
+    if type(number) is float and number % 1 and {cls for each in hints for cls in classes_in(each)} == {int}:
+        return False
     if type(sent) not in (int, float) or field.element.enum_type or not classes:
         return True
     if classes == ends_at_microseconds:

@@ -363,3 +363,13 @@ def from_proto(m: pb.Plain, hotel: Hotel) -> Room: return hotel.plan and Room(m.
     project.cli("audit", "-o", "run", "--", *PYTEST, status=1)
     (verdict,) = read_run(project.path / "run").verdicts
     assert [(each.field, each.kind) for each in verdict.losses] == [("floor", "dropped")]
+
+
+def test_a_writer_that_wraps_its_message_is_skipped_with_the_two_types(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    functions = """
+def book_to_proto(r): return pb.Shelf(book=pb.Book(title=r))
+def book_from_proto(m: pb.Book): return m.title
+"""
+    project.write("books.py", HEAD + functions)
+    assert "book_from_proto: to_proto must return a inn.Book, not Shelf.\n" in project.cli("audit", status=2).stdout
