@@ -57,7 +57,7 @@ message Sum { string operator = 1; repeated double numbers = 2; }
 message Parcel { string name = 1; google.protobuf.Any content = 2; }
 message Span { repeated float points = 1; float start = 2; }
 message Photo { optional int32 width = 1; optional int32 likes = 2; }
-message Till { string code = 1; double power = 2; int64 balance = 3; sint32 steps = 4; repeated int64 dims = 5; }
+message Till { string code = 1; double power = 2; int64 balance = 3; int32 steps = 4; repeated int64 dims = 5; }
 message Wave { string name = 1; repeated int32 samples = 2; }
 """
 HEAD = """
@@ -1681,14 +1681,16 @@ CASES = {
     ),
     "odd_values_that_count_as_none": case(
         {},
-        TILL.format(
-            "code=m.code if len(m.code) > 6 else str(uuid.uuid4()), power=m.power if m.power > 0 else 1e3, "
-            "dims=[max(each, -1) for each in m.dims]"
-        ),
+        TILL.format("code=m.code if len(m.code) > 6 else str(uuid.uuid4()), dims=[max(each, -1) for each in m.dims]"),
     ),
-    "negative_values_that_are_meant": case(
-        {"balance": "dropped", "steps": "dropped"}, TILL.format("balance=max(m.balance, 0), steps=max(m.steps, 0)")
+    "negative_number_for_a_converter_with_rules": case(
+        {}, TILL.format("code=str(int(m.code)) and m.code, power=m.power if m.power >= 0 else 1e3")
     ),
+    "negative_and_large_numbers_that_are_meant": case(
+        {"balance": "dropped", "steps": "dropped"},
+        TILL.format("balance=m.balance if m.balance < 2**31 else 0, steps=max(m.steps, 0)"),
+    ),
+    "foreign_text_that_counts_as_none": case({"code": "dropped"}, TILL.format("code=m.code * m.code.isascii()")),
     "long_text_that_counts_as_none": case({"code": "dropped"}, TILL.format("code=m.code if len(m.code) < 256 else ''")),
     "fraction_for_an_integer": case(
         {"north": "dropped"},
@@ -1701,6 +1703,7 @@ CASES = {
         def read(m: pb.Bearing) -> Bearing: return Bearing(float(int(m.north)), int(m.east))  # here
         """,
     ),
+    "text_cut_so_short_that_ours_are_all_alike": case({"when": "changed"}, note("str", "r.when", "m.when[:4]")),
     "coroutine_in_one_direction": case(
         {"floor": "dropped"},
         PLAIN,

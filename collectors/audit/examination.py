@@ -110,12 +110,9 @@ class Examination:
         self._notes = {each.failure.declared or each.failure.subject: reason for each, reason in notes}
         findings = []
         for loss in losses:
-            name, functions = (
-                loss.failure.declared or loss.failure.finding.field,
-                [head["to_proto"], head["from_proto"]],
-            )
-            facts = {"field": [loss.failure.declared or f"{head['record']}.{name}"], "kind": [loss.kind]}
-            facts["function"] = [*functions, *filter(None, [loss.culprit.helper])]
+            declared, name = loss.failure.declared, loss.failure.declared or loss.failure.finding.field
+            functions = [head["to_proto"], head["from_proto"], *filter(None, [loss.culprit.helper])]
+            facts = {"field": [declared or f"{head['record']}.{name}"], "kind": [loss.kind], "function": functions}
             if reason := next((each["reason"] for each in accept if _matches(each, facts)), ""):
                 self._accepted[f"{name}:{loss.kind}"] = reason
             else:

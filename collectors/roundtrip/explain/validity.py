@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime
 import enum
-import re
 from contextlib import suppress
 from types import FrameType
 from typing import Any
@@ -17,12 +16,8 @@ from protocov.collectors.roundtrip.values.messages import WellKnown, elements, v
 from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, letters, words
 
 _USUAL_REFUSALS = 0.15  # for each accepted message; published converters with rules between their fields refuse more
-# Most numbers are counts and sizes. These words name one that may be below zero.
-_SIGNED = re.compile(
-    r"\b([xyz]|lat|lon|lng|.*itude|elevation|depth|angle|floor|level|temp.*|celsius|degrees?|north|east|amount|balance"
-    r"|cents|units|nanos|credit|profit|total|net|score|points|priority|delta|diff.*|change|offset|shift|skew|drift"
-    r"|adjust.*|correction|bias|gain|reading|signed|time.*|seconds|millis)\b"
-)
+_NEVER_NEGATIVE = frozenset(("count", "size", "len", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
+_NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "dims", "num", "repetitions", "attempts"}
 _LONGEST_ODD_TEXT = 100  # a longer one that is turned away shows a limit
 
 
@@ -36,6 +31,10 @@ def may_be_invalid(evidence: Evidence) -> bool:
         is_empty = evidence.ever_came_back and values_in(evidence.message, field) == [{}]
         return (is_empty and tracing.is_deliberate(failure.error)) or _found_no_way_through(evidence, field)
     return any(rule(evidence, field) for rule in _RULES_FOR_A_MESSAGE)
+
+
+def _refuses_much(evidence: Evidence) -> bool:
+    return evidence.trials.refused > _USUAL_REFUSALS * evidence.trials.accepted
 
 
 def _disagrees_with_an_argument(evidence: Evidence) -> bool:
@@ -64,12 +63,11 @@ def _is_invalid_record(evidence: Evidence) -> bool:
 
 def _found_no_way_through(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if nothing of the field came back, though there is code for it that may need other input."""
-    trials, kind = evidence.trials, evidence.kind
+    kind = evidence.kind
     is_gone = kind in ("dropped", "raised") or (kind == "changed" and field.is_message)  # a map with other keys
     if not is_gone or evidence.ever_came_back or not evidence.reader_names_it:
         return False
-    has_unknown_rules = not evidence.pair.has_examples and trials.refused > _USUAL_REFUSALS * trials.accepted
-    if has_unknown_rules and field.is_message and evidence.is_handled:
+    if field.is_message and not evidence.pair.has_examples and _refuses_much(evidence) and evidence.is_handled:
         return True
     if evidence.held and field.is_message and not evidence.places:
         return not any(shows_in(evidence.held, field, each) for each in values_in(evidence.message, field))
@@ -107,10 +105,12 @@ def _is_turned_away(evidence: Evidence, field: FieldNode) -> bool:
     is_plain = not (element.message_type or element.enum_type or field.is_flag or evidence.failure.condition)
     if not is_plain or evidence.kind not in ("dropped", "changed"):
         return False
-    if not field.is_text and all(each < 0 for each in elements(field, sent)):
-        is_signed = element.type in (element.TYPE_SINT32, element.TYPE_SINT64)
-        return received == -1 or not (is_signed or _SIGNED.search(" ".join(words(field.name))))
-    is_odd = bool(sent) and len(str(sent)) < _LONGEST_ODD_TEXT and (received is None or evidence.held == [])
+    values = elements(field, sent)
+    if not field.is_text:
+        is_count = not _NEVER_NEGATIVE.isdisjoint(words(field.name)) or received in (-1, [-1])
+        return all(each < 0 for each in values) and (is_count or _refuses_much(evidence))
+    is_odd = all(0 < len(each) < _LONGEST_ODD_TEXT and each.isascii() for each in values)
+    is_odd = is_odd and (received is None or evidence.held == [])
     ordinary = (evidence.trials.sampler.single(field, shift) for shift in (0, 100))
     return is_odd and any(evidence.comes_back(field, {field: each}) == [each] for each in ordinary)
 

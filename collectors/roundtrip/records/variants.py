@@ -206,9 +206,8 @@ class Variants:
             yield Variant(None, path, origin="zero")
         for known in (float(each) if type(each) is int and attribute.hint is float else each for each in observed):
             if not isinstance(known, Items):
-                origin = (
-                    "" if held_as == FieldDescriptor.TYPE_FLOAT else "awkward"
-                )  # it shows only the field's rounding
+                # The value for a 32-bit field shows only that field's rounding.
+                origin = "" if held_as == FieldDescriptor.TYPE_FLOAT else "awkward"
                 yield from (Variant(each, path, None, each, origin) for each in _awkward(known, held_as))
                 if type(known) in _WITH_A_ZERO or (attribute.hint is Any and known is True):
                     yield Variant(type(known)(), path, None, type(known)(), "zero")

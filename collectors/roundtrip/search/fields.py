@@ -204,10 +204,13 @@ class FieldSearch:
     def _takes_only_certain_words(self, field: FieldNode, ordinary: Attempt, kept: list[Any]) -> bool:
         """Tells whether some text comes back and any other counts as the default, which is a rejection too."""
         # One text that comes back may be a constant that the converter puts in place of any.
-        if not field.is_text or len(kept) < (1 if ordinary.mismatches[0].received is None else 2):
+        is_dropped = ordinary.mismatches[0].received is None
+        if not field.is_text or len(kept) < (1 if is_dropped else 2):
             return False
         other = self.send(ordinary.cursor.having(field, self._sampler.single(field, 10)), field)
-        return other is not None and other.trial.received == ordinary.trial.received
+        words = self.guesses.clues(ordinary.cursor, field).words
+        is_default = other is not None and other.trial.received == ordinary.trial.received
+        return is_default and (is_dropped or any(elements(field, each)[0] in words for each in kept))
 
     def _open(self, field: FieldNode) -> None:
         """Finds valid sub-messages to vary: those of the examples, or else a guessed one."""
