@@ -1,0 +1,41 @@
+import dataclasses
+import uuid
+
+import pytest
+
+from protocov.collectors.roundtrip.explain.severity import is_rewrapped
+from protocov.collectors.roundtrip.records.snapshots import RecordTypes
+
+ID = uuid.UUID(int=7)
+
+
+@dataclasses.dataclass
+class Nearest:
+    vector: list[float]
+    limit: int = 0
+
+
+@dataclasses.dataclass
+class Farthest:
+    vector: list[float]
+
+
+@pytest.mark.parametrize(
+    ("sent", "received", "expected"),
+    [
+        ("a", ["a"], True),
+        (["a"], "a", True),
+        (ID, str(ID), True),
+        ([2.5], Nearest([2.5]), True),
+        ((2.5, 3), Nearest([2.5], 3), True),
+        ("a", ["b"], False),
+        (["a", "b"], "a", False),
+        ("ab", ["a", "b"], False),
+        (7, "7", False),
+        (Nearest([2.5], limit=3), [2.5], False),
+        (Nearest([2.5]), Farthest([2.5]), False),
+    ],
+)
+def test_only_the_same_content_in_another_class_is_a_spelling(sent, received, expected):
+    snapshot = RecordTypes().snapshot
+    assert is_rewrapped(snapshot(sent), snapshot(received)) is expected
