@@ -30,7 +30,7 @@ from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip import RoundTrip, RoundTripError, SetupError
 from protocov.collectors.roundtrip.explain import severity
 from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair
-from protocov.collectors.roundtrip.findings import PRESENCE_KINDS
+from protocov.collectors.roundtrip.findings import PRESENCE_KINDS, UNSET_KINDS
 from protocov.collectors.roundtrip.options import Options
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes, Snapshot, build
 from protocov.collectors.roundtrip.records.types import assigned_attributes, record_type
@@ -107,10 +107,10 @@ class Examination:
         if not self._pair.records and trials.record_class:
             head["record"] = trials.record_class.__name__
         losses, notes = severity.losses_and_notes(self._searched())
-        self._notes = {each.failure.declared or each.failure.subject: reason for each, reason in notes}
+        self._notes = {each.failure.name: reason for each, reason in notes}
         findings = []
         for loss in losses:
-            declared, name = loss.failure.declared, loss.failure.declared or loss.failure.finding.field
+            declared, name = loss.failure.declared, loss.failure.name
             functions = [head["to_proto"], head["from_proto"], *filter(None, [loss.culprit.helper])]
             facts = {"field": [declared or f"{head['record']}.{name}"], "kind": [loss.kind], "function": functions}
             if reason := next((each["reason"] for each in accept if _matches(each, facts)), ""):
@@ -205,7 +205,7 @@ class Examination:
 
     def _ignores(self, options: dict[str, Any]) -> dict[str, str]:
         """Returns an `ignore` for what the audit only noted, which it finds by running the test."""
-        lost = {each.declared or each.finding.field for each in self._losses}
+        lost = {each.name for each in self._losses}
         everywhere = set(PRESENCE_KINDS).difference(each.finding.kind for each in self._losses)
         ignore, known = dict(self._accepted), -1
         for _ in range(_MOST_ROUNDS):
@@ -217,8 +217,8 @@ class Examination:
                     name = field.declared if (field := self._tree.find(each.field)) else each.field
                     if each.kind in everywhere or not (name in lost or name.startswith("(")):
                         key = f"{'*' if each.kind in everywhere else name}:{each.kind}"
-                        is_presence = each.kind in (*PRESENCE_KINDS, "appeared")
-                        ignore[key] = severity.UNSET_IS_EMPTY if is_presence else self._notes.get(name, "not a loss")
+                        is_unset = each.kind in UNSET_KINDS
+                        ignore[key] = severity.UNSET_IS_EMPTY if is_unset else self._notes.get(name, "not a loss")
         return ignore
 
 

@@ -10,6 +10,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from pickle import dumps
 from sys import _getframe
@@ -80,23 +81,21 @@ class Watcher:
         except Exception as error:
             journal.report_failure("some calls of converters", error)
 
-    def monitor(self, monitoring: Any, tool: int) -> None:
+    def monitor(self, monitoring: Any) -> None:
         """Watches through `sys.monitoring`, under which a function that is not watched runs at full speed."""
 
-        def seeing(event: str, may_disable: bool = True) -> Any:
-            def see(code: CodeType, _: int, result: Any = None) -> Any:
-                self.see_call(_getframe(1), event, result if may_disable else None)
-                return monitoring.DISABLE if may_disable and self._is_watched.get(code) is False else None
-
-            return see
+        def see(event: str, code: CodeType, _: int, result: Any = None) -> Any:
+            self.see_call(_getframe(1), event, result)
+            return monitoring.DISABLE if self._is_watched.get(code) is False else None
 
         events = monitoring.events
-        monitoring.use_tool_id(tool, "protocov")
-        monitoring.register_callback(tool, events.PY_START, seeing("call"))
-        monitoring.register_callback(tool, events.PY_RETURN, seeing("return"))
-        monitoring.register_callback(tool, events.PY_UNWIND, seeing("return", may_disable=False))
-        monitoring.set_events(tool, events.PY_START | events.PY_RETURN | events.PY_UNWIND)
-        atexit.register(monitoring.set_events, tool, 0)  # before Python takes this module apart
+        monitoring.use_tool_id(_TOOL, "protocov")
+        monitoring.register_callback(_TOOL, events.PY_START, partial(see, "call"))
+        monitoring.register_callback(_TOOL, events.PY_RETURN, partial(see, "return"))
+        # This event cannot be disabled. A profiler sees it as a return of None.
+        monitoring.register_callback(_TOOL, events.PY_UNWIND, lambda *_: self.see_call(_getframe(1), "return", None))
+        monitoring.set_events(_TOOL, events.PY_START | events.PY_RETURN | events.PY_UNWIND)
+        atexit.register(monitoring.set_events, _TOOL, 0)  # before Python takes this module apart
 
     def _enter(self, frame: FrameType) -> None:
         code = frame.f_code
@@ -220,7 +219,7 @@ def start(session: str) -> None:
     watcher = Watcher(session, read_bytes(os.path.join(session, WATCH_FILE)).decode().split())
     monitoring = getattr(sys, "monitoring", None)  # from Python 3.12
     if monitoring and not monitoring.get_tool(_TOOL):
-        watcher.monitor(monitoring, _TOOL)
+        watcher.monitor(monitoring)
     else:
         threading.setprofile(watcher.see_call)
         sys.setprofile(watcher.see_call)

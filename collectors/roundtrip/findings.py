@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 PRESENCE_KINDS = ("unset_to_zero", "zero_to_unset")
+UNSET_KINDS = (*PRESENCE_KINDS, "appeared")  # these show only how an unset field is treated
 EDIT_KINDS = ("stale", "not_cleared", "erased")
 # When one field fails in several ways, the kind that comes first here explains the others best.
 KINDS = (

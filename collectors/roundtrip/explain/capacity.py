@@ -21,10 +21,11 @@ _KINDS_OF_ORDER = ("reordered", "deduplicated")
 _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 
 
-def has_no_place(evidence: Evidence) -> bool:
-    field, held, kind = evidence.field, evidence.held or [], evidence.kind
-    if field is None or kind == "duplicated":
+def has_no_place(evidence: Evidence, field: FieldNode) -> bool:
+    kind = evidence.kind
+    if kind == "duplicated":
         return False
+    held = evidence.held or []
     # A record that keeps the message that it was made from does not thereby have a place for each field.
     if held and all(_is_around(field, each) for each in held):
         return not any(is_namesake(each.name, field) for each in evidence.places)

@@ -13,7 +13,7 @@ from protocov.codegen.descriptors import setter_of
 from protocov.collectors.roundtrip.explain.capacity import content, has_no_place
 from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair, is_namesake
 from protocov.collectors.roundtrip.explain.validity import may_be_invalid
-from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS
+from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, UNSET_KINDS
 from protocov.collectors.roundtrip.records.annotations import classes_in
 from protocov.collectors.roundtrip.records.snapshots import Items, Snapshot, class_of, parts
 from protocov.collectors.roundtrip.search.trials import Failure
@@ -42,11 +42,11 @@ def losses_and_notes(pair: SearchedPair) -> tuple[list[Evidence], list[tuple[Evi
     for each in (one for one in failures if one.subject not in lost):
         evidence = Evidence(pair, each)
         if reason := UNSET_IS_EMPTY if id(each) in conventions else _why_no_loss(evidence):
-            notes.setdefault(each.declared or each.subject, (evidence, reason))
+            notes.setdefault(each.name, (evidence, reason))
         else:
             lost[each.subject] = evidence
-    for each in (one.failure for one in lost.values()):
-        notes.pop(each.declared or each.subject, None)
+    for evidence in lost.values():
+        notes.pop(evidence.failure.name, None)
     # What is inside a sub-message that is dropped as a whole is no loss of its own.
     gone = {each.field for each in lost.values() if each.kind == "dropped"} - pair.trials.carried
     losses = (each for each in lost.values() if not each.field or gone.isdisjoint(each.field.holders))
@@ -62,7 +62,7 @@ def _why_no_loss(evidence: Evidence) -> str:
     field, kind, failure = evidence.field, evidence.kind, evidence.failure
     if field and kind == "dropped" and (setter_of(field.descriptor) or field.descriptor.GetOptions().deprecated):
         return ONE_SIDED
-    if kind in (*PRESENCE_KINDS, "appeared"):
+    if kind in UNSET_KINDS:
         if not _tells_unset_from_empty(evidence):
             return UNSET_IS_EMPTY
     elif failure.error:
@@ -72,9 +72,9 @@ def _why_no_loss(evidence: Evidence) -> str:
     elif failure.record or not field:
         if _has_no_field(evidence):
             return NO_FIELD
-        if _is_rewrapped(evidence.sent, evidence.received):
+        if is_rewrapped(evidence.sent, evidence.received):
             return SAME_MEANING
-    elif has_no_place(evidence):
+    elif has_no_place(evidence, field):
         return NO_PLACE
     elif _says_the_same(evidence, field):
         return SAME_MEANING
@@ -85,11 +85,15 @@ def _with_condition(pair: SearchedPair, failure: Failure) -> Failure:
     """Makes a loss of a zero that the reader tells from unset and the writer drops, even in a dict or a tuple."""
     field, sample = failure.field, failure.sample
     if failure.finding.kind == "zero_to_unset" and field and sample and not field.is_message:
-        is_zero = not field.element.enum_type or not NO_VALUE.search(field.element.enum_type.values[0].name)
+        is_zero = not field.element.enum_type or _begins_with_a_real_value(field)
         held = [each for each in parts(Items(list, pair.trials.held(sample, field) or [])) if each is not None]
         if is_zero and held and held[-1] in (0, "", b"") and tells_zero_from_unset(field, held[-1]):
             return dataclasses.replace(failure, condition="the record tells None from zero")
     return failure
+
+
+def _begins_with_a_real_value(field: FieldNode) -> bool:
+    return not NO_VALUE.search(field.element.enum_type.values[0].name)
 
 
 def _conventions(failures: list[Failure]) -> set[int]:
@@ -114,10 +118,9 @@ def _tells_unset_from_empty(evidence: Evidence) -> bool:
         return False
     if evidence.kind == "appeared":
         # Without presence, False and an enum's first value are sent as unset. A default then takes their place.
-        is_real_value = field.is_enum and not NO_VALUE.search(field.element.enum_type.values[0].name)
-        changed = (
-            evidence.changed_by_a_second_trip if not field.has_presence and (field.is_flag or is_real_value) else ()
-        )
+        if field.has_presence or not (field.is_flag or (field.is_enum and _begins_with_a_real_value(field))):
+            return False
+        changed = evidence.changed_by_a_second_trip
         return any(each in evidence.places or (each and is_namesake(each.name, field)) for each in changed or ())
     # A field that loses every value is judged as dropped.
     if not (evidence.failure.condition and evidence.ever_came_back):
@@ -137,7 +140,7 @@ def _has_no_field(evidence: Evidence) -> bool:
     return evidence.kind in ("not_carried", "precision_lost") or is_inherited or is_only_an_address
 
 
-def _is_rewrapped(sent: Any, received: Any) -> bool:
+def is_rewrapped(sent: Any, received: Any) -> bool:
     """Tells if the same content came back in another class, as `x` for `[x]`. Two classes of records differ."""
     are_records = isinstance(sent, Snapshot) and isinstance(received, Snapshot)
     return class_of(sent) is not class_of(received) and not are_records and content(sent) == content(received)

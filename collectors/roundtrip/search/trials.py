@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from protocov.collectors.message_classes import runtime_for, storage_class, storage_of, wrapped
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.pausing import untraced
-from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, Finding, SetupError
+from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, UNSET_KINDS, Finding, SetupError
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes, changes
 from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.tracing import describe
@@ -57,6 +57,11 @@ class Failure:
     @property
     def declared(self) -> str:
         return self.field.declared if self.field else ""
+
+    @property
+    def name(self) -> str:
+        """Returns the field's full name, or else the path of the record's attribute."""
+        return self.declared or self.finding.field
 
     @property
     def subject(self) -> str:
@@ -202,7 +207,7 @@ class Trials:
         known = self.kinds(field.short_path)
         if self.mode.keeps_every_kind:
             # How unset is treated is said once for a field, at whichever path it showed first.
-            is_said = kind in (*PRESENCE_KINDS, "appeared") and (field.declared, kind) in self._reported
+            is_said = kind in UNSET_KINDS and (field.declared, kind) in self._reported
             return kind not in known and not is_said
         return all(KINDS.index(kind) < KINDS.index(each) for each in known)
 
