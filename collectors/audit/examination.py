@@ -6,7 +6,6 @@ import enum
 import fnmatch
 import json
 import sys
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,16 +18,17 @@ from protocov.collectors.audit import names
 from protocov.collectors.audit.converters import functions_of
 from protocov.collectors.audit.disguise import Disguise
 from protocov.collectors.audit.pairs import Pair, find_pairs
-from protocov.collectors.audit.plan import Plan, import_lines
+from protocov.collectors.audit.plan import Plan, Report, import_lines
 from protocov.collectors.audit.source import SourceWriter
 from protocov.collectors.audit.watcher import Sighting
 from protocov.collectors.copies import texts_in
-from protocov.collectors.isolation.inside import RefusalLog, undo_changes
+from protocov.collectors.isolation.inside import undo_changes
 from protocov.collectors.message_classes import GENERATED_FILES, storage_class, wrapped
 from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip import RoundTrip, RoundTripError, SetupError
 from protocov.collectors.roundtrip.explain import severity
+from protocov.collectors.roundtrip.explain.culprit import culprit
 from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair
 from protocov.collectors.roundtrip.findings import PRESENCE_KINDS, UNSET_KINDS
 from protocov.collectors.roundtrip.options import Options
@@ -42,6 +42,7 @@ from protocov.collectors.roundtrip.values.tree import SchemaTree, words
 
 _MOST_FIELDS = 300  # fewer than in a test, since the types further in mostly have pairs of their own
 _MODE = Mode(is_extended=True, keeps_every_kind=True)
+_USUAL_REFUSALS = 0.15  # for each accepted message; published converters with rules between their fields refuse more
 _FEW_FIELDS = 3  # a true pair may lose all of so few
 # A written test stays readable with this many examples, and each round of it ignores one more kind for a field.
 _MOST_EXAMPLES, _MOST_ROUNDS = 8, 6
@@ -127,10 +128,17 @@ class Examination:
         }
 
     def _searched(self) -> SearchedPair:
-        pair, has_examples = self._pair, bool(self._disguise.messages or self._disguise.records)
-        arguments, is_own = [each.needed_arguments() for each in pair], partial(_is_own, packages=pair.packages)
-        seen, writer = self._search.seen, pair.writer.function.code
-        return SearchedPair(self._trials, seen, pair.records, writer, arguments, has_examples, is_own)
+        choices = self._pair.writer.needed_arguments().items()
+        given = [value for each in self._pair for value in each.needed_arguments().values()]
+        return SearchedPair(
+            self._search,
+            self._pair.records,
+            is_given_a_table=any(type(each) in (dict, list) for each in given),
+            is_given_a_choice=any(isinstance(e, enum.Enum) or {"type", "kind"} & {*words(name)} for name, e in choices),
+            has_examples=bool(self._disguise.messages or self._disguise.records),
+            refuses_much=self._trials.refused > _USUAL_REFUSALS * self._trials.accepted,
+            is_own=partial(_is_own, packages=self._pair.packages),
+        )
 
     def _check_something_was_decided(self) -> None:
         trials = self._trials
@@ -146,8 +154,10 @@ class Examination:
             raise SetupError("it refuses every message that has a field set; a test that calls it would supply one")
 
     def _finding(self, evidence: Evidence, why_no_loss: str = "") -> dict[str, Any]:
-        failure, place = evidence.failure, evidence.culprit_by(is_exact=False) if why_no_loss else evidence.culprit
-        finding = failure.as_json(_shown_path(place.filename), place.line, self._disguise.mask)
+        failure, writer = evidence.failure, self._pair.writer.function.code
+        place = culprit(self._trials, failure, evidence.pair.is_own, False) if why_no_loss else evidence.culprit
+        path, line = _shown_path(place.filename or writer.co_filename), place.line or writer.co_firstlineno
+        finding = failure.as_json(path, line, self._disguise.mask)
         with suppress(Exception):  # the record cannot be written as source
             finding["script"] = self._script(failure)
         if why_no_loss:
@@ -251,10 +261,8 @@ class _OutOfTime(BaseException):
 
 
 class Examiner:
-    def __init__(self, plan: Plan, refusals: RefusalLog, say: Callable[..., None]) -> None:
-        self._plan, self._refusals, self._say = plan, refusals, say
-        self._position = 0  # among the refusals, up to which all is accounted for
-        self._older_threads: set[int | None] = set()  # than the pair's examination
+    def __init__(self, plan: Plan, report: Report) -> None:
+        self._plan, self._report, self._say = plan, report, report.say
         self._last_word = 0.0
         self._deadlines: tuple[float, float] | None = None  # in processor time and by the clock
 
@@ -270,7 +278,7 @@ class Examiner:
             if skip := next((each for each in self._plan.settings["skip"] if _matches(each, titles)), None):
                 self._say("left out", skip["function"], pair.writer.function.title)
             elif self._plan.only_lists:
-                self._say("pair", _verdict_head(pair) | {"status": "skipped"})
+                self._say("skipped", "", _verdict_head(pair), "")
             else:
                 any(map(self._examine, (pair, *pair.behind)))
 
@@ -281,9 +289,7 @@ class Examiner:
         if key in self._plan.done:
             return self._plan.done[key]
         undo_changes(keeps_new_files=False)
-        self._position = self._refusals.position()
-        self._older_threads = {each.native_id for each in threading.enumerate()} - {threading.get_native_id()}
-        self._say("examining", key, head, self._position, list(self._older_threads))
+        self._report.begin("skipped", key, head)
         verdict, reason = None, ""
         try:
             verdict = self._verdict(pair)
@@ -294,11 +300,8 @@ class Examiner:
         except BaseException as error:
             given = texts_in([(each.wires, each.examples, list(each.arguments.values())) for each in pair])
             text = Secrets([*given, *environment_values()]).mask(str(error))
-            cause = (
-                "it needs protobuf 4.25 or later" if "GetMessageClass" in text else f"{type(error).__name__}: {text}"
-            )
-            reason = f"it could not be searched ({cause})"
-        self._say("verdict", verdict or head | {"status": "skipped", "reason": reason})
+            reason = f"it could not be searched ({type(error).__name__}: {text})"
+        self._say(*(["verdict", key, verdict] if verdict else ["skipped", key, head, reason]))
         self._plan.done[key] = verdict is not None  # it may stand behind a second wrapper too
         return verdict is not None
 
@@ -321,10 +324,8 @@ class Examiner:
 
     def _check_refusals(self, is_excused: bool = False) -> None:
         """Raises even if the converter has carried on, since it may then lose what it would not otherwise."""
-        start, self._position = self._position, self._refusals.position()
-        if start != self._position and not is_excused:
-            for refusal in self._refusals.between(start, self._position, self._older_threads):
-                raise _Refused(refusal)
+        if (refusals := self._report.refused()) and not is_excused:
+            raise _Refused(refusals[0])
 
     def _checked(self, function: Convert) -> Convert:
         def call(argument: Any) -> Any:

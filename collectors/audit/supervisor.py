@@ -47,18 +47,15 @@ class Supervisor:
     def __init__(self, python: str, plan: Plan, sandbox: Sandbox, stop: threading.Event) -> None:
         self._python, self._plan, self._sandbox, self._stop = python, plan, sandbox, stop
         self._results = Results()
-        self._module = self._key = ""  # the step that the worker is in
-        self._step_began = 0  # as a position among the refusals
-        self._older_threads: list[int] = []  # what those are refused is not the step's doing
-        self._head: dict[str, Any] = {}
+        self._step: list[Any] = []  # that the worker is in, as `Report.begin` tells of it
 
     def run(self) -> Results:
         finished = 0
         while cause := self._run_worker():
-            if self._key:
-                self._hear(["verdict", self._head | {"status": "skipped", "reason": f"it {self._refusal()}{cause}"}])
-            elif self._module:
-                self._hear(["not imported", self._module, f"it {self._refusal()}{cause}", True])
+            if self._step:
+                entry, position, older_threads = self._step
+                refusals = self._sandbox.refusals.between(position, None, older_threads)
+                self._hear([*entry, f"it {refusals[0]}, and {cause}" if refusals else f"it {cause}"])
             # Else a thread of an earlier converter may have ended it between two steps.
             elif len(self._plan.done) == finished:
                 raise InputError(f"{self._python} {cause} before it could examine a converter. {_NEEDS}")
@@ -72,7 +69,7 @@ class Supervisor:
         # Without a session nothing is measured, so invented input adds nothing to the tests' coverage.
         environment = {**os.environ, **lent_environment(), journal.SESSION_VARIABLE: "", "PYTHONHASHSEED": "0"}
         command = [self._python, "-B", "-P", "-m", "protocov.collectors.audit.worker", str(plan_file)]
-        self._module = self._key = ""
+        self._step = []
         with report_file.open("w+b") as report:
             self._sandbox.start(command, environment)
             try:
@@ -97,31 +94,22 @@ class Supervisor:
                 return f"ended the process (status {status})" if status >= 0 else f"crashed ({strsignal(-status)})"
         return f"did not return within {self._patience()} seconds"
 
-    def _refusal(self) -> str:
-        """Returns what the step that has hung or crashed was refused, if anything, as the start of a sentence."""
-        refusals = self._sandbox.refusals.between(self._step_began, None, self._older_threads)
-        return f"{refusals[0]}, and " if refusals else ""
-
     def _patience(self) -> int:
-        return _SECONDS_TO_ANSWER if self._key else _SECONDS_TO_IMPORT
+        return _SECONDS_TO_ANSWER if self._step and self._step[0][0] == "skipped" else _SECONDS_TO_IMPORT
 
     def _hear(self, entry: list[Any]) -> None:
         plan, results = self._plan, self._results
         match entry:
-            case ["importing", module, position, older_threads]:
-                self._step_began, self._older_threads, self._module = position, older_threads, module
-            case ["not imported", module, cause, mentions_protobuf]:
+            case ["step", *step]:
+                self._step = step
+            case ["not imported", module, mentions_protobuf, cause]:
                 plan.failed_modules.append(module)
                 results.unimported.append(Unimported(module, " ".join(cause.split()), mentions_protobuf))
-            case ["searching"]:
-                self._module = ""
-            case ["examining", key, head, position, older_threads]:
-                self._step_began, self._older_threads = position, older_threads
-                self._key, self._head = key, head
-            case ["verdict" | "pair", verdict]:
-                plan.done[self._key] = verdict["status"] != "skipped"
+            case ["skipped", key, head, reason]:
+                self._hear(["verdict", key, head | {"status": "skipped", "reason": reason}])
+            case ["verdict", key, verdict]:
+                plan.done[key], self._step = verdict["status"] != "skipped", []
                 results.verdicts.append(read_verdict(verdict))
-                self._key = ""
             case ["test", name, body, imports]:
                 plan.test_imports = imports
                 results.test_imports = list(imports.values())
@@ -135,7 +123,7 @@ class Supervisor:
             case ["missing", package]:
                 advice = f"Give its dotted import name in --package or audit.packages. {_WHICH_PYTHON}"
                 raise InputError(f"{self._python} has no such package or module as {package}. {advice}")
-            case ["error", cause] if "GetMessageClass" in cause:
+            case ["old protobuf"]:
                 raise InputError(f"{self._python} has too old a protobuf. {_NEEDS}")
             case ["error", cause]:
                 raise InputError(f"{self._python} could not look for converters ({cause}). {_WHICH_PYTHON}")

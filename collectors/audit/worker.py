@@ -7,22 +7,20 @@ a step hangs or crashes, the parent knows which, and starts another worker that 
 from __future__ import annotations
 
 import importlib
-import io
 import json
 import logging
 import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
 from protocov.collectors.audit.modules import ModuleFile, modules_of
-from protocov.collectors.audit.plan import REPORT_FILE, Plan
+from protocov.collectors.audit.plan import Plan, Report
 from protocov.collectors.audit.watcher import read_sightings
-from protocov.collectors.isolation.inside import RefusalLog, undo_changes
+from protocov.collectors.isolation.inside import undo_changes
 from protocov.collectors.message_classes import kind_of
 from protocov.collectors.probe import project_files
 from protocov.collectors.probe.secrets import Secrets, environment_values, masked_text
@@ -34,21 +32,14 @@ _MOST_MEMORY = 8 * 2**30
 def main(plan_file: str) -> None:
     with open(plan_file, encoding="utf-8") as file:
         plan = Plan(**json.load(file))
-    report, worker = io.FileIO(os.path.join(plan.channel, REPORT_FILE), "a"), os.getpid()
-
-    def say(*entry: Any) -> None:
-        if os.getpid() != worker:  # the project's code has forked, and the child has come back here
-            os._exit(0)
-        report.write(json.dumps(entry).encode() + b"\n")
+    report, main_thread, begun = Report(plan.channel), (os.getpid(), threading.get_ident()), set()
 
     def show_progress(event: str, arguments: tuple[Any, ...]) -> None:
         # A large library may take minutes to import, and has not hung while it goes on to further modules.
         if event == "import" and arguments[0] not in begun and (os.getpid(), threading.get_ident()) == main_thread:
             begun.add(arguments[0])
-            say("alive")
+            report.say("alive")
 
-    begun: set[str] = set()
-    main_thread = worker, threading.get_ident()
     sys.addaudithook(show_progress)
     sys.path[:0] = [each for each in plan.import_path if each not in sys.path]
     sys.argv = [""]
@@ -60,10 +51,10 @@ def main(plan_file: str) -> None:
 
         resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
     try:
-        _work(plan, RefusalLog(plan.channel), say)
+        _work(plan, report)
     except Exception as error:
-        say("error", _masked(f"{type(error).__name__}: {error}"))
-    say("end")
+        report.say("error", _masked(f"{type(error).__name__}: {error}"))
+    report.say("end")
     os._exit(0)  # the project's threads and exit handlers are not to run on
 
 
@@ -71,11 +62,11 @@ def _masked(text: str) -> str:
     return Secrets(environment_values()).mask(masked_text(text))
 
 
-def _work(plan: Plan, refusals: RefusalLog, say: Callable[..., None]) -> None:
+def _work(plan: Plan, report: Report) -> None:
     sightings, modules = list(read_sightings(plan.session)), [ModuleFile(*each) for each in plan.modules.items()]
     for package in plan.packages:
         if (found := modules_of(package)) is None:
-            say("missing", package)
+            report.say("missing", package)
             return
         modules += found
     listed = [name.partition(":")[0] for pair in plan.settings["pairs"] for name in pair.values() if name]
@@ -88,8 +79,7 @@ def _work(plan: Plan, refusals: RefusalLog, say: Callable[..., None]) -> None:
         # Each module of a package that failed would only fail again.
         if any(f"{name}.".startswith(f"{each}.") for each in plan.failed_modules):
             return True
-        older_threads = [each.native_id for each in threading.enumerate() if each is not threading.current_thread()]
-        say("importing", name, position := refusals.position(), older_threads)
+        report.begin("not imported", name, True)
         try:
             loaded.append(importlib.import_module(name))
         except BaseException as error:  # a script may exit as it is imported
@@ -98,9 +88,8 @@ def _work(plan: Plan, refusals: RefusalLog, say: Callable[..., None]) -> None:
             plan.failed_modules.append(name)
             # An ImportError names only modules and paths.
             text = str(error) if isinstance(error, ImportError) else _masked(str(error))
-            refused = refusals.between(position, None, older_threads)
-            cause = f"it {refused[0]}" if refused else f"{type(error).__name__}: {text}"
-            say("not imported", name, cause, name in likely)
+            cause = f"it {refused[0]}" if (refused := report.refused()) else f"{type(error).__name__}: {text}"
+            report.say("not imported", name, name in likely, cause)
         finally:
             undo_changes(keeps_new_files=True)  # a script may have emptied a file that the next module reads
         return True
@@ -113,11 +102,14 @@ def _work(plan: Plan, refusals: RefusalLog, say: Callable[..., None]) -> None:
     classes = {name.encode() for each in others for name, value in list(vars(each).items()) if kind_of(value)}
     for name in dict.fromkeys(each.name for each in modules if each.name not in likely and each.could_convert(classes)):
         load(name)
-    say("searching")
+    report.say("step")  # the last import has ended
     # Only now, since the project may choose protobuf's implementation as it is imported.
+    if not hasattr(importlib.import_module("google.protobuf.message_factory"), "GetMessageClass"):
+        report.say("old protobuf")
+        return
     from protocov.collectors.audit.examination import Examiner
 
-    Examiner(plan, refusals, say).run(loaded, sightings)
+    Examiner(plan, report).run(loaded, sightings)
 
 
 if __name__ == "__main__":

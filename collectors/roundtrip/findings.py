@@ -29,14 +29,10 @@ class Finding:
     sent: str
     received: str
     example: str = ""
+    severity = "loss"  # a test says itself what it excuses, so only an audit has notes
 
     def masked(self, mask: Callable[[str], str]) -> Finding:
         return Finding(self.field, self.kind, mask(self.sent), mask(self.received), mask(self.example))
-
-    @property
-    def severity(self) -> str:
-        """Returns "loss", since a test says itself what it excuses. Only an audit has notes."""
-        return "loss"
 
 
 class RoundTripError(AssertionError):

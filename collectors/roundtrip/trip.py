@@ -11,7 +11,7 @@ from protocov.collectors.message_classes import GENERATED_FILES, message_name, s
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.probe.secrets import Secrets, environment_values
-from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
+from protocov.collectors.roundtrip.explain.culprit import culprit
 from protocov.collectors.roundtrip.findings import KINDS, RoundTripError, SetupError
 from protocov.collectors.roundtrip.options import Options, Reasons
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes
@@ -108,7 +108,7 @@ class RoundTrip:
         mask = Secrets([*texts, *environment_values()] if failures else ()).mask
         findings = []
         for failure in failures:
-            filename, line, *_ = culprit(trials, failure, _is_own) or Culprit("", 0)
+            filename, line, *_ = culprit(trials, failure, _is_own)
             findings.append(failure.as_json(project_path(filename) or "", line, mask))
         verdict = {
             "message": self._descriptor.full_name,

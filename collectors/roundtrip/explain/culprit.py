@@ -30,8 +30,8 @@ _IsOwn = Callable[[str], object]
 
 
 class Culprit(NamedTuple):
-    filename: str
-    line: int
+    filename: str = ""  # if the project has none of the code
+    line: int = 0
     helper: str = ""  # as `module:function`, if it treats any field's value alike, and so is one cause for all
     naming: Sequence[int] = ()  # all the lines of its function that name the field
 
@@ -49,12 +49,12 @@ class _Invocation:
 _Twins = list[tuple[_Invocation, _Invocation]]  # a call in the run on what was sent, and the like one in the other run
 
 
-def culprit(trials: Trials, failure: Failure, is_own: _IsOwn, is_exact: bool = True) -> Culprit | None:
+def culprit(trials: Trials, failure: Failure, is_own: _IsOwn, is_exact: bool = True) -> Culprit:
     """Returns where the failure arises. `is_own` tells the project's files. Unless `is_exact`, it goes by names."""
     if failure.error:
         frames = [each for each in tracing.frames_of(failure.error) if is_own(each.tb_frame.f_code.co_filename)]
         if not frames:
-            return None
+            return Culprit()
         # A `raise`, or a line of a helper, is one cause for all the fields that reach it.
         frame, is_inner = frames[-1].tb_frame, frames[1:] and frames[-1].tb_frame.f_code.co_name[0] != "<"
         cause = _title(frame) if is_inner or tracing.is_deliberate(failure.error) else ""
@@ -63,7 +63,7 @@ def culprit(trials: Trials, failure: Failure, is_own: _IsOwn, is_exact: bool = T
         convert, given, twin = _faulty_step(trials, failure)
         calls = _invocations(convert, given, is_own, is_exact)
     except Exception:  # it converted the same input a moment ago
-        return None
+        return Culprit()
     field, merging = failure.field, []
     if is_exact and twin is not None:
         with suppress(Exception):  # the converter refuses what came back
@@ -75,7 +75,7 @@ def culprit(trials: Trials, failure: Failure, is_own: _IsOwn, is_exact: bool = T
     candidates = [call for call, _ in merging if not field or _is_concerned(call, field)] or calls
     named = [each for each in candidates if each.code.co_name[0] != "<"] or candidates
     if not named:
-        return None
+        return Culprit()
     call = max(named, key=lambda each: _closeness(each, field, failure.finding.kind)) if field else named[-1]
     lines = _lines(call, failure)
     # A function that alters a field without naming it does so in a loop over all of them.

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, partial
-from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 from protocov.collectors.message_classes import message_name
 from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
 from protocov.collectors.roundtrip.records.snapshots import build, changes
 from protocov.collectors.roundtrip.records.types import Attribute
-from protocov.collectors.roundtrip.records.variants import Observations
-from protocov.collectors.roundtrip.search.trials import Failure, Trials
+from protocov.collectors.roundtrip.search import Search
+from protocov.collectors.roundtrip.search.trials import Failure
 from protocov.collectors.roundtrip.values.messages import Plain, values_in, with_nested_field
 from protocov.collectors.roundtrip.values.tree import FieldNode, letters, words
 
@@ -23,28 +21,22 @@ from protocov.collectors.roundtrip.values.tree import FieldNode, letters, words
 _UNITS = re.compile(r"^(is|has) |( (at|time|ms|millis?|secs?|seconds?|list|map))+$")
 
 
-@dataclass
-class SearchedPair:
-    trials: Trials
-    seen: Observations
+class SearchedPair(NamedTuple):
+    search: Search
     records: list[type]  # as the converters declare them
-    writer: CodeType
-    arguments: list[dict[str, Any]]  # what the writer, and then the reader, is given beside its input
+    is_given_a_table: bool  # a dict or a list from a test, as for looking up ids
+    is_given_a_choice: bool  # an enum or a type, which may pick the arm of a oneof
     has_examples: bool  # from tests
+    refuses_much: bool  # as converters with rules between their fields do
     is_own: Callable[[str], bool]  # tells the project's files
-
-    @cached_property
-    def carried(self) -> set[str]:
-        """Returns the full names of the fields that kept some value, at any path."""
-        return {each.declared for each in self.trials.carried}
 
 
 class Evidence:
     def __init__(self, pair: SearchedPair, failure: Failure) -> None:
-        self.pair, self.trials, self.failure = pair, pair.trials, failure
-        self.field, self.kind = failure.field, failure.finding.kind
+        self.pair, self.trials, self.seen, self.failure = pair, pair.search.trials, pair.search.seen, failure
+        self.field, self.path, self.kind = failure.field, failure.finding.field, failure.finding.kind
         self.sent, self.received = failure.sent, failure.received
-        self.ever_came_back = failure.declared in pair.carried
+        self.ever_came_back = any(each.declared == failure.declared for each in self.trials.carried)  # at any path
 
     @cached_property
     def message(self) -> Plain:
@@ -58,16 +50,12 @@ class Evidence:
 
     @cached_property
     def culprit(self) -> Culprit:
-        return self.culprit_by(is_exact=True)
-
-    def culprit_by(self, is_exact: bool) -> Culprit:
-        found = culprit(self.trials, self.failure, self.pair.is_own, is_exact)
-        return found or Culprit(self.pair.writer.co_filename, self.pair.writer.co_firstlineno)
+        return culprit(self.trials, self.failure, self.pair.is_own)
 
     @cached_property
     def places(self) -> list[Attribute]:
         """Returns the attributes that the field fills, and its namesakes that are not another field's only place."""
-        field, seen = self.field, self.pair.seen
+        field, seen = self.field, self.seen
         if field is None:
             return []
         found, records = seen.attributes_of(field), seen.made_of.get(field.parent.descriptor.full_name, set())
@@ -91,12 +79,9 @@ class Evidence:
         return any(self.field.name in tracing.names_in(each.code) for each in next(filter(None, readers), []))
 
     @cached_property
-    def is_handled(self) -> bool:
-        """Tells if both converters have code for the field, so that neither has simply forgotten it."""
-        if not (self.field and self.reader_names_it):
-            return False
-        calls = tracing.own_calls(partial(self.trials.plain_of, self.record()))
-        return any(letters(self.field.name) in tracing.words_in(each.code) for each in calls)
+    def writer_names_it(self) -> bool:
+        calls = tracing.own_calls(partial(self.trials.plain_of, self.record())) if self.field else []
+        return any(self.field and letters(self.field.name) in tracing.words_in(each.code) for each in calls)
 
     @cached_property
     def changed_by_a_second_trip(self) -> set[Attribute | None] | None:

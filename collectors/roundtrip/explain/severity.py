@@ -6,7 +6,6 @@ import dataclasses
 import linecache
 import math
 import re
-import sys
 from typing import Any
 
 from protocov.codegen.descriptors import setter_of
@@ -29,14 +28,13 @@ SAME_MEANING = "the value comes back in another form"
 MAY_BE_INVALID = "the value that was sent may not be valid"
 
 _LINES_OF_A_CONDITION = 4  # as a formatter lays out `name=(a if b else None)`
-_MOST_RADIANS = 10**5  # more than any ordinary value; beyond it, a float is too coarse to tell whole turns
 
 
 def losses_and_notes(pair: SearchedPair) -> tuple[list[Evidence], list[tuple[Evidence, str]]]:
     """Returns a loss for each path that has one, and else a note and its reason for each field."""
     lost: dict[str, Evidence] = {}
     notes: dict[str, tuple[Evidence, str]] = {}
-    failures = [_with_condition(pair, each) for group in pair.trials.failures.values() for each in group]
+    failures = [_with_condition(pair, each) for group in pair.search.trials.failures.values() for each in group]
     failures.sort(key=lambda each: (bool(each.condition), bool(each.record), KINDS.index(each.finding.kind)))
     conventions = _conventions(failures)
     for each in (one for one in failures if one.subject not in lost):
@@ -48,13 +46,9 @@ def losses_and_notes(pair: SearchedPair) -> tuple[list[Evidence], list[tuple[Evi
     for evidence in lost.values():
         notes.pop(evidence.failure.name, None)
     # What is inside a sub-message that is dropped as a whole is no loss of its own.
-    gone = {each.field for each in lost.values() if each.kind == "dropped"} - pair.trials.carried
+    gone = {each.field for each in lost.values() if each.kind == "dropped"} - pair.search.trials.carried
     losses = (each for each in lost.values() if not each.field or gone.isdisjoint(each.field.holders))
-    return sorted(losses, key=_path), sorted(notes.values(), key=lambda note: _path(note[0]))
-
-
-def _path(evidence: Evidence) -> str:
-    return evidence.failure.finding.field
+    return sorted(losses, key=lambda each: each.path), sorted(notes.values(), key=lambda note: note[0].path)
 
 
 def _why_no_loss(evidence: Evidence) -> str:
@@ -86,7 +80,7 @@ def _with_condition(pair: SearchedPair, failure: Failure) -> Failure:
     field, sample = failure.field, failure.sample
     if failure.finding.kind == "zero_to_unset" and field and sample and not field.is_message:
         is_zero = not field.element.enum_type or _begins_with_a_real_value(field)
-        held = [each for each in parts(Items(list, pair.trials.held(sample, field) or [])) if each is not None]
+        held = [each for each in parts(Items(list, pair.search.trials.held(sample, field) or [])) if each is not None]
         if is_zero and held and held[-1] in (0, "", b"") and tells_zero_from_unset(field, held[-1]):
             return dataclasses.replace(failure, condition="the record tells None from zero")
     return failure
@@ -147,15 +141,11 @@ def is_rewrapped(sent: Any, received: Any) -> bool:
 
 
 def _is_arithmetic(evidence: Evidence) -> bool:
-    """Tells whether a converter that computes, as from degrees to radians, has only rounded, wrapped or overflowed."""
+    """Tells whether a converter that computes, as from degrees to radians, has only rounded."""
     sent, received = evidence.sent, evidence.received
     if isinstance(sent, WellKnown) and isinstance(received, WellKnown) and hasattr(sent.message(), "nanos"):
         return len({each.message().seconds + each.message().nanos / 1e9 for each in (sent, received)}) == 1
-    if type(sent) is not float:
-        return False
-    if type(received) is float and 1 < abs(sent - received) < _MOST_RADIANS:
-        return abs(math.remainder(sent - received, math.tau)) < 1e-6
-    return sys.float_info.max / 2 < abs(sent) < math.inf or (type(received) is float and math.isclose(sent, received))
+    return type(sent) is type(received) is float and math.isclose(sent, received)
 
 
 def _says_the_same(evidence: Evidence, field: FieldNode) -> bool:
@@ -185,4 +175,4 @@ def _says_the_same(evidence: Evidence, field: FieldNode) -> bool:
     classes = list(map(class_of, held or ())) or hinted
     is_parsed = type(received) in {str, bytes}.difference(classes) and bool(classes)
     changed = evidence.changed_by_a_second_trip if (held != [] or sent == "") and (has_moved or is_parsed) else None
-    return changed is not None and changed <= evidence.pair.seen.volatile
+    return changed is not None and changed <= evidence.seen.volatile

@@ -11,41 +11,26 @@ from typing import Any
 from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.capacity import shows_in
 from protocov.collectors.roundtrip.explain.evidence import Evidence
-from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
+from protocov.collectors.roundtrip.values.compare import Mismatch, tells_zero_from_unset
 from protocov.collectors.roundtrip.values.messages import WellKnown, elements, values_in
-from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, letters, words
+from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, words
 
-_USUAL_REFUSALS = 0.15  # for each accepted message; published converters with rules between their fields refuse more
 _NEVER_NEGATIVE = frozenset(("count", "size", "len", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
 _NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "dims", "num", "repetitions", "attempts"}
-_LONGEST_ODD_TEXT = 100  # a longer one that is turned away shows a limit
 
 
 def may_be_invalid(evidence: Evidence) -> bool:
     field, failure = evidence.field, evidence.failure
-    if _disagrees_with_an_argument(evidence):
-        return True
+    if evidence.pair.is_given_a_table and evidence.kind != "zero_to_unset":  # our ids are not in it
+        return evidence.kind != "dropped" or bool(failure.record)
+    if evidence.pair.is_given_a_choice and field and field.oneof and not evidence.ever_came_back:
+        return evidence.writer_names_it
     if failure.record or not field:
         return _is_invalid_record(evidence)
     if failure.error:  # a reader may rightly refuse the nothing that an empty sub-message of ours became
         is_empty = evidence.ever_came_back and values_in(evidence.message, field) == [{}]
         return (is_empty and tracing.is_deliberate(failure.error)) or _found_no_way_through(evidence, field)
     return any(rule(evidence, field) for rule in _RULES_FOR_A_MESSAGE)
-
-
-def _refuses_much(evidence: Evidence) -> bool:
-    return evidence.trials.refused > _USUAL_REFUSALS * evidence.trials.accepted
-
-
-def _disagrees_with_an_argument(evidence: Evidence) -> bool:
-    """Tells if our input must agree with another argument: a table of references, or the choice of an arm."""
-    pair, kind = evidence.pair, evidence.kind
-    if any(type(each) in (dict, list) for given in pair.arguments for each in given.values()):
-        return kind != "zero_to_unset" and (kind != "dropped" or bool(evidence.failure.record))
-    given, lineage = pair.arguments[0].items(), evidence.field.lineage if evidence.field else []
-    is_chosen = any(isinstance(each, enum.Enum) or {"type", "kind"} & {*words(name)} for name, each in given)
-    arms = (each for each in lineage if each.oneof and each not in pair.trials.carried)
-    return is_chosen and any(letters(each.name) in tracing.words_in(pair.writer) for each in arms)
 
 
 def _is_invalid_record(evidence: Evidence) -> bool:
@@ -55,8 +40,8 @@ def _is_invalid_record(evidence: Evidence) -> bool:
     if isinstance(sent, enum.Enum) and NO_VALUE.search(sent.name or ""):
         return True
     # An ordinary value shows only a field that was forgotten. Where there is code for it, messages have tried that.
-    is_filled = evidence.ever_came_back if field else evidence.failure.attribute in evidence.pair.seen.varied
-    if evidence.failure.is_ordinary and (is_filled or evidence.is_handled):
+    is_filled = evidence.ever_came_back if field else evidence.failure.attribute in evidence.seen.varied
+    if evidence.failure.is_ordinary and (is_filled or (evidence.reader_names_it and evidence.writer_names_it)):
         return True
     return field is not None and (_is_tied_to_another(evidence, field) or _never_reached_its_code(evidence, field))
 
@@ -67,12 +52,12 @@ def _found_no_way_through(evidence: Evidence, field: FieldNode) -> bool:
     is_gone = kind in ("dropped", "raised") or (kind == "changed" and field.is_message)  # a map with other keys
     if not is_gone or evidence.ever_came_back or not evidence.reader_names_it:
         return False
-    if field.is_message and not evidence.pair.has_examples and _refuses_much(evidence) and evidence.is_handled:
+    if field.is_message and not evidence.pair.has_examples and evidence.pair.refuses_much and evidence.writer_names_it:
         return True
     if evidence.held and field.is_message and not evidence.places:
         return not any(shows_in(evidence.held, field, each) for each in values_in(evidence.message, field))
     # The reader has no use for our sub-message, or for this part of it.
-    return bool(evidence.pair.seen.roots and (field.is_message or field.holders)) and evidence.held == []
+    return bool(evidence.seen.roots and (field.is_message or field.holders)) and evidence.held == []
 
 
 def _never_reached_its_code(evidence: Evidence, field: FieldNode) -> bool:
@@ -99,20 +84,15 @@ def _is_of_an_unknown_type(evidence: Evidence, field: FieldNode) -> bool:
 
 def _is_turned_away(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if the value is out of range, or counts as unset where an ordinary one comes back."""
-    sent, received, element = evidence.sent, evidence.received, field.element
-    if isinstance(sent, WellKnown) and element.message_type.name == "Duration":
+    sent, received = evidence.sent, evidence.received
+    if isinstance(sent, WellKnown) and field.element.message_type.name == "Duration":
         return not (sent.wire or tells_zero_from_unset(field, datetime.timedelta()))  # an interval of no time
-    is_plain = not (element.message_type or element.enum_type or field.is_flag or evidence.failure.condition)
-    if not is_plain or evidence.kind not in ("dropped", "changed"):
+    if evidence.failure.condition or not sent:
         return False
-    values = elements(field, sent)
-    if not field.is_text:
-        is_count = not _NEVER_NEGATIVE.isdisjoint(words(field.name)) or received in (-1, [-1])
-        return all(each < 0 for each in values) and (is_count or _refuses_much(evidence))
-    is_odd = all(0 < len(each) < _LONGEST_ODD_TEXT and each.isascii() for each in values)
-    is_odd = is_odd and (received is None or evidence.held == [])
-    ordinary = (evidence.trials.sampler.single(field, shift) for shift in (0, 100))
-    return is_odd and any(evidence.comes_back(field, {field: each}) == [each] for each in ordinary)
+    is_negative = type(first := elements(field, sent)[0]) in (int, float) and first < 0 and evidence.ever_came_back
+    if is_negative and (evidence.pair.refuses_much or not _NEVER_NEGATIVE.isdisjoint(words(field.name))):
+        return evidence.kind in ("dropped", "changed")
+    return evidence.pair.search.fields.turns_away(Mismatch(field, evidence.kind, sent, received))
 
 
 def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:

@@ -33,7 +33,7 @@ class Search:
         self.rejection: Exception | None = None  # of the first message that the converter refused
         self._is_unreadable = False  # one such failure is enough, since many records show the same
         self._guesses = Guesses(trials)
-        self._fields = FieldSearch(trials, self._guesses, self.seen if varies_records else None)
+        self.fields = FieldSearch(trials, self._guesses, self.seen if varies_records else None)
         self._records = RecordSearch(trials, self.seen) if varies_records else None
         if self._records:
             self._records.learn_supplied_values()
@@ -45,8 +45,8 @@ class Search:
             self._guesses.learn(self.trials.root, message)
         if self.trials.mode.is_strict and self._records:
             self.seen.add(self.trials.snapshot_of(messages[0]))
-        self._fields.search(messages)
-        combinations = Combinations(self._fields)
+        self.fields.search(messages)
+        combinations = Combinations(self.fields)
         combinations.search()
         if self._records:
             self._records.search(records)
@@ -71,9 +71,9 @@ class Search:
     def least_message(self) -> list[Plain]:
         """Returns the start of a strict search: the least message that is accepted. If none is, that is a failure."""
         if (valid := self._guessed_message()) is None:
-            self._fields.report_refusal(Cursor(self.trials.root, self._guesses.filled(self.trials.root)))
+            self.fields.report_refusal(Cursor(self.trials.root, self._guesses.filled(self.trials.root)))
             return []
-        least = self._fields.least_accepted(Cursor(self.trials.root, valid)).plain
+        least = self.fields.least_accepted(Cursor(self.trials.root, valid)).plain
         if not isinstance(trial := self.trials.send(least), Exception):
             for mismatch in trial.mismatches:
                 self.trials.report(least, mismatch)

@@ -16,7 +16,7 @@ from protocov.collectors.roundtrip.records.variants import Observations
 from protocov.collectors.roundtrip.search.guesses import Guesses
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Trial, Trials
 from protocov.collectors.roundtrip.tracing import blame
-from protocov.collectors.roundtrip.values.compare import Mismatch
+from protocov.collectors.roundtrip.values.compare import Mismatch, is_damage
 from protocov.collectors.roundtrip.values.edges import edges
 from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, show_field
 from protocov.collectors.roundtrip.values.samples import ELEMENT_ORDER
@@ -174,7 +174,7 @@ class FieldSearch:
         attempts = self._other_values(cursor, field)
         survived = [each for each in attempts if not each.mismatches]
         self.kept[field] = values = [each.cursor.plain[field.name] for each in survived]
-        if ordinary and not self._takes_only_certain_words(field, ordinary, values):
+        if ordinary and not (field.is_text and self.turns_away(ordinary.mismatches[0])):
             self._record_result(field, ordinary)
         if not survived:
             return ordinary or next(iter(attempts), None), untried if field.is_enum else []
@@ -201,16 +201,10 @@ class FieldSearch:
                 break
         return list(attempts.values())
 
-    def _takes_only_certain_words(self, field: FieldNode, ordinary: Attempt, kept: list[Any]) -> bool:
-        """Tells whether some text comes back and any other counts as the default, which is a rejection too."""
-        # One text that comes back may be a constant that the converter puts in place of any.
-        is_dropped = ordinary.mismatches[0].received is None
-        if not field.is_text or len(kept) < (1 if is_dropped else 2):
-            return False
-        other = self.send(ordinary.cursor.having(field, self._sampler.single(field, 10)), field)
-        words = self.guesses.clues(ordinary.cursor, field).words
-        is_default = other is not None and other.trial.received == ordinary.trial.received
-        return is_default and (is_dropped or any(elements(field, each)[0] in words for each in kept))
+    def turns_away(self, mismatch: Mismatch) -> bool:
+        """Tells if the converter takes only certain values in the field, and refuses this one without an exception."""
+        # A value that comes back may be a constant that the converter puts in place of any.
+        return any(each != mismatch.received for each in self.kept.get(mismatch.field, ())) and not is_damage(mismatch)
 
     def _open(self, field: FieldNode) -> None:
         """Finds valid sub-messages to vary: those of the examples, or else a guessed one."""
@@ -253,22 +247,15 @@ class FieldSearch:
         first = sampler.single(field) if wants_least else guesses.value(field, 1)
         if attempt := self._anywhere(cursors, field, first, guess=True):
             yield attempt
-
-        def candidates() -> Iterator[Any]:
-            yield from guesses.known(field)
-            yield from (sampler.holding(field, [each]) for each in guesses.messages(field.child))
-
-        for value in candidates():
+        for value in chain(guesses.known(field), (sampler.holding(field, [e]) for e in guesses.messages(field.child))):
             if other := self._beside(cursors[:2], field, value, guess=True):
                 attempt = attempt or other
-                yield self._with_least(other, field) if wants_least else other
+                least = self.least_accepted(next(other.cursor.children(field))) if wants_least else None
+                yield (least and self.send(least.outer(), field)) or other
         if attempt is None and field.child in self.trials.tree.first_of_type:
             plain = guesses.repaired(next(cursors[0].having(field, first).children(field)), _MOST_REPAIRS)
             if plain is not None and (attempt := self._anywhere(cursors, field, sampler.holding(field, [plain]))):
                 yield attempt
-
-    def _with_least(self, attempt: Attempt, field: FieldNode) -> Attempt:
-        return self.send(self.least_accepted(next(attempt.cursor.children(field))).outer(), field) or attempt
 
     def least_accepted(self, cursor: Cursor) -> Cursor:
         def is_accepted(plain: Plain) -> bool:

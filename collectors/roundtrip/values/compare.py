@@ -7,10 +7,11 @@ import math
 import re
 import time
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from protocov.collectors.roundtrip.findings import PRESENCE_KINDS
-from protocov.collectors.roundtrip.values.messages import Plain, WellKnown
+from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elements
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, words
 
 _NEARLY_ZERO = 1e-30  # a float below this that comes back as zero was rounded, not dropped
@@ -22,6 +23,7 @@ _NEVER_ZERO = {
     int: re.compile(r"\b(width|height|dimensions?|dpi|(http|response) status)$"),
     datetime.timedelta: re.compile(r"jitter|phase|offset|delay|window|backoff|interval|period"),
 }
+_LONGEST_ODD_TEXT = 100  # a longer one that does not come back shows a limit
 _NEARLY_NOW_SECONDS = 15 * 3600  # local time that is passed off as UTC is still the clock
 
 
@@ -45,6 +47,27 @@ def crossed(found: list[Mismatch]) -> Iterator[tuple[Mismatch, Mismatch]]:
             types = traded and {(each.field.element.type, each.field.element.message_type) for each in (source, target)}
             if types and len(types) == 1 and source.field is not target.field:
                 yield source, target
+
+
+def is_damage(mismatch: Mismatch) -> bool:
+    """Tells a value that was damaged from one that gave way to a default, to a computed value or to nothing.
+
+    Damage leaves a trace of the value, or hits one that is always meant: zero, an amount, foreign or long text.
+    """
+    field, kind, sent, received = mismatch
+    if kind not in ("dropped", "changed") or field.element.enum_type or field.element.message_type:
+        return True
+    ours, theirs = ([*one, *elements(field, one)] if field.is_repeated else [one] for one in (sent, received or ()))
+    if not (lost := next((each for each in ours if each not in theirs), None)):
+        return True
+    gained: Any = next((each for each in theirs if each not in ours and type(each) is type(lost)), type(lost)())
+    if isinstance(lost, str | bytes):
+        one, other = lost.lower(), gained.lower()
+        is_alike = gained and (one in other or other in one or SequenceMatcher(None, one, other).ratio() > 0.5)
+        return bool(is_alike) or len(lost) > _LONGEST_ODD_TEXT or not lost.isascii()
+    is_cut_down = gained < lost and (isinstance(lost, int) or lost > 2**31)
+    is_unsigned = -(2**64) < lost < 0 and (not gained or (isinstance(lost, int) and (lost - gained) % 256 == 0))
+    return bool(abs(lost - gained) < 1 or is_cut_down or is_unsigned)
 
 
 def tells_zero_from_unset(field: FieldNode, zero: Any) -> bool:

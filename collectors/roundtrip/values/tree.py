@@ -50,6 +50,11 @@ class FieldNode:
         self.element = element_of(descriptor) if self.is_map else descriptor
         self.has_presence: bool = descriptor.has_presence
         self.is_enum = not self.is_repeated and bool(descriptor.enum_type)
+        self.is_flag: bool = not self.is_repeated and descriptor.type == FieldDescriptor.TYPE_BOOL
+        self.is_text: bool = self.element.cpp_type == FieldDescriptor.CPPTYPE_STRING  # of strings or bytes
+        self.key: Any = descriptor.message_type.fields_by_name["key"] if self.is_map else None  # as a descriptor
+        default = None if self.has_presence or self.is_repeated else descriptor.default_value
+        self.zero: Any = {} if self.is_map else [] if self.is_list else default  # what cannot be told from unset
         oneof = descriptor.containing_oneof
         self.oneof: str = oneof.name if oneof and len(oneof.fields) > 1 else ""
         kind = self.element.message_type
@@ -88,26 +93,6 @@ class FieldNode:
     @property
     def is_ignored(self) -> bool:
         return self.is_ruled_out or len(self.ignored_kinds) == len(KINDS)
-
-    @property
-    def is_text(self) -> bool:
-        """Tells whether its elements are strings or bytes."""
-        return bool(self.element.cpp_type == FieldDescriptor.CPPTYPE_STRING)
-
-    @property
-    def is_flag(self) -> bool:
-        return not self.is_repeated and self.descriptor.type == FieldDescriptor.TYPE_BOOL
-
-    @property
-    def zero(self) -> Any:
-        """Returns the value that cannot be told from unset, or None if the field has presence."""
-        default = None if self.has_presence or self.is_repeated else self.descriptor.default_value
-        return {} if self.is_map else [] if self.is_list else default
-
-    @property
-    def key(self) -> Any:
-        """Returns the descriptor of a map's keys."""
-        return self.descriptor.message_type.fields_by_name["key"]
 
     @cached_property
     def child(self) -> MessageNode:

@@ -45,7 +45,7 @@ def test_the_losses_are_found_at_their_line_and_a_script_and_a_test_show_them(in
     ("name", "field", "reason"),
     [
         ("tidied_by_the_record_itself", "title", "the record has no place for the data"),
-        ("angle_within_one_turn", "north", "the value comes back in another form"),
+        ("moved_to_its_successor", "old_code", "the value comes back in another form"),
         ("vector_of_three", "cells", "the value that was sent may not be valid"),
         ("client_leaves_out_what_is_deprecated_or_one_sided", "made", "the schema marks the field as deprecated"),
         ("name_that_only_begins_like_a_unit", "time_step", "the message has no place for the attribute"),
