@@ -21,16 +21,22 @@ _NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "
 
 def may_be_invalid(evidence: Evidence) -> bool:
     field, failure = evidence.field, evidence.failure
-    if evidence.pair.is_given_a_table and evidence.kind != "zero_to_unset":  # our ids are not in it
-        return evidence.kind != "dropped" or bool(failure.record)
-    if evidence.pair.is_given_a_choice and field and field.oneof and not evidence.ever_came_back:
-        return evidence.writer_names_it
+    if _disagrees_with_an_argument(evidence):
+        return True
     if failure.record or not field:
         return _is_invalid_record(evidence)
     if failure.error:  # a reader may rightly refuse the nothing that an empty sub-message of ours became
         is_empty = evidence.ever_came_back and values_in(evidence.message, field) == [{}]
         return (is_empty and tracing.is_deliberate(failure.error)) or _found_no_way_through(evidence, field)
     return any(rule(evidence, field) for rule in _RULES_FOR_A_MESSAGE)
+
+
+def _disagrees_with_an_argument(evidence: Evidence) -> bool:
+    field, kind = evidence.field, evidence.kind
+    if evidence.pair.is_given_a_table:  # it lacks our ids
+        return kind != "zero_to_unset" and (kind != "dropped" or bool(evidence.failure.record))
+    is_unused_arm = bool(field and field.oneof) and not evidence.ever_came_back
+    return evidence.pair.is_given_a_choice and is_unused_arm and evidence.writer_names_it
 
 
 def _is_invalid_record(evidence: Evidence) -> bool:

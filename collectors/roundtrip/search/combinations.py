@@ -96,7 +96,6 @@ class Combinations:
         """Reports every mismatch. A field that raises must not hide the rest, so it is then sent without that field."""
         previous = None
         while (sample := make().whole()) != previous:
-            self._trials.count += 1
             trial = self._trials.send(sample)
             if not isinstance(trial, Exception):
                 for mismatch in trial.mismatches:
@@ -159,7 +158,6 @@ class Combinations:
         results: list[tuple[_Setting, Plain, dict[FieldNode, Mismatch]]] = []
         for field, value in switch:
             sample = cursor.having(field, value).whole()
-            trials.count += 1
             trial = trials.send(sample, twice=False)
             if isinstance(trial, Exception):
                 continue

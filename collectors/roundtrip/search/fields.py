@@ -65,7 +65,6 @@ class FieldSearch:
     def send(self, cursor: Cursor, field: FieldNode, guess: bool = False) -> Attempt | None:
         """Tries the field as the cursor has it, and returns None if that is rejected, as a `guess` may always be."""
         trials, sample = self.trials, cursor.whole()
-        trials.count += 1
         trial = next((result for each, result in self._recent if each == (sample, field.is_repeated)), None)
         trial = trials.send(sample, twice=field.is_repeated) if trial is None else trial
         self._recent.appendleft(((sample, field.is_repeated), trial))
@@ -211,28 +210,26 @@ class FieldSearch:
         sampler, cursors = self._sampler, self.cursors[field.parent]
         most = _MOST_CURSORS if self.trials.tree.is_searched_in_full(field.child) else _FEW_CURSORS
         kept: list[Cursor] = []
-        reference = lost = None
+        attempts: list[Attempt | None] = []
         for child in _most_varied([child for cursor in cursors for child in cursor.children(field)])[:most]:
             for candidate in (child.lean(), child.alone(), child):
-                attempt = self.send(candidate.outer(), field, guess=True)
+                attempts.append(attempt := self.send(candidate.outer(), field, guess=True))
                 if attempt and not attempt.mismatches:
                     kept.append(candidate)
-                    reference = reference or attempt
                     break
-                lost = lost or attempt
-        for attempt in () if reference else self._guessed(field):
+        for attempt in () if kept else self._guessed(field):
+            attempts.append(attempt)
             if not attempt.mismatches:
-                reference, kept = attempt, list(attempt.cursor.children(field))
+                kept = list(attempt.cursor.children(field))
                 break
-            lost = lost or attempt
-        if (best := reference or lost) is None:
+        if (reference := min(filter(None, attempts), key=lambda each: bool(each.mismatches), default=None)) is None:
             if self._is_strict:
                 self.report_refusal(next(cursors[0].having(field, self.guesses.value(field)).children(field)))
             self._check_writable(cursors[0], field)
             return
-        self._record_result(field, best)
-        self._observe(field, best)
-        if reference:
+        self._record_result(field, reference)
+        self._observe(field, reference)
+        if kept:
             self.guesses.learn(field.parent, {field.name: reference.cursor.plain[field.name]})
             self.cursors[field.child], self.kept[field] = kept, [reference.cursor.plain[field.name]]
             if not field.is_repeated and (least := sampler.least(field.child)) != kept[0].plain:

@@ -74,7 +74,6 @@ class RecordSearch:
 
     def _send(self, record: Any, variant: Variant | None) -> None:
         """Round-trips a variant's record, or one of the user's examples."""
-        self._trials.count += 1
         sent = self._snapshot(record)  # as the record holds it, after its own validators
         try:
             back = self._snapshot(self._trials.there_and_back(record))
@@ -304,7 +303,6 @@ class RecordSearch:
         if history:
             self._trials.plain_of(record)
         apply(record)
-        self._trials.count += 1
         # Serialized before it is read, since a getter may bring a cache up to date.
         results = [self._snapshot(self._trials.there_and_back(record)) for _ in range(2)]
         own = self._snapshot(record).values

@@ -110,6 +110,7 @@ class Trials:
         return self.types.snapshot(self.record_of(plain))
 
     def _read(self, wire: bytes) -> Any:
+        self.count += 1
         record = self._from_proto(wrapped(self._message, self._storage.FromString(wire)))
         self.record_class = self.record_class or type(record)
         return record
