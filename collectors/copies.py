@@ -80,7 +80,7 @@ class _TolerantPickler(pickle.Pickler):
             return importlib.import_module, (value.__name__,)
         if cls in _LOCKS:
             return _LOCKS[cls], ()
-        if cls.__module__ == "unittest.mock" and hasattr(cls, "assert_called"):
+        if hasattr(cls, "assert_called") and cls.__module__ == "unittest.mock":
             return importlib.import_module(cls.__module__).MagicMock, (), _set_on_mock(value)
         if "<" in cls.__qualname__:  # a test's own class, which no other process can import
             inherited = {name: each for name, each in vars(cls).items() if type(each) in _SCALARS and name[:2] != "__"}

@@ -1660,6 +1660,20 @@ CASES = {
         def read(m: pb.Plain) -> Room: return Room(m.name, m.floor)
         """,
     ),
+    "class_that_lacks_even_the_name_of_a_module": case(
+        {"floor": "dropped"},
+        """
+        Made = eval("type('Made', (), {})", {})
+        DEFAULT = Made()
+        @dataclass
+        class Room:
+            name: str
+            floor: int
+            made: Made = DEFAULT
+        def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name)  # here
+        def read(m: pb.Plain) -> Room: return Room(m.name, m.floor)
+        """,
+    ),
     "width_of_nothing": case(
         {"likes": "zero_to_unset"},
         """

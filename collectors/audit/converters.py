@@ -20,6 +20,7 @@ from protocov.collectors.audit import names
 from protocov.collectors.audit.names import READER, WRITER
 from protocov.collectors.audit.watcher import Sighting
 from protocov.collectors.message_classes import PARSING, SERIALIZING, kind_of, storage_class
+from protocov.collectors.probe.runtime import module_of
 from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, hints_of, parameters_of
 from protocov.collectors.roundtrip.tracing import names_in, returns_something
 
@@ -151,7 +152,7 @@ def functions_of(module: str, holder: Any, owner: type | None = None) -> Iterato
     prefix = f"{owner.__qualname__}." if owner else ""
     for name, member in list(vars(holder).items()):
         if issubclass(type(member), type):
-            is_own = f"{module}.".startswith(f"{member.__module__}.")  # it may name the package that exports it
+            is_own = f"{module}.".startswith(f"{module_of(member)}.")  # it may name the package that exports it
             if is_own and member.__qualname__ == prefix + name and not kind_of(member):
                 yield from functions_of(module, member, member)
             continue
@@ -169,7 +170,7 @@ def functions_of(module: str, holder: Any, owner: type | None = None) -> Iterato
 
 def _plain_functions(member: Any) -> list[Any]:
     """Returns several for a `singledispatch`. It asks no object of a project's own class, which could do anything."""
-    if type(member) is not FunctionType and type(member).__module__ != "functools":
+    if type(member) is not FunctionType and module_of(type(member)) != "functools":
         return []
     registry = getattr(getattr(member, "dispatcher", member), "registry", None)
     unwrapped = map(inspect.unwrap, dict.fromkeys(registry.values()) if registry else [member])

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from protocov.collectors.message_classes import GENERATED_FILES, PARSING, SERIALIZING, message_name, storage_of
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import MARSHAL_VERSION, is_test_path, project_path
+from protocov.collectors.probe.runtime import module_of
 from protocov.collectors.probe.unmocked import io, os, read_bytes
 
 FOLDER = "watched"  # in the session's, with a file of sightings for each process
@@ -200,7 +201,7 @@ def _is_invented(frame: FrameType | None) -> bool:
 
 
 def _class_name(cls: type) -> ClassName:
-    return str(cls.__module__), cls.__qualname__
+    return module_of(cls), cls.__qualname__
 
 
 def _pickled(value: Any) -> tuple[bytes, bool]:

@@ -105,3 +105,8 @@ class Runtime:
     def field_comments(self, text: str) -> Iterable[tuple[str, str, str]]:
         """Returns the message, the field and the first line of each comment on a field in a module."""
         return ()
+
+
+def module_of(cls: Any) -> str:
+    """Returns the name of any class's module. One that is written in C, as some of JAX's are, may name none."""
+    return str(getattr(cls, "__module__", None) or "builtins")

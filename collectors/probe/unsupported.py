@@ -8,6 +8,7 @@ from typing import Any
 
 from protocov.collectors.probe import imports, journal
 from protocov.collectors.probe.project_files import project_path
+from protocov.collectors.probe.runtime import module_of
 
 _OLDEST = {"protobuf": "4.25", "pytest": "7.0"}
 # Their packages, and the names that people know them by.
@@ -46,7 +47,7 @@ def record_other_messages() -> None:
         # Not isinstance, which a lazy proxy would answer by evaluating itself.
         classes = [value for value in list(namespace.values()) if issubclass(type(value), type)] if path else []
         for cls in classes:
-            packages = _loaded.intersection(str(base.__module__).partition(".")[0] for base in cls.__mro__)
+            packages = _loaded.intersection(module_of(base).partition(".")[0] for base in cls.__mro__)
             if packages and cls.__module__ == namespace.get("__name__"):
                 journal.record("other message", _OTHER_RUNTIMES[packages.pop()], path, cls.__name__)
 

@@ -23,7 +23,7 @@ from protocov.collectors.probe.fields.traced_files import PB2, TracedFile
 from protocov.collectors.probe.imports import Hooks
 from protocov.collectors.probe.origins import HELPER, INTERNAL, find_caller
 from protocov.collectors.probe.project_files import is_test_path, loaded_file, project_path
-from protocov.collectors.probe.runtime import Declaration, Drop, Runtime
+from protocov.collectors.probe.runtime import Declaration, Drop, Runtime, module_of
 from protocov.collectors.probe.stock.descriptions import (
     WELL_KNOWN,
     FieldShape,
@@ -259,7 +259,7 @@ def _declaring(cls: type) -> Any:
 def _classes_in(module: str) -> list[Any]:
     """Returns the messages and enums that a module has defined so far."""
     library, values = sys.modules[_LIBRARY], list(vars(sys.modules[module]).values()) if module in sys.modules else []
-    classes = (each for each in values if issubclass(type(each), type) and each.__module__ == module)
+    classes = (each for each in values if issubclass(type(each), type) and module_of(each) == module)
     return list(dict.fromkeys(each for each in classes if library.Enum in each.__bases__ or _declares_fields(each)))
 
 

@@ -11,7 +11,7 @@ from protocov.collectors.probe.fields.observing import failed
 from protocov.collectors.probe.fields.traced_files import BUILDERS
 from protocov.collectors.probe.imports import Hooks
 from protocov.collectors.probe.origins import HELPER, INTERNAL
-from protocov.collectors.probe.runtime import Runtime
+from protocov.collectors.probe.runtime import Runtime, module_of
 from protocov.collectors.probe.stock import schemas
 from protocov.collectors.probe.stock.messages import builder_pools, note_wire
 
@@ -61,7 +61,7 @@ def is_builder(cls: type) -> bool:
 
 def _has_base(cls: type, name: str) -> bool:
     named = (base for base in cls.__mro__[1:] if base.__name__ == name)
-    return any(str(base.__module__).rpartition(".")[2] == RUNTIME_MODULE for base in named)
+    return any(module_of(base).rpartition(".")[2] == RUNTIME_MODULE for base in named)
 
 
 def _adopt(runtime: Any) -> None:

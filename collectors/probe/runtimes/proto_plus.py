@@ -21,7 +21,7 @@ from protocov.collectors.probe.imports import Hooks
 from protocov.collectors.probe.libraries.protobuf import default_pool
 from protocov.collectors.probe.origins import HELPER, INTERNAL, find_caller
 from protocov.collectors.probe.project_files import checkout_file
-from protocov.collectors.probe.runtime import Declaration, Drop, Runtime
+from protocov.collectors.probe.runtime import Declaration, Drop, Runtime, module_of
 from protocov.collectors.probe.stock import runtime as stock
 from protocov.collectors.probe.stock import schemas
 from protocov.collectors.probe.stock.container_hooks import hook_container
@@ -111,7 +111,7 @@ class ProtoPlus(Runtime):
         return str(type(receiver).meta.full_name) if self.owns(type(receiver)) else None
 
     def owns(self, cls: Any) -> bool:
-        has_base = any((base.__module__, base.__name__) == ("proto.message", "Message") for base in cls.__mro__[1:])
+        has_base = any((module_of(base), base.__name__) == ("proto.message", "Message") for base in cls.__mro__[1:])
         return has_base and cls.pb() is not None
 
     def storage_class(self, cls: Any) -> Any:
@@ -173,7 +173,7 @@ def _note_fetched(call: HookedCall) -> None:
     if field := fields_of(call.target).spelled(call.name):
         note_fetched(call.target, field, call.result, call.caller)
         # A Timestamp and the like come as a Python value, which nothing can be written through.
-        if field.opaque and not type(call.result).__module__.startswith("google."):
+        if field.opaque and not module_of(type(call.result)).startswith("google."):
             links.read_through(links.by_id.get(id(call.result)))
             links.forget(call.result)
 

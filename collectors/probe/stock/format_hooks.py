@@ -10,6 +10,7 @@ from protocov.collectors.probe.fields import links
 from protocov.collectors.probe.fields.observing import failed
 from protocov.collectors.probe.fields.traced_files import PB2
 from protocov.collectors.probe.origins import find_caller
+from protocov.collectors.probe.runtime import module_of
 from protocov.collectors.probe.stock.message_hooks import has_content
 from protocov.collectors.probe.stock.messages import note_wire
 from protocov.collectors.probe.wrapping import Function, replace
@@ -73,4 +74,4 @@ def _parsing(original: Function) -> Function:
 
 def _is_message(value: object) -> bool:
     """Tells a real message from anything else, such as a mock."""
-    return any(base.__module__ == "google.protobuf.message" for base in type(value).__mro__)
+    return any(module_of(base) == "google.protobuf.message" for base in type(value).__mro__)

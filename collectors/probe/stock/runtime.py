@@ -11,7 +11,7 @@ from protocov.collectors.probe.fields.traced_fields import TracedField
 from protocov.collectors.probe.fields.traced_files import PB2, STOCK
 from protocov.collectors.probe.imports import Hooks
 from protocov.collectors.probe.libraries import protobuf
-from protocov.collectors.probe.runtime import Drop, Runtime
+from protocov.collectors.probe.runtime import Drop, Runtime, module_of
 from protocov.collectors.probe.stock import schemas
 from protocov.collectors.probe.stock.container_hooks import READING, WRITING
 from protocov.collectors.probe.stock.format_hooks import hook_format
@@ -61,7 +61,7 @@ class Stock(Runtime):
 
     def owns(self, cls: type) -> bool:
         has_base = any(
-            (base.__module__, base.__name__) == ("google.protobuf.message", "Message") for base in cls.__mro__
+            (module_of(base), base.__name__) == ("google.protobuf.message", "Message") for base in cls.__mro__
         )
         is_ours = has_base and protobuf.is_pure_python(cls) == self.is_pure_python
         return is_ours and bool(getattr(cls, "DESCRIPTOR", None))

@@ -95,7 +95,7 @@ def _is_turned_away(evidence: Evidence, field: FieldNode) -> bool:
         return not (sent.wire or tells_zero_from_unset(field, datetime.timedelta()))  # an interval of no time
     if evidence.failure.condition or not sent:
         return False
-    is_negative = type(first := elements(field, sent)[0]) in (int, float) and first < 0 and evidence.ever_came_back
+    is_negative = type(first := elements(field, sent)[0]) in (int, float) and first < 0
     if is_negative and (evidence.pair.refuses_much or not _NEVER_NEGATIVE.isdisjoint(words(field.name))):
         return evidence.kind in ("dropped", "changed")
     return evidence.pair.search.fields.turns_away(Mismatch(field, evidence.kind, sent, received))

@@ -124,7 +124,7 @@ def container_of(hint: Any) -> type | None:
     if not isinstance(origin, type) or issubclass(origin, str | bytes | bytearray | enum.Enum):
         return None
     kinds = [(abc.Mapping, dict), (frozenset, frozenset), (abc.Set, set), (tuple, tuple), (list, list)]
-    abstract = list if origin.__module__ == "collections.abc" and issubclass(origin, abc.Iterable) else None
+    abstract = list if issubclass(origin, abc.Iterable) and origin.__module__ == "collections.abc" else None
     return next((made for kind, made in kinds if issubclass(origin, kind)), abstract)
 
 

@@ -18,6 +18,7 @@ from typing import Any, ClassVar
 
 from protocov.collectors.copies import HoldsNoData
 from protocov.collectors.message_classes import kind_of
+from protocov.collectors.probe.runtime import module_of
 from protocov.collectors.roundtrip.records.annotations import hints_of, parameters_of, written_annotations
 from protocov.collectors.roundtrip.values.tree import letters
 
@@ -89,7 +90,7 @@ class RecordType(HoldsNoData):
 @cache
 def record_type(cls: Any, factory: Callable[..., Any] | None = None) -> RecordType | None:
     """Describes a class, or returns None for one that is a single value, such as `datetime`, an enum or a message."""
-    if not isinstance(cls, type) or str(cls.__module__).partition(".")[0] in _STANDARD_MODULES:
+    if not isinstance(cls, type) or module_of(cls).partition(".")[0] in _STANDARD_MODULES:
         return None
     if issubclass(cls, _VALUE_TYPES) or typing.is_typeddict(cls) or kind_of(cls) or is_protobuf_container(cls):
         return None
@@ -103,7 +104,7 @@ def record_type(cls: Any, factory: Callable[..., Any] | None = None) -> RecordTy
 
 def is_protobuf_container(cls: type) -> bool:
     """Tells whether it is the class of a repeated or map field, which a record may keep as it is."""
-    return hasattr(cls, "__len__") and cls.__module__.startswith(("google._upb.", "google.protobuf.", "proto.marshal."))
+    return hasattr(cls, "__len__") and module_of(cls).startswith(("google._upb.", "google.protobuf.", "proto.marshal."))
 
 
 def _described(cls: Any, make: Callable[..., Any]) -> RecordType | None:
