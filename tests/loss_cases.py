@@ -1669,9 +1669,22 @@ CASES = {
         class Room:
             name: str
             floor: int
-            made: Made = DEFAULT
+            made: object = DEFAULT
         def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name)  # here
         def read(m: pb.Plain) -> Room: return Room(m.name, m.floor)
+        """,
+    ),
+    "sub_messages_added_again_to_a_kept_message": case(
+        {"rooms": "duplicated"},
+        """
+        class Book:
+            def __init__(self, m):
+                self._kept, self.floors = m, {each.name: each.floor for each in m.rooms}
+        def write(r: Book) -> pb.Book:
+            m = pb.Book.FromString(r._kept.SerializeToString())
+            m.rooms.extend(pb.Plain(name=name, floor=floor) for name, floor in r.floors.items())  # here
+            return m
+        def read(m: pb.Book) -> Book: return Book(m)
         """,
     ),
     "width_of_nothing": case(

@@ -17,19 +17,24 @@ from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.values.messages import WellKnown, elements, set_fields
 from protocov.collectors.roundtrip.values.tree import FieldNode, letters
 
-_KINDS_OF_SHAPE = ("reordered", "deduplicated", "truncated", "duplicated")
+_KINDS_OF_ORDER = ("reordered", "deduplicated")
 _COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 
 
 def has_no_place(evidence: Evidence, field: FieldNode) -> bool:
+    kind = evidence.kind
+    if kind == "duplicated":
+        return False
     held = evidence.held or []
     # A record that keeps the message that it was made from does not thereby have a place for each field.
     if held and all(_is_around(field, each) for each in held):
         return not any(is_namesake(each.name, field) for each in evidence.places)
     if not (evidence.places or _has_key(evidence.pair.records, field) or shows_in(held, field, evidence.sent)):
         return True
-    if evidence.kind in _KINDS_OF_SHAPE and field.is_list:
-        return not _keeps_the_list(evidence, field) or any(_refuses_or_changes_it(evidence, e) for e in evidence.places)
+    if kind in _KINDS_OF_ORDER and field.is_message:  # a reader that sorts or merges them keeps its record's rule
+        told = evidence.trials.held(evidence.message, field, evidence.received) or ()
+        if all(_is_around(field, each) for each in told):
+            return True
     return not _fits_the_type(evidence, field) or any(_refuses_or_changes_it(evidence, one) for one in evidence.places)
 
 
@@ -63,21 +68,6 @@ def _has_key(classes: list[Any], field: FieldNode) -> bool:
     return bool(classes)
 
 
-def _keeps_the_list(evidence: Evidence, field: FieldNode) -> bool:
-    """Tells if order, repeats and length mean something to the record: it has them, or holds the list as it is.
-
-    A reader that makes a set, a table or an array of a list, or sorts or merges sub-messages, keeps its record's rule.
-    """
-    told = evidence.trials.held(evidence.message, field, evidence.received) or ()
-    if evidence.failure.condition or not all(_is_around(field, each) for each in told):
-        return True
-    held = evidence.held or [Items(list, [])]
-    lists = [each for each in held if isinstance(each, Items) and each.cls in (list, tuple)]
-    if field.is_message:  # unless only one is left of several that differ
-        return evidence.kind == "truncated" and len(evidence.received) < 2 and (bool(lists) or len(evidence.sent) > 2)
-    return any(not any(isinstance(item, Snapshot | Items) for item in each.items) for each in lists)
-
-
 def _fits_the_type(evidence: Evidence, field: FieldNode) -> bool:
     kind, sent, received, held = evidence.kind, evidence.sent, evidence.received, evidence.held or []
     hints = [each.hint for each in evidence.places]
@@ -86,6 +76,10 @@ def _fits_the_type(evidence: Evidence, field: FieldNode) -> bool:
     classes = {each for each in found if isinstance(each, type)}
     if Array in map(type, held) and field in evidence.trials.carried and kind in ("changed", "precision_lost"):
         return False  # the array's own type sets its range
+    if kind in _KINDS_OF_ORDER:
+        return any(issubclass(each, list | tuple) for each in classes) and classes.isdisjoint((dict, set, frozenset))
+    if kind == "truncated" and field.is_list and field.is_message and classes and classes.isdisjoint((list, tuple)):
+        return len(received) < 2 and len(sent) > 2  # else entries with one key were merged
     literals = (arm for each in hints for arm in arms_of(each) if typing.get_origin(arm) is typing.Literal)
     members = [each for arm in literals for each in typing.get_args(arm) if type(each) is str]
     members += [name for each in classes if issubclass(each, enum.Enum) for name in each.__members__]

@@ -288,6 +288,8 @@ class FieldSearch:
 
     def distinct(self, element: Cursor, shift: int) -> Cursor:
         """Returns an element that differs, for each `shift`, in every field that could be its key."""
+        if self._is_strict and not element.node.is_unfolded:
+            return element._replace(plain=self.guesses.filled(element.node, 0, shift))
         varied = element
         for field in (each for each in element.node.fields.values() if not each.oneof or each.name in element.plain):
             if len(values := self.kept.get(field, [])) > 1:
