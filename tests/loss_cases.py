@@ -389,6 +389,24 @@ def read(m: pb.Till) -> Till:
 """
 
 
+BEDS = """
+@dataclass
+class Wing:
+    name: str
+    beds: list[int]
+def write(r: Wing) -> pb.Wing: return pb.Wing(name=r.name, beds=r.beds)
+def read(m: pb.Wing) -> Wing: return Wing(m.name, [each for each in m.beds if {}])  # here
+"""
+VISITS = """
+@dataclass
+class Visit:
+    guest: str
+    bag_count: int
+def write(r: Visit) -> pb.Visit: return pb.Visit(**vars(r))
+def read(m: pb.Visit) -> Visit: return Visit(m.guest, {})
+"""
+
+
 def case(losses, *parts):
     return losses, "".join(map(textwrap.dedent, parts))
 
@@ -1685,6 +1703,31 @@ CASES = {
             m.rooms.extend(pb.Plain(name=name, floor=floor) for name, floor in r.floors.items())  # here
             return m
         def read(m: pb.Book) -> Book: return Book(m)
+        """,
+    ),
+    "placeholder_left_out_of_a_list": case({}, BEDS.format("each")),
+    "member_left_out_of_a_list": case({"beds": "truncated"}, BEDS.format("0 < each < 3")),
+    "count_of_minus_one_that_becomes_one": case({}, VISITS.format("m.bag_count if m.bag_count >= 0 else 1")),
+    "id_of_a_part_is_not_that_of_the_whole": case(
+        {},
+        """
+        class Named:
+            given = ""
+            @property
+            def name(self) -> str: return self.given or str(uuid.uuid4())
+            @name.setter
+            def name(self, name): self.given = name
+        class Bearing(Named):
+            name = Named.name
+            def __init__(self, north: float = 0.0): self.north = north
+        class Trip(Named):
+            name = Named.name
+            def __init__(self, start: Bearing | None = None): self.start = start or Bearing()
+        def write(r: Trip) -> pb.Trip: return pb.Trip(name=r.given, start={"north": r.start.north})
+        def read(m: pb.Trip) -> Trip:
+            trip = Trip(Bearing(m.start.north))
+            trip.name = m.name
+            return trip
         """,
     ),
     "width_of_nothing": case(

@@ -47,7 +47,10 @@ def losses_and_notes(pair: SearchedPair) -> tuple[list[Evidence], list[tuple[Evi
         notes.pop(evidence.failure.name, None)
     # What is inside a sub-message that is dropped as a whole is no loss of its own.
     gone = {each.field for each in lost.values() if each.kind == "dropped"} - pair.search.trials.carried
-    losses = (each for each in lost.values() if not each.field or gone.isdisjoint(each.field.holders))
+    losses = [each for each in lost.values() if not each.field or gone.isdisjoint(each.field.holders)]
+    # Nor is the error of a whole record, if a field shows it too.
+    errors = {each.culprit for each in losses if each.field and each.failure.error}
+    losses = [each for each in losses if each.field or not each.failure.error or each.culprit not in errors]
     return sorted(losses, key=lambda each: each.path), sorted(notes.values(), key=lambda note: note[0].path)
 
 
@@ -154,6 +157,9 @@ def _says_the_same(evidence: Evidence, field: FieldNode) -> bool:
     if evidence.kind == "duplicated":
         return False
     if field.is_map and received and sent.items() <= received.items():
+        return True
+    has_placeholders = field.is_list and field.element.enum_type and not _begins_with_a_real_value(field)
+    if has_placeholders and list(filter(None, sent)) == (received or []):
         return True
     if evidence.kind == "truncated" and field.is_list and not any(sent[len(received) :]):
         # Where positions count, an empty item means "absent", and may be left off the end.

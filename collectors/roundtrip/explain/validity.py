@@ -97,7 +97,7 @@ def _is_turned_away(evidence: Evidence, field: FieldNode) -> bool:
         return False
     is_negative = type(first := elements(field, sent)[0]) in (int, float) and first < 0
     if is_negative and (evidence.pair.refuses_much or not _NEVER_NEGATIVE.isdisjoint(words(field.name))):
-        return evidence.kind in ("dropped", "changed")
+        return evidence.kind in ("dropped", "changed", "sign_lost")
     return evidence.pair.search.fields.turns_away(Mismatch(field, evidence.kind, sent, received))
 
 

@@ -141,9 +141,10 @@ def _described(cls: Any, make: Callable[..., Any]) -> RecordType | None:
             known.setter = known.setter or setter
         else:
             attributes[name] = Attribute(described, name, hint, _getter(name, members), setter=setter)
+    # With nothing but its items, or but pydantic's extra fields, it is a single value.
+    if not attributes and (described.is_container or getattr(cls, "model_config", {}).get("extra") == "allow"):
+        return None
     if described.is_container:
-        if not attributes:
-            return None
         attributes[ITEMS] = Attribute(described, ITEMS, dict if issubclass(cls, dict) else list, ITEMS)
     return described
 

@@ -128,7 +128,7 @@ class Observations:
                 # Setting a sub-message also sets what is inside it, which it does not carry itself.
                 if made or not field.is_message or field.is_repeated:
                     self.field_of.setdefault(attribute, field)
-                self.made_of.setdefault(field.parent.descriptor.full_name, set()).add(attribute.owner)
+                    self.made_of.setdefault(field.parent.descriptor.full_name, set()).add(attribute.owner)
 
     def attributes_of(self, field: FieldNode) -> list[Attribute]:
         return [attribute for attribute, each in self.field_of.items() if each is field]

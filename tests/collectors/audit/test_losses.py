@@ -373,3 +373,33 @@ def book_from_proto(m: pb.Book): return m.title
 """
     project.write("books.py", HEAD + functions)
     assert "book_from_proto: to_proto must return a inn.Book, not Shelf.\n" in project.cli("audit", status=2).stdout
+
+
+def test_a_helper_that_empties_a_model_of_extra_fields_is_one_cause(project):
+    schema = 'import "google/protobuf/struct.proto"; message Job { google.protobuf.Struct a = 1; google.protobuf.Struct b = 2; }'
+    project.with_pb2(f'syntax = "proto3"; {schema}', "job.proto")
+    project.write(
+        "jobs.py",
+        """
+        import job_pb2, pydantic
+        from google.protobuf import json_format, struct_pb2
+        class Extras(pydantic.BaseModel, extra="allow"): pass
+        class Job(pydantic.BaseModel):
+            a: Extras
+            b: Extras
+        def packed(extras):
+            return json_format.ParseDict(extras.model_dump(exclude_none=True), struct_pb2.Struct())
+        def write(r: Job) -> job_pb2.Job: return job_pb2.Job(a=packed(r.a), b=packed(r.b))
+        def read(m: job_pb2.Job) -> Job: return Job(a=json_format.MessageToDict(m.a), b=json_format.MessageToDict(m.b))
+        """,
+    )
+    assert "1. 2 fields, all in jobs:packed: changed\n   jobs.py:8\n" in project.cli("audit", status=1).stdout
+
+
+def test_one_error_is_one_loss_though_a_tests_record_raises_it_too(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    project.write("notes.py", HEAD + note("str", "r.when", "m.when").replace("m.author", "m.Author"))
+    project.write("test_notes.py", "from notes import *\ndef test_it(): assert write(Note('Ann', 'now')).when")
+    project.cli("audit", "--package", "notes", "-o", "run", "--", *PYTEST, status=1)
+    (verdict,) = read_run(project.path / "run").verdicts
+    assert [each.kind for each in verdict.losses] == ["raised"]
