@@ -9,8 +9,6 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
-from pathlib import PurePath
 from types import ModuleType
 from typing import Any
 
@@ -23,12 +21,11 @@ from protocov.collectors.audit.source import SourceWriter
 from protocov.collectors.audit.watcher import Sighting
 from protocov.collectors.copies import texts_in
 from protocov.collectors.isolation.inside import undo_changes
-from protocov.collectors.message_classes import GENERATED_FILES, storage_class, wrapped
-from protocov.collectors.probe.project_files import project_path
+from protocov.collectors.message_classes import storage_class, wrapped
 from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip import RoundTrip, RoundTripError, SetupError
 from protocov.collectors.roundtrip.explain import severity
-from protocov.collectors.roundtrip.explain.culprit import culprit
+from protocov.collectors.roundtrip.explain.culprit import culprit, shown_path
 from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair
 from protocov.collectors.roundtrip.findings import PRESENCE_KINDS, UNSET_KINDS
 from protocov.collectors.roundtrip.options import Options
@@ -60,7 +57,7 @@ def _verdict_head(pair: Pair) -> dict[str, Any]:
         "to_proto": pair.writer.function.title,
         "from_proto": pair.reader.function.title,
         "audited": True,
-        "path": _shown_path(pair.writer.function.code.co_filename),
+        "path": shown_path(pair.writer.function.code.co_filename),
         "line": pair.writer.function.code.co_firstlineno,
     }
 
@@ -137,7 +134,7 @@ class Examination:
             is_given_a_choice=any(isinstance(e, enum.Enum) or {"type", "kind"} & {*words(name)} for name, e in choices),
             has_examples=bool(self._disguise.messages or self._disguise.records),
             refuses_much=self._trials.refused > _USUAL_REFUSALS * self._trials.accepted,
-            is_own=partial(_is_own, packages=self._pair.packages),
+            packages=self._pair.packages,
         )
 
     def _check_something_was_decided(self) -> None:
@@ -155,8 +152,8 @@ class Examination:
 
     def _finding(self, evidence: Evidence, why_no_loss: str = "") -> dict[str, Any]:
         failure, writer = evidence.failure, self._pair.writer.function.code
-        place = culprit(self._trials, failure, evidence.pair.is_own, False) if why_no_loss else evidence.culprit
-        path, line = _shown_path(place.filename or writer.co_filename), place.line or writer.co_firstlineno
+        place = culprit(self._trials, failure, evidence.pair.packages, False) if why_no_loss else evidence.culprit
+        path, line = shown_path(place.filename or writer.co_filename), place.line or writer.co_firstlineno
         finding = failure.as_json(path, line, self._disguise.mask)
         with suppress(Exception):  # the record cannot be written as source
             finding["script"] = self._script(failure)
@@ -236,20 +233,6 @@ def _matches(patterns: dict[str, str], facts: dict[str, list[str]]) -> bool:
     """Tells whether each pattern of a settings entry matches one of the names under its key, or the end of one."""
     given = [(patterns[key], found) for key, found in facts.items() if patterns.get(key)]
     return all(fnmatch.filter(found, each) or fnmatch.filter(found, f"*[.:]{each}") for each, found in given)
-
-
-@cache
-def _is_own(filename: str, packages: frozenset[str]) -> bool:
-    """Tells whether a file is in the project, or in one of these installed packages."""
-    top = _shown_path(filename).partition("/")[0].removesuffix(".py")
-    return not filename.endswith(GENERATED_FILES) and (top in packages or bool(project_path(filename)))
-
-
-def _shown_path(filename: str) -> str:
-    """Returns the path from the project's root or else from the folder that the file was imported from."""
-    path = PurePath(filename)
-    folders = [each for each in sys.path if each and path.is_relative_to(each)]
-    return project_path(filename) or (path.relative_to(max(folders, key=len)) if folders else path).as_posix()
 
 
 class _Refused(BaseException):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from protocov.collectors.copies import texts_in
-from protocov.collectors.message_classes import GENERATED_FILES, message_name, storage_class
+from protocov.collectors.message_classes import message_name, storage_class
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.probe.secrets import Secrets, environment_values
@@ -71,8 +71,9 @@ class RoundTrip:
             types.root = types.of(self._records[0].__class__)
         self._options = Options(ignore or {}, unordered or {}, unique or {}, required or {}, values or {})
         self._tree = tree = SchemaTree(self._descriptor, self._options, self._follows_sub_messages)
+        root_class = types.root and types.root.cls
         self._options.check_names(
-            lambda key: key in tree.keys or tree.find(key) is not None or types.has_attribute(key),
+            lambda key: bool(key in tree.keys or tree.find(key) or types.has_attribute(root_class, key)),
             lambda: [*tree.keys, *(types.root.attributes if types.root else ())],
             self._descriptor.full_name,
         )
@@ -108,7 +109,7 @@ class RoundTrip:
         mask = Secrets([*texts, *environment_values()] if failures else ()).mask
         findings = []
         for failure in failures:
-            filename, line, *_ = culprit(trials, failure, _is_own)
+            filename, line, *_ = culprit(trials, failure)
             findings.append(failure.as_json(project_path(filename) or "", line, mask))
         verdict = {
             "message": self._descriptor.full_name,
@@ -132,10 +133,6 @@ def _function_name(function: Any) -> str:
         function = function.func
     named = function if hasattr(function, "__qualname__") else type(function)
     return f"{getattr(named, '__module__', None) or 'builtins'}:{named.__qualname__}"
-
-
-def _is_own(filename: str) -> bool:
-    return bool(project_path(filename)) and not filename.endswith(GENERATED_FILES)
 
 
 def _checked_examples(examples: Any, message: str) -> list[Any]:

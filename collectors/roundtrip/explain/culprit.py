@@ -9,13 +9,17 @@ from __future__ import annotations
 import inspect
 import linecache
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from pathlib import PurePath
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from protocov.collectors.message_classes import message_name, storage_of
+from protocov.collectors.message_classes import GENERATED_FILES, message_name, storage_of
+from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.findings import EDIT_KINDS
 from protocov.collectors.roundtrip.records.snapshots import Array, build, parts, with_attribute
@@ -26,7 +30,6 @@ from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, le
 
 _MOST_OBJECTS = 200  # in an argument; a smallest input has far fewer
 _Maker = Callable[[], Any]
-_IsOwn = Callable[[str], object]
 
 
 class Culprit(NamedTuple):
@@ -49,10 +52,10 @@ class _Invocation:
 _Twins = list[tuple[_Invocation, _Invocation]]  # a call in the run on what was sent, and the like one in the other run
 
 
-def culprit(trials: Trials, failure: Failure, is_own: _IsOwn, is_exact: bool = True) -> Culprit:
-    """Returns where the failure arises. `is_own` tells the project's files. Unless `is_exact`, it goes by names."""
+def culprit(trials: Trials, failure: Failure, packages: frozenset[str] = frozenset(), is_exact: bool = True) -> Culprit:
+    """Returns where the failure arises, in the project or in `packages`. Unless `is_exact`, it goes by names."""
     if failure.error:
-        frames = [each for each in tracing.frames_of(failure.error) if is_own(each.tb_frame.f_code.co_filename)]
+        frames = [one for one in tracing.frames_of(failure.error) if _is_own(one.tb_frame.f_code.co_filename, packages)]
         if not frames:
             return Culprit()
         # A `raise`, or a line of a helper, is one cause for all the fields that reach it.
@@ -61,13 +64,13 @@ def culprit(trials: Trials, failure: Failure, is_own: _IsOwn, is_exact: bool = T
         return Culprit(frame.f_code.co_filename, frames[-1].tb_lineno, cause)
     try:
         convert, given, twin = _faulty_step(trials, failure)
-        calls = _invocations(convert, given, is_own, is_exact)
+        calls = _invocations(convert, given, packages, is_exact)
     except Exception:  # it converted the same input a moment ago
         return Culprit()
     field, merging = failure.field, []
     if is_exact and twin is not None:
         with suppress(Exception):  # the converter refuses what came back
-            merging = _merging(calls, _invocations(convert, twin, is_own, True))
+            merging = _merging(calls, _invocations(convert, twin, packages, True))
     if helper := _helper(failure, calls, merging):
         line = next(iter(body)) if len(body := _body(helper.code)) == 1 else _def_line(helper.code)
         return Culprit(helper.code.co_filename, line, helper.title)
@@ -81,6 +84,20 @@ def culprit(trials: Trials, failure: Failure, is_own: _IsOwn, is_exact: bool = T
     # A function that alters a field without naming it does so in a loop over all of them.
     is_generic = not lines and failure.finding.kind in ("changed", "truncated", "precision_lost", "zero_to_unset")
     return Culprit(call.code.co_filename, [*lines, _def_line(call.code)][0], call.title if is_generic else "", lines)
+
+
+@cache
+def _is_own(filename: str, packages: frozenset[str]) -> bool:
+    """Tells whether a file is in the project, or in one of these installed packages."""
+    top = shown_path(filename).partition("/")[0].removesuffix(".py")
+    return not filename.endswith(GENERATED_FILES) and (top in packages or bool(project_path(filename)))
+
+
+def shown_path(filename: str) -> str:
+    """Returns the path from the project's root or else from the folder that the file was imported from."""
+    path = PurePath(filename)
+    folders = [each for each in sys.path if each and path.is_relative_to(each)]
+    return project_path(filename) or (path.relative_to(max(folders, key=len)) if folders else path).as_posix()
 
 
 def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Maker | None]:
@@ -112,14 +129,14 @@ def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Ma
     return trials.plain_of, lambda: trials.record_of(sample), lambda: trials.record_of(back)
 
 
-def _invocations(convert: Convert, make: _Maker, is_own: _IsOwn, with_values: bool) -> list[_Invocation]:
+def _invocations(convert: Convert, make: _Maker, packages: frozenset[str], with_values: bool) -> list[_Invocation]:
     """Returns the calls of the project's functions, each after those that it made."""
     begun: dict[FrameType, _Invocation] = {}
     ended: dict[FrameType, _Invocation] = {}
     fingerprint: Callable[[Any], str] = _fingerprint if with_values else lambda _: ""
 
     def see(frame: FrameType, event: str, result: Any) -> None:
-        if event == "call" and frame not in begun and is_own(frame.f_code.co_filename):
+        if event == "call" and frame not in begun and _is_own(frame.f_code.co_filename, packages):
             arguments = tracing.arguments_of(frame)
             begun[frame] = _Invocation(frame.f_code, _title(frame), arguments, list(map(fingerprint, arguments)))
         elif event == "return" and (call := begun.get(frame)):  # a coroutine returns at each `await` too

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -28,7 +27,7 @@ class SearchedPair(NamedTuple):
     is_given_a_choice: bool  # an enum or a type, which may pick the arm of a oneof
     has_examples: bool  # from tests
     refuses_much: bool  # as converters with rules between their fields do
-    is_own: Callable[[str], bool]  # tells the project's files
+    packages: frozenset[str]  # of the converters
 
 
 class Evidence:
@@ -50,7 +49,7 @@ class Evidence:
 
     @cached_property
     def culprit(self) -> Culprit:
-        return culprit(self.trials, self.failure, self.pair.is_own)
+        return culprit(self.trials, self.failure, self.pair.packages)
 
     @cached_property
     def places(self) -> list[Attribute]:

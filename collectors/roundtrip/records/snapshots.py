@@ -92,24 +92,17 @@ class RecordTypes:
             return root
         return record_type(cls)
 
-    def has_attribute(self, path: str) -> bool:
-        """Tells if the root has an attribute at a dotted path. Below one without an annotation, any name could be."""
-        found: list[RecordType | None] = [self.root] if self.root else []
-        for name in path.split("."):
-            if None in found:
-                return True
-            attributes = [each.attributes[name] for each in found if each and name in each.attributes]
-            if not attributes:
-                return False
-            found = [inner for each in attributes for inner in self._types_in(each.hint)]
-        return True
-
-    def _types_in(self, hint: Any) -> Iterator[RecordType | None]:
+    def has_attribute(self, hint: Any, path: str) -> bool:
+        """Tells if a type has an attribute at a dotted path. Below one without an annotation, any name could be."""
+        name, _, rest = path.partition(".")
         for arm in arms_of(hint):
-            if (found := self.of(typing.get_origin(arm) or arm)) or arm is Any:
-                yield found
-            for argument in typing.get_args(arm) if container_of(arm) else ():
-                yield from filter(None, self._types_in(argument))
+            record, held = self.of(typing.get_origin(arm) or arm), typing.get_args(arm) if container_of(arm) else ()
+            attribute = record.attributes.get(name) if record else None
+            if attribute and (not rest or self.has_attribute(attribute.hint, rest)):
+                return True
+            if arm is Any or any(self.has_attribute(each, path) for each in held if each is not Any):
+                return True
+        return False
 
     def snapshot(self, value: Any, within: tuple[int, ...] = ()) -> Any:
         """Takes a snapshot. `within` has the ids of the objects around the value: a link back to one is left out."""

@@ -145,16 +145,11 @@ class SchemaTree:
 
     def find(self, path: str, loosely: bool = False) -> FieldNode | None:
         """Returns the field at a dotted path. `loosely` disregards letter case and underscores."""
-        field = None
+        field: FieldNode | None = None
         for name in path.split("."):
-            if field and not field.is_message:
-                return None
-            fields = (field.child if field else self.root).fields
-            field = fields.get(name)
-            if field is None and loosely:
-                wanted = letters(name)
-                field = next((each for each in fields.values() if letters(each.name) == wanted), None)
-            if field is None:
+            fields = self.root.fields if field is None else field.child.fields if field.is_message else {}
+            alike = (each for each in fields.values() if loosely and letters(each.name) == letters(name))
+            if (field := fields.get(name) or next(alike, None)) is None:
                 return None
         return field
 
