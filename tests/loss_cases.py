@@ -1730,6 +1730,17 @@ CASES = {
             return trip
         """,
     ),
+    "array_of_integers_for_floats": case(
+        {"north": "dropped", "east": "changed"},
+        """
+        import numpy
+        @dataclass
+        class Bearing:
+            way: numpy.ndarray
+        def write(r: Bearing) -> pb.Bearing: return pb.Bearing(north=r.way[0], east=r.way[1])
+        def read(m: pb.Bearing) -> Bearing: return Bearing(numpy.array([m.north, m.east], dtype=numpy.int32))  # here
+        """,
+    ),
     "width_of_nothing": case(
         {"likes": "zero_to_unset"},
         """

@@ -71,7 +71,7 @@ def _faults(verdicts: Sequence[Verdict], severity: str) -> list[_Places]:
 def _loss_lines(number: int, places: _Places) -> Iterator[str]:
     first, finding = places[0][0], places[0][0].finding
     fields = list(dict.fromkeys(place[0].name for place in places))
-    yield f"{number}. {f'{len(fields)} fields, all in {finding.helper}' if fields[1:] else first.name}: {finding.kind}"
+    yield f"{number}. {f'{len(fields)} fields, all in {first.cause}' if fields[1:] else first.name}: {finding.kind}"
     yield f"   {finding.path}:{finding.line}"
     yield from (f"   {line}" for line in textwrap.wrap(", ".join(fields), _WIDTH) if fields[1:])
     why = f" ({finding.extension})" if finding.extension else ""

@@ -22,6 +22,11 @@ class Loss(NamedTuple):
         """Returns the field's full name, or else the path of the record's attribute."""
         return self.finding.declared or f"{self.verdict.record}.{self.finding.field}"
 
+    @property
+    def cause(self) -> str:
+        """Returns a name for what it shares with the other fields of its cause."""
+        return self.finding.helper or f"{self.finding.path}:{self.finding.line}"
+
 
 def rank_of(finding: Difference) -> int:
     return (*_LIKELIEST_FIRST, finding.kind).index(finding.kind)
@@ -45,7 +50,7 @@ def by_place(losses: Iterable[Loss]) -> list[list[Loss]]:
 
 
 def by_cause(groups: Iterable[list[Loss]]) -> list[list[list[Loss]]]:
-    """Joins the groups of the fields that one helper damages. Each other group is a cause by itself."""
+    """Joins the groups of the fields that one helper damages, or that raise one error. Each other stands alone."""
     return list(grouped(groups, _cause).values())
 
 
@@ -59,4 +64,7 @@ def _fault(loss: Loss) -> object:
 
 def _cause(group: list[Loss]) -> object:
     first = group[0].finding
-    return (first.helper, first.path, first.line) if first.helper else id(group)
+    if first.helper:
+        return first.helper, first.path, first.line
+    is_error = first.kind == "raised" and group[0].verdict.audited
+    return (first.path, first.line, first.received) if is_error else id(group)

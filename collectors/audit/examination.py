@@ -16,7 +16,7 @@ from protocov.collectors.audit import names
 from protocov.collectors.audit.converters import functions_of
 from protocov.collectors.audit.disguise import Disguise
 from protocov.collectors.audit.pairs import Pair, find_pairs
-from protocov.collectors.audit.plan import Plan, Report, import_lines
+from protocov.collectors.audit.plan import Plan, Report, cause_of, import_lines
 from protocov.collectors.audit.source import SourceWriter
 from protocov.collectors.audit.watcher import Sighting
 from protocov.collectors.copies import texts_in
@@ -125,13 +125,10 @@ class Examination:
         }
 
     def _searched(self) -> SearchedPair:
-        choices = self._pair.writer.needed_arguments().items()
-        given = [value for each in self._pair for value in each.needed_arguments().values()]
         return SearchedPair(
             self._search,
             self._pair.records,
-            is_given_a_table=any(type(each) in (dict, list) for each in given),
-            is_given_a_choice=any(isinstance(e, enum.Enum) or {"type", "kind"} & {*words(name)} for name, e in choices),
+            arguments=[each.needed_arguments() for each in self._pair],
             has_examples=bool(self._disguise.messages or self._disguise.records),
             refuses_much=self._trials.refused > _USUAL_REFUSALS * self._trials.accepted,
             packages=self._pair.packages,
@@ -282,8 +279,7 @@ class Examiner:
             reason = str(error) or "its search took too long"
         except BaseException as error:
             given = texts_in([(each.wires, each.examples, list(each.arguments.values())) for each in pair])
-            text = Secrets([*given, *environment_values()]).mask(str(error))
-            reason = f"it could not be searched ({type(error).__name__}: {text})"
+            reason = f"it could not be searched ({Secrets([*given, *environment_values()]).mask(cause_of(error))})"
         self._say(*(["verdict", key, verdict] if verdict else ["skipped", key, head, reason]))
         self._plan.done[key] = verdict is not None  # it may stand behind a second wrapper too
         return verdict is not None

@@ -58,6 +58,11 @@ class Report:
         return self._refusals.between(start, self._position, self._older_threads)
 
 
+def cause_of(error: BaseException) -> str:
+    is_old = isinstance(error, AttributeError) and error.name == "GetMessageClass"
+    return "it needs protobuf 4.25 or later" if is_old else f"{type(error).__name__}: {error}"
+
+
 def import_lines(statements: Iterable[str]) -> list[str]:
     """Sorts statements that each import one name, and joins those from one module."""
     lines: list[str] = []

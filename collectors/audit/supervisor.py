@@ -123,7 +123,5 @@ class Supervisor:
             case ["missing", package]:
                 advice = f"Give its dotted import name in --package or audit.packages. {_WHICH_PYTHON}"
                 raise InputError(f"{self._python} has no such package or module as {package}. {advice}")
-            case ["old protobuf"]:
-                raise InputError(f"{self._python} has too old a protobuf. {_NEEDS}")
             case ["error", cause]:
                 raise InputError(f"{self._python} could not look for converters ({cause}). {_WHICH_PYTHON}")

@@ -18,7 +18,7 @@ from types import ModuleType
 from typing import Any
 
 from protocov.collectors.audit.modules import ModuleFile, modules_of
-from protocov.collectors.audit.plan import Plan, Report
+from protocov.collectors.audit.plan import Plan, Report, cause_of
 from protocov.collectors.audit.watcher import read_sightings
 from protocov.collectors.isolation.inside import undo_changes
 from protocov.collectors.message_classes import kind_of
@@ -53,7 +53,7 @@ def main(plan_file: str) -> None:
     try:
         _work(plan, report)
     except Exception as error:
-        report.say("error", _masked(f"{type(error).__name__}: {error}"))
+        report.say("error", _masked(cause_of(error)))
     report.say("end")
     os._exit(0)  # the project's threads and exit handlers are not to run on
 
@@ -104,9 +104,6 @@ def _work(plan: Plan, report: Report) -> None:
         load(name)
     report.say("step")  # the last import has ended
     # Only now, since the project may choose protobuf's implementation as it is imported.
-    if not hasattr(importlib.import_module("google.protobuf.message_factory"), "GetMessageClass"):
-        report.say("old protobuf")
-        return
     from protocov.collectors.audit.examination import Examiner
 
     Examiner(plan, report).run(loaded, sightings)

@@ -83,7 +83,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
         yield Finding(
             heading=HEADING,
             source=field.source if field else None,
-            name=loss.helper if names[1:] else f"{verdict.message}.{loss.field}",
+            name=groups[0][0].cause if names[1:] else f"{verdict.message}.{loss.field}",
             problem=f"{loss.kind.replace('_', ' ')}{through}: sent {loss.sent}, received {loss.received}{condition}",
             list_entries=partial(_entries, groups, numbers),
             about=loss,

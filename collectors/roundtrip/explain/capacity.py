@@ -75,7 +75,8 @@ def _fits_the_type(evidence: Evidence, field: FieldNode) -> bool:
     found += [type(part) for value in held if isinstance(value, Items) for part in parts(value)]
     classes = {each for each in found if isinstance(each, type)}
     if Array in map(type, held) and field in evidence.trials.carried and kind in ("changed", "precision_lost"):
-        return False  # the array's own type sets its range
+        # The array's own type sets its range and its digits. Whole numbers for a field of floats are a slip.
+        return kind == "changed" and type(sent) is float and received == sent // 1
     if kind in _KINDS_OF_ORDER:
         return any(issubclass(each, list | tuple) for each in classes) and classes.isdisjoint((dict, set, frozenset))
     if kind == "truncated" and field.is_list and field.is_message and classes and classes.isdisjoint((list, tuple)):

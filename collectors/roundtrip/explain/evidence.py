@@ -23,8 +23,7 @@ _UNITS = re.compile(r"^(is|has) |( (at|time|ms|millis?|secs?|seconds?|list|map))
 class SearchedPair(NamedTuple):
     search: Search
     records: list[type]  # as the converters declare them
-    is_given_a_table: bool  # a dict or a list from a test, as for looking up ids
-    is_given_a_choice: bool  # an enum or a type, which may pick the arm of a oneof
+    arguments: list[dict[str, Any]]  # what the writer, and then the reader, is given beside its input
     has_examples: bool  # from tests
     refuses_much: bool  # as converters with rules between their fields do
     packages: frozenset[str]  # of the converters

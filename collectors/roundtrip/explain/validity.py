@@ -32,11 +32,15 @@ def may_be_invalid(evidence: Evidence) -> bool:
 
 
 def _disagrees_with_an_argument(evidence: Evidence) -> bool:
-    field, kind = evidence.field, evidence.kind
-    if evidence.pair.is_given_a_table:  # it lacks our ids
+    """Tells if our input must agree with another argument: a table of references, a limit, or the choice of an arm."""
+    field, kind, arguments = evidence.field, evidence.kind, evidence.pair.arguments
+    given = [value for each in arguments for value in each.values()]
+    if any(type(each) in (dict, list) for each in given):
         return kind != "zero_to_unset" and (kind != "dropped" or bool(evidence.failure.record))
-    is_unused_arm = bool(field and field.oneof) and not evidence.ever_came_back
-    return evidence.pair.is_given_a_choice and is_unused_arm and evidence.writer_names_it
+    if kind == "truncated" and not evidence.failure.record:
+        return any(type(each) is int and each == len(evidence.received) for each in given)
+    is_chosen = any(isinstance(one, enum.Enum) or {"type", "kind"} & {*words(key)} for key, one in arguments[0].items())
+    return is_chosen and bool(field and field.oneof) and not evidence.ever_came_back and evidence.writer_names_it
 
 
 def _is_invalid_record(evidence: Evidence) -> bool:

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from loss_cases import ADDRESS, BOOK, CASES, HATCH, HEAD, PLAIN, RATE, SCHEMA, note
+from loss_cases import ADDRESS, BOOK, CASES, HATCH, HEAD, PLAIN, RATE, SCHEMA, SECONDS, note
 from protocov.analytics.store.reader import read_run
 from support import PYTEST, Project
 
@@ -403,3 +403,50 @@ def test_one_error_is_one_loss_though_a_tests_record_raises_it_too(project):
     project.cli("audit", "--package", "notes", "-o", "run", "--", *PYTEST, status=1)
     (verdict,) = read_run(project.path / "run").verdicts
     assert [each.kind for each in verdict.losses] == ["raised"]
+
+
+def test_one_error_at_one_line_is_one_cause_for_all_its_fields(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    project.write(
+        "tiles.py",
+        """
+        import inn_pb2 as pb
+        class Flags(list): pass
+        class Texts(list): pass
+        def write(r: Flags | Texts) -> pb.Tile:
+            m = pb.Tile()
+            for each in r: getattr(m, type(r).__name__.lower()).values.append(each)
+            return m
+        def read(m: pb.Tile) -> Flags | Texts:
+            cls = {"flags": Flags, "texts": Texts}[m.WhichOneof("cells")]
+            return cls(getattr(m, m.WhichOneof("cells")).values)
+        """,
+    )
+    assert " fields, all in tiles.py:9: raised\n" in project.cli("audit", status=1).stdout
+    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
+    (lost,) = [each for each in gaps if each["kind"] == "lost"]
+    assert lost["name"] == "tiles.py:9"
+    assert {"inn.Tile.flags", "inn.Tile.texts"} <= set(lost["items"])
+
+
+@pytest.mark.parametrize(("limit", "losses"), [("most", []), ("min(most, 3)", ["lines"])])
+def test_a_list_is_not_lost_past_the_limit_that_its_caller_asks_for(project, limit, losses):
+    project.with_pb2(SCHEMA, "inn.proto")
+    text = BOOK.format(f"r.lines = r.lines[:{limit}]").replace("def write(r: Book)", "def write(r: Book, most: int)")
+    project.write("books.py", HEAD + text)
+    project.write(
+        "test_books.py", "from books import *\ndef test_it(): assert write(read(pb.Book(title='a')), 5).title"
+    )
+    project.cli("audit", "-o", "run", "--", *PYTEST, status=len(losses))
+    (verdict,) = read_run(project.path / "run").verdicts
+    assert [each.field for each in verdict.losses] == losses
+
+
+def test_a_pair_that_needs_a_newer_protobuf_is_skipped_and_the_others_are_tried(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    old = "from google.protobuf import message_factory\ndel message_factory.GetMessageClass\n"
+    project.write("timers.py", HEAD + old + SECONDS.format("m.wait.seconds"))
+    project.write("notes.py", HEAD + note("str", "r.when", "m.when"))
+    output = project.cli("audit").stdout
+    assert "it could not be searched (it needs protobuf 4.25 or later)" in output
+    assert "No loss in 1 pair of converters, and 1 skipped." in output
