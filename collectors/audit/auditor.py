@@ -62,7 +62,7 @@ class Auditor:
         setup, folder, settings = self._session.setup, self._session.folder, self._settings
         (channel := folder / "audit").mkdir()
         seen = list(watcher.read_sightings(str(folder)))
-        python, *path = seen[0].python if seen else [sys.executable]
+        python, *path = seen[0].python if seen else [shutil.which(self._session.python) or sys.executable]
         own = {} if self._packages or self._has_watched else dict(_own_modules(setup.folder))
         listed = {each["to_proto"].partition(":")[0] for each in settings.pairs}
         self._searched = {*(each.module for each in seen), *(module.name for module in own), *listed}

@@ -56,6 +56,7 @@ class Session:
             schema,
             proto_paths or (schema.paths if schema else {}),
         )
+        self.python = ""  # the executable that the command turns out to use
         self._scratch = tempfile.TemporaryDirectory(prefix="protocov-", ignore_cleanup_errors=True)
         self.folder = Path(self._scratch.name)
         modules = [file for top in (self.setup.folder, *self.setup.sources) for file in files_below(top, ".py")]
@@ -118,6 +119,7 @@ class Session:
         info = run_info(command, self.setup.root, label)
         info.exit_code, info.interrupted = exit_code, interrupted
         with closing(Assembly(self.setup, self.folder, info, self._read_early)) as assembly:
+            self.python, _ = assembly.processes.newest_python()
             return assembly.run(self._lookout.stop())
 
     def close(self) -> None:

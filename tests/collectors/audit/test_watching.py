@@ -1,12 +1,15 @@
 """`audit -- pytest` learns pairs, valid examples and other arguments from the tests, in a Python without protocov."""
 
 import os
+import sysconfig
+import venv
 import zlib
 
 import google.protobuf
 import pytest
 from environments import with_pytest
 
+import loss_cases
 from protocov.analytics.store.reader import read_run
 from support import PROTOCOV, PYTEST, PYTHON, QUICK, require
 
@@ -259,3 +262,17 @@ def test_from_python_3_12_the_tests_are_watched_without_a_profiler(project):
         """,
     )
     assert "No loss in 1 pair" in project.cli("audit", "--", *PYTEST).stdout
+
+
+def test_the_commands_python_is_used_though_its_tests_call_no_converter(project, tmp_path_factory):
+    home = tmp_path_factory.mktemp("environment")
+    venv.create(home, symlinks=True)
+    (packages,) = home.glob("lib/*/site-packages")
+    (packages / "ours.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "only_there.py").touch()
+    project.with_pb2(loss_cases.SCHEMA, "inn.proto")
+    project.write("notes.py", f"{loss_cases.HEAD}import only_there{loss_cases.note('str', 'r.when', 'm.when[:4]')}")
+    output = project.cli(
+        "audit", "--package", "notes", "--", str(home / "bin/python"), "-c", "import inn_pb2", status=1
+    )
+    assert "1. inn.Note.when: changed" in output.stdout
