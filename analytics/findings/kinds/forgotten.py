@@ -77,10 +77,11 @@ def _lacks(index: RunIndex, converter: Converter, field: Field) -> list[str]:
 
 
 def _stands_out(omission: _Omission) -> bool:
-    """Returns whether the counterpart lacks the field, no code handles it, and the converter has nearly all others."""
-    converter = omission.converter
+    """Returns whether no code handles the field, though the converter has nearly all others and may have its data."""
+    converter, handler = omission.converter, omission.converter.handler
     is_thorough = len(converter.handles) >= _LEAST_WITHOUT_MEMBER and converter.share >= _NEARLY_ALL
-    return bool(omission.lacks) and is_thorough and not omission.member
+    may_have_it = bool(handler.spare) or not handler.counterpart  # under another name
+    return bool(omission.lacks) and is_thorough and may_have_it and not omission.member
 
 
 def _weight(omission: _Omission) -> tuple[float, ...]:

@@ -107,6 +107,14 @@ def test_a_forgotten_field_ranks_first_although_other_code_handles_it(project, n
     assert [each for each in forgotten(project) if each[2]] == [(name, "gift_note", member)]
 
 
+@pytest.mark.parametrize(("more", "ranks_first"), [("", False), (", greeting=None", True)])
+def test_a_field_that_no_code_handles_ranks_first_only_if_its_data_may_be_at_hand(project, more, ranks_first):
+    project.write("test_more.py", "import app\ndef test_request(): app.request('a', 'b', 1)")
+    record(project, f"def request(id, owner, cents{more}): return pb.Summary(id=id, owner=owner, cents=cents)\n")
+    names = [each["name"] for each in gaps(project)]
+    assert (names.index("shop.Summary.gift_note") == 0) is ranks_first
+
+
 RECORDS = {
     "TypedDict": ("(TypedDict):\n    id: str; owner: str; cents: int; gift_note: str", "it['{}']"),
     "slots": (":\n    __slots__ = ('id', 'owner', 'cents', 'gift_note')", "it.{}"),
