@@ -1741,6 +1741,12 @@ CASES = {
         def read(m: pb.Bearing) -> Bearing: return Bearing(numpy.array([m.north, m.east], dtype=numpy.int32))  # here
         """,
     ),
+    "sign_lost_by_a_converter_with_rules": case(
+        {"balance": "sign_lost"}, TILL.format("code=str(int(m.code)) and m.code, balance=abs(m.balance) % 2**63")
+    ),
+    "odd_float_that_gives_way_to_a_default": case({}, TILL.format("power=m.power if m.power >= 0 else 1e3")),
+    "float_that_is_capped": case({"power": "changed"}, TILL.format("power=min(m.power, 1e3)")),
+    "number_that_wraps": case({"balance": "dropped"}, TILL.format("balance=m.balance & 0xFFFF")),
     "width_of_nothing": case(
         {"likes": "zero_to_unset"},
         """

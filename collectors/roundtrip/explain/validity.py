@@ -93,16 +93,17 @@ def _is_of_an_unknown_type(evidence: Evidence, field: FieldNode) -> bool:
 
 
 def _is_turned_away(evidence: Evidence, field: FieldNode) -> bool:
-    """Tells if the value is out of range, or counts as unset where an ordinary one comes back."""
-    sent, received = evidence.sent, evidence.received
+    """Tells if the value is out of range, or gives way to a default where others come back."""
+    kind, sent, received = evidence.kind, evidence.sent, evidence.received
     if isinstance(sent, WellKnown) and field.element.message_type.name == "Duration":
         return not (sent.wire or tells_zero_from_unset(field, datetime.timedelta()))  # an interval of no time
     if evidence.failure.condition or not sent:
         return False
-    is_negative = type(first := elements(field, sent)[0]) in (int, float) and first < 0
-    if is_negative and (evidence.pair.refuses_much or not _NEVER_NEGATIVE.isdisjoint(words(field.name))):
-        return evidence.kind in ("dropped", "changed", "sign_lost")
-    return evidence.pair.search.fields.turns_away(Mismatch(field, evidence.kind, sent, received))
+    if type(first := elements(field, sent)[0]) in (int, float) and first < 0:
+        is_count, is_replaced = not _NEVER_NEGATIVE.isdisjoint(words(field.name)), kind in ("dropped", "changed")
+        if (is_count and kind == "sign_lost") or (is_replaced and (is_count or evidence.pair.refuses_much)):
+            return True
+    return evidence.pair.search.fields.turns_away(evidence.message, Mismatch(field, kind, sent, received))
 
 
 def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:

@@ -173,7 +173,7 @@ class FieldSearch:
         attempts = self._other_values(cursor, field)
         survived = [each for each in attempts if not each.mismatches]
         self.kept[field] = values = [each.cursor.plain[field.name] for each in survived]
-        if ordinary and not (field.is_text and self.turns_away(ordinary.mismatches[0])):
+        if ordinary and not (field.is_text and self.turns_away(ordinary.cursor.whole(), ordinary.mismatches[0])):
             self._record_result(field, ordinary)
         if not survived:
             return ordinary or next(iter(attempts), None), untried if field.is_enum else []
@@ -200,10 +200,12 @@ class FieldSearch:
                 break
         return list(attempts.values())
 
-    def turns_away(self, mismatch: Mismatch) -> bool:
+    def turns_away(self, sample: Plain, mismatch: Mismatch) -> bool:
         """Tells if the converter takes only certain values in the field, and refuses this one without an exception."""
-        # A value that comes back may be a constant that the converter puts in place of any.
-        return any(each != mismatch.received for each in self.kept.get(mismatch.field, ())) and not is_damage(mismatch)
+        # What comes back may be another field's value, or a constant that the converter puts in place of any.
+        is_borrowed = any(value == mismatch.received for _, value in set_fields(self.trials.root, sample))
+        keeps_others = any(each != mismatch.received for each in self.kept.get(mismatch.field, ()))
+        return keeps_others and not (is_borrowed or is_damage(mismatch))
 
     def _open(self, field: FieldNode) -> None:
         """Finds valid sub-messages to vary: those of the examples, or else a guessed one."""

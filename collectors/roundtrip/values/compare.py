@@ -63,8 +63,9 @@ def is_damage(mismatch: Mismatch) -> bool:
     gained: Any = next((each for each in theirs if each not in ours and type(each) is type(lost)), type(lost)())
     if isinstance(lost, str | bytes):
         one, other = lost.lower(), gained.lower()
-        is_alike = gained and (one in other or other in one or SequenceMatcher(None, one, other).ratio() > 0.5)
-        return bool(is_alike) or len(lost) > _LONGEST_ODD_TEXT or not lost.isascii()
+        if len(lost) > _LONGEST_ODD_TEXT or not lost.isascii():
+            return True
+        return bool(other) and (one in other or other in one or SequenceMatcher(None, one, other).ratio() > 0.5)
     is_cut_down = gained < lost and (isinstance(lost, int) or lost > 2**31)
     is_unsigned = -(2**64) < lost < 0 and (not gained or (isinstance(lost, int) and (lost - gained) % 256 == 0))
     return bool(abs(lost - gained) < 1 or is_cut_down or is_unsigned)

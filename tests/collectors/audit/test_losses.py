@@ -450,3 +450,11 @@ def test_a_pair_that_needs_a_newer_protobuf_is_skipped_and_the_others_are_tried(
     output = project.cli("audit").stdout
     assert "it could not be searched (it needs protobuf 4.25 or later)" in output
     assert "No loss in 1 pair of converters, and 1 skipped." in output
+
+
+def test_text_that_is_read_from_its_sibling_is_lost_though_the_tests_give_both_the_same(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    project.write("notes.py", HEAD + note("str", "r.when", "m.author"))
+    calls = "".join(f"    assert read(pb.Note(author={each!r}, when={each!r})).when\n" for each in ("Ann", "Barnaby"))
+    project.write("test_notes.py", f"from notes import *\ndef test_it():\n{calls}")
+    assert "1. inn.Note.when: changed\n" in project.cli("audit", "--", *PYTEST, status=1).stdout
