@@ -454,7 +454,11 @@ def test_a_pair_that_needs_a_newer_protobuf_is_skipped_and_the_others_are_tried(
 
 def test_text_that_is_read_from_its_sibling_is_lost_though_the_tests_give_both_the_same(project):
     project.with_pb2(SCHEMA, "inn.proto")
-    project.write("notes.py", HEAD + note("str", "r.when", "m.author"))
-    calls = "".join(f"    assert read(pb.Note(author={each!r}, when={each!r})).when\n" for each in ("Ann", "Barnaby"))
-    project.write("test_notes.py", f"from notes import *\ndef test_it():\n{calls}")
-    assert "1. inn.Note.when: changed\n" in project.cli("audit", "--", *PYTEST, status=1).stdout
+    functions = """
+def write(r: Address) -> pb.Address: return pb.Address(**vars(r))
+def read(m: pb.Address) -> Address: return Address(m.street, m.street, m.zip)
+"""
+    project.write("places.py", HEAD + ADDRESS + functions)
+    given = "pb.Address(street='Oslo', city='Oslo'), pb.Address(street='Bergen', city='Bergen', zip='5003')"
+    project.write("test_places.py", f"from places import *\ndef test_it(): assert all(map(read, [{given}]))")
+    assert "1. inn.Address.city: changed\n" in project.cli("audit", "--", *PYTEST, status=1).stdout
