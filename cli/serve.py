@@ -1,5 +1,6 @@
 """`protocov serve`"""
 
+import signal
 from pathlib import Path
 
 import click
@@ -37,6 +38,8 @@ def command(places: tuple[Path, ...], host: str, port: int | None, no_browser: b
         library = Library(places, config)
         library.settings()  # refuses wrong ones
         server = DashboardServer(library, host, port)
+    # Dash handles SIGTERM for streams, which we have none of, and a second signal can deadlock its handler.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if not server.is_loopback:
         say(f"warning: anybody who can reach {host} can read these runs and their source code; there is no login.")
     click.echo(f"Dashboard at {server.url}")

@@ -2,14 +2,17 @@
 
 import http.client
 import json
+import os
+import signal
 import socket
+import subprocess
 
 import pytest
 from browser import serving
 from dashboard_support import built_run, text_of
 
 from protocov.analytics.store.writer import write_run
-from support import Project
+from support import PROTOCOV, Project
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +68,15 @@ def test_what_it_cannot_start_with(project):
         assert "already in use" in project.error("serve", "--port", taken.getsockname()[1])
     assert "no such run or folder" in project.error("serve", "runz")
     assert "is not a protocov run" in project.error("serve", project.write("notes.txt", "Some text"))
+
+
+def test_it_ends_though_sigterm_comes_many_times_as_under_timeout_and_make(project):
+    command = [*PROTOCOV, "serve", "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, cwd=project.path, stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout.readline().startswith(b"Dashboard at")
+            for _ in range(3000):
+                os.kill(server.pid, signal.SIGTERM)
+            assert server.wait(30) == -signal.SIGTERM
+        finally:
+            server.kill()
