@@ -21,6 +21,7 @@ from google.protobuf import message_factory
 
 from protocov.codegen.descriptors import element_of, is_map, is_repeated
 from protocov.collectors.message_classes import kind_of, storage_of, wrapped
+from protocov.collectors.probe.runtime import module_of
 
 Scalar = str | bytes | int | float | datetime.date
 Replace = Callable[[Any], Any]
@@ -80,7 +81,7 @@ class _TolerantPickler(pickle.Pickler):
             return importlib.import_module, (value.__name__,)
         if cls in _LOCKS:
             return _LOCKS[cls], ()
-        if hasattr(cls, "assert_called") and cls.__module__ == "unittest.mock":
+        if module_of(cls) == "unittest.mock" and hasattr(cls, "assert_called"):
             return importlib.import_module(cls.__module__).MagicMock, (), _set_on_mock(value)
         if "<" in cls.__qualname__:  # a test's own class, which no other process can import
             inherited = {name: each for name, each in vars(cls).items() if type(each) in _SCALARS and name[:2] != "__"}

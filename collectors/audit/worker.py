@@ -32,7 +32,9 @@ _MOST_MEMORY = 8 * 2**30
 def main(plan_file: str) -> None:
     with open(plan_file, encoding="utf-8") as file:
         plan = Plan(**json.load(file))
-    report, main_thread, begun = Report(plan.channel), (os.getpid(), threading.get_ident()), set()
+    report = Report(plan.channel)
+    main_thread = os.getpid(), threading.get_ident()
+    begun: set[str] = set()
 
     def show_progress(event: str, arguments: tuple[Any, ...]) -> None:
         # A large library may take minutes to import, and has not hung while it goes on to further modules.

@@ -13,6 +13,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, ClassVar
 
+from protocov.collectors.probe.runtime import module_of
+
 
 def hints_of(annotated: Any, owner: type | None = None) -> dict[str, Any]:
     """Returns the annotations of a function, or of a class and its bases. `owner` is a method's class.
@@ -124,7 +126,7 @@ def container_of(hint: Any) -> type | None:
     if not isinstance(origin, type) or issubclass(origin, str | bytes | bytearray | enum.Enum):
         return None
     kinds = [(abc.Mapping, dict), (frozenset, frozenset), (abc.Set, set), (tuple, tuple), (list, list)]
-    abstract = list if issubclass(origin, abc.Iterable) and origin.__module__ == "collections.abc" else None
+    abstract = list if module_of(origin) == "collections.abc" and issubclass(origin, abc.Iterable) else None
     return next((made for kind, made in kinds if issubclass(origin, kind)), abstract)
 
 
