@@ -12,11 +12,12 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 
+from protocov.collectors.message_classes import message_name
 from protocov.collectors.roundtrip.values.messages import shorten
 from protocov.collectors.roundtrip.values.tree import FieldNode, letters
 
@@ -25,16 +26,17 @@ _NOT_THE_CONVERTERS = sys.stdlib_module_names | {"", "protocov", "proto"}
 _ACCESSOR_WORDS = re.compile("^(get|set|has|add_all|add|put_all|put)_|_(list|map)$")
 # A function that uses none of these, and slices nothing, cannot cut a list or a text short.
 _CUTTING = frozenset(("len", "islice", "range", "enumerate", "deque", "shorten", "nlargest", "nsmallest"))
+_IsWanted = Callable[[FrameType], bool]
 
 
-@dataclass
-class TracedFunction:
-    """All the calls of one function."""
-
+@dataclass(eq=False)
+class Call:
     code: CodeType
     namespace: dict[str, Any]
-    arguments: list[Any] = field(default_factory=list)
-    calls_made: int = 0  # of built-in functions too
+    arguments: list[Any]
+    inputs: list[str]  # the fingerprints of the arguments
+    result: Any = None
+    output: str = ""  # that of the result or, without one, of the arguments that it changed, or its messages
 
     def known_values(self) -> Iterator[Any]:
         """Yields the function's constants, and those of the tables, enums and patterns that it uses."""
@@ -74,33 +76,36 @@ def profiling(see: Callable[[FrameType, str, Any], Any], lines: bool = False) ->
         install(outer)
 
 
-def own_calls(run: Callable[[], object]) -> list[TracedFunction]:
-    """Returns the functions that `run` calls in the project and in the converter's package, in the order of calling."""
-    calls: dict[CodeType, TracedFunction] = {}
+def calls_of(run: Callable[[], object], is_wanted: _IsWanted, fingerprint: Callable[[Any], str] | None) -> list[Call]:
+    """Returns the wanted calls that `run` makes, each after those that it made itself."""
+    begun: dict[FrameType, Call] = {}
+    ended: dict[FrameType, Call] = {}
 
-    def see(frame: FrameType, event: str, _: Any) -> None:
-        code = frame.f_code
-        if event == "call" and not code.co_filename.startswith(_OUR_FOLDER):
-            if code not in calls:
-                calls[code] = TracedFunction(code, frame.f_globals)
-            calls[code].arguments += arguments_of(frame)
-        caller = frame if event == "c_call" else frame.f_back if event == "call" else None
-        if caller and caller.f_code in calls:
-            calls[caller.f_code].calls_made += 1
+    def see(frame: FrameType, event: str, result: Any) -> None:
+        if event == "call" and frame not in begun and is_wanted(frame):
+            code, given = frame.f_code, frame.f_locals
+            arguments = [given.get(name) for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]]
+            begun[frame] = Call(code, frame.f_globals, arguments, [*map(fingerprint, arguments)] if fingerprint else [])
+        elif event == "return" and (call := begun.get(frame)):  # a coroutine returns at each `await` too
+            call.result, ended[frame] = result, call
+            if fingerprint:
+                after = [(each, fingerprint(each)) for each in call.arguments if result is None]
+                changed = [text for _, text in after if text not in call.inputs]
+                call.output = fingerprint(result) + "".join(changed or [t for each, t in after if message_name(each)])
 
     with profiling(see):
         run()
-    made = [(package, each) for each in calls.values() if (package := _package_of(each.namespace))]
-    return [each for package, each in made if package == made[0][0] or not _is_installed(each.code)]
+    return list(ended.values())
 
 
-def _is_installed(code: CodeType) -> bool:
-    return "-packages" in code.co_filename
+def own_calls(run: Callable[[], object]) -> list[Call]:
+    """Returns the calls that `run` makes in the project and in the converter's package."""
+    calls = calls_of(run, lambda frame: bool(_package_of(frame.f_globals)), None)
+    return [each for each in calls if _is_own(each.code, each.namespace, calls[-1].namespace)]
 
 
-def arguments_of(frame: FrameType) -> list[Any]:
-    code, given = frame.f_code, frame.f_locals
-    return [given.get(name) for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]]
+def _is_own(code: CodeType, namespace: dict[str, Any], outermost: dict[str, Any]) -> bool:
+    return "-packages" not in code.co_filename or _package_of(namespace) == _package_of(outermost)
 
 
 def _package_of(namespace: dict[str, Any]) -> str:
@@ -110,22 +115,22 @@ def _package_of(namespace: dict[str, Any]) -> str:
     return "" if package in _NOT_THE_CONVERTERS or module.startswith("google.protobuf.") else package
 
 
-def _codes_in(code: CodeType) -> Iterator[CodeType]:
+def codes_in(code: CodeType) -> Iterator[CodeType]:
     """Yields a function's code, and that of its lambdas and comprehensions."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _codes_in(constant)
+            yield from codes_in(constant)
 
 
 @cache
 def names_in(code: CodeType) -> tuple[str, ...]:
     """Returns the globals and attributes that a function uses."""
-    return tuple(dict.fromkeys(name for each in _codes_in(code) for name in each.co_names))
+    return tuple(dict.fromkeys(name for each in codes_in(code) for name in each.co_names))
 
 
 def constants_in(code: CodeType) -> Iterator[Any]:
-    for each in _codes_in(code):
+    for each in codes_in(code):
         for constant in each.co_consts:
             if isinstance(constant, tuple | frozenset):
                 yield from sorted(constant, key=repr)
@@ -144,7 +149,7 @@ def words_in(code: CodeType) -> set[str]:
 
 @cache
 def _slices(code: CodeType) -> bool:
-    instructions = (one for each in _codes_in(code) for one in dis.get_instructions(each))
+    instructions = (one for each in codes_in(code) for one in dis.get_instructions(each))
     return any("SLICE" in each.opname or isinstance(each.argval, slice) for each in instructions)
 
 
@@ -171,9 +176,8 @@ def frames_of(error: BaseException) -> list[TracebackType]:
 
 def where_raised(error: BaseException) -> list[tuple[CodeType, int]]:
     """Returns the code and the instruction of each step that is in the project or in the converter's package."""
-    steps = [(_package_of(each.tb_frame.f_globals), each.tb_frame.f_code, each.tb_lasti) for each in frames_of(error)]
-    first = next((package for package, _, _ in steps if package), "")
-    return [(code, at) for package, code, at in steps if package and (package == first or not _is_installed(code))]
+    steps = [(each.tb_frame, each.tb_lasti) for each in frames_of(error) if _package_of(each.tb_frame.f_globals)]
+    return [(frame.f_code, at) for frame, at in steps if _is_own(frame.f_code, frame.f_globals, steps[0][0].f_globals)]
 
 
 def is_deliberate(error: BaseException) -> bool:

@@ -9,7 +9,7 @@ import typing
 from typing import Any
 
 from protocov.collectors.message_classes import message_name
-from protocov.collectors.roundtrip.explain.evidence import Evidence, is_namesake
+from protocov.collectors.roundtrip.explain.evidence import Evidence
 from protocov.collectors.roundtrip.records import snapshots
 from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, hints_of
 from protocov.collectors.roundtrip.records.snapshots import Array, Items, Snapshot, changes, class_of, parts
@@ -28,7 +28,7 @@ def has_no_place(evidence: Evidence, field: FieldNode) -> bool:
     held = evidence.held or []
     # A record that keeps the message that it was made from does not thereby have a place for each field.
     if held and all(_is_around(field, each) for each in held):
-        return not any(is_namesake(each.name, field) for each in evidence.places)
+        return not any(field.is_named(each.name) for each in evidence.places)
     if not (evidence.places or _has_key(evidence.pair.records, field) or shows_in(held, field, evidence.sent)):
         return True
     if kind in _KINDS_OF_ORDER and field.is_message:  # a reader that sorts or merges them keeps its record's rule
@@ -63,7 +63,7 @@ def _has_key(classes: list[Any], field: FieldNode) -> bool:
     """Tells whether one of the records is a TypedDict with a key for the field."""
     for each in field.lineage:
         keys = (entry for cls in filter(typing.is_typeddict, classes) for entry in hints_of(cls).items())
-        hints = [hint for key, hint in keys if is_namesake(key, each)]
+        hints = [hint for key, hint in keys if each.is_named(key)]
         classes = [cls for hint in hints for inner in (hint, *typing.get_args(hint)) for cls in classes_in(inner)]
     return bool(classes)
 

@@ -12,10 +12,9 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import PurePath
-from types import CodeType, FrameType
+from types import CodeType
 from typing import Any, NamedTuple
 
 from protocov.collectors.message_classes import GENERATED_FILES, message_name, storage_of
@@ -25,11 +24,13 @@ from protocov.collectors.roundtrip.findings import EDIT_KINDS
 from protocov.collectors.roundtrip.records.snapshots import Array, build, parts, with_attribute
 from protocov.collectors.roundtrip.records.types import is_protobuf_container, record_type
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Trials
+from protocov.collectors.roundtrip.tracing import Call
 from protocov.collectors.roundtrip.values.messages import set_fields, with_nested_field
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, letters
 
 _MOST_OBJECTS = 200  # in an argument; a smallest input has far fewer
 _Maker = Callable[[], Any]
+_Twins = list[tuple[Call, Call]]  # a call in the run on what was sent, and the like one in the other run
 
 
 class Culprit(NamedTuple):
@@ -37,19 +38,6 @@ class Culprit(NamedTuple):
     line: int = 0
     helper: str = ""  # as `module:function`, if it treats any field's value alike, and so is one cause for all
     naming: Sequence[int] = ()  # all the lines of its function that name the field
-
-
-@dataclass(eq=False)
-class _Invocation:
-    code: CodeType
-    title: str  # as `module:function`
-    arguments: list[Any]
-    inputs: list[str]  # the fingerprints of the arguments
-    result: Any = None
-    output: str = ""  # that of the result or, without one, of the arguments that it changed, or its messages
-
-
-_Twins = list[tuple[_Invocation, _Invocation]]  # a call in the run on what was sent, and the like one in the other run
 
 
 def culprit(trials: Trials, failure: Failure, packages: frozenset[str] = frozenset(), is_exact: bool = True) -> Culprit:
@@ -60,20 +48,20 @@ def culprit(trials: Trials, failure: Failure, packages: frozenset[str] = frozens
             return Culprit()
         # A `raise`, or a line of a helper, is one cause for all the fields that reach it.
         frame, is_inner = frames[-1].tb_frame, frames[1:] and frames[-1].tb_frame.f_code.co_name[0] != "<"
-        cause = _title(frame) if is_inner or tracing.is_deliberate(failure.error) else ""
+        cause = _title(frame.f_code, frame.f_globals) if is_inner or tracing.is_deliberate(failure.error) else ""
         return Culprit(frame.f_code.co_filename, frames[-1].tb_lineno, cause)
     try:
         convert, given, twin = _faulty_step(trials, failure)
-        calls = _invocations(convert, given, packages, is_exact)
+        calls = _calls(convert, given, packages, is_exact)
     except Exception:  # it converted the same input a moment ago
         return Culprit()
     field, merging = failure.field, []
     if is_exact and twin is not None:
         with suppress(Exception):  # the converter refuses what came back
-            merging = _merging(calls, _invocations(convert, twin, packages, True))
+            merging = _merging(calls, _calls(convert, twin, packages, True))
     if helper := _helper(failure, calls, merging):
         line = next(iter(body)) if len(body := _body(helper.code)) == 1 else _def_line(helper.code)
-        return Culprit(helper.code.co_filename, line, helper.title)
+        return Culprit(helper.code.co_filename, line, _title(helper.code, helper.namespace))
     # A getter of another attribute also returns the same for both inputs.
     candidates = [call for call, _ in merging if not field or _is_concerned(call, field)] or calls
     named = [each for each in candidates if each.code.co_name[0] != "<"] or candidates
@@ -83,7 +71,8 @@ def culprit(trials: Trials, failure: Failure, packages: frozenset[str] = frozens
     lines = _lines(call, failure)
     # A function that alters a field without naming it does so in a loop over all of them.
     is_generic = not lines and failure.finding.kind in ("changed", "truncated", "precision_lost", "zero_to_unset")
-    return Culprit(call.code.co_filename, [*lines, _def_line(call.code)][0], call.title if is_generic else "", lines)
+    cause = _title(call.code, call.namespace) if is_generic else ""
+    return Culprit(call.code.co_filename, [*lines, _def_line(call.code)][0], cause, lines)
 
 
 @cache
@@ -129,30 +118,14 @@ def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Ma
     return trials.plain_of, lambda: trials.record_of(sample), lambda: trials.record_of(back)
 
 
-def _invocations(convert: Convert, make: _Maker, packages: frozenset[str], with_values: bool) -> list[_Invocation]:
-    """Returns the calls of the project's functions, each after those that it made."""
-    begun: dict[FrameType, _Invocation] = {}
-    ended: dict[FrameType, _Invocation] = {}
-    fingerprint: Callable[[Any], str] = _fingerprint if with_values else lambda _: ""
-
-    def see(frame: FrameType, event: str, result: Any) -> None:
-        if event == "call" and frame not in begun and _is_own(frame.f_code.co_filename, packages):
-            arguments = tracing.arguments_of(frame)
-            begun[frame] = _Invocation(frame.f_code, _title(frame), arguments, list(map(fingerprint, arguments)))
-        elif event == "return" and (call := begun.get(frame)):  # a coroutine returns at each `await` too
-            after = [(each, fingerprint(each)) for each in call.arguments if result is None]
-            changed = [text for _, text in after if text not in call.inputs]
-            changed = changed or [text for each, text in after if message_name(each)]
-            call.result, call.output, ended[frame] = result, "".join([fingerprint(result), *changed]), call
-
-    given = make()
-    with tracing.profiling(see):
-        convert(given)
-    return [each for each in ended.values() if not each.code.co_flags & inspect.CO_GENERATOR]
+def _calls(convert: Convert, make: _Maker, packages: frozenset[str], is_exact: bool) -> list[Call]:
+    run, fingerprint = partial(convert, make()), _fingerprint if is_exact else None
+    calls = tracing.calls_of(run, lambda frame: _is_own(frame.f_code.co_filename, packages), fingerprint)
+    return [each for each in calls if not each.code.co_flags & inspect.CO_GENERATOR]
 
 
-def _title(frame: FrameType) -> str:
-    return f"{frame.f_globals.get('__name__')}:{frame.f_code.co_qualname}"
+def _title(code: CodeType, namespace: dict[str, Any]) -> str:
+    return f"{namespace.get('__name__')}:{code.co_qualname}"
 
 
 def _fingerprint(value: Any) -> str:
@@ -195,7 +168,7 @@ def _is_bare(value: Any) -> bool:
     return bool(name) or all(map(_is_bare, (_content(value) or [])[:2]))
 
 
-def _merging(calls: list[_Invocation], twins: list[_Invocation]) -> _Twins:
+def _merging(calls: list[Call], twins: list[Call]) -> _Twins:
     """Returns each call that made the same of the sent input as its twin did of the other, with that twin."""
     calls, twins = list(calls), list(twins)
     for call in calls.copy():
@@ -206,7 +179,7 @@ def _merging(calls: list[_Invocation], twins: list[_Invocation]) -> _Twins:
     return [(call, twin) for call in calls if (twin := by_output.get((call.code, call.output)))]
 
 
-def _helper(failure: Failure, calls: list[_Invocation], merging: _Twins) -> _Invocation | None:
+def _helper(failure: Failure, calls: list[Call], merging: _Twins) -> Call | None:
     """Returns the innermost function that takes the field's bare value and passes on a damaged one."""
     field = failure.field
     for call, twin in merging:
@@ -233,7 +206,7 @@ def _is_something(value: Any) -> bool:
     return hasattr(value, "ndim") or bool(value)  # an array refuses to be true or false
 
 
-def _handled(call: _Invocation) -> set[str]:
+def _handled(call: Call) -> set[str]:
     values = [*call.arguments, *(call.result[:1] if type(call.result) is list else [call.result])]
     return set(map(message_name, values))
 
@@ -242,12 +215,12 @@ def _fields_named(code: CodeType, node: MessageNode) -> int:
     return sum(letters(name) in tracing.words_in(code) for name in node.fields)
 
 
-def _is_concerned(call: _Invocation, field: FieldNode) -> bool:
+def _is_concerned(call: Call, field: FieldNode) -> bool:
     depth, names_it, _, _ = _closeness(call, field, "")
     return depth >= 0 or names_it
 
 
-def _closeness(call: _Invocation, field: FieldNode, kind: str) -> tuple[int, bool, int, bool]:
+def _closeness(call: Call, field: FieldNode, kind: str) -> tuple[int, bool, int, bool]:
     """Ranks a call by the deepest message on the field's path that it takes or returns, and whose fields it names."""
     handled = _handled(call)
     alters_it = kind != "dropped" and letters(field.name) in tracing.words_in(call.code)  # to forget it needs no name
@@ -260,7 +233,7 @@ def _closeness(call: _Invocation, field: FieldNode, kind: str) -> tuple[int, boo
     return len(field.holders) if is_inner else -1, alters_it, named, field.parent.descriptor.full_name in handled
 
 
-def _lines(call: _Invocation, failure: Failure) -> list[int]:
+def _lines(call: Call, failure: Failure) -> list[int]:
     """Returns the lines that name the field or, in the converter of an outer message, its holder."""
     field, body = failure.field, _body(call.code)
 
@@ -282,9 +255,7 @@ def _lines(call: _Invocation, failure: Failure) -> list[int]:
 
 def _body(code: CodeType) -> dict[int, str]:
     """Returns the lines of a function that have code, after its `def` unless all is on that line."""
-    start, lines = _def_line(code), {line for _, _, line in code.co_lines() if line}
-    for inner in (each for each in code.co_consts if isinstance(each, CodeType)):
-        lines.update(_body(inner))
+    start, lines = _def_line(code), {line or 0 for each in tracing.codes_in(code) for *_, line in each.co_lines()}
     body = sorted(line for line in lines if line > start) or [start]
     return {line: linecache.getline(code.co_filename, line) for line in body}
 

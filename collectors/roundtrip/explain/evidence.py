@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -14,10 +13,7 @@ from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Failure
 from protocov.collectors.roundtrip.values.messages import Plain, values_in, with_nested_field
-from protocov.collectors.roundtrip.values.tree import FieldNode, letters, words
-
-# A field's name and its attribute's may differ by these words.
-_UNITS = re.compile(r"^(is|has) |( (at|time|ms|millis?|secs?|seconds?|list|map))+$")
+from protocov.collectors.roundtrip.values.tree import FieldNode, letters
 
 
 class SearchedPair(NamedTuple):
@@ -34,6 +30,7 @@ class Evidence:
         self.pair, self.trials, self.seen, self.failure = pair, pair.search.trials, pair.search.seen, failure
         self.field, self.path, self.kind = failure.field, failure.finding.field, failure.finding.kind
         self.sent, self.received = failure.sent, failure.received
+        self.places = self.seen.places_for(self.field) if self.field else []
         self.ever_came_back = any(each.declared == failure.declared for each in self.trials.carried)  # at any path
 
     @cached_property
@@ -49,22 +46,6 @@ class Evidence:
     @cached_property
     def culprit(self) -> Culprit:
         return culprit(self.trials, self.failure, self.pair.packages)
-
-    @cached_property
-    def places(self) -> list[Attribute]:
-        """Returns the attributes that the field fills, and its namesakes that are not another field's only place."""
-        field, seen = self.field, self.seen
-        if field is None:
-            return []
-        found, records = seen.attributes_of(field), seen.made_of.get(field.parent.descriptor.full_name, set())
-        for record in records.union(() if field.parent.holder else seen.roots):
-            for attribute in (each for each in record.attributes.values() if is_namesake(each.name, field)):
-                other = seen.field_of.get(attribute, field)
-                has_its_own = any(is_namesake(each.name, other) for each in seen.attributes_of(other))
-                is_free = other.declared == field.declared or (has_its_own and not is_namesake(other.name, field))
-                if is_free and not attribute.is_merely_inherited:
-                    found.append(attribute)
-        return found
 
     @cached_property
     def reader_names_it(self) -> bool:
@@ -105,9 +86,3 @@ class Evidence:
 
     def record(self) -> Any:
         return build(self.failure.record) if self.failure.record else self.trials.record_of(self.message)
-
-
-def is_namesake(attribute: str, field: FieldNode) -> bool:
-    plain = (_UNITS.sub("", " ".join(words(name))).split() for name in (attribute, field.name))
-    ours, theirs = ({word.removesuffix("s") for word in each} for each in plain)
-    return letters(attribute) == letters(field.name) or ours == theirs

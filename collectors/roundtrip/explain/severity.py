@@ -10,7 +10,7 @@ from typing import Any
 
 from protocov.codegen.descriptors import setter_of
 from protocov.collectors.roundtrip.explain.capacity import content, has_no_place
-from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair, is_namesake
+from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair
 from protocov.collectors.roundtrip.explain.validity import may_be_invalid
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, UNSET_KINDS
 from protocov.collectors.roundtrip.records.annotations import classes_in
@@ -118,7 +118,7 @@ def _tells_unset_from_empty(evidence: Evidence) -> bool:
         if field.has_presence or not (field.is_flag or (field.is_enum and _begins_with_a_real_value(field))):
             return False
         changed = evidence.changed_by_a_second_trip
-        return any(each in evidence.places or (each and is_namesake(each.name, field)) for each in changed or ())
+        return any(each in evidence.places or (each and field.is_named(each.name)) for each in changed or ())
     # A field that loses every value is judged as dropped.
     if not (evidence.failure.condition and evidence.ever_came_back):
         return False

@@ -220,15 +220,6 @@ def snapshots_in(value: Any) -> Iterator[Snapshot]:
                     yield from snapshots_in(each)
 
 
-def value_at(value: Any, path: str) -> Any:
-    """Follows a dotted path, through the first item of each collection. Raises KeyError where it leads nowhere."""
-    for name in filter(None, path.split(".")):
-        while isinstance(value, Items) and value.items:
-            value = value.items[0][1] if value.cls is dict else value.items[0]
-        value = (value.values if isinstance(value, Snapshot) else {})[name]
-    return value
-
-
 def with_attribute(value: Any, attribute: Attribute, new: Any) -> Any:
     """Returns a copy in which each record that has the attribute holds `new` in it."""
     if isinstance(value, Snapshot):

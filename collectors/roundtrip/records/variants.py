@@ -133,6 +133,18 @@ class Observations:
     def attributes_of(self, field: FieldNode) -> list[Attribute]:
         return [attribute for attribute, each in self.field_of.items() if each is field]
 
+    def places_for(self, field: FieldNode) -> list[Attribute]:
+        """Returns the attributes that the field fills, and its namesakes that are not another field's only place."""
+        found, records = self.attributes_of(field), self.made_of.get(field.parent.descriptor.full_name, set())
+        for record in records.union(() if field.parent.holder else self.roots):
+            for attribute in (each for each in record.attributes.values() if field.is_named(each.name)):
+                other = self.field_of.get(attribute, field)
+                has_its_own = any(other.is_named(each.name) for each in self.attributes_of(other))
+                is_free = other.declared == field.declared or (has_its_own and not field.is_named(other.name))
+                if is_free and not attribute.is_merely_inherited:
+                    found.append(attribute)
+        return found
+
     def was_made(self, attribute: Attribute | None, value: Any) -> bool:
         """Tells if `from_proto` has returned this very value, so that the search of messages has tried it already."""
         if isinstance(value, enum.Enum | bool):

@@ -200,9 +200,7 @@ class Combinations:
         """Reports the loss if only one of the two functions has the condition. If both have, it is their contract."""
         trials, field, seen = self._trials, mismatch.field, self._fields.seen
         is_one_sided = bool(trials.held(sample, field))
-        records = seen.made_of.get(field.parent.descriptor.full_name, ()) if seen else ()
-        namesakes = [each.attributes[field.name] for each in records if field.name in each.attributes]
-        for attribute in (seen.attributes_of(field) or namesakes) if seen and not is_one_sided else ():
+        for attribute in seen.places_for(field) if seen and not is_one_sided else ():
             with suppress(Exception):  # there is no such record
                 holder = next(each for each in snapshots_in(trials.snapshot_of(kept)) if each.type is attribute.owner)
                 record = with_attribute(trials.snapshot_of(sample), attribute, holder.values[attribute.name])

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
+from protocov.collectors.roundtrip.findings import SetupError
 from protocov.collectors.roundtrip.records.variants import Observations
 from protocov.collectors.roundtrip.search.guesses import Guesses
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Trial, Trials
@@ -102,6 +103,8 @@ class FieldSearch:
         trials, holder, sample = self.trials, cursor.node.holder, cursor.whole()
         if (error := trials.error_of(sample)) is None:
             return
+        if isinstance(error, SetupError):
+            raise error
         culprit = blame(error, list(set_fields(cursor.node, cursor.plain)))
         if culprit := culprit or ((holder, self._sampler.single(holder)) if holder else None):
             self.report_error(*culprit, error, sample)

@@ -9,9 +9,16 @@ from typing import Any, NamedTuple
 from google.protobuf.descriptor import FieldDescriptor
 
 from protocov.collectors.roundtrip.search.trials import Trials
-from protocov.collectors.roundtrip.tracing import TracedFunction, blame, frames_of, own_calls
+from protocov.collectors.roundtrip.tracing import Call, blame, frames_of, own_calls
 from protocov.collectors.roundtrip.values import formats
-from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, with_field
+from protocov.collectors.roundtrip.values.messages import (
+    Cursor,
+    Plain,
+    elements,
+    set_fields,
+    with_field,
+    with_nested_field,
+)
 from protocov.collectors.roundtrip.values.samples import one_arm_each
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
 
@@ -99,7 +106,7 @@ class Guesses:
             found = list(dict.fromkeys(map(type(self._sampler.element(field, 0)), (1, *near_limits))))
         return [self._sampler.holding(field, [each]) for each in found]
 
-    def calls(self, sample: Plain) -> list[TracedFunction]:
+    def calls(self, sample: Plain) -> list[Call]:
         return own_calls(lambda: self._trials.error_of(sample))
 
     def clues(self, cursor: Cursor, field: FieldNode) -> Clues:
@@ -107,7 +114,8 @@ class Guesses:
             sample = cursor.having(field, self._sampler.single(field)).whole()
             complaint = str(self._trials.error_of(sample) or "")
             known = [*_QUOTED.findall(complaint), *map(int, _NUMBER.findall(complaint))]
-            known += [each for call in reversed(self.calls(sample)) for each in call.known_values()]
+            latest = {call.code: call for call in reversed(self.calls(sample))}
+            known += [each for call in latest.values() for each in call.known_values()]
             texts = list(dict.fromkeys(each for each in known if type(each) is str and " " not in each))
             words = [each for each in texts if 0 < len(each) <= _LONGEST_WORD][:_MOST_WORDS]
             words += [text for each in texts for text in _described_by(each)][:_MOST_WORDS]
@@ -150,22 +158,21 @@ class Guesses:
             if isinstance(error, NotImplementedError):
                 return None
             self._clues.clear()  # the converter now gets to other code
-            progress, stop = self._calls_made(cursor), _stop(error)
+            progress = self._progress(cursor, error)
             for candidate in self._changes(cursor, error):
                 if (tries := tries - 1) < 0:
                     return None
                 other = self._trials.error_of(candidate.whole())
                 # Counting calls is slow, so it is only done when the converter stops somewhere else.
-                is_elsewhere = other is not None and _stop(other) != stop
-                if not other or (is_elsewhere and (self._calls_made(candidate), _stop(other)) > (progress, stop)):
+                if not other or (_stop(other) != _stop(error) and self._progress(candidate, other) > progress):
                     cursor, error = candidate, other
                     break
             else:
                 return None
         return cursor.plain
 
-    def _calls_made(self, cursor: Cursor) -> int:
-        return sum(call.calls_made for call in self.calls(cursor.whole()))
+    def _progress(self, cursor: Cursor, error: Exception) -> list[int]:
+        return [len(self.calls(cursor.whole())), *_stop(error)]
 
     def _changes(self, top: Cursor, error: Exception) -> Iterator[Cursor]:
         """Yields the message with one field changed, first the one that the error points to."""
@@ -178,11 +185,7 @@ class Guesses:
             else:
                 values = [] if field.is_message else self.others(cursor, field)
                 values += [] if self._sampler.is_always_set(field) else [None]
-            for value in values:
-                changed = cursor.having(field, value)
-                while changed.node is not top.node:
-                    changed = changed.outer()
-                yield changed
+            yield from (top._replace(plain=with_nested_field(top.node, top.plain, field, each)) for each in values)
 
 
 def _is_integer(field: FieldNode) -> bool:

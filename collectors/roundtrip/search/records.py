@@ -78,7 +78,7 @@ class RecordSearch:
         try:
             back = self._snapshot(self._trials.there_and_back(record))
         except Exception as error:
-            self._judge_error(record, sent, variant, self._trials.rejection(error))
+            self._judge_error(record, sent, variant, error)
             return
         if variant and self._mode.is_extended:
             self._check_presence(variant, sent, back)
@@ -142,19 +142,18 @@ class RecordSearch:
         """Reports an attribute that may be None or zero, and comes back as the other, though its field could tell."""
         attribute, is_none = variant.attribute, variant.value is None
         is_zero = _is_zero(variant.value) and not isinstance(variant.value, Snapshot)
-        if not (attribute in self._seen.varied and (is_none or is_zero)):
+        if attribute not in self._seen.varied or not (is_none or is_zero):
             return
-        with suppress(KeyError):  # what holds the attribute is gone
-            ours, theirs = snapshots.value_at(sent, variant.path), snapshots.value_at(back, variant.path)
-            zero = theirs if is_none else ours
-            is_optional = is_none or allows_none(attribute.hint) or attribute.hint is Any
-            is_confused = is_optional and is_none == (ours is None) != (theirs is None)
-            field = self._arm_for(zero, self._sole_field(variant.path, attribute)) if is_confused else None
-            is_reached = field and self._trials.carried.issuperset(field.holders)  # else its holder is what is lost
-            if field and is_reached and _is_zero(zero) and tells_zero_from_unset(field, zero):
-                kind, change = PRESENCE_KINDS[not is_none], Change(variant.path, attribute, ours, theirs)
-                shown = f"{show(sent)} with {variant.path}={show(ours)}"  # `show` leaves out what is empty
-                self._add(field, kind, change, variant.whole, shown, "the record tells None from zero")
+        ours, theirs = (dict(snapshots.changes(*each)).get(attribute) for each in ((back, sent), (sent, back)))
+        zero = theirs if is_none else ours
+        is_optional = is_none or allows_none(attribute.hint) or attribute.hint is Any
+        is_confused = is_optional and is_none == (ours is None) != (theirs is None)
+        field = self._arm_for(zero, self._sole_field(variant.path, attribute)) if is_confused else None
+        is_reached = field and self._trials.carried.issuperset(field.holders)  # else its holder is what is lost
+        if field and is_reached and _is_zero(zero) and tells_zero_from_unset(field, zero):
+            kind, change = PRESENCE_KINDS[not is_none], Change(variant.path, attribute, ours, theirs)
+            shown = f"{show(sent)} with {variant.path}={show(ours)}"  # `show` leaves out what is empty
+            self._add(field, kind, change, variant.whole, shown, "the record tells None from zero")
 
     def _judge_error(self, record: Any, sent: Any, variant: Variant | None, error: Exception) -> None:
         whole, path, attribute, value, _ = variant or Variant(sent, "", value=sent)
@@ -260,11 +259,9 @@ class RecordSearch:
     def _field_of(self, varied: Any, path: str, attribute: Attribute | None) -> FieldNode | None:
         """Returns the field of an attribute that was lost, which the reader may never have filled."""
         seen, named = self._seen, self._named_field(path, attribute)
-        if attribute and not named:  # a namesake, in a message that records of this class were made of
-            makers = {name for name, made in seen.made_of.items() if attribute.owner in made}
-            nodes = (each for each in self._tree.nodes if each.descriptor.full_name in makers)
-            fields = (field for node in nodes for field in node.fields.values())
-            named = next((each for each in fields if letters(each.name) == letters(attribute.name)), None)
+        if attribute and not named:
+            alike = (each for each in self._tree.fields() if letters(each.name) == letters(attribute.name))
+            named = next((each for each in alike if attribute in seen.places_for(each)), None)
         if named and attribute not in seen.field_of and seen.attributes_of(named):
             named = None  # it is known to go to another attribute
         if named and not named.oneof:

@@ -137,7 +137,7 @@ class Trials:
                 found += mismatches(self.root, received, self.plain_of(record))
         except Exception as error:
             self.refused += 1
-            return self.rejection(error)
+            return error
         self.accepted += 1
         return Trial(record, received, found)
 
@@ -148,14 +148,8 @@ class Trials:
             if writes:
                 self.wire_of(record)
         except Exception as error:
-            return self.rejection(error)
+            return error
         return None
-
-    def rejection(self, error: Exception) -> Exception:
-        """Returns the error, or raises it if the setup is wrong. A writer that validates may return None instead."""
-        if isinstance(error, SetupError) and self.mode.is_strict:
-            raise error
-        return error
 
     def _with_swaps(self, sample: Plain, found: list[Mismatch]) -> list[Mismatch]:
         swapped = set()

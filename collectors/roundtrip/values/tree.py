@@ -24,6 +24,7 @@ _SMALL_TREE = 150
 # An enum's value that is named so stands for "not set".
 NO_VALUE = re.compile(r"(?i)UNSPECIFIED|UNKNOWN|UNRECOGNI[SZ]ED|UNDEFINED|UNSET|INVALID|DEFAULT|NONE|NOT_SET")
 _WORD = re.compile(r"pb2|(?:to|from)(?=(?:proto|protobuf|pb)(?![a-z]))|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_UNITS = re.compile(r"^(is|has) |( (at|time|ms|millis?|secs?|seconds?|list|map))+$")
 MEANS_ABSENT = frozenset(("null", "none", "empty"))  # as a word in the name of a flag
 
 
@@ -84,6 +85,12 @@ class FieldNode:
     @property
     def siblings(self) -> list[FieldNode]:
         return [each for each in self.parent.fields.values() if each is not self]
+
+    def is_named(self, attribute: str) -> bool:
+        """Tells whether an attribute has its name, apart from the style, a plural or a unit."""
+        plain = (_UNITS.sub("", " ".join(words(name))).split() for name in (attribute, self.name))
+        ours, theirs = ({word.removesuffix("s") for word in each} for each in plain)
+        return letters(attribute) == letters(self.name) or ours == theirs
 
     def is_like(self, other: FieldNode) -> bool:
         """Tells whether both have one type, so that code could take either for the other."""
