@@ -595,6 +595,29 @@ CASES = {
             return {"name": m.name, "floor": m.floor if m.HasField("floor") else None}
         """,
     ),
+    "zero_in_a_dict_before_other_keys": case(
+        {"floor": "zero_to_unset"},
+        """
+        def write(r: dict) -> pb.Rate:
+            return pb.Rate(name=r["name"], floor=r["floor"] or None)  # here
+        def read(m: pb.Rate) -> dict:
+            return {"floor": m.floor if m.HasField("floor") else None, "name": m.name, "source": "wire"}
+        """,
+    ),
+    "model_config_of_a_class_that_is_not_pydantics": case(
+        {"floor": "dropped"},
+        """
+        class Options:
+            model_config = property(lambda self: "plain")
+        @dataclass
+        class Room:
+            name: str
+            floor: int
+            options: Options | None = None
+        def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name)  # here
+        def read(m: pb.Plain) -> Room: return Room(m.name, m.floor)
+        """,
+    ),
     "zero_where_the_field_has_no_presence": case(
         {},
         PLAIN.replace("floor: int", "floor: int | None"),

@@ -107,7 +107,7 @@ def check_test_file(path: Path) -> None:
 
 def write_test_file(path: Path, results: Results) -> None:
     lines = [_MARK, '"""A round trip through each pair of converters. A test fails if its pair loses data."""', ""]
-    lines += import_lines([*results.test_imports, "from protocov.collectors.roundtrip import RoundTrip"])
+    lines += import_lines([*results.test_imports.values(), "from protocov.collectors.roundtrip import RoundTrip"])
     used: Counter[str] = Counter()
     for name, body in results.tests:
         used[name] += 1

@@ -28,8 +28,8 @@ from protocov.collectors.message_classes import GENERATED_FILES, storage_class
 from protocov.collectors.probe.project_files import is_test_path, project_path
 from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip.records.snapshots import losses
+from protocov.collectors.roundtrip.search.guesses import formatted
 from protocov.collectors.roundtrip.search.trials import Trials
-from protocov.collectors.roundtrip.values import formats
 from protocov.collectors.roundtrip.values.messages import set_fields, to_plain
 
 _MOST_WATCHED = 24  # messages; a lost value is sent again beside each
@@ -57,7 +57,7 @@ class Disguise:
         self._arguments = [each.needed_arguments() for each in pair]
         self._scalars = [scalars_in(each) for each in self._examples]
         self._argument_scalars = scalars_in([list(each.values()) for each in self._arguments])
-        self._literals, self._words = _source_of(pair.packages)
+        self._literals, self._words = _source_of(frozenset(each.function.module.partition(".")[0] for each in pair))
         self._changes: dict[Scalar, Any] = {}
         self._kept: set[Scalar] = set()  # the values that could not be replaced
         if supplied := dict.fromkeys(each for found in (self._argument_scalars, *self._scalars) for each in found):
@@ -144,7 +144,7 @@ class Disguise:
             prefix = next(filter(self._is_in_source, starts), "")
             rest = re.findall(r"(?s)[A-Za-z0-9]+|.", value[len(prefix) :])
             yield prefix + "".join(each if self._is_in_source(each) else self._word(each) for each in rest)
-            yield from formats.formatted("", as_bytes=False)
+            yield from formatted("")
         elif isinstance(value, bytes):
             if value.isascii() and value.decode().isprintable():
                 yield from (each.encode() for each in self._look_alikes(value.decode()))

@@ -24,7 +24,7 @@ from protocov.collectors.isolation.inside import undo_changes
 from protocov.collectors.message_classes import storage_class, wrapped
 from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip import RoundTrip, RoundTripError, SetupError
-from protocov.collectors.roundtrip.explain import severity
+from protocov.collectors.roundtrip.explain import UNSET_IS_EMPTY, losses_and_notes
 from protocov.collectors.roundtrip.explain.culprit import culprit, shown_path
 from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair
 from protocov.collectors.roundtrip.findings import PRESENCE_KINDS, UNSET_KINDS
@@ -104,7 +104,11 @@ class Examination:
         self._check_something_was_decided()
         if not self._pair.records and trials.record_class:
             head["record"] = trials.record_class.__name__
-        losses, notes = severity.losses_and_notes(self._searched())
+        arguments = [each.needed_arguments() for each in self._pair]
+        has_examples = bool(self._disguise.messages or self._disguise.records)
+        refuses_much = trials.refused > _USUAL_REFUSALS * trials.accepted
+        searched = SearchedPair(self._search, self._pair.records, arguments, has_examples, refuses_much)
+        losses, notes = losses_and_notes(searched)
         self._notes = {each.failure.name: reason for each, reason in notes}
         findings = []
         for loss in losses:
@@ -124,16 +128,6 @@ class Examination:
             "outcomes": trials.outcomes(self._losses),
         }
 
-    def _searched(self) -> SearchedPair:
-        return SearchedPair(
-            self._search,
-            self._pair.records,
-            arguments=[each.needed_arguments() for each in self._pair],
-            has_examples=bool(self._disguise.messages or self._disguise.records),
-            refuses_much=self._trials.refused > _USUAL_REFUSALS * self._trials.accepted,
-            packages=self._pair.packages,
-        )
-
     def _check_something_was_decided(self) -> None:
         trials = self._trials
         # A sub-message may come back with nothing in it, and a clock's field says nothing either way.
@@ -149,7 +143,7 @@ class Examination:
 
     def _finding(self, evidence: Evidence, why_no_loss: str = "") -> dict[str, Any]:
         failure, writer = evidence.failure, self._pair.writer.function.code
-        place = culprit(self._trials, failure, evidence.pair.packages, False) if why_no_loss else evidence.culprit
+        place = culprit(self._trials, failure, is_exact=False) if why_no_loss else evidence.culprit
         path, line = shown_path(place.filename or writer.co_filename), place.line or writer.co_firstlineno
         finding = failure.as_json(path, line, self._disguise.mask)
         with suppress(Exception):  # the record cannot be written as source
@@ -211,18 +205,20 @@ class Examination:
         """Returns an `ignore` for what the audit only noted, which it finds by running the test."""
         lost = {each.name for each in self._losses}
         everywhere = set(PRESENCE_KINDS).difference(each.finding.kind for each in self._losses)
-        ignore, known = dict(self._accepted), -1
+        ignore = dict(self._accepted)
         for _ in range(_MOST_ROUNDS):
+            known = len(ignore)
             try:
-                if known < (known := len(ignore)):
-                    RoundTrip(self._pair.message, *self._functions(self._pair), ignore=ignore, **options).verify()
+                RoundTrip(self._pair.message, *self._functions(self._pair), ignore=ignore, **options).verify()
             except RoundTripError as error:
                 for each in error.findings:
                     name = field.declared if (field := self._tree.find(each.field)) else each.field
                     if each.kind in everywhere or not (name in lost or name.startswith("(")):
                         key = f"{'*' if each.kind in everywhere else name}:{each.kind}"
                         is_unset = each.kind in UNSET_KINDS
-                        ignore[key] = severity.UNSET_IS_EMPTY if is_unset else self._notes.get(name, "not a loss")
+                        ignore[key] = UNSET_IS_EMPTY if is_unset else self._notes.get(name, "not a loss")
+            if len(ignore) == known:
+                break
         return ignore
 
 

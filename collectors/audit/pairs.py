@@ -40,10 +40,6 @@ class Pair:
         return sorted(self.reader.records or self.writer.records, key=lambda cls: cls.__qualname__)
 
     @property
-    def packages(self) -> frozenset[str]:
-        return frozenset(each.function.module.partition(".")[0] for each in self)
-
-    @property
     def extension(self) -> str:
         """Says why only the extended search has this pair, if so. Baselines judge its losses apart."""
         plain = [each.function.plain for each in self]
@@ -79,7 +75,7 @@ def find_pairs(functions: list[Function], sightings: list[Sighting], listed: lis
             writer, reader = (_with_tests(each, watched) for each in pair)
             pairs.append(Pair(writer, reader, pair.message, is_hidden_by_tests=True))
     pairs.sort(key=lambda pair: (pair.writer.function.module, pair.writer.function.code.co_firstlineno))
-    return [_with_parent(_with_one_serializer(pair)) for pair in pairs]
+    return list(map(_with_shared_objects, pairs))
 
 
 def _listed_pair(entry: dict[str, str], functions: list[Function], watched: list[PairedFunction]) -> Pair:
@@ -110,23 +106,18 @@ def _with_tests(converter: PairedFunction, watched: list[PairedFunction]) -> Pai
     return replace(converter, arguments=arguments, wires=wires, examples=examples)
 
 
-def _with_one_serializer(pair: Pair) -> Pair:
-    """Has the reader's object write too, since two tests may have set up their serializers differently."""
-    writer, own = pair.writer, pair.reader.arguments.get("self")
-    if "self" in writer.others and type(own) is writer.function.owner:
-        return replace(pair, writer=replace(writer, arguments=writer.arguments | {"self": own}))
-    return pair
-
-
-def _with_parent(pair: Pair) -> Pair:
-    """Gives a reader that no test calls the parent object that one of the tests' records refers to."""
-    reader = pair.reader
+def _with_shared_objects(pair: Pair) -> Pair:
+    writer, reader = pair
+    # The reader's object writes too, since two tests may have set up their serializers differently.
+    if "self" in writer.others and type(own := reader.arguments.get("self")) is writer.function.owner:
+        writer = replace(writer, arguments=writer.arguments | {"self": own})
+    # A reader that no test calls gets the parent object that one of the tests' records refers to.
     for name in set(reader.others).intersection(reader.function.required) - reader.arguments.keys():
         held = (getattr(each, "__dict__", {}).get(key) for each in pair.writer.examples for key in (name, f"_{name}"))
         parent = next((each for each in held if hasattr(each, "__dict__")), None)
         if parent is not None and not isinstance(parent, type | enum.Enum):
             reader = replace(reader, arguments=reader.arguments | {name: parent}, rebuilt=reader.rebuilt | {name})
-    return replace(pair, reader=reader)
+    return replace(pair, writer=writer, reader=reader)
 
 
 def _pairs_among(found: Iterable[PairedFunction]) -> list[Pair]:

@@ -53,20 +53,13 @@ class Sighting(NamedTuple):
     rebuilt: list[str]  # those whose pickle has stand-ins, as for a client's connection
 
 
-class _Open(NamedTuple):
-    """A call that has not returned yet."""
-
-    arguments: dict[str, Any]
-    wires: dict[str, bytes]  # of the messages among them, as they came in
-
-
 class Watcher:
     def __init__(self, session: str, packages: list[str]) -> None:
         """Besides the project's own code it watches `packages`, which may be installed ones."""
         self._session = os.path.realpath(session)
         self._packages = tuple(f"{name}." for name in packages)
         self._is_watched: dict[CodeType, bool] = {}
-        self._open: dict[int, _Open] = {}  # by the frame's id
+        self._open: dict[int, tuple[dict[str, Any], dict[str, bytes]]] = {}  # by the frame's id, until it returns
         self._misses: Counter[CodeType] = Counter()
         self._calls: Counter[CodeType] = Counter()
         self._kept: dict[tuple[Any, ...], set[Any]] = {}
@@ -78,7 +71,7 @@ class Watcher:
             if event == "call":
                 self._enter(frame)
             elif not _is_waiting(frame) and (call := self._open.pop(id(frame), None)):
-                self._leave(frame, call, result)
+                self._leave(frame, *call, result)
         except Exception as error:
             journal.report_failure("some calls of converters", error)
 
@@ -111,7 +104,7 @@ class Watcher:
                 return
             if not wires and not PARSING.isdisjoint(code.co_names):
                 wires = {name: value for name, value in arguments.items() if type(value) is bytes}
-            self._open[id(frame)] = _Open(arguments, wires)
+            self._open[id(frame)] = arguments, wires
 
     def _could_convert(self, frame: FrameType) -> bool:
         code, filename, module = frame.f_code, frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
@@ -123,11 +116,12 @@ class Watcher:
         path = project_path(filename)
         return not is_test_path(path) if path else f"{module}.".startswith(self._packages)
 
-    def _leave(self, frame: FrameType, call: _Open, result: Any) -> None:
+    def _leave(self, frame: FrameType, arguments: dict[str, Any], wires: dict[str, bytes], result: Any) -> None:
+        """Keeps a call that converts. `wires` are those of the messages among the arguments, as they came in."""
         code = frame.f_code
-        taken = [name for name in call.wires if message_name(result) == "" or call.arguments[name] is result]
-        is_serialized = type(result) is bytes and not call.wires and not SERIALIZING.isdisjoint(code.co_names)
-        if len(call.wires) + (not taken and bool(message_name(result) or is_serialized)) != 1:
+        taken = [name for name in wires if message_name(result) == "" or arguments[name] is result]
+        is_serialized = type(result) is bytes and not wires and not SERIALIZING.isdisjoint(code.co_names)
+        if len(wires) + (not taken and bool(message_name(result) or is_serialized)) != 1:
             self._misses[code] += 1
             self._is_watched[code] = self._misses[code] < _MOST_MISSES or self._calls[code] > 0
             return
@@ -136,10 +130,10 @@ class Watcher:
         self._calls[code] += 1
         self._is_watched[code] = self._calls[code] < _MOST_CALLS
         parameter = taken[0] if taken else ""
-        message = call.arguments[parameter] if parameter else result
+        message = arguments[parameter] if parameter else result
         wire = _wire(message)
-        is_filled = bool(parameter) and wire != call.wires[parameter] and (result is None or result is message)
-        others = {name: value for name, value in call.arguments.items() if name != parameter}
+        is_filled = bool(parameter) and wire != wires[parameter] and (result is None or result is message)
+        others = {name: value for name, value in arguments.items() if name != parameter}
         types = {name: _class_name(type(value)) for name, value in others.items()}
         kept = self._kept.setdefault((code, type(message), type(result), is_filled, *types.values()), set())
         layout = None if len(wire) > _LARGEST else wire if wire is message else _layout(storage_of(message))
@@ -155,7 +149,7 @@ class Watcher:
             message_class=_class_name(type(message)),
             parameter=parameter,
             is_filled=is_filled,
-            wire=b"" if layout is None else wire if is_filled or not parameter else call.wires[parameter],
+            wire=b"" if layout is None else wire if is_filled or not parameter else wires[parameter],
             result=_class_name(type(result)),
             types=types,
             pickles={name: data for name, (data, _) in pickles.items() if data},

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import enum
+import inspect
 import itertools
 import linecache
 import os
@@ -11,13 +12,13 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 
 from protocov.collectors.message_classes import message_name
+from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.roundtrip.values.messages import shorten
 from protocov.collectors.roundtrip.values.tree import FieldNode, letters
 
@@ -26,7 +27,6 @@ _NOT_THE_CONVERTERS = sys.stdlib_module_names | {"", "protocov", "proto"}
 _ACCESSOR_WORDS = re.compile("^(get|set|has|add_all|add|put_all|put)_|_(list|map)$")
 # A function that uses none of these, and slices nothing, cannot cut a list or a text short.
 _CUTTING = frozenset(("len", "islice", "range", "enumerate", "deque", "shorten", "nlargest", "nsmallest"))
-_IsWanted = Callable[[FrameType], bool]
 
 
 @dataclass(eq=False)
@@ -35,6 +35,7 @@ class Call:
     namespace: dict[str, Any]
     arguments: list[Any]
     inputs: list[str]  # the fingerprints of the arguments
+    lines: set[int] = field(default_factory=set)  # that ran
     result: Any = None
     output: str = ""  # that of the result or, without one, of the arguments that it changed, or its messages
 
@@ -63,26 +64,15 @@ class Call:
         return {abs(each) for each in (*self.known_values(), *self.arguments, *settings) if type(each) is int}
 
 
-@contextmanager
-def profiling(see: Callable[[FrameType, str, Any], Any], lines: bool = False) -> Iterator[None]:
-    """Has `see` called for each call and return or, with `lines`, as a trace function."""
-    outer: Any = sys.gettrace() if lines else sys.getprofile()
-    is_replaceable = outer is None or callable(outer)  # cProfile's could not be put back
-    install = (sys.settrace if lines else sys.setprofile) if is_replaceable else lambda _: None
-    install(see)
-    try:
-        yield
-    finally:
-        install(outer)
-
-
-def calls_of(run: Callable[[], object], is_wanted: _IsWanted, fingerprint: Callable[[Any], str] | None) -> list[Call]:
-    """Returns the wanted calls that `run` makes, each after those that it made itself."""
+def own_calls(run: Callable[[], object], fingerprint: Callable[[Any], str] | None = None) -> list[Call]:
+    """Returns the calls that `run` makes in the converter's own code, each after those that it made itself."""
     begun: dict[FrameType, Call] = {}
     ended: dict[FrameType, Call] = {}
 
-    def see(frame: FrameType, event: str, result: Any) -> None:
-        if event == "call" and frame not in begun and is_wanted(frame):
+    def see(frame: FrameType, event: str, result: Any) -> Any:
+        if event == "line":
+            begun[frame].lines.add(frame.f_lineno)
+        elif event == "call" and frame not in begun and _is_own(frame, next(iter(begun), frame)):
             code, given = frame.f_code, frame.f_locals
             arguments = [given.get(name) for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]]
             begun[frame] = Call(code, frame.f_globals, arguments, [*map(fingerprint, arguments)] if fingerprint else [])
@@ -92,25 +82,29 @@ def calls_of(run: Callable[[], object], is_wanted: _IsWanted, fingerprint: Calla
                 after = [(each, fingerprint(each)) for each in call.arguments if result is None]
                 changed = [text for _, text in after if text not in call.inputs]
                 call.output = fingerprint(result) + "".join(changed or [t for each, t in after if message_name(each)])
+        return see if frame in begun else None
 
-    with profiling(see):
+    outer = sys.gettrace()
+    sys.settrace(see)
+    try:
         run()
+    finally:
+        sys.settrace(outer)
     return list(ended.values())
 
 
-def own_calls(run: Callable[[], object]) -> list[Call]:
-    """Returns the calls that `run` makes in the project and in the converter's package."""
-    calls = calls_of(run, lambda frame: bool(_package_of(frame.f_globals)), None)
-    return [each for each in calls if _is_own(each.code, each.namespace, calls[-1].namespace)]
+def _is_own(frame: FrameType, outermost: FrameType) -> bool:
+    """Tells whether it runs the project's code or, if the converter is an installed one, code of that package."""
+    package, code = _package_of(frame), frame.f_code
+    if not package or "-packages" not in code.co_filename or project_path(code.co_filename):
+        return bool(package)
+    is_decorator = frame is outermost and code.co_flags & inspect.CO_VARARGS and code.co_freevars
+    return not is_decorator and package == _package_of(outermost)
 
 
-def _is_own(code: CodeType, namespace: dict[str, Any], outermost: dict[str, Any]) -> bool:
-    return "-packages" not in code.co_filename or _package_of(namespace) == _package_of(outermost)
-
-
-def _package_of(namespace: dict[str, Any]) -> str:
-    """Returns the top package of a module, or "" if that is Python's, protobuf's or ours."""
-    module = str(namespace.get("__name__", ""))
+def _package_of(frame: FrameType) -> str:
+    """Returns the top package of its module, or "" if that is Python's, protobuf's or ours."""
+    module = str(frame.f_globals.get("__name__", ""))
     package = module.partition(".")[0]
     return "" if package in _NOT_THE_CONVERTERS or module.startswith("google.protobuf.") else package
 
@@ -171,13 +165,18 @@ def frames_of(error: BaseException) -> list[TracebackType]:
         trace = trace.tb_next
     # A cause that was caught where it arose, as a KeyError is, says no more than the error that replaced it.
     inner = frames_of(error.__cause__) if error.__cause__ else []
-    return steps + inner if any(_package_of(each.tb_frame.f_globals) for each in inner[1:]) else steps
+    return steps + inner if any(_package_of(each.tb_frame) for each in inner[1:]) else steps
+
+
+def own_steps(error: BaseException) -> list[TracebackType]:
+    own: list[TracebackType] = []
+    for step in frames_of(error):
+        own += [step] if _is_own(step.tb_frame, (own or [step])[0].tb_frame) else []
+    return own
 
 
 def where_raised(error: BaseException) -> list[tuple[CodeType, int]]:
-    """Returns the code and the instruction of each step that is in the project or in the converter's package."""
-    steps = [(each.tb_frame, each.tb_lasti) for each in frames_of(error) if _package_of(each.tb_frame.f_globals)]
-    return [(frame.f_code, at) for frame, at in steps if _is_own(frame.f_code, frame.f_globals, steps[0][0].f_globals)]
+    return [(each.tb_frame.f_code, each.tb_lasti) for each in own_steps(error)]
 
 
 def is_deliberate(error: BaseException) -> bool:

@@ -66,7 +66,7 @@ class RoundTrip:
         self._examples = [] if examples is None else _checked_examples(examples, self._descriptor.full_name)
         self._records = [each for each in self._examples if not message_name(each)]
         self._mode = Mode(is_strict=examples is None, is_extended=extended and examples is not None)
-        self._types = types = RecordTypes() if record is None else RecordTypes.named_by(record)
+        self._types = types = RecordTypes(record)
         if record is None and self._records:
             types.root = types.of(self._records[0].__class__)
         self._options = Options(ignore or {}, unordered or {}, unique or {}, required or {}, values or {})

@@ -12,7 +12,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import PurePath
 from types import CodeType
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ from protocov.collectors.roundtrip.records.snapshots import Array, build, parts,
 from protocov.collectors.roundtrip.records.types import is_protobuf_container, record_type
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Trials
 from protocov.collectors.roundtrip.tracing import Call
-from protocov.collectors.roundtrip.values.messages import set_fields, with_nested_field
+from protocov.collectors.roundtrip.values.messages import set_fields, with_field
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, letters
 
 _MOST_OBJECTS = 200  # in an argument; a smallest input has far fewer
@@ -40,10 +40,10 @@ class Culprit(NamedTuple):
     naming: Sequence[int] = ()  # all the lines of its function that name the field
 
 
-def culprit(trials: Trials, failure: Failure, packages: frozenset[str] = frozenset(), is_exact: bool = True) -> Culprit:
-    """Returns where the failure arises, in the project or in `packages`. Unless `is_exact`, it goes by names."""
+def culprit(trials: Trials, failure: Failure, is_exact: bool = True) -> Culprit:
+    """Returns where the failure arises in the converter's own code. Unless `is_exact`, it goes by names."""
     if failure.error:
-        frames = [one for one in tracing.frames_of(failure.error) if _is_own(one.tb_frame.f_code.co_filename, packages)]
+        frames = [each for each in tracing.own_steps(failure.error) if _is_by_hand(each.tb_frame.f_code)]
         if not frames:
             return Culprit()
         # A `raise`, or a line of a helper, is one cause for all the fields that reach it.
@@ -52,13 +52,13 @@ def culprit(trials: Trials, failure: Failure, packages: frozenset[str] = frozens
         return Culprit(frame.f_code.co_filename, frames[-1].tb_lineno, cause)
     try:
         convert, given, twin = _faulty_step(trials, failure)
-        calls = _calls(convert, given, packages, is_exact)
+        calls = _calls(convert, given, is_exact)
     except Exception:  # it converted the same input a moment ago
         return Culprit()
     field, merging = failure.field, []
     if is_exact and twin is not None:
         with suppress(Exception):  # the converter refuses what came back
-            merging = _merging(calls, _calls(convert, twin, packages, True))
+            merging = _merging(calls, _calls(convert, twin, True))
     if helper := _helper(failure, calls, merging):
         line = next(iter(body)) if len(body := _body(helper.code)) == 1 else _def_line(helper.code)
         return Culprit(helper.code.co_filename, line, _title(helper.code, helper.namespace))
@@ -75,11 +75,8 @@ def culprit(trials: Trials, failure: Failure, packages: frozenset[str] = frozens
     return Culprit(call.code.co_filename, [*lines, _def_line(call.code)][0], cause, lines)
 
 
-@cache
-def _is_own(filename: str, packages: frozenset[str]) -> bool:
-    """Tells whether a file is in the project, or in one of these installed packages."""
-    top = shown_path(filename).partition("/")[0].removesuffix(".py")
-    return not filename.endswith(GENERATED_FILES) and (top in packages or bool(project_path(filename)))
+def _is_by_hand(code: CodeType) -> bool:
+    return not (code.co_filename.startswith("<") or code.co_filename.endswith(GENERATED_FILES))
 
 
 def shown_path(filename: str) -> str:
@@ -105,7 +102,7 @@ def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Ma
         return trials.plain_of, lambda: build(failure.record), (lambda: build(other)) if other else None
     if field is None or failure.finding.kind == "duplicated":
         return trials.plain_of, lambda: trials.record_of(sample), None
-    back = with_nested_field(trials.root, sample, field, failure.received)
+    back = with_field(sample, field, failure.received, trials.root)
     held = trials.held(sample, field, failure.received)
     # The reader is at fault if it makes the same record of both, or if that already has the value as it comes back.
     arrived = [trials.types.snapshot(failure.received)] if failure.received is not None else []
@@ -118,10 +115,9 @@ def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Ma
     return trials.plain_of, lambda: trials.record_of(sample), lambda: trials.record_of(back)
 
 
-def _calls(convert: Convert, make: _Maker, packages: frozenset[str], is_exact: bool) -> list[Call]:
-    run, fingerprint = partial(convert, make()), _fingerprint if is_exact else None
-    calls = tracing.calls_of(run, lambda frame: _is_own(frame.f_code.co_filename, packages), fingerprint)
-    return [each for each in calls if not each.code.co_flags & inspect.CO_GENERATOR]
+def _calls(convert: Convert, make: _Maker, is_exact: bool) -> list[Call]:
+    calls = tracing.own_calls(partial(convert, make()), _fingerprint if is_exact else None)
+    return [each for each in calls if _is_by_hand(each.code) and not each.code.co_flags & inspect.CO_GENERATOR]
 
 
 def _title(code: CodeType, namespace: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ from protocov.collectors.roundtrip.records.snapshots import build, changes
 from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Failure
-from protocov.collectors.roundtrip.values.messages import Plain, values_in, with_nested_field
+from protocov.collectors.roundtrip.values.messages import Plain, values_in, with_field
 from protocov.collectors.roundtrip.values.tree import FieldNode, letters
 
 
@@ -22,7 +22,6 @@ class SearchedPair(NamedTuple):
     arguments: list[dict[str, Any]]  # what the writer, and then the reader, is given beside its input
     has_examples: bool  # from tests
     refuses_much: bool  # as converters with rules between their fields do
-    packages: frozenset[str]  # of the converters
 
 
 class Evidence:
@@ -45,7 +44,7 @@ class Evidence:
 
     @cached_property
     def culprit(self) -> Culprit:
-        return culprit(self.trials, self.failure, self.pair.packages)
+        return culprit(self.trials, self.failure)
 
     @cached_property
     def reader_names_it(self) -> bool:
@@ -72,17 +71,12 @@ class Evidence:
         except Exception:
             return None
 
-    def having(self, changed: dict[FieldNode, Any]) -> Plain:
-        """Returns the message with other values in some fields, or without those that get None."""
-        message = self.message
-        for field, value in changed.items():
-            message = with_nested_field(self.trials.root, message, field, value)
-        return message
-
     def comes_back(self, field: FieldNode, changed: dict[FieldNode, Any]) -> list[Any] | None:
         """Returns the field's values after a trip of the message with some changes, or None if that is refused."""
-        trial = self.trials.send(self.having(changed))
-        return None if isinstance(trial, Exception) else values_in(trial.received, field)
+        message = self.message
+        for other, value in changed.items():
+            message = with_field(message, other, value, self.trials.root)
+        return None if isinstance(trial := self.trials.send(message), Exception) else values_in(trial.received, field)
 
     def record(self) -> Any:
         return build(self.failure.record) if self.failure.record else self.trials.record_of(self.message)

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import datetime
 import enum
-from contextlib import suppress
-from types import FrameType
-from typing import Any
 
 from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.capacity import shows_in
@@ -28,7 +25,9 @@ def may_be_invalid(evidence: Evidence) -> bool:
     if failure.error:  # a reader may rightly refuse the nothing that an empty sub-message of ours became
         is_empty = evidence.ever_came_back and values_in(evidence.message, field) == [{}]
         return (is_empty and tracing.is_deliberate(failure.error)) or _found_no_way_through(evidence, field)
-    return any(rule(evidence, field) for rule in _RULES_FOR_A_MESSAGE)
+    cheap = _is_never_meant, _is_turned_away, _is_tied_to_another, _found_no_way_through
+    costly = _needs_a_certain_length, _depends_on_a_neighbour, _never_reached_its_code
+    return any(rule(evidence, field) for rule in (*cheap, *costly))
 
 
 def _disagrees_with_an_argument(evidence: Evidence) -> bool:
@@ -74,36 +73,26 @@ def _never_reached_its_code(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if the function at fault has lines for a field that never came back, and none of them ran."""
     if evidence.kind != "dropped" or field in evidence.trials.carried or not (place := evidence.culprit).naming:
         return False
-    ran: set[tuple[str, int]] = set()
-
-    def see(frame: FrameType, *_: Any) -> Any:
-        ran.add((frame.f_code.co_filename, frame.f_lineno))
-        return see
-
-    with tracing.profiling(see, lines=True), suppress(Exception):
-        evidence.trials.there_and_back(evidence.record())
-    return ran.isdisjoint((place.filename, line) for line in place.naming)
+    calls = tracing.own_calls(lambda: evidence.trials.there_and_back(evidence.record()))
+    return all(each.lines.isdisjoint(place.naming) for each in calls if each.code.co_filename == place.filename)
 
 
-def _is_of_an_unknown_type(evidence: Evidence, field: FieldNode) -> bool:
-    """Tells if an Any of ours comes back as another of the project's own types, which are all that it knows."""
-    packed = [each.message() for each in (evidence.sent, evidence.received) if isinstance(each, WellKnown)]
-    types = [each.TypeName() for each in packed if hasattr(each, "TypeName")]
-    return len(types) == 2 and types[1] not in (types[0], "", "google.protobuf.Any")
+def _is_never_meant(evidence: Evidence, field: FieldNode) -> bool:
+    """Tells if it is an interval of no time, a negative count, or an Any of a type that the project does not know."""
+    kind, sent, received = evidence.kind, evidence.sent, evidence.received
+    if isinstance(sent, WellKnown) and field.element.message_type.name == "Duration":
+        return not (sent.wire or tells_zero_from_unset(field, datetime.timedelta()))
+    if isinstance(sent, WellKnown) and isinstance(received, WellKnown) and field.element.message_type.name == "Any":
+        return received.message().TypeName() not in (sent.message().TypeName(), "", "google.protobuf.Any")
+    is_negative = sent and type(first := elements(field, sent)[0]) in (int, float) and first < 0
+    is_count, is_replaced = not _NEVER_NEGATIVE.isdisjoint(words(field.name)), kind in ("dropped", "changed")
+    is_refused = (is_count and kind == "sign_lost") or (is_replaced and (is_count or evidence.pair.refuses_much))
+    return bool(is_negative and is_refused and not evidence.failure.condition)
 
 
 def _is_turned_away(evidence: Evidence, field: FieldNode) -> bool:
-    """Tells if the value is out of range, or gives way to a default where others come back."""
-    kind, sent, received = evidence.kind, evidence.sent, evidence.received
-    if isinstance(sent, WellKnown) and field.element.message_type.name == "Duration":
-        return not (sent.wire or tells_zero_from_unset(field, datetime.timedelta()))  # an interval of no time
-    if evidence.failure.condition or not sent:
-        return False
-    if type(first := elements(field, sent)[0]) in (int, float) and first < 0:
-        is_count, is_replaced = not _NEVER_NEGATIVE.isdisjoint(words(field.name)), kind in ("dropped", "changed")
-        if (is_count and kind == "sign_lost") or (is_replaced and (is_count or evidence.pair.refuses_much)):
-            return True
-    return evidence.pair.search.fields.turns_away(evidence.message, Mismatch(field, kind, sent, received))
+    mismatch = Mismatch(field, evidence.kind, evidence.sent, evidence.received)
+    return not evidence.failure.condition and evidence.pair.search.fields.turns_away(evidence.message, mismatch)
 
 
 def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
@@ -156,15 +145,3 @@ def _depends_on_a_neighbour(evidence: Evidence, field: FieldNode) -> bool:
 def _is_quantity(field: FieldNode) -> bool:
     is_other = field.is_map or field.is_enum or field.is_flag or field.is_text or field.element.message_type
     return field.is_list or not is_other
-
-
-# The cheapest come first.
-_RULES_FOR_A_MESSAGE = (
-    _is_turned_away,
-    _is_tied_to_another,
-    _is_of_an_unknown_type,
-    _found_no_way_through,
-    _needs_a_certain_length,
-    _depends_on_a_neighbour,
-    _never_reached_its_code,
-)

@@ -27,16 +27,13 @@ class Snapshot:
 
 @dataclass
 class Items:
-    """The content of a list, tuple, set or dict. It may hold snapshots, which cannot be hashed. A dict's are pairs."""
+    """The content of a list, tuple, set or dict. A set's and a dict's are sorted, and a dict's are `Items` of two."""
 
-    cls: type
+    cls: type = field(compare=False)
     items: list[Any]
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Items) or len(self.items) != len(other.items):
-            return False
-        is_unordered = self.cls not in (list, tuple)
-        return self.items == other.items or (is_unordered and all(each in other.items for each in self.items))
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.items)
 
 
 @dataclass
@@ -70,21 +67,16 @@ class Change(NamedTuple):
 class RecordTypes:
     """Knows the type of each record class, and takes snapshots."""
 
-    def __init__(self, root: RecordType | None = None, parents: Collection[type] = ()) -> None:
-        self.root = root  # the one that the user named, perhaps by a factory
-        self._parents = {cls.__name__ for cls in parents}  # by name, since each mock has a class of its own
-
-    @classmethod
-    def named_by(cls, record: Any) -> RecordTypes:
-        """Starts from a class, or from a factory whose annotation says what it returns."""
+    def __init__(self, record: Any = None, parents: Collection[type] = ()) -> None:
+        """`record` is the class that the user named, or a factory whose annotation says what it returns."""
         is_factory = callable(record) and not isinstance(record, type)
-        root = record_type(hints_of(record).get("return"), record) if is_factory else record_type(record)
-        if root is None:
+        self.root = record_type(hints_of(record).get("return"), record) if is_factory else record_type(record)
+        self._parents = {cls.__name__ for cls in parents}  # by name, since each mock has a class of its own
+        if self.root is None and record is not None:
             raise SetupError(
                 f"record={record!r} cannot be built. Pass a dataclass, an attrs or pydantic class, a class with an "
                 "annotated constructor or setters, or a factory with a return annotation. Or leave record out."
             )
-        return cls(root)
 
     def of(self, cls: Any) -> RecordType | None:
         root = self.root
@@ -127,14 +119,13 @@ class RecordTypes:
             # With nothing to read, only the class's own `==` can tell two apart.
             is_opaque = not values and within and not is_dataclass(value) and "__eq__" in vars(cls)
             return value if is_opaque else Snapshot(described, values)
-        if isinstance(value, Sequence) and is_protobuf_container(cls):
-            value = list(value)
-        for kind in (list, tuple, set, frozenset):
-            if isinstance(value, kind):
-                items = value if kind in (list, tuple) else sorted(value, key=repr)
-                return Items(kind, [self.snapshot(item, inside) for item in items])
         if isinstance(value, Mapping):
-            return Items(dict, [tuple(self.snapshot(each, inside) for each in entry) for entry in value.items()])
+            entries = (Items(tuple, [self.snapshot(each, inside) for each in entry]) for entry in value.items())
+            return Items(dict, sorted(entries, key=lambda entry: repr(entry.items[0])))
+        value = list(value) if isinstance(value, Sequence) and is_protobuf_container(cls) else value
+        if kind := next((each for each in (list, tuple, set, frozenset) if isinstance(value, each)), None):
+            items = [self.snapshot(item, inside) for item in value]
+            return Items(kind, items if kind in (list, tuple) else sorted(items, key=repr))
         return Array(value) if hasattr(cls, "__array__") and hasattr(cls, "__len__") else value
 
 
@@ -142,7 +133,7 @@ def build(value: Any) -> Any:
     if isinstance(value, Snapshot):
         return value.type.build({name: each if each is None else build(each) for name, each in value.values.items()})
     if isinstance(value, Items):
-        return value.cls(tuple(map(build, item)) if value.cls is dict else build(item) for item in value.items)
+        return value.cls(map(build, value))
     return value.value if isinstance(value, Parent | Array) else value
 
 
@@ -171,8 +162,8 @@ def losses(sent: Any, received: Any, path: str = "", attribute: Attribute | None
                 inner = f"{path}.{name}".lstrip(".")
                 yield from losses(value, received.values[name], inner, sent.type.attributes[name])
     elif isinstance(sent, Items) and isinstance(received, Items) and len(sent.items) == len(received.items):
-        if Items(set, sent.items) != received:
-            for ours, theirs in _matched(sent, received):
+        if not all(each in received.items for each in sent):  # another order is no loss here
+            for ours, theirs in zip(sent, received, strict=True):
                 yield from losses(ours, theirs, path, attribute)
     elif not _same(sent, received):
         yield Change(path, attribute, sent, received)
@@ -185,29 +176,16 @@ def changes(before: Any, after: Any, attribute: Attribute | None = None) -> Iter
             if (old := before.values.get(name)) is not value:
                 yield from changes(old, value, after.type.attributes[name])
     elif isinstance(before, Items) and isinstance(after, Items) and len(before.items) == len(after.items):
-        for ours, theirs in _matched(before, after):
+        for ours, theirs in zip(before, after, strict=True):
             for inner, value in changes(ours, theirs, attribute):
                 yield inner, after if inner is attribute else value
     elif isinstance(before, Snapshot | Items) or isinstance(after, Snapshot | Items) or not _same(before, after):
         yield attribute, after
 
 
-def _matched(ours: Items, theirs: Items) -> list[tuple[Any, Any]]:
-    """Pairs up the items of two collections of one length. Dicts are matched by key, since a map keeps no order."""
-    if not ours.cls is theirs.cls is dict:
-        return list(zip(ours.items, theirs.items, strict=True))
-    entries = (sorted(each.items, key=lambda entry: repr(entry[0])) for each in (ours, theirs))
-    return [pair for one, other in zip(*entries, strict=True) for pair in zip(one, other, strict=True)]
-
-
 def parts(value: Any) -> Iterator[Any]:
     """Yields the value itself or, for a collection, all that it holds at any depth. A snapshot is not opened."""
-    if not isinstance(value, Items):
-        yield value
-        return
-    for item in value.items:
-        for part in item if value.cls is dict else (item,):
-            yield from parts(part)
+    return (part for item in value for part in parts(item)) if isinstance(value, Items) else iter([value])
 
 
 def snapshots_in(value: Any) -> Iterator[Snapshot]:
@@ -226,8 +204,8 @@ def with_attribute(value: Any, attribute: Attribute, new: Any) -> Any:
         values = {name: with_attribute(each, attribute, new) for name, each in value.values.items()}
         return Snapshot(value.type, values | {attribute.name: new} if value.type is attribute.owner else values)
     if isinstance(value, Items):
-        return Items(value.cls, [with_attribute(item, attribute, new) for item in value.items])
-    return tuple(with_attribute(each, attribute, new) for each in value) if type(value) is tuple else value
+        return Items(value.cls, [with_attribute(item, attribute, new) for item in value])
+    return value
 
 
 def is_float32_rounding(sent: Any, received: Any) -> bool:

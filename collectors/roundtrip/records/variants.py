@@ -230,9 +230,9 @@ class Variants:
             # A collection that seems to come from a field of a list's entries may be made of whole entries.
             if not known.items or (holder and holder.is_repeated):
                 continue
-            is_dict, first = known.cls is dict, known.items[0]
-            for each in _awkward(first[1] if is_dict else first, held_as):
-                yield Variant(Items(known.cls, [(first[0], each) if is_dict else each]), path, None, each, "awkward")
+            *key, first = known.items[0] if (is_dict := known.cls is dict) else known.items[:1]
+            for each in _awkward(first, held_as):
+                yield Variant(_holding(known.cls, key, each), path, None, each, "awkward")
             if field.is_repeated or any(map(is_fixed_tuple, containers)):
                 continue
             is_untyped = all(typing.get_args(each)[-1:] in ((), (Any,), (object,)) for each in containers)
@@ -303,7 +303,11 @@ class Variants:
             items = [item for _, item in items]
         for each in self._values(arguments[-1 if container is dict else 0], path, items, deep):
             if each.whole is not None and (keys or container is not dict):
-                yield each._replace(whole=Items(container, [(keys[0], each.whole) if keys else each.whole]))
+                yield each._replace(whole=_holding(container, keys, each.whole))
+
+
+def _holding(cls: type, keys: list[Any], item: Any) -> Items:
+    return Items(cls, [Items(tuple, [keys[0], item]) if keys else item])
 
 
 def _held_as(field: FieldNode) -> Any:

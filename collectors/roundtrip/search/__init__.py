@@ -18,7 +18,7 @@ from protocov.collectors.roundtrip.search.guesses import Guesses
 from protocov.collectors.roundtrip.search.records import RecordSearch
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Failure, Trials
 from protocov.collectors.roundtrip.tracing import blame, describe, is_deliberate, where_raised
-from protocov.collectors.roundtrip.values.messages import Cursor, Plain, set_fields, to_plain, with_nested_field
+from protocov.collectors.roundtrip.values.messages import Cursor, Plain, set_fields, to_plain, with_field
 from protocov.collectors.roundtrip.values.samples import most_arms
 from protocov.collectors.roundtrip.values.tree import FieldNode
 
@@ -141,7 +141,7 @@ class Search:
         """Tells if the reader takes some other arm of a oneof, and raises on this one just where it does on none."""
         rivals = (each for each in arm.siblings if each.oneof == arm.oneof)
         changes = [(arm, None), *((each, self._guesses.value(each, 1)) for each in rivals)]
-        samples = (with_nested_field(self.trials.root, message, *each) for each in changes)
+        samples = (with_field(message, field, value, self.trials.root) for field, value in changes)
         without, *others = map(self.trials.error_of, samples)
         return None in others and without is not None and where_raised(without) == where_raised(error)
 

@@ -32,7 +32,8 @@ class Combinations:
     def __init__(self, fields: FieldSearch) -> None:
         self._fields, self._trials, self._sampler = fields, fields.trials, fields.trials.sampler
         self._kept = {field: values for field, values in fields.kept.items() if values}
-        self._edges: dict[FieldNode, list[Any]] = {}
+        usual = (each for each in self._kept if self._trials.mode.is_strict and each not in fields.particular)
+        self._edges = {e: self._sampler.edges(e) for e in usual if self._sampler.supplied(e) or not e.is_message}
 
     def search(self) -> None:
         tree, mode = self._trials.tree, self._trials.mode
@@ -51,7 +52,7 @@ class Combinations:
         cursor = self._fields.cursors[node][0]
         for field in one_arm_each(filter(self._kept.__contains__, node.fields.values()), arm):
             if not self._fields.cursors.get(field.child if field.is_message else None):  # type: ignore[arg-type]
-                edges, kept = self._edges_of(field) if edge >= 0 else [], self._kept[field]
+                edges, kept = self._edges.get(field, []), self._kept[field]
                 cursor = cursor.having(field, edges[edge] if 0 <= edge < len(edges) else kept[shift % len(kept)])
             elif depth:
                 # Nested oneofs advance at their own pace, so that arms meet in different combinations.
@@ -59,12 +60,6 @@ class Combinations:
                 inner = self.full(field.child, depth - 1, inner_arm, inner_edge, shift + 1)
                 cursor = cursor.having(field, self._sampler.holding(field, [inner.plain]))
         return cursor
-
-    def _edges_of(self, field: FieldNode) -> list[Any]:
-        if field not in self._edges:
-            has_edges = self._sampler.supplied(field) or not field.is_message
-            self._edges[field] = [] if field in self._fields.particular or not has_edges else self._sampler.edges(field)
-        return self._edges[field]
 
     def _switches(self, node: MessageNode) -> Iterator[_Switch]:
         arms: dict[str, _Switch] = {}
@@ -82,7 +77,7 @@ class Combinations:
         for arm in range(most_arms(node)):
             chosen = [node.fields[name] for name in self.full(node, 0, arm).plain if node.fields[name] in self._kept]
             varied = [each for each in chosen if (each.oneof or not arm) and not each.is_enum]
-            for edge in range(-1, max(map(len, map(self._edges_of, varied)), default=0)):
+            for edge in range(-1, max((len(self._edges.get(each, ())) for each in varied), default=0)):
                 self._send(partial(self.full, node, 1, arm, edge))
         optional = [each for each in node.fields.values() if each in self._kept and each not in self._fields.needed]
         optional = [each for each in optional if self._sampler.may_be_unset(each)]
@@ -113,7 +108,7 @@ class Combinations:
 
         smallest = self._sampler.shrink(trials.root, sample, raises_alike)
         error = trials.error_of(smallest) or error
-        everything = [(field, value) for field, value in set_fields(trials.root, smallest)]
+        everything = list(set_fields(trials.root, smallest))
         innermost = [each for each in everything if not any(each[0] in other.holders for other, _ in everything)]
         unusual = [(field, value) for field, value in innermost if value not in self._kept.get(field, ())]
         if not (suspects := unusual or innermost):  # it converted the same message a moment ago
@@ -121,7 +116,7 @@ class Combinations:
             return
         field, value = blame(error, suspects) or suspects[-1]
         self._fields.report_error(field, value, error, smallest)
-        if self._edges_of(field) and (unusual or field.is_enum):
+        if self._edges.get(field) and (unusual or field.is_enum):
             self._edges[field] = []
         else:
             self._kept.pop(field, None)

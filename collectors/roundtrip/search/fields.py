@@ -208,7 +208,7 @@ class FieldSearch:
         # What comes back may be another field's value, or a constant that the converter puts in place of any.
         is_borrowed = any(value == mismatch.received for _, value in set_fields(self.trials.root, sample))
         keeps_others = any(each != mismatch.received for each in self.kept.get(mismatch.field, ()))
-        return keeps_others and not (is_borrowed or is_damage(mismatch))
+        return bool(mismatch.sent) and keeps_others and not (is_borrowed or is_damage(mismatch))
 
     def _open(self, field: FieldNode) -> None:
         """Finds valid sub-messages to vary: those of the examples, or else a guessed one."""
@@ -253,14 +253,12 @@ class FieldSearch:
         for value in chain(guesses.known(field), guessed):
             if other := self._beside(cursors[:2], field, value, guess=True):
                 attempt = attempt or other
-                yield self._with_least(other, field) if wants_least else other
+                least = self.least_accepted(next(other.cursor.children(field))) if wants_least else None
+                yield (least and self.send(least.outer(), field)) or other
         if attempt is None and field.child in self.trials.tree.first_of_type:
             plain = guesses.repaired(next(cursors[0].having(field, first).children(field)), _MOST_REPAIRS)
             if plain is not None and (attempt := self._anywhere(cursors, field, sampler.holding(field, [plain]))):
                 yield attempt
-
-    def _with_least(self, attempt: Attempt, field: FieldNode) -> Attempt:
-        return self.send(self.least_accepted(next(attempt.cursor.children(field))).outer(), field) or attempt
 
     def least_accepted(self, cursor: Cursor) -> Cursor:
         def is_accepted(plain: Plain) -> bool:

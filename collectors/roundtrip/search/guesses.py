@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from google.protobuf.descriptor import FieldDescriptor
 
+from protocov.collectors.probe.libraries.re_ import parts_of
 from protocov.collectors.roundtrip.search.trials import Trials
 from protocov.collectors.roundtrip.tracing import Call, blame, frames_of, own_calls
-from protocov.collectors.roundtrip.values import formats
-from protocov.collectors.roundtrip.values.messages import (
-    Cursor,
-    Plain,
-    elements,
-    set_fields,
-    with_field,
-    with_nested_field,
-)
+from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, with_field
 from protocov.collectors.roundtrip.values.samples import one_arm_each
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
 
@@ -35,6 +29,33 @@ _QUOTED = re.compile(r"'(\S+?)'(?!\w)")
 _NUMBER = re.compile(r"(?<![\w.=/-])\d{1,9}\b")
 _LIKE_A_PATTERN = re.compile(r"\[.+\]|\\[dwS]|\.[+*]|\(.+\|.+\)")
 _LIKE_A_PREFIX = re.compile(r"[\w./:-]*\w[/:_-]+")
+# Each format with a pattern for the names of fields that are likely to have it. No host here can be reached.
+_FORMATS = {
+    r"uuid|guid|(^|_)ids?$": [f"7f3c0a52-91d4-4b6e-8a17-00000000000{last}" for last in "abc"],
+    r"_at$|time|stamp|created|updated|expir": ["2024-05-06T07:08:09+00:00", "2023-11-28T12:30:45Z"],
+    r"date|day|_on$": ["2024-05-06", "2023-11-28"],
+    r"ur[li]|link|endpoint": ["https://host.invalid/path", "https://other.invalid/"],
+    r"mail": ["ann@example.com", "bob@example.org"],
+    r"price|amount|total|decimal": ["12.5", "7.25"],
+    r"number|count|(^|_)ids?$": ["42", "17", "93"],
+    r"json|config|data": ['{"key": "value"}', '["item"]'],
+    r"zip|post|code|pin": ["1234", "12345", "123456"],
+    r"phone": ["+15555550100"],
+    r"currency": ["EUR", "USD"],
+    r"country": ["NO", "JP"],
+    r"version": ["1.2.3"],
+    r"(^|_)ip($|_)|addr": ["192.0.2.7", "192.0.2.8"],
+    r"hex|hash|digest|(^|_)ids?$": ["7f3c0a5291d44b6e", "7f3c0a5291d44b6e8a1700000000000a"],
+    r"base64|b64": ["c2FtcGxl"],
+    r"time": ["07:08:09"],
+    r"zone": ["UTC"],
+    r"name": ["name", "other"],
+}
+_BINARY_IDS = [bytes(range(1, length + 1)) for length in (16, 8, 32)]
+_DIGITS = "1234567890" * 7
+_CHARACTERS = string.ascii_lowercase + "1234567890" + string.ascii_uppercase + "-_./:@ "
+_VARIANTS = 3  # enough for the distinct elements of a list
+_USUAL_REPEATS, _LONGEST = 3, 200  # what `+` stands for, and where `{1000000}` ends
 
 
 class Clues(NamedTuple):
@@ -95,12 +116,12 @@ class Guesses:
             found = self._sampler.element_edges(field)
         elif self._trials.mode.is_strict:
             found = []
-        elif field.element.type == FieldDescriptor.TYPE_BYTES:
-            sized = formats.of_lengths(self.clues(cursor, field).limits)
-            found = [*formats.formatted(field.name, as_bytes=True), *(each.encode() for each in sized)]
         elif field.is_text:
-            clues = self.clues(cursor, field)
-            found = [*formats.formatted(field.name, as_bytes=False), *clues.words, *formats.of_lengths(clues.limits)]
+            clues, texts = self.clues(cursor, field), formatted(field.name)
+            # Digits also pass for hexadecimal or alphanumeric text.
+            sized = [_DIGITS[:length] for length in clues.limits if length <= len(_DIGITS)]
+            is_bytes = field.element.type == FieldDescriptor.TYPE_BYTES
+            found = [*_BINARY_IDS, *map(str.encode, texts + sized)] if is_bytes else [*texts, *clues.words, *sized]
         else:
             near_limits = (limit + step for limit in self.clues(cursor, field).limits for step in (0, 1, -1))
             found = list(dict.fromkeys(map(type(self._sampler.element(field, 0)), (1, *near_limits))))
@@ -185,7 +206,7 @@ class Guesses:
             else:
                 values = [] if field.is_message else self.others(cursor, field)
                 values += [] if self._sampler.is_always_set(field) else [None]
-            yield from (top._replace(plain=with_nested_field(top.node, top.plain, field, each)) for each in values)
+            yield from (top._replace(plain=with_field(top.plain, field, each, top.node)) for each in values)
 
 
 def _is_integer(field: FieldNode) -> bool:
@@ -207,5 +228,43 @@ def _stop(error: Exception) -> list[int]:
 def _described_by(word: str) -> list[str]:
     """Returns what a converter may accept if it has this pattern, or this prefix, such as `orders/`."""
     if _LIKE_A_PATTERN.search(word):
-        return formats.matching(word)
+        return matching(word)
     return [f"{word}{number}" for number in (42, 17, 93)] if _LIKE_A_PREFIX.fullmatch(word) else []
+
+
+def formatted(name: str) -> list[str]:
+    """Returns text in every common format, first those that a field of this name is likely to have."""
+    patterns = sorted(_FORMATS, key=lambda pattern: not re.search(pattern, name.lower()))
+    return [text for pattern in patterns for text in _FORMATS[pattern]]
+
+
+def matching(pattern: str) -> list[str]:
+    """Returns a few texts that match, or none if it is no pattern or too intricate a one."""
+    try:
+        whole, compiled = parts_of(pattern)
+        matches = compiled(whole).fullmatch
+    except (re.error, OverflowError, RecursionError):
+        return []
+
+    def text(parts: Any, variant: int) -> str:
+        return "".join(piece(parts[at : at + 1], variant) for at in range(len(parts)))[:_LONGEST]
+
+    def piece(part: Any, variant: int) -> str:
+        operation, argument = part[0]
+        match operation.name:
+            case "LITERAL":
+                return chr(argument)
+            case "ANY" | "NOT_LITERAL" | "IN":
+                allowed = [*filter(compiled(part).fullmatch, _CHARACTERS)] or [""]
+                return allowed[variant % len(allowed)]
+            case "BRANCH":
+                return text(argument[1][variant % len(argument[1])], variant)
+            case "SUBPATTERN":
+                return text(argument[-1], variant)
+            case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
+                least, most, repeated = argument
+                return text(repeated, variant) * int(max(least, min(most, _USUAL_REPEATS)))
+        return ""  # an anchor or a look-ahead
+
+    texts = dict.fromkeys(text(whole, variant) for variant in range(_VARIANTS) if whole.getwidth()[0] <= _LONGEST)
+    return [each for each in texts if each and matches(each)]

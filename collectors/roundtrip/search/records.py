@@ -19,7 +19,7 @@ from protocov.collectors.roundtrip.records.variants import Observations, Variant
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Failure, Trials
 from protocov.collectors.roundtrip.tracing import describe, is_deliberate, where_raised, words_in
 from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
-from protocov.collectors.roundtrip.values.messages import Plain, set_fields, shorten, with_nested_field
+from protocov.collectors.roundtrip.values.messages import Plain, set_fields, shorten, with_field
 from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, letters
 
 _Maker = Callable[[], Any]
@@ -107,7 +107,7 @@ class RecordSearch:
             is_expected = trials.is_stamped(field, record, record)
         else:
             # The writer refuses what the reader makes of the field, so an invented record that slips by is not valid.
-            sample = with_nested_field(trials.root, trials.plain_of(record), field, self._sampler.single(field))
+            sample = with_field(trials.plain_of(record), field, self._sampler.single(field), trials.root)
             is_refused = field not in trials.tried and trials.error_of(sample)
             is_expected = bool(is_refused) and not trials.error_of(sample, writes=False)
         if not is_expected:
@@ -130,7 +130,7 @@ class RecordSearch:
             return ""
         if isinstance(sent, Items) and isinstance(received, Items):
             gained = [entry for entry in received.items if entry not in sent.items]
-            added = [entry[1] if received.cls is dict else entry for entry in gained]
+            added = [entry.items[1] if received.cls is dict else entry for entry in gained]
             is_padded = all(is_empty(each) and (received.cls is dict or isinstance(each, Items)) for each in added)
             if gained and is_padded and len(received.items) == len(sent.items) + len(gained):
                 return ""

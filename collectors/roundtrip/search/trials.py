@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any, NamedTuple
 
 from protocov.collectors.message_classes import runtime_for, storage_class, storage_of, wrapped
@@ -15,8 +16,8 @@ from protocov.collectors.roundtrip.records.snapshots import RecordTypes, changes
 from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.tracing import describe
 from protocov.collectors.roundtrip.values import messages
-from protocov.collectors.roundtrip.values.compare import Mismatch, crossed, is_now, mismatches
-from protocov.collectors.roundtrip.values.messages import Plain, show_field, values_in, with_nested_field
+from protocov.collectors.roundtrip.values.compare import Mismatch, is_now, mismatches
+from protocov.collectors.roundtrip.values.messages import Plain, show_field, values_in, with_field
 from protocov.collectors.roundtrip.values.samples import Sampler
 from protocov.collectors.roundtrip.values.tree import FieldNode, SchemaTree
 
@@ -54,18 +55,10 @@ class Failure:
     condition: str = ""  # under which it shows, if the extended search found it; that reports only real losses
     is_ordinary: bool = False  # the record's value was chosen for no fault in particular
 
-    @property
-    def declared(self) -> str:
-        return self.field.declared if self.field else ""
-
-    @property
-    def name(self) -> str:
-        """Returns the field's full name, or else the path of the record's attribute."""
-        return self.declared or self.finding.field
-
-    @property
-    def subject(self) -> str:
-        return self.field.short_path if self.field else self.finding.field
+    def __post_init__(self) -> None:
+        self.declared = self.field.declared if self.field else ""  # the field's full name
+        self.name = self.declared or self.finding.field  # or else the path of the record's attribute
+        self.subject = self.field.short_path if self.field else self.finding.field
 
     def as_json(self, path: str, line: int, mask: Callable[[str], str]) -> dict[str, Any]:
         """Returns it as it leaves the user's process, with the keys of the model's `Difference`."""
@@ -152,10 +145,14 @@ class Trials:
         return None
 
     def _with_swaps(self, sample: Plain, found: list[Mismatch]) -> list[Mismatch]:
-        swapped = set()
-        for source, target in crossed(found) if len(found) > 1 else ():
+        """Marks each two fields of one type that came back with each other's value."""
+        swapped: set[FieldNode] = set()
+        for source, target in permutations((each for each in found if each.kind not in PRESENCE_KINDS), 2):
+            traded = source.sent is not None and (source.sent, source.received) == (target.received, target.sent)
+            if not traded or source.field is target.field or not source.field.is_like(target.field):
+                continue
             # Two flags can cross by chance: one is dropped, and the other is always set.
-            without = with_nested_field(self.root, sample, source.field, None)
+            without = with_field(sample, source.field, None, self.root)
             back = None if self.error_of(without) else self.plain_of(self.record_of(without))
             if back is None or target not in mismatches(self.root, without, back):
                 swapped |= {source.field, target.field}
@@ -166,7 +163,7 @@ class Trials:
 
         It is None if the reader refuses that other message.
         """
-        other = with_nested_field(self.root, sample, field, instead)
+        other = with_field(sample, field, instead, self.root)
         try:
             before, after, again = map(self.snapshot_of, (other, sample, sample))
         except Exception:

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from protocov.collectors.roundtrip.findings import PRESENCE_KINDS
 from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elements
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, words
 
@@ -36,17 +35,6 @@ class Mismatch(NamedTuple):
 
 def mismatches(node: MessageNode, sent: Plain, received: Plain) -> list[Mismatch]:
     return [] if sent == received else list(_message(node, sent, received))
-
-
-def crossed(found: list[Mismatch]) -> Iterator[tuple[Mismatch, Mismatch]]:
-    """Yields each two fields that came back with each other's value."""
-    moved = [each for each in found if each.kind not in PRESENCE_KINDS]
-    for source in (each for each in moved if each.sent is not None):
-        for target in moved:
-            traded = source.sent == target.received and source.received == target.sent
-            types = traded and {(each.field.element.type, each.field.element.message_type) for each in (source, target)}
-            if types and len(types) == 1 and source.field is not target.field:
-                yield source, target
 
 
 def is_damage(mismatch: Mismatch) -> bool:
@@ -100,20 +88,15 @@ def _message(node: MessageNode, sent: Plain, received: Plain) -> Iterator[Mismat
         ours, theirs = sent.get(name), received.get(name)
         if not field.has_presence:
             ours, theirs = ours or None, theirs or None
-        if ours == theirs or (ours != ours and theirs != theirs):
+        if ours == theirs:
             continue
-        if theirs is None:
-            yield Mismatch(field, _missing_kind(field, ours), ours, None)
-        elif ours is None:
-            yield Mismatch(field, "unset_to_zero" if _is_zero(field, theirs) else "appeared", None, theirs)
-        elif field.is_list:
-            yield from _list(field, ours, theirs)
-        elif field.is_map:
-            yield from _map(field, ours, theirs)
-        elif field.is_message:
-            yield from _message(field.child, ours, theirs)
-        else:
-            yield Mismatch(field, _scalar_kind(ours, theirs), ours, theirs)
+        if ours is None or theirs is None:
+            yield Mismatch(field, _kind(field, ours, theirs), ours, theirs)
+        elif not field.is_repeated:
+            yield from _elements(field, [ours], [theirs])
+        else:  # an element that differs is shown within the whole
+            for each in _list(field, ours, theirs) if field.is_list else _map(field, ours, theirs):
+                yield each._replace(sent=ours, received=theirs) if each.field is field else each
 
 
 def _list(field: FieldNode, sent: list[Any], received: list[Any]) -> Iterator[Mismatch]:
@@ -134,8 +117,7 @@ def _list(field: FieldNode, sent: list[Any], received: list[Any]) -> Iterator[Mi
             if not field.is_unordered:
                 yield Mismatch(field, "reordered", sent, received)
             in_place = matched
-    for each in in_place:
-        yield each._replace(sent=sent, received=received) if each.field is field else each
+    yield from in_place
 
 
 def _closest_order(field: FieldNode, sent: list[Any], received: list[Any]) -> list[Any]:
@@ -154,12 +136,10 @@ def _size(found: list[Mismatch]) -> int:
     return sum(1 + str((each.sent, each.received)).count(":") for each in found)
 
 
-def _map(field: FieldNode, sent: dict[Any, Any], received: dict[Any, Any]) -> Iterator[Mismatch]:
+def _map(field: FieldNode, sent: dict[Any, Any], received: dict[Any, Any]) -> list[Mismatch]:
     if sent.keys() != received.keys():
-        yield Mismatch(field, "truncated" if received.keys() < sent.keys() else "changed", sent, received)
-        return
-    for each in _elements(field, list(sent.values()), [received[key] for key in sent]):
-        yield each._replace(sent=sent, received=received) if each.field is field else each
+        return [Mismatch(field, "truncated" if received.keys() < sent.keys() else "changed", sent, received)]
+    return _elements(field, list(sent.values()), [received[key] for key in sent])
 
 
 def _elements(field: FieldNode, sent: list[Any], received: list[Any]) -> list[Mismatch]:
@@ -168,26 +148,23 @@ def _elements(field: FieldNode, sent: list[Any], received: list[Any]) -> list[Mi
         if field.is_message:
             found.extend(_message(field.child, ours, theirs))
         elif ours != theirs and not (ours != ours and theirs != theirs):
-            found.append(Mismatch(field, _scalar_kind(ours, theirs), ours, theirs))
+            found.append(Mismatch(field, _kind(field, ours, theirs), ours, theirs))
     return found
 
 
-def _missing_kind(field: FieldNode, sent: Any) -> str:
-    if _is_zero(field, sent):
+def _kind(field: FieldNode, sent: Any, received: Any) -> str:
+    if sent is None:
+        return "unset_to_zero" if _is_zero(field, received) else "appeared"
+    if received is None and _is_zero(field, sent):
         return "zero_to_unset"
-    return "precision_lost" if isinstance(sent, float) and abs(sent) < _NEARLY_ZERO else "dropped"
+    if type(sent) in (int, float) and sent < 0 and received in (-sent, sent + 2**32, sent + 2**64) and received >= 0:
+        return "sign_lost"
+    if type(sent) in (int, float) and math.isclose(sent, received or 0, rel_tol=1e-6, abs_tol=_NEARLY_ZERO):
+        return "precision_lost"
+    return "dropped" if received is None else "changed"
 
 
 def _is_zero(field: FieldNode, value: Any) -> bool:
     if isinstance(value, WellKnown):
         return not value.wire
     return not value or (not field.is_message and field.has_presence and value == field.descriptor.default_value)
-
-
-def _scalar_kind(sent: Any, received: Any) -> str:
-    if isinstance(sent, int | float) and not isinstance(sent, bool):
-        if sent < 0 <= received and received in (-sent, sent + 2**32, sent + 2**64):
-            return "sign_lost"
-        if math.isclose(sent, received, rel_tol=1e-6, abs_tol=_NEARLY_ZERO):
-            return "precision_lost"
-    return "changed"

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from google.protobuf import json_format, message_factory, wrappers_pb2
@@ -38,14 +41,6 @@ _TEXT_EDGES = (
 )
 _BYTES_EDGES = (b"\x00\xff\xfe\x80 \r\n\x00", bytes(range(256)), b"", "Zoë 東京".encode())
 
-_SECONDS_IN_2023 = 1_700_000_000
-_DAY = 86_400
-# A day inside years 1 to 9999, so that a correct converter may move them to any time zone.
-_EARLIEST, _LATEST = -62_135_596_800 + _DAY, 253_402_300_799 - _DAY
-_LONGEST = 315_576_000_000 - 1
-# Python's own types end at the microsecond.
-_MOST_NANOS = 999_999_000
-
 JSON_OBJECTS: tuple[dict[str, Any], ...] = (
     {"text": "Zoë", "yes": True, "no": False, "nothing": None, "list": [-1.5, "x"], "object": {"a": 0.0}},
     {"list": [], "object": {}, "text": ""},
@@ -53,6 +48,18 @@ JSON_OBJECTS: tuple[dict[str, Any], ...] = (
     {"camelCase": "0150", "snake_case": "true", "a.b": 2**53, "": 0.1 + 0.2, "Zoë 東京": 1e300},
     {},
 )
+_PACKED = {"@type": f"type.googleapis.com/{wrappers_pb2.StringValue.DESCRIPTOR.full_name}"}
+# As JSON. Times end at the microsecond, as Python's do, and a day inside years 1 to 9999, to fit any time zone.
+_LIMITS_OF_TIME = ("9999-12-30T23:59:59.999999Z", "0001-01-02T00:00:00.000001Z")
+_WELL_KNOWN_EDGES: dict[str, Sequence[Any]] = {
+    "Timestamp": ["1969-12-31T00:00:00.5Z", "2100-01-01T00:00:00.000001Z", "1970-01-01T00:00:00Z", *_LIMITS_OF_TIME],
+    "Duration": ["-1.5s", "34560000.000001s", "0s", "-0.000001s", "315575999999.999999s", "-315575999999.999999s"],
+    "Struct": JSON_OBJECTS,
+    "ListValue": [list(each.values()) for each in JSON_OBJECTS],
+    "Value": [-1.5, True, "", False, 0, *JSON_OBJECTS[1:3], [], {}, [None, "0150"]],  # an empty one is invalid
+    "FieldMask": ["", "zone,outer.inner.deepField,alpha"],
+    "Any": [_PACKED | {"value": ""}, _PACKED | {"value": "Zoë " * 40}],  # no bytes, and bytes that are not UTF-8
+}
 
 
 def ordinary(field: Any, number: int) -> Any:
@@ -61,7 +68,7 @@ def ordinary(field: Any, number: int) -> Any:
         numbers = [value for value in edges(field) if value] or [0]
         return numbers[number % len(numbers)]
     if field.message_type:
-        return WellKnown(_ordinary_well_known(field.message_type, number))
+        return _ordinary_well_known(field.message_type, number)
     if field.cpp_type == FieldDescriptor.CPPTYPE_STRING:
         text = f"{field.name.lower()}-{number + 1}"
         return text.encode() if field.type == FieldDescriptor.TYPE_BYTES else text
@@ -76,8 +83,11 @@ def edges(field: Any, is_element: bool = False) -> list[Any]:
     """Returns the edges for a field's descriptor. Only an element of a list or a map gets a null `Value`."""
     if field.enum_type:
         return list(dict.fromkeys(value.number for value in field.enum_type.values))
-    if field.message_type:
-        return list(map(WellKnown, _well_known_edges(field.message_type, is_element)))
+    if (kind := field.message_type) and kind.file.name.endswith("/wrappers.proto"):
+        return [_made(kind, value=each) for each in edges(kind.fields[0])]
+    if kind:
+        null = [None] if is_element and kind.name == "Value" else []
+        return [_parsed(kind, each) for each in (*_WELL_KNOWN_EDGES.get(kind.name, ()), *null)]
     text = _BYTES_EDGES if field.type == FieldDescriptor.TYPE_BYTES else _TEXT_EDGES
     found = list(_EDGES.get(field.cpp_type, text))
     # Set to its default, a field is still set.
@@ -85,55 +95,27 @@ def edges(field: Any, is_element: bool = False) -> list[Any]:
     return found if default in found or default != default else [*found, default]
 
 
-def _ordinary_well_known(descriptor: Any, number: int) -> Any:
-    message: Any = message_factory.GetMessageClass(descriptor)()
-    match descriptor.name:
-        case "Timestamp":
-            message.seconds, message.nanos = _SECONDS_IN_2023 + 3601 * number, 123_456_000
-        case "Duration":
-            message.seconds, message.nanos = 90 + number, 654_321_000
-        case "FieldMask":
-            message.paths.extend([f"path{number}", "nested.field_name"])
-        case "Struct":
-            message.update({"name": f"struct-{number}", "size": number + 0.5})
-        case "ListValue":
-            message.extend([f"item-{number}", number + 0.5])
-        case "Value":
-            message.string_value = f"value-{number}"
-        case "Any":
-            message.Pack(wrappers_pb2.StringValue(value=f"packed-{number}"))
-        case _:  # a wrapper's value, and a name where the rarer types have one
-            for field in descriptor.fields:
-                if not field.message_type and (field.name in ("value", "name", "file_name") or is_required(field)):
-                    setattr(message, field.name, ordinary(field, number))
-    return message
+@cache
+def _ordinary_well_known(descriptor: Any, number: int) -> WellKnown:
+    as_json = {
+        "Timestamp": datetime.fromtimestamp(1_700_000_000.123456 + 3601 * number, UTC).isoformat(),
+        "Duration": f"{90 + number}.654321s",
+        "FieldMask": f"path{number},nested.fieldName",
+        "Struct": {"name": f"struct-{number}", "size": number + 0.5},
+        "ListValue": [f"item-{number}", number + 0.5],
+        "Value": f"value-{number}",
+        "Any": _PACKED | {"value": f"packed-{number}"},
+    }
+    if descriptor.name in as_json:
+        return _parsed(descriptor, as_json[descriptor.name])
+    # A wrapper's value, and a name where the rarer types have one.
+    fields = (each for each in descriptor.fields if each.name in ("value", "name", "file_name") or is_required(each))
+    return _made(descriptor, **{each.name: ordinary(each, number) for each in fields if not each.message_type})
 
 
-def _well_known_edges(descriptor: Any, is_element: bool) -> list[Any]:
-    cls: Any = message_factory.GetMessageClass(descriptor)
-    parse: Any = json_format.ParseDict  # it takes any JSON value, though its annotation says dict
-    if descriptor.file.name.endswith("/wrappers.proto"):
-        return [cls(value=each) for each in edges(descriptor.fields[0])]
-    match descriptor.name:
-        case "Timestamp":
-            times = [(-_DAY, 500_000_000), (4_102_444_800, 1_000), (0, 0), (_LATEST, _MOST_NANOS), (_EARLIEST, 1_000)]
-            return [cls(seconds=seconds, nanos=nanos) for seconds, nanos in times]
-        case "Duration":
-            spans = [(-1, -500_000_000), (400 * _DAY, 1_000), (0, 0), (0, -1_000)]
-            spans += [(_LONGEST, _MOST_NANOS), (-_LONGEST, -_MOST_NANOS)]
-            return [cls(seconds=seconds, nanos=nanos) for seconds, nanos in spans]
-        case "Struct":
-            return [parse(each, cls()) for each in JSON_OBJECTS]
-        case "ListValue":
-            return [parse(list(each.values()), cls()) for each in JSON_OBJECTS]
-        case "Value":  # an empty one is invalid
-            held = [-1.5, True, "", False, 0, *JSON_OBJECTS[1:3], [], {}, [None, "0150"]]
-            return [parse(each, cls()) for each in ([*held, None] if is_element else held)]
-        case "FieldMask":
-            return [cls(), cls(paths=["zone", "outer.inner.deep_field", "alpha"])]
-        case "Any":  # no bytes at all, and bytes that are not UTF-8
-            packed = [cls(), cls()]
-            packed[0].Pack(wrappers_pb2.StringValue())
-            packed[1].Pack(wrappers_pb2.StringValue(value="Zoë " * 40))
-            return packed
-    return []
+def _made(descriptor: Any, **values: Any) -> WellKnown:
+    return WellKnown(message_factory.GetMessageClass(descriptor)(**values))
+
+
+def _parsed(descriptor: Any, as_json: Any) -> WellKnown:
+    return WellKnown(json_format.ParseDict(as_json, message_factory.GetMessageClass(descriptor)()))

@@ -104,24 +104,19 @@ class Cursor(NamedTuple):
         return {(name, value if self.node.fields[name].is_enum else None) for name, value in self.plain.items()}
 
 
-def with_field(plain: Plain, field: FieldNode, value: Any) -> Plain:
-    """Returns a copy with that value and without the field's rivals in a oneof, or without the field for None."""
+def with_field(plain: Plain, field: FieldNode, value: Any, within: MessageNode | None = None) -> Plain:
+    """Returns a copy with that value and without the field's rivals in a oneof, or without the field for None.
+
+    If `plain` is the message of a node further out, `within`, every element of the lists on the way is changed.
+    """
+    if holder := within and next((each for each in field.holders if each.parent is within), None):
+        change = partial(with_field, field=field, value=value, within=holder.child)
+        return {name: mapped(holder, each, change) if name == holder.name else each for name, each in plain.items()}
     if value is None:
         return {name: each for name, each in plain.items() if name != field.name}
     if field.oneof:
         plain = {name: each for name, each in plain.items() if field.parent.fields[name].oneof != field.oneof}
     return {**plain, field.name: value}
-
-
-def with_nested_field(node: MessageNode, plain: Plain, target: FieldNode, new: Any) -> Plain:
-    """Does what `with_field` does at any depth, in every element of the lists on the way to the field."""
-    if target.parent is node:
-        return with_field(plain, target, new)
-    field = next(each for each in target.holders if each.parent is node)
-    if field.name not in plain:
-        return plain
-    inner = mapped(field, plain[field.name], lambda each: with_nested_field(field.child, each, target, new))
-    return {**plain, field.name: inner}
 
 
 def mapped(field: FieldNode, value: Any, function: Callable[[Any], Any]) -> Any:

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from protocov.collectors.roundtrip.values.formats import matching
+from protocov.collectors.roundtrip.search.guesses import matching
 
 
 @pytest.mark.parametrize(

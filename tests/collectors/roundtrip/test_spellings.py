@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from protocov.collectors.roundtrip.explain.severity import is_rewrapped
+from protocov.collectors.roundtrip.explain import is_rewrapped
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes
 
 ID = uuid.UUID(int=7)
