@@ -11,6 +11,7 @@ import enum
 import importlib
 import io
 import pickle
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -37,11 +38,18 @@ class HoldsNoData:
 _WITHOUT_DATA = (type, FunctionType, BuiltinFunctionType, ModuleType, enum.Enum, datetime.tzinfo, datetime.time)
 
 
-def pickled(value: Any) -> bytes:
-    """Pickles even a client or a mock, with a stand-in for each part that refuses. Plain `pickle.loads` reads it."""
-    data = io.BytesIO()
-    _TolerantPickler(data, pickle.DEFAULT_PROTOCOL).dump(value)
-    return data.getvalue()
+def pickled(value: Any, most_bytes: int = sys.maxsize) -> tuple[bytes, bool]:
+    """Pickles even a client or a mock, and tells if a part that refuses has a stand-in. `pickle.loads` reads it."""
+    data = bytearray()
+
+    def write(part: bytes) -> None:
+        data.extend(part)
+        if len(data) > most_bytes:
+            raise OverflowError
+
+    pickler = _TolerantPickler(SimpleNamespace(write=write), pickle.DEFAULT_PROTOCOL)
+    pickler.dump(value)
+    return bytes(data), pickler.has_stand_ins
 
 
 def substituted(value: Any, replace: Replace) -> Any:
@@ -73,24 +81,52 @@ def _is_telling(scalar: Any) -> bool:
 
 
 class _TolerantPickler(pickle.Pickler):
+    has_stand_ins = False
+
     def reducer_override(self, value: Any) -> Any:
-        cls, nothing = type(value), (type(None), ())
+        cls = type(value)
         if issubclass(cls, type | FunctionType):
-            return nothing if "<" in value.__qualname__ else NotImplemented
-        if cls is ModuleType:
-            return importlib.import_module, (value.__name__,)
-        if cls in _LOCKS:
-            return _LOCKS[cls], ()
-        if module_of(cls) == "unittest.mock" and hasattr(cls, "assert_called"):
-            return importlib.import_module(cls.__module__).MagicMock, (), _set_on_mock(value)
-        if "<" in cls.__qualname__:  # a test's own class, which no other process can import
-            inherited = {name: each for name, each in vars(cls).items() if type(each) in _SCALARS and name[:2] != "__"}
-            return SimpleNamespace, (), inherited | getattr(value, "__dict__", {})
-        try:
-            return NotImplemented if cls in copyreg.dispatch_table else value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
-        except Exception:  # each class has its own way to refuse
-            state = getattr(value, "__dict__", None)
-            return (vars(copyreg)["__newobj__"], (cls,), state) if state else nothing
+            if "<" not in value.__qualname__:
+                return NotImplemented
+        elif "<" not in cls.__qualname__ and not _is_mock(value):
+            with suppress(Exception):  # each class has its own way to refuse
+                return NotImplemented if cls in copyreg.dispatch_table else _reduced(value)
+        self.has_stand_ins = True
+        return _stand_in(value)
+
+
+def _reduced(value: Any) -> Any:
+    """Asks an object how to pickle it, and undoes what that does to it, such as filling in a lazy id."""
+    hooks = (getattr(type(value), name) for name in ("__getstate__", "__reduce__", "__reduce_ex__"))
+    attributes = getattr(value, "__dict__", {}) if FunctionType in map(type, hooks) else {}
+    before = dict(attributes)
+    try:
+        return value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+    finally:
+        for name in attributes.keys() - before.keys():
+            del attributes[name]
+        attributes.update((name, each) for name, each in before.items() if attributes.get(name, before) is not each)
+
+
+def _stand_in(value: Any) -> Any:
+    cls = type(value)
+    if cls is ModuleType:
+        return importlib.import_module, (value.__name__,)
+    if cls in _LOCKS:
+        return _LOCKS[cls], ()
+    if _is_mock(value):
+        return importlib.import_module(cls.__module__).MagicMock, (), _set_on_mock(value)
+    state = getattr(value, "__dict__", {})
+    if issubclass(cls, type | FunctionType) or not (state or "<" in cls.__qualname__):
+        return type(None), ()
+    if "<" in cls.__qualname__:  # a test's own class, which no other process can import
+        inherited = {name: each for name, each in vars(cls).items() if type(each) in _SCALARS and name[:2] != "__"}
+        return SimpleNamespace, (), inherited | state
+    return vars(copyreg)["__newobj__"], (cls,), state
+
+
+def _is_mock(value: Any) -> bool:
+    return module_of(type(value)) == "unittest.mock" and hasattr(type(value), "assert_called")
 
 
 def _set_on_mock(mock: Any) -> dict[str, Any]:

@@ -106,7 +106,7 @@ class SourceWriter:
         return self._pickle(build(value))
 
     def _pickle(self, value: Any) -> str:
-        return f"{self.name('pickle', 'loads')}({pickled(value)!r})"
+        return f"{self.name('pickle', 'loads')}({pickled(value)[0]!r})"
 
     def _argument(self, value: Any) -> str:
         """Returns a constructor's call if that gives an equal object, since a pickle tells a reader nothing."""

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
-from pickle import dumps
 from sys import _getframe
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
@@ -200,13 +199,11 @@ def _class_name(cls: type) -> ClassName:
 
 def _pickled(value: Any) -> tuple[bytes, bool]:
     """Returns its pickle, which is empty if there is no small one, and whether that has stand-ins."""
-    with suppress(Exception):  # each class has its own way to refuse
-        return data if len(data := dumps(value)) <= _LARGEST else b"", False
-    with suppress(Exception):
+    with suppress(Exception):  # it is too large, or a class refuses in its own way
         # Only now, since this imports protobuf, and the tests may choose its implementation.
         from protocov.collectors.copies import pickled
 
-        return data if len(data := pickled(value)) <= _LARGEST else b"", True
+        return pickled(value, _LARGEST)
     return b"", False
 
 

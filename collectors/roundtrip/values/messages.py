@@ -36,7 +36,10 @@ class WellKnown:
         return self._cls.FromString(self.wire)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, WellKnown) and self.wire == other.wire
+        if not isinstance(other, WellKnown) or self.wire == other.wire:
+            return isinstance(other, WellKnown)
+        # A map inside an Any is packed in any order.
+        return self._cls.__name__ == "Any" and len(self.wire) == len(other.wire) and repr(self) == repr(other)
 
     def __repr__(self) -> str:
         message = self.message()

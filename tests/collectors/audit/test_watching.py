@@ -57,6 +57,41 @@ def test_item():
 """
 
 
+def test_watching_leaves_a_record_as_it_was(project):
+    project.with_pb2().write(
+        "convert.py",
+        """
+import uuid
+import shop_pb2
+
+class Item:
+    def __init__(self, sku):
+        self.sku, self._id, self._cache = sku, None, {}
+
+    def __getstate__(self):
+        self._id = self._id or uuid.uuid4()
+        self._is_saved = True
+        del self._cache
+        return dict(vars(self))
+
+def freeze(item):
+    return shop_pb2.Item(sku=item.sku)
+
+def thaw(message):
+    return Item(message.sku)
+""",
+    )
+    project.write(
+        "test_convert.py",
+        "from convert import *\n"
+        "def test_item():\n"
+        "    thaw(freeze(item := Item('a')))\n"
+        "    assert vars(item) == vars(Item('a'))\n",
+    )
+    project.shell(*PROTOCOV, "audit", "-o", "a.protocov", "--", *PYTEST)
+    assert [each.status for each in read_run(project.path / "a.protocov").verdicts] == ["passed"]
+
+
 def test_the_tests_show_what_no_name_or_annotation_does(project, tmp_path):
     environment = with_pytest(tmp_path / "theirs")
     project.with_pb2().write("convert.py", CONVERTERS)

@@ -2,9 +2,12 @@ import dataclasses
 import uuid
 
 import pytest
+from google.protobuf.any_pb2 import Any
+from google.protobuf.struct_pb2 import Struct, Value
 
 from protocov.collectors.roundtrip.explain import is_rewrapped
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes
+from protocov.collectors.roundtrip.values.messages import WellKnown
 
 ID = uuid.UUID(int=7)
 
@@ -18,6 +21,15 @@ class Nearest:
 @dataclasses.dataclass
 class Farthest:
     vector: list[float]
+
+
+def test_a_map_inside_an_any_is_the_same_in_any_order():
+    def packed(*entries):
+        wire = b"".join(Struct(fields={key: Value(number_value=each)}).SerializeToString() for key, each in entries)
+        return WellKnown(Any(type_url="type.googleapis.com/google.protobuf.Struct", value=wire))
+
+    assert packed(("a", 1), ("b", 2)) == packed(("b", 2), ("a", 1))
+    assert packed(("a", 1), ("b", 2)) != packed(("b", 1), ("a", 2))
 
 
 @pytest.mark.parametrize(
