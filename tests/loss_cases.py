@@ -58,6 +58,7 @@ message Parcel { string name = 1; google.protobuf.Any content = 2; }
 message Span { repeated float points = 1; float start = 2; }
 message Photo { optional int32 width = 1; optional int32 likes = 2; }
 message Till { string code = 1; double power = 2; int64 balance = 3; int32 steps = 4; repeated int64 dims = 5; }
+message Ledger { string name = 1; int32 schema_version = 2; map<string, string> styles = 3; string head = 4; repeated Note notes = 5; }
 message Wave { string name = 1; repeated int32 samples = 2; }
 """
 HEAD = """
@@ -616,6 +617,58 @@ CASES = {
             options: Options | None = None
         def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name)  # here
         def read(m: pb.Plain) -> Room: return Room(m.name, m.floor)
+        """,
+    ),
+    "version_of_the_writer_and_a_map_of_known_keys": case(
+        {},
+        """
+        @dataclass
+        class Ledger:
+            name: str
+            schema_version: int
+            styles: dict[str, str]
+        def write(r: Ledger) -> pb.Ledger: return pb.Ledger(name=r.name, schema_version=1, styles=r.styles)
+        def read(m: pb.Ledger) -> Ledger:
+            return Ledger(m.name, m.schema_version, {key: one for key, one in m.styles.items() if one in ("bold", "thin")})
+        """,
+    ),
+    "reference_to_a_part_that_the_record_lacks": case(
+        {},
+        """
+        @dataclass
+        class Note:
+            when: str
+            def __post_init__(self): self.id = str(uuid.uuid4())
+        @dataclass
+        class Ledger:
+            notes: list[Note]
+            head: Note | None = None
+        def write(r: Ledger) -> pb.Ledger:
+            return pb.Ledger(notes=[pb.Note(author=e.id, when=e.when) for e in r.notes], head=r.head and r.head.id)
+        def read(m: pb.Ledger) -> Ledger:
+            notes = {each.author: Note(each.when) for each in m.notes}
+            for key, note in notes.items():
+                note.id = key
+            return Ledger(list(notes.values()), notes[m.head] if m.head else None)
+        """,
+    ),
+    "two_attributes_that_one_field_fills": case(
+        {},
+        """
+        @dataclass
+        class Usage:
+            seconds: float
+        @dataclass
+        class Timer:
+            name: str
+            usage: Usage | None = None
+            seconds: float | None = None
+        def write(r: Timer) -> pb.Timer:
+            seconds = r.usage.seconds if r.usage else r.seconds
+            return pb.Timer(name=r.name, wait=None if seconds is None else datetime.timedelta(seconds=seconds))
+        def read(m: pb.Timer) -> Timer:
+            usage = Usage(m.wait.ToTimedelta().total_seconds()) if m.HasField("wait") else None
+            return Timer(m.name, usage, usage and usage.seconds)
         """,
     ),
     "zero_where_the_field_has_no_presence": case(

@@ -26,7 +26,7 @@ def is_test_path(path: str) -> bool:
     """Tells whether a relative path with `/` is that of a test or of its helpers."""
     *folders, name = path.split("/")
     stem = name.removesuffix(".py")
-    is_named_so = stem.startswith("test_") or stem.endswith(("_test", "_tests"))
+    is_named_so = stem.startswith("test_") or stem.endswith(("_test", "_tests", "_unittest"))
     return is_named_so or stem in ("conftest", "tests", "test") or not _TEST_FOLDERS.isdisjoint(folders)
 
 

@@ -169,10 +169,8 @@ def frames_of(error: BaseException) -> list[TracebackType]:
 
 
 def own_steps(error: BaseException) -> list[TracebackType]:
-    own: list[TracebackType] = []
-    for step in frames_of(error):
-        own += [step] if _is_own(step.tb_frame, (own or [step])[0].tb_frame) else []
-    return own
+    steps = list(itertools.dropwhile(lambda each: not _is_own(each.tb_frame, each.tb_frame), frames_of(error)))
+    return [each for each in steps if _is_own(each.tb_frame, steps[0].tb_frame)]
 
 
 def where_raised(error: BaseException) -> list[tuple[CodeType, int]]:

@@ -101,10 +101,21 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
                 entries[site].append(
                     entry._replace(kind=UNASSERTED, name=its, excuses=excuses, is_minor=_is_noise(site))
                 )
+        empty = sorted((each for each in weak if each.fact("populated") is False), key=lambda each: each.place)
+        empty = [each for each in empty if not _is_folded(each)]
         for site in filter(entries.get, weak):
             alike = (each for each in weak if each is not site and entries[each])
             same = itertools.islice((each for each in alike if each.is_unchanged == site.is_unchanged), _SITES_SHOWN)
-            yield site, _finding(index, message, field, site, entries[site] + without_value(index, field), list(same))
+            finding = _finding(index, message, field, site, entries[site] + without_value(index, field), list(same))
+            # One test with a value reaches all of a function's lines for the field.
+            if site in empty and len(empty) > 1:
+                places = tuple(each.place for each in empty[:_SITES_SHOWN]) if site is empty[0] else finding.sites
+                finding = dataclasses.replace(finding, sites=places, is_folded=site is not empty[0])
+            yield site, finding
+
+
+def _is_folded(site: Site) -> bool:
+    return _is_noise(site) or site.is_marked("reporting")
 
 
 def _is_noise(site: Site) -> bool:
@@ -149,7 +160,7 @@ def _finding(
         # A value that nobody checks is the surer find, above all in a converter, and then a field that has a value
         # nowhere. A lost write is the costlier.
         weight=(held_value, index.is_converting(site), field.fact("populated") is False, is_write),
-        is_folded=_is_noise(site) or site.is_marked("reporting"),
+        is_folded=_is_folded(site),
         message=message,
         statements=partial(fields.statements, field, ["written"]),
     )

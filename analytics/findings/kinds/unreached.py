@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
@@ -37,22 +38,23 @@ UNREACHED = Kind(
     movable=sites.MOVABLE,
 )
 KINDS = (UNREACHED,)
-_MOST_APART = 2  # a function that no test calls is one finding, unless it has so few sites
+_MOST_APART = 2  # sites with none between them that ran are one finding, unless they are so few
 
 
 def find(index: RunIndex) -> Iterator[Finding]:
     found = {site: (field, entry) for site, field, entry in (() if index.operations else _entries(index, False))}
     if not found:
         return
-    called = {_function(site) for site in index.run.sites() if site not in found}
-    for function, missed in grouped(sorted(found, key=lambda site: site.place), _function).items():
-        is_called = function in called
-        # A line that a tested converter never takes is a field's only way through.
-        rank = any(map(index.is_converting, missed)), is_called
-        if is_called or len(missed) <= _MOST_APART:
-            yield from (_of_line(index, site, *found[site], rank) for site in missed)
-        else:
-            yield _of_function(index, missed, found, rank)
+    in_order = sorted(index.run.sites(), key=lambda site: (site.place, site in found))
+    for in_function in grouped(in_order, _function).values():
+        is_called = not all(site in found for site in in_function)
+        for missed in (list(each) for is_missed, each in groupby(in_function, found.__contains__) if is_missed):
+            # A line that a tested converter never takes is a field's only way through.
+            rank = any(map(index.is_converting, missed)), is_called
+            if len(missed) <= _MOST_APART:
+                yield from (_of_line(index, site, *found[site], rank) for site in missed)
+            else:
+                yield _of_several(index, missed, found, rank)
 
 
 def _function(site: Site) -> tuple[str, str]:
@@ -77,19 +79,21 @@ def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, rank: tupl
     )
 
 
-def _of_function(
+def _of_several(
     index: RunIndex, missed: list[Site], found: dict[Site, tuple[Field, Entry]], rank: tuple[bool, bool]
 ) -> Finding:
     first, fields = missed[0], list(dict.fromkeys(found[site][0] for site in missed))
     message = max(grouped(fields, lambda each: each.owner).items(), key=lambda each: len(each[1]))[0]
+    _, is_called = rank
+    count = plural(len(missed), "site")
     entries = sorted((found[site][1] for site in missed), key=lambda each: each.name)
     return Finding(
         heading=UNREACHED.heading,
         source=first.source,
         name=message,
-        problem=f"no test reaches any of this function's {plural(len(missed), 'site')}",
+        problem=f"no test reaches these {count}" if is_called else f"no test reaches any of this function's {count}",
         list_entries=lambda: [*entries, *(one for each in fields for one in sites.without_value(index, each))],
-        advice="Call the function in a test, and assert on the result.",
+        advice=UNREACHED.remedy if is_called else "Call the function in a test, and assert on the result.",
         message_name=message,
         sites=tuple(dict.fromkeys(site.place for site in missed)),
         function=first.function,

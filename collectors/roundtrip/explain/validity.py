@@ -6,7 +6,7 @@ import datetime
 import enum
 
 from protocov.collectors.roundtrip import tracing
-from protocov.collectors.roundtrip.explain.capacity import shows_in
+from protocov.collectors.roundtrip.explain.capacity import content, shows_in
 from protocov.collectors.roundtrip.explain.evidence import Evidence
 from protocov.collectors.roundtrip.values.compare import Mismatch, tells_zero_from_unset
 from protocov.collectors.roundtrip.values.messages import WellKnown, elements, values_in
@@ -52,6 +52,9 @@ def _is_invalid_record(evidence: Evidence) -> bool:
     is_filled = evidence.ever_came_back if field else evidence.failure.attribute in evidence.seen.varied
     if evidence.failure.is_ordinary and (is_filled or (evidence.reader_names_it and evidence.writer_names_it)):
         return True
+    # Two attributes that one field fills must agree.
+    if field and len(evidence.seen.attributes_of(field)) > 1 and evidence.received in content(evidence.failure.record):
+        return True
     return field is not None and (_is_tied_to_another(evidence, field) or _never_reached_its_code(evidence, field))
 
 
@@ -78,8 +81,10 @@ def _never_reached_its_code(evidence: Evidence, field: FieldNode) -> bool:
 
 
 def _is_never_meant(evidence: Evidence, field: FieldNode) -> bool:
-    """Tells if it is an interval of no time, a negative count, or an Any of a type that the project does not know."""
+    """Tells if it is another writer's version, an interval of no time, an Any of a foreign type or a negative count."""
     kind, sent, received = evidence.kind, evidence.sent, evidence.received
+    if field.name.endswith("version") and kind == "changed" and "appeared" in evidence.trials.kinds(field.short_path):
+        return True
     if isinstance(sent, WellKnown) and field.element.message_type.name == "Duration":
         return not (sent.wire or tells_zero_from_unset(field, datetime.timedelta()))
     if isinstance(sent, WellKnown) and isinstance(received, WellKnown) and field.element.message_type.name == "Any":

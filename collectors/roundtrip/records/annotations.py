@@ -15,6 +15,9 @@ from typing import Any, ClassVar
 
 from protocov.collectors.probe.runtime import module_of
 
+if sys.version_info >= (3, 14):
+    import annotationlib
+
 
 def hints_of(annotated: Any, owner: type | None = None) -> dict[str, Any]:
     """Returns the annotations of a function, or of a class and its bases. `owner` is a method's class.
@@ -39,13 +42,10 @@ def hints_of(annotated: Any, owner: type | None = None) -> dict[str, Any]:
 
 def written_annotations(annotated: Any) -> dict[str, Any]:
     if sys.version_info >= (3, 14) and has_undefined_names(annotated):
-        import annotationlib
-
         return dict(annotationlib.get_annotations(annotated, format=annotationlib.Format.STRING))
-    try:
+    with suppress(TypeError):
         return dict(inspect.get_annotations(annotated))
-    except TypeError:
-        return {}
+    return {}
 
 
 def has_undefined_names(annotated: Any) -> bool:
@@ -61,8 +61,6 @@ def has_undefined_names(annotated: Any) -> bool:
 def parameters_of(function: Any) -> list[inspect.Parameter]:
     """Returns the parameters, without `*args` and `**kwargs`, and without evaluating their annotations."""
     if sys.version_info >= (3, 14):
-        import annotationlib
-
         signature = inspect.signature(function, annotation_format=annotationlib.Format.FORWARDREF)
     else:
         signature = inspect.signature(function)

@@ -208,7 +208,8 @@ class RecordSearch:
                 return where_raised(again)
             return None
 
-        made = [each for each in self._seen.values.get(attribute, {}).values() if value not in (each, *parts(each))]
+        known = self._seen.values.get(attribute, {}).values()
+        made = [each for each in known if repr(value) not in map(repr, (each, *parts(each)))]
         choices = [*type(value)] if isinstance(value, enum.Enum) else [True, False] if type(value) is bool else []
         is_choice = len(choices) > 1 and not any(map(container_of, arms_of(attribute.hint)))
         return where_raised(error) in map(failure_with, made) or (is_choice and None not in map(failure_with, choices))

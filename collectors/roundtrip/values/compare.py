@@ -45,7 +45,8 @@ def is_damage(mismatch: Mismatch) -> bool:
     field, kind, sent, received = mismatch
     if kind not in ("dropped", "changed") or field.element.enum_type or field.element.message_type:
         return True
-    ours, theirs = ([*one, *elements(field, one)] if field.is_repeated else [one] for one in (sent, received or ()))
+    both = sent, received or field.zero
+    ours, theirs = ([*one, *elements(field, one)] if field.is_repeated else [one] for one in both)
     if not (lost := next((each for each in ours if each not in theirs), None)):
         return True
     gained: Any = next((each for each in theirs if each not in ours and type(each) is type(lost)), type(lost)())

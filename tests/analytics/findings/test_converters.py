@@ -157,6 +157,21 @@ def paid(order: pb.Order):
     assert [each[1] for each in forgotten(record(project, app), "--all") if each[0] == "paid"] == ["gift_note"]
 
 
+def test_an_argument_that_is_documented_as_ignored_is_not_forgotten(project):
+    entries = {
+        "sphinx": ":param str gift_note: Deprecated, has no effect.",
+        "google": "gift_note (str): Unused.",
+        "numpy": "gift_note : str, optional\n        Ignored; kept for old callers.",
+        "meant": "gift_note: Printed on the card, and ignored if empty.\n    legacy: Deprecated.",
+    }
+    body = "return pb.Summary(id=id, owner=owner, cents=cents)"
+    head = "(id, owner, cents, gift_note=None):"
+    app = "".join(
+        f'def {name}{head}\n    """Sums up.\n\n    {text}\n    """\n    {body}\n' for name, text in entries.items()
+    )
+    assert [each for each in forgotten(record(project, app)) if each[2]] == [("meant", "gift_note", "gift_note")]
+
+
 def test_a_function_that_changes_some_fields_in_place_is_no_copy(project):
     record(project, "def tidy(it: pb.Summary): it.id = it.id.strip(); it.owner = it.owner.strip(); it.cents += 1")
     assert not any(member for _, _, member in forgotten(project, "--all"))

@@ -153,6 +153,29 @@ def test_a_field_that_has_a_value_nowhere_comes_before_one_that_has_it_on_anothe
     assert [each["name"] for each in gaps if each["kind"] == "site"] == ["Spot.y", "Spot.x"]
 
 
+def site_gaps(project, app, call):
+    project.with_pb2('syntax = "proto3"; message Spot { int32 x = 1; int32 y = 2; int32 z = 3; int32 t = 4; }')
+    project.write("app.py", f"from shop_pb2 import Spot\n{app}")
+    project.write("app_unittest.py", f"import app\ndef test_it():\n    assert app.{call} and not app.Spot().t\n")
+    project.run(*PYTEST, "app_unittest.py")
+    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
+    return [(one["problem"], [each["line"] for each in one["sites"]]) for one in gaps if one["kind"] == "site"]
+
+
+def test_a_functions_lines_that_never_saw_a_value_of_one_field_are_one_gap(project):
+    app = "def size(m):\n    total = m.x\n    total += m.y\n    return total + m.y"
+    assert site_gaps(project, app, "size(app.Spot(x=1))") == [("only ever read with the default here", [4, 5])]
+
+
+def test_lines_in_a_row_that_no_test_reaches_are_one_gap(project):
+    app = (
+        "def size(m: Spot):\n    if m.x > 1:\n        a = m.y\n        b = m.z\n        return a + b + m.t\n"
+        "    if m.x > 2:\n        return m.t\n    return 1"
+    )
+    expected = [("no test reaches these 3 sites", [4, 5, 6]), ("no test reaches this read", [8])]
+    assert site_gaps(project, app, "size(app.Spot(x=1))") == expected
+
+
 def test_an_unseen_arm_is_shown_at_the_function_that_handles_the_most_arms(project):
     project.with_pb2('syntax = "proto3"; message Pay { oneof how { int32 card = 1; int32 cash = 2; int32 gift = 3; } }')
     project.write("app.py", "def by_card(m): return m.card\ndef total(m): return m.card + m.cash")
