@@ -98,7 +98,9 @@ class _TolerantPickler(pickle.Pickler):
 def _reduced(value: Any) -> Any:
     """Asks an object how to pickle it, and undoes what that does to it, such as filling in a lazy id."""
     hooks = (getattr(type(value), name) for name in ("__getstate__", "__reduce__", "__reduce_ex__"))
-    attributes = getattr(value, "__dict__", {}) if FunctionType in map(type, hooks) else {}
+    attributes = getattr(value, "__dict__", None) if FunctionType in map(type, hooks) else None
+    if type(attributes) is not dict:  # a message answers with its class's
+        return value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
     before = dict(attributes)
     try:
         return value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)

@@ -638,6 +638,7 @@ CASES = {
         @dataclass
         class Note:
             when: str
+            place: str | None = None
             def __post_init__(self): self.id = str(uuid.uuid4())
         @dataclass
         class Ledger:
@@ -650,6 +651,18 @@ CASES = {
             for key, note in notes.items():
                 note.id = key
             return Ledger(list(notes.values()), notes[m.head] if m.head else None)
+        """,
+    ),
+    "behind_a_parser_and_a_validator_that_lists_its_faults": case(
+        {"zip": "dropped"},
+        """
+        import ipaddress, pydantic
+        class Address(pydantic.BaseModel):
+            street: ipaddress.IPv4Network
+            city: typing.Literal["Oslo", "Bergen"]
+            zip: str
+        def write(r: Address) -> pb.Address: return pb.Address(street=str(r.street[0]), city=r.city)  # here
+        def read(m: pb.Address) -> Address: return Address(street=ipaddress.ip_network(m.street), city=m.city, zip=m.zip)
         """,
     ),
     "two_attributes_that_one_field_fills": case(

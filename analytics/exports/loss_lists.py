@@ -6,8 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from protocov.analytics.measure.losses import Loss, by_cause, by_place, rank_of
-from protocov.analytics.measure.rollups import grouped
+from protocov.analytics.measure.losses import Loss, by_fault, by_place, rank_of
 from protocov.analytics.model.verdicts import Verdict
 from protocov.analytics.text import listing, plural, printable
 
@@ -59,13 +58,12 @@ def pair_lines(verdicts: Sequence[Verdict]) -> Iterator[str]:
 def _faults(verdicts: Sequence[Verdict], severity: str) -> list[_Places]:
     """Returns what each helper does to any field, and each other kind of fault in one field wherever it is."""
     found = (Loss(verdict, each) for verdict in verdicts for each in verdict.findings if each.severity == severity)
-    causes = grouped(by_cause(by_place(found)), lambda each: id(each) if each[1:] else _subject(each[0][0]))
 
     def rank(places: _Places) -> tuple[int, str, int]:
         first = places[0][0].finding
         return rank_of(first), first.path, first.line
 
-    return sorted(([place for cause in group for place in cause] for group in causes.values()), key=rank)
+    return sorted(by_fault(by_place(found), most_apart=1), key=rank)
 
 
 def _loss_lines(number: int, places: _Places) -> Iterator[str]:

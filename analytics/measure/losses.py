@@ -49,9 +49,17 @@ def by_place(losses: Iterable[Loss]) -> list[list[Loss]]:
     ]
 
 
-def by_cause(groups: Iterable[list[Loss]]) -> list[list[list[Loss]]]:
-    """Joins the groups of the fields that one helper damages, or that raise one error. Each other stands alone."""
-    return list(grouped(groups, _cause).values())
+def by_fault(groups: Iterable[list[Loss]], most_apart: int) -> list[list[list[Loss]]]:
+    """Joins the groups of one helper or one error, and those of one field and kind if there are over `most_apart`."""
+    joined = []
+    for causes in grouped(grouped(groups, _cause).values(), _subject).values():
+        joined += [[group for cause in causes for group in cause]] if len(causes) > most_apart else causes
+    return joined
+
+
+def _subject(cause: list[list[Loss]]) -> object:
+    first = cause[0][0]
+    return (first.name, first.finding.kind) if first.verdict.audited and not cause[1:] else id(cause)
 
 
 def _fault(loss: Loss) -> object:

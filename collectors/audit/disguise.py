@@ -35,6 +35,7 @@ from protocov.collectors.roundtrip.values.messages import set_fields, to_plain
 _MOST_WATCHED = 24  # messages; a lost value is sent again beside each
 _MOST_ATTEMPTS = 2000  # about a second, for a message with thousands of values that cannot be replaced
 _SEPARATORS = string.whitespace + "-_.,:;/@=+{}[]()<>\"'"
+_LITERAL = r""""([^"\n]+)"|'([^'\n]+)'"""
 _LONGEST_PREFIX = 40  # a longer literal is a sentence
 # The ranges that make a run of so many digits part of a valid date, time or address.
 _DIGITS = {1: (1, 9), 2: (10, 12), 3: (100, 249), 4: (2001, 2029)}
@@ -57,11 +58,13 @@ class Disguise:
         self._arguments = [each.needed_arguments() for each in pair]
         self._scalars = [scalars_in(each) for each in self._examples]
         self._argument_scalars = scalars_in([list(each.values()) for each in self._arguments])
-        self._literals, self._words = _source_of(frozenset(each.function.module.partition(".")[0] for each in pair))
+        packages = frozenset(each.function.module.partition(".")[0] for each in pair)
+        self._literals = _in_source(packages, _LITERAL)
         self._changes: dict[Scalar, Any] = {}
         self._kept: set[Scalar] = set()  # the values that could not be replaced
         if supplied := dict.fromkeys(each for found in (self._argument_scalars, *self._scalars) for each in found):
             self._trials, self._taken = trials_of(pair), set(supplied)
+            self._words = _in_source(packages, r"\w+", r"[a-z]+")
             self._expected = [self._fate(self._trials, index, each) for index, each in enumerate(self._examples)]
             self._replace([each for each in supplied if not (isinstance(each, str) and each.lower() in self._literals)])
         for form in (1, 2):  # values may depend on each other, as a resource's name does on its client's project
@@ -201,8 +204,8 @@ def _with_arguments(pair: Pair, arguments: list[dict[str, Any]]) -> Pair:
 
 
 @cache
-def _source_of(packages: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
-    """Returns the string literals and the words, in lower case, of these packages and of the project's own code."""
+def _in_source(packages: frozenset[str], *patterns: str) -> frozenset[str]:
+    """Returns what matches, in lower case, in these packages and in the project's own code."""
     texts = []
     for name, module in list(sys.modules.items()):
         file = str(getattr(module, "__dict__", {}).get("__file__"))
@@ -210,6 +213,4 @@ def _source_of(packages: frozenset[str]) -> tuple[frozenset[str], frozenset[str]
         if is_wanted and file.endswith(".py") and not file.endswith(GENERATED_FILES):
             with suppress(OSError):
                 texts.append(Path(file).read_text(encoding="utf-8", errors="replace").lower())
-    text = "\n".join(texts)
-    literals = (double or single for double, single in re.findall(r""""([^"\n]+)"|'([^'\n]+)'""", text))
-    return frozenset(literals), frozenset([*re.findall(r"\w+", text), *re.findall(r"[a-z]+", text)])
+    return frozenset(map("".join, {found for each in patterns for found in re.findall(each, "\n".join(texts))}))

@@ -174,8 +174,7 @@ def _is_waiting(frame: FrameType) -> bool:
 
 
 def _wire(message: Any) -> bytes:
-    wire: bytes = message if type(message) is bytes else storage_of(message).SerializePartialToString()
-    return wire
+    return bytes(message if type(message) is bytes else storage_of(message).SerializePartialToString())
 
 
 def _layout(message: Any) -> tuple[Any, ...]:

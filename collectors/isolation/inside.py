@@ -37,7 +37,7 @@ class RefusalLog:
         self._file.write(f"{thread}\0{refusal.attempt}\0{refusal.option}\0".encode(errors="replace"))
 
     def position(self) -> int:
-        return os.fstat(self._file.fileno()).st_size
+        return self._file.seek(0, os.SEEK_END)
 
     def between(
         self, start: int, end: int | None = None, ignored_threads: Collection[int | None] = ()

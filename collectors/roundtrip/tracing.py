@@ -31,6 +31,7 @@ _CUTTING = frozenset(("len", "islice", "range", "enumerate", "deque", "shorten",
 
 @dataclass(eq=False)
 class Call:
+    number: int  # in the order of their beginning
     code: CodeType
     namespace: dict[str, Any]
     arguments: list[Any]
@@ -56,11 +57,11 @@ class Call:
 
     def length_limits(self) -> set[int]:
         """Returns the numbers at which the function could cut something: its own, or those that it is given."""
-        if _CUTTING.isdisjoint(names_in(self.code)) and not _slices(self.code):
+        if _CUTTING.isdisjoint(names := names_in(self.code)) and not _slices(self.code):
             return set()
-        objects = [*self.arguments, *(self.namespace.get(name) for name in names_in(self.code))]
-        holders = [getattr(each, "__dict__", {}) for one in objects for each in (one, type(one))]
-        settings = [holder.get(name) for holder in holders for name in names_in(self.code)]
+        objects = [*self.arguments, *(self.namespace[name] for name in names if name in self.namespace)]
+        holders = (getattr(each, "__dict__", {}) for one in objects for each in (one, type(one)))
+        settings = [holder[name] for holder in holders for name in names if name in holder]
         return {abs(each) for each in (*self.known_values(), *self.arguments, *settings) if type(each) is int}
 
 
@@ -75,7 +76,8 @@ def own_calls(run: Callable[[], object], fingerprint: Callable[[Any], str] | Non
         elif event == "call" and frame not in begun and _is_own(frame, next(iter(begun), frame)):
             code, given = frame.f_code, frame.f_locals
             arguments = [given.get(name) for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]]
-            begun[frame] = Call(code, frame.f_globals, arguments, [*map(fingerprint, arguments)] if fingerprint else [])
+            inputs = [*map(fingerprint, arguments)] if fingerprint else []
+            begun[frame] = Call(len(begun), code, frame.f_globals, arguments, inputs)
         elif event == "return" and (call := begun.get(frame)):  # a coroutine returns at each `await` too
             call.result, ended[frame] = result, call
             if fingerprint:

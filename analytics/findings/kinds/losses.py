@@ -10,13 +10,14 @@ from functools import partial
 
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind
 from protocov.analytics.findings.index import AUDIT, RunIndex, converter_of
-from protocov.analytics.measure.losses import Loss, by_cause, loss_groups, rank_of
+from protocov.analytics.measure.losses import Loss, by_fault, loss_groups, rank_of
 from protocov.analytics.measure.names import one_line
 from protocov.analytics.model.items import NOWHERE, Place
 from protocov.analytics.model.run import Run
 from protocov.analytics.suggest.calls import comments
 
 HEADING = Heading(10, "lost", "Data lost in a round trip")
+_MOST_APART = 3  # lines that lose one field alike; more show a habit, and not as many slips
 
 
 def in_audits(run: Run) -> dict[str, frozenset[str]]:
@@ -71,14 +72,14 @@ def find(index: RunIndex) -> Iterator[Finding]:
         return
     fields = {field.qualified: field for field in index.run.fields()}
     repeats: collections.Counter[str] = collections.Counter()
-    for groups in by_cause(loss_groups(index.run)):
+    for groups in by_fault(loss_groups(index.run), _MOST_APART):
         verdict, loss = groups[0][0]
         field, through = fields.get(loss.declared), f" by {verdict.record}" if verdict.record else ""
         names, numbers = sorted({group[0].name for group in groups}), []
         for group in groups:
             repeats[_name(group[0])] += 1
             numbers.append(repeats[_name(group[0])])
-        through = f" in {len(names)} fields" if names[1:] else through
+        through = f" in {len(names)} fields" if names[1:] else f" at {len(groups)} lines" if groups[1:] else through
         condition = f" ({loss.extension})" if loss.extension else ""
         yield Finding(
             heading=HEADING,
@@ -89,7 +90,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
             about=loss,
             message_name=verdict.message,
             place=field.place if field else NOWHERE,
-            sites=(Place(loss.path, loss.line),) if loss.path else (),
+            sites=tuple(dict.fromkeys(Place(each.path, each.line) for (_, each), *_ in groups if each.path)),
             items=names if names[1:] else (),
             weight=(-rank_of(loss),),
             example=loss.example,

@@ -52,8 +52,8 @@ def _is_invalid_record(evidence: Evidence) -> bool:
     is_filled = evidence.ever_came_back if field else evidence.failure.attribute in evidence.seen.varied
     if evidence.failure.is_ordinary and (is_filled or (evidence.reader_names_it and evidence.writer_names_it)):
         return True
-    # Two attributes that one field fills must agree.
-    if field and len(evidence.seen.attributes_of(field)) > 1 and evidence.received in content(evidence.failure.record):
+    filled = [each for each in evidence.seen.field_of.values() if each.declared == evidence.failure.declared]
+    if len(filled) > 1 and evidence.received in content(evidence.failure.record):  # attributes of one field must agree
         return True
     return field is not None and (_is_tied_to_another(evidence, field) or _never_reached_its_code(evidence, field))
 

@@ -110,12 +110,14 @@ class RecordTypes:
             values = {}
             for name, attribute in described.attributes.items():
                 try:
-                    read = attribute.read(value)
+                    if type(read := attribute.read(value)) in _SCALARS:
+                        values[name] = read
+                        continue
                     # A getter may hand out a new generator each time. A stored one must not be used up.
                     read = list(read) if isinstance(read, Iterator) and read is not attribute.read(value) else read
                 except Exception:  # not readable, as an InitVar is not
                     continue
-                values[name] = read if type(read) in _SCALARS else self.snapshot(read, inside)
+                values[name] = self.snapshot(read, inside)
             # With nothing to read, only the class's own `==` can tell two apart.
             is_opaque = not values and within and not is_dataclass(value) and "__eq__" in vars(cls)
             return value if is_opaque else Snapshot(described, values)

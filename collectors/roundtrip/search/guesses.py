@@ -135,8 +135,8 @@ class Guesses:
             sample = cursor.having(field, self._sampler.single(field)).whole()
             complaint = str(self._trials.error_of(sample) or "")
             known = [*_QUOTED.findall(complaint), *map(int, _NUMBER.findall(complaint))]
-            latest = {call.code: call for call in reversed(self.calls(sample))}
-            known += [each for call in latest.values() for each in call.known_values()]
+            calls = {call.code: call for call in sorted(self.calls(sample), key=lambda call: call.number)}
+            known += [each for call in reversed(calls.values()) for each in call.known_values()]
             texts = list(dict.fromkeys(each for each in known if type(each) is str and " " not in each))
             words = [each for each in texts if 0 < len(each) <= _LONGEST_WORD][:_MOST_WORDS]
             words += [text for each in texts for text in _described_by(each)][:_MOST_WORDS]
@@ -192,7 +192,7 @@ class Guesses:
                 return None
         return cursor.plain
 
-    def _progress(self, cursor: Cursor, error: Exception) -> list[int]:
+    def _progress(self, cursor: Cursor, error: Exception) -> list[Any]:
         return [len(self.calls(cursor.whole())), *_stop(error)]
 
     def _changes(self, top: Cursor, error: Exception) -> Iterator[Cursor]:
@@ -220,9 +220,9 @@ def _fields_below(cursor: Cursor) -> Iterator[tuple[Cursor, FieldNode]]:
             yield from _fields_below(child)
 
 
-def _stop(error: Exception) -> list[int]:
-    """Ranks an error: higher if it names fewer faults, as a validator's does, and then at a later instruction."""
-    return [-str(error).count("\n"), *(each.tb_lasti for each in frames_of(error))]
+def _stop(error: Exception) -> list[Any]:
+    """Ranks an error: higher at a later instruction, and then if it names fewer faults, as a validator's does."""
+    return [[each.tb_lasti for each in frames_of(error)], -str(error).count("\n")]
 
 
 def _described_by(word: str) -> list[str]:

@@ -32,6 +32,7 @@ class RecordSearch:
         self._trials, self._seen = trials, seen
         self._tree, self._sampler, self._mode = trials.tree, trials.sampler, trials.mode
         self._snapshot = trials.types.snapshot
+        self._rejections: list[tuple[str, object]] = []  # the path of each ordinary value that raised, and where
 
     def learn_supplied_values(self) -> None:
         """Finds what supplied values, as in `values={UUID: [...]}`, become in a message, which may have only those."""
@@ -156,7 +157,8 @@ class RecordSearch:
             self._add(field, kind, change, variant.whole, shown, "the record tells None from zero")
 
     def _judge_error(self, record: Any, sent: Any, variant: Variant | None, error: Exception) -> None:
-        whole, path, attribute, value, _ = variant or Variant(sent, "", value=sent)
+        whole, path, attribute, value, origin = variant or Variant(sent, "", value=sent)
+        self._rejections += [(path, where_raised(error))] if variant and not origin else []
         field, condition = self._named_field(path, attribute) if path else None, ""
         if self._mode.is_strict:
             is_required = value is None and field and self._sampler.is_always_set(field)
@@ -196,10 +198,10 @@ class RecordSearch:
         return UNREADABLE if is_fault and written is not None else ""
 
     def _raises_anyway(self, variant: Variant, error: Exception) -> bool:
-        """Tells if the rest of the record is invalid: a value that the reader made fails alike, or no choice works."""
-        whole, _, attribute, value, _ = variant
-        if attribute is None:
-            return False
+        """Tells if the rest of the record is invalid: it fails alike with an ordinary value, or no choice works."""
+        whole, path, attribute, value, _ = variant
+        if attribute is None or (path.rpartition(".")[0] or None, where_raised(error)) in self._rejections:
+            return attribute is not None
 
         def failure_with(other: Any) -> object:
             try:

@@ -101,6 +101,18 @@ def test_two_fields_that_one_line_damages_in_its_own_ways_are_two_gaps(project):
     ) == 2
 
 
+@pytest.mark.parametrize(("count", "lines"), [(3, [1, 1, 1]), (4, [4])])
+def test_a_field_that_many_lines_lose_alike_is_one_gap(project, count, lines):
+    project.with_pb2(SCHEMA, "inn.proto")
+    for number in range(count):
+        write = "def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name)\n"
+        read = "def read(m: pb.Plain) -> Room: return Room(m.name, m.floor)\n"
+        project.write(f"rooms{number}.py", HEAD + PLAIN + write + read)
+    project.cli("audit", status=1)
+    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
+    assert [len(each["sites"]) for each in gaps if each["kind"] == "lost"] == lines
+
+
 def test_a_proto2_reader_that_asks_for_no_presence_has_a_convention_and_one_that_forgets_once_has_a_bug(project):
     project.with_pb2('syntax = "proto2"; message Spot { optional int32 x = 1; optional int32 y = 2; }', "spot.proto")
     for name, y in {"never": "m.y", "once": 'm.y if m.HasField("y") else None'}.items():

@@ -1,6 +1,7 @@
 """`audit -- pytest` learns pairs, valid examples and other arguments from the tests, in a Python without protocov."""
 
 import os
+import pickle
 import sysconfig
 import venv
 import zlib
@@ -8,9 +9,11 @@ import zlib
 import google.protobuf
 import pytest
 from environments import with_pytest
+from google.protobuf import descriptor_pb2
 
 import loss_cases
 from protocov.analytics.store.reader import read_run
+from protocov.collectors.copies import pickled
 from support import PROTOCOV, PYTEST, PYTHON, QUICK, require
 
 CONVERTERS = """
@@ -311,3 +314,9 @@ def test_the_commands_python_is_used_though_its_tests_call_no_converter(project,
         "audit", "--package", "notes", "--", str(home / "bin/python"), "-c", "import inn_pb2", status=1
     )
     assert "1. inn.Note.when: changed" in output.stdout
+
+
+def test_an_argument_that_holds_a_message_is_copied_as_it_is():
+    held = [descriptor_pb2.DescriptorProto.ExtensionRange(start=3), descriptor_pb2.DescriptorProto(name="a")]
+    data, has_stand_ins = pickled(held)
+    assert (pickle.loads(data), has_stand_ins) == (held, False)
