@@ -59,6 +59,8 @@ message Span { repeated float points = 1; float start = 2; }
 message Photo { optional int32 width = 1; optional int32 likes = 2; }
 message Till { string code = 1; double power = 2; int64 balance = 3; int32 steps = 4; repeated int64 dims = 5; }
 message Ledger { string name = 1; int32 schema_version = 2; map<string, string> styles = 3; string head = 4; repeated Note notes = 5; }
+message Axes { Bearing first = 1; Bearing second = 2; }
+message Cell { oneof value { string text = 1; int32 count = 2; double share = 3; bool flag = 4; bytes data = 5; Money money = 6; } }
 message Wave { string name = 1; repeated int32 samples = 2; }
 """
 HEAD = """
@@ -663,6 +665,60 @@ CASES = {
             zip: str
         def write(r: Address) -> pb.Address: return pb.Address(street=str(r.street[0]), city=r.city)  # here
         def read(m: pb.Address) -> Address: return Address(street=ipaddress.ip_network(m.street), city=m.city, zip=m.zip)
+        """,
+    ),
+    "axis_that_is_made_square_to_the_other": case(
+        {},
+        """
+        @dataclass
+        class Axes:
+            first: complex
+            second: complex
+        def write(r: Axes) -> pb.Axes:
+            return pb.Axes(first={"north": r.first.real, "east": r.first.imag}, second={"north": r.second.real, "east": r.second.imag})
+        def read(m: pb.Axes) -> Axes:
+            first, second = complex(m.first.north, m.first.east), complex(m.second.north, m.second.east)
+            unit = first / abs(first)
+            return Axes(first, (second / unit).imag * unit * 1j)
+        """,
+    ),
+    "end_that_is_kept_as_a_distance": case(
+        {},
+        """
+        @dataclass
+        class Bearing:
+            north: float
+            further: float
+        def write(r: Bearing) -> pb.Bearing: return pb.Bearing(north=r.north, east=r.further - 1)
+        def read(m: pb.Bearing) -> Bearing: return Bearing(m.north, m.east + 1)
+        """,
+    ),
+    "ring_of_too_few_points": case(
+        {},
+        """
+        @dataclass
+        class Ring:
+            points: list[float]
+        def write(r: Ring) -> pb.Span: return pb.Span(points=r.points)
+        def read(m: pb.Span) -> Ring: return Ring(m.points[:-1] if m.points[0] == m.points[-1] else m.points[:])
+        """,
+    ),
+    "writer_of_one_arm_among_many": case(
+        {},
+        """
+        def to_proto(value) -> pb.Cell: return pb.Cell(text=str(value))
+        def from_proto(m: pb.Cell): return getattr(m, m.WhichOneof("value"))
+        """,
+    ),
+    "field_that_only_an_errors_text_names": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        def write(r: Room) -> pb.Plain:  # here
+            if r.name is None:
+                raise ValueError("a room on any floor needs a name")
+            return pb.Plain(name=r.name)  # the floor comes later
+        def read(m: pb.Plain) -> Room: return Room(m.name, m.floor)
         """,
     ),
     "two_attributes_that_one_field_fills": case(

@@ -77,11 +77,12 @@ def _lacks(index: RunIndex, converter: Converter, field: Field) -> list[str]:
 
 
 def _stands_out(omission: _Omission) -> bool:
-    """Returns whether no code handles the field, though the converter has nearly all others and may have its data."""
+    """Returns whether no code writes the field, though the converter has nearly all others and may have its data."""
     converter, handler = omission.converter, omission.converter.handler
     is_thorough = len(converter.handles) >= _LEAST_WITHOUT_MEMBER and converter.share >= _NEARLY_ALL
     may_have_it = bool(handler.spare) or not handler.counterpart  # under another name
-    return bool(omission.lacks) and is_thorough and may_have_it and not omission.member
+    # What a reader passes over is mostly worked out anew, or of no use to it.
+    return bool(omission.lacks) and is_thorough and may_have_it and not omission.member and handler.operation == "write"
 
 
 def _weight(omission: _Omission) -> tuple[float, ...]:

@@ -17,6 +17,7 @@ from protocov.analytics.model.items import Field, Message, Place, Site
 HEADING = Heading(30, "site", "Lines that could lose a field unnoticed")
 MOVABLE = re.compile(r"(?P<home>(?P<what>.+) in [^#]+)(#\d+)?")
 _SITES_SHOWN = 10
+_ONLY_INFORMS = re.compile(r"(^|_)(description|doc|comments?|label|title|display|units|info|information|log)(_|$)")
 
 
 def _untried(index: RunIndex) -> Iterator[Entry]:
@@ -143,6 +144,7 @@ def _finding(
     index: RunIndex, message: Message, field: Field, site: Site, entries: list[Entry], alike: list[Site]
 ) -> Finding:
     held_value, is_write = site.fact("populated") is not False, site.operation == "write"
+    is_acted_on = not _ONLY_INFORMS.search(field.name)
     what = "this field" if is_write else "what this field becomes,"
     return Finding(
         heading=HEADING,
@@ -158,8 +160,8 @@ def _finding(
         alike=tuple(each.place for each in alike),
         function=site.function,
         # A value that nobody checks is the surer find, above all in a converter, and then a field that has a value
-        # nowhere. A lost write is the costlier.
-        weight=(held_value, index.is_converting(site), field.fact("populated") is False, is_write),
+        # nowhere. A lost write is the costlier, and a lost description the cheaper.
+        weight=(held_value, index.is_converting(site), field.fact("populated") is False, is_acted_on, is_write),
         is_folded=_is_folded(site),
         message=message,
         statements=partial(fields.statements, field, ["written"]),

@@ -16,7 +16,7 @@ from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, UNSET_
 from protocov.collectors.roundtrip.records.annotations import classes_in
 from protocov.collectors.roundtrip.records.snapshots import Items, Snapshot, class_of, parts
 from protocov.collectors.roundtrip.search.trials import Failure
-from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
+from protocov.collectors.roundtrip.values.compare import NEARLY_ZERO, tells_zero_from_unset
 from protocov.collectors.roundtrip.values.messages import WellKnown, with_field
 from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, words
 
@@ -149,7 +149,7 @@ def _is_arithmetic(evidence: Evidence) -> bool:
     sent, received = evidence.sent, evidence.received
     if isinstance(sent, WellKnown) and isinstance(received, WellKnown) and hasattr(sent.message(), "nanos"):
         return len({each.message().seconds + each.message().nanos / 1e9 for each in (sent, received)}) == 1
-    return type(sent) is type(received) is float and math.isclose(sent, received)
+    return type(sent) is type(received or 0.0) is float and math.isclose(sent, received or 0.0, abs_tol=NEARLY_ZERO)
 
 
 def _says_the_same(evidence: Evidence, field: FieldNode) -> bool:

@@ -29,6 +29,7 @@ from protocov.collectors.roundtrip.values.messages import set_fields, with_field
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, letters
 
 _MOST_OBJECTS = 200  # in an argument; a smallest input has far fewer
+_PROSE = re.compile(r"""("\S*?"|'\S*?')|".*?"|'.*?'|#.*""")  # a sentence or a comment may use a field's name as a word
 _Maker = Callable[[], Any]
 _Twins = list[tuple[Call, Call]]  # a call in the run on what was sent, and the like one in the other run
 
@@ -250,10 +251,10 @@ def _lines(call: Call, failure: Failure) -> list[int]:
 
 
 def _body(code: CodeType) -> dict[int, str]:
-    """Returns the lines of a function that have code, after its `def` unless all is on that line."""
+    """Returns the lines of a function that have code, less their prose, after its `def` unless all is on that line."""
     start, lines = _def_line(code), {line or 0 for each in tracing.codes_in(code) for *_, line in each.co_lines()}
     body = sorted(line for line in lines if line > start) or [start]
-    return {line: linecache.getline(code.co_filename, line) for line in body}
+    return {line: _PROSE.sub(r"\1", linecache.getline(code.co_filename, line)) for line in body}
 
 
 def _def_line(code: CodeType) -> int:

@@ -18,13 +18,17 @@ _NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "
 
 def may_be_invalid(evidence: Evidence) -> bool:
     field, failure = evidence.field, evidence.failure
-    if _disagrees_with_an_argument(evidence):
+    # A writer that takes under a quarter of the arms that its reader makes is meant for those alone.
+    arms = [each for each in field.siblings if each.oneof == field.oneof] if field and field.oneof else []
+    is_for_others = not evidence.ever_came_back and 0 < len(evidence.trials.carried.intersection(arms)) < len(arms) / 4
+    if is_for_others or _disagrees_with_an_argument(evidence):
         return True
     if failure.record or not field:
         return _is_invalid_record(evidence)
     if failure.error:  # a reader may rightly refuse the nothing that an empty sub-message of ours became
         is_empty = evidence.ever_came_back and values_in(evidence.message, field) == [{}]
-        return (is_empty and tracing.is_deliberate(failure.error)) or _found_no_way_through(evidence, field)
+        is_refused = is_empty and tracing.is_deliberate(failure.error)
+        return is_refused or _found_no_way_through(evidence, field) or _needs_a_certain_length(evidence, field)
     cheap = _is_never_meant, _is_turned_away, _is_tied_to_another, _found_no_way_through
     costly = _needs_a_certain_length, _depends_on_a_neighbour, _never_reached_its_code
     return any(rule(evidence, field) for rule in (*cheap, *costly))
@@ -119,7 +123,7 @@ def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
 def _needs_a_certain_length(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if a list of numbers keeps some lengths, and not that of one item, as a vector or a matrix does."""
     is_of_numbers = field.is_list and not (field.is_text or field.element.message_type or field.element.enum_type)
-    if not is_of_numbers or evidence.kind not in ("dropped", "truncated", "duplicated"):
+    if not is_of_numbers or evidence.kind not in ("dropped", "truncated", "duplicated", "raised"):
         return False
     lengths = [1, 2, 3, 4, 6, len(evidence.received or ())]
     lists = ([evidence.trials.sampler.element(field, at) for at in range(each)] for each in filter(None, lengths))
@@ -131,6 +135,8 @@ def _depends_on_a_neighbour(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if a number or a list must agree with another, as with a count, a shape, a range or a unit vector."""
     sampler = evidence.trials.sampler
     neighbours = field.siblings or [each for holder in field.holders[-1:] for each in holder.siblings]
+    twins = [each for holder in field.holders[-1:] for each in holder.siblings if each.is_like(holder)]
+    neighbours += [each for twin in twins for each in twin.child.fields.values()]  # as the other axis of a frame
     for other in filter(_is_quantity, neighbours) if _is_quantity(field) else ():
         own = next(iter(values_in(evidence.message, other)), None)
         theirs = [own, own, None, sampler.single(other), sampler.single(other, 1)]

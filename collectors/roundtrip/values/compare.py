@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elements
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, words
 
-_NEARLY_ZERO = 1e-30  # a float below this that comes back as zero was rounded, not dropped
+NEARLY_ZERO = 1e-30  # a float below this that comes back as zero was rounded, not dropped
 # Fields whose zero says what unset says, by the type that a record holds: an empty identifier identifies nothing,
 # nothing was created in 1970, nothing is 0 wide, and a delay of no time is no delay.
 _NEVER_ZERO = {
@@ -160,7 +160,7 @@ def _kind(field: FieldNode, sent: Any, received: Any) -> str:
         return "zero_to_unset"
     if type(sent) in (int, float) and sent < 0 and received in (-sent, sent + 2**32, sent + 2**64) and received >= 0:
         return "sign_lost"
-    if type(sent) in (int, float) and math.isclose(sent, received or 0, rel_tol=1e-6, abs_tol=_NEARLY_ZERO):
+    if type(sent) in (int, float) and math.isclose(sent, received or 0, rel_tol=1e-6, abs_tol=NEARLY_ZERO):
         return "precision_lost"
     return "dropped" if received is None else "changed"
 

@@ -115,6 +115,13 @@ def test_a_field_that_no_code_handles_ranks_first_only_if_its_data_may_be_at_han
     assert (names.index("shop.Summary.gift_note") == 0) is ranks_first
 
 
+def test_a_field_that_a_reader_passes_over_is_listed_late_if_nothing_has_its_name(project):
+    project.write("test_more.py", "import app\ndef test_row(): app.row(app.pb.Summary())")
+    record(project, "def row(it: pb.Summary): return [it.id, it.owner, it.cents]\n")
+    names = [each["name"] for each in gaps(project)]
+    assert names.index("shop.Summary.gift_note") > names.index("shop.Summary.cents")
+
+
 RECORDS = {
     "TypedDict": ("(TypedDict):\n    id: str; owner: str; cents: int; gift_note: str", "it['{}']"),
     "slots": (":\n    __slots__ = ('id', 'owner', 'cents', 'gift_note')", "it.{}"),

@@ -167,6 +167,15 @@ def test_a_functions_lines_that_never_saw_a_value_of_one_field_are_one_gap(proje
     assert site_gaps(project, app, "size(app.Spot(x=1))") == [("only ever read with the default here", [4, 5])]
 
 
+def test_a_description_that_has_no_value_comes_after_a_flag(project):
+    project.with_pb2('syntax = "proto3"; message Spot { string description = 1; bool open = 2; }')
+    project.write("app.py", "from shop_pb2 import Spot\ndef at(text, open): return Spot(description=text, open=open)")
+    project.write("test_app.py", "import app\ndef test_it(): assert not app.at('', False).open")
+    project.run(*PYTEST)
+    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
+    assert [each["name"] for each in gaps if each["kind"] == "site"] == ["Spot.open", "Spot.description"]
+
+
 def test_lines_in_a_row_that_no_test_reaches_are_one_gap(project):
     app = (
         "def size(m: Spot):\n    if m.x > 1:\n        a = m.y\n        b = m.z\n        return a + b + m.t\n"
