@@ -61,6 +61,7 @@ message Till { string code = 1; double power = 2; int64 balance = 3; int32 steps
 message Ledger { string name = 1; int32 schema_version = 2; map<string, string> styles = 3; string head = 4; repeated Note notes = 5; }
 message Axes { Bearing first = 1; Bearing second = 2; }
 message Cell { oneof value { string text = 1; int32 count = 2; double share = 3; bool flag = 4; bytes data = 5; Money money = 6; } }
+message Step { string name = 1; Timer usage = 2; }
 message Wave { string name = 1; repeated int32 samples = 2; }
 """
 HEAD = """
@@ -667,19 +668,22 @@ CASES = {
         def read(m: pb.Address) -> Address: return Address(street=ipaddress.ip_network(m.street), city=m.city, zip=m.zip)
         """,
     ),
-    "axis_that_is_made_square_to_the_other": case(
+    "axis_that_depends_on_the_other": case(
         {},
         """
         @dataclass
+        class Axis:
+            north: float
+            east: float
+        @dataclass
         class Axes:
-            first: complex
-            second: complex
-        def write(r: Axes) -> pb.Axes:
-            return pb.Axes(first={"north": r.first.real, "east": r.first.imag}, second={"north": r.second.real, "east": r.second.imag})
+            first: Axis
+            second: Axis
+        def write(r: Axes) -> pb.Axes: return pb.Axes(first=vars(r.first), second=vars(r.second))
         def read(m: pb.Axes) -> Axes:
-            first, second = complex(m.first.north, m.first.east), complex(m.second.north, m.second.east)
-            unit = first / abs(first)
-            return Axes(first, (second / unit).imag * unit * 1j)
+            if not m.first.north:
+                raise ValueError("no direction")
+            return Axes(Axis(m.first.north, m.first.east), Axis(m.second.north - m.first.north, m.second.east))
         """,
     ),
     "end_that_is_kept_as_a_distance": case(
@@ -706,8 +710,11 @@ CASES = {
     "writer_of_one_arm_among_many": case(
         {},
         """
-        def to_proto(value) -> pb.Cell: return pb.Cell(text=str(value))
-        def from_proto(m: pb.Cell): return getattr(m, m.WhichOneof("value"))
+        @dataclass
+        class Cell:
+            value: typing.Any
+        def to_proto(r: Cell) -> pb.Cell: return pb.Cell(text=str(r.value))
+        def from_proto(m: pb.Cell) -> Cell: return Cell(getattr(m, m.WhichOneof("value")))
         """,
     ),
     "field_that_only_an_errors_text_names": case(
@@ -728,16 +735,15 @@ CASES = {
         class Usage:
             seconds: float
         @dataclass
-        class Timer:
-            name: str
-            usage: Usage | None = None
+        class Step:
             seconds: float | None = None
-        def write(r: Timer) -> pb.Timer:
+            usage: Usage | None = None
+        def write(r: Step) -> pb.Step:
             seconds = r.usage.seconds if r.usage else r.seconds
-            return pb.Timer(name=r.name, wait=None if seconds is None else datetime.timedelta(seconds=seconds))
-        def read(m: pb.Timer) -> Timer:
-            usage = Usage(m.wait.ToTimedelta().total_seconds()) if m.HasField("wait") else None
-            return Timer(m.name, usage, usage and usage.seconds)
+            return pb.Step(usage=None if seconds is None else {"wait": datetime.timedelta(seconds=seconds)})
+        def read(m: pb.Step) -> Step:
+            usage = Usage(m.usage.wait.ToTimedelta().total_seconds()) if m.HasField("usage") else None
+            return Step(usage and usage.seconds, usage)
         """,
     ),
     "zero_where_the_field_has_no_presence": case(

@@ -102,17 +102,22 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
                 entries[site].append(
                     entry._replace(kind=UNASSERTED, name=its, excuses=excuses, is_minor=_is_noise(site))
                 )
-        empty = sorted((each for each in weak if each.fact("populated") is False), key=lambda each: each.place)
-        empty = [each for each in empty if not _is_folded(each)]
+        empty = [each for each in weak if _is_listed_as_empty(each)]
+        empty.sort(key=lambda each: each.place)
         for site in filter(entries.get, weak):
             alike = (each for each in weak if each is not site and entries[each])
             same = itertools.islice((each for each in alike if each.is_unchanged == site.is_unchanged), _SITES_SHOWN)
             finding = _finding(index, message, field, site, entries[site] + without_value(index, field), list(same))
             # One test with a value reaches all of a function's lines for the field.
-            if site in empty and len(empty) > 1:
-                places = tuple(each.place for each in empty[:_SITES_SHOWN]) if site is empty[0] else finding.sites
-                finding = dataclasses.replace(finding, sites=places, is_folded=site is not empty[0])
+            if empty and site is empty[0]:
+                finding = dataclasses.replace(finding, sites=tuple(each.place for each in empty[:_SITES_SHOWN]))
+            elif _is_listed_as_empty(site):
+                finding = dataclasses.replace(finding, is_folded=True)
             yield site, finding
+
+
+def _is_listed_as_empty(site: Site) -> bool:
+    return site.fact("populated") is False and not _is_folded(site)
 
 
 def _is_folded(site: Site) -> bool:

@@ -87,7 +87,7 @@ def _never_reached_its_code(evidence: Evidence, field: FieldNode) -> bool:
 def _is_never_meant(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if it is another writer's version, an interval of no time, an Any of a foreign type or a negative count."""
     kind, sent, received = evidence.kind, evidence.sent, evidence.received
-    if field.name.endswith("version") and kind == "changed" and "appeared" in evidence.trials.kinds(field.short_path):
+    if kind == "changed" and "_version" in field.name and "appeared" in evidence.trials.kinds(field.short_path):
         return True
     if isinstance(sent, WellKnown) and field.element.message_type.name == "Duration":
         return not (sent.wire or tells_zero_from_unset(field, datetime.timedelta()))
