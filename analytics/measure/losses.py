@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from protocov.analytics.measure.rollups import grouped
@@ -49,10 +50,12 @@ def by_place(losses: Iterable[Loss]) -> list[list[Loss]]:
     ]
 
 
-def by_fault(groups: Iterable[list[Loss]], most_apart: int) -> list[list[list[Loss]]]:
+def by_fault(groups: list[list[Loss]], most_apart: int) -> list[list[list[Loss]]]:
     """Joins the groups of one helper or one error, and those of one field and kind if there are over `most_apart`."""
+    # An error's line is a helper's for one pair, and the converter's own for another.
+    helpers = {_error(each): each.helper for (_, each), *_ in groups if each.helper and each.kind == "raised"}
     joined = []
-    for causes in grouped(grouped(groups, _cause).values(), _subject).values():
+    for causes in grouped(grouped(groups, partial(_cause, helpers)).values(), _subject).values():
         joined += [[group for cause in causes for group in cause]] if len(causes) > most_apart else causes
     return joined
 
@@ -70,9 +73,12 @@ def _fault(loss: Loss) -> object:
     return id(finding)
 
 
-def _cause(group: list[Loss]) -> object:
+def _cause(helpers: dict[object, str], group: list[Loss]) -> object:
     first = group[0].finding
-    if first.helper:
-        return first.helper, first.path, first.line
-    is_error = first.kind == "raised" and group[0].verdict.audited
-    return (first.path, first.line, first.received) if is_error else id(group)
+    if helper := first.helper or helpers.get(_error(first)):
+        return helper, first.path, first.line
+    return _error(first) if first.kind == "raised" and group[0].verdict.audited else id(group)
+
+
+def _error(finding: Difference) -> object:
+    return finding.path, finding.line, finding.received

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Container, Iterator
 from functools import partial
@@ -38,14 +39,22 @@ LEFT_OUT = Kind(
 )
 FACTS = {"write": "written", "read": "read"}
 _FUNCTIONS_SHOWN = 3
+_MOST_AT_A_REFLECTIVE_LINE = 3  # with more, it takes whatever it is given, and has no list of names that lacks one
 
 
 def outside_converters(index: RunIndex, listed: Container[object]) -> Iterator[Finding]:
     sources = _evidence(index.run)
-    for message in (each for each in index.run.messages() if each.used and each.source.name in sources):
-        for field in message.fields if index.functions_on(message) else ():
-            if field not in listed and (lacks := lacking(index, message, field)):
-                yield _finding(index, message, field, lacks)
+    found = [
+        _finding(index, message, field, lacks)
+        for message in index.run.messages()
+        if message.used and message.source.name in sources and index.functions_on(message)
+        for field in message.fields
+        if field not in listed and (lacks := lacking(index, message, field))
+    ]
+    reflective = {site.place for site in index.run.sites() if site.is_marked("reflective")} if found else set()
+    for place, alike in grouped(found, lambda each: each.where).items():
+        is_generic = place in reflective and len(alike) > _MOST_AT_A_REFLECTIVE_LINE
+        yield from (dataclasses.replace(each, is_folded=True) if is_generic else each for each in alike)
 
 
 def lacking(index: RunIndex, message: Message, field: Field) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -14,6 +15,11 @@ from protocov.collectors.indexing.python.values import OWN_DICT, Imported, Messa
 
 # A dispatcher's helpers have helpers of their own, and so reach all of a project. Splitting a converter goes less deep.
 _DEEPEST_HELPER = 3
+# A parameter's entry in a docstring, in the style of Sphinx, Google or NumPy.
+_DOCUMENTED_AS_IGNORED = re.compile(
+    r"^[ \t]*(?::param (?:\S+ )?)?(\w+) ?(?:\(.*\))?:(?:.*\n)?[ \t(\[*]*(?:deprecated|ignored|unused|not used)\b(?!:)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _Counterpart = tuple[str, frozenset[str], frozenset[str]]  # its name, the members that are carried, and the others
 
 
@@ -80,7 +86,9 @@ class PythonHandlers:
     def _counterparts(self, function: PythonFunction, message: int, operation: str) -> Iterator[_Counterpart]:
         facts = self._facts[function]
         if operation == WRITE and (used := facts.used_names.intersection(facts.arguments)):
-            yield ARGUMENTS, frozenset(used), frozenset(facts.arguments) - used
+            if unused := frozenset(facts.arguments) - used:
+                unused -= set(_DOCUMENTED_AS_IGNORED.findall(ast.get_docstring(function.node, clean=False) or ""))
+            yield ARGUMENTS, frozenset(used), unused
         carried: dict[object, set[str]] = defaultdict(set)
         for holder, names in (facts.taken if operation == WRITE else facts.given).items():
             # A dict stands for the TypedDict that the function says it returns.

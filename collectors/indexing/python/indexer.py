@@ -26,11 +26,6 @@ from protocov.collectors.indexing.python.values import Collection, MessageValue,
 _DEEPEST_CALL = 12  # followed for its result; Python's stack allows not many more
 _HEAD = 4096
 _GENERATED = re.compile(r"^#.*(?:\b(?:auto-?)?generated (?:by|code|from|file)|do not edit|@generated)", re.I | re.M)
-# A parameter's entry in a docstring, in the style of Sphinx, Google or NumPy.
-_DOCUMENTED_AS_IGNORED = re.compile(
-    r"^[ \t]*(?::param (?:\S+ )?)?(\w+) ?(?:\(.*\))?:(?:.*\n)?[ \t(\[*]*(?:deprecated|ignored|unused|not used)\b(?!:)",
-    re.IGNORECASE | re.MULTILINE,
-)
 # Google's generator of clients marks nothing.
 _GOOGLES_CLIENT = re.compile(r"(^|/)services/\w+/(client|async_client|pagers|transports/\w+)\.py$")
 
@@ -161,9 +156,7 @@ class _Indexer:
             statements.bind(arguments.vararg, Collection(function.module.annotated(arguments.vararg.annotation)))
         if arguments.kwarg:
             statements.bind(arguments.kwarg, None)
-        ignored = _DOCUMENTED_AS_IGNORED.findall(ast.get_docstring(function.node, clean=False) or "")
-        names = (each.arg for each in function.parameters[function.is_bound :])
-        statements.facts.arguments = [each for each in names if each not in ignored]
+        statements.facts.arguments = [each.arg for each in function.parameters[function.is_bound :]]
 
     def _traced_in(self, path: str) -> dict[End, dict[str, IndexedMessage]]:
         """Returns, for each expression, the one message of each field that it touched, and under "" what it made."""

@@ -292,6 +292,16 @@ def test_a_reflective_line_is_one_finding(noisy):
     ]
 
 
+@pytest.mark.parametrize(("unset", "shown"), [(3, 3), (4, 0)])
+def test_fields_that_a_reflective_writer_was_never_given_are_folded_if_they_are_many(project, unset, shown):
+    fields = "".join(f"int32 f{number} = {number + 1}; " for number in range(2 + unset))
+    project.with_pb2(f'syntax = "proto3"; message Row {{ {fields}}}')
+    project.write("app.py", "def fill(row, values):\n    for name in values: setattr(row, name, values[name])")
+    project.write("test_app.py", "import app, shop_pb2\ndef test_it(): app.fill(shop_pb2.Row(), {'f0': 1, 'f1': 2})")
+    project.run(*PYTEST, env=QUICK)
+    assert (len(forgotten(project)), len(forgotten(project, "--all"))) == (shown, unset)
+
+
 def test_a_read_for_an_error_or_a_log_gives_way_to_one_that_carries_data(project):
     project.with_pb2('syntax = "proto3"; message Tag { string a = 1; string b = 2; string c = 3; string d = 4; }')
     project.write(

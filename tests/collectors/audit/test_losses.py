@@ -441,6 +441,21 @@ def test_one_error_at_one_line_is_one_cause_for_all_its_fields(project):
     assert {"inn.Tile.flags", "inn.Tile.texts"} <= set(lost["items"])
 
 
+def test_one_error_is_one_gap_for_its_own_pair_and_for_a_pair_that_calls_it(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    outer = """
+@dataclass
+class Ledger:
+    notes: list[Note]
+def ledger_to_proto(r: Ledger) -> pb.Ledger: return pb.Ledger(notes=[write(each) for each in r.notes])
+def ledger_from_proto(m: pb.Ledger) -> Ledger: return Ledger([read(each) for each in m.notes])
+"""
+    project.write("notes.py", HEAD + note("int | None", 'str(r.when or "")', "int(m.when)") + outer)
+    project.cli("audit", status=1)
+    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
+    assert [each["sites"][0]["file"] for each in gaps if "ValueError" in each["problem"]] == ["notes.py"]
+
+
 @pytest.mark.parametrize(("limit", "losses"), [("most", []), ("min(most, 3)", ["lines"])])
 def test_a_list_is_not_lost_past_the_limit_that_its_caller_asks_for(project, limit, losses):
     project.with_pb2(SCHEMA, "inn.proto")
