@@ -100,6 +100,7 @@ def command(
     if results.interrupted:
         if not only_lists:
             save_run(run, output)
+        say("Interrupted before every pair was tried.")
         sys.exit(130)
     if only_lists or not results.verdicts:
         for note in run.info.notes:

@@ -136,7 +136,5 @@ def save_run(run: Run, output: Path | None) -> None:
     if not run.is_empty():
         apply_settings(run, settings)
         say("\n".join(saved_lines(run, path)))
-    if run.info.interrupted:
-        say("warning: This run was interrupted, so it is incomplete.")
     for refusal in run.info.refusals:
         say(f"error: {refusal}")

@@ -164,7 +164,6 @@ def test_an_interrupted_command_is_saved_and_marked(both, whole_group):
         process.stdout.readline()
         (os.killpg if whole_group else os.kill)(process.pid, signal.SIGINT)
         assert process.wait(60) == 130
-        assert b"interrupted, so it is incomplete" in process.stderr.read()
     assert both.report()["run"]["interrupted"]
     assert_written(both, "id")
 

@@ -53,3 +53,14 @@ def test_the_run_is_saved(project, step):
     assert (run.info.interrupted, process.returncode) == (True, 129 if step == "run" else 130)
     assert {test for site in run.sites() for test in site.tests("populated")} == {"test_app.py::test_1"}
     assert not [note for note in run.info.notes if "could not be saved" in note]
+
+
+def test_an_audit_that_is_ended_early_says_so(project):
+    project.with_pb2().write("app.py", APP)
+    command = [*PROTOCOV, "audit", "--allow-write", "waiting"]
+    with subprocess.Popen(command, cwd=project.path, env=environment(), stderr=subprocess.PIPE, text=True) as process:
+        while not (project.path / "waiting").exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.terminate()
+        assert process.stderr.read().endswith("Interrupted before every pair was tried.\n")
+    assert process.returncode == 130
