@@ -35,7 +35,6 @@ from protocov.collectors.roundtrip.values.messages import set_fields, to_plain
 _MOST_WATCHED = 24  # messages; a lost value is sent again beside each
 _MOST_ATTEMPTS = 2000  # about a second, for a message with thousands of values that cannot be replaced
 _SEPARATORS = string.whitespace + "-_.,:;/@=+{}[]()<>\"'"
-_LITERAL = r""""([^"\n]+)"|'([^'\n]+)'"""
 _LONGEST_PREFIX = 40  # a longer literal is a sentence
 # The ranges that make a run of so many digits part of a valid date, time or address.
 _DIGITS = {1: (1, 9), 2: (10, 12), 3: (100, 249), 4: (2001, 2029)}
@@ -59,12 +58,12 @@ class Disguise:
         self._scalars = [scalars_in(each) for each in self._examples]
         self._argument_scalars = scalars_in([list(each.values()) for each in self._arguments])
         packages = frozenset(each.function.module.partition(".")[0] for each in pair)
-        self._literals = _in_source(packages, _LITERAL)
+        self._literals = _literals_of(packages)
         self._changes: dict[Scalar, Any] = {}
         self._kept: set[Scalar] = set()  # the values that could not be replaced
         if supplied := dict.fromkeys(each for found in (self._argument_scalars, *self._scalars) for each in found):
             self._trials, self._taken = trials_of(pair), set(supplied)
-            self._words = _in_source(packages, r"\w+", r"[a-z]+")
+            self._words = _words_of(packages)
             self._expected = [self._fate(self._trials, index, each) for index, each in enumerate(self._examples)]
             self._replace([each for each in supplied if not (isinstance(each, str) and each.lower() in self._literals)])
         for form in (1, 2):  # values may depend on each other, as a resource's name does on its client's project
@@ -204,8 +203,19 @@ def _with_arguments(pair: Pair, arguments: list[dict[str, Any]]) -> Pair:
 
 
 @cache
-def _in_source(packages: frozenset[str], *patterns: str) -> frozenset[str]:
-    """Returns what matches, in lower case, in these packages and in the project's own code."""
+def _literals_of(packages: frozenset[str]) -> frozenset[str]:
+    quoted = re.findall(r""""([^"\n]+)"|'([^'\n]+)'""", _source_of(packages))
+    return frozenset(double or single for double, single in quoted)
+
+
+@cache
+def _words_of(packages: frozenset[str]) -> frozenset[str]:
+    return frozenset([*re.findall(r"\w+", _source_of(packages)), *re.findall(r"[a-z]+", _source_of(packages))])
+
+
+@cache
+def _source_of(packages: frozenset[str]) -> str:
+    """Returns the text, in lower case, of these packages and of the project's own code."""
     texts = []
     for name, module in list(sys.modules.items()):
         file = str(getattr(module, "__dict__", {}).get("__file__"))
@@ -213,4 +223,4 @@ def _in_source(packages: frozenset[str], *patterns: str) -> frozenset[str]:
         if is_wanted and file.endswith(".py") and not file.endswith(GENERATED_FILES):
             with suppress(OSError):
                 texts.append(Path(file).read_text(encoding="utf-8", errors="replace").lower())
-    return frozenset(map("".join, {found for each in patterns for found in re.findall(each, "\n".join(texts))}))
+    return "\n".join(texts)

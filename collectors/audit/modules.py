@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,9 +44,7 @@ def modules_of(name: str) -> list[ModuleFile] | None:
         folders = [path for each in folders if os.path.isdir(path := os.path.join(each, part))]
     if not folders:
         return [ModuleFile(name, file)] if file.endswith(".py") and not name.endswith("__main__") else None
-    paths = ((path, path.relative_to(each)) for each in folders for path in sorted(Path(each).rglob("*.py")))
-    named = ((".".join([name, *at.with_suffix("").parts]).removesuffix(".__init__"), path, at) for path, at in paths)
-    return [ModuleFile(module, str(path)) for module, path, at in named if is_importable(at.as_posix(), module)]
+    return [module for folder in folders for module in _modules_below(folder, name)]
 
 
 def is_importable(path: str, name: str) -> bool:
@@ -54,3 +53,11 @@ def is_importable(path: str, name: str) -> bool:
     is_generated = name.endswith(("_pb2", "_pb2_grpc", RUNTIME_MODULE))
     is_program = "__main__" in parts or name in _PROGRAMS
     return all(map(str.isidentifier, parts)) and not (is_test_path(path) or is_generated or is_program)
+
+
+def _modules_below(folder: str, package: str) -> Iterator[ModuleFile]:
+    for path in sorted(Path(folder).rglob("*.py")):
+        relative = path.relative_to(folder)
+        name = ".".join([package, *relative.with_suffix("").parts]).removesuffix(".__init__")
+        if is_importable(relative.as_posix(), name):
+            yield ModuleFile(name, str(path))

@@ -109,9 +109,9 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
             same = itertools.islice((each for each in alike if each.is_unchanged == site.is_unchanged), _SITES_SHOWN)
             finding = _finding(index, message, field, site, entries[site] + without_value(index, field), list(same))
             # One test with a value reaches all of a function's lines for the field.
-            if empty and site is empty[0]:
+            if len(empty) > 1 and site is empty[0]:
                 finding = dataclasses.replace(finding, sites=tuple(each.place for each in empty[:_SITES_SHOWN]))
-            elif _is_listed_as_empty(site):
+            elif len(empty) > 1 and _is_listed_as_empty(site):
                 finding = dataclasses.replace(finding, is_folded=True)
             yield site, finding
 

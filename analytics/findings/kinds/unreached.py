@@ -45,7 +45,9 @@ def find(index: RunIndex) -> Iterator[Finding]:
     found = {site: (field, entry) for site, field, entry in (() if index.operations else _entries(index, False))}
     if not found:
         return
-    in_order = sorted(index.run.sites(), key=lambda site: (site.place, site in found))
+    functions = set(map(_function, found))
+    beside = (site for site in index.run.sites() if _function(site) in functions)
+    in_order = sorted(beside, key=lambda site: (site.place, site in found))
     for in_function in grouped(in_order, _function).values():
         is_called = not all(site in found for site in in_function)
         for missed in (list(each) for is_missed, each in groupby(in_function, found.__contains__) if is_missed):

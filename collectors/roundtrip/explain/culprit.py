@@ -259,6 +259,8 @@ def _body(code: CodeType) -> dict[int, str]:
 
 def _def_line(code: CodeType) -> int:
     """Returns the line of the `def`, which comes after any decorators."""
-    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
-    heads = (at for at, text in enumerate(lines) if re.match(r"\s*(async )?def ", text))
-    return code.co_firstlineno + (next(heads, 0) if lines and lines[0].lstrip().startswith("@") else 0)
+    line = code.co_firstlineno
+    if linecache.getline(code.co_filename, line).lstrip().startswith("@"):
+        while (text := linecache.getline(code.co_filename, line)) and not re.match(r"\s*(async )?def ", text):
+            line += 1
+    return line

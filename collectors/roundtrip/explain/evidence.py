@@ -29,7 +29,6 @@ class Evidence:
         self.pair, self.trials, self.seen, self.failure = pair, pair.search.trials, pair.search.seen, failure
         self.field, self.path, self.kind = failure.field, failure.finding.field, failure.finding.kind
         self.sent, self.received = failure.sent, failure.received
-        self.places = self.seen.places_for(self.field) if self.field else []
         self.ever_came_back = any(each.declared == failure.declared for each in self.trials.carried)  # at any path
 
     @cached_property
@@ -45,6 +44,10 @@ class Evidence:
     @cached_property
     def culprit(self) -> Culprit:
         return culprit(self.trials, self.failure)
+
+    @cached_property
+    def places(self) -> list[Attribute]:
+        return self.seen.places_for(self.field) if self.field else []
 
     @cached_property
     def reader_names_it(self) -> bool:

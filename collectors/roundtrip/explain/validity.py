@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import enum
+from contextlib import suppress
 
 from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.capacity import content, shows_in
@@ -18,10 +19,7 @@ _NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "
 
 def may_be_invalid(evidence: Evidence) -> bool:
     field, failure = evidence.field, evidence.failure
-    # A writer that takes under a quarter of the arms that its reader makes is meant for those alone.
-    arms = [each for each in field.siblings if each.oneof == field.oneof] if field and field.oneof else []
-    is_for_others = not evidence.ever_came_back and 0 < len(evidence.trials.carried.intersection(arms)) < len(arms) / 4
-    if is_for_others or _disagrees_with_an_argument(evidence):
+    if (field and _is_for_other_arms(evidence, field)) or _disagrees_with_an_argument(evidence):
         return True
     if failure.record or not field:
         return _is_invalid_record(evidence)
@@ -32,6 +30,12 @@ def may_be_invalid(evidence: Evidence) -> bool:
     cheap = _is_never_meant, _is_turned_away, _is_tied_to_another, _found_no_way_through
     costly = _needs_a_certain_length, _depends_on_a_neighbour, _never_reached_its_code
     return any(rule(evidence, field) for rule in (*cheap, *costly))
+
+
+def _is_for_other_arms(evidence: Evidence, field: FieldNode) -> bool:
+    """Tells if the writer takes under a quarter of a oneof's other arms, and so is meant for those alone."""
+    taken = evidence.trials.carried.intersection(field.rivals)
+    return not evidence.ever_came_back and 0 < len(taken) < len(field.rivals) / 4
 
 
 def _disagrees_with_an_argument(evidence: Evidence) -> bool:
@@ -80,7 +84,12 @@ def _never_reached_its_code(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if the function at fault has lines for a field that never came back, and none of them ran."""
     if evidence.kind != "dropped" or field in evidence.trials.carried or not (place := evidence.culprit).naming:
         return False
-    calls = tracing.own_calls(lambda: evidence.trials.there_and_back(evidence.record()))
+
+    def trip() -> None:
+        with suppress(Exception):  # a converter that keeps state may refuse it this time
+            evidence.trials.there_and_back(evidence.record())
+
+    calls = tracing.own_calls(trip)
     return all(each.lines.isdisjoint(place.naming) for each in calls if each.code.co_filename == place.filename)
 
 

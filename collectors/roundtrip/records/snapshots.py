@@ -164,7 +164,7 @@ def losses(sent: Any, received: Any, path: str = "", attribute: Attribute | None
                 inner = f"{path}.{name}".lstrip(".")
                 yield from losses(value, received.values[name], inner, sent.type.attributes[name])
     elif isinstance(sent, Items) and isinstance(received, Items) and len(sent.items) == len(received.items):
-        if not all(each in received.items for each in sent):  # another order is no loss here
+        if sent != received and not all(each in received.items for each in sent):  # another order is no loss here
             for ours, theirs in zip(sent, received, strict=True):
                 yield from losses(ours, theirs, path, attribute)
     elif not _same(sent, received):

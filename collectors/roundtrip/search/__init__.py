@@ -140,8 +140,7 @@ class Search:
 
     def _is_unhandled(self, message: Plain, arm: FieldNode, error: Exception) -> bool:
         """Tells if the reader takes some other arm of a oneof, and raises on this one just where it does on none."""
-        rivals = (each for each in arm.siblings if each.oneof == arm.oneof)
-        changes = [(arm, None), *((each, self._guesses.value(each, 1)) for each in rivals)]
+        changes = [(arm, None), *((each, self._guesses.value(each, 1)) for each in arm.rivals)]
         samples = (with_field(message, field, value, self.trials.root) for field, value in changes)
         without, *others = map(self.trials.error_of, samples)
         return None in others and without is not None and where_raised(without) == where_raised(error)

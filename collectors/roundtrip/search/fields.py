@@ -253,12 +253,14 @@ class FieldSearch:
         for value in chain(guesses.known(field), guessed):
             if other := self._beside(cursors[:2], field, value, guess=True):
                 attempt = attempt or other
-                least = self.least_accepted(next(other.cursor.children(field))) if wants_least else None
-                yield (least and self.send(least.outer(), field)) or other
+                yield self._with_least(other, field) if wants_least else other
         if attempt is None and field.child in self.trials.tree.first_of_type:
             plain = guesses.repaired(next(cursors[0].having(field, first).children(field)), _MOST_REPAIRS)
             if plain is not None and (attempt := self._anywhere(cursors, field, sampler.holding(field, [plain]))):
                 yield attempt
+
+    def _with_least(self, attempt: Attempt, field: FieldNode) -> Attempt:
+        return self.send(self.least_accepted(next(attempt.cursor.children(field))).outer(), field) or attempt
 
     def least_accepted(self, cursor: Cursor) -> Cursor:
         def is_accepted(plain: Plain) -> bool:

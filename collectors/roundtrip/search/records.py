@@ -158,7 +158,8 @@ class RecordSearch:
 
     def _judge_error(self, record: Any, sent: Any, variant: Variant | None, error: Exception) -> None:
         whole, path, attribute, value, origin = variant or Variant(sent, "", value=sent)
-        self._rejections += [(path, where_raised(error))] if variant and not origin else []
+        if variant and not origin:
+            self._rejections.append((path, where_raised(error)))
         field, condition = self._named_field(path, attribute) if path else None, ""
         if self._mode.is_strict:
             is_required = value is None and field and self._sampler.is_always_set(field)
@@ -200,8 +201,10 @@ class RecordSearch:
     def _raises_anyway(self, variant: Variant, error: Exception) -> bool:
         """Tells if the rest of the record is invalid: it fails alike with an ordinary value, or no choice works."""
         whole, path, attribute, value, _ = variant
-        if attribute is None or (path.rpartition(".")[0] or None, where_raised(error)) in self._rejections:
-            return attribute is not None
+        if attribute is None:
+            return False
+        if (holder := path.rpartition(".")[0]) and (holder, where_raised(error)) in self._rejections:
+            return True
 
         def failure_with(other: Any) -> object:
             try:

@@ -36,8 +36,10 @@ class WellKnown:
         return self._cls.FromString(self.wire)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, WellKnown) or self.wire == other.wire:
-            return isinstance(other, WellKnown)
+        if not isinstance(other, WellKnown):
+            return False
+        if self.wire == other.wire:
+            return True
         # A map inside an Any is packed in any order.
         return self._cls.__name__ == "Any" and len(self.wire) == len(other.wire) and repr(self) == repr(other)
 

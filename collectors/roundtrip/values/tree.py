@@ -86,6 +86,11 @@ class FieldNode:
     def siblings(self) -> list[FieldNode]:
         return [each for each in self.parent.fields.values() if each is not self]
 
+    @property
+    def rivals(self) -> list[FieldNode]:
+        """Returns the other arms of its oneof."""
+        return [each for each in self.siblings if each.oneof == self.oneof] if self.oneof else []
+
     def is_named(self, attribute: str) -> bool:
         """Tells whether an attribute has its name, apart from the style, a plural or a unit."""
         plain = (_UNITS.sub("", " ".join(words(name))).split() for name in (attribute, self.name))
