@@ -27,6 +27,7 @@ _NOT_THE_CONVERTERS = sys.stdlib_module_names | {"", "protocov", "proto"}
 _ACCESSOR_WORDS = re.compile("^(get|set|has|add_all|add|put_all|put)_|_(list|map)$")
 # A function that uses none of these, and slices nothing, cannot cut a list or a text short.
 _CUTTING = frozenset(("len", "islice", "range", "enumerate", "deque", "shorten", "nlargest", "nsmallest"))
+_Describe = Callable[[Any], str]
 
 
 @dataclass(eq=False)
@@ -65,7 +66,7 @@ class Call:
         return {abs(each) for each in (*self.known_values(), *self.arguments, *settings) if type(each) is int}
 
 
-def own_calls(run: Callable[[], object], fingerprint: Callable[[Any], str] | None = None) -> list[Call]:
+def own_calls(run: Callable[[], object], fingerprint: _Describe | None = None, with_lines: bool = False) -> list[Call]:
     """Returns the calls that `run` makes in the converter's own code, each after those that it made itself."""
     begun: dict[FrameType, Call] = {}
     ended: dict[FrameType, Call] = {}
@@ -77,6 +78,7 @@ def own_calls(run: Callable[[], object], fingerprint: Callable[[Any], str] | Non
             code, given = frame.f_code, frame.f_locals
             arguments = [given.get(name) for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]]
             inputs = [*map(fingerprint, arguments)] if fingerprint else []
+            frame.f_trace_lines = with_lines
             begun[frame] = Call(len(begun), code, frame.f_globals, arguments, inputs)
         elif event == "return" and (call := begun.get(frame)):  # a coroutine returns at each `await` too
             call.result, ended[frame] = result, call

@@ -89,7 +89,7 @@ def _never_reached_its_code(evidence: Evidence, field: FieldNode) -> bool:
         with suppress(Exception):  # a converter that keeps state may refuse it this time
             evidence.trials.there_and_back(evidence.record())
 
-    calls = tracing.own_calls(trip)
+    calls = tracing.own_calls(trip, with_lines=True)
     return all(each.lines.isdisjoint(place.naming) for each in calls if each.code.co_filename == place.filename)
 
 

@@ -7,7 +7,6 @@ is lost only if it survives nowhere.
 from __future__ import annotations
 
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
@@ -26,7 +25,6 @@ from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
 # A lost value is sent again beside each valid sub-message, so only so many are kept: fewer for a repeated type.
 _MOST_CURSORS, _FEW_CURSORS = 24, 2
 _MOST_REPAIRS = 600  # trials for one sub-message, which is about ten refusing fields
-_RECENT_TRIALS = 24  # more than one field's values
 # What protobuf says of a message of another class, a field that does not exist, and one that cannot be assigned.
 _MISUSES_PROTOBUF = re.compile(r"instance of same class(?!.*None)|has no \S+ field|Assignment not allowed")
 
@@ -47,8 +45,6 @@ class FieldSearch:
         self.particular: set[FieldNode] = set()  # these do not keep an ordinary value
         self.needed: set[FieldNode] = set()  # the converter raises without these
         self._sampler, self._is_strict = trials.sampler, trials.mode.is_strict
-        # Each field is also sent unset and beside each example, which often makes the same message.
-        self._recent: deque[tuple[object, Trial | Exception]] = deque(maxlen=0 if self._is_strict else _RECENT_TRIALS)
 
     def search(self, examples: list[Plain]) -> None:
         tree = self.trials.tree
@@ -66,9 +62,7 @@ class FieldSearch:
     def send(self, cursor: Cursor, field: FieldNode, guess: bool = False) -> Attempt | None:
         """Tries the field as the cursor has it, and returns None if that is rejected, as a `guess` may always be."""
         trials, sample = self.trials, cursor.whole()
-        trial = next((result for each, result in self._recent if each == (sample, field.is_repeated)), None)
-        trial = trials.send(sample, twice=field.is_repeated) if trial is None else trial
-        self._recent.appendleft(((sample, field.is_repeated), trial))
+        trial = trials.send(sample, twice=field.is_repeated, may_recall=not self._is_strict)
         if isinstance(trial, Exception):
             if self._is_strict and not guess:
                 self.report_error(field, cursor.plain.get(field.name), trial, sample)

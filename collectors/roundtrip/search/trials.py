@@ -23,6 +23,7 @@ from protocov.collectors.roundtrip.values.tree import FieldNode, SchemaTree
 
 Convert = Callable[[Any], Any]
 UNREADABLE = "the reader raises on what the writer sends"
+_MOST_RECENT = 500  # trials; each holds a record, which may be large
 
 
 class Mode(NamedTuple):
@@ -81,6 +82,7 @@ class Trials:
         self._to_proto, self._from_proto = write, read
         self._reported: set[tuple[str, str]] = set()  # each a field's full name and a kind
         self._noted_wires: set[int] = set()
+        self._recent: dict[tuple[bytes, bool], Trial | Exception] = {}  # a third of the search's messages are repeats
 
     @untraced
     def message_of(self, plain: Plain) -> Any:
@@ -120,19 +122,25 @@ class Trials:
             runtime_for(type(result)).note_round_trip(result)
         return wire
 
-    def send(self, sample: Plain, twice: bool = True) -> Trial | Exception:
+    def send(self, sample: Plain, twice: bool = True, may_recall: bool = False) -> Trial | Exception:
         """Makes one round trip. `twice` writes the record again, since one may add its lists to a cached message."""
+        wire = self.message_of(sample).SerializePartialToString()
+        if may_recall and (wire, twice) in self._recent:
+            return self._recent[wire, twice]
+        if len(self._recent) > _MOST_RECENT:
+            self._recent.clear()
+        trial: Trial | Exception
         try:
-            record = self.record_of(sample)
-            received = self.plain_of(record)
+            written = self.wire_of(record := self._read(wire))
+            received = sample if written == wire else self.parsed(written)
             found = self._with_swaps(sample, mismatches(self.root, sample, received))
-            if twice:
-                found += mismatches(self.root, received, self.plain_of(record))
+            if twice and (again := self.wire_of(record)) != written:
+                found += mismatches(self.root, received, self.parsed(again))
+            trial, self.accepted = Trial(record, received, found), self.accepted + 1
         except Exception as error:
-            self.refused += 1
-            return error
-        self.accepted += 1
-        return Trial(record, received, found)
+            trial, self.refused = error, self.refused + 1
+        self._recent[wire, twice] = trial
+        return trial
 
     def error_of(self, sample: Plain, writes: bool = True) -> Exception | None:
         """Returns what the reader raises or, with `writes`, either function."""
