@@ -28,14 +28,13 @@ from protocov.collectors.roundtrip.explain import UNSET_IS_EMPTY, losses_and_not
 from protocov.collectors.roundtrip.explain.culprit import culprit, shown_path
 from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair
 from protocov.collectors.roundtrip.findings import PRESENCE_KINDS, UNSET_KINDS
-from protocov.collectors.roundtrip.options import Options
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes, Snapshot, build
 from protocov.collectors.roundtrip.records.types import assigned_attributes, record_type
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, Trials
 from protocov.collectors.roundtrip.tracing import describe
 from protocov.collectors.roundtrip.values.messages import Plain, to_plain
-from protocov.collectors.roundtrip.values.tree import SchemaTree, words
+from protocov.collectors.roundtrip.values.tree import Options, SchemaTree, words
 
 _MOST_FIELDS = 300  # fewer than in a test, since the types further in mostly have pairs of their own
 _MODE = Mode(is_extended=True, keeps_every_kind=True)

@@ -24,7 +24,6 @@ from protocov.collectors.recording.verdicts import read_verdict
 _SECONDS_TO_IMPORT, _SECONDS_TO_ANSWER = 20, 10
 _POLL_SECONDS = 0.1
 _NEEDS = "It needs Python 3.11 or later and protobuf 4.25 or later; name the project's with --python."
-_WHICH_PYTHON = "Name the project's Python with --python."
 
 
 class Unimported(NamedTuple):
@@ -127,8 +126,5 @@ class Supervisor:
                 errors = [each.cause for each in results.unimported if cause.startswith(f"{each.module} ")]
                 cause = f"{cause.partition(' ')[0]} cannot be imported ({errors[0]})" if errors else cause
                 raise InputError(f"The setting audit.pairs: {cause}. Correct the entry, or remove it.")
-            case ["missing", package]:
-                advice = f"Give its dotted import name in --package or audit.packages. {_WHICH_PYTHON}"
-                raise InputError(f"{self._python} has no such package or module as {package}. {advice}")
-            case ["error", cause]:
-                raise InputError(f"{self._python} could not look for converters ({cause}). {_WHICH_PYTHON}")
+            case ["error", complaint]:
+                raise InputError(f"{self._python} {complaint} Name the project's Python with --python.")

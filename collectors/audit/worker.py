@@ -27,6 +27,7 @@ from protocov.collectors.probe.secrets import Secrets, environment_values, maske
 
 # An invented length can ask for any amount. With a limit, that is an exception like any other.
 _MOST_MEMORY = 8 * 2**30
+_WHICH_NAME = "Give its dotted import name in --package or audit.packages."
 
 
 def main(plan_file: str) -> None:
@@ -55,7 +56,7 @@ def main(plan_file: str) -> None:
     try:
         _work(plan, report)
     except Exception as error:
-        report.say("error", _masked(cause_of(error)))
+        report.say("error", f"could not look for converters ({_masked(cause_of(error))}).")
     report.say("end")
     os._exit(0)  # the project's threads and exit handlers are not to run on
 
@@ -68,7 +69,7 @@ def _work(plan: Plan, report: Report) -> None:
     sightings, modules = list(read_sightings(plan.session)), [ModuleFile(*each) for each in plan.modules.items()]
     for package in plan.packages:
         if (found := modules_of(package)) is None:
-            report.say("missing", package)
+            report.say("error", f"has no such package or module as {package}. {_WHICH_NAME}")
             return
         modules += found
     listed = [name.partition(":")[0] for pair in plan.settings["pairs"] for name in pair.values() if name]

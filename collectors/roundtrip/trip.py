@@ -13,11 +13,10 @@ from protocov.collectors.probe.project_files import project_path
 from protocov.collectors.probe.secrets import Secrets, environment_values
 from protocov.collectors.roundtrip.explain.culprit import culprit
 from protocov.collectors.roundtrip.findings import KINDS, RoundTripError, SetupError
-from protocov.collectors.roundtrip.options import Options, Reasons
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Failure, Mode, Trials
-from protocov.collectors.roundtrip.values.tree import SchemaTree
+from protocov.collectors.roundtrip.values.tree import Options, Reasons, SchemaTree
 
 
 class RoundTrip:

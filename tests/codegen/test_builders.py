@@ -14,7 +14,7 @@ from random_schemas import random_schema
 from protocov.codegen.descriptors import element_of, is_map, is_repeated
 from protocov.codegen.names import FileNames
 from protocov.codegen.schema import load_schema
-from protocov.collectors.roundtrip.values import edges as values
+from protocov.collectors.roundtrip.values import samples as values
 from support import FIXTURES, ROOT, table
 
 

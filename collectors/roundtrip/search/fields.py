@@ -17,9 +17,8 @@ from protocov.collectors.roundtrip.search.guesses import Guesses
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Trial, Trials
 from protocov.collectors.roundtrip.tracing import blame
 from protocov.collectors.roundtrip.values.compare import Mismatch, is_damage
-from protocov.collectors.roundtrip.values.edges import edges
 from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, show_field
-from protocov.collectors.roundtrip.values.samples import ELEMENT_ORDER
+from protocov.collectors.roundtrip.values.samples import ELEMENT_ORDER, edges
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
 
 # A lost value is sent again beside each valid sub-message, so only so many are kept: fewer for a repeated type.
