@@ -6,6 +6,7 @@ a step hangs or crashes, the parent knows which, and starts another worker that 
 
 from __future__ import annotations
 
+import gc
 import importlib
 import json
 import logging
@@ -49,6 +50,7 @@ def main(plan_file: str) -> None:
     project_files.begin(plan.root, plan.session)
     warnings.simplefilter("ignore")
     logging.disable()
+    gc.set_threshold(20_000)  # at the default of 700 objects, collecting takes a tenth of the time
     with suppress(ImportError, ValueError, OSError):  # Windows has no limits, and one that is lower already stays
         import resource
 

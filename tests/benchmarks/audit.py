@@ -1,7 +1,7 @@
-"""`protocov audit --package` on published releases: how long it takes, and how many of its losses are real.
+"""`protocov audit --package` on published packages: its CPU against protocov's last release, and its real losses.
 
 Each loss is model-labelled in `audit_labels.tsv`, from running its script and reading the converter. This section
-downloads the releases with pip.
+downloads the packages with pip, and takes the last release from the repository's history.
 """
 
 import csv
@@ -9,11 +9,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import cost, row
+from measure import cost, cpu_in_turns, row
 
 from protocov.analytics.store.reader import read_run
 
 LABELS = Path(__file__).with_name("audit_labels.tsv")
+LAST_RELEASE = f"git+{Path(__file__).parents[2].as_uri()}@52e6149"
 RELEASES = {
     "a2a-sdk==1.1.0": "a2a",
     "a2a-sdk==1.4.1": "a2a",
@@ -28,13 +29,12 @@ def audit():
     for release, package in RELEASES.items():
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            cost(
-                folder,
-                f"{sys.executable} -m venv --without-pip theirs",
-                f"pip --python theirs/bin/python install {release}",
-            )
-            command = f"protocov audit --package {package} --python theirs/bin/python -o audit.protocov"
-            taken = cost(folder, f"({command} || test $? = 1)")
+            for name, wanted in (("theirs", release), ("peer", LAST_RELEASE)):
+                cost(folder, f"{sys.executable} -m venv --without-pip {name}")
+                cost(folder, f"pip --python {name}/bin/python install {wanted}")
+            command = f"protocov audit --package {package} --python theirs/bin/python -o"
+            commands = f"{command} audit.protocov", f"peer/bin/{command} peer.protocov"
+            ours, peer = cpu_in_turns(folder, *(f"({each} || test $? = 1)" for each in commands), repeats=5)
             run = read_run(folder / "audit.protocov")
         lost = {finding.declared or f"{verdict.record}.{finding.field}" for verdict, finding in run.losses()}
         known = {each["field"]: each["label"] for each in labels if release in each["releases"].split()}
@@ -45,4 +45,5 @@ def audit():
             raise SystemExit(f"Check these losses of {release}, and add them to {LABELS.name}: {sorted(unlabelled)}")
         pairs = sum(verdict.status != "skipped" for verdict in run.verdicts)
         work = f"Auditing {release.replace('==', ' ')}, {pairs} pairs"
-        row(work, taken, "", f"{len(real)} real and {len(lost - real)} false losses")
+        found = f"{len(real)} real and {len(lost - real)} false losses"
+        row(work, f"{ours:.1f} s of CPU", f"{peer:.1f} s of CPU", f"{ours / peer:.2f}× the CPU, {found}")

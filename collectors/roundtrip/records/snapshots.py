@@ -106,7 +106,7 @@ class RecordTypes:
     def snapshot(self, value: Any, within: tuple[int, ...] = ()) -> Any:
         """Takes a snapshot. `within` has the ids of the objects around the value: a link back to one is left out."""
         cls = type(value)
-        if cls in _SCALARS or len(within) > _DEEPEST:
+        if cls in _SCALARS or isinstance(cls, enum.EnumType) or len(within) > _DEEPEST:
             return value
         if id(value) in within:
             return None

@@ -18,7 +18,7 @@ from protocov.collectors.roundtrip.search.trials import UNREADABLE, Trial, Trial
 from protocov.collectors.roundtrip.tracing import blame
 from protocov.collectors.roundtrip.values.compare import Mismatch, is_damage
 from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, show_field
-from protocov.collectors.roundtrip.values.samples import ELEMENT_ORDER, edges
+from protocov.collectors.roundtrip.values.samples import ELEMENT_ORDER, JOINABLE_TEXTS, edges
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
 
 # A lost value is sent again beside each valid sub-message, so only so many are kept: fewer for a repeated type.
@@ -144,6 +144,9 @@ class FieldSearch:
             return
         self._record_result(field, reference)
         self._observe(field, reference)
+        joined = JOINABLE_TEXTS[0] in values and self._beside([reference.cursor], field, "".join(JOINABLE_TEXTS))
+        if joined and not joined.mismatches:
+            values = [each for each in values if each not in JOINABLE_TEXTS]
         # Each value of a tag needs its own payload.
         find = self._anywhere if field.is_enum else self._beside
         for cursor in (each for each in cursors if field.name in each.plain):

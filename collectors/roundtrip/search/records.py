@@ -58,7 +58,8 @@ class RecordSearch:
         variants, built = Variants(trials.types, seen, self._tree.options.values, self._sole_field), set()
         roots: list[RecordType] = list(seen.roots) or ([named] if named and self._mode.is_strict else [])
         for variant in (each for root in roots for each in variants.of(root)):
-            if variant.origin == "zero" and not self._mode.is_extended:
+            is_repeat = not (variant.origin or self._mode.is_strict) and seen.was_made(variant.attribute, variant.value)
+            if is_repeat or (variant.origin == "zero" and not self._mode.is_extended):
                 continue
             try:
                 record = build(variant.whole)
@@ -249,10 +250,10 @@ class RecordSearch:
 
     def _arm_for(self, value: Any, field: FieldNode | None) -> FieldNode | None:
         """Returns the arm of the field's oneof that takes a scalar of this type, since one attribute holds them all."""
-        arms = [e for e in field.parent.fields.values() if e.oneof == field.oneof] if field and field.oneof else []
+        arms = [field, *field.rivals] if field else []
         scalars = [each for each in arms if not (each.is_enum or each.element.message_type)]
         fitting = (each for each in scalars if field in scalars and type(self._sampler.single(each)) is type(value))
-        return min(fitting, key=lambda each: each is not field, default=field)
+        return next(fitting, field)
 
     def _sole_field(self, path: str, attribute: Attribute) -> FieldNode | None:
         """Returns the attribute's field, if that fills no other attribute and may be sent any value."""

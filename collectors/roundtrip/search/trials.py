@@ -5,10 +5,11 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations
 from typing import Any, NamedTuple
 
-from protocov.collectors.message_classes import runtime_for, storage_class, storage_of, wrapped
+from protocov.collectors.message_classes import runtime_for, storage_class, storage_of
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.pausing import untraced
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, UNSET_KINDS, Finding, SetupError
@@ -78,7 +79,7 @@ class Trials:
         self.differed: set[str] = set()  # the full names of fields, ignored or not
         self.damaged: set[str] = set()  # those that differed in more than presence
         self.stamped: set[str] = set()  # those that the converter sets from a clock or at random
-        self._message, self._storage = message, storage_class(message)
+        self._wrapped, self._storage = partial(runtime_for(message).wrapped, message), storage_class(message)
         self._to_proto, self._from_proto = write, read
         self._reported: set[tuple[str, str]] = set()  # each a field's full name and a kind
         self._noted_wires: set[int] = set()
@@ -106,7 +107,7 @@ class Trials:
 
     def _read(self, wire: bytes) -> Any:
         self.count += 1
-        record = self._from_proto(wrapped(self._message, self._storage.FromString(wire)))
+        record = self._from_proto(self._wrapped(self._storage.FromString(wire)))
         self.record_class = self.record_class or type(record)
         return record
 

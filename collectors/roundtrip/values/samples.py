@@ -35,15 +35,11 @@ _EDGES: dict[int, tuple[Any, ...]] = {
     FieldDescriptor.CPPTYPE_DOUBLE: (-1.5, *_NEAR_ONE, 0.0, 0.1 + 0.2, -sys.float_info.max, math.inf, math.nan, 5e-324),
     FieldDescriptor.CPPTYPE_BOOL: (False,),
 }
-# Mixed case, outer spaces, a ligature and a combining accent that normalizing would change, and separators.
-_TEXT_EDGES = (
-    " Mixed Case ",
-    "Zoë 東京 🚚 \ufb01e\u0301",
-    "a,b;c|d=\"e\"\t'f'\\<&>%20\r\n",
-    "0150",
-    "long " * 60 + "end",
-    "",
-)
+_FOREIGN = "Zoë 東京 🚚 \ufb01e\u0301"  # normalizing would change its ligature and its combining accent
+_SEPARATORS = "a,b;c|d=\"e\"\t'f'\\<&>%20\r\n"
+_LONG = "long " * 60 + "end"
+_TEXT_EDGES = (" Mixed Case ", _FOREIGN, _SEPARATORS, "0150", _LONG, "")
+JOINABLE_TEXTS = (_FOREIGN, _LONG, _SEPARATORS)  # if they survive as one text, each is taken to survive alone
 _BYTES_EDGES = (b"\x00\xff\xfe\x80 \r\n\x00", bytes(range(256)), b"", "Zoë 東京".encode())
 
 JSON_OBJECTS: tuple[dict[str, Any], ...] = (
@@ -153,8 +149,7 @@ class Sampler:
         return field.is_required or (not (field.has_presence or field.is_repeated) and bool(self.supplied(field)))
 
     def may_be_unset(self, field: FieldNode) -> bool:
-        arms = (each for each in field.parent.fields.values() if each.oneof == field.oneof) if field.oneof else [field]
-        return not any(map(self.is_always_set, arms))
+        return not any(map(self.is_always_set, (field, *field.rivals)))
 
     def least(self, node: MessageNode, shift: int = 0) -> Plain:
         """Returns the least that a message can hold."""

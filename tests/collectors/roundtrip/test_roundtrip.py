@@ -168,6 +168,14 @@ def test_a_wrong_option_is_an_error(shop_pb2, options, expected):
         RoundTrip(shop_pb2.Order, same, same, **options).verify()
 
 
+def test_a_writer_that_returns_no_message_is_a_wrong_argument_if_always_and_a_finding_if_sometimes(shop_pb2):
+    with pytest.raises(SetupError, match=r"must return a shop\.Order, not NoneType"):
+        RoundTrip(shop_pb2.Order, lambda order: None, same).verify()
+    with pytest.raises(RoundTripError) as caught:
+        RoundTrip(shop_pb2.Order, lambda order: None if order.cents < 0 else order, same).verify()
+    assert [(each.field, each.kind, each.sent) for each in caught.value.findings] == [("cents", "raised", "-1")]
+
+
 def test_the_search_is_deterministic_and_reaches_every_arm_and_value(shop_pb2):
     first, second = [], []
     for sent in (first, second):
