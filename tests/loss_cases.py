@@ -1942,6 +1942,46 @@ CASES = {
         """,
     ),
     "text_cut_so_short_that_ours_are_all_alike": case({"when": "changed"}, note("str", "r.when", "m.when[:4]")),
+    "writer_that_is_meant_for_another_record": case(
+        {},
+        PLAIN,
+        """
+        def cellar_to_proto(r):
+            floor = 0
+            if hasattr(r, "place"):
+                floor = r.place.floor
+            return pb.Plain(name=r.name, floor=floor)
+        def cellar_from_proto(m: pb.Plain) -> Room: return Room(m.name, m.floor)
+        """,
+    ),
+    "field_that_is_written_under_the_wrong_condition": case(
+        {"floor": "dropped"},
+        PLAIN,
+        """
+        def loft_to_proto(r):
+            floor = 0  # here
+            if r.name is None:
+                floor = r.floor
+            return pb.Plain(name=r.name, floor=floor)
+        def loft_from_proto(m: pb.Plain) -> Room: return Room(m.name, m.floor)
+        """,
+    ),
+    "validator_that_a_default_slips_past": case(
+        {},
+        """
+        import pydantic
+        class Bearing(pydantic.BaseModel):
+            north: float = 90
+            east: float = 50
+            @pydantic.field_validator("east")
+            def below_north(cls, east, info):
+                if east >= info.data["north"]:
+                    raise ValueError("east is past north")
+                return east
+        def write(r: Bearing) -> pb.Bearing: return pb.Bearing(north=r.north, east=r.east)
+        def read(m: pb.Bearing) -> Bearing: return Bearing(north=m.north, east=m.east)
+        """,
+    ),
     "coroutine_in_one_direction": case(
         {"floor": "dropped"},
         PLAIN,

@@ -182,8 +182,9 @@ def where_raised(error: BaseException) -> list[tuple[CodeType, int]]:
 
 
 def is_deliberate(error: BaseException) -> bool:
-    """Tells whether the converter's own code has the `raise`."""
-    return any(dis.opname[code.co_code[at]] == "RAISE_VARARGS" for code, at in where_raised(error)[-1:])
+    """Tells whether the converter's own code has the `raise`. pydantic keeps only the text of a validator's."""
+    raises = any(dis.opname[code.co_code[at]] == "RAISE_VARARGS" for code, at in where_raised(error)[-1:])
+    return raises or "[type=value_error," in str(error)
 
 
 def blame(error: Exception, suspects: Sequence[tuple[FieldNode, Any]]) -> tuple[FieldNode, Any] | None:

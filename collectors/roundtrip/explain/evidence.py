@@ -15,7 +15,7 @@ from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
 from protocov.collectors.roundtrip.records import snapshots
 from protocov.collectors.roundtrip.records.snapshots import Array, Items, Snapshot, build, changes, class_of, parts
-from protocov.collectors.roundtrip.records.types import Attribute, arms_of, classes_in, hints_of
+from protocov.collectors.roundtrip.records.types import Attribute, arms_of, classes_in, hints_of, record_type
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Failure
 from protocov.collectors.roundtrip.values.compare import Mismatch, tells_zero_from_unset
@@ -73,10 +73,8 @@ class Evidence:
 
     @cached_property
     def writer_names_it(self) -> bool:
-        if self.field is None:
-            return False
         calls = tracing.own_calls(partial(self.trials.plain_of, self.record()))
-        return any(letters(self.field.name) in tracing.words_in(each.code) for each in calls)
+        return any(self.field and letters(self.field.name) in tracing.words_in(each.code) for each in calls)
 
     @cached_property
     def changed_by_a_second_trip(self) -> set[Attribute | None] | None:
@@ -221,13 +219,15 @@ def _is_for_other_arms(evidence: Evidence, field: FieldNode) -> bool:
 
 
 def _disagrees_with_an_argument(evidence: Evidence) -> bool:
-    """Tells if our input must agree with another argument: a table of references, a limit, or the choice of an arm."""
+    """Tells if our input must agree with another argument: a table, a limit, a second record or an arm."""
     field, kind, arguments = evidence.field, evidence.kind, evidence.pair.arguments
     given = [value for each in arguments for value in each.values()]
     if any(type(each) in (dict, list) for each in given):
         return kind != "zero_to_unset" and (kind != "dropped" or bool(evidence.failure.record))
     if kind == "truncated" and not evidence.failure.record:
         return any(type(each) is int and each == len(evidence.received) for each in given)
+    if field and kind == "changed" and any(record_type(type(e)) for key, e in arguments[0].items() if key != "self"):
+        return evidence.comes_back(field, {field: evidence.trials.sampler.single(field, 1)}) == [evidence.received]
     is_chosen = any(isinstance(one, enum.Enum) or {"type", "kind"} & {*words(key)} for key, one in arguments[0].items())
     return is_chosen and bool(field and field.oneof) and not evidence.ever_came_back and evidence.writer_names_it
 
@@ -263,16 +263,20 @@ def _found_no_way_through(evidence: Evidence, field: FieldNode) -> bool:
 
 
 def _never_reached_its_code(evidence: Evidence, field: FieldNode) -> bool:
-    """Tells if the function at fault has lines for a field that never came back, and none of them ran."""
-    if evidence.kind != "dropped" or field in evidence.trials.carried or not (place := evidence.culprit).naming:
+    """Tells if the function at fault has lines for a field that never came back, which our input did not reach."""
+    is_gone = evidence.kind in ("dropped", "changed") and field not in evidence.trials.carried
+    if not is_gone or not (place := evidence.culprit).naming:
         return False
 
     def trip() -> None:
         with suppress(Exception):  # a converter that keeps state may refuse it this time
             evidence.trials.there_and_back(evidence.record())
 
-    calls = tracing.own_calls(trip, with_lines=True)
-    return all(each.lines.isdisjoint(place.naming) for each in calls if each.code.co_filename == place.filename)
+    calls = [each for each in tracing.own_calls(trip, with_lines=True) if each.code.co_filename == place.filename]
+    naming = [each for each in calls if each.lines.intersection(place.naming)]
+    # One that asks what kind of record it has may give the field a default first.
+    asks = any("hasattr" in tracing.names_in(each.code) for each in naming)
+    return not naming or (asks and bool(set(place.naming).difference(*(each.lines for each in naming))))
 
 
 def _is_never_meant(evidence: Evidence, field: FieldNode) -> bool:

@@ -260,7 +260,7 @@ def _described(cls: Any, make: Callable[..., Any]) -> RecordType | None:
         else:
             attributes[name] = Attribute(described, name, hint, _getter(name, members), setter=setter)
     # With nothing but its items, or but pydantic's extra fields, it is a single value.
-    allows_extras = hasattr(cls, "__pydantic_fields__") and cls.model_config.get("extra") == "allow"
+    allows_extras = hasattr(cls, "__pydantic_extra__") and cls.model_config.get("extra") == "allow"
     if not attributes and (described.is_container or allows_extras):
         return None
     if described.is_container:

@@ -179,7 +179,6 @@ class Variants:
     def __init__(self, types: RecordTypes, seen: Observations, supplied: Supplied, field_of: FieldOf = lambda *_: None):
         # An attribute for which `field_of` gives a field also gets its zero, and the awkward values that fit.
         self.paths: dict[Attribute, str] = {}  # of each attribute that was reached
-        self.without_values: set[Attribute] = set()
         self._types, self._seen, self._supplied, self._field_of = types, seen, supplied, field_of
         self._invented: dict[tuple[RecordType, tuple[RecordType, ...]], Snapshot] = {}
         self._opened: set[RecordType] = set()
@@ -198,8 +197,6 @@ class Variants:
             here = self.paths[attribute] = f"{path}.{name}".lstrip(".")
             observed = list(seen.values.get(attribute, {}).values()) if attribute in seen.varied else []
             variants = list(self._values(attribute.hint, here, observed, True))
-            if not variants:
-                self.without_values.add(attribute)
             if observed and (field := self._field_of(here, attribute)):
                 allowed = [each for each in observed if not any(type(one) in self._supplied for one in parts(each))]
                 variants += self._unmade(attribute, here, [] if here in self._supplied else allowed, field)

@@ -73,11 +73,7 @@ class Search:
         if (valid := self._guessed_message()) is None:
             self.fields.report_refusal(Cursor(self.trials.root, self._guesses.filled(self.trials.root)))
             return []
-        least = self.fields.least_accepted(Cursor(self.trials.root, valid)).plain
-        if not isinstance(trial := self.trials.send(least), Exception):
-            for mismatch in trial.mismatches:
-                self.trials.report(least, mismatch)
-        return [least]
+        return [self.fields.least_accepted(Cursor(self.trials.root, valid)).plain]
 
     def vouched_for(self, examples: list[Any]) -> list[Plain]:
         """Returns the user's messages and records as messages. One that the converter refuses is a failure."""

@@ -68,7 +68,7 @@ class RecordSearch:
             built.add(variant.attribute)
             self._send(record, variant)
         for attribute, path in variants.paths.items() if self._mode.is_strict else ():
-            is_untried = attribute not in seen.varied and attribute not in built - variants.without_values
+            is_untried = attribute not in seen.varied and attribute not in built
             if is_untried and not self._is_excused(self._named_field(path, attribute), path, "not_carried"):
                 advice = f'Pass values={{"{path}": [...]}}, or ignore it.'
                 raise SetupError(f"No value could be made for the record's {path}, and no field carries it. {advice}")

@@ -377,6 +377,28 @@ def from_proto(m: pb.Plain, hotel: Hotel) -> Room: return hotel.plan and Room(m.
     assert [(each.field, each.kind) for each in verdict.losses] == [("floor", "dropped")]
 
 
+def test_a_field_that_the_writer_takes_from_a_second_record_is_no_loss_but_a_forgotten_one_is(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    functions = """
+@dataclass
+class Stay:
+    guest: str
+    wish: str
+    nights: int
+@dataclass
+class Guest:
+    name: str
+def to_proto(r: Stay, guest: Guest) -> pb.Stay: return pb.Stay(guest=guest.name, nights=r.nights)
+def from_proto(m: pb.Stay) -> Stay: return Stay(m.guest, m.wish, m.nights)
+"""
+    project.write("stays.py", HEAD + functions)
+    test = "def test_it(): assert from_proto(to_proto(Stay('Ann', '', 2), Guest('Ann'))).nights == 2"
+    project.write("test_stays.py", f"from stays import Guest, Stay, from_proto, to_proto\n{test}")
+    project.cli("audit", "-o", "run", "--", *PYTEST, status=1)
+    (verdict,) = read_run(project.path / "run").verdicts
+    assert [(each.field, each.kind) for each in verdict.losses] == [("wish", "dropped")]
+
+
 def test_a_writer_that_wraps_its_message_is_skipped_with_the_two_types(project):
     project.with_pb2(SCHEMA, "inn.proto")
     functions = """

@@ -44,6 +44,13 @@ class AsPydantic(pydantic.BaseModel):
     colour: list[str] = []
 
 
+@pydantic.dataclasses.dataclass(kw_only=True, slots=True)
+class AsPydanticDataclass:
+    sku: str
+    quantity: int
+    colour: str = pydantic.Field(default="", max_length=9)
+
+
 class AsNamedTuple(typing.NamedTuple):
     sku: str
     quantity: int
@@ -91,7 +98,10 @@ class AsSetters:
 
 @pytest.mark.parametrize(
     "record",
-    [AsDataclass, AsAttrs, AsPydantic, AsNamedTuple, AsConstructor, AsFactory, AsFactory.new_instance, AsSetters],
+    [
+        *(AsDataclass, AsAttrs, AsPydantic, AsPydanticDataclass, AsNamedTuple),
+        *(AsConstructor, AsFactory, AsFactory.new_instance, AsSetters),
+    ],
 )
 def test_an_attribute_that_no_field_carries(shop_pb2, record):
     make = getattr(record, "new_instance", record)
