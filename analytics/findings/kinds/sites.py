@@ -150,6 +150,9 @@ def _finding(
 ) -> Finding:
     held_value, is_write = site.fact("populated") is not False, site.operation == "write"
     is_acted_on = not _ONLY_INFORMS.search(field.name)
+    # Text and collections are mostly copied as they are. Flags, numbers, enums and arms change what a message means.
+    is_copied = not field.oneof and (field.label != "singular" or field.value_kind in ("string", "bytes"))
+    is_nowhere = field.fact("populated") is False
     what = "this field" if is_write else "what this field becomes,"
     return Finding(
         heading=HEADING,
@@ -166,7 +169,7 @@ def _finding(
         function=site.function,
         # A value that nobody checks is the surer find, above all in a converter, and then a field that has a value
         # nowhere. A lost write is the costlier, and a lost description the cheaper.
-        weight=(held_value, index.is_converting(site), field.fact("populated") is False, is_acted_on, is_write),
+        weight=(held_value, index.is_converting(site), is_nowhere, is_acted_on, is_write, not is_copied),
         is_folded=_is_folded(site),
         message=message,
         statements=partial(fields.statements, field, ["written"]),

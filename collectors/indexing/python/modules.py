@@ -321,8 +321,10 @@ class PythonProject:
 def instance_of(cls: Value) -> Value:
     if isinstance(cls, MessageClass):
         return MessageValue(cls.type)
-    is_record = isinstance(cls, PythonClass) or (isinstance(cls, Imported) and not cls.name.startswith("typing"))
-    return RecordValue(cls) if is_record and isinstance(cls, PythonClass | Imported) else None
+    # The base class of all messages says no more than a missing annotation does.
+    if isinstance(cls, Imported) and cls.name.startswith(("typing", "google.protobuf.message.", "proto.Message")):
+        return None
+    return RecordValue(cls) if isinstance(cls, PythonClass | Imported) else None
 
 
 def last_name(node: ast.expr) -> str:

@@ -164,6 +164,19 @@ def paid(order: pb.Order):
     assert [each[1] for each in forgotten(record(project, app), "--all") if each[0] == "paid"] == ["gift_note"]
 
 
+@pytest.mark.parametrize("annotation", ["", ": Message", ": message.Message", ": typing.Any"])
+def test_a_parameter_that_is_annotated_as_any_message_has_the_type_that_the_tests_gave_it(project, annotation):
+    app = f"""
+import typing
+from google.protobuf import message
+from google.protobuf.message import Message
+def note_of(it): return it.gift_note
+def read(it{annotation}): return Order(it.id, it.owner, it.cents, note_of(it))
+"""
+    project.write("test_more.py", "import app\ndef test_read(): app.read(app.pb.Summary())")
+    assert [each for each in forgotten(record(project, app), "--all") if each[0] == "read"] == []
+
+
 def test_an_argument_that_is_documented_as_ignored_is_not_forgotten(project):
     entries = {
         "sphinx": ":param str gift_note: Deprecated, has no effect.",

@@ -167,13 +167,16 @@ def test_a_functions_lines_that_never_saw_a_value_of_one_field_are_one_gap(proje
     assert site_gaps(project, app, "size(app.Spot(x=1))") == [("only ever read with the default here", [4, 5])]
 
 
-def test_a_description_that_has_no_value_comes_after_a_flag(project):
-    project.with_pb2('syntax = "proto3"; message Spot { string description = 1; bool open = 2; }')
-    project.write("app.py", "from shop_pb2 import Spot\ndef at(text, open): return Spot(description=text, open=open)")
-    project.write("test_app.py", "import app\ndef test_it(): assert not app.at('', False).open")
+def test_of_fields_without_a_value_a_flag_comes_first_then_text_and_lists_and_then_a_description(project):
+    fields = "string description = 1; string code = 2; repeated int32 ids = 3; bool open = 4;"
+    project.with_pb2(f'syntax = "proto3"; message Spot {{ {fields} }}')
+    app = "def at(text, ids, open): return Spot(description=text, code=text, ids=ids, open=open)"
+    project.write("app.py", f"from shop_pb2 import Spot\n{app}")
+    project.write("test_app.py", "import app\ndef test_it(): assert not app.at('', [], False).open")
     project.run(*PYTEST)
     gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
-    assert [each["name"] for each in gaps if each["kind"] == "site"] == ["Spot.open", "Spot.description"]
+    names = [each["name"].removeprefix("Spot.") for each in gaps if each["kind"] == "site"]
+    assert names == ["open", "code", "ids", "description"]
 
 
 def test_lines_in_a_row_that_no_test_reaches_are_one_gap(project):
