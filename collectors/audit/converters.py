@@ -21,7 +21,7 @@ from protocov.collectors.audit.names import READER, WRITER
 from protocov.collectors.audit.watcher import Sighting
 from protocov.collectors.message_classes import PARSING, SERIALIZING, kind_of, storage_class
 from protocov.collectors.probe.runtime import module_of
-from protocov.collectors.roundtrip.records.types import arms_of, classes_in, hints_of, parameters_of
+from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, hints_of, parameters_of
 from protocov.collectors.roundtrip.tracing import names_in, returns_something
 
 FUNCTION, METHOD, CLASS_METHOD, CONSTRUCTOR, PROPERTY = "function", "method", "class method", "constructor", "property"

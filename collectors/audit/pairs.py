@@ -16,7 +16,7 @@ from protocov.collectors.audit.names import READER, WRITER
 from protocov.collectors.audit.watcher import Sighting
 from protocov.collectors.message_classes import BUILDER, kind_of, storage_class
 from protocov.collectors.roundtrip import SetupError
-from protocov.collectors.roundtrip.records.types import classes_in, has_undefined_names
+from protocov.collectors.roundtrip.records.annotations import classes_in, has_undefined_names
 from protocov.collectors.roundtrip.tracing import names_in
 from protocov.collectors.roundtrip.values.tree import words
 

@@ -26,8 +26,9 @@ from protocov.collectors.copies import pickled
 from protocov.collectors.message_classes import BUILDER, kind_of, runtime_for, storage_of
 from protocov.collectors.probe.fields.traced_files import STOCK
 from protocov.collectors.roundtrip import SetupError
+from protocov.collectors.roundtrip.records.annotations import allows_none, classes_in, container_of
 from protocov.collectors.roundtrip.records.snapshots import Items, Parent, RecordTypes, Snapshot, build, is_empty
-from protocov.collectors.roundtrip.records.types import allows_none, classes_in, container_of, record_type
+from protocov.collectors.roundtrip.records.types import record_type
 from protocov.collectors.roundtrip.values.tree import words
 
 _ASKS_FOR_DATA = frozenset(("include", "with", "keep", "emit", "add", "full"))  # as in `include_types`

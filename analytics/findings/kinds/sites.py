@@ -150,8 +150,9 @@ def _finding(
 ) -> Finding:
     held_value, is_write = site.fact("populated") is not False, site.operation == "write"
     is_acted_on = not _ONLY_INFORMS.search(field.name)
-    # Text and collections are mostly copied as they are. Flags, numbers, enums and arms change what a message means.
-    is_copied = not field.oneof and (field.label != "singular" or field.value_kind in ("string", "bytes"))
+    # Text and lists of scalars are mostly just copied. Flags, numbers, enums and arms change what a message means.
+    is_list = field.label != "singular" and field.value_kind != "message"
+    is_copied = not field.oneof and (is_list or field.value_kind in ("string", "bytes"))
     is_nowhere = field.fact("populated") is False
     what = "this field" if is_write else "what this field becomes,"
     return Finding(

@@ -11,8 +11,8 @@ from typing import Any
 from protocov.codegen.descriptors import setter_of
 from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair, content, has_no_place, may_be_invalid
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, UNSET_KINDS
+from protocov.collectors.roundtrip.records.annotations import classes_in
 from protocov.collectors.roundtrip.records.snapshots import Items, Snapshot, class_of, parts
-from protocov.collectors.roundtrip.records.types import classes_in
 from protocov.collectors.roundtrip.search.trials import Failure
 from protocov.collectors.roundtrip.values.compare import NEARLY_ZERO, tells_zero_from_unset
 from protocov.collectors.roundtrip.values.messages import WellKnown, with_field

@@ -14,8 +14,9 @@ from protocov.collectors.message_classes import message_name
 from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
 from protocov.collectors.roundtrip.records import snapshots
+from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, hints_of
 from protocov.collectors.roundtrip.records.snapshots import Array, Items, Snapshot, build, changes, class_of, parts
-from protocov.collectors.roundtrip.records.types import Attribute, arms_of, classes_in, hints_of, record_type
+from protocov.collectors.roundtrip.records.types import Attribute, record_type
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Failure
 from protocov.collectors.roundtrip.values.compare import Mismatch, tells_zero_from_unset
@@ -226,7 +227,8 @@ def _disagrees_with_an_argument(evidence: Evidence) -> bool:
         return kind != "zero_to_unset" and (kind != "dropped" or bool(evidence.failure.record))
     if kind == "truncated" and not evidence.failure.record:
         return any(type(each) is int and each == len(evidence.received) for each in given)
-    if field and kind == "changed" and any(record_type(type(e)) for key, e in arguments[0].items() if key != "self"):
+    has_second_record = any(record_type(each.__class__) for key, each in arguments[0].items() if key != "self")
+    if field and kind == "changed" and has_second_record:
         return evidence.comes_back(field, {field: evidence.trials.sampler.single(field, 1)}) == [evidence.received]
     is_chosen = any(isinstance(one, enum.Enum) or {"type", "kind"} & {*words(key)} for key, one in arguments[0].items())
     return is_chosen and bool(field and field.oneof) and not evidence.ever_came_back and evidence.writer_names_it
@@ -264,8 +266,8 @@ def _found_no_way_through(evidence: Evidence, field: FieldNode) -> bool:
 
 def _never_reached_its_code(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if the function at fault has lines for a field that never came back, which our input did not reach."""
-    is_gone = evidence.kind in ("dropped", "changed") and field not in evidence.trials.carried
-    if not is_gone or not (place := evidence.culprit).naming:
+    is_gone = field not in evidence.trials.carried or field in evidence.pair.search.fields.particular
+    if not (is_gone and evidence.kind in ("dropped", "changed") and (place := evidence.culprit).naming):
         return False
 
     def trip() -> None:

@@ -10,15 +10,8 @@ from dataclasses import dataclass, field, is_dataclass
 from typing import Any, NamedTuple
 
 from protocov.collectors.roundtrip.findings import SetupError
-from protocov.collectors.roundtrip.records.types import (
-    Attribute,
-    RecordType,
-    arms_of,
-    container_of,
-    hints_of,
-    is_protobuf_container,
-    record_type,
-)
+from protocov.collectors.roundtrip.records.annotations import arms_of, container_of, hints_of
+from protocov.collectors.roundtrip.records.types import Attribute, RecordType, is_protobuf_container, record_type
 from protocov.collectors.roundtrip.values.messages import shorten, show_value
 
 _DEEPEST = 40  # a property may make a new object each time, and so nest without end

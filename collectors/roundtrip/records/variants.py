@@ -19,15 +19,9 @@ from typing import Any, NamedTuple
 from google.protobuf.descriptor import FieldDescriptor
 
 from protocov.collectors.roundtrip.records import snapshots
+from protocov.collectors.roundtrip.records.annotations import allows_none, arms_of, container_of, is_fixed_tuple
 from protocov.collectors.roundtrip.records.snapshots import Items, Parent, RecordTypes, Snapshot, class_of, parts
-from protocov.collectors.roundtrip.records.types import (
-    Attribute,
-    RecordType,
-    allows_none,
-    arms_of,
-    container_of,
-    is_fixed_tuple,
-)
+from protocov.collectors.roundtrip.records.types import Attribute, RecordType
 from protocov.collectors.roundtrip.values.samples import JSON_OBJECTS
 from protocov.collectors.roundtrip.values.tree import FieldNode
 

@@ -241,7 +241,7 @@ class FieldSearch:
     def _guessed(self, field: FieldNode) -> Iterator[Attempt]:
         guesses, cursors, sampler = self.guesses, self.cursors[field.parent], self._sampler
         # A strict search sends each field alone, so it wants the least sub-message and not the likeliest.
-        wants_least = self._is_strict and field.child.is_unfolded
+        wants_least = self._is_strict and field.child in self.trials.tree.nodes
         first = sampler.single(field) if wants_least else guesses.value(field, 1)
         if attempt := self._anywhere(cursors, field, first, guess=True):
             yield attempt
@@ -292,7 +292,7 @@ class FieldSearch:
 
     def distinct(self, element: Cursor, shift: int) -> Cursor:
         """Returns an element that differs, for each `shift`, in every field that could be its key."""
-        if self._is_strict and not element.node.is_unfolded:
+        if self._is_strict and element.node not in self.trials.tree.nodes:
             return element._replace(plain=self.guesses.filled(element.node, 0, shift))
         varied = element
         for field in (each for each in element.node.fields.values() if not each.oneof or each.name in element.plain):

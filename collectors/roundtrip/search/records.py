@@ -12,8 +12,9 @@ from typing import Any
 
 from protocov.collectors.roundtrip.findings import EDIT_KINDS, PRESENCE_KINDS, Finding, SetupError
 from protocov.collectors.roundtrip.records import snapshots
+from protocov.collectors.roundtrip.records.annotations import allows_none, arms_of, container_of
 from protocov.collectors.roundtrip.records.snapshots import Change, Items, Snapshot, build, is_empty, parts, show
-from protocov.collectors.roundtrip.records.types import Attribute, RecordType, allows_none, arms_of, container_of
+from protocov.collectors.roundtrip.records.types import Attribute, RecordType
 from protocov.collectors.roundtrip.records.variants import Observations, Variant, Variants
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Failure, Trials
 from protocov.collectors.roundtrip.tracing import describe, is_deliberate, where_raised, words_in

@@ -178,7 +178,6 @@ class MessageNode:
 
     def __init__(self, tree: SchemaTree, descriptor: Any, holder: FieldNode | None) -> None:
         self.tree, self.descriptor, self.holder = tree, descriptor, holder
-        self.is_unfolded = False
         same = [each.parent for each in (holder.lineage if holder else ()) if each.parent.descriptor is descriptor]
         self.occurrence = len(same) + 1
         self.short_prefix: str = same[0].short_prefix if same else f"{holder.short_path}." if holder else ""
@@ -195,21 +194,19 @@ class SchemaTree:
         self.serials = itertools.count()
         self.root = MessageNode(self, descriptor, None)
         self.nodes: list[MessageNode] = []  # the unfolded ones, nearest first
-        self.first_of_type: set[MessageNode] = set()
         self.size = 0  # in fields
-        seen, pending = set(), collections.deque([self.root])
+        first: dict[str, MessageNode] = {}
+        pending = collections.deque([self.root])
         while pending:
             node = pending.popleft()
-            if node.descriptor.full_name not in seen:
-                seen.add(node.descriptor.full_name)
-                self.first_of_type.add(node)
-            elif self.size > most_fields or node.occurrence > MOST_OCCURRENCES_ON_A_PATH:
+            is_again = first.setdefault(node.descriptor.full_name, node) is not node
+            if is_again and (self.size > most_fields or node.occurrence > MOST_OCCURRENCES_ON_A_PATH):
                 continue
-            node.is_unfolded = True
             self.nodes.append(node)
             self.size += len(node.fields)
             holders = (each for each in node.fields.values() if is_deep and each.is_message)
             pending.extend(each.child for each in holders if not each.is_ruled_out)
+        self.first_of_type = set(first.values())
 
     def is_searched_in_full(self, node: MessageNode) -> bool:
         return self.size <= _SMALL_TREE or node in self.first_of_type
