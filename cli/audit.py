@@ -92,7 +92,8 @@ def command(
         else:
             run = Run(run_info(["protocov", "audit", *named], session.setup.root), Scope())
         if run.info.interrupted:
-            save_run(run, output)
+            if not only_lists:
+                save_run(run, output)
             sys.exit(130)
         with progress("Looking for converters" if only_lists else "Round-tripping converters"):
             results = auditor.examine(only_lists, writes_tests=bool(test_file))

@@ -62,6 +62,7 @@ message Ledger { string name = 1; int32 schema_version = 2; map<string, string> 
 message Axes { Bearing first = 1; Bearing second = 2; }
 message Cell { oneof value { string text = 1; int32 count = 2; double share = 3; bool flag = 4; bytes data = 5; Money money = 6; } }
 message Step { string name = 1; Timer usage = 2; }
+message Route { repeated string stops = 1; map<string, int32> waits = 2; map<string, int32> fares = 3; }
 message Wave { string name = 1; repeated int32 samples = 2; }
 """
 HEAD = """
@@ -1982,6 +1983,20 @@ CASES = {
         def read(m: pb.Bearing) -> Bearing: return Bearing(north=m.north, east=m.east)
         """,
     ),
+    "map_that_counts_only_for_the_keys_in_a_list": case(
+        {"fares": "dropped"},
+        """
+        @dataclass
+        class Route:
+            stops: list[str]
+            waits: dict[str, int]
+            fares: dict[str, int]
+        def write(r: Route) -> pb.Route: return pb.Route(stops=r.stops, waits=r.waits)  # here
+        def read(m: pb.Route) -> Route:
+            return Route(list(m.stops), {each: m.waits[each] for each in m.stops if each in m.waits}, dict(m.fares))
+        """,
+    ),
+    "infinity_that_counts_as_none": case({}, TILL.format("power=0.0 if m.power == math.inf else m.power")),
     "coroutine_in_one_direction": case(
         {"floor": "dropped"},
         PLAIN,

@@ -14,7 +14,7 @@ from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields, left_out
 from protocov.analytics.measure.converters import Converter
 from protocov.analytics.measure.names import one_line
-from protocov.analytics.model.items import Field, Place
+from protocov.analytics.model.items import ARGUMENTS, Field, Place
 
 HEADING = Heading(20, "field", "Fields that your code leaves out")
 FORGOTTEN = Kind(
@@ -80,7 +80,8 @@ def _stands_out(omission: _Omission) -> bool:
     """Returns whether no code writes the field, though the converter has nearly all others and may have its data."""
     converter, handler = omission.converter, omission.converter.handler
     is_thorough = len(converter.handles) >= _LEAST_WITHOUT_MEMBER and converter.share >= _NEARLY_ALL
-    may_have_it = bool(handler.spare) or not handler.counterpart  # under another name
+    # An argument that goes nowhere may be its data under another name. Most records have such members anyway.
+    may_have_it = bool(handler.spare) if handler.counterpart == ARGUMENTS else not handler.counterpart
     # What a reader passes over is mostly worked out anew, or of no use to it.
     return bool(omission.lacks) and is_thorough and may_have_it and not omission.member and handler.operation == "write"
 

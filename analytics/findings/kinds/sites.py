@@ -83,6 +83,9 @@ def site_problem(site: Site) -> str:
 
 
 def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple[Site, Finding]]:
+    # While nothing gives the field a value, its reads only repeat what its write says.
+    writes = (each for each in field.sites if each.operation == "write" and each.fact("ran"))
+    are_reads_folded = field.fact("populated") is False and any(map(_is_listed_as_empty, writes))
     for name, namesakes in by_name(index, field).items():
         weak = [site for site in namesakes if not site.tested and site.fact("ran") is not False]
         entry = Entry(DEFAULT_ONLY, field.source.name, name, name, field.owner, excuses=fields.excuses(index, field))
@@ -109,7 +112,9 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
             same = itertools.islice((each for each in alike if each.is_unchanged == site.is_unchanged), _SITES_SHOWN)
             finding = _finding(index, message, field, site, entries[site] + without_value(index, field), list(same))
             # One test with a value reaches all of a function's lines for the field.
-            if len(empty) > 1 and site is empty[0]:
+            if are_reads_folded and site.operation == "read":
+                finding = dataclasses.replace(finding, is_folded=True)
+            elif len(empty) > 1 and site is empty[0]:
                 finding = dataclasses.replace(finding, sites=tuple(each.place for each in empty[:_SITES_SHOWN]))
             elif len(empty) > 1 and _is_listed_as_empty(site):
                 finding = dataclasses.replace(finding, is_folded=True)

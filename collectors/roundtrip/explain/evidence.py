@@ -329,15 +329,16 @@ def _needs_a_certain_length(evidence: Evidence, field: FieldNode) -> bool:
 
 
 def _depends_on_a_neighbour(evidence: Evidence, field: FieldNode) -> bool:
-    """Tells if a number or a list must agree with another, as with a count, a shape, a range or a unit vector."""
+    """Tells if a number, a list or a map must agree with a count, a shape, a range, a unit vector or a list of keys."""
     sampler = evidence.trials.sampler
     neighbours = field.siblings or [each for holder in field.holders[-1:] for each in holder.siblings]
     twins = [each for holder in field.holders[-1:] for each in holder.siblings if each.is_like(holder)]
     neighbours += [each for twin in twins for each in twin.child.fields.values()]  # as the other axis of a frame
-    for other in filter(_is_quantity, neighbours) if _is_quantity(field) else ():
+    for other in filter(_is_quantity, neighbours) if _is_quantity(field) or field.is_map else ():
         own = next(iter(values_in(evidence.message, other)), None)
         theirs = [own, own, None, sampler.single(other), sampler.single(other, 1)]
-        theirs += [sampler.several(other)] if other.is_list and not other.is_message else []
+        if other.is_list and not other.is_message:
+            theirs.append(list(evidence.sent or ()) if field.is_map else sampler.several(other))
         theirs += [sampler.holding(other, [1])] if other.element.cpp_type <= other.element.CPPTYPE_UINT64 else []
         found = [repr(evidence.comes_back(field, {other: each})) for each in theirs]
         # The first two differ if the converter keeps state.

@@ -83,7 +83,7 @@ class Trials:
         self._to_proto, self._from_proto = write, read
         self._reported: set[tuple[str, str]] = set()  # each a field's full name and a kind
         self._noted_wires: set[int] = set()
-        self._recent: dict[tuple[bytes, bool], Trial | Exception] = {}  # a third of the search's messages are repeats
+        self._recent: dict[tuple[bytes, bool], Trial] = {}  # a third of the search's messages are repeats
 
     @untraced
     def message_of(self, plain: Plain) -> Any:
@@ -125,22 +125,22 @@ class Trials:
 
     def send(self, sample: Plain, twice: bool = True, may_recall: bool = False) -> Trial | Exception:
         """Makes one round trip. `twice` writes the record again, since one may add its lists to a cached message."""
-        wire = self.message_of(sample).SerializePartialToString()
-        if may_recall and (wire, twice) in self._recent:
-            return self._recent[wire, twice]
-        if len(self._recent) > _MOST_RECENT:
-            self._recent.clear()
-        trial: Trial | Exception
         try:
+            wire = self.message_of(sample).SerializePartialToString()
+            if may_recall and (wire, twice) in self._recent:
+                return self._recent[wire, twice]
             written = self.wire_of(record := self._read(wire))
             received = sample if written == wire else self.parsed(written)
             found = self._with_swaps(sample, mismatches(self.root, sample, received))
             if twice and (again := self.wire_of(record)) != written:
                 found += mismatches(self.root, received, self.parsed(again))
-            trial, self.accepted = Trial(record, received, found), self.accepted + 1
         except Exception as error:
-            trial, self.refused = error, self.refused + 1
-        self._recent[wire, twice] = trial
+            self.refused += 1
+            return error
+        self.accepted += 1
+        if len(self._recent) > _MOST_RECENT:
+            self._recent.clear()
+        self._recent[wire, twice] = trial = Trial(record, received, found)
         return trial
 
     def error_of(self, sample: Plain, writes: bool = True) -> Exception | None:

@@ -55,7 +55,7 @@ def is_damage(mismatch: Mismatch) -> bool:
         if len(lost) > _LONGEST_ODD_TEXT or not lost.isascii():
             return True
         return bool(other) and (one in other or other in one or SequenceMatcher(None, one, other).ratio() > 0.5)
-    is_cut_down = gained < lost and (isinstance(lost, int) or lost > 2**31)
+    is_cut_down = gained < lost and (isinstance(lost, int) or lost > 2**31) and (lost, gained) != (math.inf, 0)
     is_unsigned = -(2**64) < lost < 0 and (not gained or (isinstance(lost, int) and (lost - gained) % 256 == 0))
     return bool(abs(lost - gained) < 1 or is_cut_down or is_unsigned)
 

@@ -115,6 +115,13 @@ def test_a_field_that_no_code_handles_ranks_first_only_if_its_data_may_be_at_han
     assert (names.index("shop.Summary.gift_note") == 0) is ranks_first
 
 
+def test_a_field_that_no_code_handles_is_listed_late_if_the_record_has_only_other_members(project):
+    project.write("test_more.py", "import app\ndef test_brief(): app.brief(app.Sale('a', 'b', 1, 'c'))")
+    app = "@dataclass\nclass Sale:\n    id: str; owner: str; cents: int; till: str\n"
+    record(project, f"{app}def brief(it: Sale): return pb.Summary({THREE.format('it')})\n")
+    assert [each["name"] for each in gaps(project)].index("shop.Summary.gift_note") > 0
+
+
 def test_a_field_that_a_reader_passes_over_is_listed_late_if_nothing_has_its_name(project):
     project.write("test_more.py", "import app\ndef test_row(): app.row(app.pb.Summary())")
     record(project, "def row(it: pb.Summary): return [it.id, it.owner, it.cents]\n")

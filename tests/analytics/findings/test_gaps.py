@@ -167,6 +167,14 @@ def test_a_functions_lines_that_never_saw_a_value_of_one_field_are_one_gap(proje
     assert site_gaps(project, app, "size(app.Spot(x=1))") == [("only ever read with the default here", [4, 5])]
 
 
+@pytest.mark.parametrize(("y", "reads"), [(0, []), (2, [("only ever read with the default here", [5])])])
+def test_a_read_of_the_default_is_folded_into_the_write_unless_the_field_has_a_value_elsewhere(project, y, reads):
+    app = "def at(x, y):\n    made = Spot(x=x, y=y)\n    return made.x\ndef height(spot): return spot.y + 1"
+    gaps = site_gaps(project, app, f"at(1, {y}) and app.height(app.Spot())")
+    assert [each for each in gaps if "read" in each[0]] == reads
+    assert len(gaps) == 1
+
+
 def test_of_fields_without_a_value_a_flag_comes_first_then_text_and_lists_and_then_a_description(project):
     fields = "string description = 1; string code = 2; repeated int32 ids = 3; bool open = 4;"
     project.with_pb2(f'syntax = "proto3"; message Spot {{ {fields} }}')
