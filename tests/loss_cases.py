@@ -1997,6 +1997,33 @@ CASES = {
         """,
     ),
     "infinity_that_counts_as_none": case({}, TILL.format("power=0.0 if m.power == math.inf else m.power")),
+    "part_that_rounds_itself_beside_another_of_its_class": case(
+        {},
+        """
+        @dataclass
+        class Bearing:
+            north: float
+            east: float
+            def __post_init__(self): self.north = round(self.north, 4)
+        @dataclass
+        class Axes:
+            first: Bearing
+            second: Bearing
+        def write(r: Axes) -> pb.Axes: return pb.Axes(first=vars(r.first), second=vars(r.second))
+        def read(m: pb.Axes) -> Axes: return Axes(*(Bearing(each.north, each.east) for each in (m.first, m.second)))
+        """,
+    ),
+    "list_that_is_padded_to_its_size": case(
+        {},
+        """
+        @dataclass
+        class Wing:
+            name: str
+            beds: list[int]
+        def write(r: Wing) -> pb.Wing: return pb.Wing(name=r.name, beds=r.beds)
+        def read(m: pb.Wing) -> Wing: return Wing(m.name, [*m.beds, *[1] * (9 - len(m.beds))] if m.beds else [])
+        """,
+    ),
     "coroutine_in_one_direction": case(
         {"floor": "dropped"},
         PLAIN,

@@ -32,7 +32,7 @@ from protocov.collectors.roundtrip.records.snapshots import RecordTypes, Snapsho
 from protocov.collectors.roundtrip.records.types import assigned_attributes, record_type
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, Trials
-from protocov.collectors.roundtrip.tracing import describe
+from protocov.collectors.roundtrip.tracing import describe, is_slip
 from protocov.collectors.roundtrip.values.messages import Plain, to_plain
 from protocov.collectors.roundtrip.values.tree import Options, SchemaTree, words
 
@@ -86,15 +86,20 @@ class Examination:
 
     def run(self) -> None:
         search, disguise, records = self._search, self._disguise, [*filter(None, map(record_type, self._pair.records))]
-        self._examples = search.valid_messages([to_plain(each, self._tree.root) for each in disguise.messages], records)
+        trials, watched = self._trials, [to_plain(each, self._tree.root) for each in disguise.messages]
+        self._examples = search.valid_messages(watched, records)
         search.run(self._examples, disguise.records)
+        sample = watched[0] if watched else trials.sampler.least(trials.root)
+        if self._examples or not (error := trials.error_of(sample)):
+            return
+        if not trials.failures and is_slip(error):
+            trials.add_error("(message)", "any message", error, sample, "no message gets through")
         # A reader whose type is only guessed, and which stumbles over every message, takes something else.
-        stumbles = isinstance(search.rejection, AttributeError | TypeError) or " has no " in str(search.rejection)
-        is_misread = stumbles and not self._pair.reader.message
-        if not self._examples and (is_misread or not self._trials.failures):
-            if isinstance(search.rejection, SetupError):  # the writer makes another message, which no test would cure
-                raise search.rejection
-            cause = disguise.mask(describe(search.rejection)) if search.rejection else "no reason given"
+        stumbles = isinstance(error, AttributeError | TypeError) or " has no " in str(error)
+        if (stumbles and not self._pair.reader.message) or not trials.failures:
+            if isinstance(error, SetupError):  # the writer makes another message, which no test would cure
+                raise error
+            cause = disguise.mask(describe(error))
             raise SetupError(f"no valid message was found ({cause}); a test that calls it would supply one")
 
     def verdict(self, accept: list[dict[str, str]]) -> dict[str, Any]:
@@ -175,7 +180,7 @@ class Examination:
         pair, shown_pair, roots = self._pair, self._disguise.hidden_pair(), self._search.seen.roots
         message, definitions = source.cls(pair.message), source.functions(shown_pair)
         # The smallest samples that show the losses are examples too, so that the test meets them.
-        plains = [*self._examples[:_MOST_EXAMPLES], *(each.sample for each in self._losses if each.sample)]
+        plains = [*self._examples[:_MOST_EXAMPLES], *(each.sample for each in self._losses if each.sample is not None)]
         messages = list({repr(each): self._trials.message_of(each) for each in plains}.values())
         records = [each.record for each in self._losses if each.record and each.error and not each.attribute]
         shown = self._disguise.hidden(evidence := (messages, records))

@@ -27,6 +27,8 @@ _NOT_THE_CONVERTERS = sys.stdlib_module_names | {"", "protocov", "proto"}
 _ACCESSOR_WORDS = re.compile("^(get|set|has|add_all|add|put_all|put)_|_(list|map)$")
 # A function that uses none of these, and slices nothing, cannot cut a list or a text short.
 _CUTTING = frozenset(("len", "islice", "range", "enumerate", "deque", "shorten", "nlargest", "nsmallest"))
+# What protobuf says of a message of another class, a field that does not exist, and one that cannot be used that way.
+_MISUSES_PROTOBUF = re.compile(r"of same class(?!.*None)|has no \S+ field|Assignment not allowed|not have presence")
 _Describe = Callable[[Any], str]
 
 
@@ -185,6 +187,12 @@ def is_deliberate(error: BaseException) -> bool:
     """Tells whether the converter's own code has the `raise`. pydantic keeps only the text of a validator's."""
     raises = any(dis.opname[code.co_code[at]] == "RAISE_VARARGS" for code, at in where_raised(error)[-1:])
     return raises or "[type=value_error," in str(error)
+
+
+def is_slip(error: Exception) -> bool:
+    """Tells whether no input could excuse it: the code has a name that does not exist, or misuses protobuf."""
+    is_of_protobuf = message_name(getattr(error, "obj", None)) or "'EnumTypeWrapper' object is not" in str(error)
+    return type(error) is NameError or bool(is_of_protobuf or _MISUSES_PROTOBUF.search(str(error)))
 
 
 def blame(error: Exception, suspects: Sequence[tuple[FieldNode, Any]]) -> tuple[FieldNode, Any] | None:

@@ -58,7 +58,7 @@ def _why_no_loss(evidence: Evidence) -> str:
     if field and kind == "dropped" and (setter_of(field.descriptor) or field.descriptor.GetOptions().deprecated):
         return ONE_SIDED
     if kind in UNSET_KINDS:
-        if not _tells_unset_from_empty(evidence):
+        if not (field and _tells_unset_from_empty(evidence, field)):
             return UNSET_IS_EMPTY
     elif failure.error:
         pass
@@ -108,10 +108,7 @@ def _conventions(failures: list[Failure]) -> set[int]:
     return {id(each) for group in usual for each in group}
 
 
-def _tells_unset_from_empty(evidence: Evidence) -> bool:
-    field = evidence.field
-    if field is None:
-        return False
+def _tells_unset_from_empty(evidence: Evidence, field: FieldNode) -> bool:
     if evidence.kind == "appeared":
         # Without presence, False and an enum's first value are sent as unset. A default then takes their place.
         if field.has_presence or not (field.is_flag or (field.is_enum and _begins_with_a_real_value(field))):

@@ -186,14 +186,15 @@ def _refuses_or_changes_it(evidence: Evidence, attribute: Attribute) -> bool:
     received = evidence.received or (0 if evidence.ever_came_back else None)
     if received is None or evidence.failure.condition or not attribute.parameter:
         return False
-    snapshot, record = evidence.trials.types.snapshot, evidence.trials.snapshot_of(evidence.message)
-    sent, back = (snapshots.with_attribute(record, attribute, snapshot(each)) for each in (evidence.sent, received))
-    if any(changes(record, back)) or not any(changes(record, sent)):
+    snapshot, whole = evidence.trials.types.snapshot, evidence.trials.snapshot_of(evidence.message)
+    owners = (each for each in snapshots.snapshots_in(whole) if each.type is attribute.owner)
+    record = next((one for one in owners if not any(changes(one.values.get(attribute.name), snapshot(received)))), None)
+    if not any(changes(record, sent := snapshots.with_attribute(record, attribute, snapshot(evidence.sent)))):
         return False
     if typing.get_origin(attribute.hint) is typing.Literal:
         return evidence.sent not in typing.get_args(attribute.hint)
     try:
-        return all(each is not attribute for each, _ in changes(record, snapshot(snapshots.build(sent))))
+        return all(each is not attribute for each, _ in changes(record, snapshot(build(sent))))
     except Exception:  # its own validation
         return True
 
@@ -318,7 +319,9 @@ def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
 
 
 def _needs_a_certain_length(evidence: Evidence, field: FieldNode) -> bool:
-    """Tells if a list of numbers keeps some lengths, and not that of one item, as a vector or a matrix does."""
+    """Tells if a list grows only to some length, or one of numbers keeps only some, as a vector or a matrix does."""
+    if evidence.kind == "duplicated" and evidence.comes_back(field, {}) == [evidence.received]:
+        return evidence.comes_back(field, {field: evidence.received}) == [evidence.received]  # it was only padded
     is_of_numbers = field.is_list and not (field.is_text or field.element.message_type or field.element.enum_type)
     if not is_of_numbers or evidence.kind not in ("dropped", "truncated", "duplicated", "raised"):
         return False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import Any
 
 from protocov.collectors.message_classes import storage_of
@@ -30,8 +30,6 @@ class Search:
     def __init__(self, trials: Trials, varies_records: bool) -> None:
         self.trials = trials
         self.seen = Observations()
-        self.rejection: Exception | None = None  # of the first message that the converter refused
-        self._is_unreadable = False  # one such failure is enough, since many records show the same
         self._guesses = Guesses(trials)
         self.fields = FieldSearch(trials, self._guesses, self.seen if varies_records else None)
         self._records = RecordSearch(trials, self.seen) if varies_records else None
@@ -94,7 +92,7 @@ class Search:
 
     def valid_messages(self, watched: list[Plain], records: list[RecordType]) -> list[Plain]:
         """Returns the watched messages that are accepted, and those made of records that add a field, or a guess."""
-        trials, root, found = self.trials, self.trials.root, list(filter(self._accepts, watched))
+        trials, root, found = self.trials, self.trials.root, list(filterfalse(self.trials.error_of, watched))
         covered, known = {field for each in found for field, _ in set_fields(root, each)}, set()
         # The writer knows the formats that the reader needs, so it is given records made from their annotations.
         for variant in (each for one in records for each in Variants(trials.types, Observations(), {}).of(one)):
@@ -109,7 +107,7 @@ class Search:
             if isinstance(trial, Exception):
                 self._check_readable(variant.whole, invented, trial)
             # It counts as it comes back, since an invented record need not be consistent in itself.
-            elif (message := trial.received) == invented or self._accepts(message):
+            elif (message := trial.received) == invented or not trials.error_of(message):
                 has = {field for field, _ in set_fields(root, message)}
                 self._guesses.learn(root, message)
                 if not (found and has <= covered):
@@ -118,9 +116,9 @@ class Search:
         return found or [each for each in [self._guessed_message()] if each is not None]
 
     def _check_readable(self, record: Any, message: Plain, error: Exception) -> None:
-        """Reports a reader that raises by accident on what the writer made of an invented record."""
+        """Reports a reader that raises by accident on what the writer made of an invented record, but only once."""
         trials, text, fields = self.trials, str(error), list(set_fields(self.trials.root, message))
-        if isinstance(error, NotImplementedError) or self._is_unreadable or not trials.error_of(message, writes=False):
+        if isinstance(error, NotImplementedError) or trials.failures or not trials.error_of(message, writes=False):
             return
         field, value = blame(error, fields) or (None, None)
         is_typo = isinstance(error, AttributeError | NameError)
@@ -130,7 +128,7 @@ class Search:
         is_accident = (field or is_typo) and not (is_ours or "None" in text or is_deliberate(error))
         arm = next((each for each, _ in fields if each.oneof and self._is_unhandled(message, each, error)), None)
         if arm or is_accident:
-            field, sent, self._is_unreadable = arm or field, show(record), True
+            field, sent = arm or field, show(record)
             finding = Finding(field.path if field else "(record)", "raised", sent, describe(error), sent)
             trials.add(Failure(finding, field, record=record, error=error, condition=UNREADABLE))
 
@@ -142,11 +140,6 @@ class Search:
         return None in others and without is not None and where_raised(without) == where_raised(error)
 
     def _guessed_message(self) -> Plain | None:
-        root, guesses = self.trials.root, self._guesses
-        valid = next(filter(self._accepts, chain([self.trials.sampler.least(root)], guesses.messages(root))), None)
+        trials, root, guesses = self.trials, self.trials.root, self._guesses
+        valid = next(filterfalse(trials.error_of, chain([trials.sampler.least(root)], guesses.messages(root))), None)
         return guesses.repaired(Cursor(root, guesses.filled(root, 2)), _MOST_REPAIRS) if valid is None else valid
-
-    def _accepts(self, message: Plain) -> bool:
-        error = self.trials.error_of(message)
-        self.rejection = self.rejection or error
-        return error is None

@@ -6,7 +6,6 @@ is lost only if it survives nowhere.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ from protocov.collectors.roundtrip.findings import SetupError
 from protocov.collectors.roundtrip.records.variants import Observations
 from protocov.collectors.roundtrip.search.guesses import Guesses
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Trial, Trials
-from protocov.collectors.roundtrip.tracing import blame
+from protocov.collectors.roundtrip.tracing import blame, is_slip
 from protocov.collectors.roundtrip.values.compare import Mismatch, is_damage
 from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, show_field
 from protocov.collectors.roundtrip.values.samples import ELEMENT_ORDER, JOINABLE_TEXTS, edges
@@ -24,8 +23,6 @@ from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
 # A lost value is sent again beside each valid sub-message, so only so many are kept: fewer for a repeated type.
 _MOST_CURSORS, _FEW_CURSORS = 24, 2
 _MOST_REPAIRS = 600  # trials for one sub-message, which is about ten refusing fields
-# What protobuf says of a message of another class, a field that does not exist, and one that cannot be assigned.
-_MISUSES_PROTOBUF = re.compile(r"instance of same class(?!.*None)|has no \S+ field|Assignment not allowed")
 
 
 class Attempt(NamedTuple):
@@ -158,11 +155,11 @@ class FieldSearch:
                 self.seen.add(self.trials.types.snapshot(attempt.trial.record))
 
     def _check_writable(self, cursor: Cursor, field: FieldNode) -> None:
-        """Reports a field that no value gets through because the writer gives protobuf the wrong type or name."""
+        """Reports a field that no value gets through because the writer has a wrong name or type in it."""
         trials, value = self.trials, self.guesses.value(field, 1)
         error = trials.error_of(sample := cursor.having(field, value).whole()) if trials.mode.is_extended else None
-        if error and _MISUSES_PROTOBUF.search(str(error)) and not trials.error_of(sample, writes=False):
-            trials.add_error(field, show_field(field, value), error, sample, "the writer misuses protobuf")
+        if error and is_slip(error) and not trials.error_of(sample, writes=False):
+            trials.add_error(field, show_field(field, value), error, sample, "the writer raises on every value")
 
     def _without_ordinary(
         self, cursor: Cursor, field: FieldNode, ordinary: Attempt | None, untried: list[Any]

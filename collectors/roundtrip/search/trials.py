@@ -23,6 +23,7 @@ from protocov.collectors.roundtrip.values.samples import Sampler
 from protocov.collectors.roundtrip.values.tree import FieldNode, SchemaTree
 
 Convert = Callable[[Any], Any]
+_IsFair = Callable[[Plain, "Trial"], bool]
 UNREADABLE = "the reader raises on what the writer sends"
 _MOST_RECENT = 500  # trials; each holds a record, which may be large
 
@@ -37,9 +38,6 @@ class Trial(NamedTuple):
     record: Any
     received: Plain
     mismatches: list[Mismatch]
-
-
-_IsFair = Callable[[Plain, Trial], bool]
 
 
 @dataclass

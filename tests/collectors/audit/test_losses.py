@@ -399,6 +399,30 @@ def from_proto(m: pb.Stay) -> Stay: return Stay(m.guest, m.wish, m.nights)
     assert [(each.field, each.kind) for each in verdict.losses] == [("wish", "dropped")]
 
 
+@pytest.mark.parametrize(
+    ("floor", "status"),
+    [
+        *((each, 1) for each in ("m.storey", "msg.floor", "m.HasField('floor')", "pb.Bed(m.floor)")),
+        *((each, 2) for each in ("1 / 0", "None.floor", "floor")),
+    ],
+)
+def test_converters_that_take_no_message_have_a_loss_if_no_input_could_excuse_their_error(project, floor, status):
+    project.with_pb2(SCHEMA, "inn.proto")
+    functions = f"""
+def to_proto(r: Room) -> pb.Plain: return pb.Plain(name=r.name, storey=r.floor)
+def from_proto(m: pb.Plain) -> Room:
+    if m.name == str(uuid.uuid4()): floor = 0
+    return Room(m.name, {floor})
+"""
+    project.write("rooms.py", HEAD + PLAIN + functions)
+    shown = project.cli("audit", "-o", "run", "--write-tests", "test_trips.py", status=status).stdout
+    assert ("no valid message was found" in shown) is (status == 2)
+    for _, loss in read_run(project.path / "run").losses():
+        assert (loss.kind, loss.line) == ("raised", len((HEAD + PLAIN + functions).strip().splitlines()))
+        assert loss.received.partition(":")[0] in project.shell(sys.executable, "-c", loss.script, status=1).stderr
+        assert "1 failed" in project.shell(*PYTEST, "test_trips.py", status=1).stdout
+
+
 def test_a_writer_that_wraps_its_message_is_skipped_with_the_two_types(project):
     project.with_pb2(SCHEMA, "inn.proto")
     functions = """
