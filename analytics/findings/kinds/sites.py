@@ -84,7 +84,8 @@ def site_problem(site: Site) -> str:
 
 def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple[Site, Finding]]:
     # While nothing gives the field a value, its reads only repeat what its write says.
-    writes = (each for each in field.sites if each.operation == "write" and each.fact("ran"))
+    named = (each for each in field.sites if each.fact("ran") and not each.is_marked("reflective"))
+    writes = (each for each in named if each.operation == "write")
     are_reads_folded = field.fact("populated") is False and any(map(_is_listed_as_empty, writes))
     for name, namesakes in by_name(index, field).items():
         weak = [site for site in namesakes if not site.tested and site.fact("ran") is not False]

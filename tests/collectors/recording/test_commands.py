@@ -168,6 +168,14 @@ def test_an_interrupted_command_is_saved_and_marked(both, whole_group):
     assert_written(both, "id")
 
 
+def test_an_interrupted_list_of_pairs_saves_no_run(project):
+    interrupt = "import os, signal, time; os.kill(os.getppid(), signal.SIGINT); time.sleep(60)"
+    command = [*PROTOCOV, "audit", "--list", "--", sys.executable, "-c", interrupt]
+    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    assert subprocess.run(command, cwd=project.path, env=environment(), preexec_fn=restore).returncode == 130
+    assert not list(project.path.rglob("*.protocov"))
+
+
 def test_a_killed_process_keeps_its_fields_and_warns_of_its_lines(both):
     result = both.run_script("import os, touch; touch.touch('id'); os.kill(os.getpid(), 9)", status=137)
     assert "were killed" in result.stderr
