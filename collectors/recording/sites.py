@@ -105,11 +105,15 @@ class _FileSites:
         self._path, self._file, self._messages, self._by_name = path, file, messages, by_name
         self._literals = {(line, by_name[message, name]) for line, message, name in file.literals}
         self._writes = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "write"}
+        self._reads = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "read"}
         self._ran: set[tuple[str, int | request.End]] = set()  # fields' names, with a line and with an expression's end
 
     def add_traced(self, owner: Field, line: int, access: JournalAccess) -> None:
         self._ran.update([(owner.name, access.end)] if not access.steps else [(owner.name, line)])
-        is_idle = access.operation == SKIPPED
+        # In `tags.extend(...)`, the argument may raise once the empty list is fetched.
+        is_empty_list = access.operation == "read" and not access.populated and owner.label != "singular"
+        is_only_written = (line, owner) in self._writes and (line, owner) not in self._reads
+        is_idle = access.operation == SKIPPED or (is_empty_list and is_only_written)
         if access.operation == FETCHED or (is_idle and (line, owner) not in self._writes):
             return
         site = self._site(owner, line, "write" if is_idle else access.operation, access.position.function)

@@ -60,7 +60,7 @@ def _why_no_loss(evidence: Evidence) -> str:
     if kind in UNSET_KINDS:
         if not (field and _tells_unset_from_empty(evidence, field)):
             return UNSET_IS_EMPTY
-    elif failure.error:
+    elif failure.error or kind == "duplicated":
         pass
     elif _is_arithmetic(evidence):
         return SAME_MEANING
@@ -150,8 +150,6 @@ def _is_arithmetic(evidence: Evidence) -> bool:
 def _says_the_same(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if the value is still there: in a larger map, in another field, or in another spelling."""
     sent, received, trials = evidence.sent, evidence.received, evidence.trials
-    if evidence.kind == "duplicated":
-        return False
     if field.is_map and received and sent.items() <= received.items():
         return True
     has_placeholders = field.is_list and field.element.enum_type and not _begins_with_a_real_value(field)

@@ -97,10 +97,7 @@ class Evidence:
 
 
 def has_no_place(evidence: Evidence, field: FieldNode) -> bool:
-    kind = evidence.kind
-    if kind == "duplicated":
-        return False
-    held = evidence.held or []
+    kind, held = evidence.kind, evidence.held or []
     # A record that keeps the message that it was made from does not thereby have a place for each field.
     if held and all(_is_around(field, each) for each in held):
         return not any(field.is_named(each.name) for each in evidence.places)

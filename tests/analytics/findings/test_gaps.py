@@ -175,6 +175,22 @@ def test_a_read_of_the_default_is_folded_into_the_write_unless_the_field_has_a_v
     assert len(gaps) == 1
 
 
+def test_a_list_whose_new_items_raise_before_they_are_added_was_not_read(project):
+    project.with_pb2('syntax = "proto3"; message Spot { repeated int32 ids = 1; }')
+    project.write("app.py", "def fill(spot, text):\n    spot.ids.extend(int(each) for each in sorted(text))\n")
+    tests = """
+import app, pytest, shop_pb2
+def test_it():
+    with pytest.raises(TypeError):
+        app.fill(shop_pb2.Spot(), None)
+    app.fill(shop_pb2.Spot(), "12")
+"""
+    project.write("test_app.py", tests)
+    project.run(*PYTEST)
+    gaps = json.loads(project.cli("gaps", "--all", "--format", "json").stdout)["gaps"]
+    assert [each["problem"] for each in gaps if each["kind"] == "site"] == []
+
+
 def test_of_fields_without_a_value_a_flag_comes_first_then_text_and_lists_and_then_a_description(project):
     fields = "string description = 1; string code = 2; repeated int32 ids = 3; bool open = 4;"
     project.with_pb2(f'syntax = "proto3"; message Spot {{ {fields} }}')

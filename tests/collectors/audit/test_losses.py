@@ -423,6 +423,30 @@ def from_proto(m: pb.Plain) -> Room:
         assert "1 failed" in project.shell(*PYTEST, "test_trips.py", status=1).stdout
 
 
+def test_a_private_reader_that_adds_to_a_record_that_it_is_given_is_not_paired(project):
+    project.with_pb2(SCHEMA, "inn.proto")
+    functions = """
+@dataclass
+class Guest:
+    name: str = ""
+    street: str = ""
+def _copy_home_to_proto(r, m): m.home.street = r.street
+def _apply_home_from_proto(m, r):
+    r.street = m.home.street
+    return r
+def to_party(guests):
+    made = pb.Party(guests=[{"name": each.name} for each in guests])
+    for each in zip(guests, made.guests): _copy_home_to_proto(*each)
+    return made
+def from_party(m): return [_apply_home_from_proto(each, Guest(each.name)) for each in m.guests]
+"""
+    project.write("guests.py", HEAD + functions)
+    test = "def test_it(): assert from_party(to_party([Guest('Ann', 'Mill Lane')]))[0].street"
+    project.write("test_guests.py", f"from guests import Guest, from_party, to_party\n{test}")
+    listed = project.cli("audit", "--list", "--", *PYTEST).stdout
+    assert "to_party" in listed and "home" not in listed
+
+
 def test_a_writer_that_wraps_its_message_is_skipped_with_the_two_types(project):
     project.with_pb2(SCHEMA, "inn.proto")
     functions = """
