@@ -1,7 +1,7 @@
 """`protocov audit --package` on published packages: its CPU against protocov's last release, and its real losses.
 
 Each loss is model-labelled in `audit_labels.tsv`, from running its script and reading the converter. This section
-downloads the packages with pip, and takes the last release from the repository's history.
+downloads the packages with pip. So that both start alike, it installs the last commit and the release from git.
 """
 
 import csv
@@ -14,7 +14,7 @@ from measure import cost, cpu_in_turns, row
 from protocov.analytics.store.reader import read_run
 
 LABELS = Path(__file__).with_name("audit_labels.tsv")
-LAST_RELEASE = f"git+{Path(__file__).parents[2].as_uri()}@52e6149"
+REPOSITORY = f"git+{Path(__file__).parents[2].as_uri()}"
 RELEASES = {
     "a2a-sdk==1.1.0": "a2a",
     "a2a-sdk==1.4.1": "a2a",
@@ -29,11 +29,11 @@ def audit():
     for release, package in RELEASES.items():
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            for name, wanted in (("theirs", release), ("peer", LAST_RELEASE)):
+            for name, wanted in (("theirs", release), ("ours", REPOSITORY), ("peer", f"{REPOSITORY}@52e6149")):
                 cost(folder, f"{sys.executable} -m venv --without-pip {name}")
                 cost(folder, f"pip --python {name}/bin/python install {wanted}")
             command = f"protocov audit --package {package} --python theirs/bin/python -o"
-            commands = f"{command} audit.protocov", f"peer/bin/{command} peer.protocov"
+            commands = f"ours/bin/{command} audit.protocov", f"peer/bin/{command} peer.protocov"
             ours, peer = cpu_in_turns(folder, *(f"({each} || test $? = 1)" for each in commands), repeats=5)
             run = read_run(folder / "audit.protocov")
         lost = {finding.declared or f"{verdict.record}.{finding.field}" for verdict, finding in run.losses()}
