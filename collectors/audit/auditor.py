@@ -34,7 +34,6 @@ from protocov.collectors.recording.session import Session
 # Outside a package, these hold programs, which importing would run.
 _PROGRAM_FOLDERS = frozenset(("benchmarks", "bin", "doc", "docs", "examples", "samples", "scripts", "tools"))
 _MARK = "# Written by `protocov audit --write-tests`. Delete this line to keep it from being written over."
-
 _LONGEST_CAUSE, _MOST_CAUSES = 200, 3  # of failed imports, which must not push the losses off the screen
 
 
