@@ -153,7 +153,7 @@ def test_a_field_that_was_added_without_generating_the_classes_fails(project):
     ]
 
 
-@pytest.mark.parametrize("worse", ["", "sku=item.sku, color=item.colour"], ids=["loses all", "raises"])
+@pytest.mark.parametrize("worse", ["", "sku=item.sku, colour=1 / 0"], ids=["loses all", "raises"])
 def test_a_pair_that_breaks_altogether_fails_as_one_lost_field_does(project, worse):
     schema(project, ITEM_SCHEMA).write("convert.py", ITEM % WHOLE)
     project.shell(*PROTOCOV, "audit", "-o", "good")
@@ -164,6 +164,16 @@ def test_a_pair_that_breaks_altogether_fails_as_one_lost_field_does(project, wor
     assert "shop.Item through convert:to_proto" in failure and "(convert.py:5)" in failure
     assert "an empty gate never passes" in project.error("check")
     assert "Lost coverage" in project.cli("diff", "good").stdout
+
+
+def test_a_pair_that_breaks_on_a_misspelt_field_fails_as_a_loss_at_its_line(project):
+    schema(project, ITEM_SCHEMA).write("convert.py", ITEM % WHOLE)
+    project.shell(*PROTOCOV, "audit", "-o", "good")
+    project.cli("check", "good", "--update-baseline", "b.txt")
+    project.write("convert.py", ITEM % "sku=item.sku, color=item.colour")
+    project.shell(*PROTOCOV, "audit", status=1)
+    (failure,) = failures(project, "--baseline", "b.txt")
+    assert "raised through convert:to_proto" in failure and "(convert.py:5)" in failure
 
 
 def test_a_converter_that_was_not_searched_is_unknown_and_a_deleted_one_is_gone(project):
