@@ -173,7 +173,7 @@ def test_a_pair_that_breaks_on_a_misspelt_field_fails_as_a_loss_at_its_line(proj
     project.write("convert.py", ITEM % "sku=item.sku, color=item.colour")
     project.shell(*PROTOCOV, "audit", status=1)
     (failure,) = failures(project, "--baseline", "b.txt")
-    assert "raised through convert:to_proto" in failure and "(convert.py:5)" in failure
+    assert 'has no "color" field' in failure and "(convert.py:5)" in failure
 
 
 def test_a_converter_that_was_not_searched_is_unknown_and_a_deleted_one_is_gone(project):
