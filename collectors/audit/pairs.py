@@ -215,8 +215,8 @@ def _common_message(writer: PairedFunction, reader: PairedFunction) -> Any:
         return None
     if theirs.takes_a_parent and not (ours.owner is theirs.owner and _says_it_converts(writer)):
         return None
-    is_given_its_record = any(type(each) in reader.records for each in reader.needed_arguments().values())
-    if is_given_its_record and names.is_private(theirs.own_name):  # it only adds a part
+    given = reader.needed_arguments().values() if names.is_private(theirs.own_name) else ()
+    if any(type(each) in reader.records for each in given):  # it only adds a part to a record
         return None
     wants_an_object = any(map(is_protocol, classes_in(ours.hints[writer.record_parameter])))
     if wants_an_object and any(each.__module__ == "builtins" for each in reader.records):

@@ -74,8 +74,10 @@ class Evidence:
 
     @cached_property
     def writer_names_it(self) -> bool:
+        if self.field is None:
+            return False
         calls = tracing.own_calls(partial(self.trials.plain_of, self.record()))
-        return any(self.field and letters(self.field.name) in tracing.words_in(each.code) for each in calls)
+        return any(letters(self.field.name) in tracing.words_in(each.code) for each in calls)
 
     @cached_property
     def changed_by_a_second_trip(self) -> set[Attribute | None] | None:
@@ -101,7 +103,7 @@ def has_no_place(evidence: Evidence, field: FieldNode) -> bool:
     # A record that keeps the message that it was made from does not thereby have a place for each field.
     if held and all(_is_around(field, each) for each in held):
         return not any(field.is_named(each.name) for each in evidence.places)
-    if not (evidence.places or _has_key(evidence.pair.records, field) or shows_in(held, field, evidence.sent)):
+    if not (evidence.places or _has_key(evidence.pair.records, field) or _shows_in(held, field, evidence.sent)):
         return True
     if kind in _KINDS_OF_ORDER and field.is_message:  # a reader that sorts or merges them keeps its record's rule
         told = evidence.trials.held(evidence.message, field, evidence.received) or ()
@@ -110,7 +112,7 @@ def has_no_place(evidence: Evidence, field: FieldNode) -> bool:
     return not _fits_the_type(evidence, field) or any(_refuses_or_changes_it(evidence, one) for one in evidence.places)
 
 
-def shows_in(held: list[Any], field: FieldNode, sent: Any) -> bool:
+def _shows_in(held: list[Any], field: FieldNode, sent: Any) -> bool:
     """Tells if the reader made plain data of the value, or an object that has some of it as it was sent."""
     whole, values = Items(list, held), elements(field, sent)
     values = [value for each in values for _, value in set_fields(field.child, each)] if field.is_message else values
@@ -257,7 +259,7 @@ def _found_no_way_through(evidence: Evidence, field: FieldNode) -> bool:
     if field.is_message and not evidence.pair.has_examples and evidence.pair.refuses_much and evidence.writer_names_it:
         return True
     if evidence.held and field.is_message and not evidence.places:
-        return not any(shows_in(evidence.held, field, each) for each in values_in(evidence.message, field))
+        return not any(_shows_in(evidence.held, field, each) for each in values_in(evidence.message, field))
     # The reader has no use for our sub-message, or for this part of it.
     return bool(evidence.seen.roots and (field.is_message or field.holders)) and evidence.held == []
 

@@ -381,9 +381,10 @@ def _edits(attribute: Attribute, old: Snapshot, new: Snapshot, blank: Snapshot, 
             yield name, f"clear {name}", "not_cleared", lambda record: getattr(record, f"clear_{name}")()
         if allows_none(attribute.hint) or attribute.hint is Any:
             yield name, f"clear {name}", "not_cleared", lambda record: write(record, None)
-        if isinstance(was, Items | str | bytes | int | float):
-            verb = "empty" if isinstance(was, Items) else "zero"
-            yield name, f"{verb} {name}", "not_cleared", lambda record: write(record, snapshots.class_of(was)())
+        if isinstance(was, Items):
+            yield name, f"empty {name}", "not_cleared", lambda record: write(record, was.cls())
+        elif isinstance(was, str | bytes | int | float):
+            yield name, f"zero {name}", "not_cleared", lambda record: write(record, type(was)())
     if isinstance(was, Items):
         remove = "popitem" if was.cls is dict else "pop"
         yield name, f"remove an item of {name} in place", "stale", lambda record: getattr(read(record), remove)()

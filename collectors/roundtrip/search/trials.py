@@ -136,9 +136,11 @@ class Trials:
             self.refused += 1
             return error
         self.accepted += 1
+        trial = Trial(record, received, found)
         if len(self._recent) > _MOST_RECENT:
             self._recent.clear()
-        self._recent[wire, twice] = trial = Trial(record, received, found)
+        if not self.mode.is_strict:  # which recalls none
+            self._recent[wire, twice] = trial
         return trial
 
     def error_of(self, sample: Plain, writes: bool = True) -> Exception | None:

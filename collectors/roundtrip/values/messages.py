@@ -38,8 +38,10 @@ class WellKnown:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, WellKnown):
             return False
-        may_be_reordered = self._cls.__name__ == "Any" and len(self.wire) == len(other.wire)  # a map inside it may be
-        return self.wire == other.wire or (may_be_reordered and repr(self) == repr(other))
+        if self.wire == other.wire:
+            return True
+        # A map inside an Any is packed in any order.
+        return self._cls.__name__ == "Any" and len(self.wire) == len(other.wire) and repr(self) == repr(other)
 
     def __repr__(self) -> str:
         message = self.message()
