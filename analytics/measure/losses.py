@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from protocov.analytics.measure.rollups import grouped
@@ -12,6 +13,7 @@ from protocov.analytics.model.verdicts import Difference, Verdict
 
 # In published converters, the first kinds are mostly bugs, and the last mostly deliberate.
 _LIKELIEST_FIRST = ("dropped", "swapped", "raised", "duplicated", "sign_lost", "zero_to_unset", "truncated", "changed")
+_MOST_FIELDS_APART = 3  # a function that leaves out more has one reason for them, or needs one look
 
 
 class Loss(NamedTuple):
@@ -27,6 +29,9 @@ class Loss(NamedTuple):
     def cause(self) -> str:
         """Returns a name for what it shares with the other fields of its cause."""
         return self.finding.helper or f"{self.finding.path}:{self.finding.line}"
+
+
+_Cause = list[list[Loss]]  # for each field and line, the pairs that show it
 
 
 def rank_of(finding: Difference) -> int:
@@ -50,19 +55,27 @@ def by_place(losses: Iterable[Loss]) -> list[list[Loss]]:
     ]
 
 
-def by_fault(groups: list[list[Loss]], most_apart: int) -> list[list[list[Loss]]]:
-    """Joins the groups of one helper or one error, and those of one field and kind if there are over `most_apart`."""
+def by_fault(groups: list[list[Loss]], most_apart: int) -> list[_Cause]:
+    """Joins the groups of one helper or one error, of a line that loses many fields, and of one field and kind.
+
+    Up to `most_apart` lines that lose one field alike stay apart.
+    """
     # An error's line is a helper's for one pair, and the converter's own for another.
     helpers = {_error(each): each.helper for (_, each), *_ in groups if each.helper and each.kind == "raised"}
-    joined = []
-    for causes in grouped(grouped(groups, partial(_cause, helpers)).values(), _subject).values():
-        joined += [[group for cause in causes for group in cause]] if len(causes) > most_apart else causes
-    return joined
+    causes = list(grouped(groups, partial(_cause, helpers)).values())
+    return _joined(_joined(causes, _line, _MOST_FIELDS_APART), lambda loss: (loss.name, loss.finding.kind), most_apart)
 
 
-def _subject(cause: list[list[Loss]]) -> object:
-    first = cause[0][0]
-    return (first.name, first.finding.kind) if first.verdict.audited and not cause[1:] else id(cause)
+def _joined(causes: list[_Cause], shared: Callable[[Loss], object], most_apart: int) -> list[_Cause]:
+    """Joins the audited causes of a single loss that have something in common, if there are over `most_apart`."""
+    alike = grouped(
+        causes, lambda each: shared(each[0][0]) if each[0][0].verdict.audited and not each[1:] else id(each)
+    )
+    return [one for its in alike.values() for one in ([[*chain(*its)]] if len(its) > most_apart else its)]
+
+
+def _line(loss: Loss) -> object:
+    return loss.finding.path, loss.finding.line, loss.finding.kind
 
 
 def _fault(loss: Loss) -> object:

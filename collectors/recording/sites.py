@@ -86,7 +86,7 @@ def add_sites(run: Run, fields: Fields, accesses: Iterable[JournalAccess], code:
             )
         sites = _FileSites(path, file, messages, by_name)
         lines = file.lines or [each.position.line for each in by_path[path]]
-        for access, line in zip(by_path[path], lines, strict=True):
+        for access, line in sorted(zip(by_path[path], lines, strict=True), key=lambda e: e[0].operation != "write"):
             sites.add_traced(fields[access.key], line, access)
         sites.add_indexed(code.lines.get(path))
         if sites.found:
@@ -107,14 +107,19 @@ class _FileSites:
         self._writes = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "write"}
         self._reads = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "read"}
         self._ran: set[tuple[str, int | request.End]] = set()  # fields' names, with a line and with an expression's end
+        self._written_through_a_name: set[tuple[str, Field]] = set()  # in a function, as after `items = order.items`
 
     def add_traced(self, owner: Field, line: int, access: JournalAccess) -> None:
+        """Writes must be added before reads."""
         self._ran.update([(owner.name, access.end)] if not access.steps else [(owner.name, line)])
-        # In `tags.extend(...)`, the argument may raise once the empty list is fetched.
-        is_empty_list = access.operation == "read" and not access.populated and owner.label != "singular"
-        is_only_written = (line, owner) in self._writes and (line, owner) not in self._reads
-        is_idle = access.operation == SKIPPED or (is_empty_list and is_only_written)
-        if access.operation == FETCHED or (is_idle and (line, owner) not in self._writes):
+        is_indexed_write, in_function = (line, owner) in self._writes, (access.position.function, owner)
+        if access.operation == "write" and not is_indexed_write:
+            self._written_through_a_name.add(in_function)
+        # `tags.extend(...)` and `data.update(...)` may write nothing once they have fetched what they would fill.
+        is_empty = access.operation == "read" and not access.populated and _is_composite(owner)
+        is_unfilled = is_empty and is_indexed_write and (line, owner) not in self._reads
+        is_idle, is_alias = access.operation == SKIPPED or is_unfilled, in_function in self._written_through_a_name
+        if access.operation == FETCHED or (is_idle and not is_indexed_write) or (is_unfilled and is_alias):
             return
         site = self._site(owner, line, "write" if is_idle else access.operation, access.position.function)
         site.function = min(site.function, access.position.function)
@@ -167,6 +172,10 @@ class _FileSites:
         return self.found[owner, line, operation]
 
 
+def _is_composite(owner: Field) -> bool:
+    return owner.value_kind == "message" or owner.label != "singular"
+
+
 def _without_idle_fetches(accesses: list[JournalAccess], fields: Fields) -> list[JournalAccess]:
     """`fill(order.address)` is a write. Where `fill` had nothing to write, it is no read of an empty address."""
     writes = {each.instruction for each in accesses if each.operation == "write"}
@@ -175,9 +184,9 @@ def _without_idle_fetches(accesses: list[JournalAccess], fields: Fields) -> list
     def is_idle(access: JournalAccess) -> bool:
         if access.operation != "read" or access.instruction not in writes:
             return False
-        owner = fields[access.key]
-        is_composite = owner.value_kind == "message" or owner.label != "singular"
         # Whatever a builder's setter fetches on its way is no read either.
-        return access.schema == BUILDERS or (is_composite and access.instruction not in with_values)
+        return access.schema == BUILDERS or (
+            _is_composite(fields[access.key]) and access.instruction not in with_values
+        )
 
     return [each for each in accesses if not is_idle(each)]

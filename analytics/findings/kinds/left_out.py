@@ -104,7 +104,9 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
         field, operation, (each for each in message.fields if each.name in handled)
     )
     is_sure = is_traced(field.source)
-    is_folded = is_noise or not is_sure or field.qualified in index.lost  # the loss says the same, and proves it
+    may_be_handled = any(each.operation == operation and field.name in each.elsewhere for each in message.handlers)
+    # A loss says the same, and proves it.
+    is_folded = is_noise or not is_sure or (may_be_handled and not field.oneof) or field.qualified in index.lost
     finding = partial(
         Finding,
         source=field.source,

@@ -18,6 +18,7 @@ from protocov.analytics.suggest.calls import comments
 
 HEADING = Heading(10, "lost", "Data lost in a round trip")
 _MOST_APART = 3  # lines that lose one field alike; more show a habit, and not as many slips
+_MOST_RECORDS = 3  # of a union, whose names would else crowd out the loss
 
 
 def in_audits(run: Run) -> dict[str, frozenset[str]]:
@@ -74,7 +75,8 @@ def find(index: RunIndex) -> Iterator[Finding]:
     repeats: collections.Counter[str] = collections.Counter()
     for groups in by_fault(loss_groups(index.run), _MOST_APART):
         verdict, loss = groups[0][0]
-        field, through = fields.get(loss.declared), f" by {verdict.record}" if verdict.record else ""
+        field, is_named = fields.get(loss.declared), verdict.record and verdict.record.count("|") < _MOST_RECORDS
+        through = f" by {verdict.record}" if is_named else ""
         names, numbers = sorted({group[0].name for group in groups}), []
         for group in groups:
             repeats[_name(group[0])] += 1

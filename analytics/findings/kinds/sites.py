@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import enum
 import itertools
 import re
 from collections.abc import Iterator
@@ -14,10 +15,21 @@ from protocov.analytics.findings.kinds import fields
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Field, Message, Place, Site
 
-HEADING = Heading(30, "site", "Lines that could lose a field unnoticed")
+HEADING = Heading(30, "site", "Lines that could lose a field unnoticed", items="inline")
 MOVABLE = re.compile(r"(?P<home>(?P<what>.+) in [^#]+)(#\d+)?")
 _SITES_SHOWN = 10
 _ONLY_INFORMS = re.compile(r"(^|_)(description|doc|comments?|label|title|display|units|info|information|log)(_|$)")
+
+
+class Worth(enum.IntEnum):
+    """How often maintainers of published projects would add a test for such a line, or such lines."""
+
+    TRIVIAL = 0  # text that is copied outside a converter, a constant, or a read for an error
+    UNREACHED_ELSEWHERE = 1
+    COPIED_OR_ELSEWHERE = 2  # copied text in a converter, or any other value outside one
+    UNCALLED_CONVERTER = 3
+    CONVERTED_VALUE = 4
+    UNREACHED_PART_OF_A_CONVERTER = 5
 
 
 def _untried(index: RunIndex) -> Iterator[Entry]:
@@ -84,8 +96,7 @@ def site_problem(site: Site) -> str:
 
 def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple[Site, Finding]]:
     # While nothing gives the field a value, its reads only repeat what its write says.
-    named = (each for each in field.sites if each.fact("ran") and not each.is_marked("reflective"))
-    writes = (each for each in named if each.operation == "write")
+    writes = (each for each in field.sites if each.operation == "write" and not each.is_marked("reflective"))
     are_reads_folded = field.fact("populated") is False and any(map(_is_listed_as_empty, writes))
     for name, namesakes in by_name(index, field).items():
         weak = [site for site in namesakes if not site.tested and site.fact("ran") is not False]
@@ -154,13 +165,8 @@ def _of_generic_line(findings: list[Finding]) -> Finding:
 def _finding(
     index: RunIndex, message: Message, field: Field, site: Site, entries: list[Entry], alike: list[Site]
 ) -> Finding:
-    held_value, is_write = site.fact("populated") is not False, site.operation == "write"
-    is_acted_on = not _ONLY_INFORMS.search(field.name)
-    # Text and lists of scalars are mostly just copied. Flags, numbers, enums and arms change what a message means.
-    is_list = field.label != "singular" and field.value_kind != "message"
-    is_copied = not field.oneof and (is_list or field.value_kind in ("string", "bytes"))
-    is_nowhere = field.fact("populated") is False
-    what = "this field" if is_write else "what this field becomes,"
+    held_value = site.fact("populated") is not False
+    what = "this field" if site.operation == "write" else "what this field becomes,"
     return Finding(
         heading=HEADING,
         source=field.source,
@@ -174,13 +180,21 @@ def _finding(
         sites=(site.place,),
         alike=tuple(each.place for each in alike),
         function=site.function,
-        # A value that nobody checks is the surer find, above all in a converter, and then a field that has a value
-        # nowhere. A lost write is the costlier, and a lost description the cheaper.
-        weight=(held_value, index.is_converting(site), is_nowhere, is_acted_on, is_write, not is_copied),
+        weight=(held_value, *weight_of(index, field, site)),  # a value that nobody checks is the surest find
         is_folded=_is_folded(site),
         message=message,
         statements=partial(fields.statements, field, ["written"]),
     )
+
+
+def weight_of(index: RunIndex, field: Field, site: Site) -> tuple[int, ...]:
+    """Ranks a line by its worth. A field that has a value nowhere then comes first, and a lost write is costlier."""
+    is_acted_on = not _ONLY_INFORMS.search(field.name)
+    # Text and lists of scalars are mostly just copied. Flags, numbers, enums and arms change what a message means.
+    is_list = field.label != "singular" and field.value_kind != "message"
+    is_meaningful = is_acted_on and bool(field.oneof or not (is_list or field.value_kind in ("string", "bytes")))
+    worth = (Worth.TRIVIAL, Worth.COPIED_OR_ELSEWHERE, Worth.CONVERTED_VALUE)[is_meaningful + index.is_converting(site)]
+    return worth, is_meaningful, field.fact("populated") is False, is_acted_on, site.operation == "write"
 
 
 def by_name(index: RunIndex, field: Field) -> dict[str, list[Site]]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import groupby
 
-from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
+from protocov.analytics.findings.finding import Entry, Finding, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import sites
+from protocov.analytics.findings.kinds.sites import Worth
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Field, Site
 from protocov.analytics.text import plural
@@ -29,7 +30,7 @@ UNREACHED = Kind(
     word="unreached",
     noun="unreached site",
     thing="site",
-    heading=Heading(35, "site", "Lines that no test reaches", items="inline"),
+    heading=sites.HEADING,
     evidence=from_facts("ran"),
     complaint="the {about} is unreached",
     remedy="Add a test that reaches the line with a value, and assert on the result.",
@@ -51,20 +52,21 @@ def find(index: RunIndex) -> Iterator[Finding]:
     for in_function in grouped(in_order, _function).values():
         is_called = not all(site in found for site in in_function)
         for missed in (list(each) for is_missed, each in groupby(in_function, found.__contains__) if is_missed):
-            # A line that a tested converter never takes is a field's only way through.
-            rank = any(map(index.is_converting, missed)), is_called
+            worth = Worth.UNREACHED_PART_OF_A_CONVERTER if is_called else Worth.UNCALLED_CONVERTER
+            worth = worth if any(map(index.is_converting, missed)) else Worth.UNREACHED_ELSEWHERE
             if len(missed) <= _MOST_APART:
-                yield from (_of_line(index, site, *found[site], rank) for site in missed)
+                yield from (_of_line(index, site, *found[site], worth) for site in missed)
             else:
-                yield _of_several(index, missed, found, rank)
+                yield _of_several(index, missed, found, worth, is_called)
 
 
 def _function(site: Site) -> tuple[str, str]:
     return site.path, site.function
 
 
-def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, rank: tuple[bool, bool]) -> Finding:
-    is_write = site.operation == "write"
+def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, most: Worth) -> Finding:
+    worth, *weight = sites.weight_of(index, field, site)
+    is_trivial = site.is_marked("reporting") or site.is_marked("literal")
     return Finding(
         heading=UNREACHED.heading,
         source=field.source,
@@ -77,16 +79,15 @@ def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, rank: tupl
         place=field.place,
         sites=(site.place,),
         function=site.function,
-        weight=() if site.is_marked("reporting") else (*rank, is_write and not site.is_marked("literal"), 1),
+        weight=(False, Worth.TRIVIAL if is_trivial else min(worth, most), *weight),
     )
 
 
 def _of_several(
-    index: RunIndex, missed: list[Site], found: dict[Site, tuple[Field, Entry]], rank: tuple[bool, bool]
+    index: RunIndex, missed: list[Site], found: dict[Site, tuple[Field, Entry]], worth: Worth, is_called: bool
 ) -> Finding:
     first, fields = missed[0], list(dict.fromkeys(found[site][0] for site in missed))
     message = max(grouped(fields, lambda each: each.owner).items(), key=lambda each: len(each[1]))[0]
-    _, is_called = rank
     count = plural(len(missed), "site")
     entries = sorted((found[site][1] for site in missed), key=lambda each: each.name)
     return Finding(
@@ -100,5 +101,5 @@ def _of_several(
         sites=tuple(dict.fromkeys(site.place for site in missed)),
         function=first.function,
         items=[each.qualified for each in fields],
-        weight=(*rank, any(site.operation == "write" for site in missed), len(fields)),
+        weight=(False, worth, 1 + any(site.operation == "write" for site in missed), len(fields)),
     )

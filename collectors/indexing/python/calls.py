@@ -19,6 +19,7 @@ from protocov.collectors.indexing.python.values import (
     MessageClass,
     MessageValue,
     RecordValue,
+    Untyped,
     Value,
     either,
 )
@@ -152,7 +153,9 @@ class SourceCall:
         for name, source in sources:
             if name is None or isinstance(source, ast.Starred):
                 self._facts.given[record].update(cls.members)
-            elif not isinstance(source, ast.Constant):
+            elif (
+                not isinstance(source, ast.Constant) or source.value is None
+            ):  # None says that it is left out on purpose
                 self._facts.given[record].add(name)
         constructor = cls.find("__init__")
         if constructor and isinstance(constructor[1], PythonFunction):
@@ -267,15 +270,11 @@ class SourceCall:
         return None
 
     def _pass_to(self, callee: PythonFunction | str) -> None:
-        for value in (*self._arguments, *self._keywords):
+        for at, value in enumerate((*self._arguments, *self._keywords)):
             message = value.element if isinstance(value, Collection) else value
             if isinstance(value, MessageValue | Collection) and value.fetch:
                 self._facts.named[WRITE].add(value.fetch.field.name)  # the callee may fill it
-                if (
-                    isinstance(message, MessageValue)
-                    and isinstance(callee, PythonFunction)
-                    and self._fills(callee, message.type)
-                ):
+                if isinstance(message, MessageValue) and self._fills(callee, at, message.type):
                     self._scope.through(value, WRITE)
             if isinstance(message, MessageValue):
                 self._facts.passed.add((callee, message.type.number))
@@ -286,11 +285,18 @@ class SourceCall:
                     for names in self._facts.named.values():
                         names.add(name)
 
-    def _fills(self, function: PythonFunction, message: IndexedMessage) -> bool:
-        facts = self._scope.facts_of(function)
+    def _fills(self, callee: PythonFunction | str, at: int, message: IndexedMessage) -> bool:
+        """Tells if the callee writes such a message, or assigns to its fields in the argument at that index."""
+        facts = None if isinstance(callee, str) else self._scope.facts_of(callee)
         if facts is None or message.number in facts.made:
             return False
-        return any(each.message == message.number and each.operation == WRITE for each in facts.sites)
+        names = dict(enumerate(facts.arguments[: len(self._arguments)]))
+        names |= {place: each.arg or "" for place, each in enumerate(self._node.keywords, len(self._arguments))}
+        assigned = (
+            {*its, *e.key[3:]} for e, its in facts.given.items() if type(e) is Untyped and e.key[0] == names.get(at)
+        )
+        is_typed = any(each.message == message.number and each.operation == WRITE for each in facts.sites)
+        return is_typed or any(each & message.fields.keys() for each in assigned)
 
     def _keep_all(self) -> None:
         for value in (*self._arguments, *self._keywords):

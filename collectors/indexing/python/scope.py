@@ -12,6 +12,7 @@ from protocov.collectors.indexing.python.modules import Definition, PythonClass,
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexedSite
 from protocov.collectors.indexing.python.values import (
     NONE,
+    OWN_DICT,
     BoundMethod,
     Collection,
     Fetch,
@@ -183,6 +184,10 @@ class FunctionScope:
         inner = result.element if isinstance(result, Collection) else result
         if isinstance(inner, MessageValue):
             self.facts.received.add((function, inner.type.number))
+        elif facts and result is None:  # it may return any message that it makes
+            self.facts.received.update((function, each) for each in facts.made)
+        elif facts and result is OWN_DICT:  # as for `Order(**routing())`
+            self.facts.named[WRITE].update(facts.named[WRITE])
         return None if result is NONE else _detached(result)
 
     def element_of(self, value: Value, is_key: bool = True) -> Value:

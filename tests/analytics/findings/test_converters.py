@@ -80,6 +80,13 @@ def conditional(order: Order):
     summary = pb.Summary({THREE.format("order")})
     if order.giftNote:
         summary.gift_note = order.giftNote
+def note_of(order): return {{"gift_note": order.giftNote}}
+def spread_result(order: Order): return pb.Summary({THREE.format("order")}, **note_of(order))
+
+def one_of_two(order: Order, is_short):
+    return pb.Summary({THREE.format("order")}) if is_short else pb.Order(id=order.id)
+def complete(order: Order): one_of_two(order, True).gift_note = order.giftNote
+
 def key_of(order: Order): return pb.Summary(id=order.id)
 """
 
@@ -127,6 +134,12 @@ def test_a_field_that_a_reader_passes_over_is_listed_late_if_nothing_has_its_nam
     record(project, "def row(it: pb.Summary): return [it.id, it.owner, it.cents]\n")
     names = [each["name"] for each in gaps(project)]
     assert names.index("shop.Summary.gift_note") > names.index("shop.Summary.cents")
+
+
+@pytest.mark.parametrize(("given", "member"), [("None", None), ("''", "giftNote")])
+def test_a_member_that_is_given_none_is_left_out_on_purpose(project, given, member):
+    record(project, f"def decode(order: pb.Summary): return Order({THREE.format('order')}, giftNote={given})\n")
+    assert [each for each in forgotten(project) if each[0] == "decode"] == [("decode", "gift_note", member)]
 
 
 RECORDS = {
@@ -339,7 +352,7 @@ def test_a_read_for_an_error_or_a_log_gives_way_to_one_that_carries_data(project
     )
     project.write("test_app.py", "import app, shop_pb2\ndef test_label(): assert not app.label(shop_pb2.Tag())")
     project.run(*PYTEST, env=QUICK)
-    assert [each["name"] for each in gaps(project) if each["kind"] == "site"] == ["Tag.d", "Tag.c", "Tag.b"]
+    assert [each["name"] for each in gaps(project) if each["kind"] == "site"] == ["Tag.c", "Tag.d", "Tag.b"]
     assert "Tag.a" in [each["name"] for each in gaps(project, "--all") if each["kind"] == "site"]
 
 

@@ -85,7 +85,7 @@ def test_gaps_lead_to_the_applications_own_lines_the_likeliest_bug_first(encoder
     shown = {
         each["name"]: (each["function"], each["sites"][0]["line"], each["problem"]) for each in found if each["sites"]
     }
-    assert found[0]["name"] == "shop.Order.note"
+    assert [each["name"] for each in found[:2]] == ["shop.Item.quantity", "shop.Order.note"]
     assert shown["shop.Address.zip"] == (
         "encode_address",
         5,
@@ -128,8 +128,8 @@ def test_an_unasserted_line_comes_before_one_that_held_no_value(encoder):
     as_if_mutated(encoder.path / "mutated", unasserted=["status", "note"])
     assert [(each["name"], each["problem"]) for each in gaps(encoder, "mutated") if each["kind"] == "site"] == [
         ("shop.Order.status", "no test fails if this write is dropped"),
-        ("shop.Order.note", "only ever written with the default here"),
         ("shop.Item.quantity", "no test reaches this write"),
+        ("shop.Order.note", "only ever written with the default here"),
     ]
 
 
@@ -189,6 +189,60 @@ def test_it():
     project.run(*PYTEST)
     gaps = json.loads(project.cli("gaps", "--all", "--format", "json").stdout)["gaps"]
     assert [each["problem"] for each in gaps if each["kind"] == "site"] == []
+
+
+FILLING = {
+    "well_known": ("m.data.update({})", "data"),
+    "map": ("m.tags.update({})", "tags"),
+    "helper": ("fill(None, m.first)", "first"),
+    "keyword": ("fill(into=m.first, text=None)", "first"),
+    "helper_further_in": ("fill_next(None, m.first)", "first"),
+    "through_a_name": ("items = m.items\n    for each in texts:\n        items.add().sku = each", None),
+}
+
+
+@pytest.mark.parametrize("form", FILLING)
+def test_a_part_that_is_fetched_to_be_filled_with_nothing_is_a_write_without_a_value(project, form):
+    fields = "google.protobuf.Struct data = 1; map<string, string> tags = 2; Item first = 3; repeated Item items = 4;"
+    schema = f"message Item {{ string sku = 1; Item next = 2; }} message Order {{ {fields} }}"
+    project.with_pb2(f'syntax = "proto3"; import "google/protobuf/struct.proto"; {schema}')
+    statement, field = FILLING[form]
+    helpers = "def fill(text, into):\n    if text: into.sku = text\ndef fill_next(text, into):\n    if text: into.next.sku = text"
+    project.write(
+        "app.py", f"import shop_pb2\n{helpers}\ndef encode(texts):\n    m = shop_pb2.Order()\n    {statement}"
+    )
+    project.write("test_app.py", "import app\ndef test_it(): app.encode([]), app.encode(['a'])")
+    project.run(*PYTEST)
+    found = [(each["name"], each["problem"]) for each in gaps(project) if each["kind"] == "site"]
+    assert found == ([(f"Order.{field}", "only ever written with the default here")] if field else [])
+    assert not [each for each in gaps(project) if "read" in each["problem"]]
+
+
+def test_lines_come_in_the_order_in_which_a_test_for_them_is_worth_most(project):
+    numbers = " ".join(f"int32 {name} = {number};" for number, name in enumerate("abcdef", 1))
+    project.with_pb2(f'syntax = "proto3"; message Spot {{ {numbers} string text = 7; string other = 8; }}')
+    app = """
+from shop_pb2 import Spot
+def other_of(spot): return spot.other
+def uncalled(a): return Spot(a=a, b=a, c=a, d=a, e=a, f=a)
+def sizes(spot: Spot): return spot.d, spot.e, spot.f
+def encode(a, b, c, text):
+    spot = Spot(a=a, text=text, b=b)
+    if c:
+        spot.c, spot.d, spot.e = c
+    return spot
+"""
+    project.write("app.py", app)
+    project.write("test_app.py", "import app\ndef test_it(): app.other_of(app.encode(1, 0, None, ''))")
+    project.run(*PYTEST)
+    assert [(each["function"], each["name"]) for each in gaps(project) if each["kind"] == "site"] == [
+        ("encode", "Spot"),
+        ("encode", "Spot.b"),
+        ("uncalled", "Spot"),
+        ("encode", "Spot.text"),
+        ("sizes", "Spot"),
+        ("other_of", "Spot.other"),
+    ]
 
 
 def test_of_fields_without_a_value_a_flag_comes_first_then_text_and_lists_and_then_a_description(project):
