@@ -31,7 +31,7 @@ from protocov.collectors.roundtrip.findings import PRESENCE_KINDS, UNSET_KINDS
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes, Snapshot, build
 from protocov.collectors.roundtrip.records.types import assigned_attributes, record_type
 from protocov.collectors.roundtrip.search import Search
-from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, Trials
+from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, SearchStopped, Trials
 from protocov.collectors.roundtrip.tracing import describe, is_slip
 from protocov.collectors.roundtrip.values.messages import Plain, to_plain
 from protocov.collectors.roundtrip.values.tree import Options, SchemaTree, words
@@ -236,10 +236,6 @@ class _Refused(BaseException):
     """A refusal by isolation, which no `except Exception` of the engine's or the project's may swallow."""
 
 
-class _OutOfTime(BaseException):
-    """Ends the search. What it has found stands, and the fields that it did not reach are undecided."""
-
-
 class Examiner:
     def __init__(self, plan: Plan, report: Report) -> None:
         self._plan, self._report, self._say = plan, report, report.say
@@ -275,8 +271,8 @@ class Examiner:
             verdict = self._verdict(pair)
         except (_Refused, SystemExit) as error:
             reason = f"it {error}" if isinstance(error, _Refused) else "it exits the process"
-        except (SetupError, _OutOfTime) as error:
-            reason = str(error) or "its search took too long"
+        except (SetupError, SearchStopped) as error:
+            reason = str(error)
         except BaseException as error:
             given = texts_in([(each.wires, each.examples, list(each.arguments.values())) for each in pair])
             reason = f"it could not be searched ({Secrets([*given, *environment_values()]).mask(cause_of(error))})"
@@ -286,10 +282,11 @@ class Examiner:
 
     def _verdict(self, pair: Pair) -> dict[str, Any]:
         self._deadlines = time.process_time() + _PROCESSOR_SECONDS, time.monotonic() + _SECONDS
-        examination, reason = Examination(pair, self._checked), "its search took too long, and was cut short"
-        with suppress(_OutOfTime):
+        examination, reason = Examination(pair, self._checked), ""
+        try:
             examination.run()
-            reason = ""
+        except SearchStopped as error:
+            reason = f"{error}, and was cut short"
         self._deadlines = None
         verdict = examination.verdict(self._plan.settings["accept"]) | {"reason": reason}
         source, test = SourceWriter(self._plan.test_imports), None
@@ -312,7 +309,7 @@ class Examiner:
                 self._last_word = now
                 self._say("alive")
                 if self._deadlines and (time.process_time() > self._deadlines[0] or now > self._deadlines[1]):
-                    raise _OutOfTime
+                    raise SearchStopped("its search took too long")
             modules, has_returned = len(sys.modules), False
             try:
                 result, has_returned = function(argument), True

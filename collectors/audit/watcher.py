@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import partial
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from sys import _getframe
+from traceback import walk_stack
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -185,11 +186,9 @@ def _layout(message: Any) -> tuple[Any, ...]:
     )
 
 
-def _is_invented(frame: FrameType | None) -> bool:
+def _is_invented(frame: FrameType) -> bool:
     """Tells whether the call comes from a `RoundTrip` test, which sends input that nobody has called valid."""
-    while frame and frame.f_code.co_filename != _ENGINE_FILE:
-        frame = frame.f_back
-    return frame is not None
+    return any(each.f_code.co_filename == _ENGINE_FILE for each, _ in walk_stack(frame))
 
 
 def _class_name(cls: type) -> ClassName:

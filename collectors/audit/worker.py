@@ -15,7 +15,7 @@ import sys
 import threading
 import warnings
 from contextlib import suppress
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from protocov.collectors.audit.modules import ModuleFile, modules_of
@@ -38,13 +38,13 @@ def main(plan_file: str) -> None:
     main_thread = os.getpid(), threading.get_ident()
     begun: set[str] = set()
 
-    def show_progress(event: str, arguments: tuple[Any, ...]) -> None:
+    def show_progress(module: str, *_: Any) -> None:
         # A large library may take minutes to import, and has not hung while it goes on to further modules.
-        if event == "import" and arguments[0] not in begun and (os.getpid(), threading.get_ident()) == main_thread:
-            begun.add(arguments[0])
+        if module not in begun and (os.getpid(), threading.get_ident()) == main_thread:
+            begun.add(module)
             report.say("alive")
 
-    sys.addaudithook(show_progress)
+    sys.meta_path.insert(0, SimpleNamespace(find_spec=show_progress))  # an audit hook would slow every `id()`
     sys.path[:0] = [each for each in plan.import_path if each not in sys.path]
     sys.argv = [""]
     project_files.begin(plan.root, plan.session)

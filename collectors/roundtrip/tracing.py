@@ -149,8 +149,8 @@ def words_in(code: CodeType) -> set[str]:
 
 @cache
 def _slices(code: CodeType) -> bool:
-    instructions = (one for each in codes_in(code) for one in dis.get_instructions(each))
-    return any("SLICE" in each.opname or isinstance(each.argval, slice) for each in instructions)
+    operations = {dis.opname[byte] for each in codes_in(code) for byte in each.co_code[::2]}
+    return "SLICE" in "".join(operations) or any(slice in map(type, each.co_consts) for each in codes_in(code))
 
 
 @cache

@@ -63,10 +63,12 @@ def find(index: RunIndex) -> Iterator[Finding]:
         others = alike[each.what] - 1 if each.member and alike[each.what] > _MOST_ALIKE else 0
         is_repeat = bool(each.member) and (place in listed or (bool(others) and each.what in listed))
         is_first = each.field not in listed
-        is_likely = bool(each.member) or (is_rare and is_first and _stands_out(each))
+        # A function that leaves out many members mostly makes a part on purpose, so one of them stands for it.
+        is_further = each.converter.place in listed and sum(map(bool, each.converter.leaves_out.values())) > _MOST_ALIKE
+        is_likely = not is_further if each.member else is_rare and is_first and _stands_out(each)
         heading = HEADING if is_likely else left_out.LEFT_OUT.heading
         yield _finding(index, each, heading, others, is_repeat, is_first)
-        listed.update([place, each.what] if each.member else ())
+        listed.update([place, each.what, each.converter.place] if each.member else ())
         listed.update([each.field] if each.lacks or not left_out.is_traced(each.field.source) else ())
     yield from left_out.outside_converters(index, listed)
 

@@ -6,10 +6,9 @@ import dataclasses
 import linecache
 import math
 import re
-from typing import Any
 
 from protocov.codegen.descriptors import setter_of
-from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair, content, has_no_place, may_be_invalid
+from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair, has_no_place, may_be_invalid
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, UNSET_KINDS
 from protocov.collectors.roundtrip.records.annotations import classes_in
 from protocov.collectors.roundtrip.records.snapshots import Items, Snapshot, class_of, parts
@@ -67,8 +66,6 @@ def _why_no_loss(evidence: Evidence) -> str:
     elif failure.record or not field:
         if _has_no_field(evidence):
             return NO_FIELD
-        if is_rewrapped(evidence.sent, evidence.received):
-            return SAME_MEANING
     elif has_no_place(evidence, field):
         return NO_PLACE
     elif _says_the_same(evidence, field):
@@ -131,12 +128,6 @@ def _has_no_field(evidence: Evidence) -> bool:
     is_only_an_address = type(sent) is type(evidence.received) and repr(sent) == object.__repr__(sent)  # as a lock has
     is_inherited = attribute is not None and attribute.is_merely_inherited
     return evidence.kind in ("not_carried", "precision_lost") or is_inherited or is_only_an_address
-
-
-def is_rewrapped(sent: Any, received: Any) -> bool:
-    """Tells if the same content came back in another class, as `x` for `[x]`. Two classes of records differ."""
-    are_records = isinstance(sent, Snapshot) and isinstance(received, Snapshot)
-    return class_of(sent) is not class_of(received) and not are_records and content(sent) == content(received)
 
 
 def _is_arithmetic(evidence: Evidence) -> bool:

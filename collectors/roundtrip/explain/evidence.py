@@ -117,15 +117,15 @@ def _shows_in(held: list[Any], field: FieldNode, sent: Any) -> bool:
     whole, values = Items(list, held), elements(field, sent)
     values = [value for each in values for _, value in set_fields(field.child, each)] if field.is_message else values
     is_plain = held and not any(isinstance(each, Snapshot) or callable(each) for each in parts(whole))
-    return bool(is_plain) or any(each in values for each in content(whole))
+    return bool(is_plain) or any(each in values for each in _content(whole))
 
 
-def content(value: Any) -> list[Any]:
+def _content(value: Any) -> list[Any]:
     """Returns the numbers and texts in a value, without the lists and records around them."""
     if isinstance(value, Snapshot):
-        return content(Items(list, [each for each in value.values.values() if not snapshots.is_empty(each)]))
+        return _content(Items(list, [each for each in value.values.values() if not snapshots.is_empty(each)]))
     if isinstance(value, Items):
-        return [each for part in parts(value) for each in content(part)]
+        return [each for part in parts(value) for each in _content(part)]
     return [value if isinstance(value, int | float) else str(value)]
 
 
@@ -172,7 +172,9 @@ def _fits_the_type(evidence: Evidence, field: FieldNode) -> bool:
     number = getattr(sent.message(), "number_value", 0) if isinstance(sent, WellKnown) else sent
     if type(number) is float and number % 1 and {cls for each in hints for cls in classes_in(each)} == {int}:
         return False
-    if type(sent) not in (int, float) or field.element.enum_type or not classes:
+    if field.is_enum and held and classes <= {int, bool}:  # the record may number its own, and fewer, values
+        return sent in held
+    if type(sent) not in (int, float) or field.is_enum or not classes:
         return True
     if classes == ends_at_microseconds:
         return not abs(sent - (received or 0)) < (1000 if _COUNTS_NANOSECONDS.search(field.name) else 1e-6)
@@ -220,13 +222,14 @@ def _is_for_other_arms(evidence: Evidence, field: FieldNode) -> bool:
 
 
 def _disagrees_with_an_argument(evidence: Evidence) -> bool:
-    """Tells if our input must agree with another argument: a table, a limit, a second record or an arm."""
+    """Tells if our input must agree with another argument: a table, a limit, an id, a second record or an arm."""
     field, kind, arguments = evidence.field, evidence.kind, evidence.pair.arguments
     given = [value for each in arguments for value in each.values()]
     if any(type(each) in (dict, list) for each in given):
         return kind != "zero_to_unset" and (kind != "dropped" or bool(evidence.failure.record))
-    if kind == "truncated" and not evidence.failure.record:
-        return any(type(each) is int and each == len(evidence.received) for each in given)
+    taken = len(evidence.received) if kind == "truncated" and not evidence.failure.record else evidence.received
+    if type(taken) in (int, str, bytes) and taken and taken in (each for each in given if type(each) is type(taken)):
+        return True
     has_second_record = any(record_type(each.__class__) for key, each in arguments[0].items() if key != "self")
     if field and kind == "changed" and has_second_record:
         return evidence.comes_back(field, {field: evidence.trials.sampler.single(field, 1)}) == [evidence.received]
@@ -245,7 +248,7 @@ def _is_invalid_record(evidence: Evidence) -> bool:
     if evidence.failure.is_ordinary and (is_filled or (evidence.reader_names_it and evidence.writer_names_it)):
         return True
     filled = [each for each in evidence.seen.field_of.values() if each.declared == evidence.failure.declared]
-    if len(filled) > 1 and evidence.received in content(evidence.failure.record):  # attributes of one field must agree
+    if len(filled) > 1 and evidence.received in _content(evidence.failure.record):  # attributes of one field must agree
         return True
     return field is not None and (_is_tied_to_another(evidence, field) or _never_reached_its_code(evidence, field))
 
@@ -258,8 +261,6 @@ def _found_no_way_through(evidence: Evidence, field: FieldNode) -> bool:
         return False
     if field.is_message and not evidence.pair.has_examples and evidence.pair.refuses_much and evidence.writer_names_it:
         return True
-    if evidence.held and field.is_message and not evidence.places:
-        return not any(_shows_in(evidence.held, field, each) for each in values_in(evidence.message, field))
     # The reader has no use for our sub-message, or for this part of it.
     return bool(evidence.seen.roots and (field.is_message or field.holders)) and evidence.held == []
 

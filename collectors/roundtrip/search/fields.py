@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 from protocov.collectors.roundtrip.findings import SetupError
 from protocov.collectors.roundtrip.records.variants import Observations
 from protocov.collectors.roundtrip.search.guesses import Guesses
-from protocov.collectors.roundtrip.search.trials import UNREADABLE, Trial, Trials
+from protocov.collectors.roundtrip.search.trials import UNREADABLE, SearchStopped, Trial, Trials
 from protocov.collectors.roundtrip.tracing import blame, is_slip
 from protocov.collectors.roundtrip.values.compare import Mismatch, is_damage
-from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, show_field
+from protocov.collectors.roundtrip.values.messages import Cursor, Plain, elements, set_fields, show_field, values_in
 from protocov.collectors.roundtrip.values.samples import ELEMENT_ORDER, JOINABLE_TEXTS, edges
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
 
@@ -72,6 +72,9 @@ class FieldSearch:
             longer = each.received if each.kind == "duplicated" else []
             if any(longer.count(one) > max(1, each.sent.count(one)) for one in longer):
                 self._report(Attempt(cursor, trial, []), each)
+                lists = (values_in(trials.plain_of(trials.record_of(sample)), each.field) for _ in range(2))
+                if trials.mode.keeps_every_kind and len({sum(map(len, one)) for one in lists}) > 1:
+                    raise SearchStopped("its search met a list that grows from call to call")
             if each.field is field:
                 own.append(each)
             elif each.field in field.holders and each.kind not in ("zero_to_unset", "reordered"):

@@ -146,8 +146,6 @@ class Guesses:
 
     def neighbours(self, cursor: Cursor, field: FieldNode) -> Iterator[Cursor]:
         """Yields the message with what the field may depend on: each value of a tag, each other field, and then all."""
-        if self._trials.mode.is_strict:
-            return
         siblings = [each for each in field.siblings if not each.is_ruled_out]
         siblings = [each for each in siblings if not (each.oneof and each.oneof == field.oneof)]
         least = cursor._replace(plain=self._sampler.least(cursor.node))

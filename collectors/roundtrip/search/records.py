@@ -144,7 +144,7 @@ class RecordSearch:
         """Reports an attribute that may be None or zero, and comes back as the other, though its field could tell."""
         attribute, is_none = variant.attribute, variant.value is None
         is_zero = _is_zero(variant.value) and not isinstance(variant.value, Snapshot)
-        if attribute not in self._seen.varied or not (is_none or is_zero):
+        if attribute not in self._seen.varied or not ((is_none or is_zero) and any(snapshots.changes(sent, back))):
             return
         ours, theirs = (dict(snapshots.changes(*each)).get(attribute) for each in ((back, sent), (sent, back)))
         zero = theirs if is_none else ours

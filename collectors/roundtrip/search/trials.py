@@ -34,6 +34,10 @@ class Mode(NamedTuple):
     keeps_every_kind: bool = False  # for each field, and not only the kind that explains the others
 
 
+class SearchStopped(BaseException):
+    """Ends an audit's search. What it has found stands, and the fields that it did not reach are undecided."""
+
+
 class Trial(NamedTuple):
     record: Any
     received: Plain

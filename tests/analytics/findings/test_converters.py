@@ -142,6 +142,19 @@ def test_a_member_that_is_given_none_is_left_out_on_purpose(project, given, memb
     assert [each for each in forgotten(project) if each[0] == "decode"] == [("decode", "gift_note", member)]
 
 
+@pytest.mark.parametrize(("left_out", "first"), [(3, 3), (4, 1)])
+def test_one_omission_ranks_first_for_a_function_that_leaves_out_many_members(project, left_out, first):
+    names = "abcdefghijk"
+    fields = " ".join(f"int32 {name} = {number};" for number, name in enumerate(names, 1))
+    project.with_pb2(f'syntax = "proto3"; message Tag {{ {fields} }}')
+    copied = ", ".join(f"{name}=tag.{name}" for name in names[left_out:])
+    project.write("app.py", f"from shop_pb2 import Tag\ndef copy(tag: Tag): return Tag({copied})")
+    project.write("test_app.py", "import app\ndef test_it(): app.copy(app.Tag())")
+    project.run(*PYTEST, env=QUICK)
+    kinds = [each["kind"] for each in gaps(project) if each["kind"] == "site" or each["counterpart"]]
+    assert (kinds.index("site"), kinds.count("field")) == (first, left_out)
+
+
 RECORDS = {
     "TypedDict": ("(TypedDict):\n    id: str; owner: str; cents: int; gift_note: str", "it['{}']"),
     "slots": (":\n    __slots__ = ('id', 'owner', 'cents', 'gift_note')", "it.{}"),

@@ -559,3 +559,73 @@ def read(m: pb.Address) -> Address: return Address(m.street, m.street, m.zip)
     given = "pb.Address(street='Oslo', city='Oslo'), pb.Address(street='Bergen', city='Bergen', zip='5003')"
     project.write("test_places.py", f"from places import *\ndef test_it(): assert all(map(read, [{given}]))")
     assert "1. inn.Address.city: changed\n" in project.cli("audit", "--", *PYTEST, status=1).stdout
+
+
+def audited(project, fields, functions):
+    """Returns the kind of each loss of one pair of converters for a message `Spot`, and its verdict."""
+    project.with_pb2(f'syntax = "proto3"; enum Mood {{ CALM = 0; TIRED = 1; CROSS = 2; }} message Spot {{ {fields} }}')
+    project.write("spots.py", f"from dataclasses import dataclass\nimport shop_pb2 as pb\n{functions}")
+    project.write("test_spots.py", "import spots\ndef test_it(): spots.check()")
+    tests = ["--", *PYTEST] if "def check" in functions else []
+    project.cli("audit", "--package", "spots", "-o", "run", *tests, status=None)
+    (verdict,) = read_run(project.path / "run").verdicts
+    return {each.field: each.kind for each in verdict.losses}, verdict
+
+
+@pytest.mark.parametrize(("owner", "losses"), [("owner or m.owner", {}), ("owner and m.name", {"owner": "changed"})])
+def test_a_value_that_gives_way_to_an_argument_is_not_lost(project, owner, losses):
+    functions = f"""
+@dataclass
+class Spot:
+    name: str
+    owner: str
+def write(r: Spot) -> pb.Spot: return pb.Spot(name=r.name, owner=r.owner)
+def read(m: pb.Spot, owner: str) -> Spot: return Spot(m.name, {owner})
+def check(): read(write(Spot("hill", "")), "the caller")
+"""
+    assert audited(project, "string name = 1; string owner = 2;", functions)[0] == losses
+
+
+@pytest.mark.parametrize(("mood", "losses"), [("10 * bool(m.mood)", {}), ("m.mood", {"mood": "changed"})])
+def test_a_record_with_its_own_numbers_for_an_enum_has_no_place_for_each_value(project, mood, losses):
+    functions = f"""
+@dataclass
+class Spot:
+    mood: int
+def write(r: Spot) -> pb.Spot: return pb.Spot(mood=pb.CROSS if r.mood else pb.CALM)
+def read(m: pb.Spot) -> Spot: return Spot({mood})
+"""
+    assert audited(project, "Mood mood = 1;", functions)[0] == losses
+
+
+def test_a_list_that_all_records_share_is_a_loss_that_ends_the_search(project):
+    functions = """
+class Spot:
+    def __init__(self, tags: list[str] = []): self.tags = tags
+def write(r: Spot) -> pb.Spot: return pb.Spot(tags=r.tags)
+def read(m: pb.Spot) -> Spot:
+    spot = Spot()
+    spot.tags.extend(m.tags)
+    return spot
+"""
+    losses, verdict = audited(project, "repeated string tags = 1;", functions)
+    assert losses == {"tags": "duplicated"}
+    assert "a list that grows from call to call" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("left_out", "items"), [("def", [[], [], []]), ("defg", [[f"Spot.{each}" for each in "defg"]])]
+)
+def test_many_fields_that_one_function_leaves_out_are_one_loss(project, left_out, items):
+    written = ", ".join(f"{each}=r.{each}" for each in "abcdefg" if each not in left_out)
+    functions = f"""
+@dataclass
+class Spot:
+    {"; ".join(f"{each}: int" for each in "abcdefg")}
+def write(r: Spot) -> pb.Spot: return pb.Spot({written})
+def read(m: pb.Spot) -> Spot: return Spot({", ".join(f"m.{each}" for each in "abcdefg")})
+"""
+    losses, _ = audited(project, " ".join(f"int32 {e} = {at};" for at, e in enumerate("abcdefg", 1)), functions)
+    assert losses == dict.fromkeys(left_out, "dropped")
+    gaps = json.loads(project.cli("gaps", "run", "--format", "json").stdout)["gaps"]
+    assert [each["items"] for each in gaps if each["kind"] == "lost"] == items
