@@ -24,7 +24,7 @@ _ONLY_INFORMS = re.compile(r"(^|_)(description|doc|comments?|label|title|display
 class Worth(enum.IntEnum):
     """How often maintainers of published projects would add a test for such a line, or such lines."""
 
-    TRIVIAL = 0  # text that is copied outside a converter, a constant, or a read for an error
+    TRIVIAL = 0  # text that is copied outside a converter, a constant, a read for an error, or a repeat
     UNREACHED_ELSEWHERE = 1
     COPIED_OR_ELSEWHERE = 2  # copied text in a converter, or any other value outside one
     UNCALLED_CONVERTER = 3
@@ -95,9 +95,6 @@ def site_problem(site: Site) -> str:
 
 
 def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple[Site, Finding]]:
-    # While nothing gives the field a value, its reads only repeat what its write says.
-    writes = (each for each in field.sites if each.operation == "write" and not each.is_marked("reflective"))
-    are_reads_folded = field.fact("populated") is False and any(map(_is_listed_as_empty, writes))
     for name, namesakes in by_name(index, field).items():
         weak = [site for site in namesakes if not site.tested and site.fact("ran") is not False]
         entry = Entry(DEFAULT_ONLY, field.source.name, name, name, field.owner, excuses=fields.excuses(index, field))
@@ -123,8 +120,8 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
             alike = (each for each in weak if each is not site and entries[each])
             same = itertools.islice((each for each in alike if each.is_unchanged == site.is_unchanged), _SITES_SHOWN)
             finding = _finding(index, message, field, site, entries[site] + without_value(index, field), list(same))
-            # One test with a value reaches all of a function's lines for the field.
-            if are_reads_folded and site.operation == "read":
+            # One test with a value reaches all of a function's lines for the field, as both `HasField` and its branch.
+            if repeats_a_write(field, site) or (unreached and _is_listed_as_empty(site) and site.operation == "read"):
                 finding = dataclasses.replace(finding, is_folded=True)
             elif len(empty) > 1 and site is empty[0]:
                 finding = dataclasses.replace(finding, sites=tuple(each.place for each in empty[:_SITES_SHOWN]))
@@ -195,6 +192,12 @@ def weight_of(index: RunIndex, field: Field, site: Site) -> tuple[int, ...]:
     is_meaningful = is_acted_on and bool(field.oneof or not (is_list or field.value_kind in ("string", "bytes")))
     worth = (Worth.TRIVIAL, Worth.COPIED_OR_ELSEWHERE, Worth.CONVERTED_VALUE)[is_meaningful + index.is_converting(site)]
     return worth, is_meaningful, field.fact("populated") is False, is_acted_on, site.operation == "write"
+
+
+def repeats_a_write(field: Field, site: Site) -> bool:
+    """Tells if it reads a field that never has a value, and whose write is listed. One test closes both."""
+    writes = (each for each in field.sites if each.operation == "write" and not each.is_marked("reflective"))
+    return site.operation == "read" and field.fact("populated") is False and any(map(_is_listed_as_empty, writes))
 
 
 def by_name(index: RunIndex, field: Field) -> dict[str, list[Site]]:

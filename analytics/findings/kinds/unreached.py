@@ -66,7 +66,7 @@ def _function(site: Site) -> tuple[str, str]:
 
 def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, most: Worth) -> Finding:
     worth, *weight = sites.weight_of(index, field, site)
-    is_trivial = site.is_marked("reporting") or site.is_marked("literal")
+    is_trivial = site.is_marked("reporting") or site.is_marked("literal") or sites.repeats_a_write(field, site)
     return Finding(
         heading=UNREACHED.heading,
         source=field.source,

@@ -186,7 +186,7 @@ def _helper(failure: Failure, calls: list[Call], merging: _Twins) -> Call | None
         is_cut = any(each is one for each in first for given in differing for one in _content(given) or ())
         is_bare = is_cut or all(map(_is_bare, (*differing, call.result)))
         is_used = type(call.result) in (dict, list) or call.output in calls[-1].output
-        is_used |= not any(map(_is_something, (call.result, failure.received)))
+        is_used |= not (_is_something(call.result) or all(map(_is_something, (failure.sent, failure.received))))
         is_value = tracing.returns_something(call.code) and type(call.result) is not bool
         is_named = call.code.co_name[0] != "<" or call.code.co_qualname == "<lambda>"
         # One that names fields converts a whole sub-message that is held as a dict or a tuple.

@@ -175,6 +175,11 @@ def test_a_read_of_the_default_is_folded_into_the_write_unless_the_field_has_a_v
     assert len(gaps) == 1
 
 
+def test_a_read_that_only_guards_an_unreached_read_of_its_field_is_folded_into_that(project):
+    app = "def size(m: Spot):\n    if m.y:\n        return m.y\n    return m.x"
+    assert site_gaps(project, app, "size(app.Spot(x=1))") == [("no test reaches this read", [4])]
+
+
 def test_a_list_whose_new_items_raise_before_they_are_added_was_not_read(project):
     project.with_pb2('syntax = "proto3"; message Spot { repeated int32 ids = 1; }')
     project.write("app.py", "def fill(spot, text):\n    spot.ids.extend(int(each) for each in sorted(text))\n")

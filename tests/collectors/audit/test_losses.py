@@ -563,7 +563,8 @@ def read(m: pb.Address) -> Address: return Address(m.street, m.street, m.zip)
 
 def audited(project, fields, functions):
     """Returns the kind of each loss of one pair of converters for a message `Spot`, and its verdict."""
-    project.with_pb2(f'syntax = "proto3"; enum Mood {{ CALM = 0; TIRED = 1; CROSS = 2; }} message Spot {{ {fields} }}')
+    head = 'syntax = "proto3"; import "google/protobuf/wrappers.proto"; enum Mood { CALM = 0; TIRED = 1; CROSS = 2; }'
+    project.with_pb2(f"{head} message Spot {{ {fields} }}")
     project.write("spots.py", f"from dataclasses import dataclass\nimport shop_pb2 as pb\n{functions}")
     project.write("test_spots.py", "import spots\ndef test_it(): spots.check()")
     tests = ["--", *PYTEST] if "def check" in functions else []
@@ -629,3 +630,17 @@ def read(m: pb.Spot) -> Spot: return Spot({", ".join(f"m.{each}" for each in "ab
     assert losses == dict.fromkeys(left_out, "dropped")
     gaps = json.loads(project.cli("gaps", "run", "--format", "json").stdout)["gaps"]
     assert [each["items"] for each in gaps if each["kind"] == "lost"] == items
+
+
+def test_a_helper_that_makes_zero_of_none_is_blamed_though_the_message_shows_no_zero(project):
+    functions = """
+import datetime as dt
+@dataclass
+class Spot:
+    opens: dt.datetime | None
+def seconds(time): return int(time.timestamp()) if time else 0
+def write(r: Spot) -> pb.Spot: return pb.Spot(opens={"value": seconds(r.opens)})
+def read(m: pb.Spot) -> Spot: return Spot(dt.datetime.fromtimestamp(m.opens.value, dt.UTC) if m.HasField("opens") else None)
+"""
+    _, verdict = audited(project, "google.protobuf.Int64Value opens = 1;", functions)
+    assert [(each.kind, each.helper) for each in verdict.losses] == [("unset_to_zero", "spots:seconds")]
