@@ -47,7 +47,6 @@ class Auditor:
         if self._python and not shutil.which(self._python):
             origin = "--python" if python else "The setting audit.python"
             raise InputError(f"{origin} {self._python}: no such program. Give the path of the project's Python.")
-        self._has_watched = False
         self._searched: set[str] = set()  # modules
 
     def watch(self) -> None:
@@ -55,14 +54,13 @@ class Auditor:
         (self._session.folder / watcher.FOLDER).mkdir()
         (self._session.folder / watcher.WATCH_FILE).write_text(" ".join(self._packages), encoding="utf-8")
         self._session.extend(watcher.__name__)
-        self._has_watched = True
 
     def examine(self, only_lists: bool, writes_tests: bool) -> Results:
         setup, folder, settings = self._session.setup, self._session.folder, self._settings
         (channel := folder / "audit").mkdir()
         seen = list(watcher.read_sightings(str(folder)))
         python, *path = seen[0].python if seen else [shutil.which(self._session.python) or sys.executable]
-        own = {} if self._packages or self._has_watched else dict(_own_modules(setup.folder))
+        own = {} if self._packages or (folder / watcher.FOLDER).exists() else dict(_own_modules(setup.folder))
         listed = {each["to_proto"].partition(":")[0] for each in settings.pairs}
         self._searched = {*(each.module for each in seen), *(module.name for module in own), *listed}
         path += map(str, [setup.folder, setup.folder / "src", *own.values(), setup.root, setup.root / "src"])

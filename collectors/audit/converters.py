@@ -35,7 +35,7 @@ class Function:
 
     module: str
     name: str  # qualified
-    plain: Any
+    plain: Any = field(compare=False)  # the overloads of a `singledispatch` are one function
     owner: type | None = None
     binding: str = FUNCTION  # a static method is called as a function is
 

@@ -186,12 +186,16 @@ def _finding(
 
 def weight_of(index: RunIndex, field: Field, site: Site) -> tuple[int, ...]:
     """Ranks a line by its worth. A field that has a value nowhere then comes first, and a lost write is costlier."""
-    is_acted_on = not _ONLY_INFORMS.search(field.name)
-    # Text and lists of scalars are mostly just copied. Flags, numbers, enums and arms change what a message means.
+    means_much, is_nowhere = is_meaningful(field), field.fact("populated") is False
+    worth = (Worth.TRIVIAL, Worth.COPIED_OR_ELSEWHERE, Worth.CONVERTED_VALUE)[means_much + index.is_converting(site)]
+    return worth, means_much, is_nowhere, not _ONLY_INFORMS.search(field.name), site.operation == "write"
+
+
+def is_meaningful(field: Field) -> bool:
+    """Tells a flag, a number, an enum, an arm or a sub-message from text and lists of scalars, which are copied."""
     is_list = field.label != "singular" and field.value_kind != "message"
-    is_meaningful = is_acted_on and bool(field.oneof or not (is_list or field.value_kind in ("string", "bytes")))
-    worth = (Worth.TRIVIAL, Worth.COPIED_OR_ELSEWHERE, Worth.CONVERTED_VALUE)[is_meaningful + index.is_converting(site)]
-    return worth, is_meaningful, field.fact("populated") is False, is_acted_on, site.operation == "write"
+    is_copied = not field.oneof and (is_list or field.value_kind in ("string", "bytes"))
+    return not (is_copied or _ONLY_INFORMS.search(field.name))
 
 
 def repeats_a_write(field: Field, site: Site) -> bool:

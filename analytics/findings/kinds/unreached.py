@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -55,7 +56,10 @@ def find(index: RunIndex) -> Iterator[Finding]:
             worth = Worth.UNREACHED_PART_OF_A_CONVERTER if is_called else Worth.UNCALLED_CONVERTER
             worth = worth if any(map(index.is_converting, missed)) else Worth.UNREACHED_ELSEWHERE
             if len(missed) <= _MOST_APART:
-                yield from (_of_line(index, site, *found[site], worth) for site in missed)
+                each_line = (_of_line(index, site, *found[site], worth) for site in missed)
+                first, *others = sorted(each_line, key=lambda each: each.weight, reverse=True)
+                yield first  # its test reaches the other too
+                yield from (dataclasses.replace(each, weight=(False, Worth.TRIVIAL)) for each in others)
             else:
                 yield _of_several(index, missed, found, worth, is_called)
 
@@ -89,6 +93,7 @@ def _of_several(
     first, fields = missed[0], list(dict.fromkeys(found[site][0] for site in missed))
     message = max(grouped(fields, lambda each: each.owner).items(), key=lambda each: len(each[1]))[0]
     count = plural(len(missed), "site")
+    worth = worth if any(map(sites.is_meaningful, fields)) else min(worth, Worth.COPIED_OR_ELSEWHERE)
     entries = sorted((found[site][1] for site in missed), key=lambda each: each.name)
     return Finding(
         heading=UNREACHED.heading,

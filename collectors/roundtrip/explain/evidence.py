@@ -206,9 +206,10 @@ def may_be_invalid(evidence: Evidence) -> bool:
         return True
     if failure.record or not field:
         return _is_invalid_record(evidence)
-    if failure.error:  # a reader may rightly refuse the nothing that an empty sub-message of ours became
-        is_empty = evidence.ever_came_back and values_in(evidence.message, field) == [{}]
-        is_refused = is_empty and tracing.is_deliberate(failure.error)
+    if failure.error:  # a reader may rightly refuse what our empty sub-message became
+        is_empty = field.is_message and evidence.ever_came_back and not any(values_in(evidence.message, field))
+        is_a_choice = is_empty and field.oneof and not any(each.is_repeated for each in field.child.fields.values())
+        is_refused = is_empty and not is_a_choice and tracing.is_deliberate(failure.error)
         return is_refused or _found_no_way_through(evidence, field) or _needs_a_certain_length(evidence, field)
     cheap = _is_never_meant, _is_turned_away, _is_tied_to_another, _found_no_way_through
     costly = _needs_a_certain_length, _depends_on_a_neighbour, _never_reached_its_code
@@ -222,14 +223,15 @@ def _is_for_other_arms(evidence: Evidence, field: FieldNode) -> bool:
 
 
 def _disagrees_with_an_argument(evidence: Evidence) -> bool:
-    """Tells if our input must agree with another argument: a table, a limit, an id, a second record or an arm."""
+    """Tells if our input must agree with an argument: the field's namesake, a table, a limit, a record or an arm."""
     field, kind, arguments = evidence.field, evidence.kind, evidence.pair.arguments
     given = [value for each in arguments for value in each.values()]
+    if field and any(one.is_named(name) for one in field.lineage for each in arguments for name in each):
+        return True
     if any(type(each) in (dict, list) for each in given):
         return kind != "zero_to_unset" and (kind != "dropped" or bool(evidence.failure.record))
-    taken = len(evidence.received) if kind == "truncated" and not evidence.failure.record else evidence.received
-    if type(taken) in (int, str, bytes) and taken and taken in (each for each in given if type(each) is type(taken)):
-        return True
+    if kind == "truncated" and not evidence.failure.record:
+        return any(type(each) is int and each == len(evidence.received) for each in given)
     has_second_record = any(record_type(each.__class__) for key, each in arguments[0].items() if key != "self")
     if field and kind == "changed" and has_second_record:
         return evidence.comes_back(field, {field: evidence.trials.sampler.single(field, 1)}) == [evidence.received]
@@ -321,7 +323,7 @@ def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
 def _needs_a_certain_length(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if a list grows only to some length, or one of numbers keeps only some, as a vector or a matrix does."""
     if evidence.kind == "duplicated" and evidence.comes_back(field, {}) == [evidence.received]:
-        return evidence.comes_back(field, {field: evidence.received}) == [evidence.received]  # it was only padded
+        return evidence.comes_back(field, {field: evidence.received}) in (None, [evidence.received])  # only padded
     is_of_numbers = field.is_list and not (field.is_text or field.element.message_type or field.element.enum_type)
     if not is_of_numbers or evidence.kind not in ("dropped", "truncated", "duplicated", "raised"):
         return False

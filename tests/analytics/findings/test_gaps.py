@@ -250,6 +250,16 @@ def encode(a, b, c, text):
     ]
 
 
+def test_uncalled_copies_of_text_and_the_second_of_two_unreached_sites_come_late(project):
+    texts = "message Label { string a = 1; string b = 2; string c = 3; }"
+    project.with_pb2(f'syntax = "proto3"; {texts} message Spot {{ int32 x = 1; int32 y = 2; }}')
+    app = "def label(a): return pb.Label(a=a, b=a, c=a)\ndef spot(x): return pb.Spot(x=x, y=x)"
+    project.write("app.py", f"import shop_pb2 as pb\n{app}")
+    project.write("test_app.py", "import app\ndef test_it(): assert not app.pb.Spot().x")
+    project.run(*PYTEST)
+    assert [each["name"] for each in gaps(project) if each["kind"] == "site"] == ["Spot.x", "Label", "Spot.y"]
+
+
 def test_of_fields_without_a_value_a_flag_comes_first_then_text_and_lists_and_then_a_description(project):
     fields = "string description = 1; string code = 2; repeated int32 ids = 3; bool open = 4;"
     project.with_pb2(f'syntax = "proto3"; message Spot {{ {fields} }}')

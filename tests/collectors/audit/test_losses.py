@@ -573,18 +573,51 @@ def audited(project, fields, functions):
     return {each.field: each.kind for each in verdict.losses}, verdict
 
 
-@pytest.mark.parametrize(("owner", "losses"), [("owner or m.owner", {}), ("owner and m.name", {"owner": "changed"})])
-def test_a_value_that_gives_way_to_an_argument_is_not_lost(project, owner, losses):
+@pytest.mark.parametrize("given", ["", "def check(): read(write(Spot('hill', '')), 'the caller')"])
+@pytest.mark.parametrize(("parameter", "lost"), [("owner", []), ("region", ["owner"])])
+def test_a_field_that_the_caller_passes_beside_the_message_is_not_lost(project, given, parameter, lost):
     functions = f"""
 @dataclass
 class Spot:
     name: str
     owner: str
 def write(r: Spot) -> pb.Spot: return pb.Spot(name=r.name, owner=r.owner)
-def read(m: pb.Spot, owner: str) -> Spot: return Spot(m.name, {owner})
-def check(): read(write(Spot("hill", "")), "the caller")
+def read(m: pb.Spot, {parameter}: str) -> Spot: return Spot(m.name, {parameter})
+{given}
 """
-    assert audited(project, "string name = 1; string owner = 2;", functions)[0] == losses
+    assert list(audited(project, "string name = 1; string owner = 2;", functions)[0]) == lost
+
+
+ARMS = "message On { optional int32 watts = 1; } message Off { optional int32 hours = 1; } oneof how { On on = 1; Off off = 2; }"
+DISPATCHED = """
+import functools
+@dataclass
+class On:
+    watts: int | None
+@dataclass
+class Off:
+    hours: int | None
+@functools.singledispatch
+def spot_to_proto(r) -> pb.Spot: raise TypeError
+@spot_to_proto.register
+def _(r: On) -> pb.Spot: return pb.Spot(on={{"watts": r.watts}})
+@spot_to_proto.register
+def _(r: Off) -> pb.Spot:
+    m = pb.Spot({start})
+    if r.hours is not None: m.off.hours = r.hours
+    return m
+def spot_from_proto(m: pb.Spot) -> On | Off:
+    if not m.WhichOneof("how"): raise ValueError("neither on nor off")
+    if m.HasField("on"): return On(m.on.watts if m.on.HasField("watts") else None)
+    return Off(m.off.hours if m.off.HasField("hours") else None)
+"""
+
+
+@pytest.mark.parametrize(("start", "lost"), [("off={}", []), ("", ["off"])])
+def test_the_overloads_of_a_writer_are_one_pair_which_must_set_the_arm_of_an_empty_record(project, start, lost):
+    losses, _ = audited(project, ARMS, DISPATCHED.format(start=start))
+    assert [each for each in losses if each == "off"] == lost
+    assert set(losses.values()) <= {"raised"}
 
 
 @pytest.mark.parametrize(("mood", "losses"), [("10 * bool(m.mood)", {}), ("m.mood", {"mood": "changed"})])
