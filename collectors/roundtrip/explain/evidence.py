@@ -323,7 +323,7 @@ def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
 def _needs_a_certain_length(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if a list grows only to some length, or one of numbers keeps only some, as a vector or a matrix does."""
     if evidence.kind == "duplicated" and evidence.comes_back(field, {}) == [evidence.received]:
-        return evidence.comes_back(field, {field: evidence.received}) in (None, [evidence.received])  # only padded
+        return evidence.comes_back(field, {field: evidence.received}) == [evidence.received]  # it was only padded
     is_of_numbers = field.is_list and not (field.is_text or field.element.message_type or field.element.enum_type)
     if not is_of_numbers or evidence.kind not in ("dropped", "truncated", "duplicated", "raised"):
         return False

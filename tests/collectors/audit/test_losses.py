@@ -677,3 +677,15 @@ def read(m: pb.Spot) -> Spot: return Spot(dt.datetime.fromtimestamp(m.opens.valu
 """
     _, verdict = audited(project, "google.protobuf.Int64Value opens = 1;", functions)
     assert [(each.kind, each.helper) for each in verdict.losses] == [("unset_to_zero", "spots:seconds")]
+
+
+@pytest.mark.parametrize(("check", "lost"), [("raise ValueError('no size')", []), ("1 / 0", ["plot"])])
+def test_a_reader_may_refuse_on_purpose_what_an_unset_sub_message_became(project, check, lost):
+    functions = f"""
+def spot_to_proto(r: tuple) -> pb.Spot: return pb.Spot(plot={{"size": r[0] or -1}})
+def spot_from_proto(m: pb.Spot) -> tuple:
+    if m.plot.size < 0 and m.HasField("plot"): {check}
+    return (m.plot.size,)
+"""
+    losses, _ = audited(project, "message Plot { int32 size = 1; } Plot plot = 1;", functions)
+    assert [each for each in losses if each == "plot"] == lost
