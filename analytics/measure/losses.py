@@ -56,14 +56,15 @@ def by_place(losses: Iterable[Loss]) -> list[list[Loss]]:
 
 
 def by_fault(groups: list[list[Loss]], most_apart: int) -> list[_Cause]:
-    """Joins the groups of one helper or one error, of a line that loses many fields, and of one field and kind.
+    """Joins the groups of one helper or one error, of a line or a habit that loses many fields, and of one field.
 
     Up to `most_apart` lines that lose one field alike stay apart.
     """
     # An error's line is a helper's for one pair, and the converter's own for another.
     helpers = {_error(each): each.helper for (_, each), *_ in groups if each.helper and each.kind == "raised"}
     causes = list(grouped(groups, partial(_cause, helpers)).values())
-    return _joined(_joined(causes, _line, _MOST_FIELDS_APART), lambda loss: (loss.name, loss.finding.kind), most_apart)
+    causes = _joined(causes, _line_or_habit, _MOST_FIELDS_APART)
+    return _joined(causes, lambda loss: (loss.name, loss.finding.kind), most_apart)
 
 
 def _joined(causes: list[_Cause], shared: Callable[[Loss], object], most_apart: int) -> list[_Cause]:
@@ -74,8 +75,11 @@ def _joined(causes: list[_Cause], shared: Callable[[Loss], object], most_apart: 
     return [one for its in alike.values() for one in ([[*chain(*its)]] if len(its) > most_apart else its)]
 
 
-def _line(loss: Loss) -> object:
-    return loss.finding.path, loss.finding.line, loss.finding.kind
+def _line_or_habit(loss: Loss) -> object:
+    finding = loss.finding
+    if finding.kind in ("unset_to_zero", "zero_to_unset") and "''" in (finding.sent, finding.received):
+        return "empty text is taken for None"
+    return finding.path, finding.line, finding.kind
 
 
 def _fault(loss: Loss) -> object:

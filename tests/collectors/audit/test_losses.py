@@ -689,3 +689,22 @@ def spot_from_proto(m: pb.Spot) -> tuple:
 """
     losses, _ = audited(project, "message Plot { int32 size = 1; } Plot plot = 1;", functions)
     assert [each for each in losses if each == "plot"] == lost
+
+
+@pytest.mark.parametrize(
+    ("count", "gaps", "head"), [(3, 3, "1. Spot0.name: "), (4, 1, "1. 4 fields, as in spots0.py:")]
+)
+def test_empty_text_that_many_converters_take_for_none_is_one_habit(project, count, gaps, head):
+    messages = " ".join(f"message Spot{each} {{ optional string name = 1; }}" for each in range(count))
+    project.with_pb2(f'syntax = "proto3"; {messages}')
+    for each in range(count):
+        record = "import dataclasses, shop_pb2\n@dataclasses.dataclass\nclass Spot:\n    name: str | None\n"
+        write = f"def write(r: Spot) -> shop_pb2.Spot{each}: return shop_pb2.Spot{each}(name=r.name)\n"
+        read = f"def read(m: shop_pb2.Spot{each}) -> Spot: return Spot(m.name or None)\n"
+        project.write(f"spots{each}.py", record + write + read)
+    shown = project.cli("audit", status=1).stdout
+    assert head in shown and f"spots{count - 1}.py:" in shown
+    lost = [
+        each for each in json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"] if each["kind"] == "lost"
+    ]
+    assert (len(lost), sum(len(each["sites"]) for each in lost)) == (gaps, count)
