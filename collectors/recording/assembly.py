@@ -124,7 +124,8 @@ class Assembly:
 
     def _processes_were_measured(self) -> bool:
         if not (self.scratch / journal.INTACT_FILE).exists():
-            self.refuse(f"Measurements could not be written to {self.scratch.parent}. Free some space, or set TMPDIR.")
+            advice = "Free some space, set TMPDIR, or lift any limit that a test sets on the size of files."
+            self.refuse(f"Measurements could not be written to {self.scratch.parent}. {advice}")
             return False
         if reason := self.processes.why_nothing_was_measured(self.saw_code):
             self.refuse(reason)
