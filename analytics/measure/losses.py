@@ -77,6 +77,8 @@ def _joined(causes: list[_Cause], shared: Callable[[Loss], object], most_apart: 
 
 def _line_or_habit(loss: Loss) -> object:
     finding = loss.finding
+    if not finding.is_loss:  # each note has its own reason
+        return id(finding)
     if finding.kind in ("unset_to_zero", "zero_to_unset") and "''" in (finding.sent, finding.received):
         return "empty text is taken for None"
     return finding.path, finding.line, finding.kind

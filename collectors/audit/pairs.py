@@ -211,7 +211,7 @@ def _common_message(writer: PairedFunction, reader: PairedFunction) -> Any:
         return None
     if writer.is_of_bytes != reader.is_of_bytes and not (reader if writer.is_of_bytes else writer).message:
         return None
-    if ours == theirs or (writer.records and reader.records and not _overlap(writer, reader)):
+    if ours.plain is theirs.plain or (writer.records and reader.records and not _overlap(writer, reader)):
         return None
     if theirs.takes_a_parent and not (ours.owner is theirs.owner and _says_it_converts(writer)):
         return None

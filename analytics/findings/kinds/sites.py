@@ -95,6 +95,7 @@ def site_problem(site: Site) -> str:
 
 
 def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple[Site, Finding]]:
+    are_reads_folded = has_a_listed_write(field)
     for name, namesakes in by_name(index, field).items():
         weak = [site for site in namesakes if not site.tested and site.fact("ran") is not False]
         entry = Entry(DEFAULT_ONLY, field.source.name, name, name, field.owner, excuses=fields.excuses(index, field))
@@ -121,7 +122,7 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
             same = itertools.islice((each for each in alike if each.is_unchanged == site.is_unchanged), _SITES_SHOWN)
             finding = _finding(index, message, field, site, entries[site] + without_value(index, field), list(same))
             # One test with a value reaches all of a function's lines for the field, as both `HasField` and its branch.
-            if repeats_a_write(field, site) or (unreached and _is_listed_as_empty(site) and site.operation == "read"):
+            if site.operation == "read" and (are_reads_folded or (unreached and _is_listed_as_empty(site))):
                 finding = dataclasses.replace(finding, is_folded=True)
             elif len(empty) > 1 and site is empty[0]:
                 finding = dataclasses.replace(finding, sites=tuple(each.place for each in empty[:_SITES_SHOWN]))
@@ -198,10 +199,10 @@ def is_meaningful(field: Field) -> bool:
     return not (is_copied or _ONLY_INFORMS.search(field.name))
 
 
-def repeats_a_write(field: Field, site: Site) -> bool:
-    """Tells if it reads a field that never has a value, and whose write is listed. One test closes both."""
+def has_a_listed_write(field: Field) -> bool:
+    """Tells if the field never has a value, and a write of it is listed for that. Its reads then add nothing."""
     writes = (each for each in field.sites if each.operation == "write" and not each.is_marked("reflective"))
-    return site.operation == "read" and field.fact("populated") is False and any(map(_is_listed_as_empty, writes))
+    return field.fact("populated") is False and any(map(_is_listed_as_empty, writes))
 
 
 def by_name(index: RunIndex, field: Field) -> dict[str, list[Site]]:

@@ -48,6 +48,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
     if not found:
         return
     functions = set(map(_function, found))
+    written = set(filter(sites.has_a_listed_write, {field for field, _ in found.values()}))
     beside = (site for site in index.run.sites() if _function(site) in functions)
     in_order = sorted(beside, key=lambda site: (site.place, site in found))
     for in_function in grouped(in_order, _function).values():
@@ -56,7 +57,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
             worth = Worth.UNREACHED_PART_OF_A_CONVERTER if is_called else Worth.UNCALLED_CONVERTER
             worth = worth if any(map(index.is_converting, missed)) else Worth.UNREACHED_ELSEWHERE
             if len(missed) <= _MOST_APART:
-                each_line = (_of_line(index, site, *found[site], worth) for site in missed)
+                each_line = (_of_line(index, site, *found[site], worth, written) for site in missed)
                 first, *others = sorted(each_line, key=lambda each: each.weight, reverse=True)
                 yield first  # its test reaches the other too
                 yield from (dataclasses.replace(each, weight=(False, Worth.TRIVIAL)) for each in others)
@@ -68,9 +69,10 @@ def _function(site: Site) -> tuple[str, str]:
     return site.path, site.function
 
 
-def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, most: Worth) -> Finding:
+def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, most: Worth, written: set[Field]) -> Finding:
     worth, *weight = sites.weight_of(index, field, site)
-    is_trivial = site.is_marked("reporting") or site.is_marked("literal") or sites.repeats_a_write(field, site)
+    is_repeat = site.operation == "read" and field in written
+    is_trivial = is_repeat or site.is_marked("reporting") or site.is_marked("literal")
     return Finding(
         heading=UNREACHED.heading,
         source=field.source,

@@ -153,9 +153,7 @@ class SourceCall:
         for name, source in sources:
             if name is None or isinstance(source, ast.Starred):
                 self._facts.given[record].update(cls.members)
-            elif (
-                not isinstance(source, ast.Constant) or source.value is None
-            ):  # None says that it is left out on purpose
+            elif not isinstance(source, ast.Constant) or source.value is None:  # None leaves it out on purpose
                 self._facts.given[record].add(name)
         constructor = cls.find("__init__")
         if constructor and isinstance(constructor[1], PythonFunction):
@@ -292,11 +290,10 @@ class SourceCall:
             return False
         names = dict(enumerate(facts.arguments[: len(self._arguments)]))
         names |= {place: each.arg or "" for place, each in enumerate(self._node.keywords, len(self._arguments))}
-        assigned = (
-            {*its, *e.key[3:]} for e, its in facts.given.items() if type(e) is Untyped and e.key[0] == names.get(at)
-        )
+        holders = (each for each in facts.given if isinstance(each, Untyped) and each.key[0] == names.get(at))
+        assigned = {name for each in holders for name in (*each.key[1:], *facts.given[each])}  # at any depth
         is_typed = any(each.message == message.number and each.operation == WRITE for each in facts.sites)
-        return is_typed or any(each & message.fields.keys() for each in assigned)
+        return is_typed or not assigned.isdisjoint(message.fields)
 
     def _keep_all(self) -> None:
         for value in (*self._arguments, *self._keywords):

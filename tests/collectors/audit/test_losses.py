@@ -708,3 +708,32 @@ def test_empty_text_that_many_converters_take_for_none_is_one_habit(project, cou
         each for each in json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"] if each["kind"] == "lost"
     ]
     assert (len(lost), sum(len(each["sites"]) for each in lost)) == (gaps, count)
+
+
+def test_two_overloads_of_one_function_may_be_a_pair(project):
+    functions = """
+import functools
+@dataclass
+class Spot:
+    name: str
+@functools.singledispatch
+def convert(anything): raise TypeError
+@convert.register
+def _(r: Spot) -> pb.Spot: return pb.Spot(name=r.name.lower())
+@convert.register
+def _(m: pb.Spot) -> Spot: return Spot(m.name)
+"""
+    assert audited(project, "string name = 1;", functions)[0] == {"name": "changed"}
+
+
+def test_each_of_many_notes_at_one_line_is_listed(project):
+    functions = """
+@dataclass
+class Spot:
+    a: int
+def write(r: Spot) -> pb.Spot: return pb.Spot(a=r.a)
+def read(m: pb.Spot) -> Spot: return Spot(m.a)
+"""
+    audited(project, " ".join(f"int32 {each} = {at};" for at, each in enumerate("abcde", 1)), functions)
+    shown = project.cli("audit", "--all").stdout
+    assert [each for each in "abcde" if f"Spot.{each}: dropped" in shown] == [*"bcde"]
