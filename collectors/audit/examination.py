@@ -108,7 +108,7 @@ class Examination:
         self._check_something_was_decided()
         if not self._pair.records and trials.record_class:
             head["record"] = trials.record_class.__name__
-        arguments = [dict.fromkeys({*e.others} & {*e.function.required}) | e.needed_arguments() for e in self._pair]
+        arguments = [dict.fromkeys(each.others) | each.needed_arguments() for each in self._pair]
         has_examples = bool(self._disguise.messages or self._disguise.records)
         refuses_much = trials.refused > _USUAL_REFUSALS * trials.accepted
         searched = SearchedPair(self._search, self._pair.records, arguments, has_examples, refuses_much)

@@ -72,8 +72,8 @@ class FieldSearch:
             longer = each.received if each.kind == "duplicated" else []
             if any(longer.count(one) > max(1, each.sent.count(one)) for one in longer):
                 self._report(Attempt(cursor, trial, []), each)
-                lists = (values_in(trials.plain_of(trials.record_of(sample)), each.field) for _ in range(2))
-                if trials.mode.keeps_every_kind and len({sum(map(len, one)) for one in lists}) > 1:
+                sizes = (sum(map(len, values_in(trials.plain_of(trials.record_of(sample)), field))) for _ in range(2))
+                if trials.mode.keeps_every_kind and each.field is field and len(set(sizes)) > 1:
                     raise SearchStopped("its search met a list that grows from call to call")
             if each.field is field:
                 own.append(each)

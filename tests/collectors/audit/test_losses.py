@@ -588,6 +588,18 @@ def read(m: pb.Spot, {parameter}: str) -> Spot: return Spot(m.name, {parameter})
     assert list(audited(project, "string name = 1; string owner = 2;", functions)[0]) == lost
 
 
+def test_a_field_that_the_writer_takes_from_an_optional_argument_is_not_lost(project):
+    functions = """
+@dataclass
+class Spot:
+    name: str
+    floor: int
+def write(r: Spot, floor: int = 0) -> pb.Spot: return pb.Spot(name=r.name.lower(), floor=floor)
+def read(m: pb.Spot) -> Spot: return Spot(m.name, m.floor)
+"""
+    assert audited(project, "string name = 1; int32 floor = 2;", functions)[0] == {"name": "changed"}
+
+
 ARMS = "message On { optional int32 watts = 1; } message Off { optional int32 hours = 1; } oneof how { On on = 1; Off off = 2; }"
 DISPATCHED = """
 import functools
