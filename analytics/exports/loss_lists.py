@@ -69,14 +69,15 @@ def _faults(verdicts: Sequence[Verdict], severity: str) -> list[_Places]:
 def _loss_lines(number: int, places: _Places) -> Iterator[str]:
     first, finding = places[0][0], places[0][0].finding
     fields = list(dict.fromkeys(place[0].name for place in places))
-    where = f"{'all' if all(place[0].cause == first.cause for place in places) else 'as'} in {first.cause}"
+    elsewhere = [place for place in places if place[0].cause != first.cause]
+    where = f"{'as' if elsewhere else 'all'} in {first.cause}"
     yield f"{number}. {f'{len(fields)} fields, {where}' if fields[1:] else first.name}: {finding.kind}"
     yield f"   {finding.path}:{finding.line}"
     yield from (f"   {line}" for line in textwrap.wrap(", ".join(fields), _WIDTH) if fields[1:])
     why = f" ({finding.extension})" if finding.extension else ""
     yield f"   sent {finding.sent}, got back {finding.received}{why}"
     yield f"   through {_pairs([each for place in places for each in place] if fields[1:] else places[0])}"
-    for place in (each for each in places[1:] if not fields[1:] or each[0].cause != first.cause):
+    for place in elsewhere if fields[1:] else places[1:]:
         yield f"   also at {place[0].finding.path}:{place[0].finding.line}, through {_pairs(place)}"
     yield from ("", *(f"       {line}" for line in finding.script.splitlines() or finding.example.splitlines()[:1]), "")
 

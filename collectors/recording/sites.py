@@ -184,9 +184,8 @@ def _without_idle_fetches(accesses: list[JournalAccess], fields: Fields) -> list
     def is_idle(access: JournalAccess) -> bool:
         if access.operation != "read" or access.instruction not in writes:
             return False
+        is_composite = _is_composite(fields[access.key])
         # Whatever a builder's setter fetches on its way is no read either.
-        return access.schema == BUILDERS or (
-            _is_composite(fields[access.key]) and access.instruction not in with_values
-        )
+        return access.schema == BUILDERS or (is_composite and access.instruction not in with_values)
 
     return [each for each in accesses if not is_idle(each)]

@@ -7,6 +7,7 @@ import pytest
 
 from loss_cases import ADDRESS, BOOK, CASES, HATCH, HEAD, PLAIN, RATE, SCHEMA, SECONDS, note
 from protocov.analytics.store.reader import read_run
+from stored_runs import gaps
 from support import PYTEST, Project
 
 
@@ -109,8 +110,7 @@ def test_a_field_that_many_lines_lose_alike_is_one_gap(project, count, lines):
         read = "def read(m: pb.Plain) -> Room: return Room(m.name, m.floor)\n"
         project.write(f"rooms{number}.py", HEAD + PLAIN + write + read)
     project.cli("audit", status=1)
-    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
-    assert [len(each["sites"]) for each in gaps if each["kind"] == "lost"] == lines
+    assert [len(each["sites"]) for each in gaps(project) if each["kind"] == "lost"] == lines
 
 
 def test_a_proto2_reader_that_asks_for_no_presence_has_a_convention_and_one_that_forgets_once_has_a_bug(project):
@@ -265,8 +265,7 @@ def test_the_kinds_that_are_mostly_bugs_come_first_in_the_audit_and_in_the_gaps(
     project.write("rates.py", HEAD + RATE + writer)
     listed = [line.split()[1] for line in project.cli("audit", status=1).stdout.splitlines() if line[1:3] == ". "]
     assert listed == ["inn.Rate.motto:", "inn.Rate.name:", "inn.Rate.floor:"]
-    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
-    assert [f"{each['name']}:" for each in gaps if each["kind"] == "lost"] == listed
+    assert [f"{each['name']}:" for each in gaps(project) if each["kind"] == "lost"] == listed
     assert "with floor=None" in project.cli("gaps").stdout
 
 
@@ -505,8 +504,7 @@ def test_one_error_at_one_line_is_one_cause_for_all_its_fields(project):
         """,
     )
     assert " fields, all in tiles.py:9: raised\n" in project.cli("audit", status=1).stdout
-    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
-    (lost,) = [each for each in gaps if each["kind"] == "lost"]
+    (lost,) = [each for each in gaps(project) if each["kind"] == "lost"]
     assert lost["name"] == "tiles.py:9"
     assert {"inn.Tile.flags", "inn.Tile.texts"} <= set(lost["items"])
 
@@ -522,8 +520,7 @@ def ledger_from_proto(m: pb.Ledger) -> Ledger: return Ledger([read(each) for eac
 """
     project.write("notes.py", HEAD + note("int | None", 'str(r.when or "")', "int(m.when)") + outer)
     project.cli("audit", status=1)
-    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
-    assert [each["sites"][0]["file"] for each in gaps if "ValueError" in each["problem"]] == ["notes.py"]
+    assert [each["sites"][0]["file"] for each in gaps(project) if "ValueError" in each["problem"]] == ["notes.py"]
 
 
 @pytest.mark.parametrize(("limit", "losses"), [("most", []), ("min(most, 3)", ["lines"])])
@@ -673,8 +670,7 @@ def read(m: pb.Spot) -> Spot: return Spot({", ".join(f"m.{each}" for each in "ab
 """
     losses, _ = audited(project, " ".join(f"int32 {e} = {at};" for at, e in enumerate("abcdefg", 1)), functions)
     assert losses == dict.fromkeys(left_out, "dropped")
-    gaps = json.loads(project.cli("gaps", "run", "--format", "json").stdout)["gaps"]
-    assert [each["items"] for each in gaps if each["kind"] == "lost"] == items
+    assert [each["items"] for each in gaps(project, "run") if each["kind"] == "lost"] == items
 
 
 def test_a_helper_that_makes_zero_of_none_is_blamed_though_the_message_shows_no_zero(project):
@@ -704,9 +700,9 @@ def spot_from_proto(m: pb.Spot) -> tuple:
 
 
 @pytest.mark.parametrize(
-    ("count", "gaps", "head"), [(3, 3, "1. Spot0.name: "), (4, 1, "1. 4 fields, as in spots0.py:")]
+    ("count", "losses", "head"), [(3, 3, "1. Spot0.name: "), (4, 1, "1. 4 fields, as in spots0.py:")]
 )
-def test_empty_text_that_many_converters_take_for_none_is_one_habit(project, count, gaps, head):
+def test_empty_text_that_many_converters_take_for_none_is_one_habit(project, count, losses, head):
     messages = " ".join(f"message Spot{each} {{ optional string name = 1; }}" for each in range(count))
     project.with_pb2(f'syntax = "proto3"; {messages}')
     for each in range(count):
@@ -716,10 +712,8 @@ def test_empty_text_that_many_converters_take_for_none_is_one_habit(project, cou
         project.write(f"spots{each}.py", record + write + read)
     shown = project.cli("audit", status=1).stdout
     assert head in shown and f"spots{count - 1}.py:" in shown
-    lost = [
-        each for each in json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"] if each["kind"] == "lost"
-    ]
-    assert (len(lost), sum(len(each["sites"]) for each in lost)) == (gaps, count)
+    lost = [each for each in gaps(project) if each["kind"] == "lost"]
+    assert (len(lost), sum(len(each["sites"]) for each in lost)) == (losses, count)
 
 
 def test_two_overloads_of_one_function_may_be_a_pair(project):
