@@ -36,13 +36,13 @@ class CheckoutModules:
         self.unread: list[str] = []
         self._unloaded: list[MessageModule] = []
         paths = list(dict.fromkeys(path for path in files if path.suffix == ".py" and path not in skipped))
-        declared = python.call(declared_in, [path for path in paths if not path.name.endswith("_pb2.py")])
+        declared = python.call(declared_in, [str(path) for path in paths if not path.name.endswith("_pb2.py")])
         for path in paths:
-            if found := declared.get(path):
+            if found := declared.get(str(path)):
                 runtime, members = found
                 types = frozenset(owner for owner, member in members if not member)
                 self._unloaded.append(MessageModule(path, members, types, runtime))
-            elif path in declared:
+            elif str(path) in declared:
                 self.unread.append(relative_path(path, root))
             elif path.name.endswith("_pb2.py"):
                 try:

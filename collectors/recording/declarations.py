@@ -8,12 +8,12 @@ from protocov.collectors.probe.runtime import Declaration
 from protocov.collectors.probe.runtimes import RUNTIMES
 
 
-def declared_in(paths: list[Path]) -> dict[Path, tuple[str, list[Declaration]] | None]:
+def declared_in(paths: list[str]) -> dict[str, tuple[str, list[Declaration]] | None]:
     """Returns the runtime and the declarations of each module that has messages, and None for an unreadable one."""
-    found: dict[Path, tuple[str, list[Declaration]] | None] = {}
+    found: dict[str, tuple[str, list[Declaration]] | None] = {}
     for path in paths:
         try:
-            text = path.read_text(encoding="utf-8-sig", errors="replace")
+            text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
             for runtime in RUNTIMES:
                 declared = list(runtime.declarations_in(text))
                 if any(not member for _, member in declared):

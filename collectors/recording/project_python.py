@@ -29,6 +29,7 @@ class ProjectPython:
     def call(self, function: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
         """Calls a function whose module imports only the standard library, coverage.py and protocov.
 
+        Neither its arguments nor its result may hold a `Path`, whose pickle from Python 3.13 no older one reads.
         If that Python is gone, as a temporary environment's may be by now, ours calls the function.
         """
         if self._executable:

@@ -51,7 +51,7 @@ def measure_builders(
         _add_arcs(module.code, arcs)
     else:
         text = _decoded(path, content)
-        functions, descriptor = python.call(measure_by_parsing, path, text, arcs)
+        functions, descriptor = python.call(measure_by_parsing, str(path), text, arcs)
         module = _builder_module(path, content, root, text, File(embedded_descriptor(path, descriptor)), functions)
     module.code.sum_methods()
     return module
@@ -59,7 +59,7 @@ def measure_builders(
 
 def measure_handwritten(path: Path, content: bytes, root: Path, arcs: Arcs, python: ProjectPython) -> SourceFile:
     text = _decoded(path, content)
-    functions, _ = python.call(measure_by_parsing, path, text, arcs)
+    functions, _ = python.call(measure_by_parsing, str(path), text, arcs)
     file = _source_file(path, root, module_name(path, root), text, functions)
     file.sum_methods()
     return file

@@ -23,7 +23,7 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _MAY_EXCUSE_BRANCHES = re.compile(r"pragma|\b(?:if|while) (?:True|False|0|1):", re.IGNORECASE)
 
 
-def measure_by_parsing(path: Path, text: str, arcs: Arcs) -> tuple[list[MeasuredFunction], bytes | None]:
+def measure_by_parsing(path: str, text: str, arcs: Arcs) -> tuple[list[MeasuredFunction], bytes | None]:
     """Returns the functions and, for a builder module, its serialized schema. It runs in the project's Python."""
     try:
         tree = ast.parse(text)
@@ -40,7 +40,7 @@ def _descriptor(tree: ast.Module) -> bytes | None:
     return None
 
 
-def _measured(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterator[MeasuredFunction]:
+def _measured(path: str, text: str, tree: ast.Module, arcs: Arcs) -> Iterator[MeasuredFunction]:
     report = _report(path, arcs)
     functions = _by_line(report)
     # With nothing run, the report lists every branch that counts; otherwise it lists the excused ones that ran too.
@@ -69,14 +69,14 @@ def _measured(path: Path, text: str, tree: ast.Module, arcs: Arcs) -> Iterator[M
         yield owner, name, display, line, flow_hits(flow, statements_hit, branches_hit, entered, by_offset)
 
 
-def _report(path: Path, arcs: Arcs) -> Any:
+def _report(path: str, arcs: Arcs) -> Any:
     import coverage  # which a run of unedited builders never needs
 
     analysis = coverage.Coverage(data_file=None, config_file=False, branch=True)
-    analysis.get_data().add_arcs({str(path): list(arcs)})
+    analysis.get_data().add_arcs({path: list(arcs)})
     with tempfile.TemporaryDirectory(prefix="protocov-") as scratch:
         output = Path(scratch, "report.json")
-        analysis.json_report([str(path)], outfile=str(output))
+        analysis.json_report([path], outfile=str(output))
         (report,) = json.loads(output.read_bytes())["files"].values()
     return report
 

@@ -2,7 +2,11 @@
 
 import json
 import os
+import pickle
+from types import SimpleNamespace
 
+from protocov.collectors.recording.checkout_modules import CheckoutModules
+from protocov.collectors.recording.python_files import measure_handwritten
 from support import require
 
 SHIPPING = """
@@ -42,3 +46,18 @@ def test_its_lines_branches_and_sites_are_read_by_its_own_python(project):
             expected = {"missed": summary[f"missing_{noun}"], "covered": summary[f"covered_{noun}"]}
             assert method["counters"][counter] == expected
     assert list(theirs) == [""]
+
+
+def test_no_path_is_pickled_between_the_two_since_those_of_python_3_13_fit_no_older_one(tmp_path):
+    pickles = []
+
+    def call(function, *arguments):
+        result = function(*arguments)
+        pickles.append(pickle.dumps((arguments, result)))
+        return result
+
+    path, python = tmp_path / "later.py", SimpleNamespace(call=call)
+    path.write_text("import proto\n__protobuf__ = proto.module(package='p')\nclass Later(proto.Message): pass\n")
+    assert [each.owner for each in CheckoutModules([path], [], set(), tmp_path, python).unloaded()] == ["p.Later"]
+    measure_handwritten(path, path.read_bytes(), tmp_path, {}, python)
+    assert [b"pathlib" in each for each in pickles] == [False, False]
