@@ -27,12 +27,10 @@ from protocov.collectors.audit.plan import Plan, import_lines
 from protocov.collectors.audit.supervisor import Results, Supervisor, Unimported
 from protocov.collectors.isolation.policy import Policy
 from protocov.collectors.isolation.sandbox import Sandbox
-from protocov.collectors.recording.discovery import files_below
+from protocov.collectors.recording.discovery import PROGRAM_FOLDERS, files_below
 from protocov.collectors.recording.interrupts import on_interrupt
 from protocov.collectors.recording.session import Session
 
-# Outside a package, these hold programs, which importing would run.
-_PROGRAM_FOLDERS = frozenset(("benchmarks", "bin", "doc", "docs", "examples", "samples", "scripts", "tools"))
 _MARK = "# Written by `protocov audit --write-tests`. Delete this line to keep it from being written over."
 _LONGEST_CAUSE, _MOST_CAUSES = 200, 3  # of failed imports, which must not push the losses off the screen
 
@@ -119,7 +117,7 @@ def _own_modules(folder: Path) -> Iterator[tuple[ModuleFile, Path]]:
         outside = [each for each in path.parents if each.is_relative_to(folder) and each not in packages]
         root = next((each for each in outside if each.name == "src"), packages[-1].parent if packages else folder)
         module = ModuleFile(".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__"), str(path))
-        is_program = any(each.name in _PROGRAM_FOLDERS and each != folder for each in outside)
+        is_program = any(each.name in {*PROGRAM_FOLDERS, "tools"} and each != folder for each in outside)
         is_wanted = is_importable(path.relative_to(folder).as_posix(), module.name) and not is_program
         if is_wanted and (path.parent in packages or module.mentions_protobuf()):
             yield module, root

@@ -96,7 +96,8 @@ class Examination:
             trials.add_error("(message)", "any message", error, sample, "no message gets through")
         # A reader whose type is only guessed, and which stumbles over every message, takes something else.
         stumbles = isinstance(error, AttributeError | TypeError) or " has no " in str(error)
-        if (stumbles and not self._pair.reader.message) or not trials.failures:
+        is_guessed = not self._pair.reader.message or (self._pair.reader.is_of_bytes and "'bytes'" in str(error))
+        if (stumbles and is_guessed) or not trials.failures:
             if isinstance(error, SetupError):  # the writer makes another message, which no test would cure
                 raise error
             cause = disguise.mask(describe(error))
@@ -111,7 +112,9 @@ class Examination:
         arguments = [dict.fromkeys(each.others) | each.needed_arguments() for each in self._pair]
         has_examples = bool(self._disguise.messages or self._disguise.records)
         refuses_much = trials.refused > _USUAL_REFUSALS * trials.accepted
-        searched = SearchedPair(self._search, self._pair.records, arguments, has_examples, refuses_much)
+        kept, gone = len(trials.carried), len(trials.tried - trials.carried)
+        is_doubtful = not self._pair.is_meant and (not kept or gone > max(_FEW_FIELDS, kept / 2))
+        searched = SearchedPair(self._search, self._pair.records, arguments, has_examples, refuses_much, is_doubtful)
         losses, notes = losses_and_notes(searched)
         self._notes = {each.failure.name: reason for each, reason in notes}
         findings = []

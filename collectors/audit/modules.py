@@ -34,8 +34,7 @@ class ModuleFile(NamedTuple):
 def modules_of(name: str) -> list[ModuleFile] | None:
     """Returns the module, or those below the package that are worth importing, or None if there is no such name."""
     top, *rest = name.split(".")
-    spec = importlib.util.find_spec(top)
-    if spec is None:
+    if (spec := importlib.util.find_spec(top)) is None:
         return None
     file, folders = spec.origin or "", list(spec.submodule_search_locations or ())
     for part in rest:

@@ -31,6 +31,7 @@ class Pair:
     message: Any
     behind: list[Pair] = field(default_factory=list)  # what this one wraps, to try if it must be skipped
     is_hidden_by_tests: bool = False
+    is_meant: bool = False  # the settings pair the two, or their names mirror each other
 
     def __iter__(self) -> Iterator[PairedFunction]:
         return iter((self.writer, self.reader))
@@ -73,7 +74,7 @@ def find_pairs(functions: list[Function], sightings: list[Sighting], listed: lis
     for pair in _pairs_among(declared) if watched else ():
         if not paired.issuperset(each.function.plain for each in pair):
             writer, reader = (_with_tests(each, watched) for each in pair)
-            pairs.append(Pair(writer, reader, pair.message, is_hidden_by_tests=True))
+            pairs.append(Pair(writer, reader, pair.message, is_hidden_by_tests=True, is_meant=pair.is_meant))
     pairs.sort(key=lambda pair: (pair.writer.function.module, pair.writer.function.code.co_firstlineno))
     return list(map(_with_shared_objects, pairs))
 
@@ -94,7 +95,7 @@ def _listed_pair(entry: dict[str, str], functions: list[Function], watched: list
     message = reader.message or writer.message or _likeliest_message(writer, reader)
     if not kind_of(message := resolve(*entry["message"].split(":")) if entry["message"] else message):
         raise SetupError(f'the message class of {writer.function.title} is not known; give message = "module:Class"')
-    return Pair(writer, reader, _built_class(message))
+    return Pair(writer, reader, _built_class(message), is_meant=True)
 
 
 def _with_tests(converter: PairedFunction, watched: list[PairedFunction]) -> PairedFunction:
@@ -174,8 +175,8 @@ def _best(rivals: list[Pair]) -> Iterator[Pair]:
         keys = {each.identity for each in pair}
         # Without a type, a bare verb such as `load` is too weak to claim a function that has its partner.
         told = (each.message or each.is_of_bytes or names.is_message_like(each.function.own_name) for each in pair)
-        are_named = all(told) and all(names.says_it_converts(each.function.name) for each in pair)
-        is_twin = are_named and _have_same_stem(*pair) and not pair.extension
+        pair.is_meant = all(names.says_it_converts(each.function.name) for each in pair) and _have_same_stem(*pair)
+        is_twin = all(told) and pair.is_meant and not pair.extension
         is_part = not _have_same_stem(*pair) and any(any(map(_is_part_of, pair, other)) for other in chosen)
         if (keys.isdisjoint(taken) and not is_part) or (is_twin and not keys <= taken):
             taken |= keys

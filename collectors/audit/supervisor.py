@@ -32,14 +32,6 @@ class Unimported(NamedTuple):
     mentions_protobuf: bool
 
 
-class _Step(NamedTuple):
-    """What the worker is doing, as `Report.begin` tells of it."""
-
-    entry: list[Any]  # to act on, with the cause, if it hangs or crashes
-    position: int  # among the refusals
-    older_threads: list[int]
-
-
 @dataclass
 class Results:
     verdicts: list[Verdict] = field(default_factory=list)
@@ -54,7 +46,7 @@ class Supervisor:
     def __init__(self, python: str, plan: Plan, sandbox: Sandbox, stop: threading.Event) -> None:
         self._python, self._plan, self._sandbox, self._stop = python, plan, sandbox, stop
         self._results = Results()
-        self._step: _Step | None = None
+        self._step: list[Any] = []  # what the worker is doing, as `Report.begin` tells of it
 
     def run(self) -> Results:
         finished = 0
@@ -76,7 +68,7 @@ class Supervisor:
         # Without a session nothing is measured, so invented input adds nothing to the tests' coverage.
         environment = {**os.environ, **lent_environment(), journal.SESSION_VARIABLE: "", "PYTHONHASHSEED": "0"}
         command = [self._python, "-B", "-P", "-m", "protocov.collectors.audit.worker", str(plan_file)]
-        self._step = None
+        self._step = []
         with report_file.open("w+b") as report:
             self._sandbox.start(command, environment)
             try:
@@ -102,20 +94,20 @@ class Supervisor:
         return f"did not return within {self._patience()} seconds"
 
     def _patience(self) -> int:
-        return _SECONDS_TO_ANSWER if self._step and self._step.entry[0] == "skipped" else _SECONDS_TO_IMPORT
+        return _SECONDS_TO_ANSWER if self._step and self._step[0][0] == "skipped" else _SECONDS_TO_IMPORT
 
     def _hear(self, entry: list[Any]) -> None:
         plan, results = self._plan, self._results
         match entry:
             case ["step", *step]:
-                self._step = _Step(*step) if step else None
+                self._step = step
             case ["not imported", module, mentions_protobuf, cause]:
                 plan.failed_modules.append(module)
                 results.unimported.append(Unimported(module, " ".join(cause.split()), mentions_protobuf))
             case ["skipped", key, head, reason]:
                 self._hear(["verdict", key, head | {"status": "skipped", "reason": reason}])
             case ["verdict", key, verdict]:
-                plan.done[key], self._step = verdict["status"] != "skipped", None
+                plan.done[key], self._step = verdict["status"] != "skipped", []
                 results.verdicts.append(read_verdict(verdict))
             case ["test", name, body, imports]:
                 plan.test_imports = results.test_imports = imports

@@ -13,6 +13,9 @@ from protocov.codegen.marks import MODULE_ENDING, RUNTIME_FILE, is_generated
 if TYPE_CHECKING:
     from protocov.codegen.schema import Schema
 
+# Outside a package these hold programs, which nobody expects the tests to reach, and which importing would run.
+PROGRAM_FOLDERS = frozenset(("benchmarks", "bin", "demo", "doc", "docs", "example", "examples", "samples", "scripts"))
+
 
 class Setup(NamedTuple):
     """Holds what a recording was asked to measure."""

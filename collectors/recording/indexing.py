@@ -18,12 +18,11 @@ from protocov.collectors.indexing.python.indexer import index_project
 from protocov.collectors.indexing.python.request import FieldType, FileIndex, IndexedMessage, IndexRequest, TouchedField
 from protocov.collectors.probe.project_files import is_test_path
 from protocov.collectors.probe.runtimes import RUNTIMES
+from protocov.collectors.recording.discovery import PROGRAM_FOLDERS
 from protocov.collectors.recording.project_python import ProjectPython
 from protocov.collectors.sources import BUILDERS, STOCK
 
 _STUBS = ("_pb2.py", "_pb2_grpc.py")
-# Outside a package these hold programs, which nobody expects the tests to reach.
-_PROGRAM_FOLDERS = frozenset(("benchmarks", "bin", "demo", "doc", "docs", "example", "examples", "samples", "scripts"))
 
 
 class ProjectCode(NamedTuple):
@@ -125,4 +124,4 @@ def _is_application(path: str, paths: set[str]) -> bool:
     folders = path.split("/")[:-1]
     outside = (name for at, name in enumerate(folders) if "/".join([*folders[:at], "__init__.py"]) not in paths)
     is_generated = path.endswith(_STUBS)
-    return not (is_generated or is_test_path(path) or _PROGRAM_FOLDERS.intersection(outside))
+    return not (is_generated or is_test_path(path) or PROGRAM_FOLDERS.intersection(outside))

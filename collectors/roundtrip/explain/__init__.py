@@ -13,6 +13,7 @@ from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, UNSET_
 from protocov.collectors.roundtrip.records.annotations import classes_in
 from protocov.collectors.roundtrip.records.snapshots import Items, Snapshot, class_of, parts
 from protocov.collectors.roundtrip.search.trials import Failure
+from protocov.collectors.roundtrip.tracing import is_slip
 from protocov.collectors.roundtrip.values.compare import NEARLY_ZERO, tells_zero_from_unset
 from protocov.collectors.roundtrip.values.messages import WellKnown, with_field
 from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, words
@@ -23,6 +24,7 @@ NO_PLACE = "the record has no place for the data"
 ONE_SIDED = "the schema marks the field as deprecated, output-only or input-only"
 SAME_MEANING = "the value comes back in another form"
 MAY_BE_INVALID = "the value that was sent may not be valid"
+NO_REVERSE = "the two functions may not be each other's reverse"
 
 _LINES_OF_A_CONDITION = 4  # as a formatter lays out `name=(a if b else None)`
 
@@ -70,6 +72,9 @@ def _why_no_loss(evidence: Evidence) -> str:
         return NO_PLACE
     elif _says_the_same(evidence, field):
         return SAME_MEANING
+    is_held = failure.record or not field or any(field.is_named(each.name) for each in evidence.places)
+    if evidence.pair.is_doubtful and not (is_slip(failure.error) if failure.error else is_held):
+        return NO_REVERSE
     return MAY_BE_INVALID if may_be_invalid(evidence) else ""
 
 
@@ -165,5 +170,7 @@ def _says_the_same(evidence: Evidence, field: FieldNode) -> bool:
     hinted = [cls for each in evidence.places for cls in classes_in(each.hint)] if held == [] else []
     classes = list(map(class_of, held or ())) or hinted
     is_parsed = type(received) in {str, bytes}.difference(classes) and bool(classes)
+    if is_parsed and held:
+        return trials.held(evidence.message, field, received) == []
     changed = evidence.changed_by_a_second_trip if (held != [] or sent == "") and (has_moved or is_parsed) else None
     return changed is not None and changed <= evidence.seen.volatile

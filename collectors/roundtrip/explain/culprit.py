@@ -30,6 +30,7 @@ from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, le
 
 _MOST_OBJECTS = 200  # in an argument; a smallest input has far fewer
 _PROSE = re.compile(r"""("\S*?"|'\S*?')|".*?"|'.*?'|#.*""")  # a sentence or a comment may use a field's name as a word
+_UNRELATED = -1, False  # the closeness of a call that has none of the field's messages, and does not name it
 _Maker = Callable[[], Any]
 _Twins = list[tuple[Call, Call]]  # a call in the run on what was sent, and the like one in the other run
 
@@ -64,7 +65,7 @@ def culprit(trials: Trials, failure: Failure, is_exact: bool = True) -> Culprit:
         line = next(iter(body)) if len(body := _body(helper.code)) == 1 else _def_line(helper.code)
         return Culprit(helper.code.co_filename, line, _title(helper.code, helper.namespace))
     # A getter of another attribute also returns the same for both inputs.
-    candidates = [call for call, _ in merging if not field or _is_concerned(call, field)] or calls
+    candidates = [call for call, _ in merging if not field or _closeness(call, field, "")[:2] != _UNRELATED] or calls
     named = [each for each in candidates if each.code.co_name[0] != "<"] or candidates
     if not named:
         return Culprit()
@@ -210,11 +211,6 @@ def _handled(call: Call) -> set[str]:
 
 def _fields_named(code: CodeType, node: MessageNode) -> int:
     return sum(letters(name) in tracing.words_in(code) for name in node.fields)
-
-
-def _is_concerned(call: Call, field: FieldNode) -> bool:
-    depth, names_it, _, _ = _closeness(call, field, "")
-    return depth >= 0 or names_it
 
 
 def _closeness(call: Call, field: FieldNode, kind: str) -> tuple[int, bool, int, bool]:

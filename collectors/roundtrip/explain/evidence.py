@@ -35,6 +35,7 @@ class SearchedPair(NamedTuple):
     arguments: list[dict[str, Any]]  # what the writer, and then the reader, is given beside its input
     has_examples: bool  # from tests
     refuses_much: bool  # as converters with rules between their fields do
+    is_doubtful: bool  # the record may be only a view of the message
 
 
 class Evidence:
@@ -104,6 +105,9 @@ def has_no_place(evidence: Evidence, field: FieldNode) -> bool:
     if held and all(_is_around(field, each) for each in held):
         return not any(field.is_named(each.name) for each in evidence.places)
     if not (evidence.places or _has_key(evidence.pair.records, field) or _shows_in(held, field, evidence.sent)):
+        return True
+    unplaced = (each for each in field.holders if kind == "changed" and not evidence.seen.places_for(each))
+    if any(evidence.trials.held(evidence.message, each) == [] for each in unplaced):  # the writer derives all of that
         return True
     if kind in _KINDS_OF_ORDER and field.is_message:  # a reader that sorts or merges them keeps its record's rule
         told = evidence.trials.held(evidence.message, field, evidence.received) or ()
@@ -206,12 +210,16 @@ def may_be_invalid(evidence: Evidence) -> bool:
         return True
     if failure.record or not field:
         return _is_invalid_record(evidence)
-    if failure.error:  # a reader may rightly refuse what our empty sub-message became
-        is_empty = field.is_message and evidence.ever_came_back and not any(values_in(evidence.message, field))
-        is_a_choice = is_empty and field.oneof and not any(each.is_repeated for each in field.child.fields.values())
-        is_refused = is_empty and not is_a_choice and tracing.is_deliberate(failure.error)
+    if failure.error:  # a reader may rightly refuse what became of an empty sub-message, or of one odd value
+        is_filled = any(values_in(evidence.message, field))
+        is_a_choice = field.is_message and field.oneof and not any(e.is_repeated for e in field.child.fields.values())
+        is_checked = tracing.is_deliberate(failure.error) and not (is_filled or is_a_choice)
+        is_refused = evidence.ever_came_back and (is_checked if field.is_message else is_filled)
         return is_refused or _found_no_way_through(evidence, field) or _needs_a_certain_length(evidence, field)
-    cheap = _is_never_meant, _is_turned_away, _is_tied_to_another, _found_no_way_through
+    mismatch = Mismatch(field, evidence.kind, evidence.sent, evidence.received)
+    if not failure.condition and evidence.pair.search.fields.turns_away(evidence.message, mismatch):
+        return True
+    cheap = _is_never_meant, _is_tied_to_another, _found_no_way_through
     costly = _needs_a_certain_length, _depends_on_a_neighbour, _never_reached_its_code
     return any(rule(evidence, field) for rule in (*cheap, *costly))
 
@@ -241,6 +249,9 @@ def _disagrees_with_an_argument(evidence: Evidence) -> bool:
 
 def _is_invalid_record(evidence: Evidence) -> bool:
     field, sent = evidence.field, evidence.sent
+    if (error := evidence.failure.error) and not (evidence.failure.attribute or tracing.is_slip(error)):
+        is_blank = any(map(snapshots.is_empty, snapshots.snapshots_in(evidence.failure.record)))
+        return is_blank and not isinstance(error, AttributeError)  # a record with nothing in it waits to be filled
     if evidence.failure.condition:
         return False
     if isinstance(sent, enum.Enum) and NO_VALUE.search(sent.name or ""):
@@ -299,13 +310,8 @@ def _is_never_meant(evidence: Evidence, field: FieldNode) -> bool:
     return bool(is_negative and is_refused and not evidence.failure.condition)
 
 
-def _is_turned_away(evidence: Evidence, field: FieldNode) -> bool:
-    mismatch = Mismatch(field, evidence.kind, evidence.sent, evidence.received)
-    return not evidence.failure.condition and evidence.pair.search.fields.turns_away(evidence.message, mismatch)
-
-
 def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
-    """Tells if the value must agree with another: as a map's key with its value's name, or `is_null` with a oneof."""
+    """Tells if the value must agree with another: as a map's key with its value's name, or a host with its URL."""
     sent, received = evidence.sent, evidence.received
     if evidence.kind != "changed":
         return False
@@ -316,8 +322,11 @@ def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
     if field.is_map and not evidence.failure.record:
         entries = [(key, each) for key, each in received.items() if type(each) is dict and each in sent.values()]
         return len(entries) == len(received) and all(not key or key in each.values() for key, each in entries)
-    is_about_an_arm = field.is_flag and any(each.oneof for each in field.siblings)
-    return is_about_an_arm and not MEANS_ABSENT.isdisjoint(words(field.name))
+    if field.is_flag and any(each.oneof for each in field.siblings) and MEANS_ABSENT.intersection(words(field.name)):
+        return True
+    kept = evidence.held if evidence.ever_came_back and not evidence.failure.record else None
+    ours, held = ({one for one in each if type(one) is str} for each in ((sent, received), kept or ()))
+    return ours.isdisjoint(held) and any(one in each for one in ours for each in held)
 
 
 def _needs_a_certain_length(evidence: Evidence, field: FieldNode) -> bool:

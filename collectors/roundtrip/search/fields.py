@@ -70,7 +70,8 @@ class FieldSearch:
                 continue
             # No tag explains a repeat, so it counts wherever it shows. Entries of the converter's own are no repeat.
             longer = each.received if each.kind == "duplicated" else []
-            if any(longer.count(one) > max(1, each.sent.count(one)) for one in longer):
+            repeats = (one for one in longer if longer.count(one) > max(1, each.sent.count(one)))
+            if any(each.field.is_message or one in each.sent for one in repeats):
                 self._report(Attempt(cursor, trial, []), each)
                 sizes = (sum(map(len, values_in(trials.plain_of(trials.record_of(sample)), field))) for _ in range(2))
                 if trials.mode.keeps_every_kind and each.field is field and len(set(sizes)) > 1:
@@ -249,14 +250,12 @@ class FieldSearch:
         for value in chain(guesses.known(field), guessed):
             if other := self._beside(cursors[:2], field, value, guess=True):
                 attempt = attempt or other
-                yield self._with_least(other, field) if wants_least else other
+                least = self.least_accepted(next(other.cursor.children(field))) if wants_least else None
+                yield (least and self.send(least.outer(), field)) or other
         if attempt is None and field.child in self.trials.tree.first_of_type:
             plain = guesses.repaired(next(cursors[0].having(field, first).children(field)), _MOST_REPAIRS)
             if plain is not None and (attempt := self._anywhere(cursors, field, sampler.holding(field, [plain]))):
                 yield attempt
-
-    def _with_least(self, attempt: Attempt, field: FieldNode) -> Attempt:
-        return self.send(self.least_accepted(next(attempt.cursor.children(field))).outer(), field) or attempt
 
     def least_accepted(self, cursor: Cursor) -> Cursor:
         def is_accepted(plain: Plain) -> bool:

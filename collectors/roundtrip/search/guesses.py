@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
 
@@ -58,18 +58,11 @@ _VARIANTS = 3  # enough for the distinct elements of a list
 _USUAL_REPEATS, _LONGEST = 3, 200  # what `+` stands for, and where `{1000000}` ends
 
 
-class Clues(NamedTuple):
-    """What a converter's error and its code tell of the values that it accepts."""
-
-    words: list[str]
-    limits: list[int]  # of a number, or of a length
-
-
 class Guesses:
     def __init__(self, trials: Trials) -> None:
         self._trials, self._sampler = trials, trials.sampler
         self._known: dict[str, list[Any]] = {}  # by a field's full name, elements that valid messages had in it
-        self._clues: dict[str, Clues] = {}
+        self._clues: dict[str, tuple[list[str], list[int]]] = {}
 
     def learn(self, node: MessageNode, valid: Plain) -> None:
         for field, value in set_fields(node, valid):
@@ -123,14 +116,16 @@ class Guesses:
             is_bytes = field.element.type == FieldDescriptor.TYPE_BYTES
             found = [*_BINARY_IDS, *map(str.encode, texts + sized)] if is_bytes else [*texts, *words, *sized]
         else:
-            near_limits = (limit + step for limit in self.clues(cursor, field).limits for step in (0, 1, -1))
+            _, limits = self.clues(cursor, field)
+            near_limits = (limit + step for limit in limits for step in (0, 1, -1))
             found = list(dict.fromkeys(map(type(self._sampler.element(field, 0)), (1, *near_limits))))
         return [self._sampler.holding(field, [each]) for each in found]
 
     def calls(self, sample: Plain) -> list[Call]:
         return own_calls(lambda: self._trials.error_of(sample))
 
-    def clues(self, cursor: Cursor, field: FieldNode) -> Clues:
+    def clues(self, cursor: Cursor, field: FieldNode) -> tuple[list[str], list[int]]:
+        """Returns the words, and the limits of a number or a length, that the converter's error and code tell of."""
         if field.declared not in self._clues:
             sample = cursor.having(field, self._sampler.single(field)).whole()
             complaint = str(self._trials.error_of(sample) or "")
@@ -141,7 +136,7 @@ class Guesses:
             words = [each for each in texts if 0 < len(each) <= _LONGEST_WORD][:_MOST_WORDS]
             words += [text for each in texts for text in _described_by(each)][:_MOST_WORDS]
             limits = dict.fromkeys(each for each in known if type(each) is int and 1 < each <= _LARGEST_LIMIT)
-            self._clues[field.declared] = Clues(list(dict.fromkeys(words)), list(limits)[:_MOST_LIMITS])
+            self._clues[field.declared] = list(dict.fromkeys(words)), list(limits)[:_MOST_LIMITS]
         return self._clues[field.declared]
 
     def neighbours(self, cursor: Cursor, field: FieldNode) -> Iterator[Cursor]:
@@ -165,7 +160,7 @@ class Guesses:
             return self._sampler.edges(field)
         is_string = not field.is_repeated and field.element.type == FieldDescriptor.TYPE_STRING
         if is_string and _NAMED_AS_TAG.search(field.name):
-            return [*self.known(field), *self.clues(cursor, field).words]
+            return [*self.known(field), *self.clues(cursor, field)[0]]
         if _is_integer(field) and "version" in field.name.lower():
             return [_LATE_VERSION]
         return [None] if field.name in cursor.plain and not self._sampler.is_always_set(field) else []

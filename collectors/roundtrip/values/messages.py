@@ -36,12 +36,10 @@ class WellKnown:
         return self._cls.FromString(self.wire)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, WellKnown):
+        if not isinstance(other, WellKnown) or len(self.wire) != len(other.wire):
             return False
-        if self.wire == other.wire:
-            return True
         # A map inside an Any is packed in any order.
-        return self._cls.__name__ == "Any" and len(self.wire) == len(other.wire) and repr(self) == repr(other)
+        return self.wire == other.wire or (self._cls.__name__ == "Any" and repr(self) == repr(other))
 
     def __repr__(self) -> str:
         message = self.message()
@@ -96,8 +94,7 @@ class Cursor(NamedTuple):
     def lean(self) -> Cursor:
         """Drops the other elements, and the other lists of messages beside this one, which only slow each trip."""
         alone = self.alone()
-        parent = alone.parent
-        if parent is None:
+        if (parent := alone.parent) is None:
             return alone
         for field in parent.node.fields.values():
             if field.is_message and field.is_list and field is not self.node.holder and not field.is_required:

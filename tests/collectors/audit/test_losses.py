@@ -743,3 +743,76 @@ def read(m: pb.Spot) -> Spot: return Spot(m.a)
     audited(project, " ".join(f"int32 {each} = {at};" for at, each in enumerate("abcde", 1)), functions)
     shown = project.cli("audit", "--all").stdout
     assert [each for each in "abcde" if f"Spot.{each}: dropped" in shown] == [*"bcde"]
+
+
+@pytest.mark.parametrize(
+    ("write", "read", "is_listed", "lost"),
+    [
+        ("render", "summarize", False, ["size"]),
+        ("render", "summarize", True, ["size", "start"]),
+        ("spot_to_proto", "spot_from_proto", False, ["size", "start"]),
+    ],
+)
+def test_a_view_of_a_message_loses_only_what_it_has_a_name_for_unless_it_is_meant_as_a_pair(
+    project, write, read, is_listed, lost
+):
+    pair = f'{{ to_proto = "spots:{write}", from_proto = "spots:{read}" }}'
+    project.write("protocov.toml", f"[audit]\npairs = [{pair * is_listed}]\n")
+    functions = f"""
+@dataclass
+class Spot:
+    code: int
+    size: int
+    beats: list
+def {write}(r: Spot) -> pb.Spot: return pb.Spot(code=r.code, start=r.beats[0] * 2)
+def {read}(m: pb.Spot) -> Spot: return Spot(m.code, m.size, [m.start])
+"""
+    names = "code", "size", "start", *"abcd"
+    losses, verdict = audited(project, " ".join(f"int32 {e} = {at};" for at, e in enumerate(names, 1)), functions)
+    assert sorted(losses) == lost
+    reasons = {each.field: each.extension for each in verdict.findings}
+    assert ("each other's reverse" in reasons["start"]) == ("start" not in lost)
+
+
+@pytest.mark.parametrize(("kept", "lost"), [("m.rate / 2", {}), ("0.0", {"rate": "raised"})])
+def test_a_reader_that_raises_after_only_an_odd_value_was_rounded_has_no_loss(project, kept, lost):
+    functions = f"""
+@dataclass
+class Spot:
+    half: float
+def spot_to_proto(r: Spot) -> pb.Spot: return pb.Spot(rate=r.half * 2)
+def spot_from_proto(m: pb.Spot) -> Spot: return Spot({kept} if m.rate / m.rate else 0.0)
+"""
+    assert audited(project, "double rate = 1;", functions)[0] == lost
+
+
+@pytest.mark.parametrize(("member", "lost"), [("", []), ("root: Key | None = None", ["root.id"])])
+def test_a_part_that_the_writer_derives_is_lost_only_if_the_record_has_a_place_for_it(project, member, lost):
+    functions = f"""
+@dataclass
+class Key:
+    id: int
+@dataclass
+class Spot:
+    key: Key
+    {member}
+def spot_to_proto(r: Spot) -> pb.Spot: return pb.Spot(key={{"id": r.key.id}}, root={{"id": r.key.id or 1}})
+def spot_from_proto(m: pb.Spot) -> Spot: return Spot(Key(m.key.id))
+"""
+    losses, _ = audited(project, "message Key { int32 id = 1; } Key key = 1; Key root = 2;", functions)
+    assert [each for each in losses if each.endswith(".id")] == lost
+
+
+def test_a_reader_that_parses_only_a_part_is_not_blamed_for_refusing_bytes(project):
+    functions = """
+@dataclass
+class Spot:
+    name: str
+def spot_to_proto(r: Spot) -> pb.Spot: return pb.Spot(name=r.name)
+def spot_from_stored(stored) -> Spot:
+    own = pb.Spot()
+    own.CopyFrom(stored)
+    return Spot(pb.Spot.FromString(own.extra).name or own.name)
+"""
+    losses, verdict = audited(project, "string name = 1; bytes extra = 2;", functions)
+    assert (losses, verdict.status) == ({}, "skipped")
