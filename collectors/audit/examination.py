@@ -94,9 +94,10 @@ class Examination:
             return
         if not trials.failures and is_slip(error):
             trials.add_error("(message)", "any message", error, sample, "no message gets through")
-        # A reader whose type is only guessed, and which stumbles over every message, takes something else.
+        # A function whose parameter's type is only guessed, and which stumbles over every message, takes another.
         stumbles = isinstance(error, AttributeError | TypeError) or " has no " in str(error)
-        is_guessed = not self._pair.reader.message or (self._pair.reader.is_of_bytes and "'bytes'" in str(error))
+        is_guessed = any(each.message_parameter and not each.message for each in self._pair)
+        is_guessed |= self._pair.reader.is_of_bytes and "'bytes'" in str(error)
         if (stumbles and is_guessed) or not trials.failures:
             if isinstance(error, SetupError):  # the writer makes another message, which no test would cure
                 raise error

@@ -157,6 +157,7 @@ def _likeness(pair: Pair) -> tuple[Any, ...]:
     is_mapper = reader.binding == METHOD and not pair.reader.fills and reader.owner not in pair.reader.records
     return (
         not (is_mapper and reader.owner in pair.writer.records),
+        bool(pair.writer.message or not pair.writer.fills or writer.fields_used(pair.message)),
         bool(pair.writer.records and pair.reader.records) or writer.binding != METHOD or not required,
         (not pair.extension, pair.writer.is_of_bytes == pair.reader.is_of_bytes),
         _have_same_stem(*pair),

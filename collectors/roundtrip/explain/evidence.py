@@ -16,7 +16,7 @@ from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
 from protocov.collectors.roundtrip.records import snapshots
 from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, hints_of
 from protocov.collectors.roundtrip.records.snapshots import Array, Items, Snapshot, build, changes, class_of, parts
-from protocov.collectors.roundtrip.records.types import Attribute, record_type
+from protocov.collectors.roundtrip.records.types import TYPED_DICT, Attribute, record_type
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Failure
 from protocov.collectors.roundtrip.values.compare import Mismatch, tells_zero_from_unset
@@ -75,10 +75,8 @@ class Evidence:
 
     @cached_property
     def writer_names_it(self) -> bool:
-        if self.field is None:
-            return False
         calls = tracing.own_calls(partial(self.trials.plain_of, self.record()))
-        return any(letters(self.field.name) in tracing.words_in(each.code) for each in calls)
+        return any(self.field and letters(self.field.name) in tracing.words_in(each.code) for each in calls)
 
     @cached_property
     def changed_by_a_second_trip(self) -> set[Attribute | None] | None:
@@ -138,10 +136,11 @@ def _is_around(field: FieldNode, value: Any) -> bool:
 
 
 def _has_key(classes: list[Any], field: FieldNode) -> bool:
-    """Tells whether one of the records is a TypedDict with a key for the field."""
+    """Tells whether one of the records is a TypedDict with a key for the field, that holds more than a constant."""
     for each in field.lineage:
-        keys = (entry for cls in filter(typing.is_typeddict, classes) for entry in hints_of(cls).items())
+        keys = (entry for cls in classes if hasattr(cls, TYPED_DICT) for entry in hints_of(cls).items())
         hints = [hint for key, hint in keys if each.is_named(key)]
+        hints = [hint for hint in hints if typing.get_origin(hint) is not typing.Literal or typing.get_args(hint)[1:]]
         classes = [cls for hint in hints for inner in (hint, *typing.get_args(hint)) for cls in classes_in(inner)]
     return bool(classes)
 

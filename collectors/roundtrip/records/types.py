@@ -23,6 +23,7 @@ from protocov.collectors.roundtrip.records.annotations import hints_of, paramete
 from protocov.collectors.roundtrip.values.tree import letters
 
 ITEMS = "(items)"  # the attribute that stands for the content of a record which is itself a dict or a list
+TYPED_DICT = "__total__"  # its mark; `typing.is_typeddict` does not know those of typing_extensions
 _SETTER = re.compile(r"set(?:_(\w+)|([A-Z]\w*))")
 _NAMED_AS_MESSAGE = re.compile(r"^(message|msg|pb)$|_(pb|proto)$")
 _VALUE_TYPES = (enum.Enum, str, bytes, int, float, types.SimpleNamespace, datetime.date, datetime.timedelta, uuid.UUID)
@@ -92,7 +93,7 @@ def record_type(cls: Any, factory: Callable[..., Any] | None = None) -> RecordTy
     """Describes a class, or returns None for one that is a single value, such as `datetime`, an enum or a message."""
     if not isinstance(cls, type) or module_of(cls).partition(".")[0] in _STANDARD_MODULES:
         return None
-    if issubclass(cls, _VALUE_TYPES) or typing.is_typeddict(cls) or kind_of(cls) or is_protobuf_container(cls):
+    if issubclass(cls, _VALUE_TYPES) or hasattr(cls, TYPED_DICT) or kind_of(cls) or is_protobuf_container(cls):
         return None
     if hasattr(cls, "__array__") and hasattr(cls, "ndim") and hasattr(cls, "T"):  # an array or a table is one value
         return None

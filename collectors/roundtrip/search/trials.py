@@ -13,7 +13,7 @@ from protocov.collectors.message_classes import runtime_for, storage_class, stor
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.pausing import untraced
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, UNSET_KINDS, Finding, SetupError
-from protocov.collectors.roundtrip.records.snapshots import RecordTypes, changes
+from protocov.collectors.roundtrip.records.snapshots import RecordTypes, changes, parts
 from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.tracing import describe
 from protocov.collectors.roundtrip.values import messages
@@ -183,7 +183,9 @@ class Trials:
             before, after, again = map(self.snapshot_of, (other, sample, sample))
         except Exception:
             return None
-        volatile = {attribute for attribute, _ in changes(after, again) if attribute}
+        volatile = {attribute for attribute, _ in changes(after, again)}
+        if None in volatile:  # a dict or a tuple has no attribute to tell its clock's entry by
+            return [each for each in parts(after) if each in parts(again) and each not in parts(before)]
         return [value for attribute, value in changes(before, after) if attribute not in volatile]
 
     def is_stamped(self, field: FieldNode, record: Any, twin: Any) -> bool:

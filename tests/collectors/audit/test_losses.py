@@ -816,3 +816,45 @@ def spot_from_stored(stored) -> Spot:
 """
     losses, verdict = audited(project, "string name = 1; bytes extra = 2;", functions)
     assert (losses, verdict.status) == ({}, "skipped")
+
+
+@pytest.mark.parametrize(("members", "lost"), [('"spot"', {}), ('"spot", "area"', {"kind": "changed"})])
+@pytest.mark.parametrize("module", ["typing", "typing_extensions"])
+def test_a_typed_dicts_constant_has_no_place_for_other_text(project, module, members, lost):
+    functions = f"""
+import {module} as typing
+class Spot(typing.TypedDict):
+    name: str
+    kind: typing.Literal[{members}]
+def spot_to_proto(r: Spot) -> pb.Spot: return pb.Spot(**r)
+def spot_from_proto(m: pb.Spot) -> Spot: return {{"name": m.name, "kind": "spot"}}
+"""
+    assert audited(project, "string name = 1; string kind = 2;", functions)[0] == lost
+
+
+@pytest.mark.parametrize(("inner", "status"), [("_parse", "passed"), ("_made", "skipped")])
+def test_a_writer_that_fills_a_part_is_not_blamed_for_being_given_the_envelope(project, inner, status):
+    project.with_pb2('syntax = "proto3"; message Ping { int32 port = 1; } message Envelope { Ping ping = 1; }')
+    annotation = ": pb.Ping" * (inner == "_parse")
+    functions = f"""
+import shop_pb2 as pb
+class Ping:
+    def __init__(self, port: int): self.port = port
+    @classmethod
+    def parse(cls, msg: pb.Envelope) -> "Ping": return cls(msg.ping.port)
+    @classmethod
+    def {inner}(cls, msg{annotation}) -> "Ping": return cls(msg.port)
+    def _serialize(self, msg): msg.port = self.port
+"""
+    project.write("pings.py", functions)
+    project.cli("audit", "-o", "run", status=None)
+    assert [each.status for each in read_run(project.path / "run").verdicts] == [status]
+
+
+def test_a_dict_with_an_entry_that_always_differs_does_not_thereby_hold_every_field(project):
+    functions = """
+import uuid
+def spot_to_proto(r: dict) -> pb.Spot: return pb.Spot(name=r["name"])
+def spot_from_proto(m: pb.Spot) -> dict: return {"name": m.name, "note": m.note, "trace": uuid.uuid4().hex}
+"""
+    assert audited(project, "string name = 1; string note = 2; string spare = 3;", functions)[0] == {"note": "dropped"}
