@@ -114,7 +114,7 @@ class Examination:
         has_examples = bool(self._disguise.messages or self._disguise.records)
         refuses_much = trials.refused > _USUAL_REFUSALS * trials.accepted
         kept, gone = len(trials.carried), len(trials.tried - trials.carried)
-        is_doubtful = not self._pair.is_meant and (not kept or gone > max(_FEW_FIELDS, kept / 2))
+        is_doubtful = not self._pair.is_meant and gone > max(_FEW_FIELDS, kept / 2)
         searched = SearchedPair(self._search, self._pair.records, arguments, has_examples, refuses_much, is_doubtful)
         losses, notes = losses_and_notes(searched)
         self._notes = {each.failure.name: reason for each, reason in notes}

@@ -310,7 +310,7 @@ def _is_never_meant(evidence: Evidence, field: FieldNode) -> bool:
 
 
 def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
-    """Tells if the value must agree with another: as a map's key with its value's name, or a host with its URL."""
+    """Tells if the value must agree with another: as a map's key with its value's name, or `is_null` with a oneof."""
     sent, received = evidence.sent, evidence.received
     if evidence.kind != "changed":
         return False
@@ -321,11 +321,8 @@ def _is_tied_to_another(evidence: Evidence, field: FieldNode) -> bool:
     if field.is_map and not evidence.failure.record:
         entries = [(key, each) for key, each in received.items() if type(each) is dict and each in sent.values()]
         return len(entries) == len(received) and all(not key or key in each.values() for key, each in entries)
-    if field.is_flag and any(each.oneof for each in field.siblings) and MEANS_ABSENT.intersection(words(field.name)):
-        return True
-    kept = evidence.held if evidence.ever_came_back and not evidence.failure.record else None
-    ours, held = ({one for one in each if type(one) is str} for each in ((sent, received), kept or ()))
-    return ours.isdisjoint(held) and any(one in each for one in ours for each in held)
+    is_about_an_arm = field.is_flag and any(each.oneof for each in field.siblings)
+    return is_about_an_arm and not MEANS_ABSENT.isdisjoint(words(field.name))
 
 
 def _needs_a_certain_length(evidence: Evidence, field: FieldNode) -> bool:

@@ -858,3 +858,24 @@ def spot_to_proto(r: dict) -> pb.Spot: return pb.Spot(name=r["name"])
 def spot_from_proto(m: pb.Spot) -> dict: return {"name": m.name, "note": m.note, "trace": uuid.uuid4().hex}
 """
     assert audited(project, "string name = 1; string note = 2; string spare = 3;", functions)[0] == {"note": "dropped"}
+
+
+@pytest.mark.parametrize(
+    ("member", "written", "read", "lost"),
+    [
+        ("uuid.UUID | None = None", 'a=str(r.it or "")', "uuid.UUID(m.a)", {"a": "raised"}),
+        ("dict | None = None", 'a=json.dumps(r.it) if r.it else ""', "json.loads(m.a)", {"a": "raised"}),
+        ("str", "a=r.it.split('|')[0], b=r.it.split('|')[1]", 'f"{m.a}|{m.b}"', {"a": "changed", "b": "changed"}),
+    ],
+)
+def test_neither_unlike_names_nor_a_joined_text_excuse_a_loss(project, member, written, read, lost):
+    functions = f"""
+import json, uuid
+@dataclass
+class Spot:
+    n: int
+    it: {member}
+def freeze(r: Spot) -> pb.Spot: return pb.Spot(n=r.n, {written})
+def thaw(m: pb.Spot) -> Spot: return Spot(m.n, {read})
+"""
+    assert audited(project, "string a = 1; string b = 2; int32 n = 3;", functions)[0] == lost
