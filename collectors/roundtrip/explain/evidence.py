@@ -75,8 +75,10 @@ class Evidence:
 
     @cached_property
     def writer_names_it(self) -> bool:
+        if self.field is None:
+            return False
         calls = tracing.own_calls(partial(self.trials.plain_of, self.record()))
-        return any(self.field and letters(self.field.name) in tracing.words_in(each.code) for each in calls)
+        return any(letters(self.field.name) in tracing.words_in(each.code) for each in calls)
 
     @cached_property
     def changed_by_a_second_trip(self) -> set[Attribute | None] | None:

@@ -185,7 +185,8 @@ class Trials:
             return None
         volatile = {attribute for attribute, _ in changes(after, again)}
         if None in volatile:  # a dict or a tuple has no attribute to tell its clock's entry by
-            return [each for each in parts(after) if each in parts(again) and each not in parts(before)]
+            repeated, anyway = list(parts(again)), list(parts(before))
+            return [each for each in parts(after) if each in repeated and each not in anyway]
         return [value for attribute, value in changes(before, after) if attribute not in volatile]
 
     def is_stamped(self, field: FieldNode, record: Any, twin: Any) -> bool:

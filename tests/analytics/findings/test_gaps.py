@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import pytest
@@ -149,8 +148,7 @@ def test_a_field_that_has_a_value_nowhere_comes_before_one_that_has_it_on_anothe
     )
     project.write("test_app.py", "import app\ndef test_both():\n    assert app.at(0, 0) != app.on(1)\n")
     project.run(*PYTEST)
-    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
-    assert [each["name"] for each in gaps if each["kind"] == "site"] == ["Spot.y", "Spot.x"]
+    assert [each["name"] for each in gaps(project) if each["kind"] == "site"] == ["Spot.y", "Spot.x"]
 
 
 def site_gaps(project, app, call):
@@ -158,8 +156,7 @@ def site_gaps(project, app, call):
     project.write("app.py", f"from shop_pb2 import Spot\n{app}")
     project.write("app_unittest.py", f"import app\ndef test_it():\n    assert app.{call} and not app.Spot().t\n")
     project.run(*PYTEST, "app_unittest.py")
-    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
-    return [(one["problem"], [each["line"] for each in one["sites"]]) for one in gaps if one["kind"] == "site"]
+    return [(one["problem"], [each["line"] for each in one["sites"]]) for one in gaps(project) if one["kind"] == "site"]
 
 
 def test_a_functions_lines_that_never_saw_a_value_of_one_field_are_one_gap(project):
@@ -192,8 +189,7 @@ def test_it():
 """
     project.write("test_app.py", tests)
     project.run(*PYTEST)
-    gaps = json.loads(project.cli("gaps", "--all", "--format", "json").stdout)["gaps"]
-    assert [each["problem"] for each in gaps if each["kind"] == "site"] == []
+    assert [each["problem"] for each in gaps(project, "--all") if each["kind"] == "site"] == []
 
 
 FILLING = {
@@ -250,26 +246,27 @@ def encode(a, b, c, text):
     ]
 
 
+def sites_in_order(project, schema, app, check):
+    project.with_pb2(f'syntax = "proto3"; {schema}')
+    project.write("app.py", app)
+    project.write("test_app.py", f"import app\ndef test_it(): assert {check}")
+    project.run(*PYTEST)
+    return [each["name"] for each in gaps(project) if each["kind"] == "site"]
+
+
 def test_uncalled_copies_of_text_and_the_second_of_two_unreached_sites_come_late(project):
     texts = "message Label { string a = 1; string b = 2; string c = 3; }"
-    project.with_pb2(f'syntax = "proto3"; {texts} message Spot {{ int32 x = 1; int32 y = 2; }}')
-    app = "def label(a): return pb.Label(a=a, b=a, c=a)\ndef spot(x): return pb.Spot(x=x, y=x)"
-    project.write("app.py", f"import shop_pb2 as pb\n{app}")
-    project.write("test_app.py", "import app\ndef test_it(): assert not app.pb.Spot().x")
-    project.run(*PYTEST)
-    assert [each["name"] for each in gaps(project) if each["kind"] == "site"] == ["Spot.x", "Label", "Spot.y"]
+    schema = f"{texts} message Spot {{ int32 x = 1; int32 y = 2; }}"
+    app = "import shop_pb2 as pb\ndef label(a): return pb.Label(a=a, b=a, c=a)\ndef spot(x): return pb.Spot(x=x, y=x)"
+    assert sites_in_order(project, schema, app, "not app.pb.Spot().x") == ["Spot.x", "Label", "Spot.y"]
 
 
 def test_of_fields_without_a_value_a_flag_comes_first_then_text_and_lists_and_then_a_description(project):
     fields = "string description = 1; string code = 2; repeated int32 ids = 3; bool open = 4;"
-    project.with_pb2(f'syntax = "proto3"; message Spot {{ {fields} }}')
-    app = "def at(text, ids, open): return Spot(description=text, code=text, ids=ids, open=open)"
-    project.write("app.py", f"from shop_pb2 import Spot\n{app}")
-    project.write("test_app.py", "import app\ndef test_it(): assert not app.at('', [], False).open")
-    project.run(*PYTEST)
-    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
-    names = [each["name"].removeprefix("Spot.") for each in gaps if each["kind"] == "site"]
-    assert names == ["open", "code", "ids", "description"]
+    app = "from shop_pb2 import Spot\n"
+    app += "def at(text, ids, open): return Spot(description=text, code=text, ids=ids, open=open)"
+    names = sites_in_order(project, f"message Spot {{ {fields} }}", app, "not app.at('', [], False).open")
+    assert [each.removeprefix("Spot.") for each in names] == ["open", "code", "ids", "description"]
 
 
 def test_lines_in_a_row_that_no_test_reaches_are_one_gap(project):
@@ -287,8 +284,9 @@ def test_an_unseen_arm_is_shown_at_the_function_that_handles_the_most_arms(proje
     test = "import app, shop_pb2\ndef test_all():\n    assert app.by_card(shop_pb2.Pay(card=1)) == app.total(shop_pb2.Pay(cash=1))"
     project.write("test_app.py", test)
     project.run(*PYTEST)
-    gaps = json.loads(project.cli("gaps", "--format", "json").stdout)["gaps"]
-    assert [(each["name"], each["function"]) for each in gaps if each["kind"] == "oneof_arm"] == [("Pay.gift", "total")]
+    assert [(each["name"], each["function"]) for each in gaps(project) if each["kind"] == "oneof_arm"] == [
+        ("Pay.gift", "total")
+    ]
 
 
 def test_an_enum_that_no_field_uses_is_not_missed(project):
