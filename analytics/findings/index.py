@@ -10,7 +10,7 @@ from protocov.analytics.measure.names import Names, named_methods
 from protocov.analytics.measure.rollups import Enums, classes_by_message, grouped
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.facts import FACTS
-from protocov.analytics.model.items import Message, Site
+from protocov.analytics.model.items import Field, Message, Site
 from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.scope import OUTSIDE, UNREAD
@@ -41,6 +41,12 @@ class RunIndex:
     @cached_property
     def converters(self) -> list[Converter]:
         return [each for message in self.run.messages() for each in converters_of(message)]
+
+    @cached_property
+    def unwritten(self) -> set[Field]:
+        """Returns the fields that a converter does not write, though its counterpart has them."""
+        writers = (each for each in self.converters if each.handler.operation == "write")
+        return {field for each in writers for field, member in each.leaves_out.items() if member}
 
     def is_converting(self, site: Site) -> bool:
         functions = site.function, holder_of(site.function)

@@ -103,7 +103,6 @@ class _FileSites:
     ) -> None:
         self.found: dict[tuple[Field, int, str], TracedSite] = {}
         self._path, self._file, self._messages, self._by_name = path, file, messages, by_name
-        self._literals = {(line, by_name[message, name]) for line, message, name in file.literals}
         self._writes = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "write"}
         self._reads = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "read"}
         self._ran: set[tuple[str, int | request.End]] = set()  # fields' names, with a line and with an expression's end
@@ -165,7 +164,7 @@ class _FileSites:
             owner.sites.append(site)
             if self._file.is_generated:
                 site.add_use("generated")
-            if operation == "write" and (line, owner) in self._literals:
+            if operation == "write" and (line, owner.name) in self._file.literals:
                 site.add_use("literal")
             if operation == "read" and line in self._file.reporting:
                 site.add_use("reporting")

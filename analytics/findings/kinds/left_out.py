@@ -125,8 +125,9 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
         # The function that tells the most arms apart is the one that would handle this one too.
         by_function = grouped(sorted(arm_sites, key=lambda site: site.place), lambda site: (site.path, site.function))
         nearest = min(by_function.values(), key=lambda each: (_is_generic(each[0]), -_count(each)))[0]
+        is_listed = any(site.fact("ran") is False and not site.is_marked("reporting") for site in field.sites)
         return finding(
-            is_folded=is_folded or _is_generic(nearest),
+            is_folded=is_folded or is_listed or _is_generic(nearest),  # its own unreached line says more
             heading=fields.ARMS,
             problem=f"never the arm of {field.oneof}",
             advice="Add a test that sends this arm through this code.",
@@ -136,7 +137,7 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
         )
     count = f"{sites[0].function} {operation}s {len(handled)} of the message's {len(message.fields)} fields"
     return finding(
-        is_folded=is_folded or (lacks == ["read"] and _only_picks_one(message, handled)),
+        is_folded=is_folded or (len(lacks) == 1 and _only_picks_one(message, handled)),
         heading=LEFT_OUT.heading,
         problem=f"{never(field, lacks)}, though {count}",
         advice=LEFT_OUT.remedy,
@@ -147,7 +148,7 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
 
 
 def _only_picks_one(message: Message, handled: set[str]) -> bool:
-    """Tells if the code that reads most of a message is only a getter, which never meant to read the rest."""
+    """Tells if the code that handles most of a message is only a getter or a setter, which never meant the rest."""
     return len(handled) < LEAST_FIELDS < len(message.fields)
 
 

@@ -31,7 +31,12 @@ _BESIDE_SITES = Heading(110, "message", "Messages that nothing uses", items="inl
 
 def find(index: RunIndex) -> Iterator[Finding]:
     measured = UNUSED.evidence(index.run)
-    unused = (message for message in index.run.messages() if not message.used and message.source.name in measured)
+    unused = []
+    for message in (each for each in index.run.messages() if not each.used and each.source.name in measured):
+        if message.source in index.led_by_sites and _has_unreached_lines(message) and not index.operations:
+            yield from _of_message(index, message, is_folded=True)  # the code does use it, and those lines are listed
+        else:
+            unused.append(message)
     for (source, package), messages in grouped(unused, lambda each: (each.source, each.schema.package)).items():
         is_summed_up = source in index.led_by_sites and len(messages) > 1 and not index.operations
         parts = [finding for message in messages for finding in _of_message(index, message, is_summed_up)]
@@ -49,6 +54,10 @@ def find(index: RunIndex) -> Iterator[Finding]:
             weight=(sum(len(message.fields) for message in messages),),
             parts=parts,
         )
+
+
+def _has_unreached_lines(message: Message) -> bool:
+    return any(site.fact("ran") is False for field in message.fields for site in field.sites)
 
 
 def _of_message(index: RunIndex, message: Message, is_folded: bool) -> Iterator[Finding]:

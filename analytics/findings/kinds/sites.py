@@ -120,7 +120,7 @@ def site_problem(site: Site) -> str:
 
 
 def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple[Site, Finding]]:
-    are_reads_folded = has_a_listed_write(field)
+    are_reads_folded = has_a_listed_write(index, field)
     for name, namesakes in by_name(index, field).items():
         weak = [site for site in namesakes if not site.tested and site.fact("ran") is not False]
         entry = Entry(DEFAULT_ONLY, field.source.name, name, name, field.owner, excuses=fields.excuses(index, field))
@@ -228,10 +228,10 @@ def is_meaningful(field: Field) -> bool:
     return not (is_copied or _ONLY_INFORMS.search(field.name))
 
 
-def has_a_listed_write(field: Field) -> bool:
-    """Tells if the field never has a value, and a write of it is listed for that. Its reads then add nothing."""
+def has_a_listed_write(index: RunIndex, field: Field) -> bool:
+    """Tells if the field never has a value, and an empty or a forgotten write is listed. Its reads then add nothing."""
     writes = (each for each in field.sites if each.operation == "write" and not each.is_marked("reflective"))
-    return field.fact("populated") is False and any(map(_is_listed_as_empty, writes))
+    return field.fact("populated") is False and (field in index.unwritten or any(map(_is_listed_as_empty, writes)))
 
 
 def by_name(index: RunIndex, field: Field) -> dict[str, list[Site]]:

@@ -48,7 +48,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
     if not found:
         return
     functions = set(map(_function, found))
-    written = set(filter(sites.has_a_listed_write, {field for field, _ in found.values()}))
+    written = {field for field in {each for each, _ in found.values()} if sites.has_a_listed_write(index, field)}
     beside = (site for site in index.run.sites() if _function(site) in functions)
     in_order = sorted(beside, key=lambda site: (site.place, site in found))
     for in_function in grouped(in_order, _function).values():
@@ -69,6 +69,12 @@ def _function(site: Site) -> tuple[str, str]:
     return site.path, site.function
 
 
+def _with_what(missed: list[Site]) -> str:
+    """A test may run a read with a mock or a stub, of which the tracer sees nothing."""
+    are_traced_reads = all(site.operation == "read" and "populated" in site.source.facts for site in missed)
+    return " with a real message" if are_traced_reads else ""
+
+
 def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, most: Worth, written: set[Field]) -> Finding:
     worth, *weight = sites.weight_of(index, field, site)
     is_repeat = site.operation == "read" and field in written
@@ -77,7 +83,7 @@ def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, most: Wort
         heading=UNREACHED.heading,
         source=field.source,
         name=field.qualified,
-        problem=f"no test reaches this {site.operation}",
+        problem=f"no test reaches this {site.operation}{_with_what([site])}",
         list_entries=lambda: [entry, *sites.without_value(index, field)],
         advice=UNREACHED.remedy,
         about=field,
@@ -95,7 +101,7 @@ def _of_several(
 ) -> Finding:
     first, fields = missed[0], list(dict.fromkeys(found[site][0] for site in missed))
     message = max(grouped(fields, lambda each: each.owner).items(), key=lambda each: len(each[1]))[0]
-    count = plural(len(missed), "site")
+    count = plural(len(missed), "site") + _with_what(missed)
     worth = worth if any(map(sites.is_meaningful, fields)) else min(worth, Worth.COPIED_OR_ELSEWHERE)
     entries = sorted((found[site][1] for site in missed), key=lambda each: each.name)
     return Finding(

@@ -276,8 +276,8 @@ class SourceCall:
                 self._facts.named[WRITE].add(value.fetch.field.name)  # the callee may fill it
                 if self._fills(callee, at, message.type if isinstance(message, MessageValue) else None):
                     self._scope.through(value, WRITE)
-            elif isinstance(value, Untyped) and value.attribute and self._fills(callee, at, None):
-                self._facts.named[WRITE].add(value.attribute)  # it may be a sub-message
+            elif isinstance(value, Untyped) and value.attributes and self._fills(callee, at, None):
+                self._facts.named[WRITE].update(value.attributes)  # they may be sub-messages
             if isinstance(message, MessageValue):
                 self._facts.passed.add((callee, message.type.number))
                 given = set(filter(None, map(self._spelled, range(len(self._arguments)))))

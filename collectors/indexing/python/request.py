@@ -67,6 +67,6 @@ class FileIndex:
     lines: list[int] = field(default_factory=list)  # for each of its accesses
     sites: list[IndexedSite] = field(default_factory=list)
     handlers: list[tuple[int, Handler]] = field(default_factory=list)  # each with its message
-    literals: set[tuple[int, int, str]] = field(default_factory=set)  # the line, message and field of a spelled default
+    literals: set[tuple[int, str]] = field(default_factory=set)  # the line and the field of a spelled default
     reporting: set[int] = field(default_factory=set)  # the lines of statements that raise or log
     reflective: set[End] = field(default_factory=set)  # the calls that take a field's name from a variable

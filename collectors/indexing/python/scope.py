@@ -96,6 +96,8 @@ class FunctionScope:
         else:
             self.facts.named[WRITE].add(name)
             self.keep(value)
+            if _is_default(source):  # the tracer may have seen several types here
+                self.file.literals.add((node.end_lineno or node.lineno, name))
             if holder and not isinstance(source, ast.Constant):
                 self.facts.given[holder].add(name)
             if isinstance(holder, RecordValue) and holder == self.variables.get("self"):
@@ -111,7 +113,7 @@ class FunctionScope:
             return
         site = self.add_site(node, owner, declared.name, WRITE)
         if _is_default(source):
-            self.file.literals.add((site.line, owner.number, declared.name))
+            self.file.literals.add((site.line, declared.name))
         if not isinstance(source, ast.Constant):
             self.facts.given[MessageClass(owner)].add(declared.name)
         if declared.message is not None and source and not owner.has_builder:
@@ -141,6 +143,8 @@ class FunctionScope:
         if isinstance(value, MessageValue | Collection) and value.fetch:
             self.through(value, WRITE)
             return
+        if isinstance(value, Untyped):  # a variable may stand for the chain, as after `meta = target.meta`
+            self.facts.named[WRITE].update(value.attributes)
         while isinstance(node, ast.Attribute | ast.Subscript):
             self.facts.named[WRITE].update([node.attr] if isinstance(node, ast.Attribute) else ())
             node = node.value

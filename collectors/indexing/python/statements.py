@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 
 from protocov.collectors.indexing.python.calls import LOGGING
@@ -26,15 +26,16 @@ class Statements(Expressions):
         self._block(body)
         self.finish()
 
-    def _block(self, body: Iterable[ast.stmt]) -> None:
+    def _block(self, body: list[ast.stmt]) -> None:
+        text = _text_of_an_error(body)
         for statement in body:
             follow = _STATEMENTS.get(type(statement), Statements.parts)
-            if _only_checks_or_logs(statement):  # so what it looks at is carried nowhere
+            if statement is text or _only_checks_or_logs(statement):  # so what it looks at is carried nowhere
                 facts = self.facts
                 kept, facts.used_names, facts.taken = (facts.used_names, facts.taken), set(), defaultdict(set)
                 follow(self, statement)
                 facts.used_names, facts.taken = kept
-                if isinstance(statement, ast.Raise | ast.Expr | ast.Return):
+                if not isinstance(statement, ast.If | ast.Assert):
                     self.file.reporting.update(range(statement.lineno, (statement.end_lineno or 0) + 1))
             else:
                 follow(self, statement)
@@ -139,9 +140,20 @@ class Statements(Expressions):
         self.variables = joined
 
 
+def _text_of_an_error(body: list[ast.stmt]) -> ast.stmt | None:
+    """Returns the `text = ...` of a block that ends with `raise Error(text)`, which some linters ask for."""
+    if not (body and isinstance(body[-1], ast.Raise)):
+        return None
+    match body:
+        case [*_, ast.Assign([ast.Name(name)]) as text, ast.Raise(ast.Call(args=[ast.Name(given), *_]))]:
+            return text if name == given else None
+    return None
+
+
 def _only_checks_or_logs(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.If):
-        return not statement.orelse and all(map(_only_checks_or_logs, statement.body))
+        text = _text_of_an_error(statement.body)
+        return not statement.orelse and all(each is text or _only_checks_or_logs(each) for each in statement.body)
     if isinstance(statement, ast.Expr):
         return last_name(statement.value) in LOGGING
     if isinstance(statement, ast.Return) and isinstance(call := statement.value, ast.Call):  # of an error's text

@@ -76,9 +76,9 @@ class Untyped:
     key: tuple[object, ...]  # a variable's name, line and column, or else a record, and then each attribute
 
     @property
-    def attribute(self) -> str:
-        """Returns the last name of a chain that begins with such a variable, as in `target.location`, or ""."""
-        return str(self.key[-1]) if isinstance(self.key[0], str) and self.key[3:] else ""
+    def attributes(self) -> list[str]:
+        """Returns the names of a chain that begins with such a variable, as in `target.location.start`."""
+        return list(map(str, self.key[3:])) if isinstance(self.key[0], str) else []
 
 
 @dataclass(slots=True, frozen=True)

@@ -187,7 +187,10 @@ def test_what_helpers_and_callers_fill_in_is_not_forgotten(project):
         ("(spot, into): print(spot, into.at)", True),
     ],
 )
-def test_an_untyped_helper_may_hand_a_sub_message_to_another_that_fills_it(project, inner, is_forgotten):
+@pytest.mark.parametrize(
+    "outer", ["fill_spot(node.spot, into.spot)", "spot = into.spot; fill_spot(node.spot, spot.at)"]
+)
+def test_an_untyped_helper_may_hand_a_sub_message_to_another_that_fills_it(project, outer, inner, is_forgotten):
     project.with_pb2(
         'syntax = "proto3"; message At { int32 line = 1; } message Spot { At at = 1; }'
         "message Rule { string id = 1; string owner = 2; int32 cents = 3; Spot spot = 4; }"
@@ -197,7 +200,7 @@ import shop_pb2 as pb
 class Rule:
     id: str; owner: str; cents: int; spot: int
 def fill_spot{inner}
-def fill_base(node, into): fill_spot(node.spot, into.spot)
+def fill_base(node, into): {outer}
 def write(rule: Rule):
     message = pb.Rule({THREE.format("rule")})
     fill_base(rule, message)
@@ -404,6 +407,8 @@ def test_a_read_for_an_error_or_a_log_gives_way_to_one_that_carries_data(project
         ('raise ValueError(f"{tag.a} {tag.b} {tag.c}")', 3),
         ('raise ValueError(f"{tag.a}")', 3),
         ('return ValueError(f"{tag.a}")', 3),
+        ('text = f"{tag.a}"\n        raise ValueError(text)', 3),
+        ('text = f"{tag.a}"\n        raise ValueError("tagged")', 4),
         ("return ValueError(tag.a)", 4),
         ('return Label(f"{tag.a}")', 4),
     ],
@@ -449,3 +454,72 @@ def test_two_members_of_a_far_larger_record_only_refer_to_it(project, others, is
     project.write("test_app.py", "import app\ndef test_nothing(): assert app.refer")
     project.run(*PYTEST, env=QUICK)
     assert any(each.get("counterpart") == "name" for each in gaps(project, "--all")) == is_named
+
+
+@pytest.mark.parametrize(("use", "is_forgotten"), [("spot.at = 1", False), ("print(spot.at)", True)])
+def test_an_untyped_helper_may_fill_a_sub_message_through_a_variable(project, use, is_forgotten):
+    project.with_pb2(
+        'syntax = "proto3"; message Spot { int32 at = 1; }'
+        "message Rule { string id = 1; string owner = 2; int32 cents = 3; Spot spot = 4; }"
+    )
+    app = f"""
+import shop_pb2 as pb
+def fill_base(into): spot = into.spot; {use}
+def write(id, owner, cents, spot): fill_base(pb.Rule(id=id, owner=owner, cents=cents))
+"""
+    project.write("app.py", app)
+    project.write("test_app.py", "import app\ndef test_it(): app.pb.Rule(id='a')")
+    project.run(*PYTEST, env=QUICK)
+    assert (("write", "spot", "spot") in forgotten(project, "--all")) is is_forgotten
+
+
+def shown_after(project, schema, app, test):
+    project.with_pb2(f'syntax = "proto3"; {schema}').write("app.py", f"import shop_pb2 as pb\n{app}")
+    project.write("test_app.py", f"from app import *\ndef test_it(): {test}")
+    project.run(*PYTEST, env=QUICK)
+    return [(each["kind"], each["name"], each["function"]) for each in gaps(project)]
+
+
+@pytest.mark.parametrize(("value", "shown"), [("0.0", 0), ("time", 2)])
+def test_a_spelled_default_is_folded_on_a_line_that_several_types_pass(project, value, shown):
+    schema = "message Key { double time = 1; } message Beat { double time = 1; }"
+    app = f"def reset(events, time):\n    for at in (0, 1):\n        events[at].time = {value}"
+    found = shown_after(project, schema, app, "reset([pb.Key(), pb.Beat()], 0)")
+    assert len(found) == shown
+
+
+def test_the_empty_read_of_a_field_that_the_writer_forgets_is_no_second_gap(project):
+    app = """
+def write(id, owner, note): return pb.Tag(id=id, owner=owner)
+def read(tag: pb.Tag): return tag.id, tag.owner, tag.note
+"""
+    schema = "message Tag { string id = 1; string owner = 2; string note = 3; }"
+    assert shown_after(project, schema, app, "read(write('a', 'b', 'c'))") == [("field", "Tag.note", "write")]
+
+
+def test_an_unreached_line_stands_for_its_arm_and_for_its_message(project):
+    schema = """message Cancel { string id = 1; } message Spare { string id = 1; }
+    message Request { oneof action { string get = 1; Cancel cancel = 2; } }"""
+    app = """
+def get(name): return pb.Request(get=name)
+def cancel(id): return pb.Request(cancel=pb.Cancel(id=id))
+"""
+    found = shown_after(project, schema, app, "get('a')")
+    assert found == [("site", "Cancel.id", "cancel"), ("message", "Spare", None)]
+    assert {("oneof_arm", "Request.cancel"), ("message", "Cancel")} <= {
+        (each["kind"], each["name"]) for each in gaps(project, "--all")
+    }
+
+
+@pytest.mark.parametrize(("fields", "shown"), [("tag=tag", 0), ("tag=tag, load=2", 1)])
+def test_a_setter_of_one_field_is_not_expected_to_write_what_the_code_receives(project, fields, shown):
+    schema = "message Agent { string tag = 1; int32 load = 2; string state = 3; }"
+    app = f"def tagged(tag): return pb.Agent({fields})\ndef read(agent: pb.Agent): agent.tag, agent.load, agent.state"
+    found = shown_after(project, schema, app, "tagged('a'); read(pb.Agent(tag='a', load=1, state='up'))")
+    assert found == [("field", "Agent.state", "tagged")][:shown]
+
+
+def test_a_read_that_only_a_mock_reaches_is_told_to_need_a_real_message(project):
+    test = "import unittest.mock; pb.Tag(); read(unittest.mock.Mock())"
+    shown_after(project, "message Tag { string id = 1; }", "def read(tag: pb.Tag): return tag.id", test)
+    assert [each["problem"] for each in gaps(project)] == ["no test reaches this read with a real message"]

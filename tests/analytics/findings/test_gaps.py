@@ -174,7 +174,7 @@ def test_a_read_of_the_default_is_folded_into_the_write_unless_the_field_has_a_v
 
 def test_a_read_that_only_guards_an_unreached_read_of_its_field_is_folded_into_that(project):
     app = "def size(m: Spot):\n    if m.y:\n        return m.y\n    return m.x"
-    assert site_gaps(project, app, "size(app.Spot(x=1))") == [("no test reaches this read", [4])]
+    assert site_gaps(project, app, "size(app.Spot(x=1))") == [("no test reaches this read with a real message", [4])]
 
 
 def test_a_list_whose_new_items_raise_before_they_are_added_was_not_read(project):
@@ -315,7 +315,10 @@ def test_lines_in_a_row_that_no_test_reaches_are_one_gap(project):
         "def size(m: Spot):\n    if m.x > 1:\n        a = m.y\n        b = m.z\n        return a + b + m.t\n"
         "    if m.x > 2:\n        return m.t\n    return 1"
     )
-    expected = [("no test reaches these 3 sites", [4, 5, 6]), ("no test reaches this read", [8])]
+    expected = [
+        ("no test reaches these 3 sites with a real message", [4, 5, 6]),
+        ("no test reaches this read with a real message", [8]),
+    ]
     assert site_gaps(project, app, "size(app.Spot(x=1))") == expected
 
 
