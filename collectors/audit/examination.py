@@ -273,9 +273,9 @@ class Examiner:
         verdict, reason = None, ""
         try:
             verdict = self._verdict(pair)
-        except (_Refused, SystemExit) as error:
-            reason = f"it {error}" if isinstance(error, _Refused) else "it exits the process"
-        except (SetupError, SearchStopped) as error:
+        except SystemExit:
+            reason = "it exits the process"
+        except (_Refused, SetupError, SearchStopped) as error:
             reason = str(error)
         except BaseException as error:
             given = texts_in([(each.wires, each.examples, list(each.arguments.values())) for each in pair])
@@ -305,7 +305,7 @@ class Examiner:
     def _check_refusals(self, is_excused: bool = False) -> None:
         """Raises even if the converter has carried on, since it may then lose what it would not otherwise."""
         if (refusals := self._report.refused()) and not is_excused:
-            raise _Refused(refusals[0])
+            raise _Refused(f"it {refusals[0]}")
 
     def _checked(self, function: Convert) -> Convert:
         def call(argument: Any) -> Any:

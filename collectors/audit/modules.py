@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import importlib.util
-import os
 import re
 from collections.abc import Iterator
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,16 +34,13 @@ class ModuleFile(NamedTuple):
 def modules_of(name: str) -> list[ModuleFile] | None:
     """Returns the module, or those below the package that are worth importing, or None if there is no such name."""
     top, *rest = name.split(".")
-    if (spec := importlib.util.find_spec(top)) is None:
-        return None
-    file, folders = spec.origin or "", list(spec.submodule_search_locations or ())
-    for part in rest:
-        files = [os.path.join(each, f"{part}.py") for each in folders]
-        file = next(filter(os.path.isfile, files), "")
-        folders = [path for each in folders if os.path.isdir(path := os.path.join(each, part))]
-    if not folders:
-        return [ModuleFile(name, file)] if file.endswith(".py") and not name.endswith("__main__") else None
-    return [module for folder in folders for module in _modules_below(folder, name)]
+    spec = find_spec(top)
+    for part in rest:  # `find_spec` would import the packages on the way
+        spec = spec and PathFinder.find_spec(part, list(spec.submodule_search_locations or ()))
+    if spec and spec.submodule_search_locations:
+        return [module for folder in spec.submodule_search_locations for module in _modules_below(folder, name)]
+    file = spec.origin if spec else None
+    return [ModuleFile(name, file)] if file and file.endswith(".py") and not name.endswith("__main__") else None
 
 
 def is_importable(path: str, name: str) -> bool:

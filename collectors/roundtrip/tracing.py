@@ -160,6 +160,14 @@ def returns_something(code: CodeType) -> bool:
     return any(now.opname == "RETURN_VALUE" and (was.opname, was.argval) != ("LOAD_CONST", None) for was, now in steps)
 
 
+def raised_by(run: Callable[[], object]) -> Exception | None:
+    try:
+        run()
+    except Exception as error:
+        return error
+    return None
+
+
 def describe(error: Exception) -> str:
     return shorten(" ".join(f"{type(error).__name__}: {error}".split()), 160)
 

@@ -255,8 +255,5 @@ def _body(code: CodeType) -> dict[int, str]:
 
 def _def_line(code: CodeType) -> int:
     """Returns the line of the `def`, which comes after any decorators."""
-    line = code.co_firstlineno
-    if linecache.getline(code.co_filename, line).lstrip().startswith("@"):
-        while (text := linecache.getline(code.co_filename, line)) and not re.match(r"\s*(async )?def ", text):
-            line += 1
-    return line
+    lines = enumerate(linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :], code.co_firstlineno)
+    return next((line for line, text in lines if f"def {code.co_name}" in text), code.co_firstlineno)

@@ -6,7 +6,6 @@ import datetime
 import enum
 import re
 import typing
-from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -288,11 +287,8 @@ def _never_reached_its_code(evidence: Evidence, field: FieldNode) -> bool:
     is_gone = field not in evidence.trials.carried or field in evidence.pair.search.fields.particular
     if not (is_gone and evidence.kind in ("dropped", "changed") and (place := evidence.culprit).naming):
         return False
-
-    def trip() -> None:
-        with suppress(Exception):  # a converter that keeps state may refuse it this time
-            evidence.trials.there_and_back(evidence.record())
-
+    # A converter that keeps state may refuse it this time.
+    trip = partial(tracing.raised_by, lambda: evidence.trials.there_and_back(evidence.record()))
     calls = [each for each in tracing.own_calls(trip, with_lines=True) if each.code.co_filename == place.filename]
     naming = [each for each in calls if each.lines.intersection(place.naming)]
     # One that asks what kind of record it has may give the field a default first.
@@ -355,7 +351,7 @@ def _depends_on_a_neighbour(evidence: Evidence, field: FieldNode) -> bool:
         theirs = [own, own, None, sampler.single(other), sampler.single(other, 1)]
         if other.is_list and not other.is_message:
             theirs.append(list(evidence.sent or ()) if field.is_map else sampler.several(other))
-        theirs += [sampler.holding(other, [1])] if other.element.cpp_type <= other.element.CPPTYPE_UINT64 else []
+        theirs += [sampler.holding(other, [1])] if other.is_integer else []
         found = [repr(evidence.comes_back(field, {other: each})) for each in theirs]
         # The first two differ if the converter keeps state.
         if found[0] == found[1] and len({*found} - {"None"}) > 1:

@@ -14,6 +14,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 from protocov.collectors.probe.runtime import module_of
+from protocov.collectors.roundtrip.tracing import raised_by
 
 if sys.version_info >= (3, 14):
     import annotationlib
@@ -50,12 +51,7 @@ def written_annotations(annotated: Any) -> dict[str, Any]:
 
 def has_undefined_names(annotated: Any) -> bool:
     """Tells if reading its annotations fails. From Python 3.14 they are evaluated only then, and fail as a whole."""
-    with suppress(TypeError):
-        try:
-            inspect.get_annotations(annotated)
-        except (NameError, AttributeError):
-            return True
-    return False
+    return isinstance(raised_by(lambda: inspect.get_annotations(annotated)), NameError | AttributeError)
 
 
 def parameters_of(function: Any) -> list[inspect.Parameter]:

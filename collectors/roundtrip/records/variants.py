@@ -309,10 +309,8 @@ def _holding(cls: type, keys: list[Any], item: Any) -> Items:
 
 def _held_as(field: FieldNode) -> Any:
     """Returns the scalar type of a field or of its wrapper, or else the name of its well-known type."""
-    if not field.is_well_known:
-        return field.element.type
     kind = field.element.message_type
-    return kind.fields[0].type if kind.file.name.endswith("/wrappers.proto") else kind.name
+    return kind.fields[0].type if field.is_wrapper else kind.name if field.is_well_known else field.element.type
 
 
 def _awkward(known: Any, held_as: Any) -> list[Any]:

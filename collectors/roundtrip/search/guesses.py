@@ -17,7 +17,6 @@ from protocov.collectors.roundtrip.values.samples import one_arm_each
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode
 
 _NAMED_AS_TAG = re.compile(r"type|kind|tag|mode|format|case|variant", re.IGNORECASE)
-_INTEGERS = (FieldDescriptor.CPPTYPE_INT32, FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT32)
 _TAG_NUMBERS = range(1, 33)  # an integer that stands for an enum counts its few members from 1
 _LATE_VERSION = 1000  # a field may count only from some version on
 _DEEPEST_FILL = 3  # a message grows exponentially with its depth
@@ -146,7 +145,7 @@ class Guesses:
         least = cursor._replace(plain=self._sampler.least(cursor.node))
         for sibling in siblings:
             yield from (cursor.having(sibling, value) for value in self._tags(cursor, sibling))
-            if field.oneof and _is_integer(sibling) and _NAMED_AS_TAG.search(sibling.name):
+            if field.oneof and sibling.is_integer and not sibling.is_repeated and _NAMED_AS_TAG.search(sibling.name):
                 yield from (least.having(sibling, number) for number in _TAG_NUMBERS)
         for sibling in siblings:
             if sibling.name not in cursor.plain:
@@ -161,7 +160,7 @@ class Guesses:
         is_string = not field.is_repeated and field.element.type == FieldDescriptor.TYPE_STRING
         if is_string and _NAMED_AS_TAG.search(field.name):
             return [*self.known(field), *self.clues(cursor, field)[0]]
-        if _is_integer(field) and "version" in field.name.lower():
+        if field.is_integer and not field.is_repeated and "version" in field.name.lower():
             return [_LATE_VERSION]
         return [None] if field.name in cursor.plain and not self._sampler.is_always_set(field) else []
 
@@ -200,10 +199,6 @@ class Guesses:
                 values = [] if field.is_message else self.others(cursor, field)
                 values += [] if self._sampler.is_always_set(field) else [None]
             yield from (top._replace(plain=with_field(top.plain, field, each, top.node)) for each in values)
-
-
-def _is_integer(field: FieldNode) -> bool:
-    return not field.is_repeated and field.element.cpp_type in _INTEGERS
 
 
 def _fields_below(cursor: Cursor) -> Iterator[tuple[Cursor, FieldNode]]:

@@ -17,7 +17,7 @@ from protocov.collectors.roundtrip.records.snapshots import Change, Items, Snaps
 from protocov.collectors.roundtrip.records.types import Attribute, RecordType
 from protocov.collectors.roundtrip.records.variants import Observations, Variant, Variants
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Failure, Trials
-from protocov.collectors.roundtrip.tracing import describe, is_deliberate, where_raised, words_in
+from protocov.collectors.roundtrip.tracing import describe, is_deliberate, raised_by, where_raised, words_in
 from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
 from protocov.collectors.roundtrip.values.messages import Plain, set_fields, shorten, with_field
 from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, letters
@@ -208,11 +208,9 @@ class RecordSearch:
             return True
 
         def failure_with(other: Any) -> object:
-            try:
-                self._trials.there_and_back(build(snapshots.with_attribute(whole, attribute, other)))
-            except Exception as again:
-                return where_raised(again)
-            return None
+            record = snapshots.with_attribute(whole, attribute, other)
+            again = raised_by(lambda: self._trials.there_and_back(build(record)))
+            return again and where_raised(again)
 
         known = self._seen.values.get(attribute, {}).values()
         made = [each for each in known if repr(value) not in map(repr, (each, *parts(each)))]
@@ -361,13 +359,9 @@ def _is_zero(value: Any) -> bool:
 
 
 def _is_writable(record: Any, attribute: Attribute) -> bool:
-    if not attribute.setter and attribute.getter != attribute.name:
-        return False
-    try:
-        attribute.write(record, attribute.read(record))
-    except Exception:  # each library has its own error for a frozen class
-        return False
-    return True
+    is_assigned = bool(attribute.setter) or attribute.getter == attribute.name
+    # Each library has its own error for a frozen class.
+    return is_assigned and not raised_by(lambda: attribute.write(record, attribute.read(record)))
 
 
 def _edits(attribute: Attribute, old: Snapshot, new: Snapshot, blank: Snapshot, target: _Maker) -> Iterator[_Edit]:

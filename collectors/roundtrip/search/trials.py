@@ -15,7 +15,7 @@ from protocov.collectors.probe.pausing import untraced
 from protocov.collectors.roundtrip.findings import KINDS, PRESENCE_KINDS, UNSET_KINDS, Finding, SetupError
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes, changes, parts
 from protocov.collectors.roundtrip.records.types import Attribute
-from protocov.collectors.roundtrip.tracing import describe
+from protocov.collectors.roundtrip.tracing import describe, raised_by
 from protocov.collectors.roundtrip.values import messages
 from protocov.collectors.roundtrip.values.compare import Mismatch, is_now, mismatches
 from protocov.collectors.roundtrip.values.messages import Plain, show_field, values_in, with_field
@@ -149,13 +149,7 @@ class Trials:
 
     def error_of(self, sample: Plain, writes: bool = True) -> Exception | None:
         """Returns what the reader raises or, with `writes`, either function."""
-        try:
-            record = self.record_of(sample)
-            if writes:
-                self.wire_of(record)
-        except Exception as error:
-            return error
-        return None
+        return raised_by(lambda: self.wire_of(self.record_of(sample)) if writes else self.record_of(sample))
 
     def _with_swaps(self, sample: Plain, found: list[Mismatch]) -> list[Mismatch]:
         """Marks each two fields of one type that came back with each other's value."""

@@ -62,12 +62,10 @@ def is_damage(mismatch: Mismatch) -> bool:
 
 def tells_zero_from_unset(field: FieldNode, zero: Any) -> bool:
     """Tells whether the schema means the field's zero, which a record holds as `zero`, to differ from unset."""
-    kind = field.element.message_type
-    is_wrapper = field.is_well_known and kind.file.name.endswith("/wrappers.proto")
     if any(isinstance(zero, cls) and names.search(" ".join(words(field.name))) for cls, names in _NEVER_ZERO.items()):
         return False
     if isinstance(zero, str | bytes):  # in proto2 and in a oneof all text has presence, and few mean anything by it
-        return is_wrapper or (field.is_text and field.descriptor.containing_oneof is not None and not field.oneof)
+        return field.is_wrapper or (field.is_text and bool(field.descriptor.containing_oneof) and not field.oneof)
     return field.has_presence and not field.descriptor.has_default_value
 
 

@@ -257,9 +257,7 @@ class Sampler:
 def one_arm_each(fields: Iterable[FieldNode], arm: int = 0) -> list[FieldNode]:
     """Returns the fields that can be set together: all that are in no oneof, and that arm of each oneof."""
     usable = [field for field in fields if not field.is_ruled_out]
-    arms: dict[str, list[FieldNode]] = {}
-    for field in usable:
-        arms.setdefault(field.oneof, []).append(field)
+    arms = {oneof: [each for each in usable if each.oneof == oneof] for oneof in {each.oneof for each in usable}}
     return [each for each in usable if not each.oneof or each is arms[each.oneof][arm % len(arms[each.oneof])]]
 
 

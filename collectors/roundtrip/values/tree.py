@@ -115,6 +115,7 @@ class FieldNode:
         self.is_enum = not self.is_repeated and bool(descriptor.enum_type)
         self.is_flag: bool = not self.is_repeated and descriptor.type == FieldDescriptor.TYPE_BOOL
         self.is_text: bool = self.element.cpp_type == FieldDescriptor.CPPTYPE_STRING  # of strings or bytes
+        self.is_integer: bool = self.element.cpp_type <= FieldDescriptor.CPPTYPE_UINT64  # or a list or a map of them
         self.key: Any = descriptor.message_type.fields_by_name["key"] if self.is_map else None  # as a descriptor
         default = None if self.has_presence or self.is_repeated else descriptor.default_value
         self.zero: Any = {} if self.is_map else [] if self.is_list else default  # what cannot be told from unset
@@ -122,6 +123,7 @@ class FieldNode:
         self.oneof: str = oneof.name if oneof and len(oneof.fields) > 1 else ""
         kind = self.element.message_type
         self.is_well_known = bool(kind and is_protobufs_own(kind))
+        self.is_wrapper = self.is_well_known and kind.file.name.endswith("/wrappers.proto")
         self.is_message = bool(kind) and not self.is_well_known
         self.is_required = is_required(descriptor)
         self.keys = (self.path, self.short_path, self.declared)  # by which an option may name it
