@@ -31,10 +31,13 @@ _BESIDE_SITES = Heading(110, "message", "Messages that nothing uses", items="inl
 
 def find(index: RunIndex) -> Iterator[Finding]:
     measured = UNUSED.evidence(index.run)
+    # The code does use these, and its unreached lines are listed.
+    unreached = (each for each in index.run.fields() if any(site.fact("ran") is False for site in each.sites))
+    in_code = {name for each in unreached for name in (each.owner, each.type_name) if not index.operations}
     unused = []
     for message in (each for each in index.run.messages() if not each.used and each.source.name in measured):
-        if message.source in index.led_by_sites and _has_unreached_lines(message) and not index.operations:
-            yield from _of_message(index, message, is_folded=True)  # the code does use it, and those lines are listed
+        if message.source in index.led_by_sites and message.name in in_code:
+            yield from _of_message(index, message, is_folded=True)
         else:
             unused.append(message)
     for (source, package), messages in grouped(unused, lambda each: (each.source, each.schema.package)).items():
@@ -54,10 +57,6 @@ def find(index: RunIndex) -> Iterator[Finding]:
             weight=(sum(len(message.fields) for message in messages),),
             parts=parts,
         )
-
-
-def _has_unreached_lines(message: Message) -> bool:
-    return any(site.fact("ran") is False for field in message.fields for site in field.sites)
 
 
 def _of_message(index: RunIndex, message: Message, is_folded: bool) -> Iterator[Finding]:

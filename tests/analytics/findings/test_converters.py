@@ -523,3 +523,9 @@ def test_a_read_that_only_a_mock_reaches_is_told_to_need_a_real_message(project)
     test = "import unittest.mock; pb.Tag(); read(unittest.mock.Mock())"
     shown_after(project, "message Tag { string id = 1; }", "def read(tag: pb.Tag): return tag.id", test)
     assert [each["problem"] for each in gaps(project)] == ["no test reaches this read with a real message"]
+
+
+def test_an_unreached_line_stands_for_a_message_that_has_no_fields(project):
+    schema = "message Ping {} message Request { oneof action { string get = 1; Ping ping = 2; } }"
+    app = "def get(name): return pb.Request(get=name)\ndef ping(): return pb.Request(ping=pb.Ping())"
+    assert shown_after(project, schema, app, "get('a')") == [("site", "Request.ping", "ping")]
