@@ -40,12 +40,11 @@ def stem(name: str) -> frozenset[str]:
 def direction(name: str) -> str:
     """Returns the role that a qualified name tells, or ""."""
     found = words(name)
-    for at, word in enumerate(found):
-        if word in _TOWARDS or word == "from":
-            if not _WIRE_WORDS.isdisjoint(found[at + 1 :]):
-                return READER if word == "from" else WRITER
-            if not _WIRE_WORDS.isdisjoint(found[:at]):
-                return WRITER if word == "from" else READER
+    for at in (at for at, word in enumerate(found) if word in _PREPOSITIONS):
+        # In `proto_to_message`, the message is the record.
+        for wire in (_WIRE_WORDS - {"message", "msg"}, _WIRE_WORDS):
+            if (follows := not wire.isdisjoint(found[at + 1 :])) or not wire.isdisjoint(found[:at]):
+                return WRITER if follows == (found[at] in _TOWARDS) else READER
     verbs = [_VERBS[word] for word in words(name.rpartition(".")[2]) if word in _VERBS]
     return verbs[0] if verbs else WRITER if found[-1:] in (["proto"], ["protobuf"], ["pb"]) else ""
 

@@ -27,8 +27,10 @@ _NOT_THE_CONVERTERS = sys.stdlib_module_names | {"", "protocov", "proto"}
 _ACCESSOR_WORDS = re.compile("^(get|set|has|add_all|add|put_all|put)_|_(list|map)$")
 # A function that uses none of these, and slices nothing, cannot cut a list or a text short.
 _CUTTING = frozenset(("len", "islice", "range", "enumerate", "deque", "shorten", "nlargest", "nsmallest"))
-# What protobuf says of a message of another class, a field that does not exist, and one that cannot be used that way.
-_MISUSES_PROTOBUF = re.compile(r"of same class(?!.*None)|has no \S+ field|Assignment not allowed|not have presence")
+# What protobuf says of a message of another class, a field that does not exist, and a misused field or enum.
+_MISUSES_PROTOBUF = re.compile(
+    r"of same class(?!.*None)|has no (oneof )?\S+ field|Assignment not allowed|not have presence|Wrapper' object is not"
+)
 _Describe = Callable[[Any], str]
 
 
@@ -116,12 +118,9 @@ def _package_of(frame: FrameType) -> str:
     return "" if package in _NOT_THE_CONVERTERS or module.startswith("google.protobuf.") else package
 
 
-def codes_in(code: CodeType) -> Iterator[CodeType]:
-    """Yields a function's code, and that of its lambdas and comprehensions."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from codes_in(constant)
+def codes_in(code: CodeType) -> list[CodeType]:
+    """Returns a function's code, and that of its lambdas and comprehensions."""
+    return [code, *(inner for each in code.co_consts if isinstance(each, CodeType) for inner in codes_in(each))]
 
 
 @cache
@@ -192,16 +191,21 @@ def where_raised(error: BaseException) -> list[tuple[CodeType, int]]:
     return [(each.tb_frame.f_code, each.tb_lasti) for each in own_steps(error)]
 
 
+def _failed_at(error: BaseException, *operations: str) -> bool:
+    return any(dis.opname[code.co_code[at]] in operations for code, at in where_raised(error)[-1:])
+
+
 def is_deliberate(error: BaseException) -> bool:
     """Tells whether the converter's own code has the `raise`. pydantic keeps only the text of a validator's."""
-    raises = any(dis.opname[code.co_code[at]] == "RAISE_VARARGS" for code, at in where_raised(error)[-1:])
-    return raises or "[type=value_error," in str(error)
+    return _failed_at(error, "RAISE_VARARGS") or "[type=value_error," in str(error)
 
 
 def is_slip(error: Exception) -> bool:
     """Tells whether no input could excuse it: the code has a name that does not exist, or misuses protobuf."""
-    is_of_protobuf = message_name(getattr(error, "obj", None)) or "'EnumTypeWrapper' object is not" in str(error)
-    return type(error) is NameError or bool(is_of_protobuf or _MISUSES_PROTOBUF.search(str(error)))
+    owner = getattr(error, "obj", None)  # that lacks an attribute; `getattr` may have got its name from our input
+    is_protobufs = type(owner).__module__.startswith("google.") or "_pb2' has no attribute" in str(error)
+    is_misspelt = message_name(owner) or (is_protobufs and _failed_at(error, "LOAD_ATTR", "LOAD_METHOD"))
+    return type(error) is NameError or bool(is_misspelt or _MISUSES_PROTOBUF.search(str(error)))
 
 
 def blame(error: Exception, suspects: Sequence[tuple[FieldNode, Any]]) -> tuple[FieldNode, Any] | None:

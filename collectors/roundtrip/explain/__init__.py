@@ -166,12 +166,14 @@ def _says_the_same(evidence: Evidence, field: FieldNode) -> bool:
     if received is None and not field.oneof and trials.carried.intersection(gained, field.siblings):
         return True
     others, held = (each.kind for each in trial.mismatches if each.field is not field), evidence.held
-    has_moved = type(received) in (type(None), int) and not {"appeared", "changed"}.isdisjoint(others)
+    has_moved = not {"appeared", "changed", "sign_lost"}.isdisjoint(others)  # as an angle's sign moves to its axis
     # Empty text leaves the record as it is without the field, and may still have been read: as a path, it is ".".
     hinted = [cls for each in evidence.places for cls in classes_in(each.hint)] if held == [] else []
     classes = list(map(class_of, held or ())) or hinted
     is_parsed = type(received) in {str, bytes}.difference(classes) and bool(classes)
+    is_told_apart = trials.held(evidence.message, field, received) != []
     if is_parsed and held:
-        return trials.held(evidence.message, field, received) == []
-    changed = evidence.changed_by_a_second_trip if (held != [] or sent == "") and (has_moved or is_parsed) else None
+        return not is_told_apart
+    is_kept = (has_moved and is_told_apart) or (is_parsed and (held != [] or sent == ""))
+    changed = evidence.changed_by_a_second_trip if is_kept else None
     return changed is not None and changed <= evidence.seen.volatile

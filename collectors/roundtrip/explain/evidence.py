@@ -154,6 +154,7 @@ def _fits_the_type(evidence: Evidence, field: FieldNode) -> bool:
         # The array's own type sets its range and its digits. Whole numbers for a field of floats are a slip.
         return kind == "changed" and type(sent) is float and received == sent // 1
     if kind in _KINDS_OF_ORDER:
+        classes.update(cls for each in hints for cls in classes_in(each) if cls is set)  # its getter may make a list
         return any(issubclass(each, list | tuple) for each in classes) and classes.isdisjoint((dict, set, frozenset))
     if kind == "truncated" and field.is_list and field.is_message and classes and classes.isdisjoint((list, tuple)):
         return len(received) < 2 and len(sent) > 2  # else entries with one key were merged

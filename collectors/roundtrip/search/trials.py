@@ -153,8 +153,6 @@ class Trials:
 
     def _with_swaps(self, sample: Plain, found: list[Mismatch]) -> list[Mismatch]:
         """Marks each two fields of one type that came back with each other's value."""
-        if len(found) < 2:
-            return found
         swapped: set[FieldNode] = set()
         for source, target in permutations((each for each in found if each.kind not in PRESENCE_KINDS), 2):
             traded = source.sent is not None and (source.sent, source.received) == (target.received, target.sent)

@@ -7,6 +7,7 @@ import math
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
@@ -74,10 +75,8 @@ def is_now(value: Any) -> bool:
     if isinstance(value, WellKnown):
         value = getattr(value.message(), "seconds", None)
     elif isinstance(value, str):
-        try:
+        with suppress(ValueError, OverflowError):
             return abs(datetime.datetime.fromisoformat(value).date() - datetime.date.today()).days <= 1
-        except (ValueError, OverflowError):
-            return False
     seconds = [value / 1000**power for power in range(4)] if type(value) in (int, float) else []
     return any(abs(each - time.time()) < _NEARLY_NOW_SECONDS for each in seconds)
 

@@ -428,7 +428,8 @@ def from_proto(m: pb.Stay) -> Stay: return Stay(m.guest, m.wish, m.nights)
     ("floor", "status"),
     [
         *((each, 1) for each in ("m.storey", "msg.floor", "m.HasField('floor')", "pb.Bed(m.floor)")),
-        *((each, 2) for each in ("1 / 0", "None.floor", "floor")),
+        *((each, 1) for each in ("pb.Flor", "pb.Plain.FLOOR", "pb.Bed.BED_KING", "pb.Menu().prices.add()")),
+        *((each, 2) for each in ("1 / 0", "None.floor", "floor", "getattr(pb.Bed, m.name)", "uuid.floor")),
     ],
 )
 def test_converters_that_take_no_message_have_a_loss_if_no_input_could_excuse_their_error(project, floor, status):
@@ -951,3 +952,41 @@ def freeze(r: Spot) -> pb.Spot: return pb.Spot(n=r.n, {written})
 def thaw(m: pb.Spot) -> Spot: return Spot(m.n, {read})
 """
     assert audited(project, "string a = 1; string b = 2; int32 n = 3;", functions)[0] == lost
+
+
+@pytest.mark.parametrize(("sign", "lost"), [("m.angle < 0", {}), ("False", {"angle": "sign_lost"})])
+def test_a_sign_that_moves_to_another_field_is_not_lost_unless_the_reader_ignores_it(project, sign, lost):
+    functions = f"""
+@dataclass
+class Spot:
+    angle: float
+    way: int
+def write(r: Spot) -> pb.Spot: return pb.Spot(angle=r.angle, way=r.way or 1)
+def read(m: pb.Spot) -> Spot: return Spot(abs(m.angle), (-1 if {sign} else 1) * (m.way or 1))
+"""
+    assert audited(project, "double angle = 1; sint64 way = 2;", functions)[0] == lost
+
+
+@pytest.mark.parametrize(("hint", "lost"), [("set[int]", {}), ("list[int]", {"ids": "deduplicated"})])
+def test_a_set_has_no_place_for_order_though_its_getter_makes_a_list(project, hint, lost):
+    functions = f"""
+class Spot:
+    def __init__(self, ids: {hint}): self._ids = ids
+    ids = property(lambda self: sorted(self._ids))
+def write(r: Spot) -> pb.Spot: return pb.Spot(ids=r.ids)
+def read(m: pb.Spot) -> Spot: return Spot({hint}(set(m.ids)))
+"""
+    assert audited(project, "repeated int32 ids = 1;", functions)[0] == lost
+
+
+@pytest.mark.parametrize("names", [("message_to_proto", "proto_to_message"), ("proto_from_msg", "msg_from_proto")])
+def test_a_record_may_itself_be_called_a_message(project, names):
+    functions = """
+@dataclass
+class Chat:
+    text: str
+    sender: str = ""
+def {}(chat): return pb.Spot(text=chat.text, sender=chat.sender)
+def {}(proto): return Chat(proto.text)
+"""
+    assert audited(project, "string text = 1; string sender = 2;", functions.format(*names))[0] == {"sender": "dropped"}
