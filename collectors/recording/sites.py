@@ -13,7 +13,7 @@ from protocov.analytics.model.packed import pack
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.scope import UNREAD
 from protocov.collectors.indexing.python import request
-from protocov.collectors.probe.fields.traced_fields import FETCHED, SKIPPED
+from protocov.collectors.probe.fields.traced_fields import FETCHED, FILLED, SKIPPED
 from protocov.collectors.probe.fields.traced_files import BUILDERS
 from protocov.collectors.probe.origins import Position
 from protocov.collectors.probe.runtime import Steps
@@ -28,7 +28,7 @@ class JournalAccess(NamedTuple):
     schema: str
     message: str
     field: str
-    operation: str  # "write", "read", SKIPPED or FETCHED
+    operation: str  # "write", "read", SKIPPED, FETCHED or FILLED
     populated: bool
     during: str  # under `mutate` and outside a test, its stage: see mutation/stages.py
     position: Position
@@ -86,7 +86,7 @@ def add_sites(run: Run, fields: Fields, accesses: Iterable[JournalAccess], code:
             )
         sites = _FileSites(path, file, messages, by_name)
         lines = file.lines or [each.position.line for each in by_path[path]]
-        for access, line in sorted(zip(by_path[path], lines, strict=True), key=lambda e: e[0].operation != "write"):
+        for access, line in zip(by_path[path], lines, strict=True):
             sites.add_traced(fields[access.key], line, access)
         sites.add_indexed(code.lines.get(path))
         if sites.found:
@@ -106,19 +106,15 @@ class _FileSites:
         self._writes = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "write"}
         self._reads = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "read"}
         self._ran: set[tuple[str, int | request.End]] = set()  # fields' names, with a line and with an expression's end
-        self._written_through_a_name: set[tuple[str, Field]] = set()  # in a function, as after `items = order.items`
 
     def add_traced(self, owner: Field, line: int, access: JournalAccess) -> None:
-        """Writes must be added before reads."""
         self._ran.update([(owner.name, access.end)] if not access.steps else [(owner.name, line)])
-        is_indexed_write, in_function = (line, owner) in self._writes, (access.position.function, owner)
-        if access.operation == "write" and not is_indexed_write:
-            self._written_through_a_name.add(in_function)
+        is_indexed_write = (line, owner) in self._writes
         # `tags.extend(...)` and `data.update(...)` may write nothing once they have fetched what they would fill.
         is_empty = access.operation == "read" and not access.populated and _is_composite(owner)
         is_unfilled = is_empty and is_indexed_write and (line, owner) not in self._reads
-        is_idle, is_alias = access.operation == SKIPPED or is_unfilled, in_function in self._written_through_a_name
-        if access.operation == FETCHED or (is_idle and not is_indexed_write) or (is_unfilled and is_alias):
+        is_idle = access.operation == SKIPPED or is_unfilled
+        if access.operation in (FETCHED, FILLED) or (is_idle and not is_indexed_write):
             return
         site = self._site(owner, line, "write" if is_idle else access.operation, access.position.function)
         site.function = min(site.function, access.position.function)
@@ -176,8 +172,8 @@ def _is_composite(owner: Field) -> bool:
 
 
 def _without_idle_fetches(accesses: list[JournalAccess], fields: Fields) -> list[JournalAccess]:
-    """`fill(order.address)` is a write. Where `fill` had nothing to write, it is no read of an empty address."""
-    writes = {each.instruction for each in accesses if each.operation == "write"}
+    """`fill(order.items)` fetches to write. Where `fill` had nothing to write, it is no read of an empty list."""
+    writes = {each.instruction for each in accesses if each.operation in ("write", FILLED)}
     with_values = {each.instruction for each in accesses if each.operation == "read" and each.populated}
 
     def is_idle(access: JournalAccess) -> bool:

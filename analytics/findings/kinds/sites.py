@@ -18,6 +18,7 @@ from protocov.analytics.model.items import Field, Message, Place, Site
 HEADING = Heading(30, "site", "Lines that could lose a field unnoticed", items="inline")
 MOVABLE = re.compile(r"(?P<home>(?P<what>.+) in [^#]+)(#\d+)?")
 _SITES_SHOWN = 10
+_LINES_OF_A_LOOP = (-1, 0, 1)  # from its body's line to its head's, which a comprehension has last
 _ONLY_INFORMS = re.compile(r"(^|_)(description|doc|comments?|label|title|display|units|info|information|log)(_|$)")
 
 
@@ -79,7 +80,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
                     empty.append(finding)
                 else:
                     yield finding
-    yield from _spread(with_holders_folded(empty))
+    yield from _spread(with_holders_folded(list(_with_loops_folded(index, empty))))
     yield from map(_of_generic_line, generic.values())
 
 
@@ -90,6 +91,16 @@ def with_holders_folded(findings: list[Finding]) -> Iterator[Finding]:
         inner = by_owner.get((each.where, _type_of(each)), ())
         is_holder = any(_type_of(other) != each.message_name for other in inner)  # two may hold each other
         yield dataclasses.replace(each, is_folded=True) if is_holder else each
+
+
+def _with_loops_folded(index: RunIndex, findings: list[Finding]) -> Iterator[Finding]:
+    """Folds the finding of an empty list of messages if the loop over it is listed, as lines that no test reaches."""
+    sites = index.run.sites() if findings else ()
+    unreached = (each for each in sites if each.fact("ran") is False and not each.is_marked("reporting"))
+    in_loops = {(each.owner, each.path, each.line + step) for each in unreached for step in _LINES_OF_A_LOOP}
+    for each in findings:
+        is_list = isinstance(each.about, Field) and each.about.label != "singular"
+        yield dataclasses.replace(each, is_folded=is_list and (_type_of(each), *each.where) in in_loops)
 
 
 def _spread(findings: Iterable[Finding]) -> Iterator[Finding]:

@@ -62,7 +62,8 @@ def find(index: RunIndex) -> Iterator[Finding]:
                 yield first  # its test reaches the other too
                 yield from (dataclasses.replace(each, weight=(False, Worth.TRIVIAL)) for each in others)
             else:
-                yield _of_several(index, missed, found, worth, is_called)
+                is_repeat = all(site.operation == "read" and found[site][0] in written for site in missed)
+                yield _of_several(index, missed, found, Worth.TRIVIAL if is_repeat else worth, is_called)
 
 
 def _function(site: Site) -> tuple[str, str]:

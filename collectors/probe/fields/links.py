@@ -13,7 +13,7 @@ from typing import Any
 
 from protocov.collectors.probe import journal
 from protocov.collectors.probe.fields import traced_fields
-from protocov.collectors.probe.fields.traced_fields import TracedField
+from protocov.collectors.probe.fields.traced_fields import FILLED, TracedField
 from protocov.collectors.probe.origins import APPLICATION, LIBRARY, TESTS, Caller
 
 
@@ -98,6 +98,7 @@ def write(link: Link, operation: str, writer: Caller, populated: bool) -> None:
     link.written = True
     if not _was_handed_to_a_test(link, writer):
         _pending.pop(link, None)
+        link.field.note_idle(FILLED, link.fetcher)
         write_through(link.parent, writer, populated)
 
 

@@ -18,6 +18,7 @@ READS = ("get", "has", "count", "contains")
 WRITES = ("set", "add", "put", "merge")
 SKIPPED = "skipped"  # it was given None
 FETCHED = "fetched"  # a container or a sub-message, which another line may write
+FILLED = "filled"  # what it fetched was written, perhaps by another line
 
 seen: set[Any] = set()  # the accesses of this test that are not in `numbers` yet
 muted = False
@@ -73,7 +74,7 @@ class TracedField:
         self, file: TracedFile, operation: str, caller: Caller, populated: bool, steps: Steps
     ) -> Iterable[journal.Fact]:
         field = (file.key, self.owner.name, self.name)
-        if operation in (SKIPPED, FETCHED):
+        if operation in (SKIPPED, FETCHED, FILLED):
             yield "site", *field, operation, False, "", *(caller.position or ()), *steps
             return
         # What a builder's accessor did follows from its lines.
@@ -87,7 +88,7 @@ class TracedField:
             yield "site", *field, direction, populated, during, *caller.position, *steps
 
     def note_idle(self, how: str, caller: Caller, steps: Steps = ()) -> None:
-        """Records that a line ran, although it may turn out to neither write nor read. `how` is SKIPPED or FETCHED."""
+        """Records that a line ran, though it may neither write nor read. `how` is SKIPPED, FETCHED or FILLED."""
         if caller.position:
             self.note(how, caller, False, steps)
 

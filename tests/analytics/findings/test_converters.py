@@ -529,3 +529,45 @@ def test_an_unreached_line_stands_for_a_message_that_has_no_fields(project):
     schema = "message Ping {} message Request { oneof action { string get = 1; Ping ping = 2; } }"
     app = "def get(name): return pb.Request(get=name)\ndef ping(): return pb.Request(ping=pb.Ping())"
     assert shown_after(project, schema, app, "get('a')") == [("site", "Request.ping", "ping")]
+
+
+@pytest.mark.parametrize(
+    ("field", "fill"),
+    [
+        ("repeated int32 ids = 1;", "into.append(each)"),
+        ("repeated Part ids = 1;", "into.add().id = each"),
+        ("map<int32, int32> ids = 1;", "into[each] = each"),
+        ("map<int32, Part> ids = 1;", "into[each].id = each"),
+    ],
+)
+@pytest.mark.parametrize(("lists", "shown"), [("[], [1]", []), ("[], []", [("site", "Box.ids", "write")])])
+def test_a_list_that_a_helper_fills_in_some_test_has_held_a_value(project, field, fill, lists, shown):
+    schema = f"message Part {{ int32 id = 1; }} message Box {{ {field} }}"
+    app = f"def fill(ids, into):\n    for each in ids: {fill}\ndef write(ids): fill(ids, pb.Box().ids)"
+    found = shown_after(project, schema, app, f"pb.Part(); list(map(write, [{lists}]))")
+    assert [each for each in found if each[2] == "write"] == shown
+
+
+@pytest.mark.parametrize(
+    ("body", "names"),
+    [
+        ("for each in box.parts:\n        yield each.id", ["Part.id"]),
+        ("return [each.id\n        for each in box.parts]", ["Part.id"]),
+        ("yield len(box.parts)\n    if part:\n        yield part.id", ["Box.parts", "Part.id"]),
+    ],
+)
+def test_an_unreached_loop_stands_for_its_empty_list(project, body, names):
+    schema = "message Part { int32 id = 1; } message Box { repeated Part parts = 1; }"
+    app = f"def read(box: pb.Box, part: pb.Part = None):\n    {body}"
+    assert sorted(name for _, name, _ in shown_after(project, schema, app, "list(read(pb.Box()))")) == names
+
+
+def test_unreached_reads_rank_last_if_one_test_of_the_writer_would_reach_them(project):
+    schema = "message Part { int32 a = 1; int32 b = 2; int32 c = 3; } message Size { int32 n = 1; }"
+    app = """
+def write(a, b, c): return pb.Part(a=a, b=b, c=c)
+def read(part: pb.Part): return part.a, part.b, part.c
+def count(size): return pb.Size(n=size)
+"""
+    found = shown_after(project, schema, app, "count(0)")
+    assert [function for _, _, function in found if function] == ["write", "count", "read"]
