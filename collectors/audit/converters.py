@@ -9,7 +9,7 @@ import typing
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -38,6 +38,7 @@ class Function:
     plain: Any = field(compare=False)  # the overloads of a `singledispatch` are one function
     owner: type | None = None
     binding: str = FUNCTION  # a static method is called as a function is
+    dispatches: bool = False  # to `plain`, among other overloads
 
     @property
     def code(self) -> CodeType:
@@ -167,11 +168,11 @@ def functions_of(module: str, holder: Any, owner: type | None = None) -> Iterato
             binding, member = CLASS_METHOD if type(member) is classmethod else FUNCTION, member.__func__
         elif type(member) is property:
             binding, member = PROPERTY, member.fget
-        for plain in _plain_functions(member) if name in ("__init__", "__bytes__") or name[:2] != "__" else ():
-            is_alias = plain.__name__ != name and plain.__name__ in vars(holder) and plain is member
-            is_own = plain.__globals__.get("__name__") == module
-            if is_own and not is_alias and not getattr(member, "__isabstractmethod__", False):
-                yield Function(module, prefix + name, plain, owner, binding)
+        plains = _plain_functions(member) if name in ("__init__", "__bytes__") or name[:2] != "__" else []
+        is_own = bool(plains) and plains[0].__globals__.get("__name__") == module  # overloads may be elsewhere
+        is_alias = is_own and plains[0] is member and member.__name__ != name and member.__name__ in vars(holder)
+        if is_own and not is_alias and not getattr(member, "__isabstractmethod__", False):
+            yield from (Function(module, prefix + name, each, owner, binding, len(plains) > 1) for each in plains)
 
 
 def _plain_functions(member: Any) -> list[Any]:
@@ -316,10 +317,7 @@ def _message_class(sighting: Sighting) -> Any:
 
 def resolve(module: str, name: str) -> Any:
     """Returns what a loaded module has under a dotted name, or None."""
-    found: Any = sys.modules.get(module)
-    for part in name.split("."):
-        found = getattr(found, part, None)
-    return found
+    return reduce(lambda found, part: getattr(found, part, None), name.split("."), sys.modules.get(module))
 
 
 def is_protocol(cls: type) -> bool:

@@ -66,7 +66,7 @@ def find_pairs(functions: list[Function], sightings: list[Sighting], listed: lis
     by_code: dict[tuple[str, int], list[Function]] = {}
     declared: list[PairedFunction] = []
     for function in functions:
-        by_code.setdefault((function.module, function.code.co_firstlineno), []).append(function)
+        by_code.setdefault((function.plain.__globals__["__name__"], function.code.co_firstlineno), []).append(function)
         with suppress(Exception):  # an annotation can be any object, and is then no converter's
             declared += converters.declared_converters(function)
     sightings = sorted(sightings, key=lambda each: (each.module, each.line, each.message))  # tests may run in any order
@@ -74,11 +74,13 @@ def find_pairs(functions: list[Function], sightings: list[Sighting], listed: lis
     watched = [each for call in calls for each in converters.watched_converters(*call)]
     pairs = [_listed_pair(each, functions, watched) for each in listed]
     taken = {each.function for pair in pairs for each in pair}
-    found = _pairs_among(converters.on_subclasses(watched, declared))
+    # An overload is called through its dispatcher, which hands it only its own type.
+    overloads = {each.function.plain for each in (*watched, *declared) if each.function.dispatches and each.message}
+    found = _pairs_among(converters.on_subclasses(watched, declared), overloads)
     pairs += [pair for pair in found if {each.function for each in pair} - taken]
     # A test may hand a converter a stand-in for its real argument, which must not cost the pair.
-    paired = {each.function.plain for outer in pairs for pair in (outer, *outer.behind) for each in pair}
-    for pair in _pairs_among(declared) if watched else ():
+    paired = overloads | {each.function.plain for outer in pairs for pair in (outer, *outer.behind) for each in pair}
+    for pair in _pairs_among(declared, overloads) if watched else ():
         if not paired.issuperset(each.function.plain for each in pair):
             writer, reader = (_with_tests(each, watched) for each in pair)
             pairs.append(Pair(writer, reader, pair.message, is_hidden_by_tests=True, is_meant=pair.is_meant))
@@ -128,7 +130,8 @@ def _with_shared_objects(pair: Pair) -> Pair:
     return replace(pair, writer=writer, reader=reader)
 
 
-def _pairs_among(found: Iterable[PairedFunction]) -> list[Pair]:
+def _pairs_among(found: Iterable[PairedFunction], overloads: set[Any]) -> list[Pair]:
+    found = (each for each in found if each.function.dispatches or each.function.plain not in overloads)
     usable = [each for each in _merged(found) if not names.says_it_acts(each.function.name)]
     both = product(*([each for each in usable if each.role == role] for role in (WRITER, READER)))
     candidates = [Pair(one, other, _built_class(cls)) for one, other in both if (cls := _common_message(one, other))]

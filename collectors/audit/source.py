@@ -113,7 +113,7 @@ class SourceWriter:
         with suppress(Exception):
             trial = SourceWriter(self.imports)
             made = trial.run([f"made = {(text := trial.value(RecordTypes().snapshot(value)))}"])["made"]
-            if type(made) is type(value) and (made == value or vars(made) == vars(value)):
+            if type(made) is type(value) and (made == value or pickled(vars(made)) == pickled(vars(value))):
                 self.imports = trial.imports
                 return text
         return self._pickle(value)
@@ -133,6 +133,11 @@ class SourceWriter:
         """Returns the definitions of `write` and `read`."""
         lines = []
         writing, reading = self.writing(pair, "record", "message"), self.reading(pair, "message", "record")
+        # The reader may also make siblings of the class that the writer is declared for.
+        function, name, taken = pair.writer.function, pair.writer.record_parameter, pair.writer.records
+        is_declared = name != "self" and not function.dispatches and taken & {*classes_in(function.hints[name])}
+        if is_declared and all(map(record_type, taken)) and any(taken.isdisjoint(e.__mro__) for e in pair.records):
+            writing.insert(0, f"assert isinstance(record, {' | '.join(sorted(map(self.cls, taken)))})")
         for head, result, body in ("def write(record):", "message", writing), ("def read(message):", "record", reading):
             body = [*body, f"return {result}"] if body[1:] else [f"return {body[0].partition(' = ')[2]}"]
             lines += [head, *(f"    {line}" for line in body), ""]

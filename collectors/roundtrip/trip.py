@@ -87,17 +87,14 @@ class RoundTrip:
         # One for each field: the kind that explains the others best.
         best = (min(each, key=lambda failure: KINDS.index(failure.finding.kind)) for each in trials.failures.values())
         failures = sorted(best, key=lambda failure: failure.finding.field)
-        record = self._record_name(trials.record_class)
+        cls = self._types.root.cls if self._types.root else trials.record_class
+        record = cls.__name__ if cls else getattr(self._functions[1], "__name__", "record")
         if journal.folder:
             self._record_verdict(record, trials, failures)
         if failures:
             subject = f"the round trip of {self._descriptor.full_name}" + (f" through {record}" if record else "")
             mask = Secrets(environment_values()).mask
             raise RoundTripError(subject, [each.finding.masked(mask) for each in failures])
-
-    def _record_name(self, made: type | None) -> str:
-        cls = self._types.root.cls if self._types.root else made
-        return cls.__name__ if cls else getattr(self._functions[1], "__name__", "record")
 
     def _record_verdict(self, record: str, trials: Trials, failures: list[Failure]) -> None:
         outcomes = trials.outcomes(failures)

@@ -66,8 +66,7 @@ def culprit(trials: Trials, failure: Failure, is_exact: bool = True) -> Culprit:
         return Culprit(helper.code.co_filename, line, _title(helper.code, helper.namespace))
     # A getter of another attribute also returns the same for both inputs.
     candidates = [call for call, _ in merging if not field or _closeness(call, field, "")[:2] != _UNRELATED] or calls
-    named = [each for each in candidates if each.code.co_name[0] != "<"] or candidates
-    if not named:
+    if not (named := [each for each in candidates if each.code.co_name[0] != "<"] or candidates):
         return Culprit()
     call = max(named, key=lambda each: _closeness(each, field, failure.finding.kind)) if field else named[-1]
     lines = _lines(call, failure)

@@ -6,6 +6,7 @@ import datetime
 import enum
 import re
 import typing
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -118,16 +119,9 @@ def _shows_in(held: list[Any], field: FieldNode, sent: Any) -> bool:
     whole, values = Items(list, held), elements(field, sent)
     values = [value for each in values for _, value in set_fields(field.child, each)] if field.is_message else values
     is_plain = held and not any(isinstance(each, Snapshot) or callable(each) for each in parts(whole))
-    return bool(is_plain) or any(each in values for each in _content(whole))
-
-
-def _content(value: Any) -> list[Any]:
-    """Returns the numbers and texts in a value, without the lists and records around them."""
-    if isinstance(value, Snapshot):
-        return _content(Items(list, [each for each in value.values.values() if not snapshots.is_empty(each)]))
-    if isinstance(value, Items):
-        return [each for part in parts(value) for each in _content(part)]
-    return [value if isinstance(value, int | float) else str(value)]
+    inner = (each for record in snapshots.snapshots_in(whole) for each in record.values.values())
+    leaves = parts(Items(list, [whole, *(each for each in inner if not snapshots.is_empty(each))]))
+    return bool(is_plain) or any((each if isinstance(each, int | float) else str(each)) in values for each in leaves)
 
 
 def _is_around(field: FieldNode, value: Any) -> bool:
@@ -266,8 +260,11 @@ def _is_invalid_record(evidence: Evidence) -> bool:
     if evidence.failure.is_ordinary and (is_filled or (evidence.reader_names_it and evidence.writer_names_it)):
         return True
     filled = [each for each in evidence.seen.field_of.values() if each.declared == evidence.failure.declared]
-    if len(filled) > 1 and evidence.received in _content(evidence.failure.record):  # attributes of one field must agree
-        return True
+    if len(filled) > 1 and (attribute := evidence.failure.attribute):  # attributes of one field must agree
+        agreeing = snapshots.with_attribute(evidence.failure.record, attribute, evidence.received)
+        with suppress(Exception):  # there is no such record
+            if evidence.trials.plain_of(build(agreeing)) == evidence.message:
+                return True
     return field is not None and (_is_tied_to_another(evidence, field) or _never_reached_its_code(evidence, field))
 
 

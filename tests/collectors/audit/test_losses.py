@@ -990,3 +990,85 @@ def {}(chat): return pb.Spot(text=chat.text, sender=chat.sender)
 def {}(proto): return Chat(proto.text)
 """
     assert audited(project, "string text = 1; string sender = 2;", functions.format(*names))[0] == {"sender": "dropped"}
+
+
+SHAPES = 'syntax = "proto3"; message Shape { oneof kind { string disc = 1; string box = 2; } }'
+SHAPE_READER = """
+import functools, shop_pb2 as pb
+from dataclasses import dataclass
+class Shape: pass
+@dataclass
+class Disc(Shape):
+    name: str
+@dataclass
+class Box(Shape):
+    name: str
+def shape_from_proto(m: pb.Shape) -> Shape: return Box(m.box) if m.HasField("box") else Disc(m.disc)
+"""
+
+
+@pytest.mark.parametrize("tests", [[], ["--", *PYTEST]])
+@pytest.mark.parametrize(("box", "lost"), [("r.name", []), ("r.name.lower()", ["box"])])
+def test_overloads_with_their_own_names_and_modules_are_called_through_their_dispatcher(project, tests, box, lost):
+    project.with_pb2(SHAPES).write("art/__init__.py", "import art.core, art.kinds")
+    dispatcher = "@functools.singledispatch\ndef shape_to_proto(r: Shape) -> pb.Shape: raise TypeError"
+    project.write("art/core.py", SHAPE_READER + dispatcher)
+    overloads = f"""
+from art.core import *
+@shape_to_proto.register
+def _disc_to_proto(r: Disc) -> pb.Shape: return pb.Shape(disc=r.name)
+@shape_to_proto.register
+def _box_to_proto(r: Box) -> pb.Shape: return pb.Shape(box={box})
+"""
+    project.write("art/kinds.py", overloads)
+    check = "for each in Disc('a'), Box('b'): assert shape_from_proto(shape_to_proto(each)) == each"
+    project.write("test_art.py", f"from art.core import *\ndef test_it():\n    {check}")
+    project.cli("audit", "--package", "art", "-o", "run", *tests, status=len(lost))
+    (verdict,) = read_run(project.path / "run").verdicts
+    assert (verdict.to_proto, [each.field for each in verdict.losses]) == ("art.core:shape_to_proto", lost)
+    assert {each.path for each in verdict.losses} <= {"art/kinds.py"}
+
+
+@pytest.mark.parametrize(("disc", "lost"), [("r.name", []), ("r.name.lower()", ["disc"])])
+def test_a_writer_of_one_subclass_is_not_handed_its_siblings(project, disc, lost):
+    writer = f"def disc_to_proto(r: Disc) -> pb.Shape: return pb.Shape(disc={disc})"
+    project.with_pb2(SHAPES).write("art.py", SHAPE_READER + writer)
+    project.cli("audit", "--package", "art", "-o", "run", "--write-tests", "test_trips.py", status=len(lost))
+    (verdict,) = read_run(project.path / "run").verdicts
+    assert [each.field for each in verdict.losses] == lost
+    project.shell(*PYTEST, "test_trips.py", status=len(lost))
+
+
+@pytest.mark.parametrize(("written", "lost"), [("r.rules", []), ("r.rules | dict.fromkeys(r.rules)", ["rules"])])
+def test_an_attribute_that_the_reader_derives_need_not_come_back_by_itself(project, written, lost):
+    functions = f"""
+import json
+from typing import Any
+@dataclass
+class Spot:
+    rules: dict[str, Any]
+    strict: dict[str, Any]
+def write(r: Spot) -> pb.Spot: return pb.Spot(rules=json.dumps({written}))
+def read(m: pb.Spot) -> Spot:
+    rules = json.loads(m.rules)
+    return Spot(rules, {{"open": False, "rules": rules}})
+def check(): read(write(read(pb.Spot(rules='{{"size": 3, "deep": {{"on": true}}}}'))))
+"""
+    assert [*audited(project, "string rules = 1;", functions)[0]] == lost
+
+
+def test_a_script_builds_an_argument_whose_parts_cannot_be_compared(project):
+    functions = """
+@dataclass
+class Spot:
+    name: str
+class Trail:
+    def __init__(self): self.steps = []
+class Context:
+    def __init__(self): self._trail = Trail()
+def write(r: Spot, context: Context) -> pb.Spot: return pb.Spot(name=r.name.lower())
+def read(m: pb.Spot, context: Context) -> Spot: return Spot(m.name)
+def check(): read(write(Spot("a"), Context()), Context())
+"""
+    (loss,) = audited(project, "string name = 1;", functions)[1].losses
+    assert "read(sent, Context())" in loss.script
