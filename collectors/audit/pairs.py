@@ -66,7 +66,8 @@ def find_pairs(functions: list[Function], sightings: list[Sighting], listed: lis
     by_code: dict[tuple[str, int], list[Function]] = {}
     declared: list[PairedFunction] = []
     for function in functions:
-        by_code.setdefault((function.plain.__globals__["__name__"], function.code.co_firstlineno), []).append(function)
+        home = function.plain.__globals__.get("__name__", "")  # an overload's may not be its dispatcher's
+        by_code.setdefault((home, function.code.co_firstlineno), []).append(function)
         with suppress(Exception):  # an annotation can be any object, and is then no converter's
             declared += converters.declared_converters(function)
     sightings = sorted(sightings, key=lambda each: (each.module, each.line, each.message))  # tests may run in any order

@@ -137,7 +137,7 @@ class SourceWriter:
         function, name, taken = pair.writer.function, pair.writer.record_parameter, pair.writer.records
         is_declared = name != "self" and not function.dispatches and taken & {*classes_in(function.hints[name])}
         if is_declared and all(map(record_type, taken)) and any(taken.isdisjoint(e.__mro__) for e in pair.records):
-            writing.insert(0, f"assert isinstance(record, {' | '.join(sorted(map(self.cls, taken)))})")
+            writing.insert(0, f"assert isinstance(record, {' | '.join(sorted(map(self.cls, taken)))}), type(record)")
         for head, result, body in ("def write(record):", "message", writing), ("def read(message):", "record", reading):
             body = [*body, f"return {result}"] if body[1:] else [f"return {body[0].partition(' = ')[2]}"]
             lines += [head, *(f"    {line}" for line in body), ""]

@@ -259,8 +259,8 @@ def _is_invalid_record(evidence: Evidence) -> bool:
     is_filled = evidence.ever_came_back if field else evidence.failure.attribute in evidence.seen.varied
     if evidence.failure.is_ordinary and (is_filled or (evidence.reader_names_it and evidence.writer_names_it)):
         return True
-    filled = [each for each in evidence.seen.field_of.values() if each.declared == evidence.failure.declared]
-    if len(filled) > 1 and (attribute := evidence.failure.attribute):  # attributes of one field must agree
+    attribute, field_of = evidence.failure.attribute, evidence.seen.field_of
+    if attribute in field_of and evidence.seen.attributes_of(field_of[attribute])[1:]:  # those of one field must agree
         agreeing = snapshots.with_attribute(evidence.failure.record, attribute, evidence.received)
         with suppress(Exception):  # there is no such record
             if evidence.trials.plain_of(build(agreeing)) == evidence.message:

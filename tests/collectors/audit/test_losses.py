@@ -1072,3 +1072,25 @@ def check(): read(write(Spot("a"), Context()), Context())
 """
     (loss,) = audited(project, "string name = 1;", functions)[1].losses
     assert "read(sent, Context())" in loss.script
+
+
+def test_two_classes_that_take_one_field_do_not_excuse_each_others_loss(project):
+    functions = """
+from datetime import UTC, datetime
+@dataclass
+class Start:
+    at: datetime
+@dataclass
+class Stop:
+    at: datetime
+@dataclass
+class Spot:
+    start: Start
+    stop: Stop
+def write(r: Spot) -> pb.Spot:
+    return pb.Spot(start={"at": r.start.at.isoformat()}, stop={"at": r.stop.at.replace(tzinfo=None).isoformat()})
+def read(m: pb.Spot) -> Spot:
+    return Spot(Start(datetime.fromisoformat(m.start.at)), Stop(datetime.fromisoformat(m.stop.at).replace(tzinfo=UTC)))
+"""
+    fields = "message Moment { string at = 1; } Moment start = 1; Moment stop = 2;"
+    assert audited(project, fields, functions)[0] == {"stop.at": "changed"}
