@@ -18,11 +18,7 @@ Accessors = list[tuple[str, str, str]]
 
 
 class _AccessorTrip(RoundTrip):
-    # A sub-message is handed over whole, and has a trip of its own.
-    _follows_sub_messages = False
-
-    def _record_name(self, made: type | None) -> str:
-        return ""
+    _is_of_accessors = True  # each sub-message has a trip of its own
 
 
 def _read(accessors: Accessors, message: Any) -> dict[str, Any]:

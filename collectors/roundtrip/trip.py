@@ -40,7 +40,7 @@ class RoundTrip:
             confused with None, and an exception that is no rejection.
     """
 
-    _follows_sub_messages = True
+    _is_of_accessors = False  # such a trip has no record, and hands a sub-message over whole
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class RoundTrip:
         if record is None and self._records:
             types.root = types.of(self._records[0].__class__)
         self._options = Options(ignore or {}, unordered or {}, unique or {}, required or {}, values or {})
-        self._tree = tree = SchemaTree(self._descriptor, self._options, self._follows_sub_messages)
+        self._tree = tree = SchemaTree(self._descriptor, self._options, is_deep=not self._is_of_accessors)
         root_class = types.root and types.root.cls
         self._options.check_names(
             lambda key: bool(key in tree.keys or tree.find(key) or types.has_attribute(root_class, key)),
@@ -87,8 +87,8 @@ class RoundTrip:
         # One for each field: the kind that explains the others best.
         best = (min(each, key=lambda failure: KINDS.index(failure.finding.kind)) for each in trials.failures.values())
         failures = sorted(best, key=lambda failure: failure.finding.field)
-        cls = self._types.root.cls if self._types.root else trials.record_class
-        record = cls.__name__ if cls else getattr(self._functions[1], "__name__", "record")
+        maker = self._types.root.cls if self._types.root else trials.record_class or self._functions[1]
+        record = "" if self._is_of_accessors else getattr(maker, "__name__", "record")
         if journal.folder:
             self._record_verdict(record, trials, failures)
         if failures:
