@@ -10,6 +10,7 @@ from functools import partial
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields
+from protocov.analytics.findings.kinds.sites import is_listed_as_unreached
 from protocov.analytics.measure.converters import is_expected
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import LEAST_FIELDS, Field, Message, Site, Use
@@ -125,7 +126,7 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
         # The function that tells the most arms apart is the one that would handle this one too.
         by_function = grouped(sorted(arm_sites, key=lambda site: site.place), lambda site: (site.path, site.function))
         nearest = min(by_function.values(), key=lambda each: (_is_generic(each[0]), -_count(each)))[0]
-        is_listed = any(site.fact("ran") is False and not site.is_marked("reporting") for site in field.sites)
+        is_listed = any(map(is_listed_as_unreached, field.sites))
         return finding(
             is_folded=is_folded or is_listed or _is_generic(nearest),  # its own unreached line says more
             heading=fields.ARMS,

@@ -32,8 +32,9 @@ _BESIDE_SITES = Heading(110, "message", "Messages that nothing uses", items="inl
 def find(index: RunIndex) -> Iterator[Finding]:
     measured = UNUSED.evidence(index.run)
     # The code does use these, and its unreached lines are listed.
-    unreached = (each for each in index.run.fields() if any(site.fact("ran") is False for site in each.sites))
-    in_code = {name for each in unreached for name in (each.owner, each.type_name) if not index.operations}
+    fields = index.run.fields() if index.led_by_sites and not index.operations else ()
+    unreached = (each for each in fields if any(site.fact("ran") is False for site in each.sites))
+    in_code = {name for each in unreached for name in (each.owner, each.type_name)}
     unused = []
     for message in (each for each in index.run.messages() if not each.used and each.source.name in measured):
         if message.source in index.led_by_sites and message.name in in_code:

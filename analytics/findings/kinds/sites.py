@@ -95,12 +95,12 @@ def with_holders_folded(findings: list[Finding]) -> Iterator[Finding]:
 
 def _with_loops_folded(index: RunIndex, findings: list[Finding]) -> Iterator[Finding]:
     """Folds the finding of an empty list of messages if the loop over it is listed, as lines that no test reaches."""
-    sites = index.run.sites() if findings else ()
-    unreached = (each for each in sites if each.fact("ran") is False and not each.is_marked("reporting"))
+    unreached = filter(is_listed_as_unreached, index.run.sites() if findings else ())
     in_loops = {(each.owner, each.path, each.line + step) for each in unreached for step in _LINES_OF_A_LOOP}
     for each in findings:
         is_list = isinstance(each.about, Field) and each.about.label != "singular"
-        yield dataclasses.replace(each, is_folded=is_list and (_type_of(each), *each.where) in in_loops)
+        is_repeat = is_list and (_type_of(each), *each.where) in in_loops
+        yield dataclasses.replace(each, is_folded=True) if is_repeat else each
 
 
 def _spread(findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -154,7 +154,7 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
         empty = [each for each in weak if _is_listed_as_empty(each)]
         empty.sort(key=lambda each: each.place)
         # A condition before unreached lines adds nothing if such a line is listed, or if the function saw a value.
-        has_listed_line = any(not site.is_marked("reporting") for site in unreached)
+        has_listed_line = any(map(is_listed_as_unreached, unreached))
         saw_a_value = any(site.fact("populated") for site in namesakes)
         are_guards_folded = has_listed_line or (bool(unreached) and saw_a_value)
         for site in filter(entries.get, weak):
@@ -169,6 +169,10 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
             elif len(empty) > 1 and _is_listed_as_empty(site):
                 finding = dataclasses.replace(finding, is_folded=True)
             yield site, finding
+
+
+def is_listed_as_unreached(site: Site) -> bool:
+    return site.fact("ran") is False and not site.is_marked("reporting")
 
 
 def _is_listed_as_empty(site: Site) -> bool:

@@ -49,6 +49,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
         return
     functions = set(map(_function, found))
     written = {field for field in {each for each, _ in found.values()} if sites.has_a_listed_write(index, field)}
+    repeats = {site for site, (field, _) in found.items() if site.operation == "read" and field in written}
     beside = (site for site in index.run.sites() if _function(site) in functions)
     in_order = sorted(beside, key=lambda site: (site.place, site in found))
     for in_function in grouped(in_order, _function).values():
@@ -57,13 +58,12 @@ def find(index: RunIndex) -> Iterator[Finding]:
             worth = Worth.UNREACHED_PART_OF_A_CONVERTER if is_called else Worth.UNCALLED_CONVERTER
             worth = worth if any(map(index.is_converting, missed)) else Worth.UNREACHED_ELSEWHERE
             if len(missed) <= _MOST_APART:
-                each_line = sites.with_holders_folded([_of_line(index, e, *found[e], worth, written) for e in missed])
+                each_line = sites.with_holders_folded([_of_line(index, e, *found[e], worth, repeats) for e in missed])
                 first, *others = sorted(each_line, key=lambda each: (not each.is_folded, each.weight), reverse=True)
                 yield first  # its test reaches the other too
                 yield from (dataclasses.replace(each, weight=(False, Worth.TRIVIAL)) for each in others)
             else:
-                is_repeat = all(site.operation == "read" and found[site][0] in written for site in missed)
-                yield _of_several(index, missed, found, Worth.TRIVIAL if is_repeat else worth, is_called)
+                yield _of_several(index, missed, found, Worth.TRIVIAL if repeats >= {*missed} else worth, is_called)
 
 
 def _function(site: Site) -> tuple[str, str]:
@@ -76,10 +76,9 @@ def _with_what(missed: list[Site]) -> str:
     return " with a real message" if are_traced_reads else ""
 
 
-def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, most: Worth, written: set[Field]) -> Finding:
+def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, most: Worth, repeats: set[Site]) -> Finding:
     worth, *weight = sites.weight_of(index, field, site)
-    is_repeat = site.operation == "read" and field in written
-    is_trivial = is_repeat or site.is_marked("literal")
+    is_trivial = site in repeats or site.is_marked("literal")
     return Finding(
         heading=UNREACHED.heading,
         source=field.source,

@@ -171,7 +171,7 @@ def _says_the_same(evidence: Evidence, field: FieldNode) -> bool:
     hinted = [cls for each in evidence.places for cls in classes_in(each.hint)] if held == [] else []
     classes = list(map(class_of, held or ())) or hinted
     is_parsed = type(received) in {str, bytes}.difference(classes) and bool(classes)
-    is_told_apart = trials.held(evidence.message, field, received) != []
+    is_told_apart = (has_moved or (is_parsed and bool(held))) and trials.held(evidence.message, field, received) != []
     if is_parsed and held:
         return not is_told_apart
     is_kept = (has_moved and is_told_apart) or (is_parsed and (held != [] or sent == ""))

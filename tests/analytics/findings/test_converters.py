@@ -458,18 +458,13 @@ def test_two_members_of_a_far_larger_record_only_refer_to_it(project, others, is
 
 @pytest.mark.parametrize(("use", "is_forgotten"), [("spot.at = 1", False), ("print(spot.at)", True)])
 def test_an_untyped_helper_may_fill_a_sub_message_through_a_variable(project, use, is_forgotten):
-    project.with_pb2(
-        'syntax = "proto3"; message Spot { int32 at = 1; }'
-        "message Rule { string id = 1; string owner = 2; int32 cents = 3; Spot spot = 4; }"
-    )
+    schema = """message Spot { int32 at = 1; }
+    message Rule { string id = 1; string owner = 2; int32 cents = 3; Spot spot = 4; }"""
     app = f"""
-import shop_pb2 as pb
 def fill_base(into): spot = into.spot; {use}
 def write(id, owner, cents, spot): fill_base(pb.Rule(id=id, owner=owner, cents=cents))
 """
-    project.write("app.py", app)
-    project.write("test_app.py", "import app\ndef test_it(): app.pb.Rule(id='a')")
-    project.run(*PYTEST, env=QUICK)
+    shown_after(project, schema, app, "pb.Rule(id='a')")
     assert (("write", "spot", "spot") in forgotten(project, "--all")) is is_forgotten
 
 
