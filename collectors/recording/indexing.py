@@ -15,7 +15,15 @@ from protocov.analytics.model.flow import Tests
 from protocov.analytics.model.items import Message
 from protocov.analytics.model.run import Run
 from protocov.collectors.indexing.python.indexer import index_project
-from protocov.collectors.indexing.python.request import FieldType, FileIndex, IndexedMessage, IndexRequest, TouchedField
+from protocov.collectors.indexing.python.request import (
+    FieldType,
+    FileIndex,
+    IndexedMessage,
+    IndexRequest,
+    RpcMessage,
+    RpcMessages,
+    TouchedField,
+)
 from protocov.collectors.probe.project_files import is_test_path
 from protocov.collectors.probe.runtimes import RUNTIMES
 from protocov.collectors.recording.discovery import PROGRAM_FOLDERS
@@ -97,11 +105,14 @@ class _Types:
             number, message.name, module, path, message.class_name if module else "", fields, has_builder
         )
 
-    def rpcs(self, run: Run) -> dict[str, tuple[int | None, int | None]]:
-        found: dict[str, tuple[int | None, int | None]] = {}
+    def rpcs(self, run: Run) -> dict[str, RpcMessages]:
+        found: dict[str, RpcMessages] = {}
         for rpc in run.rpcs():
             request, response = (self._number(name, rpc.schema, rpc.source) for name in (rpc.request, rpc.response))
-            types = None if rpc.streams_requests else request, None if rpc.streams_responses else response
+            types = (
+                None if request is None else RpcMessage(request, rpc.streams_requests),
+                None if response is None else RpcMessage(response, rpc.streams_responses),
+            )
             found[rpc.name] = types if found.get(rpc.name, types) == types else (None, None)
         return found if self.has_any else {}
 

@@ -106,9 +106,11 @@ class _FileSites:
         self._writes = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "write"}
         self._reads = {(e.line, by_name[e.message, e.field]) for e in file.sites if e.operation == "read"}
         self._ran: set[tuple[str, int | request.End]] = set()  # fields' names, with a line and with an expression's end
+        self._reflected: set[request.End] = set()  # calls that ran, if not with every name in their list
 
     def add_traced(self, owner: Field, line: int, access: JournalAccess) -> None:
         self._ran.update([(owner.name, access.end)] if not access.steps else [(owner.name, line)])
+        self._reflected |= {access.end} & self._file.reflective
         is_indexed_write = (line, owner) in self._writes
         # `tags.extend(...)` and `data.update(...)` may write nothing once they have fetched what they would fill.
         is_empty = access.operation == "read" and not access.populated and _is_composite(owner)
@@ -132,17 +134,20 @@ class _FileSites:
             has_builder = owner.source.name == BUILDERS
             if (owner, each.line, each.operation) in self.found or (has_builder and lines is None):
                 continue
-            is_write = each.operation == "write"
             if has_builder and lines is not None:
                 site = self._site(owner, each.line, each.operation, each.function)
-                if each.line in lines and owner.fact("written" if is_write else "read"):
+                if each.line in lines and owner.fact("written" if each.operation == "write" else "read"):
                     site.add_use("reached", "line", lines[each.line])
-            elif (each.field, each.end) in self._ran or (is_write and (each.field, each.line) in self._ran):
+            elif self._ran_otherwise(each):
                 owner.add_use("passed", str(Place(self._path, each.line)))
             else:
                 self._site(owner, each.line, each.operation, each.function)
         for message, handler in self._file.handlers:
             self._messages[message].handlers.append(handler)
+
+    def _ran_otherwise(self, site: request.IndexedSite) -> bool:
+        is_keyword = site.operation == "write" and (site.field, site.line) in self._ran
+        return is_keyword or (site.field, site.end) in self._ran or site.end in self._reflected
 
     def _site(self, owner: Field, line: int, operation: str, function: str) -> TracedSite:
         if (owner, line, operation) not in self.found:

@@ -4,44 +4,49 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from protocov.analytics.model.facts import WRITES
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, last_name
 from protocov.collectors.indexing.python.request import IndexedMessage
-from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionScope
+from protocov.collectors.indexing.python.scope import READ, THROUGH_A_VARIABLE, WRITE, FunctionScope
 from protocov.collectors.indexing.python.values import (
-    OWN_DICT,
     BoundMethod,
     Collection,
+    DictEntry,
     Imported,
-    KeyedItem,
     Marker,
     MessageClass,
     MessageValue,
+    Names,
     RecordValue,
+    SpelledDict,
     Untyped,
     Value,
     either,
+    message_in,
+    tuple_of,
 )
 
 _FILLING = frozenset(("CopyFrom", "MergeFrom", "ParseFromString", "MergeFromString"))
 # With those of the well-known types, such as `FromDatetime`.
-_CHANGING = re.compile(
+CHANGING = re.compile(
     r"append|add|add_\w+|insert|extend|update|setdefault|get_or_create\w*|From[A-Z]\w+|GetCurrentTime|Pack|SetInParent"
     r"|CopyFrom|MergeFrom\w*|ParseFromString"
 )
 _MAKING = frozenset(("FromString", "deserialize", "from_json", "wrap", "pb"))
 _MAKING_BUILDERS = frozenset(("new_builder", "parse_from", "from_pb2"))
-_BUILDER_WRITES = ("set_", "add_", "put_", "merge_")
+BUILDER_WRITES = ("set_", "add_", "put_", "merge_")
 _FILLING_BUILDERS = re.compile(r"parse_from|from_pb2|to_builder|clone|merge_from\w*|(set|add)_(repeated_)?field")
-_PARSING_INTO = frozenset(("Parse", "ParseDict", "Merge", "copy_from"))
+PARSING_INTO = frozenset(("Parse", "ParseDict", "Merge", "copy_from", "Unpack"))
 _SAME_ELEMENTS = frozenset(("list", "tuple", "sorted", "reversed", "iter", "set", "tqdm"))
 _SAME_VALUE = frozenset(("copy", "deepcopy"))
+_REPLACING = frozenset(("replace", "evolve"))  # of dataclasses and attrs
+_VALIDATING = frozenset(("model_validate", "model_construct", "parse_obj"))  # of pydantic
 LOGGING = frozenset(("print", "debug", "info", "warning", "warn", "error", "exception", "log"))
 # These take a message, and make nothing of its fields.
-_INDIFFERENT = LOGGING | {
+INDIFFERENT = LOGGING | {
     "isinstance",
     "type",
     "len",
@@ -51,8 +56,6 @@ _INDIFFERENT = LOGGING | {
     "format",
     "id",
     "hasattr",
-    "enumerate",
-    "zip",
 }
 
 
@@ -64,6 +67,7 @@ class SourceCall:
         self._arguments, self._keywords = arguments, keywords
         self._name = last_name(node.func)
         self._first = arguments[0] if arguments else None
+        self._end = node.end_lineno, node.end_col_offset
 
     def of(self, callee: Value) -> Value:
         scope = self._scope
@@ -79,6 +83,9 @@ class SourceCall:
             return self._build(callee)
         if made := self._traced_construction():
             return self._construct(made)
+        self._facts.callees.add(self._name)
+        if not isinstance(self._node.func, ast.Attribute) and self._name not in INDIFFERENT:
+            self._facts.callees.add(THROUGH_A_VARIABLE)
         return self._unknown(callee)
 
     def of_method(self, receiver: Value) -> Value:
@@ -89,25 +96,26 @@ class SourceCall:
             receiver = self._construct(owner.type) if name == "new_builder" else MessageValue(owner.type)
         if isinstance(receiver, MessageValue) and receiver.type.has_builder:
             return self._on_builder(receiver.type)
-        if name.startswith(_BUILDER_WRITES):
+        if name.startswith(BUILDER_WRITES):
             self._facts.named[WRITE].add(name)
         if field := self._spelled(0) if name == "HasField" else None:
             receiver = scope.as_traced(receiver, self._node, field)
         if name in ("HasField", "WhichOneof", "ListFields") and not field:
-            scope.file.reflective.add((self._node.end_lineno, self._node.end_col_offset))
-        if _CHANGING.fullmatch(name) and not isinstance(receiver, Imported | PythonClass):
+            scope.file.reflective.add(self._end)
+        if CHANGING.fullmatch(name) and not isinstance(receiver, Imported | PythonClass):
             scope.change(receiver, function.value)
         if isinstance(receiver, MessageValue):
-            return self._on_message(receiver)
+            return self._on_message(receiver, function.value)
         if isinstance(receiver, Collection):
             return self._on_collection(receiver, function.value)
-        if receiver is OWN_DICT and name in ("update", "setdefault"):
-            self._facts.named[WRITE].update(filter(None, [self._spelled(0), *(e.arg for e in self._node.keywords)]))
-            if self._arguments and self._first is not OWN_DICT and not self._spelled(0):
-                scope.bind_unknown(function.value)
+        if isinstance(receiver, SpelledDict) and name in ("update", "setdefault", "pop", "copy"):
+            return self._on_dict(receiver, function.value)
+        if name in _VALIDATING and isinstance(cls := scope.project.resolved(receiver), PythonClass):
+            self._give(cls, [None])
+            return RecordValue(cls)
         if isinstance(receiver, RecordValue) and name == "get" and self._spelled(0):  # a TypedDict
             self._facts.taken[receiver].add(self._spelled(0))
-        callee = scope.load(receiver, name, function)
+        callee = self._inherited(function.value) or scope.load(receiver, name, function)
         owner = scope.project.resolved(receiver) if name in _MAKING else None
         if isinstance(owner, MessageClass):
             if name != "pb" or self._arguments:
@@ -115,6 +123,13 @@ class SourceCall:
                 return self._first if isinstance(self._first, MessageValue) else MessageValue(owner.type)
             return owner
         return self.of(callee)
+
+    def _inherited(self, receiver: ast.expr) -> PythonFunction | None:
+        """Returns the method that a call on `super()` reaches."""
+        if not (isinstance(receiver, ast.Call) and last_name(receiver) == "super" and self._facts.owner):
+            return None
+        found = (each.own.get(self._name) for each in self._facts.owner.lineage[1:])
+        return next((each for each in found if isinstance(each, PythonFunction)), None)
 
     def _spelled(self, at: int) -> str:
         """Returns an argument that is a string literal, or else ""."""
@@ -134,37 +149,73 @@ class SourceCall:
                 scope.keep(value)
             elif keyword.arg in (None, "mapping"):
                 given.append((keyword.value, value))
+        spread: list[DictEntry] = []
         for source, value in given:
-            if isinstance(source, ast.Dict):
+            if isinstance(value, SpelledDict):
+                spread += value.entries
+            elif isinstance(source, ast.Dict):
                 scope.write_keys(made, source)
-            elif value is not OWN_DICT:
+            else:
                 self._facts.whole.add((made.number, WRITE))
-                scope.file.reflective.add((node.end_lineno, node.end_col_offset))
+                scope.file.reflective.add(self._end)
                 scope.keep(value)
+        if spread:
+            keys = scope.module.spread_dicts[self._end] = SpelledDict(tuple(spread)).literal(node)
+            scope.write_keys(made, keys)
+            scope.file.reflective.update(self._end for each in spread if not each.key)
         return MessageValue(made)
 
     def _traced_construction(self) -> IndexedMessage | None:
         """Returns the class that the tracer saw this call give keywords to."""
-        seen = self._scope.traced.get((self._node.end_lineno, self._node.end_col_offset), {}).get("")
+        seen = self._scope.traced.get(self._end, {}).get("")
         names = {each.arg for each in self._node.keywords} - {None}
         return seen if seen and names and names <= seen.fields.keys() else None
 
     def _build(self, cls: PythonClass) -> Value:
-        record, node = RecordValue(cls), self._node
-        sources = [*zip(cls.arguments, node.args, strict=False), *((each.arg, each.value) for each in node.keywords)]
-        for name, source in sources:
-            if name is None or isinstance(source, ast.Starred):
-                self._facts.given[record].update(cls.members)
-            elif not isinstance(source, ast.Constant) or source.value is None:  # None leaves it out on purpose
-                self._facts.given[record].add(name)
+        self._give(cls, cls.arguments)
         constructor = cls.find("__init__")
         if constructor and isinstance(constructor[1], PythonFunction):
             self._pass_to(constructor[1])
         else:
             self._keep_all()
-        return record
+        return RecordValue(cls)
 
-    def _on_message(self, message: MessageValue) -> Value:
+    def _give(self, cls: PythonClass, positions: Sequence[str | None]) -> None:
+        """Notes the members that the call gives a record. A position without a name takes a dict of them."""
+        given, node = self._facts.given[RecordValue(cls)], self._node
+        sources = list(zip(positions, node.args, self._arguments, strict=False))
+        sources += [(each.arg, each.value, value) for each, value in zip(node.keywords, self._keywords, strict=True)]
+        for name, source, value in sources:
+            if name is None and isinstance(value, SpelledDict):
+                given.update(each.name for each in value.entries)
+            elif name is None or isinstance(source, ast.Starred):
+                given.update(cls.members)
+            elif not isinstance(source, ast.Constant) or source.value is None:  # None leaves it out on purpose
+                given.add(name)
+
+    def _on_dict(self, known: SpelledDict, node: ast.expr) -> Value:
+        key, changed = self._spelled(0), None
+        if self._name == "copy":
+            return known
+        if self._name == "update":
+            changed = self._with_entries(known)
+        elif key and self._name == "pop":
+            changed = SpelledDict(tuple(each for each in known.entries if each.name != key))
+        elif key:
+            changed = self._scope.spell(known, [DictEntry(key, self._node.args[0], None)])
+        self._scope.rebind(node, changed)
+        return None
+
+    def _with_entries(self, start: SpelledDict) -> SpelledDict | None:
+        """Returns what `dict` or `update` makes of its arguments."""
+        self._keep_all()
+        keywords = list(zip(self._node.keywords, self._keywords, strict=True))
+        dicts = [*self._arguments, *(value for each, value in keywords if not each.arg)]
+        entries = [entry for each in dicts if isinstance(each, SpelledDict) for entry in each.entries]
+        entries += [DictEntry(each.arg, each, each.value) for each, _ in keywords if each.arg]
+        return self._scope.spell(start if all(isinstance(each, SpelledDict) for each in dicts) else None, entries)
+
+    def _on_message(self, message: MessageValue, node: ast.expr) -> Value:
         owner, name, field = message.type, self._name, self._spelled(0)
         if name == "HasField" and field in owner.fields:
             self._scope.add_site(self._node, owner, owner.fields[field].name, READ)
@@ -172,7 +223,10 @@ class SourceCall:
         elif name == "ClearField":
             self._facts.named[WRITE].add(field)
         elif name in _FILLING:
-            self._facts.whole.add((owner.number, WRITE))
+            if message.fetch:
+                self._scope.overwritten.add((owner.number, last_name(node)))
+            elif list(map(last_name, self._node.args)) != [owner.class_name]:  # else its keywords are all that it gets
+                self._facts.whole.add((owner.number, WRITE))
             self._keep_all()
         elif name.startswith(("Serialize", "ListFields")):
             self._scope.keep(message)
@@ -217,39 +271,46 @@ class SourceCall:
         elif name in ("get", "pop", "get_or_create", "setdefault"):
             return element
         elif name in ("values", "items"):
-            return Collection(element if name == "values" else KeyedItem(element))
+            return Collection(element if name == "values" else tuple_of(None, element))
         return None
 
     def _unknown(self, callee: Value) -> Value:
         scope, name, first = self._scope, self._name, self._first
-        self._facts.named[WRITE].update(each.arg for each in self._node.keywords if each.arg and name == "dict")
         if name in ("getattr", "setattr") and len(self._arguments) > 1:
             return self._reflect()
-        if name == "dict" and not self._arguments and all(each.arg for each in self._node.keywords):
-            return OWN_DICT
-        if name in _SAME_ELEMENTS or name == "enumerate":
-            element = scope.element_of(first)
-            return Collection(KeyedItem(element) if name == "enumerate" else element)
+        if name == "dict":
+            return self._with_entries(SpelledDict())
+        if name in _SAME_ELEMENTS:
+            return Collection(scope.element_of(first))
+        if name in ("enumerate", "zip"):
+            columns = [None, first] if name == "enumerate" else self._arguments
+            return Collection(tuple_of(*map(scope.element_of, columns)))
+        if name == "map" and isinstance(first, PythonFunction | BoundMethod):
+            self._arguments = self._arguments[1:]
+            return Collection(self.of(first))
+        if name in _REPLACING and isinstance(first, RecordValue) and isinstance(first.cls, PythonClass):
+            self._give(first.cls, [])
+            self._keep_all()
+            return first
         if name == "next":
             return scope.element_of(first)
         if name == "cast" and self._arguments:
             return scope.module.annotated(self._node.args[0]) or self._arguments[-1]
-        if name in _SAME_VALUE or name in _PARSING_INTO:
+        if name in _SAME_VALUE or name in PARSING_INTO:
             target = next(
                 (each for each in (*self._arguments, *self._keywords) if isinstance(each, MessageValue)), None
             )
             if target:
                 self._facts.whole.add((target.type.number, WRITE))
-                scope.keep(target)
-                scope.change(target if name in _PARSING_INTO else None, None)
+                scope.keep(None if name in PARSING_INTO else target)
+                scope.change(target if name in PARSING_INTO else None, None)
             return target and MessageValue(target.type)
-        if name not in _INDIFFERENT:
+        if name not in INDIFFERENT:
             self._facts.named[READ].add(self._spelled(0) if name in ("HasField", "attrgetter") else "")
             self._pass_to("" if isinstance(callee, Imported) else name)
             self._keep_all()
-        _, response = scope.project.request.rpcs.get(name, (None, None))
         is_stub = isinstance(self._node.func, ast.Attribute) and not isinstance(callee, Imported | Marker)
-        return MessageValue(scope.project.request.messages[response]) if response is not None and is_stub else None
+        return scope.project.rpc_values(name)[1] if is_stub else None
 
     def _reflect(self) -> Value:
         holder, name, node = self._first, self._spelled(1), self._node
@@ -258,8 +319,16 @@ class SourceCall:
         if name:
             self._scope.store(holder, name, node, self._arguments[-1], node.args[-1])
             return None
-        self._scope.file.reflective.add((node.end_lineno, node.end_col_offset))
-        seen = self._scope.traced.get((node.end_lineno, node.end_col_offset), {})
+        self._scope.file.reflective.add(self._end)
+        if isinstance(names := self._arguments[1], Names):
+            for name in names.texts:
+                if self._name == "getattr":
+                    self._scope.load(holder, name, node)
+                else:
+                    self._scope.store(holder, name, node, self._arguments[-1], node.args[-1])
+            self._facts.named[WRITE].update(() if isinstance(holder, RecordValue) else names.texts)
+            return None
+        seen = self._scope.traced.get(self._end, {})
         for each in [holder.type] if isinstance(holder, MessageValue) else seen.values():
             # `getattr(message, name).extend(...)` writes.
             self._facts.whole.update(
@@ -270,15 +339,20 @@ class SourceCall:
         return None
 
     def _pass_to(self, callee: PythonFunction | str) -> None:
+        for node in (*self._node.args, *(each.value for each in self._node.keywords if each.arg)):
+            if self._scope.is_spelled_dict(node):  # the callee may add to it
+                self._scope.rebind(node, None)
         for at, value in enumerate((*self._arguments, *self._keywords)):
-            message = value.element if isinstance(value, Collection) else value
+            message = message_in(value)
             if isinstance(value, MessageValue | Collection) and value.fetch:
                 self._facts.named[WRITE].add(value.fetch.field.name)  # the callee may fill it
-                if self._fills(callee, at, message.type if isinstance(message, MessageValue) else None):
+                if self._fills(callee, at, message.type if message else None):
                     self._scope.through(value, WRITE)
             elif isinstance(value, Untyped) and value.attributes and self._fills(callee, at, None):
                 self._facts.named[WRITE].update(value.attributes)  # they may be sub-messages
-            if isinstance(message, MessageValue):
+            elif isinstance(value, PythonFunction | BoundMethod):
+                self._facts.callees.add(value.function if isinstance(value, BoundMethod) else value)
+            if message:
                 self._facts.passed.add((callee, message.type.number))
                 given = set(filter(None, map(self._spelled, range(len(self._arguments)))))
                 fields = message.type.fields.items() if given else ()
@@ -295,7 +369,7 @@ class SourceCall:
         names = dict(enumerate(facts.arguments[: len(self._arguments)]))
         names |= {place: each.arg or "" for place, each in enumerate(self._node.keywords, len(self._arguments))}
         assigned, used = (_attributes_below(names.get(at), each) for each in (facts.given, facts.taken))
-        if any(map(_CHANGING.fullmatch, used)):
+        if any(map(CHANGING.fullmatch, used)):
             return True
         if message is None:
             return bool(assigned) or any(each[1:] == (WRITE, names.get(at)) for each in facts.holders)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any
 
 from protocov.collectors.indexing.python.calls import SourceCall
@@ -11,13 +12,16 @@ from protocov.collectors.indexing.python.modules import instance_of
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionScope
 from protocov.collectors.indexing.python.values import (
     NONE,
-    OWN_DICT,
     Collection,
-    KeyedItem,
+    DictEntry,
     MessageValue,
+    Names,
     RecordValue,
+    SpelledDict,
     Value,
     either,
+    spelled_names,
+    tuple_of,
 )
 
 
@@ -33,17 +37,16 @@ class Expressions(FunctionScope):
         elif isinstance(target, ast.Attribute):
             self.store(self.value(target.value), target.attr, target, value, source)
         elif isinstance(target, ast.Subscript):
-            self.value(target.slice)
-            holder = self.value(target.value)
+            entries, holder = self._entries(target.slice, source), self.value(target.value)
             self.change(holder, target.value)
             self.keep(value)
-            if isinstance(target.slice, ast.Constant):
-                self.facts.named[WRITE].add(str(target.slice.value))
-            elif holder is OWN_DICT:
-                self.bind_unknown(target.value)
+            self.facts.named[WRITE].update(each.name for each in entries)
+            if isinstance(holder, SpelledDict):
+                self.rebind(target.value, self.spell(holder, entries) if entries else None)
         elif isinstance(target, ast.Tuple | ast.List):
-            for at, each in enumerate(target.elts):
-                self.bind(each, value.second if isinstance(value, KeyedItem) and at == 1 else None)
+            parts = value.parts if isinstance(value, Collection) and len(value.parts) == len(target.elts) else ()
+            for each, part in zip_longest(target.elts, parts):
+                self.bind(each, part)
         elif isinstance(target, ast.Starred):
             self.bind(target.value, None)
 
@@ -69,7 +72,12 @@ class Expressions(FunctionScope):
         self.value(node.slice)
         if isinstance(holder, RecordValue) and isinstance(node.slice, ast.Constant):  # a TypedDict
             self.facts.taken[holder].add(str(node.slice.value))
-        return holder if isinstance(node.slice, ast.Slice) else self.element_of(holder, is_key=False)
+        match holder, node.slice:
+            case Collection(parts=parts), ast.Constant(int(at)) if at < len(parts):
+                return parts[at]
+            case Collection(element, is_mapping, fetch), ast.Slice():
+                return Collection(element, is_mapping, fetch)
+        return self.element_of(holder, is_key=False)
 
     def _call(self, node: ast.Call) -> Value:
         is_method = isinstance(node.func, ast.Attribute)
@@ -80,19 +88,25 @@ class Expressions(FunctionScope):
         return call.of_method(receiver) if is_method else call.of(receiver)
 
     def _dict(self, node: ast.Dict) -> Value:
-        for key, each in zip(node.keys, node.values, strict=True):
-            self.value(key)
-            self.keep(self.value(each))
-        keys = {str(key.value) for key in node.keys if isinstance(key, ast.Constant)}
-        self.facts.named[WRITE].update(keys)
-        self.facts.given[OWN_DICT].update(keys)
-        return OWN_DICT if len(keys) == len(node.keys) else None
+        entries: list[DictEntry] = []
+        is_spelled = True
+        for key, source in zip(node.keys, node.values, strict=True):
+            own = self._entries(key, source) if key else ()
+            self.keep(value := self.value(source))
+            entries += value.entries if not key and isinstance(value, SpelledDict) else own
+            is_spelled &= bool(own) if key else isinstance(value, SpelledDict)
+        return self.spell(SpelledDict() if is_spelled else None, entries)
+
+    def _entries(self, key: ast.expr, source: ast.expr | None) -> list[DictEntry]:
+        """Returns what a key adds to a dict, or nothing if it is not known."""
+        if isinstance(key, ast.Constant):
+            return [DictEntry(str(key.value), key, source)]
+        names = self.value(key)
+        return [DictEntry(each, None, None) for each in names.texts] if isinstance(names, Names) else []
 
     def _list(self, node: ast.List | ast.Tuple | ast.Set) -> Value:
-        element: Value = NONE
-        for each in node.elts:
-            element = either(element, self.value(each))
-        return Collection(element)
+        whole = tuple_of(*map(self.value, node.elts))
+        return spelled_names(node) or (whole if isinstance(node, ast.Tuple) else Collection(whole.element))
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:
         outer = dict(self.variables)
@@ -101,11 +115,10 @@ class Expressions(FunctionScope):
             for condition in each.ifs:
                 self.value(condition)
                 self.narrow(condition)
-        if isinstance(node, ast.DictComp):
-            self.value(node.key)
-        result = Collection(self.value(node.value if isinstance(node, ast.DictComp) else node.elt))
+        entries = self._entries(node.key, node.value) if isinstance(node, ast.DictComp) else []
+        element = self.value(node.value if isinstance(node, ast.DictComp) else node.elt)
         self.variables = outer
-        return Collection(result.element, is_mapping=True) if isinstance(node, ast.DictComp) else result
+        return self.spell(SpelledDict(), entries) if entries else Collection(element, isinstance(node, ast.DictComp))
 
     def _lambda(self, node: ast.Lambda) -> None:
         outer = dict(self.variables)

@@ -21,7 +21,7 @@ from protocov.collectors.indexing.python.modules import (
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexRequest
 from protocov.collectors.indexing.python.scope import FunctionFacts, Variables
 from protocov.collectors.indexing.python.statements import Statements
-from protocov.collectors.indexing.python.values import Collection, MessageValue, RecordValue, Value
+from protocov.collectors.indexing.python.values import Collection, RecordValue, Value, message_in
 
 _DEEPEST_CALL = 12  # followed for its result; Python's stack allows not many more
 _HEAD = 4096
@@ -53,7 +53,7 @@ class _Indexer:
         self._search([*request.accesses, *(path for path in words if not telling.isdisjoint(words[path]))])
         # A file may get all its messages from functions of those.
         makers = defaultdict(set)
-        for function in (each for each, facts in self._facts.items() if _is_message(facts.result)):
+        for function in (each for each, facts in self._facts.items() if message_in(facts.result)):
             makers[function.module.name.rpartition(".")[2]].add(function.node.name)
         self._search([path for path, its in words.items() if any(makers[each] & its for each in its & makers.keys())])
         handlers = PythonHandlers(self._project, self._facts)
@@ -81,11 +81,12 @@ class _Indexer:
         if not (module.is_searched or accesses) or not module.tree:
             file.is_parsed = not (module.is_searched or accesses)
             return
-        file.lines = lines_of(module.tree, [(each.line, *each.end, each.steps) for each in accesses])
         if module.is_searched:
             top = self._follow(module, FunctionFacts("<module>", 1), module.tree.body, {})
             file.sites += top.facts.sites
             self._search_nested(module, top.nested, "", {})
+        calls = [(each.line, *each.end, each.steps) for each in accesses]
+        file.lines = lines_of(module.tree, calls, module.spread_dicts)
         file.is_parsed = True
 
     def _search_nested(
@@ -111,7 +112,7 @@ class _Indexer:
         if function not in self._facts and function.module.is_searched and is_ready and not is_busy:
             self._following.add(function)
             try:
-                facts = FunctionFacts(function.name, function.node.lineno)
+                facts = FunctionFacts(function.name, function.node.lineno, function.owner)
                 done = self._follow(function.module, facts, function.node.body, outer or {}, function)
                 self._facts[function] = done.facts
             finally:
@@ -136,7 +137,9 @@ class _Indexer:
             self._bind_parameters(statements, function)
         statements.run(body)
         if seeds is None and (found := statements.seeds()):
-            return self._follow(module, FunctionFacts(facts.name, facts.line), body, outer, function, found)
+            return self._follow(
+                module, FunctionFacts(facts.name, facts.line, facts.owner), body, outer, function, found
+            )
         return statements
 
     def _bind_parameters(self, statements: Statements, function: PythonFunction) -> None:
@@ -144,12 +147,12 @@ class _Indexer:
         values = [function.module.annotated(each.annotation) for each in function.parameters]
         if owner and function.is_bound:
             values[0] = owner if "classmethod" in function.decorators else RecordValue(owner)
-            request, _ = self._request.rpcs.get(function.node.name, (None, None))
+            request, _ = self._project.rpc_values(function.node.name)
             is_servicer = any(
                 last_name(base).endswith("Servicer") for each in owner.lineage for base in each.node.bases
             )
-            if request is not None and is_servicer and len(values) > 1:
-                values[1] = MessageValue(self._request.messages[request])
+            if request and is_servicer and len(values) > 1:
+                values[1] = request
         for parameter, value in zip(function.parameters, values, strict=True):
             statements.bind(parameter, value)
         if arguments.vararg:
@@ -169,7 +172,3 @@ class _Indexer:
             if not others:
                 traced[end][name] = self._request.messages[number]
         return traced
-
-
-def _is_message(value: Value) -> bool:
-    return isinstance(value.element if isinstance(value, Collection) else value, MessageValue)

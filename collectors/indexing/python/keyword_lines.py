@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+
+from protocov.collectors.indexing.python.request import End
 
 # Where an instruction begins and ends, as a line, a line and a column, and the steps from it to a keyword.
 Call = tuple[int, int | None, int | None, Sequence[str | int]]
 
 
-def lines_of(tree: ast.Module, calls: Sequence[Call]) -> list[int]:
-    """Returns the line of each call's keyword, or of the call if it has none."""
+def lines_of(tree: ast.Module, calls: Sequence[Call], spread: Mapping[End, ast.Dict]) -> list[int]:
+    """Returns the line of each call's keyword, or of the call if it has none. `spread` has those from variables."""
     # By where the call or the assigned target ends: Python moves the start of a method call to the method's name.
-    arguments: dict[tuple[int | None, int | None], list[ast.AST]] = {}
+    arguments: dict[End, list[ast.AST]] = {}
     for node in _nodes_on({line for line, _, _, steps in calls if steps}, tree):
         if isinstance(node, ast.Call):
             arguments[node.end_lineno, node.end_col_offset] = [*node.keywords, *node.args]
         elif isinstance(node, ast.Assign):
             for target in node.targets:
                 arguments[target.end_lineno, target.end_col_offset] = [node.value]
+    for call, keys in spread.items():
+        arguments.setdefault(call, []).append(keys)
     return [
         _followed(line, arguments[end, column], steps) if (end, column) in arguments else line
         for line, end, column, steps in calls

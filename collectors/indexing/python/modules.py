@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cached_property, reduce
 from typing import TypeVar
 
-from protocov.collectors.indexing.python.request import IndexRequest
+from protocov.collectors.indexing.python.request import End, IndexRequest
 from protocov.collectors.indexing.python.values import (
     NONE,
     Collection,
@@ -22,6 +22,8 @@ from protocov.collectors.indexing.python.values import (
     RecordValue,
     Value,
     either,
+    spelled_names,
+    tuple_of,
 )
 
 _T = TypeVar("_T")
@@ -39,6 +41,7 @@ class PythonModule:
     def __init__(self, project: PythonProject, name: str, path: str) -> None:
         self.project, self.name, self.path = project, name, path
         self.is_searched = False  # for sites
+        self.spread_dicts: dict[End, ast.Dict] = {}  # by a message's construction, the keys that variables give it
 
     @cached_property
     def text(self) -> str | None:
@@ -71,7 +74,12 @@ class PythonModule:
                 case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
                     names[name] = self.project.function(self, statement, name)
                 case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), value=ast.expr() as value):
-                    names.setdefault(name, value)
+                    is_redefined = name in names and spelled_names(value)
+                    names[name] = None if is_redefined else names.get(name, value)
+                case ast.AugAssign(ast.Name(name)):
+                    names[name] = None
+                case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend" | "add" | "update"))):
+                    names[name] = None
         return names
 
     @cached_property
@@ -108,7 +116,9 @@ class PythonModule:
                 return self.project.member(self.reference(holder), name)
             case ast.Call(ast.Attribute(holder, "pb"), []):  # proto-plus's stock class
                 return self.reference(holder)
-        return None
+            case ast.Call(ast.Name("frozenset"), [inner]):
+                return spelled_names(inner)
+        return spelled_names(node)
 
     def annotated(self, node: ast.expr | None) -> Value:
         """Returns what an annotation says of a value."""
@@ -136,7 +146,7 @@ class PythonModule:
             return Collection(self.annotated(parts[-1]), is_mapping=True)
         if name in _SEQUENCES:
             is_mixed = name == "tuple" and not isinstance(parts[-1], ast.Constant) and len(parts) > 1
-            return None if is_mixed else Collection(self.annotated(parts[0]))
+            return tuple_of(*map(self.annotated, parts)) if is_mixed else Collection(self.annotated(parts[0]))
         return self.annotated(generic)
 
 
@@ -270,6 +280,14 @@ class PythonProject:
             self._classes[node] = PythonClass(module, node, name, is_global)
         return self._classes[node]
 
+    def rpc_values(self, name: str) -> list[Value]:
+        """Returns the request and the response of the RPC of that name."""
+        found: list[Value] = []
+        for each in self.request.rpcs.get(name, (None, None)):
+            message = each and MessageValue(self.request.messages[each.number])
+            found.append(Collection(message) if each and each.is_stream else message)
+        return found
+
     def member(self, holder: Value, name: str) -> Value:
         """Returns an attribute of a module or a class."""
         if isinstance(holder, Imported):
@@ -281,7 +299,8 @@ class PythonProject:
             owner, member = found
             if isinstance(member, PythonClass | PythonFunction):
                 return member
-            return owner.module.reference(member.value) if member.value else None
+            # A list of names may be a subclass's.
+            return owner.module.reference(member.value) if member.value and not spelled_names(member.value) else None
         return None
 
     def resolved(self, value: Value) -> Value:

@@ -40,13 +40,21 @@ class TouchedField(NamedTuple):
     steps: tuple[str | int, ...]  # from a call to its keyword, after the name of the message that it makes
 
 
+class RpcMessage(NamedTuple):
+    number: int
+    is_stream: bool
+
+
+RpcMessages = tuple[RpcMessage | None, RpcMessage | None]  # the request and the response
+
+
 class IndexRequest(NamedTuple):
     root: str
     paths: list[str]  # of the project's Python files
     application: frozenset[str]  # those to look for sites in
     import_path: list[str]
     messages: list[IndexedMessage]
-    rpcs: dict[str, tuple[int | None, int | None]]  # by name, the request and the response, unless they are streams
+    rpcs: dict[str, RpcMessages]  # by name
     accesses: dict[str, list[TouchedField]]  # by path
 
 

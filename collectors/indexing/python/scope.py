@@ -11,22 +11,27 @@ from typing import Any
 from protocov.collectors.indexing.python.modules import Definition, PythonClass, PythonFunction, PythonModule, last_name
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexedSite
 from protocov.collectors.indexing.python.values import (
+    ANY_DICT,
     NONE,
-    OWN_DICT,
     BoundMethod,
     Collection,
+    DictEntry,
     Fetch,
     Imported,
     MessageClass,
     MessageValue,
+    Names,
     RecordValue,
+    SpelledDict,
     Untyped,
     Value,
     either,
+    message_in,
 )
 
 Variables = dict[str, Value]
 READ, WRITE = "read", "write"
+THROUGH_A_VARIABLE = ""  # the name of a call such as `table[key](record)`
 
 
 @dataclass(eq=False)
@@ -35,6 +40,7 @@ class FunctionFacts:
 
     name: str
     line: int
+    owner: PythonClass | None = None
     sites: list[IndexedSite] = field(default_factory=list)
     # By operation, the names that it may handle as fields of something whose type is not known.
     named: dict[str, set[str]] = field(default_factory=lambda: {READ: set(), WRITE: set()})
@@ -43,6 +49,7 @@ class FunctionFacts:
     passed: set[tuple[PythonFunction | str, int]] = field(default_factory=set)  # to a function, or one of that name
     told: set[PythonFunction | str] = field(default_factory=set)  # those that it also passes the name of a field
     received: set[tuple[PythonFunction, int]] = field(default_factory=set)
+    callees: set[PythonFunction | str] = field(default_factory=set)  # what it calls or hands on, or else the name
     taken: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # the attributes of each value
     given: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # those that get more than a constant
     holders: set[tuple[int, str, str]] = field(default_factory=set)  # with the operation, the last name before a field
@@ -70,8 +77,15 @@ class FunctionScope:
         self.nested: list[Definition | ast.ClassDef] = []
         self._observed: dict[Value, set[int]] = defaultdict(set)
         self._fetches: list[Fetch] = []
+        self.overwritten: set[tuple[int, str]] = set()  # the sub-messages that it copies into, each with its last name
 
     def finish(self) -> None:
+        facts = self.facts
+        for number, name in self.overwritten:
+            # Copying into `node.left` adds nothing to a node that the function makes.
+            is_filled_further = (number, WRITE, name) in facts.holders or any(number == n for _, n in facts.passed)
+            if is_filled_further or number not in facts.made:
+                facts.whole.add((number, WRITE))
         for fetch in self._fetches:
             for operation in sorted(fetch.operations or [READ]):
                 self.add_site(fetch.node, fetch.owner.type, fetch.field.name, operation)
@@ -85,9 +99,19 @@ class FunctionScope:
                 found[value] = seen
         return found
 
-    def bind_unknown(self, node: ast.expr) -> None:
+    def spell(self, start: Value, entries: Iterable[DictEntry]) -> SpelledDict | None:
+        """Returns the dict with these entries too, if all its keys are known."""
+        entries = tuple(entries)
+        for names in (self.facts.named[WRITE], self.facts.given[ANY_DICT]):
+            names.update(each.name for each in entries)
+        return SpelledDict((*start.entries, *entries)) if isinstance(start, SpelledDict) else None
+
+    def is_spelled_dict(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Name) and isinstance(self.variables.get(node.id), SpelledDict)
+
+    def rebind(self, node: ast.expr, value: Value) -> None:
         if isinstance(node, ast.Name):
-            self.variables[node.id] = None
+            self.variables[node.id] = value
 
     def store(self, holder: Value, name: str, node: ast.expr, value: Value, source: ast.expr | None) -> None:
         holder = self.as_traced(holder, node, name)
@@ -151,9 +175,9 @@ class FunctionScope:
 
     def keep(self, value: Value) -> None:
         """A message that is kept somewhere may have any field read later."""
-        value = value.element if isinstance(value, Collection) else value
-        if isinstance(value, MessageValue):
-            self.facts.whole.add((value.type.number, READ))
+        for each in (value, *(value.parts if isinstance(value, Collection) else ())):
+            if message := message_in(each):
+                self.facts.whole.add((message.type.number, READ))
 
     def as_traced(self, value: Value, node: ast.expr, name: str) -> Value:
         """Returns the message that the tracer saw this expression touch a field of, or else the value."""
@@ -185,13 +209,15 @@ class FunctionScope:
         declared = function.module.annotated(function.node.returns)
         facts = None if declared else self.facts_of(function)
         result = facts.result if facts else declared
-        inner = result.element if isinstance(result, Collection) else result
-        if isinstance(inner, MessageValue):
-            self.facts.received.add((function, inner.type.number))
-        elif facts and result is None:  # it may return any message that it makes
+        self.facts.callees.add(function)
+        for each in (result, *(result.parts if isinstance(result, Collection) else ())):
+            if message := message_in(each):
+                self.facts.received.add((function, message.type.number))
+        if facts and result is None:  # it may return any message that it makes
             self.facts.received.update((function, each) for each in facts.made)
-        elif facts and result is OWN_DICT:  # as for `Order(**routing())`
+        elif facts and isinstance(result, SpelledDict):  # as for `Order(**routing())`
             self.facts.named[WRITE].update(facts.named[WRITE])
+            return SpelledDict()
         return None if result is NONE else _detached(result)
 
     def element_of(self, value: Value, is_key: bool = True) -> Value:
@@ -245,10 +271,10 @@ class FunctionScope:
 def _detached(value: Value) -> Value:
     """Returns what another function's value means here, where its variables and fetches do not."""
     if isinstance(value, Collection):
-        return Collection(_detached(value.element), value.is_mapping)
-    return (
-        MessageValue(value.type) if isinstance(value, MessageValue) else None if isinstance(value, Untyped) else value
-    )
+        return Collection(_detached(value.element), value.is_mapping, parts=tuple(map(_detached, value.parts)))
+    if isinstance(value, MessageValue):
+        return MessageValue(value.type)
+    return None if isinstance(value, Untyped | SpelledDict | Names) else value
 
 
 def _is_default(node: ast.expr | None) -> bool:

@@ -13,8 +13,10 @@ from protocov.collectors.indexing.python.modules import Definition, last_name
 from protocov.collectors.indexing.python.scope import READ, Variables
 from protocov.collectors.indexing.python.values import (
     NONE,
-    OWN_DICT,
+    Collection,
     MessageValue,
+    Names,
+    SpelledDict,
     either,
 )
 
@@ -44,24 +46,28 @@ class Statements(Expressions):
         value = self.value(node.value)
         if isinstance(node, ast.AnnAssign) and not isinstance(value, MessageValue):
             declared = self.module.annotated(node.annotation)
-            value = value if value is OWN_DICT else declared or value
+            value = value if isinstance(value, SpelledDict) else declared or value
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
             if node.value or isinstance(target, ast.Name):
                 self.bind(target, value, node.value)
 
     def _augment(self, node: ast.AugAssign) -> None:
-        self.value(node.value)
+        added = self.value(node.value)
         if isinstance(node.target, ast.Attribute):
             holder = self.value(node.target.value)
             self.load(holder, node.target.attr, node.target)
             self.store(holder, node.target.attr, node.target, None, None)
-        elif self.value(node.target) is OWN_DICT:
-            self.bind(node.target, None)
+            return
+        match self.value(node.target):
+            case SpelledDict() | Names() | Collection(Names()) as known:
+                self.rebind(node.target, either(known, added))
 
     def _delete(self, node: ast.Delete) -> None:
         """Clearing a field is no site."""
         for target in node.targets:
             self.value(target.value if isinstance(target, ast.Attribute) else target)
+            if isinstance(target, ast.Subscript) and self.is_spelled_dict(target.value):
+                self.rebind(target.value, None)
 
     def _return(self, node: ast.Return) -> None:
         self.facts.result = either(self.facts.result, self.value(node.value) if node.value else NONE)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import dataclasses
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from protocov.collectors.indexing.python.request import FieldType, IndexedMessage
 
@@ -41,13 +41,33 @@ class Collection:
     element: Value
     is_mapping: bool = False
     fetch: Fetch | None = None
+    parts: tuple[Value, ...] = ()  # of a tuple, by position
 
 
 @dataclass(slots=True, frozen=True)
-class KeyedItem:
-    """Stands for an item of `enumerate` or of a mapping, whose first part is never a message."""
+class Names:
+    """Stands for a string that is one of these, as in a loop over a list of fields."""
 
-    second: Value
+    texts: tuple[str, ...]
+
+
+class DictEntry(NamedTuple):
+    name: str
+    key: ast.expr | ast.keyword | None  # None if the name is one of `Names`
+    source: ast.expr | None
+
+
+@dataclass(slots=True, frozen=True)
+class SpelledDict:
+    """Stands for a dict whose keys the function spells out. It may have any of them, and no other."""
+
+    entries: tuple[DictEntry, ...] = ()
+
+    def literal(self, call: ast.Call) -> ast.Dict:
+        """Returns it as if it were written in the call, with each key where it was last given."""
+        last = {each.name: each for each in self.entries}.values()
+        keys = [ast.copy_location(ast.Constant(each.name), each.key or call) for each in last]
+        return ast.Dict([*keys], [each.source or call for each in last])
 
 
 @dataclass(slots=True, frozen=True)
@@ -87,12 +107,10 @@ class Marker:
 
 
 NONE = Marker("None")
-OWN_DICT = Marker("a dict whose keys the function spells out")
+ANY_DICT = Marker("the dicts that a function spells out")
 
-_Known: TypeAlias = (
-    MessageValue | MessageClass | Collection | KeyedItem | Imported | RecordValue | BoundMethod | Untyped | Marker
-)
-Value: TypeAlias = "_Known | PythonClass | PythonFunction | None"
+_Data: TypeAlias = MessageValue | Collection | SpelledDict | Names | RecordValue | Untyped | Marker
+Value: TypeAlias = "_Data | MessageClass | Imported | BoundMethod | PythonClass | PythonFunction | None"
 
 
 def either(one: Value, other: Value) -> Value:
@@ -104,5 +122,29 @@ def either(one: Value, other: Value) -> Value:
     if isinstance(one, MessageValue) and isinstance(other, MessageValue):
         return one if one.type is other.type else None
     if isinstance(one, Collection) and isinstance(other, Collection):
-        return Collection(either(one.element, other.element), one.is_mapping, one.fetch or other.fetch)
+        parts = tuple(map(either, one.parts, other.parts)) if len(one.parts) == len(other.parts) else ()
+        return Collection(either(one.element, other.element), one.is_mapping, one.fetch or other.fetch, parts)
+    if isinstance(one, SpelledDict) and isinstance(other, SpelledDict):
+        return SpelledDict(tuple(dict.fromkeys((*one.entries, *other.entries))))
     return one if type(one) is type(other) and one == other else None
+
+
+def tuple_of(*parts: Value) -> Collection:
+    element: Value = NONE
+    for each in parts:
+        element = either(element, each)
+    return Collection(element, parts=parts)
+
+
+def spelled_names(node: ast.expr) -> Collection | None:
+    """Returns a list, a tuple or a set of string literals."""
+    if not (isinstance(node, ast.List | ast.Tuple | ast.Set) and node.elts):
+        return None
+    texts = [each.value for each in node.elts if isinstance(each, ast.Constant) and isinstance(each.value, str)]
+    return Collection(Names(tuple(texts))) if len(texts) == len(node.elts) else None
+
+
+def message_in(value: Value) -> MessageValue | None:
+    """Returns the message that it is, or that it is a collection of."""
+    value = value.element if isinstance(value, Collection) else value
+    return value if isinstance(value, MessageValue) else None

@@ -1,0 +1,162 @@
+"""Works out which fields of a function's message its helpers and its callers may handle."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from protocov.collectors.indexing.python.modules import (
+    PythonClass,
+    PythonFunction,
+    PythonModule,
+    PythonProject,
+    last_name,
+)
+from protocov.collectors.indexing.python.results import ResultUse, result_uses
+from protocov.collectors.indexing.python.scope import READ, THROUGH_A_VARIABLE, WRITE, FunctionFacts
+from protocov.collectors.indexing.python.values import message_in
+
+# A dispatcher's helpers have helpers of their own, and so reach all of a project. Splitting a converter goes less deep.
+_DEEPEST = 3
+_PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "cached_property", "override", "abstractmethod"}
+_Callee = PythonFunction | str  # a name, where the function is not known
+
+
+class Handled(NamedTuple):
+    names: frozenset[str] = frozenset()
+    is_whole: bool = False  # any field may be handled
+
+
+class OtherFunctions:
+    def __init__(self, project: PythonProject, facts: Mapping[PythonFunction, FunctionFacts]) -> None:
+        self._project, self._facts = project, facts
+        self._named: dict[str, list[PythonFunction]] = defaultdict(list)
+        self._overrides: dict[tuple[PythonClass | None, str], list[PythonFunction]] = defaultdict(list)
+        self._passers: dict[tuple[PythonFunction, int], list[PythonFunction]] = defaultdict(list)
+        self._calling: dict[_Callee, list[PythonFunction]] = defaultdict(list)
+        self.with_helpers, self._after = cache(self._with_helpers), cache(self._added_to_result)
+        self._users, self._result_uses = cache(self._users_of_result), cache(result_uses)
+        self._in_class, self._values_in = cache(self._of_methods), cache(_names_used_as_values)
+        for function in facts:
+            self._named[function.node.name].append(function)
+            for base in function.owner.lineage[1:] if function.owner else ():
+                self._overrides[base, function.node.name].append(function)
+        for function, its in facts.items():
+            for callee, message in {(one, number) for each, number in its.passed for one in self._functions(each)}:
+                self._passers[callee, message].append(function)
+            for each in its.callees:
+                for key in [each] if isinstance(each, str) else self._functions(each):
+                    self._calling[key].append(function)
+
+    def around(self, function: PythonFunction, message: int, operation: str, builds: bool) -> Handled:
+        """Returns the fields that it, its helpers and its callers may handle."""
+        own, known = self.with_helpers(function, message, operation), self._project.request.messages[message].fields
+        passers = self._passers[function, message]
+        if operation == READ:
+            # What builds a whole record has not left part of it to a sibling, such as a validator.
+            depth = 0 if builds else _DEEPEST
+            # That a caller passes a message on, or keeps it, says nothing for this function's counterpart.
+            others = [Handled(self.with_helpers(each, message, READ, depth, function).names) for each in passers]
+        else:
+            others = [self.with_helpers(each, message, WRITE, _DEEPEST, function) for each in passers]
+            if not (own.is_whole or own.names >= known.keys()):
+                others.append(self._after(function, message, _DEEPEST))
+            kept = filter(None, map(message_in, self._facts[function].own_attributes.values()))
+            if function.owner and any(each.type.number == message for each in kept):
+                others.append(self._in_class(function.owner, message))
+        names, is_whole = _together([own, *others])
+        return Handled(frozenset(known[name].name for name in names if name in known), is_whole)
+
+    def filling_callers(self, function: PythonFunction, message: int) -> Iterator[FunctionFacts]:
+        """Yields the callers that write into the message that they hand it, or that it returns."""
+        callers = [*self._passers[function, message], *(each for each, use in self._uses(function) if use.written)]
+        for facts in (self._facts[each] for each in callers):
+            if any((each.message, each.operation) == (message, WRITE) for each in facts.sites):
+                yield facts
+
+    def _functions(self, callee: _Callee) -> list[PythonFunction]:
+        """Returns the functions of that name, or the function and those that override it."""
+        if isinstance(callee, str):
+            return self._named.get(callee, [])
+        return [callee, *self._overrides.get((callee.owner, callee.node.name), ())]
+
+    def _with_helpers(
+        self,
+        function: PythonFunction,
+        message: int,
+        operation: str,
+        depth: int = _DEEPEST,
+        without: PythonFunction | None = None,
+    ) -> Handled:
+        """Returns what it and its helpers do to any message of that type."""
+        facts = self._facts.get(function)
+        if facts is None:  # the project has it, but it was not followed
+            return Handled(frozenset(re.findall(r"\w+", function.text())))
+        names = {each.field for each in facts.sites if (each.message, each.operation) == (message, operation)}
+        own = Handled(frozenset(names | facts.named[operation]), (message, operation) in facts.whole)
+        helpers = {one for callee, number in facts.passed if number == message for one in self._functions(callee)}
+        helpers |= {maker for maker, number in facts.received if number == message and operation == WRITE}
+        return _together([own, *self._of_helpers(facts, helpers - {function, without}, message, operation, depth)])
+
+    def _of_helpers(
+        self, caller: FunctionFacts, helpers: Iterable[PythonFunction], message: int, operation: str, depth: int
+    ) -> Iterator[Handled]:
+        for helper in helpers if depth else ():
+            names, is_whole = self.with_helpers(helper, message, operation, depth - 1)
+            yield Handled(names, is_whole and caller.told.isdisjoint((helper, helper.node.name)))
+
+    def _of_methods(self, cls: PythonClass, message: int) -> Handled:
+        methods = (one for each in cls.lineage for one in each.own.values() if isinstance(one, PythonFunction))
+        fillers = (each for each in methods if each in self._facts and message not in self._facts[each].made)
+        return _together(self.with_helpers(each, message, WRITE) for each in fillers)
+
+    def _added_to_result(self, function: PythonFunction, message: int, depth: int) -> Handled:
+        """Returns what callers write into the very message that the function returns."""
+        found = []
+        for caller, use in self._uses(function):
+            facts, anywhere = self._facts[caller], self.with_helpers(caller, message, WRITE, 0)
+            known = self._project.request.messages[message].fields
+            # A namesake's result may be known to have another type.
+            written = {known[name].name for name in use.written if name in known} | use.written
+            found.append(anywhere if use.is_merged else Handled(anywhere.names & written))
+            callees = (each for each in facts.callees if _name_of(each) in use.helpers)
+            helpers = {one for each in callees for one in self._functions(each)} - {function}
+            found += self._of_helpers(facts, helpers, message, WRITE, depth)
+            found += [self._after(caller, message, depth - 1)] if use.is_returned and depth > 1 else []
+        return _together(found)
+
+    def _uses(self, function: PythonFunction) -> Iterator[tuple[PythonFunction, ResultUse]]:
+        """Yields each function that may call it, and that does something with the result."""
+        yield from (*self._users(function), *self._users(function.node.name))
+        module, decorators = function.module, function.node.decorator_list
+        for each in (one.func if isinstance(one, ast.Call) else one for one in decorators):
+            if isinstance(each, ast.Attribute) and each.attr == "register":  # with a dispatcher
+                dispatchers = self._named.get(last_name(each.value), ())
+                yield from (found for callee in (*dispatchers, last_name(each.value)) for found in self._users(callee))
+        indirect = self._users(THROUGH_A_VARIABLE, module)
+        if indirect and (function.decorators - _PLAIN_DECORATORS or function.node.name in self._values_in(module)):
+            yield from indirect
+
+    def _users_of_result(
+        self, callee: _Callee, within: PythonModule | None = None
+    ) -> list[tuple[PythonFunction, ResultUse]]:
+        callers = (each for each in self._calling.get(callee, ()) if within in (None, each.module))
+        uses = ((each, self._result_uses(each.node).get(_name_of(callee))) for each in callers)
+        return [(caller, use) for caller, use in uses if use]
+
+
+def _name_of(callee: _Callee) -> str:
+    return callee if isinstance(callee, str) else callee.node.name
+
+
+def _together(parts: Iterable[Handled]) -> Handled:
+    parts = list(parts)
+    return Handled(frozenset().union(*(each.names for each in parts)), any(each.is_whole for each in parts))
+
+
+def _names_used_as_values(module: PythonModule) -> set[str]:
+    return set(re.findall(r"(\w+)\b(?!\()", module.text or ""))
