@@ -10,8 +10,9 @@ from typing import Any
 from protocov.analytics.model.facts import WRITES
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, last_name
 from protocov.collectors.indexing.python.request import IndexedMessage
-from protocov.collectors.indexing.python.scope import READ, THROUGH_A_VARIABLE, WRITE, FunctionScope
+from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionScope
 from protocov.collectors.indexing.python.values import (
+    ANY_DICT,
     BoundMethod,
     Collection,
     DictEntry,
@@ -84,8 +85,8 @@ class SourceCall:
         if made := self._traced_construction():
             return self._construct(made)
         self._facts.callees.add(self._name)
-        if not isinstance(self._node.func, ast.Attribute) and self._name not in INDIFFERENT:
-            self._facts.callees.add(THROUGH_A_VARIABLE)
+        if _is_indirect(self._node.func, callee):
+            self._facts.indirect.add(self._name)
         return self._unknown(callee)
 
     def of_method(self, receiver: Value) -> Value:
@@ -188,6 +189,7 @@ class SourceCall:
         for name, source, value in sources:
             if name is None and isinstance(value, SpelledDict):
                 given.update(each.name for each in value.entries)
+                self._facts.given[ANY_DICT] -= given  # the dict is only the way to the record
             elif name is None or isinstance(source, ast.Starred):
                 given.update(cls.members)
             elif not isinstance(source, ast.Constant) or source.value is None:  # None leaves it out on purpose
@@ -352,7 +354,7 @@ class SourceCall:
                 self._facts.named[WRITE].update(value.attributes)  # they may be sub-messages
             elif isinstance(value, PythonFunction | BoundMethod):
                 self._facts.callees.add(value.function if isinstance(value, BoundMethod) else value)
-            if message:
+            if message and not message.is_recursion:
                 self._facts.passed.add((callee, message.type.number))
                 given = set(filter(None, map(self._spelled, range(len(self._arguments)))))
                 fields = message.type.fields.items() if given else ()
@@ -379,6 +381,11 @@ class SourceCall:
     def _keep_all(self) -> None:
         for value in (*self._arguments, *self._keywords):
             self._scope.keep(value)
+
+
+def _is_indirect(node: ast.expr, callee: Value) -> bool:
+    is_variable = isinstance(node, ast.Name) and isinstance(callee, Untyped)
+    return is_variable or isinstance(node, ast.Subscript | ast.Call)
 
 
 def _attributes_below(parameter: str | None, attributes: Mapping[Any, set[str]]) -> set[str]:

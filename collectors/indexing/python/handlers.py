@@ -61,16 +61,17 @@ class PythonHandlers:
                 is_whole = (other.number, WRITE) in facts.whole and operation == READ
                 yield other.name, frozenset(names), frozenset(() if is_whole else spare)
             elif isinstance(holder, PythonClass):
-                used = (
-                    names | self._taken_by_callers(function, message) if operation == WRITE else names | holder.derived
-                )
+                if operation == WRITE:
+                    used = names | self._taken_by_callers(function, message)
+                else:
+                    used = names | holder.derived | self._others.members_set_by_callers(function, holder.members)
                 # Properties count where the function takes some, since they are then the record's data.
                 members = (
                     holder.members | holder.properties
                     if len((names - holder.members) & holder.properties) > 1
                     else holder.members
                 )
-                yield holder.qualified, frozenset(names), members - {each.lstrip("_") for each in used}
+                yield holder.qualified, frozenset(names), members - {e.lstrip("_") for e in used | holder.unoffered}
             elif holder is ANY_DICT and operation == READ:
                 yield "a dict", frozenset(names), frozenset()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import sys
 import tokenize
 import warnings
@@ -240,6 +241,18 @@ class PythonClass:
             if not {one.id for one in ast.walk(each) if isinstance(one, ast.Name)}.isdisjoint(self.arguments)
             for name in _assigned_attributes([each])
         }.difference(self.arguments)
+
+    @cached_property
+    def unoffered(self) -> set[str]:
+        """Returns the arguments of its bases that its own constructor never gives, so that they keep their defaults."""
+        own = self.own.get("__init__")
+        if not isinstance(own, PythonFunction) or own.node.args.kwarg or own.node.args.vararg:
+            return set()
+        calls = [each for each in ast.walk(own.node) if isinstance(each, ast.Call) and last_name(each) == "__init__"]
+        given = max((len(each.args) for each in calls), default=0)
+        inherited = {name for base in self.lineage[1:] for name in base.arguments[given:]} if calls else set()
+        is_spread = any(not keyword.arg for each in calls for keyword in each.keywords)
+        return set() if is_spread else inherited.difference(re.findall(r"\w+", own.text()))
 
     @cached_property
     def properties(self) -> frozenset[str]:

@@ -6,7 +6,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from protocov.collectors.indexing.python.modules import (
@@ -17,13 +17,14 @@ from protocov.collectors.indexing.python.modules import (
     last_name,
 )
 from protocov.collectors.indexing.python.results import ResultUse, result_uses
-from protocov.collectors.indexing.python.scope import READ, THROUGH_A_VARIABLE, WRITE, FunctionFacts
+from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionFacts
 from protocov.collectors.indexing.python.values import message_in
 
 # A dispatcher's helpers have helpers of their own, and so reach all of a project. Splitting a converter goes less deep.
 _DEEPEST = 3
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "cached_property", "override", "abstractmethod"}
 _Callee = PythonFunction | str  # a name, where the function is not known
+_CallersUse = tuple[PythonFunction, ResultUse]
 
 
 class Handled(NamedTuple):
@@ -64,7 +65,8 @@ class OtherFunctions:
         else:
             others = [self.with_helpers(each, message, WRITE, _DEEPEST, function) for each in passers]
             if not (own.is_whole or own.names >= known.keys()):
-                others.append(self._after(function, message, _DEEPEST))
+                result = message_in(self._facts[function].result)
+                others.append(self._after(function, message, result.type.number if result else message, _DEEPEST))
             kept = filter(None, map(message_in, self._facts[function].own_attributes.values()))
             if function.owner and any(each.type.number == message for each in kept):
                 others.append(self._in_class(function.owner, message))
@@ -77,6 +79,10 @@ class OtherFunctions:
         for facts in (self._facts[each] for each in callers):
             if any((each.message, each.operation) == (message, WRITE) for each in facts.sites):
                 yield facts
+
+    def members_set_by_callers(self, function: PythonFunction, members: frozenset[str]) -> set[str]:
+        """Returns those that its callers give the record that it returns."""
+        return {name for _, use in self._uses(function) if use.written <= members for name in use.written}
 
     def _functions(self, callee: _Callee) -> list[PythonFunction]:
         """Returns the functions of that name, or the function and those that override it."""
@@ -114,22 +120,24 @@ class OtherFunctions:
         fillers = (each for each in methods if each in self._facts and message not in self._facts[each].made)
         return _together(self.with_helpers(each, message, WRITE) for each in fillers)
 
-    def _added_to_result(self, function: PythonFunction, message: int, depth: int) -> Handled:
-        """Returns what callers write into the very message that the function returns."""
-        found = []
+    def _added_to_result(self, function: PythonFunction, message: int, returned: int, depth: int) -> Handled:
+        """Returns what callers write into the very message that the function returns, or that is part of it."""
+        found: list[Handled] = []
+        known, outer = (self._project.request.messages[each].fields for each in (message, returned))
         for caller, use in self._uses(function):
             facts, anywhere = self._facts[caller], self.with_helpers(caller, message, WRITE, 0)
-            known = self._project.request.messages[message].fields
-            # A namesake's result may be known to have another type.
-            written = {known[name].name for name in use.written if name in known} | use.written
+            if not use.written <= outer.keys() and function not in facts.callees:  # it is a namesake's result
+                continue
+            written = use.written if message == returned else use.written_below
+            written = written | {known[name].name for name in written if name in known}
             found.append(anywhere if use.is_merged else Handled(anywhere.names & written))
             callees = (each for each in facts.callees if _name_of(each) in use.helpers)
             helpers = {one for each in callees for one in self._functions(each)} - {function}
             found += self._of_helpers(facts, helpers, message, WRITE, depth)
-            found += [self._after(caller, message, depth - 1)] if use.is_returned and depth > 1 else []
+            found += [self._after(caller, message, returned, depth - 1)] if use.is_returned and depth > 1 else []
         return _together(found)
 
-    def _uses(self, function: PythonFunction) -> Iterator[tuple[PythonFunction, ResultUse]]:
+    def _uses(self, function: PythonFunction) -> Iterator[_CallersUse]:
         """Yields each function that may call it, and that does something with the result."""
         yield from (*self._users(function), *self._users(function.node.name))
         module, decorators = function.module, function.node.decorator_list
@@ -137,16 +145,24 @@ class OtherFunctions:
             if isinstance(each, ast.Attribute) and each.attr == "register":  # with a dispatcher
                 dispatchers = self._named.get(last_name(each.value), ())
                 yield from (found for callee in (*dispatchers, last_name(each.value)) for found in self._users(callee))
-        indirect = self._users(THROUGH_A_VARIABLE, module)
+        indirect = self._indirect_uses.get(module, ())
         if indirect and (function.decorators - _PLAIN_DECORATORS or function.node.name in self._values_in(module)):
             yield from indirect
 
-    def _users_of_result(
-        self, callee: _Callee, within: PythonModule | None = None
-    ) -> list[tuple[PythonFunction, ResultUse]]:
-        callers = (each for each in self._calling.get(callee, ()) if within in (None, each.module))
-        uses = ((each, self._result_uses(each.node).get(_name_of(callee))) for each in callers)
-        return [(caller, use) for caller, use in uses if use]
+    def _users_of_result(self, callee: _Callee) -> list[_CallersUse]:
+        return [found for each in self._calling.get(callee, ()) for found in self._uses_in(each, _name_of(callee))]
+
+    @cached_property
+    def _indirect_uses(self) -> dict[PythonModule, list[_CallersUse]]:
+        """Returns those of calls such as `table[key](record)`, which may reach a function of the same module."""
+        found: dict[PythonModule, list[_CallersUse]] = defaultdict(list)
+        for function, facts in self._facts.items():
+            for name in facts.indirect:
+                found[function.module] += self._uses_in(function, name)
+        return found
+
+    def _uses_in(self, caller: PythonFunction, name: str) -> list[_CallersUse]:
+        return [(caller, use) for use in self._result_uses(caller.node).get(name, ())]
 
 
 def _name_of(callee: _Callee) -> str:

@@ -12,7 +12,6 @@ from functools import reduce
 
 from protocov.collectors.indexing.python.calls import BUILDER_WRITES, CHANGING, INDIFFERENT, PARSING_INTO
 from protocov.collectors.indexing.python.modules import Definition, last_name
-from protocov.collectors.indexing.python.scope import THROUGH_A_VARIABLE
 
 _TAKING_ITEMS = frozenset(("append", "insert", "extend", "update", "setdefault", "CopyFrom", "MergeFrom"))
 _GIVING_ITSELF = ("get", "pop", "values", "items", "add", "copy", "clone", "to_builder", "build", "build_partial")
@@ -23,7 +22,8 @@ _PASSING_THROUGH = frozenset(
 
 @dataclass
 class ResultUse:
-    written: set[str] = field(default_factory=set)  # the attributes that it changes, at any depth
+    written: set[str] = field(default_factory=set)  # the attributes that the function changes
+    written_below: set[str] = field(default_factory=set)  # those of its attributes, at any depth
     helpers: set[str] = field(default_factory=set)  # the functions that it is handed to
     is_merged: bool = False  # with other content, or changed by reflection
     is_returned: bool = False
@@ -46,18 +46,22 @@ class _Object:
         return self.root.attributes.setdefault(name, _Object())
 
     def join(self, other: _Object) -> _Object:
-        ours, theirs = self.root, other.root
-        if ours is not theirs:
-            theirs.joined_to = ours
-            ours.has_content |= theirs.has_content
-            for name, each in theirs.attributes.items():
-                ours.attribute(name).join(each)
-        return ours
+        pending = [(self, other)]
+        while pending:
+            ours, theirs = (each.root for each in pending.pop())
+            if ours is not theirs:
+                theirs.joined_to = ours
+                ours.has_content |= theirs.has_content
+                pending += [(ours.attributes.setdefault(name, each), each) for name, each in theirs.attributes.items()]
+        return self.root
 
 
-def result_uses(function: Definition) -> dict[str, ResultUse]:
-    """Returns, by the name that is called, what becomes of the results."""
-    return _Objects(function).uses()
+def result_uses(function: Definition) -> dict[str, list[ResultUse]]:
+    """Returns, by the name that is called, what becomes of each result that is not just read."""
+    try:
+        return _Objects(function).uses()
+    except RecursionError:  # a chain of hundreds of calls
+        return {}
 
 
 class _Objects:
@@ -71,31 +75,33 @@ class _Objects:
         self._returned: list[_Object] = []
         self._of(function)
 
-    def uses(self) -> dict[str, ResultUse]:
+    def uses(self) -> dict[str, list[ResultUse]]:
         by_root: dict[_Object, ResultUse] = defaultdict(ResultUse)
         for each, name in self._assigned:
             by_root[each.root].written.add(name)
         for each, name in self._handed:
             by_root[each.root].helpers.add(name)
-        changed = {*by_root, *(each.root for each in (*self._changed, *self._merged))}
-        merged, returned = ({each.root for each in objects} for objects in (self._merged, self._returned))
+        for each in self._merged:
+            by_root[each.root].is_merged = True
+        changed = {*by_root, *(each.root for each in self._changed)}
+        for each in self._returned:
+            by_root[each.root].is_returned = True
+        seen: set[_Object] = set()
 
-        def written_in(root: _Object, seen: set[_Object]) -> set[str]:
-            seen.add(root)
-            names = set(by_root[root].written)
-            for name, each in root.attributes.items():
-                inner = set() if each.root in seen else written_in(each.root, seen)
-                names |= {name, *inner} if inner or each.root in changed else set()
-            return names
+        def complete(root: _Object) -> ResultUse:
+            use = by_root[root]
+            if root not in seen:
+                seen.add(root)
+                for name, each in root.attributes.items():
+                    inner = complete(each.root)
+                    use.written |= {name} if inner.written or each.root in changed else set()
+                    use.written_below |= inner.written | inner.written_below
+            return use
 
-        uses: dict[str, ResultUse] = defaultdict(ResultUse)
-        for root, name in {(each.root, name) for each, name in self._results}:
-            use = uses[name]
-            use.written |= written_in(root, set())
-            use.helpers |= by_root[root].helpers
-            use.is_merged |= root in merged
-            use.is_returned |= root in returned
-        return {name: use for name, use in uses.items() if use != ResultUse()}
+        uses: dict[str, list[ResultUse]] = defaultdict(list)
+        for root, name in dict.fromkeys((each.root, name) for each, name in self._results):
+            uses[name] += [use] if (use := complete(root)) != ResultUse() else []
+        return uses
 
     def _of(self, node: ast.AST) -> _Object:
         match node:
@@ -133,6 +139,13 @@ class _Objects:
                 return self._of(item)
             case ast.List(items) | ast.Tuple(items) | ast.Dict(_, items) | ast.BoolOp(_, items):
                 return self._joined(*items)
+            case ast.If():
+                rest: list[ast.stmt] = [node]
+                while len(rest) == 1 and isinstance(branch := rest[0], ast.If):  # `elif` nests too deep to recurse
+                    self._visit([branch.test, *branch.body])
+                    rest = branch.orelse
+                self._visit([*rest])
+                return _Object()
             case ast.Await(value) | ast.Starred(value):
                 return self._of(value)
         self._visit(list(ast.iter_child_nodes(node)))
@@ -143,7 +156,7 @@ class _Objects:
             self._of(each)
 
     def _joined(self, *nodes: ast.AST | None) -> _Object:
-        return reduce(_Object.join, map(self._of, filter(None, nodes)), _Object())
+        return reduce(_Object.join, [*map(self._of, filter(None, nodes))] or [_Object()])
 
     def _call(self, node: ast.Call) -> _Object:
         name, arguments = last_name(node.func), list(map(self._of, node.args))
@@ -156,11 +169,9 @@ class _Objects:
                 return receiver
             if name in _GIVING_ITSELF:
                 result.join(receiver)
-        elif not isinstance(node.func, ast.Name) or name in self._variables:
-            self._results.append((result, THROUGH_A_VARIABLE))
         self._results.append((result, last_name(node.args[0]) if name == "map" and node.args else name))
         if name in _PASSING_THROUGH:
-            return reduce(_Object.join, arguments, result)
+            return reduce(_Object.join, [*arguments, result])
         if name in PARSING_INTO or name == "setattr":
             self._merged += given
         elif name not in INDIFFERENT and name[:1] == name[:1].lower():

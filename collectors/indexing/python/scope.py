@@ -31,7 +31,7 @@ from protocov.collectors.indexing.python.values import (
 
 Variables = dict[str, Value]
 READ, WRITE = "read", "write"
-THROUGH_A_VARIABLE = ""  # the name of a call such as `table[key](record)`
+_MOST_KEYS = 500  # a longer dict is a table and no message's keywords, and each further key would copy it
 
 
 @dataclass(eq=False)
@@ -50,6 +50,7 @@ class FunctionFacts:
     told: set[PythonFunction | str] = field(default_factory=set)  # those that it also passes the name of a field
     received: set[tuple[PythonFunction, int]] = field(default_factory=set)
     callees: set[PythonFunction | str] = field(default_factory=set)  # what it calls or hands on, or else the name
+    indirect: set[str] = field(default_factory=set)  # the variables and tables that it calls through
     taken: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # the attributes of each value
     given: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # those that get more than a constant
     holders: set[tuple[int, str, str]] = field(default_factory=set)  # with the operation, the last name before a field
@@ -104,7 +105,8 @@ class FunctionScope:
         entries = tuple(entries)
         for names in (self.facts.named[WRITE], self.facts.given[ANY_DICT]):
             names.update(each.name for each in entries)
-        return SpelledDict((*start.entries, *entries)) if isinstance(start, SpelledDict) else None
+        is_known = isinstance(start, SpelledDict) and len(entries := (*start.entries, *entries)) <= _MOST_KEYS
+        return SpelledDict(entries) if is_known else None
 
     def is_spelled_dict(self, node: ast.expr) -> bool:
         return isinstance(node, ast.Name) and isinstance(self.variables.get(node.id), SpelledDict)
@@ -176,7 +178,7 @@ class FunctionScope:
     def keep(self, value: Value) -> None:
         """A message that is kept somewhere may have any field read later."""
         for each in (value, *(value.parts if isinstance(value, Collection) else ())):
-            if message := message_in(each):
+            if (message := message_in(each)) and not message.is_recursion:
                 self.facts.whole.add((message.type.number, READ))
 
     def as_traced(self, value: Value, node: ast.expr, name: str) -> Value:

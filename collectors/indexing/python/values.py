@@ -28,6 +28,15 @@ class MessageValue:
     type: IndexedMessage
     fetch: Fetch | None = None
 
+    @property
+    def is_recursion(self) -> bool:
+        """Tells if it lies inside a message of its own type. What becomes of it says nothing of the outer one."""
+        outer = self
+        while outer.fetch:
+            if (outer := outer.fetch.owner).type is self.type:
+                return True
+        return False
+
 
 @dataclass(slots=True, frozen=True)
 class MessageClass:

@@ -61,6 +61,39 @@ def narrowed(anything):
     if isinstance(anything, pb.Order):
         return anything.note  # read Order.note
 
+def spread(order: Order):
+    keywords = {
+        "id": "a",  # write Order.id
+        "address": {"zip": "z"},  # write Order.address, write Address.zip
+    }
+    if order:
+        keywords["note"] = "n"  # write Order.note
+    return pb.Order(**keywords)
+
+def updated(_):
+    keywords = dict(id="a")  # write Order.id
+    keywords.update(note="n")  # write Order.note
+    keywords |= {"items": []}
+    keywords.pop("items")
+    return pb.Order(**keywords)
+
+NAMES = ("id", "note")
+def by_name(order: Order):
+    for name in NAMES:
+        print(getattr(order, name))  # read Order.id, read Order.note
+    return pb.Item(**{name: "s" for name in ["sku"]})  # write Item.sku
+
+def zipped(order: Order):
+    for number, item in zip([1], order.items):  # read Order.items
+        print(item.sku)  # read Item.sku
+
+def pair(order) -> tuple[int, Order]:
+    return 1, order
+
+def unpacked(order):
+    number, same = pair(order)
+    return same.id, pair(order)[1].note  # read Order.id, read Order.note
+
 @dataclasses.dataclass
 class Cart:
     order: Order
@@ -127,6 +160,42 @@ def test_shards_together_reach_what_the_whole_does(shop):
     assert shop.report("both")["converters"] == shop.report("whole")["converters"]
 
 
+def test_a_key_that_no_test_adds_is_unreached_on_its_own_line_and_a_name_that_a_loop_skips_is_not(project):
+    app = """
+import shop_pb2 as pb
+def request(note):
+    keywords = {"id": "a"}  # write Order.id
+    if note:
+        keywords["note"] = note  # write Order.note
+    return pb.Order(**keywords)
+def filled(**given):
+    order = pb.Order()
+    for name in ("id", "note"):
+        if name in given:
+            setattr(order, name, given[name])  # write Order.id
+"""
+    project.with_pb2().write("app.py", app)
+    project.run_script("import app; app.request(''); app.filled(id='a')")
+    assert sites(project) == {each: each[1] == "write Order.id" for each in marked(app)}
+
+
+def test_the_messages_of_a_stream_have_sites(project):
+    app = """
+import shop_pb2
+async def watch(stub, request):
+    async for event in stub.Watch(request):
+        print(event.name)  # read Event.name
+class Feed(FeedServicer):
+    def Watch(self, requests, context):
+        return [each.topic for each in requests]  # read Ask.topic
+"""
+    messages = "message Ask { string topic = 1; } message Event { string name = 1; }"
+    project.with_pb2(f'syntax = "proto3"; {messages} service Feed {{ rpc Watch(stream Ask) returns (stream Event); }}')
+    project.write("app.py", app)
+    project.run_script("import shop_pb2")
+    assert sites(project) == dict.fromkeys(marked(app), False)
+
+
 def test_nothing_is_claimed_of_a_type_that_is_unsure(project):
     project.with_pb2().write(
         "app.py",
@@ -144,6 +213,17 @@ def test_nothing_is_claimed_of_a_type_that_is_unsure(project):
             order.note = "n"
         def shadowed(order: shop_pb2.Order, others):
             return [order.note for order in others], lambda order: order.note
+        def shared(add):
+            keywords = {"note": "n"}
+            add(keywords)
+            return shop_pb2.Order(**keywords)
+        def trimmed(name):
+            keywords = {"note": "n"}
+            del keywords[name]
+            return shop_pb2.Order(**keywords)
+        NAMES = ["id"]
+        NAMES += more()
+        def listed(order: shop_pb2.Order): return [getattr(order, name) for name in NAMES]
         def text():
             "shop_pb2.Order(note='n')"
         """,

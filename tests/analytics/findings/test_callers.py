@@ -1,0 +1,114 @@
+"""A field is allowed for only if other code fills it into the very message, or record, that the converter makes."""
+
+import pytest
+
+from stored_runs import gaps
+
+SCHEMA = """syntax = "proto3"; package shop;
+message Spot { string street = 1; string city = 2; string zip = 3; string country = 4; }
+message User { string name = 1; Spot home = 2; repeated Spot visits = 3; }
+message Node { string a = 1; string b = 2; string c = 3; Node left = 4; string country = 5; }
+"""
+PREAMBLE = """
+import asyncio, dataclasses, functools
+import shop_pb2 as pb
+
+@dataclasses.dataclass
+class Place:
+    street: str; city: str; zip: str; country: str = ""
+@dataclasses.dataclass
+class Tree:
+    a: str; b: str; c: str; left: "Tree"; country: str = ""
+"""
+MADE = "pb.Spot(street=it.street, city=it.city, zip=it.zip)"
+WRITE = f"def convert(it: Place): return {MADE}\n"
+METHOD = f"class Own(Place):\n    def convert(it): return {MADE}\n"
+READ = "def convert(it: pb.Spot): return Place(it.street, it.city, it.zip)\n"
+KEYS = "{'street': it.street, 'city': it.city, 'zip': it.zip}"
+
+FORGOTTEN = {
+    "copied_into_a_parent": WRITE + "def use(user: pb.User, it): user.home.CopyFrom(convert(it))",
+    "merged_into_a_parent": WRITE + "def use(user: pb.User, it): user.home.MergeFrom(convert(it))",
+    "parsed_again": WRITE + "def use(it): return pb.Spot.FromString(convert(it).SerializeToString())",
+    "beside_a_whole_one": WRITE + "def use(it): return [convert(it)], pb.Spot(country=it.country)",
+    "beside_a_key": WRITE + "def use(it): print({'country': it.country}, convert(it))",
+    "after_the_record_changes": WRITE + "def use(it):\n    it.country = 'c'\n    return convert(it)",
+    "only_read_afterwards": WRITE + "def use(it, row):\n    spot = convert(it)\n    row.country = spot.country",
+    "a_namesake_is_filled": METHOD + "def use(it):\n    other = it.convert()\n    other.country = other.owner = 'c'",
+    "copied_inline": f"def convert(it: Place, user: pb.User): user.home.CopyFrom({MADE})",
+    "copied_into_its_argument": f"def convert(it: Place, into: pb.Spot): into.CopyFrom({MADE})",
+    "from_a_dict": f"def convert(it: Place):\n    keywords = {KEYS}\n    return pb.Spot(**keywords)",
+    "from_names": "def convert(it: Place): return pb.Spot(**{e: getattr(it, e) for e in ('street', 'city', 'zip')})",
+    "in_a_loop": "def convert(it: Place, into: pb.Spot):\n"
+    "    for name in ['street', 'city', 'zip']: setattr(into, name, getattr(it, name))",
+    "to_a_dict": f"def convert(it: pb.Spot):\n    keywords = {KEYS}\n    return Place(**keywords)",
+    "validated": f"def convert(it: pb.Spot): return Place.model_validate({KEYS})",
+    "replaced": "def convert(old: Place, it: pb.Spot):\n"
+    "    return dataclasses.replace(old, street=it.street, city=it.city, zip=it.zip)",
+    "unpacked": "def convert(box):\n    it = pb.Spot()\n    box.Unpack(it)\n    return Place(it.street, it.city, it.zip)",
+    "recursive_writer": "def convert(it: Tree):\n    node = pb.Node(a=it.a, b=it.b, c=it.c)\n"
+    "    node.left.CopyFrom(convert(it.left))\n    return node",
+    "recursive_reader": "def convert(it: pb.Node): return Tree(it.a, it.b, it.c, other(it.left))\n"
+    "def other(it: pb.Node): return it.country",
+}
+FILL = "\n    spot.country = 'c'"
+ALLOWED = {
+    "on_an_untyped_object": METHOD + "def use(it):\n    spot = it.convert()" + FILL,
+    "through_super": METHOD + "class Sub(Own):\n  def convert(it):\n    spot = super().convert()" + FILL,
+    "of_a_property": f"class Own(Place):\n    @property\n    def convert(it): return {MADE}\n"
+    "def use(it: Own):\n    spot = it.convert" + FILL,
+    "in_a_tuple": f"def convert(it: Place): return {MADE}, 3\ndef use(it):\n    spot, _ = convert(it)" + FILL,
+    "mapped": WRITE + "def use(many):\n  for spot in map(convert, many):" + FILL,
+    "awaited": f"async {WRITE}async def use(it):\n    spot = await asyncio.wait_for(convert(it), 1)" + FILL,
+    "from_a_table": WRITE + "TABLE = {Place: convert}\ndef use(it):\n    spot = TABLE[type(it)](it)" + FILL,
+    "dispatched": "@functools.singledispatch\ndef write(it): ...\n"
+    f"@write.register\n{WRITE}def use(it):\n    spot = write(it)" + FILL,
+    "decorated": f"def stamped(inner):\n  def outer(it):\n    spot = inner(it){FILL}\n@stamped\n{WRITE}",
+    "behind_a_wrapper": WRITE + "def wrap(it): return convert(it)\ndef use(it):\n    spot = wrap(it)" + FILL,
+    "after_a_copy": WRITE
+    + "def use(user: pb.User, it):\n    user.home.CopyFrom(convert(it))\n    spot = user.home"
+    + FILL,
+    "as_a_keyword": WRITE + "def use(it):\n    spot = pb.User(home=convert(it)).home" + FILL,
+    "in_a_list": WRITE + "def use(user, it):\n    user.visits.append(convert(it))\n    spot = user.visits[-1]" + FILL,
+    "inside_the_result": f"def convert(it: Place): return pb.User(home={MADE})\n"
+    "def use(it):\n    spot = convert(it).home" + FILL,
+    "by_a_helper": WRITE + "def use(it): stamp(convert(it))\ndef stamp(spot):" + FILL,
+    "by_a_sibling": f"class Own(Place):\n  def convert(self):\n    it = self\n    self.spot = {MADE}\n"
+    "  def finish(self):\n    spot = self.spot" + FILL,
+    "merged_with_more": WRITE + "def use(it, more): convert(it).MergeFrom(more)",
+    "merged_into_more": WRITE + "def use(it, base: pb.Spot): base.MergeFrom(convert(it))",
+    "by_reflection": WRITE + "def use(it, name): setattr(convert(it), name, 'c')",
+    "copied_first": "def convert(it: Place, user: pb.User, base):\n    user.home.CopyFrom(base)\n"
+    "    user.home.street, user.home.city, user.home.zip = it.street, it.city, it.zip",
+    "in_the_record": READ + "def use(it):\n    spot = convert(it)" + FILL,
+    "not_offered": "class Base:\n    def __init__(self, street, city, zip, country=''): ...\n"
+    "class Local(Base):\n    def __init__(self, street, city, zip): super().__init__(street, city, zip=zip)\n"
+    f"def convert(it: Local): return {MADE}",
+    "after_a_long_chain": WRITE
+    + "def use(it):\n    spot = convert(it)\n    if it == 0: pass\n"
+    + "".join(f"    elif it == {each}: pass\n" for each in range(1, 400))
+    + FILL,
+    "in_a_cycle": WRITE + "def use(it):\n    spot = convert(it)\n    it.left = it = it.left.left" + FILL,
+}
+
+
+def left_out(project, source):
+    project.with_pb2(SCHEMA).write("app.py", PREAMBLE + source)
+    project.run_script("import shop_pb2")
+    found = (each for each in gaps(project) if each["counterpart"] and each["function"].endswith("convert"))
+    return [each["counterpart"] for each in found]
+
+
+@pytest.mark.parametrize("name", FORGOTTEN)
+def test_what_other_code_does_to_other_messages_excuses_nothing(project, name):
+    assert left_out(project, FORGOTTEN[name]) == ["country"]
+
+
+@pytest.mark.parametrize("name", ALLOWED)
+def test_a_field_that_is_filled_in_later_is_not_forgotten(project, name):
+    assert left_out(project, ALLOWED[name]) == []
+
+
+@pytest.mark.parametrize("name", [name for name, source in ALLOWED.items() if FILL in source])
+def test_it_is_forgotten_once_that_line_is_gone(project, name):
+    assert left_out(project, ALLOWED[name].replace(FILL, "\n    pass")) == ["country"]
