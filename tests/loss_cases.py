@@ -829,6 +829,9 @@ CASES = {
     "cut_by_a_slice": case({"lines": "truncated"}, BOOK.format("r.lines = r.lines[:10]  # here")),
     "cut_from_the_start": case({"lines": "truncated"}, BOOK.format("r.lines = r.lines[-100:]  # here")),
     "cut_at_a_constant": case({"rooms": "truncated"}, "MOST = 50", BOOK.format("r.rooms = r.rooms[:MOST]  # here")),
+    "cut_at_a_setting": case(
+        {"rooms": "truncated"}, "LIMITS = {'rooms': 50}", BOOK.format("r.rooms = r.rooms[: LIMITS['rooms']]  # here")
+    ),
     "cut_map": case(
         {"counts": "truncated"}, BOOK.format("r.counts = dict(itertools.islice(r.counts.items(), 32))  # here")
     ),
@@ -1470,6 +1473,7 @@ CASES = {
             "m.north, 0.0"
         ),
     ),
+    "vector_of_two_by_index": case({}, VECTOR.format("(m.cells[0], m.cells[1]) if m.cells else None")),
     "vector_of_three": case({}, VECTOR.format("tuple(m.cells) if len(m.cells) == 3 else None")),
     "matrix_that_is_padded": case({}, VECTOR.format("(*m.cells, *[1.0] * 9)[:9]")),
     "vector_without_its_first_item": case({"cells": "dropped"}, VECTOR.format("tuple(m.cells[1:])")),

@@ -65,8 +65,8 @@ class Call:
         if _CUTTING.isdisjoint(names := names_in(self.code)) and not _slices(self.code):
             return set()
         objects = [*self.arguments, *(self.namespace[name] for name in names if name in self.namespace)]
-        holders = (getattr(each, "__dict__", {}) for one in objects for each in (one, type(one)))
-        settings = [holder[name] for holder in holders for name in names if name in holder]
+        holders = (e if type(e) is dict else getattr(e, "__dict__", {}) for one in objects for e in (one, type(one)))
+        settings = [holder[key] for holder in holders for key in (*names, *constants_in(self.code)) if key in holder]
         return {abs(each) for each in (*self.known_values(), *self.arguments, *settings) if type(each) is int}
 
 

@@ -18,6 +18,7 @@ from protocov.analytics.model.items import Field, Message, Place, Site
 HEADING = Heading(30, "site", "Lines that could lose a field unnoticed", items="inline")
 MOVABLE = re.compile(r"(?P<home>(?P<what>.+) in [^#]+)(#\d+)?")
 _SITES_SHOWN = 10
+_MOST_ALIKE = 3  # more empty lines for fields of one name show a habit of the tests
 _LINES_OF_A_LOOP = (-1, 0, 1)  # from its body's line to its head's, which a comprehension has last
 _ONLY_INFORMS = re.compile(r"(^|_)(description|doc|comments?|label|title|display|units|info|information|log)(_|$)")
 
@@ -104,11 +105,14 @@ def _with_loops_folded(index: RunIndex, findings: list[Finding]) -> Iterator[Fin
 
 
 def _spread(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Ranks one of a function's findings for a message before the others of that worth: one test may close them all."""
-    for alike in grouped(findings, lambda each: (each.where.path, each.function, each.message_name)).values():
-        first, *others = sorted(alike, key=lambda each: (not each.is_folded, each.weight), reverse=True)
-        yield first
-        yield from (dataclasses.replace(each, weight=(*each.weight[:2], -1, *each.weight[2:])) for each in others)
+    """Ranks a function's further findings late, since one test may close them all, and those of a habit too."""
+    best_first = sorted(findings, key=lambda each: (not each.is_folded, each.weight), reverse=True)
+    namesakes = grouped(best_first, lambda each: (each.name.rpartition(".")[2], each.problem, each.is_folded))
+    habits = {each for alike in namesakes.values() if len(alike) > _MOST_ALIKE for each in alike[1:]}
+    for alike in grouped(best_first, lambda each: (each.where.path, each.function)).values():
+        first = next((each for each in alike if each not in habits), None)
+        for each in alike:
+            yield each if each is first else dataclasses.replace(each, weight=(False, Worth.TRIVIAL, *each.weight[2:]))
 
 
 def _type_of(finding: Finding) -> str:
@@ -132,6 +136,8 @@ def site_problem(site: Site) -> str:
 
 def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple[Site, Finding]]:
     are_reads_folded = has_a_listed_write(index, field)
+    # An empty read on such a line is the write's fallback, or what makes the write empty.
+    written_at = {each.place for each in field.sites if each.operation == "write" and each.is_traced}
     for name, namesakes in by_name(index, field).items():
         weak = [site for site in namesakes if not site.tested and site.fact("ran") is not False]
         entry = Entry(DEFAULT_ONLY, field.source.name, name, name, field.owner, excuses=fields.excuses(index, field))
@@ -162,7 +168,8 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
             same = itertools.islice((each for each in alike if each.is_unchanged == site.is_unchanged), _SITES_SHOWN)
             finding = _finding(index, message, field, site, entries[site] + without_value(index, field), list(same))
             # One test with a value reaches all of a function's lines for the field, as both `HasField` and its branch.
-            if site.operation == "read" and (are_reads_folded or (are_guards_folded and _is_listed_as_empty(site))):
+            is_repeat = _is_listed_as_empty(site) and (are_guards_folded or site.place in written_at)
+            if site.operation == "read" and (are_reads_folded or is_repeat):
                 finding = dataclasses.replace(finding, is_folded=True)
             elif len(empty) > 1 and site is empty[0]:
                 finding = dataclasses.replace(finding, sites=tuple(each.place for each in empty[:_SITES_SHOWN]))

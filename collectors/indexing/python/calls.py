@@ -9,7 +9,7 @@ from typing import Any
 
 from protocov.analytics.model.facts import WRITES
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, last_name
-from protocov.collectors.indexing.python.request import IndexedMessage
+from protocov.collectors.indexing.python.request import End, IndexedMessage
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionScope
 from protocov.collectors.indexing.python.values import (
     ANY_DICT,
@@ -68,7 +68,10 @@ class SourceCall:
         self._arguments, self._keywords = arguments, keywords
         self._name = last_name(node.func)
         self._first = arguments[0] if arguments else None
-        self._end = node.end_lineno, node.end_col_offset
+
+    @property
+    def _end(self) -> End:
+        return self._node.end_lineno, self._node.end_col_offset
 
     def of(self, callee: Value) -> Value:
         scope = self._scope
@@ -169,7 +172,7 @@ class SourceCall:
     def _traced_construction(self) -> IndexedMessage | None:
         """Returns the class that the tracer saw this call give keywords to."""
         seen = self._scope.traced.get(self._end, {}).get("")
-        names = {each.arg for each in self._node.keywords} - {None}
+        names = {each.arg for each in self._node.keywords} - {None} if seen else None
         return seen if seen and names and names <= seen.fields.keys() else None
 
     def _build(self, cls: PythonClass) -> Value:
@@ -341,10 +344,9 @@ class SourceCall:
         return None
 
     def _pass_to(self, callee: PythonFunction | str) -> None:
-        for node in (*self._node.args, *(each.value for each in self._node.keywords if each.arg)):
-            if self._scope.is_spelled_dict(node):  # the callee may add to it
-                self._scope.rebind(node, None)
         for at, value in enumerate((*self._arguments, *self._keywords)):
+            if value is None:
+                continue
             message = message_in(value)
             if isinstance(value, MessageValue | Collection) and value.fetch:
                 self._facts.named[WRITE].add(value.fetch.field.name)  # the callee may fill it
@@ -352,6 +354,9 @@ class SourceCall:
                     self._scope.through(value, WRITE)
             elif isinstance(value, Untyped) and value.attributes and self._fills(callee, at, None):
                 self._facts.named[WRITE].update(value.attributes)  # they may be sub-messages
+            elif isinstance(value, SpelledDict):  # the callee may add to it, unless it gets a copy through `**`
+                nodes = [*self._node.args, *(each.value if each.arg else each for each in self._node.keywords)]
+                self._scope.rebind(nodes[at], None)
             elif isinstance(value, PythonFunction | BoundMethod):
                 self._facts.callees.add(value.function if isinstance(value, BoundMethod) else value)
             if message and not message.is_recursion:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
 from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Handler
@@ -29,6 +29,8 @@ class PythonHandlers:
 
     def of(self, function: PythonFunction) -> Iterator[tuple[int, Handler]]:
         facts = self._facts[function]
+        if len(facts.sites) < LEAST_FIELDS:
+            return
         fields = {(each.message, each.operation, each.field) for each in facts.sites}
         counts = Counter((message, operation) for message, operation, _ in fields)
         for message, operation in sorted(each for each, count in counts.items() if count >= LEAST_FIELDS):
@@ -61,24 +63,24 @@ class PythonHandlers:
                 is_whole = (other.number, WRITE) in facts.whole and operation == READ
                 yield other.name, frozenset(names), frozenset(() if is_whole else spare)
             elif isinstance(holder, PythonClass):
-                if operation == WRITE:
-                    used = names | self._taken_by_callers(function, message)
-                else:
-                    used = names | holder.derived | self._others.members_set_by_callers(function, holder.members)
-                # Properties count where the function takes some, since they are then the record's data.
-                members = (
-                    holder.members | holder.properties
-                    if len((names - holder.members) & holder.properties) > 1
-                    else holder.members
-                )
-                yield holder.qualified, frozenset(names), members - {e.lstrip("_") for e in used | holder.unoffered}
+                yield holder.qualified, frozenset(names), self._spare(function, message, operation, holder, names)
             elif holder is ANY_DICT and operation == READ:
                 yield "a dict", frozenset(names), frozenset()
 
-    def _taken_by_callers(self, function: PythonFunction, message: int) -> set[str]:
-        """A caller that goes on to fill the message may carry a member in another field."""
+    def _spare(
+        self, function: PythonFunction, message: int, operation: str, cls: PythonClass, names: set[str]
+    ) -> frozenset[str]:
+        """Returns the record's members that neither the function nor a caller carries."""
+        # Properties count where the function takes some, since they are then the record's data.
+        members = cls.members | cls.properties if len((names - cls.members) & cls.properties) > 1 else cls.members
+        spare = members - _public(names | cls.unoffered | (cls.derived if operation == READ else set()))
+        if not spare:
+            return spare
+        if operation == READ:
+            return spare - _public(self._others.members_set_by_callers(function, cls.members))
+        # A caller that goes on to fill the message may carry a member in another field.
         taken = (entry for each in self._others.filling_callers(function, message) for entry in each.taken.items())
-        return {name for holder, names in taken if isinstance(holder, RecordValue) for name in names}
+        return spare - _public(name for holder, its in taken if isinstance(holder, RecordValue) for name in its)
 
     def _class_of(self, holder: object, names: set[str], module: PythonModule) -> object:
         """Returns its class. With no annotation, that is the one class in sight that has all those attributes."""
@@ -89,6 +91,10 @@ class PythonHandlers:
         by_member = self._classes_with(module)
         fitting = [each for each in min((by_member.get(name, []) for name in names), key=len) if names <= each.members]
         return fitting[0] if len(fitting) == 1 else None
+
+
+def _public(names: Iterable[str]) -> set[str]:
+    return {each.lstrip("_") for each in names}
 
 
 def _copied(facts: FunctionFacts, message: int) -> set[str]:

@@ -10,7 +10,7 @@ import tokenize
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from typing import TypeVar
 
 from protocov.collectors.indexing.python.request import End, IndexRequest
@@ -124,6 +124,8 @@ class PythonModule:
     def annotated(self, node: ast.expr | None) -> Value:
         """Returns what an annotation says of a value."""
         match node:
+            case ast.Name() | ast.Attribute():
+                return instance_of(self.project.resolved(self.reference(node)))
             case ast.Constant(None):
                 return NONE
             case ast.Constant(str(text)):
@@ -134,8 +136,6 @@ class PythonModule:
             case ast.Subscript(ast.Name(name) | ast.Attribute(attr=name) as generic, inside):
                 parts = inside.elts if isinstance(inside, ast.Tuple) else [inside]
                 return self._generic(name.lower(), generic, parts) if parts else None
-            case ast.Name() | ast.Attribute():
-                return instance_of(self.project.resolved(self.reference(node)))
         return None
 
     def _generic(self, name: str, generic: ast.expr, parts: list[ast.expr]) -> Value:
@@ -168,6 +168,7 @@ class PythonClass:
     def __init__(self, module: PythonModule, node: ast.ClassDef, name: str, is_global: bool) -> None:
         self.module, self.node, self.name = module, node, name
         self.is_global = is_global  # no function's variables are in its sight
+        self.annotated = cache(module.annotated)  # each use of an attribute asks again
         self._is_busy = False
 
     @property
@@ -205,7 +206,10 @@ class PythonClass:
         return own
 
     def find(self, name: str) -> tuple[PythonClass, PythonClass | PythonFunction | ast.AnnAssign | ast.Assign] | None:
-        return next(((each, each.own[name]) for each in self.lineage if name in each.own), None)
+        for each in self.lineage:
+            if name in each.own:
+                return each, each.own[name]
+        return None
 
     @cached_property
     def arguments(self) -> list[str]:

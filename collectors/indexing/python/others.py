@@ -64,7 +64,7 @@ class OtherFunctions:
             others = [Handled(self.with_helpers(each, message, READ, depth, function).names) for each in passers]
         else:
             others = [self.with_helpers(each, message, WRITE, _DEEPEST, function) for each in passers]
-            if not (own.is_whole or own.names >= known.keys()):
+            if not (own.is_whole or own.names >= known.keys()) and any(self._uses(function)):
                 result = message_in(self._facts[function].result)
                 others.append(self._after(function, message, result.type.number if result else message, _DEEPEST))
             kept = filter(None, map(message_in, self._facts[function].own_attributes.values()))
@@ -106,7 +106,8 @@ class OtherFunctions:
         own = Handled(frozenset(names | facts.named[operation]), (message, operation) in facts.whole)
         helpers = {one for callee, number in facts.passed if number == message for one in self._functions(callee)}
         helpers |= {maker for maker, number in facts.received if number == message and operation == WRITE}
-        return _together([own, *self._of_helpers(facts, helpers - {function, without}, message, operation, depth)])
+        helpers -= {function, without}
+        return _together([own, *self._of_helpers(facts, helpers, message, operation, depth)]) if helpers else own
 
     def _of_helpers(
         self, caller: FunctionFacts, helpers: Iterable[PythonFunction], message: int, operation: str, depth: int
@@ -139,7 +140,8 @@ class OtherFunctions:
 
     def _uses(self, function: PythonFunction) -> Iterator[_CallersUse]:
         """Yields each function that may call it, and that does something with the result."""
-        yield from (*self._users(function), *self._users(function.node.name))
+        for callee in (function, function.node.name):
+            yield from self._users(callee) if callee in self._calling else ()
         module, decorators = function.module, function.node.decorator_list
         for each in (one.func if isinstance(one, ast.Call) else one for one in decorators):
             if isinstance(each, ast.Attribute) and each.attr == "register":  # with a dispatcher
@@ -170,8 +172,12 @@ def _name_of(callee: _Callee) -> str:
 
 
 def _together(parts: Iterable[Handled]) -> Handled:
-    parts = list(parts)
-    return Handled(frozenset().union(*(each.names for each in parts)), any(each.is_whole for each in parts))
+    names: set[str] = set()
+    is_whole = False
+    for each in parts:
+        names |= each.names
+        is_whole |= each.is_whole
+    return Handled(frozenset(names), is_whole)
 
 
 def _names_used_as_values(module: PythonModule) -> set[str]:

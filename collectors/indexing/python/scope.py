@@ -26,11 +26,12 @@ from protocov.collectors.indexing.python.values import (
     Untyped,
     Value,
     either,
-    message_in,
+    messages_in,
 )
 
 Variables = dict[str, Value]
 READ, WRITE = "read", "write"
+_NAMESPACES, _OBJECTS = (Imported, PythonClass, MessageClass), (RecordValue, Untyped)
 _MOST_KEYS = 500  # a longer dict is a table and no message's keywords, and each further key would copy it
 
 
@@ -108,10 +109,7 @@ class FunctionScope:
         is_known = isinstance(start, SpelledDict) and len(entries := (*start.entries, *entries)) <= _MOST_KEYS
         return SpelledDict(entries) if is_known else None
 
-    def is_spelled_dict(self, node: ast.expr) -> bool:
-        return isinstance(node, ast.Name) and isinstance(self.variables.get(node.id), SpelledDict)
-
-    def rebind(self, node: ast.expr, value: Value) -> None:
+    def rebind(self, node: ast.AST, value: Value) -> None:
         if isinstance(node, ast.Name):
             self.variables[node.id] = value
 
@@ -177,8 +175,8 @@ class FunctionScope:
 
     def keep(self, value: Value) -> None:
         """A message that is kept somewhere may have any field read later."""
-        for each in (value, *(value.parts if isinstance(value, Collection) else ())):
-            if (message := message_in(each)) and not message.is_recursion:
+        for message in messages_in(value):
+            if not message.is_recursion:
                 self.facts.whole.add((message.type.number, READ))
 
     def as_traced(self, value: Value, node: ast.expr, name: str) -> Value:
@@ -192,12 +190,12 @@ class FunctionScope:
         return MessageValue(owner)
 
     def load(self, holder: Value, name: str, node: ast.expr) -> Value:
-        if isinstance(holder, Imported | PythonClass | MessageClass):
+        if isinstance(holder, _NAMESPACES):
             return self.project.member(holder, name)
         holder = self.as_traced(holder, node, name)
         if isinstance(holder, MessageValue):
             return self._field(holder, name, node)
-        if not isinstance(holder, RecordValue | Untyped):
+        if not isinstance(holder, _OBJECTS):
             self.through(holder, READ)
             self.facts.named[READ].add(name)
             return None
@@ -212,9 +210,7 @@ class FunctionScope:
         facts = None if declared else self.facts_of(function)
         result = facts.result if facts else declared
         self.facts.callees.add(function)
-        for each in (result, *(result.parts if isinstance(result, Collection) else ())):
-            if message := message_in(each):
-                self.facts.received.add((function, message.type.number))
+        self.facts.received.update((function, each.type.number) for each in messages_in(result))
         if facts and result is None:  # it may return any message that it makes
             self.facts.received.update((function, each) for each in facts.made)
         elif facts and isinstance(result, SpelledDict):  # as for `Order(**routing())`
@@ -257,7 +253,7 @@ class FunctionScope:
             return None
         match cls.find(name):
             case owner, ast.AnnAssign(annotation=annotation):
-                return owner.module.annotated(annotation)
+                return owner.annotated(annotation)
             case _, PythonFunction() as function:
                 return self.result_of(function) if function.is_property else BoundMethod(function)
             case _, PythonClass() as nested:

@@ -65,9 +65,11 @@ class Statements(Expressions):
     def _delete(self, node: ast.Delete) -> None:
         """Clearing a field is no site."""
         for target in node.targets:
-            self.value(target.value if isinstance(target, ast.Attribute) else target)
-            if isinstance(target, ast.Subscript) and self.is_spelled_dict(target.value):
-                self.rebind(target.value, None)
+            match target:
+                case ast.Subscript(ast.Name(name) as holder) if isinstance(self.variables.get(name), SpelledDict):
+                    self.rebind(holder, None)
+                case _:
+                    self.value(target.value if isinstance(target, ast.Attribute) else target)
 
     def _return(self, node: ast.Return) -> None:
         self.facts.result = either(self.facts.result, self.value(node.value) if node.value else NONE)
@@ -91,7 +93,7 @@ class Statements(Expressions):
             self.value(branch.test)
             ends += self._branch(branch.body, partial(self.narrow, branch.test))
             rest = branch.orelse
-        self._join(node, ends + self._branch(rest))
+        self._join(node, ends + (self._branch(rest) if rest else [self.variables]))
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
         if isinstance(node, ast.While):

@@ -157,3 +157,10 @@ def message_in(value: Value) -> MessageValue | None:
     """Returns the message that it is, or that it is a collection of."""
     value = value.element if isinstance(value, Collection) else value
     return value if isinstance(value, MessageValue) else None
+
+
+def messages_in(value: Value) -> list[MessageValue]:
+    """Returns that message, or those among the parts of a tuple."""
+    if isinstance(value, Collection):
+        return [each for part in value.parts or [value.element] for each in messages_in(part)]
+    return [value] if isinstance(value, MessageValue) else []

@@ -330,7 +330,7 @@ def _needs_a_certain_length(evidence: Evidence, field: FieldNode) -> bool:
     if evidence.kind == "duplicated" and evidence.comes_back(field, {}) == [evidence.received]:
         return evidence.comes_back(field, {field: evidence.received}) == [evidence.received]  # it was only padded
     is_of_numbers = field.is_list and not (field.is_text or field.element.message_type or field.element.enum_type)
-    if not is_of_numbers or evidence.kind not in ("dropped", "truncated", "duplicated", "raised"):
+    if not is_of_numbers or evidence.kind not in ("dropped", "truncated", "deduplicated", "duplicated", "raised"):
         return False
     lengths = [1, 2, 3, 4, 6, len(evidence.received or ())]
     lists = ([evidence.trials.sampler.element(field, at) for at in range(each)] for each in filter(None, lengths))

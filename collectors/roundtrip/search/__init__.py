@@ -125,7 +125,7 @@ class Search:
         # Text that we invented may rightly be refused, and so may a message that lacks a field.
         is_ours = INVENTED_TEXT in f"{value if str(value)[:1] not in '[{' else ''} {text}" and not is_typo
         is_ours |= isinstance(error, KeyError) and trials.plain_of(build(record)) != message  # a new id names nothing
-        is_accident = (field or is_typo) and not (is_ours or "None" in text or is_deliberate(error))
+        is_accident = (field or is_typo) and not (is_ours or "None" in text or value == "None" or is_deliberate(error))
         arm = next((each for each, _ in fields if each.oneof and self._is_unhandled(message, each, error)), None)
         if arm or is_accident:
             field, sent = arm or field, show(record)

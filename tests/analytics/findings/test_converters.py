@@ -566,3 +566,29 @@ def count(size): return pb.Size(n=size)
 """
     found = shown_after(project, schema, app, "count(0)")
     assert [function for _, _, function in found if function] == ["write", "count", "read"]
+
+
+@pytest.mark.parametrize(("given", "shown"), [("{'n': 3}", []), ("{}", ["only ever written with the default here"])])
+def test_an_empty_read_is_no_gap_of_its_own_on_a_line_that_writes_the_field(project, given, shown):
+    app = "import shop_pb2 as pb\ndef update(size: pb.Size, given): size.n = given.get('n', size.n)"
+    project.with_pb2('syntax = "proto3"; message Size { int32 n = 1; }').write("app.py", app)
+    project.run_script(f"import app; app.update(app.pb.Size(), {given}); app.pb.Size(n=1)")
+    assert [each["problem"] for each in gaps(project)] == shown
+
+
+def test_each_function_has_one_empty_line_ranked_before_any_has_a_second(project):
+    app = "import shop_pb2 as pb\ndef part(a, b): return pb.Part(a=a, b=b)\ndef tag(text): return pb.Tag(text=text)"
+    schema = 'syntax = "proto3"; message Part { int32 a = 1; int32 b = 2; } message Tag { int32 text = 1; }'
+    project.with_pb2(schema).write("app.py", app)
+    project.run_script("import app; app.part(0, 0); app.tag(0)")
+    assert [each["name"] for each in gaps(project)] == ["Part.a", "Tag.text", "Part.b"]
+
+
+@pytest.mark.parametrize(("count", "place"), [(3, 3), (4, 1)])
+def test_one_line_stands_for_many_that_leave_a_field_of_one_name_empty(project, count, place):
+    names = [*(f"Step{number}" for number in range(count)), "Tag"]
+    fields = dict.fromkeys(names, "limit") | {"Tag": "size"}
+    project.with_pb2('syntax = "proto3";' + "".join(f"message {e} {{ int32 {fields[e]} = 1; }}" for e in names))
+    project.write("app.py", "import shop_pb2\n" + "".join(f"def {e}(n): shop_pb2.{e}({fields[e]}=n)\n" for e in names))
+    project.run_script("import app\n" + "".join(f"app.{each}(0)\n" for each in names))
+    assert [each["name"] for each in gaps(project)].index("Tag.size") == place

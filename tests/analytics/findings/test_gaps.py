@@ -245,8 +245,8 @@ def encode(a, b, c, text):
         ("encode", "Spot"),
         ("encode", "Spot.b"),
         ("uncalled", "Spot"),
-        ("encode", "Spot.text"),
         ("sizes", "Spot"),
+        ("encode", "Spot.text"),
         ("other_of", "Spot.other"),
     ]
 

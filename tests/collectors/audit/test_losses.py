@@ -937,16 +937,17 @@ def spot_from_proto(m: pb.Spot) -> dict: return {"name": m.name, "note": m.note,
     ("member", "written", "read", "lost"),
     [
         ("uuid.UUID | None = None", 'a=str(r.it or "")', "uuid.UUID(m.a)", {"a": "raised"}),
+        ("decimal.Decimal | None = None", "a=str(r.it)", "decimal.Decimal(m.a)", {"a": "raised"}),
         ("dict | None = None", 'a=json.dumps(r.it) if r.it else ""', "json.loads(m.a)", {"a": "raised"}),
-        ("str", "a=r.it.split('|')[0], b=r.it.split('|')[1]", 'f"{m.a}|{m.b}"', {"a": "changed", "b": "changed"}),
+        ("str = '|'", "a=r.it.split('|')[0], b=r.it.split('|')[1]", 'f"{m.a}|{m.b}"', {"a": "changed", "b": "changed"}),
     ],
 )
 def test_neither_unlike_names_nor_a_joined_text_excuse_a_loss(project, member, written, read, lost):
     functions = f"""
-import json, uuid
+import decimal, json, uuid
 @dataclass
 class Spot:
-    n: int
+    n: int = 0
     it: {member}
 def freeze(r: Spot) -> pb.Spot: return pb.Spot(n=r.n, {written})
 def thaw(m: pb.Spot) -> Spot: return Spot(m.n, {read})
