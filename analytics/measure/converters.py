@@ -62,6 +62,8 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
     is_reference = len(handled) < _LEAST_SHARED and len(handler.spare) > _LARGER * len(message.fields)
     if is_unrelated or (is_reference and handler.counterpart != ARGUMENTS):
         handler = handler._replace(counterpart="", spare=frozenset())
+    if idle := _with_an_idle_argument(message, handlers, names | {*map(_plain, handler.spare)}):
+        handler = idle
     members = {_plain(each): each for each in sorted(handler.spare)}
     allowed = {each.name for each in handled}.union(*(each.elsewhere for each in handlers))
     operations = _OTHER_SIDE if handler.counterpart == message.name else [handler.operation]  # a copy does both
@@ -74,13 +76,20 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
     # A oneof counts as one field, and any arm will do unless the counterpart has another.
     share = len({_unit(each) for each in handled}) / len({_unit(each) for each in expected})
     with_member = sum(map(bool, missing.values()))
-    # A record has many uses, but an argument that goes nowhere is odd in itself.
+    # A record has many uses, and arguments have one.
     least_shared = LEAST_FIELDS if handler.counterpart == ARGUMENTS else _LEAST_SHARED
     fits_counterpart = shared >= least_shared and shared / (shared + with_member) >= _LEAST_SHARE
-    if not fits_counterpart and (share < _LEAST_SHARE or len(set(map(_unit, handled))) < LEAST_FIELDS):
+    if not (fits_counterpart or idle) and (share < _LEAST_SHARE or len(set(map(_unit, handled))) < LEAST_FIELDS):
         return None
     leaves_out = {each: member for each, member in missing.items() if member or not each.oneof}
     return Converter(message, handler, handled, {} if any(each.is_whole for each in handlers) else leaves_out, share)
+
+
+def _with_an_idle_argument(message: Message, handlers: list[Handler], known: set[str]) -> Handler | None:
+    """An argument that is named like a field and goes nowhere is odd, whatever supplies the other fields."""
+    others = {_plain(each.name) for each in message.fields} - known
+    builders = (each for each in handlers if each.counterpart == ARGUMENTS and each.builds)
+    return next((each for each in builders if not others.isdisjoint(map(_plain, each.spare))), None)
 
 
 def _unit(field: Field) -> str:

@@ -27,6 +27,7 @@ from protocov.collectors.indexing.python.values import (
     Value,
     either,
     message_in,
+    messages_in,
     tuple_of,
 )
 
@@ -77,6 +78,8 @@ class SourceCall:
         scope = self._scope
         if isinstance(callee, Imported):
             callee = scope.project.resolved(callee)
+        if self._keywords and isinstance(cls := scope.project.resolved(self._first), PythonClass):
+            self._give(cls, [])  # as `construct(Order, id=...)` does
         if isinstance(callee, MessageClass):
             return self._construct(callee.type)
         if isinstance(callee, BoundMethod | PythonFunction):
@@ -181,7 +184,8 @@ class SourceCall:
         if constructor and isinstance(constructor[1], PythonFunction):
             self._pass_to(constructor[1])
         else:
-            self._keep_all()
+            for value in (*self._arguments, *self._keywords):
+                self._facts.held.update((cls, each.type.number) for each in messages_in(value))
         return RecordValue(cls)
 
     def _give(self, cls: PythonClass, positions: Sequence[str | None]) -> None:
@@ -312,7 +316,7 @@ class SourceCall:
             return target and MessageValue(target.type)
         if name not in INDIFFERENT:
             self._facts.named[READ].add(self._spelled(0) if name in ("HasField", "attrgetter") else "")
-            self._pass_to("" if isinstance(callee, Imported) else name)
+            self._pass_to("" if isinstance(callee, Imported) or name in scope.project.request.rpcs else name)
             self._keep_all()
         is_stub = isinstance(self._node.func, ast.Attribute) and not isinstance(callee, Imported | Marker)
         return scope.project.rpc_values(name)[1] if is_stub else None

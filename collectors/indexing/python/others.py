@@ -41,7 +41,8 @@ class OtherFunctions:
         self._calling: dict[_Callee, list[PythonFunction]] = defaultdict(list)
         self.with_helpers, self._after = cache(self._with_helpers), cache(self._added_to_result)
         self._users, self._result_uses = cache(self._users_of_result), cache(result_uses)
-        self._in_class, self._values_in = cache(self._of_methods), cache(_names_used_as_values)
+        self._written_in_class, self._read_in_class = cache(self._written_by_methods), cache(self._read_by_methods)
+        self._values_in = cache(_names_used_as_values)
         for function in facts:
             self._named[function.node.name].append(function)
             for base in function.owner.lineage[1:] if function.owner else ():
@@ -69,7 +70,7 @@ class OtherFunctions:
                 others.append(self._after(function, message, result.type.number if result else message, _DEEPEST))
             kept = filter(None, map(message_in, self._facts[function].own_attributes.values()))
             if function.owner and any(each.type.number == message for each in kept):
-                others.append(self._in_class(function.owner, message))
+                others.append(self._written_in_class(function.owner, message))
         names, is_whole = _together([own, *others])
         return Handled(frozenset(known[name].name for name in names if name in known), is_whole)
 
@@ -103,6 +104,9 @@ class OtherFunctions:
         if facts is None:  # the project has it, but it was not followed
             return Handled(frozenset(re.findall(r"\w+", function.text())))
         names = {each.field for each in facts.sites if (each.message, each.operation) == (message, operation)}
+        for cls in (each for each, number in facts.held if number == message and operation == READ):
+            # Any field may be read from that record later, but a member of its name is there to be filled.
+            names |= self._project.request.messages[message].fields.keys() - cls.members | self._read_in_class(cls)
         own = Handled(frozenset(names | facts.named[operation]), (message, operation) in facts.whole)
         helpers = {one for callee, number in facts.passed if number == message for one in self._functions(callee)}
         helpers |= {maker for maker, number in facts.received if number == message and operation == WRITE}
@@ -116,10 +120,20 @@ class OtherFunctions:
             names, is_whole = self.with_helpers(helper, message, operation, depth - 1)
             yield Handled(names, is_whole and caller.told.isdisjoint((helper, helper.node.name)))
 
-    def _of_methods(self, cls: PythonClass, message: int) -> Handled:
-        methods = (one for each in cls.lineage for one in each.own.values() if isinstance(one, PythonFunction))
-        fillers = (each for each in methods if each in self._facts and message not in self._facts[each].made)
+    def _methods(self, cls: PythonClass) -> Iterator[PythonFunction]:
+        own = (one for each in cls.lineage for one in each.own.values() if isinstance(one, PythonFunction))
+        return filter(self._facts.__contains__, own)
+
+    def _written_by_methods(self, cls: PythonClass, message: int) -> Handled:
+        fillers = (each for each in self._methods(cls) if message not in self._facts[each].made)
         return _together(self.with_helpers(each, message, WRITE) for each in fillers)
+
+    def _read_by_methods(self, cls: PythonClass) -> set[str]:
+        methods = (self._facts[each] for each in self._methods(cls) if "classmethod" not in each.decorators)
+        found: set[str] = set()
+        for facts in methods:
+            found |= facts.named[READ] | {each.field for each in facts.sites if each.operation == READ}
+        return found
 
     def _added_to_result(self, function: PythonFunction, message: int, returned: int, depth: int) -> Handled:
         """Returns what callers write into the very message that the function returns, or that is part of it."""

@@ -50,6 +50,7 @@ class FunctionFacts:
     passed: set[tuple[PythonFunction | str, int]] = field(default_factory=set)  # to a function, or one of that name
     told: set[PythonFunction | str] = field(default_factory=set)  # those that it also passes the name of a field
     received: set[tuple[PythonFunction, int]] = field(default_factory=set)
+    held: set[tuple[PythonClass, int]] = field(default_factory=set)  # it makes such a record of such a message
     callees: set[PythonFunction | str] = field(default_factory=set)  # what it calls or hands on, or else the name
     indirect: set[str] = field(default_factory=set)  # the variables and tables that it calls through
     taken: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # the attributes of each value
@@ -118,13 +119,14 @@ class FunctionScope:
         if isinstance(holder, MessageValue) and name in holder.type.fields:
             self.write_field(holder.type, name, node, source)
         else:
-            self.facts.named[WRITE].add(name)
+            is_own = isinstance(holder, RecordValue) and holder == self.variables.get("self")
+            self.facts.named[WRITE].update(() if is_own else [name])
             self.keep(value)
             if _is_default(source):  # the tracer may have seen several types here
                 self.file.literals.add((node.end_lineno or node.lineno, name))
             if holder and not isinstance(source, ast.Constant):
                 self.facts.given[holder].add(name)
-            if isinstance(holder, RecordValue) and holder == self.variables.get("self"):
+            if is_own:
                 self.facts.own_attributes[name] = either(self.facts.own_attributes.get(name, NONE), value)
         self.change(holder, node.value if isinstance(node, ast.Attribute) else None)
 

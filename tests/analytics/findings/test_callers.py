@@ -8,6 +8,7 @@ SCHEMA = """syntax = "proto3"; package shop;
 message Spot { string street = 1; string city = 2; string zip = 3; string country = 4; }
 message User { string name = 1; Spot home = 2; repeated Spot visits = 3; }
 message Node { string a = 1; string b = 2; string c = 3; Node left = 4; string country = 5; }
+service Guide { rpc Visit(Spot) returns (User); }
 """
 PREAMBLE = """
 import asyncio, dataclasses, functools
@@ -24,6 +25,7 @@ MADE = "pb.Spot(street=it.street, city=it.city, zip=it.zip)"
 WRITE = f"def convert(it: Place): return {MADE}\n"
 METHOD = f"class Own(Place):\n    def convert(it): return {MADE}\n"
 READ = "def convert(it: pb.Spot): return Place(it.street, it.city, it.zip)\n"
+RAW = "@dataclasses.dataclass\nclass Raw(Place):\n    proto: object = None\n"
 KEYS = "{'street': it.street, 'city': it.city, 'zip': it.zip}"
 
 FORGOTTEN = {
@@ -46,6 +48,13 @@ FORGOTTEN = {
     "replaced": "def convert(old: Place, it: pb.Spot):\n"
     "    return dataclasses.replace(old, street=it.street, city=it.city, zip=it.zip)",
     "unpacked": "def convert(box):\n    it = pb.Spot()\n    box.Unpack(it)\n    return Place(it.street, it.city, it.zip)",
+    "beside_the_message_itself": RAW + "def convert(it: pb.Spot): return Raw(it.street, it.city, it.zip, proto=it)",
+    "through_a_factory": "def convert(it: pb.Spot): return construct(Place, street=it.street, city=it.city, zip=it.zip)",
+    "an_argument_beside_a_record": f"def convert(it: Short, country): return {MADE}\n"
+    "class Short:\n    street: str; city: str; zip: str",
+    "an_argument_among_renamed_ones": "def convert(road, town, country): return pb.Spot(street=road, city=town)",
+    "sent_to_a_namesake": f"def convert(it: Place, stub): stub.Visit({MADE})\n"
+    "def Visit(request, row): row.country = request.country",
     "recursive_writer": "def convert(it: Tree):\n    node = pb.Node(a=it.a, b=it.b, c=it.c)\n"
     "    node.left.CopyFrom(convert(it.left))\n    return node",
     "recursive_reader": "def convert(it: pb.Node): return Tree(it.a, it.b, it.c, other(it.left))\n"
@@ -81,6 +90,9 @@ ALLOWED = {
     "copied_first": "def convert(it: Place, user: pb.User, base):\n    user.home.CopyFrom(base)\n"
     "    user.home.street, user.home.city, user.home.zip = it.street, it.city, it.zip",
     "in_the_record": READ + "def use(it):\n    spot = convert(it)" + FILL,
+    "from_the_message_that_the_record_keeps": RAW
+    + "    def __post_init__(self): self.country = self.proto.country\n"
+    + "def convert(it: pb.Spot): return Raw(it.street, it.city, it.zip, proto=it)",
     "not_offered": "class Base:\n    def __init__(self, street, city, zip, country=''): ...\n"
     "class Local(Base):\n    def __init__(self, street, city, zip): super().__init__(street, city, zip=zip)\n"
     f"def convert(it: Local): return {MADE}",
