@@ -289,6 +289,13 @@ class Key:
 def write(r: Key) -> pb.Key: return pb.Key(name=r.name, secret=r.secret)
 def read(m: pb.Key) -> Key: return Key(m.name, m.code, "", m.made, m.old if m.HasField("old") else None)
 """
+UNDECLARED = """
+class Room{}:
+    {}
+def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name{}){}
+def read(m: pb.Plain) -> Room: r = Room(); r.name = m.name; {}return r{}
+"""
+FILLED = "r.floor = m.floor; "
 VECTOR = """
 @dataclass
 class Grid:
@@ -1138,6 +1145,39 @@ CASES = {
             guest = Guest(m.name, address_from_proto(m.home), address_from_proto(m.work))
             guest.work.city = ""  # here
             return guest
+        """,
+    ),
+    "outer_reader_overwrites_a_field_wherever_it_is": case(
+        {"home.city": "dropped", "work.city": "dropped"},
+        GUEST + GUEST_WRITER,
+        """
+        def read(m: pb.Guest) -> Guest:
+            both = [address_from_proto(m.home), address_from_proto(m.work)]
+            both[0].city = both[1].city = ""  # here
+            return Guest(m.name, *both)
+        """,
+    ),
+    "attribute_that_only_the_constructor_assigns": case(
+        {"floor": "dropped"},
+        UNDECLARED.format(
+            "", "def __init__(self, name=''): self.name, self.floor = name, None", "", "  # here", FILLED, ""
+        ),
+    ),
+    "attribute_that_only_the_class_gives_a_default": case(
+        {"floor": "dropped"}, UNDECLARED.format("", "name = ''; floor = 0", ", floor=r.floor", "", "", "  # here")
+    ),
+    "attribute_of_a_dict_without_a_constructor": case(
+        {"floor": "dropped"}, UNDECLARED.format("(dict)", "name = ''; floor = None", "", "  # here", FILLED, "")
+    ),
+    "time_in_nanoseconds_that_its_name_does_not_tell": case(
+        {},
+        """
+        @dataclass
+        class Sum:
+            nanos: int
+            units: datetime.datetime
+        def write(r: Sum) -> pb.Money: return pb.Money(nanos=r.nanos, units=int(r.units.timestamp() * 1e9))
+        def read(m: pb.Money) -> Sum: return Sum(m.nanos, datetime.datetime.fromtimestamp(m.units / 1e9, datetime.UTC))
         """,
     ),
     "reader_that_validates": case({}, note("str", "r.when", "datetime.date.fromisoformat(m.when) and m.when")),

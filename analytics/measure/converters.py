@@ -9,7 +9,7 @@ from typing import NamedTuple
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Field, Handler, Message, Place
 
-_LEAST_SHARE = 0.6  # below this, a function that leaves a field out nearly always means to
+LEAST_SHARE = 0.6  # below this, a function that leaves a field out nearly always means to
 _LEAST_SHARED = 3  # with a counterpart that is much smaller than the message
 _LARGER = 2  # times the message's fields, in members that the function leaves alone
 _OTHER_SIDE = {"write": "server", "read": "client"}
@@ -78,8 +78,8 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
     with_member = sum(map(bool, missing.values()))
     # A record has many uses, and arguments have one.
     least_shared = LEAST_FIELDS if handler.counterpart == ARGUMENTS else _LEAST_SHARED
-    fits_counterpart = shared >= least_shared and shared / (shared + with_member) >= _LEAST_SHARE
-    if not (fits_counterpart or idle) and (share < _LEAST_SHARE or len(set(map(_unit, handled))) < LEAST_FIELDS):
+    fits_counterpart = shared >= least_shared and shared / (shared + with_member) >= LEAST_SHARE
+    if not (fits_counterpart or idle) and (share < LEAST_SHARE or len(set(map(_unit, handled))) < LEAST_FIELDS):
         return None
     leaves_out = {each: member for each, member in missing.items() if member or not each.oneof}
     return Converter(message, handler, handled, {} if any(each.is_whole for each in handlers) else leaves_out, share)

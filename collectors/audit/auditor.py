@@ -129,7 +129,6 @@ def _import_warnings(unimported: Sequence[Unimported]) -> Iterator[str]:
     causes = grouped(likely, lambda each: textwrap.shorten(each.cause, _LONGEST_CAUSE, placeholder=" ..."))
     shown = list(causes.items())[:_MOST_CAUSES]
     for cause, modules in shown:
-        names = listing([each.module for each in modules], 2)
-        yield printable(f"Not searched, since importing failed: {names} ({cause})")
+        yield printable(f"Not searched, since importing failed: {listing([e.module for e in modules], 2)} ({cause})")
     if others := [each.module for each in unimported if all(each not in modules for _, modules in shown)]:
         yield f"Importing {'also ' if shown else ''}failed for {listing(others, 2)}."

@@ -29,7 +29,7 @@ from protocov.collectors.roundtrip.explain.culprit import culprit, shown_path
 from protocov.collectors.roundtrip.explain.evidence import Evidence, SearchedPair
 from protocov.collectors.roundtrip.findings import PRESENCE_KINDS, UNSET_KINDS
 from protocov.collectors.roundtrip.records.snapshots import RecordTypes, Snapshot, build
-from protocov.collectors.roundtrip.records.types import assigned_attributes, record_type
+from protocov.collectors.roundtrip.records.types import record_type
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Mode, SearchStopped, Trials
 from protocov.collectors.roundtrip.tracing import describe, is_slip
@@ -81,7 +81,7 @@ class Examination:
 
     def _trials_of(self, pair: Pair) -> Trials:
         given = (type(each) for each in pair.reader.needed_arguments().values() if hasattr(each, "__dict__"))
-        types = RecordTypes(parents=[cls for cls in given if not issubclass(cls, type | enum.Enum)])
+        types = RecordTypes(None, [cls for cls in given if not issubclass(cls, type | enum.Enum)], is_extended=True)
         return Trials(pair.message, *self._functions(pair), self._tree, types, _MODE)
 
     def run(self) -> None:
@@ -158,7 +158,8 @@ class Examination:
             finding["script"] = self._script(failure)
         if why_no_loss:
             return finding | {"severity": "note", "extension": why_no_loss}
-        is_rare = any(each.is_container or assigned_attributes(each.cls) for each in self._search.seen.smallest)
+        held_by = filter(None, [*evidence.places, failure.attribute])
+        is_rare = any(each.is_undeclared or each.owner.is_container for each in held_by)
         extension = failure.condition or self._pair.extension or "a record of a rarer form" * is_rare
         return finding | {"helper": place.helper, "extension": self._disguise.mask(extension)}
 

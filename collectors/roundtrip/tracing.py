@@ -52,8 +52,7 @@ class Call:
         used += [vars(each).get(name) for each in used if isinstance(each, ModuleType | type) for name in names]
         for each in used:
             if isinstance(each, enum.EnumType):
-                members: list[enum.Enum] = list(each)
-                yield from (member.value if isinstance(member.value, str) else member.name for member in members)
+                yield from (one.value if isinstance(one.value, str) else one.name for one in list[enum.Enum](each))
             elif type(each) in (dict, list, tuple, set, frozenset):
                 yield from sorted(item for item in each if type(item) is str)
             else:

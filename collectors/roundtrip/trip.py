@@ -59,13 +59,12 @@ class RoundTrip:
     ) -> None:
         if storage_class(message) is None:
             raise SetupError(f"RoundTrip takes a _pb2, proto-plus or generated message class, not {message!r}.")
-        self._message = message
-        self._descriptor = storage_class(message).DESCRIPTOR
+        self._message, self._descriptor = message, storage_class(message).DESCRIPTOR
         self._functions = (to_proto, from_proto)
         self._examples = [] if examples is None else _checked_examples(examples, self._descriptor.full_name)
         self._records = [each for each in self._examples if not message_name(each)]
         self._mode = Mode(is_strict=examples is None, is_extended=extended and examples is not None)
-        self._types = types = RecordTypes(record)
+        self._types = types = RecordTypes(record, is_extended=self._mode.is_extended)
         if record is None and self._records:
             types.root = types.of(self._records[0].__class__)
         self._options = Options(ignore or {}, unordered or {}, unique or {}, required or {}, values or {})
@@ -101,7 +100,7 @@ class RoundTrip:
         is_skipped = bool(outcomes) and not failures and all(field.is_ignored for field in self._tree.fields())
         # A run is shared more widely than a test's output, so it does not get the test's own values either.
         supplied = [*self._examples, *self._options.values.values()] if failures else []
-        texts = [text for each in supplied for text in texts_in(self._types.snapshot(each))]
+        texts = [text for each in supplied for text in texts_in([self._types.snapshot(each), each])]
         mask = Secrets([*texts, *environment_values()] if failures else ()).mask
         blamed = ((each, culprit(trials, each)) for each in failures)
         verdict = {

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields, left_out
-from protocov.analytics.measure.converters import Converter
+from protocov.analytics.measure.converters import LEAST_SHARE, Converter
 from protocov.analytics.measure.names import one_line
 from protocov.analytics.model.items import Field, Place
 
@@ -90,7 +90,7 @@ def _finding(
     stands_for_field = bool(lacks) and is_first
     is_small = len(converter.handles) < _LEAST_WITHOUT_MEMBER
     is_minor = not member and (is_small or not handler.builds)
-    is_weak = is_minor or not (member or left_out.is_traced(field.source))
+    is_weak = is_minor or not (member or (left_out.is_traced(field.source) and converter.share >= LEAST_SHARE))
     name = index.names.of_item(field)
     own = Entry(
         FORGOTTEN,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime
 import enum
-import re
 import typing
 from contextlib import suppress
 from functools import cached_property, partial
@@ -24,7 +23,6 @@ from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elem
 from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, letters, words
 
 _KINDS_OF_ORDER = ("reordered", "deduplicated")
-_COUNTS_NANOSECONDS = re.compile(r"nano|(^|_)ns$", re.IGNORECASE)
 _NEVER_NEGATIVE = frozenset(("count", "size", "len", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
 _NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "dims", "num", "repetitions", "attempts"}
 
@@ -73,10 +71,8 @@ class Evidence:
 
     @cached_property
     def writer_names_it(self) -> bool:
-        if self.field is None:
-            return False
         calls = tracing.own_calls(partial(self.trials.plain_of, self.record()))
-        return any(letters(self.field.name) in tracing.words_in(each.code) for each in calls)
+        return any(self.field and letters(self.field.name) in tracing.words_in(each.code) for each in calls)
 
     @cached_property
     def changed_by_a_second_trip(self) -> set[Attribute | None] | None:
@@ -174,7 +170,9 @@ def _fits_the_type(evidence: Evidence, field: FieldNode) -> bool:
     if type(sent) not in (int, float) or field.is_enum or not classes:
         return True
     if classes == ends_at_microseconds:
-        return not abs(sent - (received or 0)) < (1000 if _COUNTS_NANOSECONDS.search(field.name) else 1e-6)
+        thousand = with_field(evidence.message, field, 1000, evidence.trials.root)
+        counts_nanoseconds = any(".000001" in str(each) for each in evidence.trials.held(thousand, field) or ())
+        return not abs(sent - (received or 0)) < (1000 if counts_nanoseconds else 1e-6)
     return classes != {bool} or sent == 1
 
 
@@ -276,8 +274,9 @@ def _found_no_way_through(evidence: Evidence, field: FieldNode) -> bool:
         return False
     if field.is_message and not evidence.pair.has_examples and evidence.pair.refuses_much and evidence.writer_names_it:
         return True
-    # The reader has no use for our sub-message, or for this part of it.
-    return bool(evidence.seen.roots and (field.is_message or field.holders)) and evidence.held == []
+    # The reader has no use for our sub-message, or for this part of one that it keeps little of.
+    is_alone = evidence.is_named and len(evidence.trials.carried & {*field.siblings}) > len(field.siblings) / 2
+    return bool(evidence.seen.roots and (field.is_message or (field.holders and not is_alone))) and evidence.held == []
 
 
 def _never_reached_its_code(evidence: Evidence, field: FieldNode) -> bool:

@@ -67,10 +67,11 @@ class Change(NamedTuple):
 class RecordTypes:
     """Knows the type of each record class, and takes snapshots."""
 
-    def __init__(self, record: Any = None, parents: Collection[type] = ()) -> None:
+    def __init__(self, record: Any = None, parents: Collection[type] = (), is_extended: bool = False) -> None:
         """`record` is the class that the user named, or a factory whose annotation says what it returns."""
         is_factory = callable(record) and not isinstance(record, type)
         self.root = record_type(hints_of(record).get("return"), record) if is_factory else record_type(record)
+        self._is_extended = is_extended
         self._parents = {cls.__name__ for cls in parents}  # by name, since each mock has a class of its own
         if self.root is None and record is not None:
             raise SetupError(
@@ -109,6 +110,8 @@ class RecordTypes:
         if described := self.of(cls):
             values = {}
             for name, attribute in described.attributes.items():
+                if attribute.is_undeclared and not self._is_extended:
+                    continue
                 try:
                     if type(read := attribute.read(value)) in _SCALARS:
                         values[name] = read

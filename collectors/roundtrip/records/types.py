@@ -25,7 +25,6 @@ from protocov.collectors.roundtrip.values.tree import letters
 ITEMS = "(items)"  # the attribute that stands for the content of a record which is itself a dict or a list
 TYPED_DICT = "__total__"  # its mark; `typing.is_typeddict` does not know those of typing_extensions
 _SETTER = re.compile(r"set(?:_(\w+)|([A-Z]\w*))")
-_NAMED_AS_MESSAGE = re.compile(r"^(message|msg|pb)$|_(pb|proto)$")
 _VALUE_TYPES = (enum.Enum, str, bytes, int, float, types.SimpleNamespace, datetime.date, datetime.timedelta, uuid.UUID)
 # A class that is made at run time names one of these as its module.
 _STANDARD_MODULES = sys.stdlib_module_names - {"types", "abc", "test"}
@@ -41,6 +40,7 @@ class Attribute:
     is_required: bool = False
     defaults_to_none: bool = False
     setter: str = ""
+    is_undeclared: bool = False  # so it may be no data, and only the extended search looks at it
 
     def read(self, record: Any) -> Any:
         if self.name == ITEMS:
@@ -64,7 +64,7 @@ class Attribute:
     def is_merely_inherited(self) -> bool:
         """Tells whether it comes from a base class, and the constructor does not take it."""
         cls = self.owner.cls
-        if self.parameter or cls.__base__ is object or self.owner.is_container:
+        if self.parameter or self.is_undeclared or cls.__base__ is object or self.owner.is_container:
             return False
         return {*vars(cls), *written_annotations(cls)}.isdisjoint((self.name, self.setter))
 
@@ -137,11 +137,14 @@ def _described(cls: Any, make: Callable[..., Any]) -> RecordType | None:
                 return None
         elif is_required or not (name.startswith("_") and each.name == name):
             attributes[name] = Attribute(described, name, hint, getter, each.name, is_required, each.default is None)
-    for name, hint, setter in _writable(cls, fields, members):
+    is_plain = {"__dataclass_fields__", "__attrs_attrs__", "__pydantic_fields__"}.isdisjoint(dir(cls))
+    for name, hint, setter in _writable(cls, fields if is_plain else {}, members):
         if known := next((each for each in attributes.values() if letters(each.name) == letters(name)), None):
             known.setter = known.setter or setter
         else:
             attributes[name] = Attribute(described, name, hint, _getter(name, members), setter=setter)
+    for name in (each for each in _undeclared(cls) if is_plain and letters(each) not in map(letters, attributes)):
+        attributes[name] = Attribute(described, name, Any, name, is_undeclared=True)
     # With nothing but its items, or but pydantic's extra fields, it is a single value.
     allows_extras = hasattr(cls, "__pydantic_extra__") and cls.model_config.get("extra") == "allow"
     if not attributes and (described.is_container or allows_extras):
@@ -166,20 +169,17 @@ def _writable(cls: Any, fields: dict[str, Any], members: dict[str, str]) -> Iter
             name = match[1] or match[2][0].lower() + match[2][1:]
             if _getter(name, members) in members.values():
                 yield name, _value_hint(found, Any), member
-    if dataclasses.is_dataclass(cls) or hasattr(cls, "__attrs_attrs__") or hasattr(cls, "__pydantic_fields__"):
-        return
-    for name, hint in (dict.fromkeys(assigned_attributes(cls), Any) | fields).items():
+    for name, hint in fields.items():
         if not name.startswith("_") and (typing.get_origin(hint) or hint) not in (ClassVar, typing.Final):
             yield name, hint, ""
 
 
-@cache
-def assigned_attributes(cls: Any) -> list[str]:
-    """Returns what the constructor assigns, where its parameters do not tell: for a dict, a list or a message."""
+def _undeclared(cls: Any) -> list[str]:
+    """Returns what the constructor assigns, and what the class gives an empty default."""
     code = getattr(cls.__init__, "__code__", None)
     assigned = [each.argval for each in dis.get_instructions(code) if each.opname == "STORE_ATTR"] if code else []
-    read = {*code.co_varnames[1 : code.co_argcount]} - {each.lstrip("_") for each in assigned} if code else ()
-    return assigned if issubclass(cls, dict | list) or any(map(_NAMED_AS_MESSAGE.search, read)) else []
+    blank = [name for name, each in vars(cls).items() if type(each) in (type(None), bool, int, str) and not each]
+    return [name for name in (*assigned, *blank) if name[0].islower()]
 
 
 def _value_hint(setter: Any, default: Any) -> Any:

@@ -136,12 +136,12 @@ class Observations:
     def places_for(self, field: FieldNode) -> list[Attribute]:
         """Returns the attributes that the field fills, and its namesakes that are not another field's only place."""
         found, records = self.attributes_of(field), self.made_of.get(field.parent.descriptor.full_name, set())
-        for record in records.union(() if field.parent.holder else self.roots):
+        for record in (records := records.union(() if field.parent.holder else self.roots)):
             for attribute in (each for each in record.attributes.values() if field.is_named(each.name)):
                 other = self.field_of.get(attribute, field)
                 has_its_own = any(other.is_named(each.name) for each in self.attributes_of(other))
                 is_free = other.declared == field.declared or (has_its_own and not field.is_named(other.name))
-                if is_free and not attribute.is_merely_inherited:
+                if is_free and not (attribute.is_merely_inherited or (attribute.is_undeclared and len(records) > 1)):
                     found.append(attribute)
         return found
 

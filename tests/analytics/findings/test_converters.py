@@ -592,3 +592,13 @@ def test_one_line_stands_for_many_that_leave_a_field_of_one_name_empty(project, 
     project.write("app.py", "import shop_pb2\n" + "".join(f"def {e}(n): shop_pb2.{e}({fields[e]}=n)\n" for e in names))
     project.run_script("import app\n" + "".join(f"app.{each}(0)\n" for each in names))
     assert [each["name"] for each in gaps(project)].index("Tag.size") == place
+
+
+@pytest.mark.parametrize(("count", "shown"), [(5, ["d", "e"]), (6, [])])
+def test_a_function_that_writes_under_most_fields_is_only_asked_for_its_counterparts(project, count, shown):
+    names = "abcdef"[:count]
+    fields = " ".join(f"int32 {name} = {number};" for number, name in enumerate(names, 1))
+    app = "from shop_pb2 import Tag\ndef some(a, b, c): return Tag(a=a, b=b, c=c)\ndef every(**given): Tag(**given)"
+    project.with_pb2(f'syntax = "proto3"; message Tag {{ {fields} }}').write("app.py", app)
+    project.run_script(f"import app; app.some(1, 1, 1); app.every(**dict.fromkeys({names!r}, 1))")
+    assert [name for _, name, _ in forgotten(project)] == shown

@@ -116,6 +116,30 @@ def test_round_trip_tests_names_of_tests_and_the_command_keep_secrets_out_of_the
     assert leaks(project) == []
 
 
+def test_an_example_keeps_its_secret_in_an_attribute_that_nothing_declares(project):
+    project.with_pb2(SCHEMA).write("../vault.json", VAULT)
+    test = """
+        import json, shop_pb2
+        from protocov.collectors.roundtrip import RoundTrip
+        class Login:
+            def __init__(self): self.token = ""
+        TOKEN = json.load(open("../vault.json"))[1]
+        def write(login): return shop_pb2.Login(token=login.token)
+        def read(message):
+            login = Login()
+            login.token = {TOKEN: TOKEN + "!"}[message.token]
+            return login
+        def test_login():
+            example = Login()
+            example.token = TOKEN
+            RoundTrip(shop_pb2.Login, write, read, examples=[example]).verify()
+        """
+    project.write("test_convert.py", test)
+    project.run(*PYTEST, options=("-o", "out"), status=1)
+    assert list(read_run(project.path / "out").losses())
+    assert leaks(project) == []
+
+
 @pytest.mark.parametrize(
     ("given", "recorded"),
     [

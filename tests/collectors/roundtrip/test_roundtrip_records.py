@@ -349,3 +349,15 @@ def test_a_tag_and_its_value_are_not_varied_into_a_false_alarm(shop_pb2):
         return Payment("card", order.card) if order.HasField("card") else Payment(None, None)
 
     assert kinds(shop_pb2.Order, to_proto, from_proto, record=Payment, ignore=others) == {}
+
+
+class WithState:
+    def __init__(self, sku: str, quantity: int):
+        self.sku, self.quantity, self.is_dirty = sku, quantity, False
+
+
+def test_an_attribute_that_only_the_constructor_assigns_need_not_have_a_field(shop_pb2):
+    def write(item):
+        return shop_pb2.Item(sku=item.sku, quantity=item.quantity)
+
+    assert kinds(shop_pb2.Item, write, lambda item: WithState(item.sku, item.quantity), record=WithState) == {}
