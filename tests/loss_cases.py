@@ -1166,6 +1166,20 @@ CASES = {
     "attribute_that_only_the_class_gives_a_default": case(
         {"floor": "dropped"}, UNDECLARED.format("", "name = ''; floor = 0", ", floor=r.floor", "", "", "  # here")
     ),
+    "attribute_that_is_only_a_slot": case(
+        {"floor": "dropped"}, UNDECLARED.format("", "__slots__ = 'name', 'floor'", "", "  # here", FILLED, "")
+    ),
+    "attribute_that_a_base_assigns": case(
+        {"floor": "dropped"},
+        "class Base:\n    def __init__(self): self.floor = None",
+        UNDECLARED.format("(Base)", "name = ''", "", "  # here", FILLED, ""),
+    ),
+    "attribute_that_a_dataclass_does_not_take": case(
+        {"floor": "dropped"},
+        UNDECLARED.replace("class", "@dataclass\nclass").format(
+            "", "name: str = ''; floor: int = dataclasses.field(default=0, init=False)", "", "  # here", FILLED, ""
+        ),
+    ),
     "attribute_of_a_dict_without_a_constructor": case(
         {"floor": "dropped"}, UNDECLARED.format("(dict)", "name = ''; floor = None", "", "  # here", FILLED, "")
     ),

@@ -195,7 +195,7 @@ class SourceCall:
         sources += [(each.arg, each.value, value) for each, value in zip(node.keywords, self._keywords, strict=True)]
         for name, source, value in sources:
             if name is None and isinstance(value, SpelledDict):
-                given.update(each.name for each in value.entries)
+                given |= self._facts.named[WRITE]  # its keys, and those that a helper spells
                 self._facts.given[ANY_DICT] -= given  # the dict is only the way to the record
             elif name is None or isinstance(source, ast.Starred):
                 given.update(cls.members)

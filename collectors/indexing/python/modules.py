@@ -65,6 +65,7 @@ class PythonModule:
     def names(self) -> dict[str, Value | ast.expr]:
         """Returns what the module defines and imports. An alias is still its expression."""
         names: dict[str, Value | ast.expr] = {}
+        changed: set[str] = set()
         for statement in _unnested(self.tree.body if self.tree else []):
             match statement:
                 case ast.Import() | ast.ImportFrom():
@@ -75,13 +76,12 @@ class PythonModule:
                 case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
                     names[name] = self.project.function(self, statement, name)
                 case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), value=ast.expr() as value):
-                    is_redefined = name in names and spelled_names(value)
-                    names[name] = None if is_redefined else names.get(name, value)
-                case ast.AugAssign(ast.Name(name)):
-                    names[name] = None
-                case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend" | "add" | "update"))):
-                    names[name] = None
-        return names
+                    changed.update([name] if name in names else ())
+                    names.setdefault(name, value)
+                case ast.AugAssign(ast.Name(name)) | ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
+                    changed.add(name)
+        lists = (name for name in changed if isinstance(first := names.get(name), ast.expr) and spelled_names(first))
+        return names | dict.fromkeys(lists)  # a list of names may have grown
 
     @cached_property
     def _starred(self) -> list[str]:
@@ -117,8 +117,6 @@ class PythonModule:
                 return self.project.member(self.reference(holder), name)
             case ast.Call(ast.Attribute(holder, "pb"), []):  # proto-plus's stock class
                 return self.reference(holder)
-            case ast.Call(ast.Name("frozenset"), [inner]):
-                return spelled_names(inner)
         return spelled_names(node)
 
     def annotated(self, node: ast.expr | None) -> Value:

@@ -111,12 +111,15 @@ class _Objects:
                 self._variables[name].has_content = True
             case ast.Attribute(value, name, context):
                 holder = self._of(value)
-                self._assigned += [(holder, name)] * isinstance(context, ast.Store)
+                if isinstance(context, ast.Store):
+                    self._assigned.append((holder, name))
                 self._results.append((holder.attribute(name), name))  # it may be a property
                 return holder.attribute(name)
             case ast.Subscript(value, index, context):
                 self._of(index)
-                self._changed += [container := self._of(value)] * isinstance(context, ast.Store)
+                container = self._of(value)
+                if isinstance(context, ast.Store):
+                    self._changed.append(container)
                 return container
             case ast.Call():
                 return self._call(node)

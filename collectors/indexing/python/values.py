@@ -147,6 +147,9 @@ def tuple_of(*parts: Value) -> Collection:
 
 def spelled_names(node: ast.expr) -> Collection | None:
     """Returns a list, a tuple or a set of string literals."""
+    match node:
+        case ast.Call(ast.Name("frozenset"), [inner]):
+            node = inner
     if not (isinstance(node, ast.List | ast.Tuple | ast.Set) and node.elts):
         return None
     texts = [each.value for each in node.elts if isinstance(each, ast.Constant) and isinstance(each.value, str)]

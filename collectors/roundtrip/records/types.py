@@ -63,10 +63,8 @@ class Attribute:
     @property
     def is_merely_inherited(self) -> bool:
         """Tells whether it comes from a base class, and the constructor does not take it."""
-        cls = self.owner.cls
-        if self.parameter or self.is_undeclared or cls.__base__ is object or self.owner.is_container:
-            return False
-        return {*vars(cls), *written_annotations(cls)}.isdisjoint((self.name, self.setter))
+        cls, names = self.owner.cls, {self.name, self.setter}
+        return not (self.parameter or names & {ITEMS, *vars(cls), *written_annotations(cls), *_undeclared(cls)})
 
 
 @dataclasses.dataclass(eq=False)
@@ -143,8 +141,9 @@ def _described(cls: Any, make: Callable[..., Any]) -> RecordType | None:
             known.setter = known.setter or setter
         else:
             attributes[name] = Attribute(described, name, hint, _getter(name, members), setter=setter)
-    for name in (each for each in _undeclared(cls) if is_plain and letters(each) not in map(letters, attributes)):
-        attributes[name] = Attribute(described, name, Any, name, is_undeclared=True)
+    for base in cls.__mro__ if is_plain or cls.__setattr__ is object.__setattr__ else ():
+        for name in (each for each in _undeclared(base) if letters(each) not in map(letters, attributes)):
+            attributes[name] = Attribute(described, name, fields.get(name, Any), name, is_undeclared=True)
     # With nothing but its items, or but pydantic's extra fields, it is a single value.
     allows_extras = hasattr(cls, "__pydantic_extra__") and cls.model_config.get("extra") == "allow"
     if not attributes and (described.is_container or allows_extras):
@@ -174,12 +173,14 @@ def _writable(cls: Any, fields: dict[str, Any], members: dict[str, str]) -> Iter
             yield name, hint, ""
 
 
+@cache
 def _undeclared(cls: Any) -> list[str]:
-    """Returns what the constructor assigns, and what the class gives an empty default."""
-    code = getattr(cls.__init__, "__code__", None)
-    assigned = [each.argval for each in dis.get_instructions(code) if each.opname == "STORE_ATTR"] if code else []
-    blank = [name for name, each in vars(cls).items() if type(each) in (type(None), bool, int, str) and not each]
-    return [name for name in (*assigned, *blank) if name[0].islower()]
+    """Returns what its own constructor assigns, its slots and columns, and what it gives an empty default."""
+    code = getattr(vars(cls).get("__init__"), "__code__", None)
+    found = [each.argval for each in dis.get_instructions(code) if each.opname == "STORE_ATTR"] if code else []
+    found += [name for name, each in vars(cls).items() if hasattr(each, "__set__") and not isinstance(each, property)]
+    found += [name for name, each in vars(cls).items() if type(each) in (type(None), bool, int, str) and not each]
+    return [name for name in found if name[0].islower() and module_of(cls).partition(".")[0] not in _STANDARD_MODULES]
 
 
 def _value_hint(setter: Any, default: Any) -> Any:

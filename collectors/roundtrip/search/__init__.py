@@ -28,8 +28,7 @@ _MOST_REPAIRS = 3000  # trials, which is about fifty refusing fields and a secon
 
 class Search:
     def __init__(self, trials: Trials, varies_records: bool) -> None:
-        self.trials = trials
-        self.seen = Observations()
+        self.trials, self.seen = trials, Observations()
         self._guesses = Guesses(trials)
         self.fields = FieldSearch(trials, self._guesses, self.seen if varies_records else None)
         self._records = RecordSearch(trials, self.seen) if varies_records else None

@@ -93,6 +93,7 @@ ALLOWED = {
     "from_the_message_that_the_record_keeps": RAW
     + "    def __post_init__(self): self.country = self.proto.country\n"
     + "def convert(it: pb.Spot): return Raw(it.street, it.city, it.zip, proto=it)",
+    "by_a_helpers_dict": "def local(): return {'country': 'c'.upper()}\n" + READ.replace("zip)", "zip, **local())"),
     "not_offered": "class Base:\n    def __init__(self, street, city, zip, country=''): ...\n"
     "class Local(Base):\n    def __init__(self, street, city, zip): super().__init__(street, city, zip=zip)\n"
     f"def convert(it: Local): return {MADE}",

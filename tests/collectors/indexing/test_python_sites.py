@@ -223,6 +223,9 @@ def test_nothing_is_claimed_of_a_type_that_is_unsure(project):
             return shop_pb2.Order(**keywords)
         NAMES = ["id"]
         NAMES += more()
+        OTHERS = ("id",)
+        OTHERS = (*OTHERS, "note")
+        def relisted(order: shop_pb2.Order): return [getattr(order, name) for name in OTHERS]
         def listed(order: shop_pb2.Order): return [getattr(order, name) for name in NAMES]
         def text():
             "shop_pb2.Order(note='n')"
