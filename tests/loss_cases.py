@@ -13,6 +13,7 @@ import "google/protobuf/wrappers.proto";
 enum Bed { BED_UNSPECIFIED = 0; BED_SINGLE = 1; BED_DOUBLE = 2; BED_BUNK = 3; }
 message Rate { string name = 1; optional int32 floor = 2; optional double tax = 3; optional bool smoking = 4; optional string motto = 5; }
 message Wrapped { string name = 1; google.protobuf.Int64Value floor = 2; google.protobuf.Duration wait = 3; }
+message Memo { string title = 1; string memo_body = 2; }
 message Plain { string name = 1; int32 floor = 2; }
 message Stay { string guest = 1; bool urgent = 2; string wish = 3; Bed bed = 4; int32 nights = 5; }
 message Bill { bool has_discount = 1; int32 discount = 2; string payer = 3; }
@@ -1179,6 +1180,17 @@ CASES = {
         UNDECLARED.replace("class", "@dataclass\nclass").format(
             "", "name: str = ''; floor: int = dataclasses.field(default=0, init=False)", "", "  # here", FILLED, ""
         ),
+    ),
+    "field_whose_name_repeats_its_messages": case(
+        {"memo_body": "dropped"},
+        """
+        @dataclass
+        class Memo:
+            title: str
+            body: str = ""
+        def write(r: Memo) -> pb.Memo: return pb.Memo(title=r.title)
+        def read(m: pb.Memo) -> Memo: return Memo(m.title)  # here
+        """,
     ),
     "attribute_of_a_dict_without_a_constructor": case(
         {"floor": "dropped"}, UNDECLARED.format("(dict)", "name = ''; floor = None", "", "  # here", FILLED, "")

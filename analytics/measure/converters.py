@@ -51,7 +51,7 @@ def is_expected(field: Field, operation: str, handled: Iterable[Field]) -> bool:
 
 
 def _converter(message: Message, handlers: list[Handler], handled: list[Field]) -> Converter | None:
-    names = {_plain(each.name) for each in handled}
+    names = {name for each in handled for name in _spellings(each)}
     shared, handler = max(
         ((len(names.intersection(map(_plain, each.carried))), each) for each in handlers),
         key=lambda pair: (pair[0], not pair[1].spare),
@@ -72,7 +72,11 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
         for each in message.fields
         if each.name in allowed or all(is_expected(each, operation, handled) for operation in operations)
     ]
-    missing = {each: members.get(_plain(each.name), "") for each in expected if each.name not in allowed}
+    missing = {
+        each: next(filter(None, map(members.get, _spellings(each))), "")
+        for each in expected
+        if each.name not in allowed
+    }
     # A oneof counts as one field, and any arm will do unless the counterpart has another.
     share = len({_unit(each) for each in handled}) / len({_unit(each) for each in expected})
     with_member = sum(map(bool, missing.values()))
@@ -94,6 +98,12 @@ def _with_an_idle_argument(message: Message, handlers: list[Handler], known: set
 
 def _unit(field: Field) -> str:
     return field.oneof or field.name
+
+
+def _spellings(field: Field) -> list[str]:
+    """Returns its plain name, and that without its message's, since a record has `data` for `Part.data_part`."""
+    name, message = _plain(field.name), _plain(field.owner.rpartition(".")[2])
+    return [name, name.removeprefix(message).removesuffix(message) or name]
 
 
 def _plain(name: str) -> str:

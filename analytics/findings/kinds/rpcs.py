@@ -38,31 +38,60 @@ NEVER_FAILS = Kind(
     remedy="Send it a request that it must refuse, and assert on the status.",
 )
 KINDS = (UNCALLED, NEVER_FAILS)
+_THROUGH_A_STUB = " in a test, through a stub or on the servicer."
+_MOST_APART = 3  # more RPCs that only a stand-in takes show how the tests are made, and not as many oversights
 
 
 def find(index: RunIndex) -> Iterator[Finding]:
     for service in () if index.operations else services(index.run):
+        is_uncalled = not any(rpc.tested for rpc in service.rpcs)
         # A project may use a library's messages and have nothing to do with its services.
-        is_foreign = service.schema.installed and not any(rpc.tested for rpc in service.rpcs)
-        is_unserved = all(Use("unserved") in rpc.uses and not rpc.tested for rpc in service.rpcs)
-        for rpc in service.rpcs:
-            if rpc.tested is False or (rpc.tested and rpc.fact("failed") is False):
-                call = f"Call {rpc.name}" + (f" with a {rpc.request}" if rpc.request else "")
-                how = " that it must refuse, and assert on the status." if rpc.tested else _THROUGH_A_STUB
-                yield Finding(
-                    heading=(NEVER_FAILS if rpc.tested else UNCALLED).heading,
-                    source=rpc.source,
-                    name=rpc.qualified,
-                    problem="no test sees it fail" if rpc.tested else "never called",
-                    list_entries=partial(_entries, index, rpc),
-                    about=rpc,
-                    place=rpc.place,
-                    is_folded=is_foreign or is_unserved,
-                    script=comments(call + how),
-                )
+        is_foreign = service.schema.installed and is_uncalled
+        is_unserved = is_uncalled and all(Use("unserved") in rpc.uses for rpc in service.rpcs)
+        weak = [rpc for rpc in service.rpcs if rpc.tested is False or (rpc.tested and rpc.fact("failed") is False)]
+        faked = _with_built_requests(index, weak) if is_uncalled and not (is_foreign or is_unserved) else []
+        parts = [_of_rpc(index, rpc, is_folded=True) for rpc in faked] if len(faked) > _MOST_APART else []
+        if parts:
+            yield _of_faked_service(faked, parts)
+        yield from (_of_rpc(index, rpc, is_foreign or is_unserved) for rpc in weak if not (parts and rpc in faked))
 
 
-_THROUGH_A_STUB = " in a test, through a stub or on the servicer."
+def _with_built_requests(index: RunIndex, rpcs: list[Rpc]) -> list[Rpc]:
+    """Returns those whose request the application has made, which a stand-in for the stub must then have taken."""
+    requests = {rpc.request for rpc in rpcs}
+    messages = (each for each in index.run.messages() if each.name in requests)
+    built = {each.name for each in messages if "write" in index.functions_on(each) or (each.used and not each.fields)}
+    return [rpc for rpc in rpcs if rpc.request in built]
+
+
+def _of_faked_service(rpcs: list[Rpc], parts: list[Finding]) -> Finding:
+    return Finding(
+        heading=UNCALLED.heading,
+        source=rpcs[0].source,
+        name=rpcs[0].owner,
+        problem=f"tests build the requests of {len(rpcs)} RPCs, and send none through a real stub",
+        list_entries=lambda: [entry for each in parts for entry in each.entries],
+        place=rpcs[0].place,
+        items=[rpc.name for rpc in rpcs],
+        parts=parts,
+        script=comments("Call each of them" + _THROUGH_A_STUB),
+    )
+
+
+def _of_rpc(index: RunIndex, rpc: Rpc, is_folded: bool) -> Finding:
+    call = f"Call {rpc.name}" + (f" with a {rpc.request}" if rpc.request else "")
+    how = " that it must refuse, and assert on the status." if rpc.tested else _THROUGH_A_STUB
+    return Finding(
+        heading=(NEVER_FAILS if rpc.tested else UNCALLED).heading,
+        source=rpc.source,
+        name=rpc.qualified,
+        problem="no test sees it fail" if rpc.tested else "never called",
+        list_entries=partial(_entries, index, rpc),
+        about=rpc,
+        place=rpc.place,
+        is_folded=is_folded,
+        script=comments(call + how),
+    )
 
 
 def _entries(index: RunIndex, rpc: Rpc) -> list[Entry]:

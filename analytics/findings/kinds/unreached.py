@@ -110,7 +110,7 @@ def _of_several(
         name=message,
         problem=f"no test reaches these {count}" if is_called else f"no test reaches any of this function's {count}",
         list_entries=lambda: [*entries, *(one for each in fields for one in sites.without_value(index, each))],
-        advice=UNREACHED.remedy if is_called else "Call the function in a test, and assert on the result.",
+        advice=UNREACHED.remedy,
         message_name=message,
         sites=tuple(dict.fromkeys(site.place for site in missed)),
         function=first.function,

@@ -156,10 +156,10 @@ class FieldNode:
         return [each for each in self.siblings if each.oneof == self.oneof] if self.oneof else []
 
     def is_named(self, attribute: str) -> bool:
-        """Tells whether an attribute has its name, apart from the style, a plural or a unit."""
-        plain = (_UNITS.sub("", " ".join(words(name))).split() for name in (attribute, self.name))
-        ours, theirs = ({word.removesuffix("s") for word in each} for each in plain)
-        return letters(attribute) == letters(self.name) or ours == theirs
+        """Tells whether an attribute has its name, apart from the style, a plural, a unit or its message's name."""
+        plain = (_UNITS.sub("", " ".join(words(name))) for name in (attribute, self.name, self.parent.descriptor.name))
+        ours, theirs, message = ({word.removesuffix("s") for word in each.split()} for each in plain)
+        return letters(attribute) == letters(self.name) or ours in (theirs, theirs - message)
 
     def is_like(self, other: FieldNode) -> bool:
         """Tells whether both have one type, so that code could take either for the other."""

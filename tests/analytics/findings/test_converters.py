@@ -602,3 +602,34 @@ def test_a_function_that_writes_under_most_fields_is_only_asked_for_its_counterp
     project.with_pb2(f'syntax = "proto3"; message Tag {{ {fields} }}').write("app.py", app)
     project.run_script(f"import app; app.some(1, 1, 1); app.every(**dict.fromkeys({names!r}, 1))")
     assert [name for _, name, _ in forgotten(project)] == shown
+
+
+@pytest.mark.parametrize(("ending", "member"), [("part", "data"), ("list", None)])
+def test_a_member_has_a_fields_name_without_that_of_its_message(project, ending, member):
+    arms = f"string text_part = 1; string url_part = 2; string data_{ending} = 3;"
+    project.with_pb2(f'syntax = "proto3"; message Part {{ oneof content {{ {arms} }} string type = 4; }}')
+    app = """
+from dataclasses import dataclass
+import shop_pb2 as pb
+@dataclass
+class Part:
+    text: str; url: str; data: str; type: str
+def write(it: Part): return pb.Part(text_part=it.text, url_part=it.url, type=it.type)
+"""
+    project.write("app.py", app)
+    project.run_script("import app")
+    assert [each[2] for each in forgotten(project)] == [member] * bool(member)
+
+
+@pytest.mark.parametrize(("faked", "shown"), [(3, 5), (4, 2)])
+def test_many_rpcs_that_only_a_fake_stub_takes_are_one_gap_and_each_is_still_judged(project, faked, shown):
+    names = [f"Call{number}" for number in range(5)]
+    messages = "".join(f"message {each}Request {{ int32 n = 1; }}" for each in names)
+    methods = "".join(f"rpc {each}({each}Request) returns ({each}Request);" for each in names)
+    project.with_pb2(f'syntax = "proto3"; {messages} service Queue {{ {methods} }}')
+    calls = "".join(f"def {each}(stub: 'QueueStub'): stub.{each}(pb.{each}Request(n=1))\n" for each in names)
+    project.write("app.py", f"import shop_pb2 as pb\n{calls}")
+    project.run_script("import app, unittest.mock as m\n" + "".join(f"app.{e}(m.Mock())\n" for e in names[:faked]))
+    assert sum(each["kind"] == "rpc" for each in gaps(project)) == shown
+    project.cli("check", "--update-baseline", "baseline.txt")
+    assert (project.path / "baseline.txt").read_text().count("\nrpc ") == len(names)
