@@ -108,10 +108,22 @@ class OtherFunctions:
             # Any field may be read from that record later, but a member of its name is there to be filled.
             names |= self._project.request.messages[message].fields.keys() - cls.members | self._read_in_class(cls)
         own = Handled(frozenset(names | facts.named[operation]), (message, operation) in facts.whole)
-        helpers = {one for callee, number in facts.passed if number == message for one in self._functions(callee)}
+        # A helper that is given the message around it may fill it too.
+        reaching = {message} | (self._holders[message] if operation == WRITE else set())
+        given = (callee for callee, number in facts.passed if number in reaching)
+        helpers = {one for callee in given for one in self._functions(callee)}
         helpers |= {maker for maker, number in facts.received if number == message and operation == WRITE}
         helpers -= {function, without}
         return _together([own, *self._of_helpers(facts, helpers, message, operation, depth)]) if helpers else own
+
+    @cached_property
+    def _holders(self) -> dict[int | None, set[int]]:
+        """Returns, by a message, those that have a field of it."""
+        found = defaultdict(set)
+        for message in self._project.request.messages:
+            for each in message.fields.values():
+                found[each.message].add(message.number)
+        return found
 
     def _of_helpers(
         self, caller: FunctionFacts, helpers: Iterable[PythonFunction], message: int, operation: str, depth: int

@@ -82,6 +82,8 @@ ALLOWED = {
     "inside_the_result": f"def convert(it: Place): return pb.User(home={MADE})\n"
     "def use(it):\n    spot = convert(it).home" + FILL,
     "by_a_helper": WRITE + "def use(it): stamp(convert(it))\ndef stamp(spot):" + FILL,
+    "by_a_helper_of_its_parent": f"def convert(it: Place):\n    user = pb.User(home={MADE})\n    stamp(user)\n"
+    "def stamp(user):\n    spot = user.home" + FILL,
     "by_a_sibling": f"class Own(Place):\n  def convert(self):\n    it = self\n    self.spot = {MADE}\n"
     "  def finish(self):\n    spot = self.spot" + FILL,
     "merged_with_more": WRITE + "def use(it, more): convert(it).MergeFrom(more)",
