@@ -22,8 +22,11 @@ from protocov.collectors.indexing.python.values import message_in
 
 # A dispatcher's helpers have helpers of their own, and so reach all of a project. Splitting a converter goes less deep.
 _DEEPEST = 3
+# Each of a thousand `to_proto` methods cannot ask each of a thousand callers, so past this many they answer as one.
+_MOST_USES = 100
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "cached_property", "override", "abstractmethod"}
 _Callee = PythonFunction | str  # a name, where the function is not known
+_Route = _Callee | PythonModule  # a module stands for its calls such as `table[key](record)`
 _CallersUse = tuple[PythonFunction, ResultUse]
 
 
@@ -38,11 +41,11 @@ class OtherFunctions:
         self._named: dict[str, list[PythonFunction]] = defaultdict(list)
         self._overrides: dict[tuple[PythonClass | None, str], list[PythonFunction]] = defaultdict(list)
         self._passers: dict[tuple[PythonFunction, int], list[PythonFunction]] = defaultdict(list)
-        self._calling: dict[_Callee, list[PythonFunction]] = defaultdict(list)
+        self._calling: dict[_Route, list[tuple[PythonFunction, str]]] = defaultdict(list)  # with the name called
         self.with_helpers, self._after = cache(self._with_helpers), cache(self._added_to_result)
-        self._users, self._result_uses = cache(self._users_of_result), cache(result_uses)
+        self._uses_on, self._crowd_on = cache(self._uses_on_route), cache(self._crowd_on_route)
         self._written_in_class, self._read_in_class = cache(self._written_by_methods), cache(self._read_by_methods)
-        self._values_in = cache(_names_used_as_values)
+        self._values_in, self._result_uses = cache(_names_used_as_values), cache(result_uses)
         for function in facts:
             self._named[function.node.name].append(function)
             for base in function.owner.lineage[1:] if function.owner else ():
@@ -51,8 +54,9 @@ class OtherFunctions:
             for callee, message in {(one, number) for each, number in its.passed for one in self._functions(each)}:
                 self._passers[callee, message].append(function)
             for each in its.callees:
-                for key in [each] if isinstance(each, str) else self._functions(each):
-                    self._calling[key].append(function)
+                self._calling[each].append((function, _name_of(each)))
+            for name in its.indirect:
+                self._calling[function.module].append((function, name))
 
     def around(self, function: PythonFunction, message: int, operation: str, builds: bool) -> Handled:
         """Returns the fields that it, its helpers and its callers may handle."""
@@ -65,7 +69,7 @@ class OtherFunctions:
             others = [Handled(self.with_helpers(each, message, READ, depth, function).names) for each in passers]
         else:
             others = [self.with_helpers(each, message, WRITE, _DEEPEST, function) for each in passers]
-            if not (own.is_whole or own.names >= known.keys()) and any(self._uses(function)):
+            if not (own.is_whole or own.names >= known.keys()) and self._routes(function):
                 result = message_in(self._facts[function].result)
                 others.append(self._after(function, message, result.type.number if result else message, _DEEPEST))
             kept = filter(None, map(message_in, self._facts[function].own_attributes.values()))
@@ -83,7 +87,8 @@ class OtherFunctions:
 
     def members_set_by_callers(self, function: PythonFunction, members: frozenset[str]) -> set[str]:
         """Returns those that its callers give the record that it returns."""
-        return {name for _, use in self._uses(function) if use.written <= members for name in use.written}
+        found = {name for _, use in self._uses(function) if use.written <= members for name in use.written}
+        return found | (members & self._written_by_crowds(function))
 
     def _functions(self, callee: _Callee) -> list[PythonFunction]:
         """Returns the functions of that name, or the function and those that override it."""
@@ -149,7 +154,7 @@ class OtherFunctions:
 
     def _added_to_result(self, function: PythonFunction, message: int, returned: int, depth: int) -> Handled:
         """Returns what callers write into the very message that the function returns, or that is part of it."""
-        found: list[Handled] = []
+        found = [Handled(self._written_by_crowds(function))]
         known, outer = (self._project.request.messages[each].fields for each in (message, returned))
         for caller, use in self._uses(function):
             facts, anywhere = self._facts[caller], self.with_helpers(caller, message, WRITE, 0)
@@ -164,33 +169,35 @@ class OtherFunctions:
             found += [self._after(caller, message, returned, depth - 1)] if use.is_returned and depth > 1 else []
         return _together(found)
 
-    def _uses(self, function: PythonFunction) -> Iterator[_CallersUse]:
-        """Yields each function that may call it, and that does something with the result."""
-        for callee in (function, function.node.name):
-            yield from self._users(callee) if callee in self._calling else ()
-        module, decorators = function.module, function.node.decorator_list
-        for each in (one.func if isinstance(one, ast.Call) else one for one in decorators):
-            if isinstance(each, ast.Attribute) and each.attr == "register":  # with a dispatcher
-                dispatchers = self._named.get(last_name(each.value), ())
-                yield from (found for callee in (*dispatchers, last_name(each.value)) for found in self._users(callee))
-        indirect = self._indirect_uses.get(module, ())
-        if indirect and (function.decorators - _PLAIN_DECORATORS or function.node.name in self._values_in(module)):
-            yield from indirect
+    def _routes(self, function: PythonFunction) -> list[_Route]:
+        """Returns each way in which some call may reach it."""
+        name, module = function.node.name, function.module
+        routes: list[_Route] = [function, name]
+        for base in function.owner.lineage[1:] if function.owner else ():
+            routes += [overridden] if isinstance(overridden := base.own.get(name), PythonFunction) else []
+        for decorator in function.node.decorator_list:
+            called = decorator.func if isinstance(decorator, ast.Call) else decorator
+            if isinstance(called, ast.Attribute) and called.attr == "register":  # with a dispatcher
+                routes += [last_name(called.value), *self._named.get(last_name(called.value), ())]
+        if module in self._calling and (function.decorators - _PLAIN_DECORATORS or name in self._values_in(module)):
+            routes.append(module)
+        return [each for each in routes if each in self._calling]
 
-    def _users_of_result(self, callee: _Callee) -> list[_CallersUse]:
-        return [found for each in self._calling.get(callee, ()) for found in self._uses_in(each, _name_of(callee))]
+    def _uses(self, function: PythonFunction) -> list[_CallersUse]:
+        """Returns each function that may call it, with what that does to the result."""
+        return [each for uses in map(self._uses_on, self._routes(function)) if len(uses) <= _MOST_USES for each in uses]
 
-    @cached_property
-    def _indirect_uses(self) -> dict[PythonModule, list[_CallersUse]]:
-        """Returns those of calls such as `table[key](record)`, which may reach a function of the same module."""
-        found: dict[PythonModule, list[_CallersUse]] = defaultdict(list)
-        for function, facts in self._facts.items():
-            for name in facts.indirect:
-                found[function.module] += self._uses_in(function, name)
-        return found
+    def _written_by_crowds(self, function: PythonFunction) -> frozenset[str]:
+        """Returns what the callers write that are too many for `_uses`."""
+        return frozenset().union(*map(self._crowd_on, self._routes(function)))
 
-    def _uses_in(self, caller: PythonFunction, name: str) -> list[_CallersUse]:
-        return [(caller, use) for use in self._result_uses(caller.node).get(name, ())]
+    def _uses_on_route(self, route: _Route) -> list[_CallersUse]:
+        calls = self._calling[route]
+        return [(caller, use) for caller, name in calls for use in self._result_uses(caller.node).get(name, ())]
+
+    def _crowd_on_route(self, route: _Route) -> frozenset[str]:
+        uses = self._uses_on(route)
+        return frozenset().union(*(use.written for _, use in uses if len(uses) > _MOST_USES))
 
 
 def _name_of(callee: _Callee) -> str:

@@ -103,6 +103,10 @@ ALLOWED = {
     + "def use(it):\n    spot = convert(it)\n    if it == 0: pass\n"
     + "".join(f"    elif it == {each}: pass\n" for each in range(1, 400))
     + FILL,
+    "among_many_callers": METHOD
+    + "".join(f"def pass_{each}(it): return it.convert()\n" for each in range(150))
+    + "def use(it):\n    spot = it.convert()"
+    + FILL,
     "in_a_cycle": WRITE + "def use(it):\n    spot = convert(it)\n    it.left = it = it.left.left" + FILL,
 }
 
