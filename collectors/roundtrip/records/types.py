@@ -178,7 +178,7 @@ def _undeclared(cls: Any) -> list[str]:
     """Returns what its own constructor assigns, its slots and columns, and what it gives an empty default."""
     code = getattr(vars(cls).get("__init__"), "__code__", None)
     found = [each.argval for each in dis.get_instructions(code) if each.opname == "STORE_ATTR"] if code else []
-    found += [name for name, each in vars(cls).items() if hasattr(each, "__set__") and not isinstance(each, property)]
+    found += [key for key, one in vars(cls).items() if hasattr(type(one), "__set__") and not isinstance(one, property)]
     found += [name for name, each in vars(cls).items() if type(each) in (type(None), bool, int, str) and not each]
     return [name for name in found if name[0].islower() and module_of(cls).partition(".")[0] not in _STANDARD_MODULES]
 

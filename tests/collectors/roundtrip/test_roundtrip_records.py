@@ -351,7 +351,14 @@ def test_a_tag_and_its_value_are_not_varied_into_a_false_alarm(shop_pb2):
     assert kinds(shop_pb2.Order, to_proto, from_proto, record=Payment, ignore=others) == {}
 
 
+class Unbound:
+    def __getattr__(self, name):
+        raise RuntimeError("working outside of a request")
+
+
 class WithState:
+    request = Unbound()
+
     def __init__(self, sku: str, quantity: int):
         self.sku, self.quantity, self.is_dirty = sku, quantity, False
 
