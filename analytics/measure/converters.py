@@ -91,8 +91,10 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
 
 def _with_an_idle_argument(message: Message, handlers: list[Handler], known: set[str]) -> Handler | None:
     """An argument that is named like a field and goes nowhere is odd, whatever supplies the other fields."""
+    builders = [each for each in handlers if each.counterpart == ARGUMENTS and each.builds and each.spare]
+    if not builders:
+        return None
     others = {_plain(each.name) for each in message.fields} - known
-    builders = (each for each in handlers if each.counterpart == ARGUMENTS and each.builds)
     return next((each for each in builders if not others.isdisjoint(map(_plain, each.spare))), None)
 
 

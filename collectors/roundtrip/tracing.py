@@ -65,7 +65,7 @@ class Call:
             return set()
         objects = [*self.arguments, *(self.namespace[name] for name in names if name in self.namespace)]
         holders = (e if type(e) is dict else getattr(e, "__dict__", {}) for one in objects for e in (one, type(one)))
-        settings = [holder[key] for holder in holders for key in (*names, *constants_in(self.code)) if key in holder]
+        settings = [e[key] for e, key in itertools.product(holders, (*names, *constants_in(self.code))) if key in e]
         return {abs(each) for each in (*self.known_values(), *self.arguments, *settings) if type(each) is int}
 
 

@@ -8,8 +8,8 @@ from functools import partial
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import PROJECT, RunIndex
 from protocov.analytics.findings.kinds.unloaded import UNLOADED
-from protocov.analytics.measure.rollups import services
-from protocov.analytics.model.items import Rpc, Use
+from protocov.analytics.measure.rollups import grouped, services
+from protocov.analytics.model.items import Message, Rpc, Use
 from protocov.analytics.suggest.calls import comments
 
 
@@ -43,28 +43,29 @@ _MOST_APART = 3  # more RPCs that only a stand-in takes show how the tests are m
 
 
 def find(index: RunIndex) -> Iterator[Finding]:
+    by_name = grouped(index.run.messages(), lambda each: each.name)
     for service in () if index.operations else services(index.run):
         is_uncalled = not any(rpc.tested for rpc in service.rpcs)
         # A project may use a library's messages and have nothing to do with its services.
         is_foreign = service.schema.installed and is_uncalled
         is_unserved = is_uncalled and all(Use("unserved") in rpc.uses for rpc in service.rpcs)
         weak = [rpc for rpc in service.rpcs if rpc.tested is False or (rpc.tested and rpc.fact("failed") is False)]
-        faked = _with_built_requests(index, weak) if is_uncalled and not (is_foreign or is_unserved) else []
-        parts = [_of_rpc(index, rpc, is_folded=True) for rpc in faked] if len(faked) > _MOST_APART else []
-        if parts:
-            yield _of_faked_service(faked, parts)
-        yield from (_of_rpc(index, rpc, is_foreign or is_unserved) for rpc in weak if not (parts and rpc in faked))
+        is_folded = is_foreign or is_unserved
+        if is_uncalled and not is_folded:
+            faked = [rpc for rpc in weak if any(_was_built(index, each) for each in by_name.get(rpc.request, ()))]
+            if len(faked) > _MOST_APART:
+                yield _of_faked_service(index, faked)
+                weak = [rpc for rpc in weak if rpc not in faked]
+        yield from (_of_rpc(index, rpc, is_folded) for rpc in weak)
 
 
-def _with_built_requests(index: RunIndex, rpcs: list[Rpc]) -> list[Rpc]:
-    """Returns those whose request the application has made, which a stand-in for the stub must then have taken."""
-    requests = {rpc.request for rpc in rpcs}
-    messages = (each for each in index.run.messages() if each.name in requests)
-    built = {each.name for each in messages if "write" in index.functions_on(each) or (each.used and not each.fields)}
-    return [rpc for rpc in rpcs if rpc.request in built]
+def _was_built(index: RunIndex, request: Message) -> bool:
+    """Tells if the application has made it. If its RPC was never called, a stand-in for the stub took it."""
+    return "write" in index.functions_on(request) or (request.used and not request.fields)
 
 
-def _of_faked_service(rpcs: list[Rpc], parts: list[Finding]) -> Finding:
+def _of_faked_service(index: RunIndex, rpcs: list[Rpc]) -> Finding:
+    parts = [_of_rpc(index, rpc, is_folded=True) for rpc in rpcs]
     return Finding(
         heading=UNCALLED.heading,
         source=rpcs[0].source,

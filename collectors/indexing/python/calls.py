@@ -175,8 +175,10 @@ class SourceCall:
     def _traced_construction(self) -> IndexedMessage | None:
         """Returns the class that the tracer saw this call give keywords to."""
         seen = self._scope.traced.get(self._end, {}).get("")
-        names = {each.arg for each in self._node.keywords} - {None} if seen else None
-        return seen if seen and names and names <= seen.fields.keys() else None
+        if seen is None:
+            return None
+        names = {each.arg for each in self._node.keywords} - {None}
+        return seen if names and names <= seen.fields.keys() else None
 
     def _build(self, cls: PythonClass) -> Value:
         self._give(cls, cls.arguments)
@@ -311,8 +313,10 @@ class SourceCall:
             )
             if target:
                 self._facts.whole.add((target.type.number, WRITE))
-                scope.keep(None if name in PARSING_INTO else target)
-                scope.change(target if name in PARSING_INTO else None, None)
+                if name in PARSING_INTO:
+                    scope.change(target, None)
+                else:
+                    scope.keep(target)
             return target and MessageValue(target.type)
         if name not in INDIFFERENT:
             self._facts.named[READ].add(self._spelled(0) if name in ("HasField", "attrgetter") else "")

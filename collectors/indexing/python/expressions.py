@@ -105,8 +105,10 @@ class Expressions(FunctionScope):
         return [DictEntry(each, None, None) for each in names.texts] if isinstance(names, Names) else []
 
     def _list(self, node: ast.List | ast.Tuple | ast.Set) -> Value:
+        if names := spelled_names(node):
+            return names
         whole = tuple_of(*map(self.value, node.elts))
-        return spelled_names(node) or (whole if isinstance(node, ast.Tuple) else Collection(whole.element))
+        return whole if isinstance(node, ast.Tuple) else Collection(whole.element)
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:
         outer = dict(self.variables)

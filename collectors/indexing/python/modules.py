@@ -158,8 +158,10 @@ class PythonFunction:
         self.is_bound = bool(owner and self.parameters) and "staticmethod" not in self.decorators
         self.is_property = not self.decorators.isdisjoint(("property", "cached_property"))
 
-    def text(self) -> str:
-        return "\n".join(self.module.lines[self.node.lineno - 1 : self.node.end_lineno])
+    @cached_property
+    def words(self) -> frozenset[str]:
+        lines = self.module.lines[self.node.lineno - 1 : self.node.end_lineno]
+        return frozenset(re.findall(r"\w+", "\n".join(lines)))
 
 
 class PythonClass:
@@ -254,7 +256,7 @@ class PythonClass:
         given = max((len(each.args) for each in calls), default=0)
         inherited = {name for base in self.lineage[1:] for name in base.arguments[given:]} if calls else set()
         is_spread = any(not keyword.arg for each in calls for keyword in each.keywords)
-        return set() if is_spread else inherited.difference(re.findall(r"\w+", own.text()))
+        return set() if is_spread else inherited - own.words
 
     @cached_property
     def properties(self) -> frozenset[str]:

@@ -107,7 +107,7 @@ class OtherFunctions:
         """Returns what it and its helpers do to any message of that type."""
         facts = self._facts.get(function)
         if facts is None:  # the project has it, but it was not followed
-            return Handled(frozenset(re.findall(r"\w+", function.text())))
+            return Handled(function.words)
         names = {each.field for each in facts.sites if (each.message, each.operation) == (message, operation)}
         for cls in (each for each, number in facts.held if number == message and operation == READ):
             # Any field may be read from that record later, but a member of its name is there to be filled.
@@ -157,11 +157,12 @@ class OtherFunctions:
         found = [Handled(self._written_by_crowds(function))]
         known, outer = (self._project.request.messages[each].fields for each in (message, returned))
         for caller, use in self._uses(function):
-            facts, anywhere = self._facts[caller], self.with_helpers(caller, message, WRITE, 0)
+            facts = self._facts[caller]
             if not use.written <= outer.keys() and function not in facts.callees:  # it is a namesake's result
                 continue
             written = use.written if message == returned else use.written_below
             written = written | {known[name].name for name in written if name in known}
+            anywhere = self.with_helpers(caller, message, WRITE, 0)
             found.append(anywhere if use.is_merged else Handled(anywhere.names & written))
             callees = (each for each in facts.callees if _name_of(each) in use.helpers)
             helpers = {one for each in callees for one in self._functions(each)} - {function}
@@ -197,7 +198,7 @@ class OtherFunctions:
 
     def _crowd_on_route(self, route: _Route) -> frozenset[str]:
         uses = self._uses_on(route)
-        return frozenset().union(*(use.written for _, use in uses if len(uses) > _MOST_USES))
+        return frozenset().union(*(use.written for _, use in uses)) if len(uses) > _MOST_USES else frozenset()
 
 
 def _name_of(callee: _Callee) -> str:

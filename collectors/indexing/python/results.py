@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -14,7 +15,7 @@ from protocov.collectors.indexing.python.calls import BUILDER_WRITES, CHANGING, 
 from protocov.collectors.indexing.python.modules import Definition, last_name
 
 _TAKING_ITEMS = frozenset(("append", "insert", "extend", "update", "setdefault", "CopyFrom", "MergeFrom"))
-_GIVING_ITSELF = ("get", "pop", "values", "items", "add", "copy", "clone", "to_builder", "build", "build_partial")
+_GIVING_ITSELF = ("get", "pop", "values", "items", "copy", "clone", "to_builder", "build", "build_partial")
 _PASSING_THROUGH = frozenset(
     "list tuple sorted reversed next iter zip enumerate copy deepcopy cast wait_for gather run".split()  # noqa: SIM905
 )
@@ -113,8 +114,9 @@ class _Objects:
                 holder = self._of(value)
                 if isinstance(context, ast.Store):
                     self._assigned.append((holder, name))
-                self._results.append((holder.attribute(name), name))  # it may be a property
-                return holder.attribute(name)
+                attribute = holder.attribute(name)
+                self._results.append((attribute, name))  # it may be a property
+                return attribute
             case ast.Subscript(value, index, context):
                 self._of(index)
                 container = self._of(value)
@@ -138,7 +140,7 @@ class _Objects:
                 self._of(test)
                 return self._joined(one, other)
             case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops) | ast.DictComp(_, item, loops):
-                self._visit([*loops])
+                self._visit(loops)
                 return self._of(item)
             case ast.List(items) | ast.Tuple(items) | ast.Dict(_, items) | ast.BoolOp(_, items):
                 return self._joined(*items)
@@ -147,14 +149,14 @@ class _Objects:
                 while len(rest) == 1 and isinstance(branch := rest[0], ast.If):  # `elif` nests too deep to recurse
                     self._visit([branch.test, *branch.body])
                     rest = branch.orelse
-                self._visit([*rest])
+                self._visit(rest)
                 return _Object()
             case ast.Await(value) | ast.Starred(value):
                 return self._of(value)
-        self._visit(list(ast.iter_child_nodes(node)))
+        self._visit(ast.iter_child_nodes(node))
         return _Object()
 
-    def _visit(self, nodes: list[ast.AST]) -> None:
+    def _visit(self, nodes: Iterable[ast.AST]) -> None:
         for each in nodes:
             self._of(each)
 

@@ -119,15 +119,15 @@ class FunctionScope:
         if isinstance(holder, MessageValue) and name in holder.type.fields:
             self.write_field(holder.type, name, node, source)
         else:
-            is_own = isinstance(holder, RecordValue) and holder == self.variables.get("self")
-            self.facts.named[WRITE].update(() if is_own else [name])
             self.keep(value)
             if _is_default(source):  # the tracer may have seen several types here
                 self.file.literals.add((node.end_lineno or node.lineno, name))
             if holder and not isinstance(source, ast.Constant):
                 self.facts.given[holder].add(name)
-            if is_own:
+            if isinstance(holder, RecordValue) and holder == self.variables.get("self"):
                 self.facts.own_attributes[name] = either(self.facts.own_attributes.get(name, NONE), value)
+            else:
+                self.facts.named[WRITE].add(name)
         self.change(holder, node.value if isinstance(node, ast.Attribute) else None)
 
     def write_field(
