@@ -1,6 +1,7 @@
 """Small programs to record, and edits that stand in for what a slower collector would have found."""
 
 import json
+import re
 
 from protocov.analytics.store.reader import read_run
 from protocov.analytics.store.writer import write_run
@@ -48,3 +49,13 @@ def as_if_audited(path, *verdicts):
         run.verdicts.extend(verdicts)
 
     edited(path, edit)
+
+
+def marked_sites(text):
+    lines = enumerate(text.lstrip("\n").splitlines(), 1)
+    return {(at, site) for at, line in lines for site in re.findall(r"(?:write|read) \w+\.\w+", line.partition("#")[2])}
+
+
+def sites_ran(project, *arguments, file="app.py"):
+    found = (each for each in project.report(*arguments)["sites"] if each["file"] == file)
+    return {(e["line"], f"{e['operation']} {e['message'].rpartition('.')[2]}.{e['field']}"): e["ran"] for e in found}

@@ -12,6 +12,7 @@ from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Field, Handl
 LEAST_SHARE = 0.6  # below this, a function that leaves a field out nearly always means to
 _LEAST_SHARED = 3  # with a counterpart that is much smaller than the message
 _LARGER = 2  # times the message's fields, in members that the function leaves alone
+_MOST_ARMS = 3  # that a slip leaves out, unless more are handled
 _OTHER_SIDE = {"write": "server", "read": "client"}
 _AROUND_A_NAME = re.compile(r"^(?:get|has|is)_|_(?:pb|proto)$|[_\W]")
 
@@ -77,6 +78,7 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
         for each in expected
         if each.name not in allowed
     }
+    missing |= dict.fromkeys(_arms_of_another_case(missing, handled), "")
     # A oneof counts as one field, and any arm will do unless the counterpart has another.
     share = len({_unit(each) for each in handled}) / len({_unit(each) for each in expected})
     with_member = sum(map(bool, missing.values()))
@@ -96,6 +98,13 @@ def _with_an_idle_argument(message: Message, handlers: list[Handler], known: set
         return None
     others = {_plain(each.name) for each in message.fields} - known
     return next((each for each in builders if not others.isdisjoint(map(_plain, each.spare))), None)
+
+
+def _arms_of_another_case(missing: Iterable[Field], handled: list[Field]) -> Iterator[Field]:
+    """Code that takes a few of a oneof's many arms is written for those cases."""
+    for oneof, arms in grouped(missing, lambda each: each.oneof).items():
+        if oneof and len(arms) > max(_MOST_ARMS, sum(each.oneof == oneof for each in handled)):
+            yield from arms
 
 
 def _unit(field: Field) -> str:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from itertools import takewhile
 
 from protocov.analytics.model.facts import WRITES
+from protocov.collectors.indexing.python.annotations import type_arguments
+from protocov.collectors.indexing.python.containers import GIVING_AN_ELEMENT, PASSING_ON, element_of, passed_on
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, last_name
 from protocov.collectors.indexing.python.request import End, IndexedMessage
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionScope
 from protocov.collectors.indexing.python.values import (
     ANY_DICT,
     BoundMethod,
+    CallableValue,
+    Choice,
     Collection,
     DictEntry,
     Imported,
@@ -42,7 +46,6 @@ _MAKING_BUILDERS = frozenset(("new_builder", "parse_from", "from_pb2"))
 BUILDER_WRITES = ("set_", "add_", "put_", "merge_")
 _FILLING_BUILDERS = re.compile(r"parse_from|from_pb2|to_builder|clone|merge_from\w*|(set|add)_(repeated_)?field")
 PARSING_INTO = frozenset(("Parse", "ParseDict", "Merge", "copy_from", "Unpack"))
-_SAME_ELEMENTS = frozenset(("list", "tuple", "sorted", "reversed", "iter", "set", "tqdm"))
 _SAME_VALUE = frozenset(("copy", "deepcopy"))
 _REPLACING = frozenset(("replace", "evolve"))  # of dataclasses and attrs
 _VALIDATING = frozenset(("model_validate", "model_construct", "parse_obj"))  # of pydantic
@@ -83,9 +86,10 @@ class SourceCall:
         if isinstance(callee, MessageClass):
             return self._construct(callee.type)
         if isinstance(callee, BoundMethod | PythonFunction):
-            function = callee.function if isinstance(callee, BoundMethod) else callee
-            self._pass_to(function)
-            return scope.result_of(function)
+            return self._call_function(callee)
+        if isinstance(callee, CallableValue):
+            self._keep_all()
+            return callee.result
         if isinstance(callee, PythonClass):
             return self._build(callee)
         if made := self._traced_construction():
@@ -131,12 +135,52 @@ class SourceCall:
             return owner
         return self.of(callee)
 
-    def _inherited(self, receiver: ast.expr) -> PythonFunction | None:
+    def _call_function(self, callee: BoundMethod | PythonFunction) -> Value:
+        function = callee.function if isinstance(callee, BoundMethod) else callee
+        known = callee.known if isinstance(callee, BoundMethod) else None
+        self._pass_to(function)
+        given = self._hand_to(function, isinstance(callee, BoundMethod) or "classmethod" in function.decorators)
+        if function.result_variables:
+            annotations = ((each.annotation, given.get(each.arg)) for each in function.parameters)
+            found = dict(one for each in annotations for one in type_arguments(function.module, *each) if one[1])
+            known = {**(known or {}), **{name: found[name] for name in found.keys() & function.result_variables}}
+        result = self._scope.result_of(function, known)
+        if result is None and any(map(message_in, given.values())):
+            return self._returned_argument(function, given)
+        return result
+
+    def _returned_argument(self, function: PythonFunction, given: dict[str, Value]) -> Value:
+        facts = None if function.module.annotated(function.node.returns) else self._scope.facts_of(function)
+        names = [name for name, its in facts.untyped.items() if its is facts.result] if facts else []
+        return given.get(names[0]) if names else None
+
+    def _hand_to(self, function: PythonFunction, is_bound: bool) -> dict[str, Value]:
+        """Notes what the function's parameters get, and returns that by their names."""
+        values = self._callables() if function.result_variables else self._arguments
+        names = (each.arg for each in function.parameters[is_bound and function.is_bound :])
+        before_a_star = takewhile(lambda each: not isinstance(each, ast.Starred), self._node.args)
+        given = {name: value for name, value, _ in zip(names, values, before_a_star, strict=False)}
+        given |= {each.arg or "": value for each, value in zip(self._node.keywords, self._keywords, strict=True)}
+        self._facts.handed.append((function, given))
+        return given
+
+    def _callables(self) -> list[Value]:
+        """Returns the arguments, with what an RPC or a class among them gives if it is called."""
+        found = list(map(self._scope.project.resolved, self._arguments))
+        for at, node in enumerate(self._node.args[: len(found)]):
+            if response := self._response(node):
+                found[at] = CallableValue(response)
+        return found
+
+    def _response(self, method: ast.expr) -> Value:
+        return self._scope.project.rpc_values(method.attr)[1] if isinstance(method, ast.Attribute) else None
+
+    def _inherited(self, receiver: ast.expr) -> BoundMethod | None:
         """Returns the method that a call on `super()` reaches."""
         if not (isinstance(receiver, ast.Call) and last_name(receiver) == "super" and self._facts.owner):
             return None
         found = (each.own.get(self._name) for each in self._facts.owner.lineage[1:])
-        return next((each for each in found if isinstance(each, PythonFunction)), None)
+        return next((BoundMethod(each) for each in found if isinstance(each, PythonFunction)), None)
 
     def _spelled(self, at: int) -> str:
         """Returns an argument that is a string literal, or else ""."""
@@ -174,8 +218,8 @@ class SourceCall:
 
     def _traced_construction(self) -> IndexedMessage | None:
         """Returns the class that the tracer saw this call give keywords to."""
-        seen = self._scope.traced.get(self._end, {}).get("")
-        if seen is None:
+        seen = self._node.keywords and self._scope.traced.get(self._end, {}).get("")
+        if not seen:
             return None
         names = {each.arg for each in self._node.keywords} - {None}
         return seen if names and names <= seen.fields.keys() else None
@@ -185,6 +229,7 @@ class SourceCall:
         constructor = cls.find("__init__")
         if constructor and isinstance(constructor[1], PythonFunction):
             self._pass_to(constructor[1])
+            self._hand_to(constructor[1], is_bound=True)
         else:
             for value in (*self._arguments, *self._keywords):
                 self._facts.held.update((cls, each.type.number) for each in messages_in(value))
@@ -231,6 +276,10 @@ class SourceCall:
         if name == "HasField" and field in owner.fields:
             self._scope.add_site(self._node, owner, owner.fields[field].name, READ)
             self._scope.through(message, READ)
+        elif name == "__class__":
+            return self._construct(owner)
+        elif name == "WhichOneof" and field:
+            return Names(tuple(key for key, each in owner.fields.items() if each.oneof == field), are_arms=True)
         elif name == "ClearField":
             self._facts.named[WRITE].add(field)
         elif name in _FILLING:
@@ -272,14 +321,14 @@ class SourceCall:
             self._construct(element.type)
             return element
         if name in ("append", "insert", "extend") and self._arguments:
-            added = self._scope.element_of(self._first) if name == "extend" else self._arguments[-1]
+            added = element_of(self._first) if name == "extend" else self._arguments[-1]
             if collection.fetch:
                 self._keep_all()
                 if isinstance(element, MessageValue) and isinstance(literal := self._node.args[-1], ast.Dict):
                     self._scope.write_keys(element.type, literal)
             elif isinstance(node, ast.Name):
                 self._scope.variables[node.id] = Collection(either(element, added))
-        elif name in ("get", "pop", "get_or_create", "setdefault"):
+        elif name in GIVING_AN_ELEMENT:
             return element
         elif name in ("values", "items"):
             return Collection(element if name == "values" else tuple_of(None, element))
@@ -289,22 +338,22 @@ class SourceCall:
         scope, name, first = self._scope, self._name, self._first
         if name in ("getattr", "setattr") and len(self._arguments) > 1:
             return self._reflect()
+        if name == "dict" and isinstance(first, Collection) and first.is_mapping:
+            self._keep_all()
+            return Collection(first.element, is_mapping=True)
         if name == "dict":
             return self._with_entries(SpelledDict())
-        if name in _SAME_ELEMENTS:
-            return Collection(scope.element_of(first))
-        if name in ("enumerate", "zip"):
-            columns = [None, first] if name == "enumerate" else self._arguments
-            return Collection(tuple_of(*map(scope.element_of, columns)))
-        if name == "map" and isinstance(first, PythonFunction | BoundMethod):
-            self._arguments = self._arguments[1:]
+        if name == "map" and isinstance(first, PythonFunction | BoundMethod | CallableValue):
+            self._arguments = list(map(element_of, self._arguments[1:]))
             return Collection(self.of(first))
+        if name in PASSING_ON:
+            return passed_on(name, self._callables())
+        if name == "type" and isinstance(first, MessageValue):
+            return first.cls
         if name in _REPLACING and isinstance(first, RecordValue) and isinstance(first.cls, PythonClass):
             self._give(first.cls, [])
             self._keep_all()
             return first
-        if name == "next":
-            return scope.element_of(first)
         if name == "cast" and self._arguments:
             return scope.module.annotated(self._node.args[0]) or self._arguments[-1]
         if name in _SAME_VALUE or name in PARSING_INTO:
@@ -322,8 +371,11 @@ class SourceCall:
             self._facts.named[READ].add(self._spelled(0) if name in ("HasField", "attrgetter") else "")
             self._pass_to("" if isinstance(callee, Imported) or name in scope.project.request.rpcs else name)
             self._keep_all()
-        is_stub = isinstance(self._node.func, ast.Attribute) and not isinstance(callee, Imported | Marker)
-        return scope.project.rpc_values(name)[1] if is_stub else None
+        if isinstance(callee, Imported | Marker) or not isinstance(function := self._node.func, ast.Attribute):
+            return None
+        if name in ("with_call", "future") and (response := self._response(function.value)):
+            return tuple_of(response, None) if name == "with_call" else Collection(response)
+        return self._response(function)
 
     def _reflect(self) -> Value:
         holder, name, node = self._first, self._spelled(1), self._node
@@ -333,7 +385,10 @@ class SourceCall:
             self._scope.store(holder, name, node, self._arguments[-1], node.args[-1])
             return None
         self._scope.file.reflective.add(self._end)
-        if isinstance(names := self._arguments[1], Names):
+        names = self._arguments[1]
+        if isinstance(names, Names) and names.are_arms:
+            return self._reflect_arms(names)
+        if isinstance(names, Names):
             for name in names.texts:
                 if self._name == "getattr":
                     self._scope.load(holder, name, node)
@@ -351,17 +406,31 @@ class SourceCall:
             self._facts.given[holder].update(holder.cls.members)
         return None
 
+    def _reflect_arms(self, names: Names) -> Value:
+        """Only the tracer can tell which arms the line touches, so they get no sites."""
+        for handled in self._facts.named.values():
+            handled.update(names.texts)
+        holder, messages = self._first, self._scope.project.request.messages
+        if not isinstance(holder, MessageValue):
+            self._facts.taken[holder].update(names.texts)
+            self._facts.given[holder].update(names.texts)
+            return None
+        numbers = (each.message if (each := holder.type.fields.get(name)) else None for name in names.texts)
+        values = tuple(None if each is None else MessageValue(messages[each]) for each in numbers)
+        return values[0] if len(values) == 1 else Choice(names, values)
+
     def _pass_to(self, callee: PythonFunction | str) -> None:
         for at, value in enumerate((*self._arguments, *self._keywords)):
             if value is None:
                 continue
             message = message_in(value)
+            self._facts.escaped.add(self._scope.parameter_behind(value))
             if isinstance(value, MessageValue | Collection) and value.fetch:
-                self._facts.named[WRITE].add(value.fetch.field.name)  # the callee may fill it
-                if self._fills(callee, at, message.type if message else None):
-                    self._scope.through(value, WRITE)
-            elif isinstance(value, Untyped) and value.attributes and self._fills(callee, at, None):
-                self._facts.named[WRITE].update(value.attributes)  # they may be sub-messages
+                fills = self._fills(callee, at)
+                self._facts.named[WRITE].update(() if fills is False else [value.fetch.field.name])
+                self._scope.change(value if fills else None, None)
+            elif isinstance(value, Untyped) and value.attributes and self._fills(callee, at):
+                self._scope.change(value, None)  # its attributes may be sub-messages
             elif isinstance(value, SpelledDict):  # the callee may add to it, unless it gets a copy through `**`
                 nodes = [*self._node.args, *(each.value if each.arg else each for each in self._node.keywords)]
                 self._scope.rebind(nodes[at], None)
@@ -376,20 +445,16 @@ class SourceCall:
                     for names in self._facts.named.values():
                         names.add(name)
 
-    def _fills(self, callee: PythonFunction | str, at: int, message: IndexedMessage | None) -> bool:
-        """Tells if the callee changes its argument at that index, which is or holds such a message if that is known."""
+    def _fills(self, callee: PythonFunction | str, at: int) -> bool | None:
+        """Tells if the callee changes its argument at that index. None is for not known."""
         facts = None if isinstance(callee, str) else self._scope.facts_of(callee)
         if facts is None:
-            return False
+            return None
         names = dict(enumerate(facts.arguments[: len(self._arguments)]))
-        names |= {place: each.arg or "" for place, each in enumerate(self._node.keywords, len(self._arguments))}
-        assigned, used = (_attributes_below(names.get(at), each) for each in (facts.given, facts.taken))
-        if any(map(CHANGING.fullmatch, used)):
+        names |= {place: each.arg for place, each in enumerate(self._node.keywords, len(self._arguments)) if each.arg}
+        if names.get(at) in facts.filled:
             return True
-        if message is None:
-            return bool(assigned) or any(each[1:] == (WRITE, names.get(at)) for each in facts.holders)
-        is_typed = any(each.message == message.number and each.operation == WRITE for each in facts.sites)
-        return message.number not in facts.made and (is_typed or not assigned.isdisjoint(message.fields))
+        return False if names.get(at) in facts.arguments and names[at] not in facts.escaped else None
 
     def _keep_all(self) -> None:
         for value in (*self._arguments, *self._keywords):
@@ -399,9 +464,3 @@ class SourceCall:
 def _is_indirect(node: ast.expr, callee: Value) -> bool:
     is_variable = isinstance(node, ast.Name) and isinstance(callee, Untyped)
     return is_variable or isinstance(node, ast.Subscript | ast.Call)
-
-
-def _attributes_below(parameter: str | None, attributes: Mapping[Any, set[str]]) -> set[str]:
-    """Returns those of a parameter without a type, at any depth."""
-    holders = (each for each in attributes if isinstance(each, Untyped) and each.key[0] == parameter)
-    return {name for each in holders for name in (*each.key[3:], *attributes[each]) if isinstance(name, str)}

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from itertools import zip_longest
+from itertools import repeat
 from typing import Any
 
 from protocov.collectors.indexing.python.calls import SourceCall
-from protocov.collectors.indexing.python.modules import instance_of
+from protocov.collectors.indexing.python.containers import TAKING_A_FUNCTION, element_of, joined
+from protocov.collectors.indexing.python.modules import last_name
+from protocov.collectors.indexing.python.narrowing import narrow
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionScope
 from protocov.collectors.indexing.python.values import (
     NONE,
+    CallableValue,
     Collection,
     DictEntry,
     MessageValue,
@@ -20,6 +23,7 @@ from protocov.collectors.indexing.python.values import (
     SpelledDict,
     Value,
     either,
+    message_in,
     spelled_names,
     tuple_of,
 )
@@ -45,7 +49,7 @@ class Expressions(FunctionScope):
                 self.rebind(target.value, self.spell(holder, entries) if entries else None)
         elif isinstance(target, ast.Tuple | ast.List):
             parts = value.parts if isinstance(value, Collection) and len(value.parts) == len(target.elts) else ()
-            for each, part in zip_longest(target.elts, parts):
+            for each, part in zip(target.elts, parts or repeat(element_of(value)), strict=False):
                 self.bind(each, part)
         elif isinstance(target, ast.Starred):
             self.bind(target.value, None)
@@ -77,15 +81,27 @@ class Expressions(FunctionScope):
                 return parts[at]
             case Collection(element, is_mapping, fetch), ast.Slice():
                 return Collection(element, is_mapping, fetch)
-        return self.element_of(holder, is_key=False)
+        return element_of(holder, is_key=False)
 
     def _call(self, node: ast.Call) -> Value:
         is_method = isinstance(node.func, ast.Attribute)
         receiver = self.value(node.func.value if isinstance(node.func, ast.Attribute) else node.func)
-        arguments = [self.value(each) for each in node.args]
-        keywords = [self.value(each.value) for each in node.keywords]
+        if last_name(node) in TAKING_A_FUNCTION:
+            arguments, keywords = self._with_lambdas(node, receiver)
+        else:
+            arguments = [self.value(each) for each in node.args]
+            keywords = [self.value(each.value) for each in node.keywords]
         call = SourceCall(self, node, arguments, keywords)
         return call.of_method(receiver) if is_method else call.of(receiver)
+
+    def _with_lambdas(self, node: ast.Call, receiver: Value) -> tuple[list[Value], list[Value]]:
+        """Follows a call's arguments and keywords, and gives a lambda among them an element of the collection."""
+        nodes = [*node.args, *(each.value for each in node.keywords)]
+        values = [None if isinstance(each, ast.Lambda) else self.value(each) for each in nodes]
+        element = next(filter(None, map(element_of, (receiver, *values))), None)
+        for at, each in enumerate(nodes):
+            values[at] = self._lambda(each, element) if isinstance(each, ast.Lambda) else values[at]
+        return values[: len(node.args)], values[len(node.args) :]
 
     def _dict(self, node: ast.Dict) -> Value:
         entries: list[DictEntry] = []
@@ -107,35 +123,47 @@ class Expressions(FunctionScope):
     def _list(self, node: ast.List | ast.Tuple | ast.Set) -> Value:
         if names := spelled_names(node):
             return names
-        whole = tuple_of(*map(self.value, node.elts))
-        return whole if isinstance(node, ast.Tuple) else Collection(whole.element)
+        spread = [isinstance(each, ast.Starred) for each in node.elts]
+        parts = (element_of(self.value(e.value)) if isinstance(e, ast.Starred) else self.value(e) for e in node.elts)
+        whole = tuple_of(*parts)
+        return whole if isinstance(node, ast.Tuple) and not any(spread) else Collection(whole.element)
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:
         outer = dict(self.variables)
         for each in node.generators:
-            self.bind(each.target, self.element_of(self.value(each.iter)))
+            self.bind(each.target, element_of(self.value(each.iter)))
             for condition in each.ifs:
                 self.value(condition)
-                self.narrow(condition)
+                narrow(self, condition)
         entries = self._entries(node.key, node.value) if isinstance(node, ast.DictComp) else []
         element = self.value(node.value if isinstance(node, ast.DictComp) else node.elt)
         self.variables = outer
         return self.spell(SpelledDict(), entries) if entries else Collection(element, isinstance(node, ast.DictComp))
 
-    def _lambda(self, node: ast.Lambda) -> None:
+    def _lambda(self, node: ast.Lambda, argument: Value = None) -> Value:
         outer = dict(self.variables)
-        for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
-            self.bind(each, None)
-        self.value(node.body)
+        parameters = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
+        for each in parameters:
+            self.bind(each, argument if len(parameters) == 1 else None)
+        result = self.value(node.body)
         self.variables = outer
+        return CallableValue(result) if message_in(result) else None
 
-    def _alternatives(self, node: ast.IfExp | ast.BoolOp) -> Value:
-        if isinstance(node, ast.IfExp):
-            self.value(node.test)
-        first, *others = map(self.value, node.values if isinstance(node, ast.BoolOp) else (node.body, node.orelse))
-        for each in others:
-            first = either(first, each)
-        return first
+    def _conditional(self, node: ast.IfExp) -> Value:
+        self.value(node.test)
+        return either(self._guarded(node.body, node.test, True), self._guarded(node.orelse, node.test, False))
+
+    def _boolean(self, node: ast.BoolOp) -> Value:
+        result, holds = self.value(node.values[0]), isinstance(node.op, ast.And)
+        for each in node.values[1:]:
+            result = either(result, self._guarded(each, node.values[0], holds))
+        return result
+
+    def _guarded(self, node: ast.expr, condition: ast.expr, holds: bool) -> Value:
+        before = narrow(self, condition, holds)
+        value = self.value(node)
+        self.variables.update(before)
+        return value
 
     def _comparison(self, node: ast.Compare) -> None:
         values = list(map(self.value, (node.left, *node.comparators)))
@@ -150,16 +178,12 @@ class Expressions(FunctionScope):
     def _yield(self, node: ast.Yield) -> None:
         self.facts.result = either(self.facts.result, Collection(self.value(node.value)))
 
-    def narrow(self, condition: ast.expr) -> None:
-        match condition:
-            case ast.Call(ast.Name("isinstance"), [subject, cls]):
-                self.narrow_to(subject, cls)
-            case ast.BoolOp(ast.And(), [first, *_]):
-                self.narrow(first)
+    def _yield_from(self, node: ast.YieldFrom) -> None:
+        self.facts.result = either(self.facts.result, joined(self.value(node.value)))
 
-    def narrow_to(self, subject: ast.expr, cls: ast.expr | None) -> None:
-        if isinstance(subject, ast.Name) and isinstance(cls, ast.Name | ast.Attribute):
-            self.bind(subject, instance_of(self.project.resolved(self.value(cls))))
+    def _operation(self, node: ast.BinOp) -> Value:
+        left, right = self.value(node.left), self.value(node.right)
+        return joined(left, right) if isinstance(left, Collection) and isinstance(node.op, ast.Add) else None
 
 
 def by_type(*groups: tuple[Any, ...]) -> dict[type, Callable[[Any, Any], Any]]:
@@ -176,9 +200,12 @@ _EXPRESSIONS: dict[type, Callable[[Expressions, Any], Value]] = by_type(
     (Expressions._list, ast.List, ast.Tuple, ast.Set),
     (Expressions._comprehension, ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp),
     (Expressions._lambda, ast.Lambda),
-    (Expressions._alternatives, ast.IfExp, ast.BoolOp),
+    (Expressions._conditional, ast.IfExp),
+    (Expressions._boolean, ast.BoolOp),
     (Expressions._comparison, ast.Compare),
     (Expressions._named, ast.NamedExpr),
     (Expressions._yield, ast.Yield),
+    (Expressions._yield_from, ast.YieldFrom),
+    (Expressions._operation, ast.BinOp),
     (lambda self, node: self.value(node.value), ast.Await),
 )

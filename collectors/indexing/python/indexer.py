@@ -8,6 +8,8 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import cache
 
+from protocov.collectors.indexing.python.annotations import alternatives
+from protocov.collectors.indexing.python.arguments import GivenArguments
 from protocov.collectors.indexing.python.handlers import PythonHandlers
 from protocov.collectors.indexing.python.keyword_lines import lines_of
 from protocov.collectors.indexing.python.modules import (
@@ -17,13 +19,15 @@ from protocov.collectors.indexing.python.modules import (
     PythonModule,
     PythonProject,
     last_name,
+    words_in,
 )
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexRequest
 from protocov.collectors.indexing.python.scope import FunctionFacts, Variables
 from protocov.collectors.indexing.python.statements import Statements
-from protocov.collectors.indexing.python.values import Collection, RecordValue, Value, message_in
+from protocov.collectors.indexing.python.values import Collection, RecordValue, Untyped, Value, message_in, messages_in
 
 _DEEPEST_CALL = 12  # followed for its result; Python's stack allows not many more
+_DEEPEST_HELPER = 4  # that learns a parameter's type from a caller which learned it so
 _HEAD = 4096
 _GENERATED = re.compile(r"^#.*(?:\b(?:auto-?)?generated (?:by|code|from|file)|do not edit|@generated)", re.I | re.M)
 # Google's generator of clients marks nothing.
@@ -43,12 +47,15 @@ class _Indexer:
         self._request = request
         self._project = PythonProject(request)
         self._facts: dict[PythonFunction, FunctionFacts] = {}
-        self._following: set[PythonFunction] = set()
+        self._following: list[PythonFunction] = []
+        self._too_early: dict[PythonFunction, None] = {}  # followed from a constructor whose attributes they use
+        self._given: dict[PythonFunction, Variables] = {}
         self._traced = cache(self._traced_in)
 
     def search_all(self) -> None:
         request, modules = self._request, self._project.by_path
-        words = {path: set(re.findall(r"\w+", modules[path].text or "")) for path in sorted(request.application)}
+        untraced = sorted(request.application - request.accesses.keys())
+        words = {path: words_in(modules[path].text or "") for path in untraced}
         telling = self._project.class_names | request.rpcs.keys()
         self._search([*request.accesses, *(path for path in words if not telling.isdisjoint(words[path]))])
         # A file may get all its messages from functions of those.
@@ -56,10 +63,33 @@ class _Indexer:
         for function in (each for each, facts in self._facts.items() if message_in(facts.result)):
             makers[function.module.name.rpartition(".")[2]].add(function.node.name)
         self._search([path for path, its in words.items() if any(makers[each] & its for each in its & makers.keys())])
+        self._follow_with_arguments()
         handlers = PythonHandlers(self._project, self._facts)
         for function, facts in self._facts.items():
             self.files[function.module.path].sites += facts.sites
             self.files[function.module.path].handlers += handlers.of(function)
+
+    def _follow_with_arguments(self) -> None:
+        """Goes again over each function whose callers, or whose docstring, tell the type of a parameter."""
+        for function in [each for each in self._too_early if each.is_global and each in self._facts]:
+            self._facts[function] = self._follow_function(function, {}).facts
+        given, callers = GivenArguments(), list(self._facts)
+        for _ in range(_DEEPEST_HELPER):
+            callees = given.add({each: self._facts[each] for each in callers})
+            self._search([each.module.path for each in callees if each.module.path in self._request.application])
+            callers = []
+            for function in filter(self._facts.__contains__, callees):
+                if function.is_global and (values := given.to(function, self._facts[function])):
+                    self._given[function] = self._given.get(function, {}) | values
+                    callers += [function, *self._users_of_attributes(function)]
+            callers = list(dict.fromkeys(callers))
+            for function in callers:
+                self._facts[function] = self._follow_function(function, {}).facts
+
+    def _users_of_attributes(self, function: PythonFunction) -> list[PythonFunction]:
+        """Returns, for a constructor, the other methods of its class."""
+        methods = function.owner.definitions() if function.owner and function.node.name == "__init__" else ()
+        return [each for each in methods if isinstance(each, PythonFunction) and each in self._facts]
 
     def _search(self, paths: list[str]) -> None:
         modules = (self._project.by_path[path] for path in dict.fromkeys(paths) if path not in self.files)
@@ -107,18 +137,23 @@ class _Indexer:
 
     def _facts_of(self, function: PythonFunction, outer: Variables | None = None) -> FunctionFacts | None:
         """Returns None for a function that is not to be followed, or not from here."""
-        is_ready = outer is not None or "." not in function.name or (function.owner and function.owner.is_global)
+        if function in self._following and function.node.name == "__init__":
+            self._too_early.update(dict.fromkeys(self._following[self._following.index(function) + 1 :]))
+        is_ready = outer is not None or function.is_global
         is_busy = function in self._following or len(self._following) > _DEEPEST_CALL
         if function not in self._facts and function.module.is_searched and is_ready and not is_busy:
-            self._following.add(function)
-            try:
-                facts = FunctionFacts(function.name, function.node.lineno, function.owner)
-                done = self._follow(function.module, facts, function.node.body, outer or {}, function)
-                self._facts[function] = done.facts
-            finally:
-                self._following.remove(function)
+            done = self._follow_function(function, outer or {})
+            self._facts[function] = done.facts
             self._search_nested(function.module, done.nested, f"{function.name}.", done.variables)
         return self._facts.get(function)
+
+    def _follow_function(self, function: PythonFunction, outer: Variables) -> Statements:
+        self._following.append(function)
+        try:
+            facts = FunctionFacts(function.name, function.node.lineno, function.owner)
+            return self._follow(function.module, facts, function.node.body, outer, function)
+        finally:
+            self._following.pop()
 
     def _follow(
         self,
@@ -153,8 +188,17 @@ class _Indexer:
             )
             if request and is_servicer and len(values) > 1:
                 values[1] = request
+        given = self._given.get(function, {})
         for parameter, value in zip(function.parameters, values, strict=True):
-            statements.bind(parameter, value)
+            statements.bind(parameter, value or given.get(parameter.arg))
+            if isinstance(bound := statements.variables[parameter.arg], Untyped):
+                types = alternatives(parameter.annotation)
+                if len(types) > 1 and any(message_in(function.module.annotated(each)) for each in types):
+                    statements.variables[parameter.arg] = Untyped(bound.key, tuple(types))
+                else:
+                    statements.facts.untyped[parameter.arg] = bound
+            else:
+                statements.parameters |= {id(each): (parameter.arg, each) for each in (bound, *messages_in(bound))}
         if arguments.vararg:
             statements.bind(arguments.vararg, Collection(function.module.annotated(arguments.vararg.annotation)))
         if arguments.kwarg:

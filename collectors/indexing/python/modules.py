@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
-import re
+import string
 import sys
 import tokenize
 import warnings
@@ -13,29 +13,27 @@ from contextlib import suppress
 from functools import cache, cached_property, reduce
 from typing import TypeVar
 
+from protocov.collectors.indexing.python.annotations import UNPARSABLE, annotated, parts_of, unquoted
 from protocov.collectors.indexing.python.request import End, IndexRequest
 from protocov.collectors.indexing.python.values import (
-    NONE,
+    BoundMethod,
     Collection,
     Imported,
     MessageClass,
     MessageValue,
+    NamedType,
     RecordValue,
+    TypeArguments,
     Value,
-    either,
+    message_in,
     spelled_names,
-    tuple_of,
 )
 
 _T = TypeVar("_T")
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
-UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
-_SEQUENCES = frozenset(
-    """list set frozenset deque tuple sequence mutablesequence iterable iterator collection generator asynciterable
-    asynciterator asyncgenerator repeatedcompositefieldcontainer""".split()  # noqa: SIM905
-)
-_MAPPINGS = frozenset(("dict", "defaultdict", "ordereddict", "mapping", "mutablemapping", "messagemap"))
-_TRANSPARENT = frozenset(("annotated", "final", "classvar", "awaitable", "mapped", "required", "notrequired"))
+_PUNCTUATION = string.punctuation.replace("_", "").encode()
+_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))  # several times quicker than a pattern
+_PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "cached_property", "override", "abstractmethod"}
 
 
 class PythonModule:
@@ -62,24 +60,31 @@ class PythonModule:
         return None
 
     @cached_property
-    def names(self) -> dict[str, Value | ast.expr]:
-        """Returns what the module defines and imports. An alias is still its expression."""
-        names: dict[str, Value | ast.expr] = {}
-        changed: set[str] = set()
+    def names(self) -> dict[str, Value | ast.expr | ast.AnnAssign]:
+        """Returns what the module defines and imports. What it assigns is not looked at yet."""
+        names: dict[str, Value | ast.expr | ast.AnnAssign] = {}
+        changed, loaded = set[str](), set[str]()
         for statement in _unnested(self.tree.body if self.tree else []):
             match statement:
                 case ast.Import() | ast.ImportFrom():
                     for name, imported in self.imports(statement):
-                        names.setdefault(name, imported)  # a later one is a fallback, or for the type checker
+                        # A later one is a fallback, or for the type checker, unless it is the one that was loaded.
+                        if name not in names or (imported.name in self.project.loaded and name not in loaded):
+                            names[name] = imported
+                        loaded.update([name] if imported.name in self.project.loaded else ())
                 case ast.ClassDef(name=name):
                     names[name] = self.project.cls(self, statement, name, is_global=True)
                 case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
                     names[name] = self.project.function(self, statement, name)
                 case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), value=ast.expr() as value):
                     changed.update([name] if name in names else ())
-                    names.setdefault(name, value)
+                    is_declared = isinstance(statement, ast.AnnAssign) and not spelled_names(value)
+                    names.setdefault(name, statement if is_declared else value)  # type: ignore[arg-type]
                 case ast.AugAssign(ast.Name(name)) | ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
                     changed.add(name)
+                case _ if type(statement).__name__ == "TypeAlias":  # Python 3.12's `type Orders = ...`
+                    name_node, *_, aliased = ast.iter_child_nodes(statement)
+                    names[last_name(name_node)] = aliased  # type: ignore[assignment]
         lists = (name for name in changed if isinstance(first := names.get(name), ast.expr) and spelled_names(first))
         return names | dict.fromkeys(lists)  # a list of names may have grown
 
@@ -100,9 +105,9 @@ class PythonModule:
 
     def lookup(self, name: str) -> Value:
         found = self.names.get(name)
-        if isinstance(found, ast.expr):
+        if isinstance(found, ast.AST):
             self.names[name] = None  # in case it refers to itself
-            found = self.names[name] = self.reference(found)
+            found = self.names[name] = self._defined(found)
         if found is None and name not in self.names:
             candidates = (Imported(f"{module}.{name}") for module in self._starred)
             return next(filter(self.project.resolve, candidates), None)
@@ -119,34 +124,42 @@ class PythonModule:
                 return self.reference(holder)
         return spelled_names(node)
 
-    def annotated(self, node: ast.expr | None) -> Value:
+    def annotated(self, node: ast.expr | None, known: TypeArguments | None = None) -> Value:
         """Returns what an annotation says of a value."""
-        match node:
-            case ast.Name() | ast.Attribute():
-                return instance_of(self.project.resolved(self.reference(node)))
-            case ast.Constant(None):
-                return NONE
-            case ast.Constant(str(text)):
-                with suppress(*UNPARSABLE):
-                    return self.annotated(ast.parse(text.strip(), mode="eval").body)
-            case ast.BinOp(left, ast.BitOr(), right):
-                return either(self.annotated(left), self.annotated(right))
-            case ast.Subscript(ast.Name(name) | ast.Attribute(attr=name) as generic, inside):
-                parts = inside.elts if isinstance(inside, ast.Tuple) else [inside]
-                return self._generic(name.lower(), generic, parts) if parts else None
+        return annotated(self, node, known)
+
+    def instance_of(self, cls: Value) -> Value:
+        match self.project.resolved(cls):
+            case MessageClass(message):
+                return MessageValue(message)
+            case NamedType(instance):
+                return instance
+            case Imported(name) if name.startswith(("typing", "google.protobuf.message.", "proto.Message")):
+                return None  # the base class of all messages says no more than a missing annotation does
+            case PythonClass() | Imported() as record:
+                return RecordValue(record)
         return None
 
-    def _generic(self, name: str, generic: ast.expr, parts: list[ast.expr]) -> Value:
-        if name in ("optional", "union"):
-            return reduce(either, map(self.annotated, parts))
-        if name in _TRANSPARENT:
-            return self.annotated(parts[0])
-        if name in _MAPPINGS:
-            return Collection(self.annotated(parts[-1]), is_mapping=True)
-        if name in _SEQUENCES:
-            is_mixed = name == "tuple" and not isinstance(parts[-1], ast.Constant) and len(parts) > 1
-            return tuple_of(*map(self.annotated, parts)) if is_mixed else Collection(self.annotated(parts[0]))
-        return self.annotated(generic)
+    def is_type_variable(self, name: str) -> bool:
+        found = self.project.resolved(self.lookup(name))
+        return isinstance(found, NamedType) and found.is_variable
+
+    def _defined(self, node: ast.expr | ast.AnnAssign) -> Value:
+        """Returns what a global name stands for, if that is a type, a message, or an alias of another name."""
+        match node:
+            case ast.AnnAssign(annotation=annotation, value=value) if last_name(annotation) == "TypeAlias":
+                return self.reference(value) or NamedType(self.annotated(value)) if value else None
+            case ast.AnnAssign(annotation=annotation, value=value):
+                declared = self.annotated(annotation)
+                return declared if message_in(declared) or not value else self._defined(value)
+            case ast.Subscript() | ast.BinOp():
+                return NamedType(instance) if message_in(instance := self.annotated(node)) else None
+            case ast.Call(function, keywords=keywords) if last_name(function) == "TypeVar":
+                bound = self.annotated(next((each.value for each in keywords if each.arg == "bound"), None))
+                return NamedType(message_in(bound) and bound, is_variable=True)
+            case ast.Call(function) if last_name(function) in self.project.class_names:
+                return message_in(self.annotated(function))
+        return self.reference(node)
 
 
 class PythonFunction:
@@ -156,19 +169,29 @@ class PythonFunction:
         arguments = node.args
         self.parameters = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
         self.is_bound = bool(owner and self.parameters) and "staticmethod" not in self.decorators
-        self.is_property = not self.decorators.isdisjoint(("property", "cached_property"))
+        self.is_global = owner.is_global if owner else "." not in name  # no function's variables are in its sight
+        self.is_wrapped = not self.decorators <= _PLAIN_DECORATORS
+        self.is_property = any(each.endswith("property") for each in self.decorators)
+
+    @cached_property
+    def result_variables(self) -> set[str]:
+        """Returns the type variables in the annotation of its result."""
+        returns = unquoted(self.node.returns)
+        names = {each.id for each in ast.walk(returns) if isinstance(each, ast.Name)} if returns else set()
+        own = _type_parameters(self.node)
+        return {each for each in names if each in own or self.module.is_type_variable(each)}
 
     @cached_property
     def words(self) -> frozenset[str]:
         lines = self.module.lines[self.node.lineno - 1 : self.node.end_lineno]
-        return frozenset(re.findall(r"\w+", "\n".join(lines)))
+        return words_in("\n".join(lines))
 
 
 class PythonClass:
     def __init__(self, module: PythonModule, node: ast.ClassDef, name: str, is_global: bool) -> None:
         self.module, self.node, self.name = module, node, name
         self.is_global = is_global  # no function's variables are in its sight
-        self.annotated = cache(module.annotated)  # each use of an attribute asks again
+        self.attribute = cache(self._attribute)  # each use of an attribute asks again
         self._is_busy = False
 
     @property
@@ -184,6 +207,23 @@ class PythonClass:
         bases = (each.value if isinstance(each, ast.Subscript) else each for each in self.node.bases)
         found = (self.module.project.resolved(self.module.reference(each)) for each in bases)
         return [self, *(one for base in found if isinstance(base, PythonClass) for one in base.lineage)]
+
+    @cached_property
+    def type_arguments(self) -> dict[PythonClass, TypeArguments]:
+        """Returns what the variables of its generic bases stand for, where it says so, as in `Wrapper[Order]`."""
+        found: dict[PythonClass, TypeArguments] = {}
+        for each in self.lineage:
+            for node in (one for one in each.node.bases if isinstance(one, ast.Subscript)):
+                base = each.module.project.resolved(each.module.reference(node.value))
+                if isinstance(base, PythonClass):
+                    given = (each.module.annotated(part, found.get(each)) for part in parts_of(node))
+                    found.setdefault(base, dict(zip(base._variables(), given, strict=False)))
+        return found
+
+    def _variables(self) -> list[str]:
+        bases = sorted(self.node.bases, key=lambda each: last_name(each) not in ("Generic", "Protocol"))
+        names = (last_name(part) for each in bases if isinstance(each, ast.Subscript) for part in parts_of(each))
+        return _type_parameters(self.node) or list(dict.fromkeys(filter(self.module.is_type_variable, names)))
 
     def definitions(self) -> Iterator[PythonClass | PythonFunction]:
         project = self.module.project
@@ -210,6 +250,17 @@ class PythonClass:
             if name in each.own:
                 return each, each.own[name]
         return None
+
+    def _attribute(self, name: str) -> Value:
+        """Returns what the class's body says of an instance's attribute."""
+        owner, member = self.find(name) or (self, None)
+        known = self.type_arguments.get(owner)
+        if isinstance(member, PythonFunction):
+            return BoundMethod(member, known)
+        if isinstance(member, ast.AnnAssign) and (declared := owner.module.annotated(member.annotation, known)):
+            return declared
+        found = self.module.project.resolved(self.module.project.member(self, name))
+        return found if isinstance(found, MessageClass | PythonClass) else None
 
     @cached_property
     def arguments(self) -> list[str]:
@@ -284,6 +335,7 @@ class PythonProject:
             for ending in ("", ".Builder")[: 1 + each.has_builder]
             for name in (each.module, *(_import_names(each.path, paths) if each.path else ()))
         )
+        self.loaded = {each.module for each in request.messages} | self._messages.keys()
 
     def function(
         self, module: PythonModule, node: Definition, name: str, owner: PythonClass | None = None
@@ -338,9 +390,10 @@ class PythonProject:
             return MessageClass(message)
         for split in range(len(parts) - 1, 0, -1):
             name = ".".join(parts[:split])
-            if name.endswith("_pb2") or name in self._generated:  # it was not loaded, or that is no message
+            is_generated = name.endswith("_pb2") or name in self._generated
+            if is_generated and name in self._by_name:  # it was not loaded, or that is no message
                 return None
-            if module := self._module(name, reads_libraries):
+            if not is_generated and (module := self._module(name, reads_libraries)):  # which may export such a module
                 found = reduce(self.member, parts[split + 1 :], module.lookup(parts[split]))
                 return self.resolve(found, reads_libraries) if isinstance(found, Imported) else found
         return None
@@ -354,28 +407,30 @@ class PythonProject:
         return found if found and (reads_libraries or not os.path.isabs(found.path)) else None
 
 
-def instance_of(cls: Value) -> Value:
-    if isinstance(cls, MessageClass):
-        return MessageValue(cls.type)
-    # The base class of all messages says no more than a missing annotation does.
-    if isinstance(cls, Imported) and cls.name.startswith(("typing", "google.protobuf.message.", "proto.Message")):
-        return None
-    return RecordValue(cls) if isinstance(cls, PythonClass | Imported) else None
+def _type_parameters(node: Definition | ast.ClassDef) -> list[str]:
+    return [each.name for each in getattr(node, "type_params", ())]  # Python 3.11 has none
 
 
-def last_name(node: ast.expr) -> str:
-    match node:
-        case ast.Name(name) | ast.Attribute(attr=name):
-            return name
-        case ast.Call(function) | ast.Subscript(function):
-            return last_name(function)
-    return ""
+def words_in(text: str) -> frozenset[str]:
+    return frozenset(text.encode().translate(_TO_SPACES).decode().split())
+
+
+def last_name(node: ast.AST) -> str:
+    if type(node) is ast.Name:
+        return node.id
+    if type(node) is ast.Attribute:
+        return node.attr
+    if type(node) is ast.Call:
+        return last_name(node.func)
+    return last_name(node.value) if type(node) is ast.Subscript else ""
 
 
 def _unnested(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     for statement in body:
         if isinstance(statement, ast.If | ast.Try):
-            yield from _unnested([*statement.body, *statement.orelse])
+            fallbacks = (each for handler in getattr(statement, "handlers", ()) for each in handler.body)
+            imports = (each for each in fallbacks if isinstance(each, ast.Import | ast.ImportFrom))
+            yield from _unnested([*statement.body, *statement.orelse, *imports])
         else:
             yield statement
 

@@ -24,7 +24,6 @@ from protocov.collectors.indexing.python.values import message_in
 _DEEPEST = 3
 # Each of a thousand `to_proto` methods cannot ask each of a thousand callers, so past this many they answer as one.
 _MOST_USES = 100
-_PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "cached_property", "override", "abstractmethod"}
 _Callee = PythonFunction | str  # a name, where the function is not known
 _Route = _Callee | PythonModule  # a module stands for its calls such as `table[key](record)`
 _CallersUse = tuple[PythonFunction, ResultUse]
@@ -180,7 +179,7 @@ class OtherFunctions:
             called = decorator.func if isinstance(decorator, ast.Call) else decorator
             if isinstance(called, ast.Attribute) and called.attr == "register":  # with a dispatcher
                 routes += [last_name(called.value), *self._named.get(last_name(called.value), ())]
-        if module in self._calling and (function.decorators - _PLAIN_DECORATORS or name in self._values_in(module)):
+        if module in self._calling and (function.is_wrapped or name in self._values_in(module)):
             routes.append(module)
         return [each for each in routes if each in self._calling]
 

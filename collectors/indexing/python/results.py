@@ -12,13 +12,12 @@ from dataclasses import dataclass, field
 from functools import reduce
 
 from protocov.collectors.indexing.python.calls import BUILDER_WRITES, CHANGING, INDIFFERENT, PARSING_INTO
+from protocov.collectors.indexing.python.containers import PASSING_ON
 from protocov.collectors.indexing.python.modules import Definition, last_name
 
 _TAKING_ITEMS = frozenset(("append", "insert", "extend", "update", "setdefault", "CopyFrom", "MergeFrom"))
 _GIVING_ITSELF = ("get", "pop", "values", "items", "copy", "clone", "to_builder", "build", "build_partial")
-_PASSING_THROUGH = frozenset(
-    "list tuple sorted reversed next iter zip enumerate copy deepcopy cast wait_for gather run".split()  # noqa: SIM905
-)
+_PASSING_THROUGH = PASSING_ON | {"copy", "deepcopy", "cast", "run"}
 
 
 @dataclass

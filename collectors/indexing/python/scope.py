@@ -14,15 +14,18 @@ from protocov.collectors.indexing.python.values import (
     ANY_DICT,
     NONE,
     BoundMethod,
+    Choice,
     Collection,
     DictEntry,
     Fetch,
     Imported,
+    Located,
     MessageClass,
     MessageValue,
     Names,
     RecordValue,
     SpelledDict,
+    TypeArguments,
     Untyped,
     Value,
     either,
@@ -51,6 +54,10 @@ class FunctionFacts:
     told: set[PythonFunction | str] = field(default_factory=set)  # those that it also passes the name of a field
     received: set[tuple[PythonFunction, int]] = field(default_factory=set)
     held: set[tuple[PythonClass, int]] = field(default_factory=set)  # it makes such a record of such a message
+    handed: list[tuple[PythonFunction, Variables]] = field(default_factory=list)  # what each call gives parameters
+    untyped: dict[str, Untyped] = field(default_factory=dict)  # its parameters of which nothing is known
+    filled: set[str] = field(default_factory=set)  # the parameters that it changes, at any depth
+    escaped: set[str] = field(default_factory=set)  # those that it keeps or hands on, so that other code may
     callees: set[PythonFunction | str] = field(default_factory=set)  # what it calls or hands on, or else the name
     indirect: set[str] = field(default_factory=set)  # the variables and tables that it calls through
     taken: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # the attributes of each value
@@ -60,6 +67,11 @@ class FunctionFacts:
     used_names: set[str] = field(default_factory=set)
     own_attributes: Variables = field(default_factory=dict)  # as it assigns them to `self`
     result: Value = NONE
+
+    def is_used_as(self, value: Value, message: IndexedMessage) -> bool:
+        """Tells if all that it takes from the value, or gives it, is a field of that message or one of its methods."""
+        names = (*self.taken.get(value, ()), *self.given.get(value, ()))
+        return all(name in message.fields or name[0].isupper() for name in names)
 
 
 class FunctionScope:
@@ -77,6 +89,7 @@ class FunctionScope:
         self.module, self.project, self.facts, self.file = module, module.project, facts, file
         self.traced, self.facts_of, self._seeds = traced, facts_of, seeds
         self.variables: Variables = {}
+        self.parameters: dict[int, tuple[str, Value]] = {}  # by the `id` of a typed one's value
         self.nested: list[Definition | ast.ClassDef] = []
         self._observed: dict[Value, set[int]] = defaultdict(set)
         self._fetches: list[Fetch] = []
@@ -98,7 +111,7 @@ class FunctionScope:
         found = {}
         for value, (number, *others) in self._observed.items():
             seen = self.project.request.messages[number]
-            if not others and all(name in seen.fields or name[0].isupper() for name in self.facts.taken.get(value, ())):
+            if not others and self.facts.is_used_as(value, seen):
                 found[value] = seen
         return found
 
@@ -109,6 +122,9 @@ class FunctionScope:
             names.update(each.name for each in entries)
         is_known = isinstance(start, SpelledDict) and len(entries := (*start.entries, *entries)) <= _MOST_KEYS
         return SpelledDict(entries) if is_known else None
+
+    def named(self, name: str) -> Value:
+        return self.variables[name] if name in self.variables else self.module.lookup(name)
 
     def rebind(self, node: ast.AST, value: Value) -> None:
         if isinstance(node, ast.Name):
@@ -154,7 +170,7 @@ class FunctionScope:
             elif key.value in owner.fields:
                 self.write_field(owner, str(key.value), key, source)
 
-    def add_site(self, node: ast.expr | ast.keyword, owner: IndexedMessage, name: str, operation: str) -> IndexedSite:
+    def add_site(self, node: Located, owner: IndexedMessage, name: str, operation: str) -> IndexedSite:
         # Python puts an attribute, and the call of a method, on the line of its name.
         named = node.func if isinstance(node, ast.Call) else node
         line = (isinstance(named, ast.Attribute) and named.end_lineno) or named.lineno
@@ -166,6 +182,7 @@ class FunctionScope:
 
     def change(self, value: Value, node: ast.expr | None) -> None:
         """A change to a sub-message or a container writes each field on the way to it."""
+        self.facts.filled.add(self.parameter_behind(value))
         if isinstance(value, MessageValue | Collection) and value.fetch:
             self.through(value, WRITE)
             return
@@ -174,14 +191,26 @@ class FunctionScope:
         while isinstance(node, ast.Attribute | ast.Subscript):
             self.facts.named[WRITE].update([node.attr] if isinstance(node, ast.Attribute) else ())
             node = node.value
+        if isinstance(node, ast.Name):
+            self.facts.filled.add(self.parameter_behind(self.variables.get(node.id)))
+
+    def parameter_behind(self, value: Value) -> str:
+        """Returns the variable that the value is, or lies in, if that is a parameter or has no type, and else ""."""
+        if isinstance(value, Untyped):
+            return value.key[0] if isinstance(value.key[0], str) else ""
+        while isinstance(value, MessageValue | Collection) and value.fetch:
+            value = value.fetch.owner
+        return self.parameters[id(value)][0] if id(value) in self.parameters else ""
 
     def keep(self, value: Value) -> None:
         """A message that is kept somewhere may have any field read later."""
+        if value:
+            self.facts.escaped.add(self.parameter_behind(value))
         for message in messages_in(value):
             if not message.is_recursion:
                 self.facts.whole.add((message.type.number, READ))
 
-    def as_traced(self, value: Value, node: ast.expr, name: str) -> Value:
+    def as_traced(self, value: Value, node: Located, name: str) -> Value:
         """Returns the message that the tracer saw this expression touch a field of, or else the value."""
         seen = self.traced.get((node.end_lineno, node.end_col_offset))
         owner = seen and (seen.get(name) or seen.get(f"{name}_"))
@@ -191,7 +220,7 @@ class FunctionScope:
             self._observed[value].add(owner.number)
         return MessageValue(owner)
 
-    def load(self, holder: Value, name: str, node: ast.expr) -> Value:
+    def load(self, holder: Value, name: str, node: Located) -> Value:
         if isinstance(holder, _NAMESPACES):
             return self.project.member(holder, name)
         holder = self.as_traced(holder, node, name)
@@ -207,8 +236,8 @@ class FunctionScope:
             return self.untyped(*holder.key, name)
         return self._attribute_of(holder.cls, name) or self.untyped(holder, name)
 
-    def result_of(self, function: PythonFunction) -> Value:
-        declared = function.module.annotated(function.node.returns)
+    def result_of(self, function: PythonFunction, known: TypeArguments | None = None) -> Value:
+        declared = function.module.annotated(function.node.returns, known)
         facts = None if declared else self.facts_of(function)
         result = facts.result if facts else declared
         self.facts.callees.add(function)
@@ -218,11 +247,7 @@ class FunctionScope:
         elif facts and isinstance(result, SpelledDict):  # as for `Order(**routing())`
             self.facts.named[WRITE].update(facts.named[WRITE])
             return SpelledDict()
-        return None if result is NONE else _detached(result)
-
-    def element_of(self, value: Value, is_key: bool = True) -> Value:
-        """Returns what the value holds. Iterating over a mapping gives its keys."""
-        return None if not isinstance(value, Collection) or (value.is_mapping and is_key) else value.element
+        return None if result is NONE else detached(result)
 
     def untyped(self, *key: object) -> Value:
         value = Untyped(key)
@@ -233,12 +258,12 @@ class FunctionScope:
             value.fetch.operations.add(operation)
             value = value.fetch.owner
 
-    def _field(self, holder: MessageValue, name: str, node: ast.expr) -> Value:
+    def _field(self, holder: MessageValue, name: str, node: Located) -> Value:
         declared = holder.type.fields.get(name)
         if declared is None or holder.type.has_builder:
             for names in self.facts.named.values() if declared else ():  # an accessor, which is called elsewhere
                 names.add(name)
-            return holder if name == "_pb" else None
+            return holder if name == "_pb" else holder.cls if name == "__class__" else None
         self.facts.taken[MessageClass(holder.type)].add(declared.name)
         if declared.label == "singular" and not declared.holds_messages:
             self.add_site(node, holder.type, declared.name, READ)
@@ -253,28 +278,28 @@ class FunctionScope:
     def _attribute_of(self, cls: PythonClass | Imported, name: str) -> Value:
         if not isinstance(cls, PythonClass):
             return None
-        match cls.find(name):
-            case owner, ast.AnnAssign(annotation=annotation):
-                return owner.annotated(annotation)
-            case _, PythonFunction() as function:
-                return self.result_of(function) if function.is_property else BoundMethod(function)
-            case _, PythonClass() as nested:
-                return nested
-        for each in cls.lineage:
+        declared = cls.attribute(name)
+        if isinstance(declared, BoundMethod) and declared.function.is_property:
+            return self.result_of(declared.function, declared.known)
+        for each in () if declared else cls.lineage:
             constructor = each.own.get("__init__")
             facts = self.facts_of(constructor) if isinstance(constructor, PythonFunction) else None
-            if facts and name in facts.own_attributes:
-                return None if facts.own_attributes[name] is NONE else _detached(facts.own_attributes[name])
-        return None
+            if facts and isinstance(constructor, PythonFunction) and name in facts.own_attributes:
+                value, known = facts.own_attributes[name], cls.type_arguments.get(each)
+                for parameter in constructor.parameters if known else ():
+                    if facts.untyped.get(parameter.arg, NONE) is value:
+                        return each.module.annotated(parameter.annotation, known)
+                return None if value is NONE else detached(value)
+        return declared
 
 
-def _detached(value: Value) -> Value:
+def detached(value: Value) -> Value:
     """Returns what another function's value means here, where its variables and fetches do not."""
     if isinstance(value, Collection):
-        return Collection(_detached(value.element), value.is_mapping, parts=tuple(map(_detached, value.parts)))
+        return Collection(detached(value.element), value.is_mapping, parts=tuple(map(detached, value.parts)))
     if isinstance(value, MessageValue):
         return MessageValue(value.type)
-    return None if isinstance(value, Untyped | SpelledDict | Names) else value
+    return None if isinstance(value, Untyped | SpelledDict | Names | Choice) else value
 
 
 def _is_default(node: ast.expr | None) -> bool:

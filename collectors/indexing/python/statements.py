@@ -8,9 +8,11 @@ from collections.abc import Callable
 from functools import partial
 
 from protocov.collectors.indexing.python.calls import LOGGING
+from protocov.collectors.indexing.python.containers import element_of
 from protocov.collectors.indexing.python.expressions import Expressions, by_type
 from protocov.collectors.indexing.python.modules import Definition, last_name
-from protocov.collectors.indexing.python.scope import READ, Variables
+from protocov.collectors.indexing.python.narrowing import match_pattern, narrow
+from protocov.collectors.indexing.python.scope import Variables
 from protocov.collectors.indexing.python.values import (
     NONE,
     Collection,
@@ -72,7 +74,13 @@ class Statements(Expressions):
                     self.value(target.value if isinstance(target, ast.Attribute) else target)
 
     def _return(self, node: ast.Return) -> None:
-        self.facts.result = either(self.facts.result, self.value(node.value) if node.value else NONE)
+        result = self.value(node.value) if node.value else NONE
+        self.facts.escaped.add(self.parameter_behind(result))
+        self.facts.result = either(self.facts.result, result)
+
+    def _assert(self, node: ast.Assert) -> None:
+        self.parts(node)
+        narrow(self, node.test)
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         if self.facts.name != "<module>":
@@ -91,7 +99,8 @@ class Statements(Expressions):
         rest: list[ast.stmt] = [node]
         while len(rest) == 1 and isinstance(branch := rest[0], ast.If):
             self.value(branch.test)
-            ends += self._branch(branch.body, partial(self.narrow, branch.test))
+            ends += self._branch(branch.body, partial(narrow, self, branch.test))
+            narrow(self, branch.test, holds=False)
             rest = branch.orelse
         self._join(node, ends + (self._branch(rest) if rest else [self.variables]))
 
@@ -99,7 +108,7 @@ class Statements(Expressions):
         if isinstance(node, ast.While):
             self.value(node.test)
         else:
-            self.bind(node.target, self.element_of(self.value(node.iter)))
+            self.bind(node.target, element_of(self.value(node.iter)))
         self._join(node, [self.variables, *self._branch(node.body)])
         self._block(node.orelse)
 
@@ -111,25 +120,24 @@ class Statements(Expressions):
 
     def _with(self, node: ast.With | ast.AsyncWith) -> None:
         for item in node.items:
-            self.value(item.context_expr)
+            manager = self.value(item.context_expr)
             if item.optional_vars:
-                self.bind(item.optional_vars, None)
+                self.bind(item.optional_vars, element_of(manager))
         self._block(node.body)
 
     def _match(self, node: ast.Match) -> None:
-        self.value(node.subject)
+        subject = self.value(node.subject)
+
+        def begin(case: ast.match_case) -> None:
+            match_pattern(self, case.pattern, subject, node.subject)
+            self.value(case.guard)
+
         ends = [self.variables]
         for case in node.cases:
-            for pattern in ast.walk(case.pattern):
-                if name := getattr(pattern, "name", None):
-                    self.variables[name] = None
-                self.facts.named[READ].update(getattr(pattern, "kwd_attrs", ()))
-            self.value(case.guard)
-            narrowed = case.pattern.cls if isinstance(case.pattern, ast.MatchClass) else None
-            ends += self._branch(case.body, partial(self.narrow_to, node.subject, narrowed))
+            ends += self._branch(case.body, partial(begin, case))
         self._join(node, ends)
 
-    def _branch(self, body: list[ast.stmt], begin: Callable[[], None] | None = None) -> list[Variables]:
+    def _branch(self, body: list[ast.stmt], begin: Callable[[], object] | None = None) -> list[Variables]:
         """Returns the variables at its end, unless it leaves."""
         before = self.variables
         self.variables = dict(before)
@@ -176,6 +184,7 @@ _STATEMENTS = by_type(
     (Statements._augment, ast.AugAssign),
     (Statements._delete, ast.Delete),
     (Statements._return, ast.Return),
+    (Statements._assert, ast.Assert),
     (Statements._import, ast.Import, ast.ImportFrom),
     (Statements._define, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef),
     (Statements._if, ast.If),

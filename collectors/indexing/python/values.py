@@ -1,9 +1,13 @@
-"""Describes what an expression is known to be. None stands for anything else."""
+"""Describes what an expression is known to be. None stands for anything else.
+
+No value is ever changed, but a frozen dataclass would take twice as long to make.
+"""
 
 from __future__ import annotations
 
 import ast
 import dataclasses
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -12,21 +16,27 @@ from protocov.collectors.indexing.python.request import FieldType, IndexedMessag
 if TYPE_CHECKING:
     from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction
 
+Located = ast.expr | ast.keyword | ast.pattern
+
 
 @dataclass(slots=True, eq=False)
 class Fetch:
     """Stands for fetching a container or a sub-message, whose use tells whether its field is read or written."""
 
-    node: ast.expr
+    node: Located
     owner: MessageValue
     field: FieldType
     operations: set[str] = dataclasses.field(default_factory=set)
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class MessageValue:
     type: IndexedMessage
     fetch: Fetch | None = None
+
+    @property
+    def cls(self) -> MessageClass:
+        return MessageClass(self.type)
 
     @property
     def is_recursion(self) -> bool:
@@ -38,12 +48,12 @@ class MessageValue:
         return False
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class MessageClass:
     type: IndexedMessage
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Collection:
     """Stands for a list, a mapping's values, or a well-known type, which has nothing known in it."""
 
@@ -53,11 +63,35 @@ class Collection:
     parts: tuple[Value, ...] = ()  # of a tuple, by position
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Names:
     """Stands for a string that is one of these, as in a loop over a list of fields."""
 
     texts: tuple[str, ...]
+    are_arms: bool = False  # `WhichOneof` gave it, so the code does not spell them out
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Choice:
+    """Stands for the arm of a oneof that has one of those names."""
+
+    names: Names
+    values: tuple[Value, ...]
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class CallableValue:
+    """Stands for an RPC, or anything else of which only the result is known."""
+
+    result: Value
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class NamedType:
+    """Stands for an alias of an annotation, or for a type variable with its bound."""
+
+    instance: Value
+    is_variable: bool = False
 
 
 class DictEntry(NamedTuple):
@@ -66,7 +100,7 @@ class DictEntry(NamedTuple):
     source: ast.expr | None
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class SpelledDict:
     """Stands for a dict whose keys the function spells out. It may have any of them, and no other."""
 
@@ -79,30 +113,32 @@ class SpelledDict:
         return ast.Dict([*keys], [each.source or call for each in last])
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Imported:
     """Stands for a dotted name, which is looked up only when something depends on it."""
 
     name: str
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class RecordValue:
     """Stands for an instance of a class that is no message."""
 
     cls: PythonClass | Imported
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class BoundMethod:
     function: PythonFunction
+    known: TypeArguments | None = dataclasses.field(default=None, compare=False)  # of its class
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Untyped:
     """Stands for a variable, or an attribute of one, whose type the tracer or its attributes may yet tell."""
 
     key: tuple[object, ...]  # a variable's name, line and column, or else a record, and then each attribute
+    types: tuple[ast.expr, ...] = ()  # of a union with a message in it, less those that conditions have ruled out
 
     @property
     def attributes(self) -> list[str]:
@@ -110,7 +146,7 @@ class Untyped:
         return list(map(str, self.key[3:])) if isinstance(self.key[0], str) else []
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Marker:
     name: str
 
@@ -118,8 +154,10 @@ class Marker:
 NONE = Marker("None")
 ANY_DICT = Marker("the dicts that a function spells out")
 
-_Data: TypeAlias = MessageValue | Collection | SpelledDict | Names | RecordValue | Untyped | Marker
-Value: TypeAlias = "_Data | MessageClass | Imported | BoundMethod | PythonClass | PythonFunction | None"
+_Data: TypeAlias = MessageValue | Collection | SpelledDict | Names | Choice | RecordValue | Untyped | Marker
+_Code: TypeAlias = "MessageClass | NamedType | CallableValue | BoundMethod | PythonClass | PythonFunction"
+Value: TypeAlias = "_Data | _Code | Imported | None"
+TypeArguments: TypeAlias = "dict[str, Value]"  # what each type variable stands for
 
 
 def either(one: Value, other: Value) -> Value:
@@ -138,11 +176,15 @@ def either(one: Value, other: Value) -> Value:
     return one if type(one) is type(other) and one == other else None
 
 
+def any_of(values: Iterable[Value]) -> Value:
+    known: Value = NONE
+    for each in values:
+        known = either(known, each)
+    return known
+
+
 def tuple_of(*parts: Value) -> Collection:
-    element: Value = NONE
-    for each in parts:
-        element = either(element, each)
-    return Collection(element, parts=parts)
+    return Collection(any_of(parts), parts=parts)
 
 
 def spelled_names(node: ast.expr) -> Collection | None:

@@ -538,7 +538,7 @@ def test_an_unreached_line_stands_for_a_message_that_has_no_fields(project):
 @pytest.mark.parametrize(("lists", "shown"), [("[], [1]", []), ("[], []", [("site", "Box.ids", "write")])])
 def test_a_list_that_a_helper_fills_in_some_test_has_held_a_value(project, field, fill, lists, shown):
     schema = f"message Part {{ int32 id = 1; }} message Box {{ {field} }}"
-    app = f"def fill(ids, into):\n    for each in ids: {fill}\ndef write(ids): fill(ids, pb.Box().ids)"
+    app = f"def fill(ids, into):\n    for each in ids: {fill}\n\ndef write(ids): fill(ids, pb.Box().ids)"
     found = shown_after(project, schema, app, f"pb.Part(); list(map(write, [{lists}]))")
     assert [each for each in found if each[2] == "write"] == shown
 
@@ -633,3 +633,12 @@ def test_many_rpcs_that_only_a_fake_stub_takes_are_one_gap_and_each_is_still_jud
     assert sum(each["kind"] == "rpc" for each in gaps(project)) == shown
     project.cli("check", "--update-baseline", "baseline.txt")
     assert (project.path / "baseline.txt").read_text().count("\nrpc ") == len(names)
+
+
+@pytest.mark.parametrize(("copied", "forgotten_arms"), [("a", 0), ("abc", 3), ("abcde", 1)])
+def test_a_copy_of_a_few_of_many_arms_is_written_for_those(project, copied, forgotten_arms):
+    arms = " ".join(f"string {name} = {number};" for number, name in enumerate("abcdef", 4))
+    schema = f"message Reply {{ string id = 1; string error = 2; string host = 3; oneof body {{ {arms} }} }}"
+    keywords = ", ".join(f"{name}=it.{name}" for name in ("id", "error", "host", *copied))
+    found = shown_after(project, schema, f"def copy(it: pb.Reply): return pb.Reply({keywords})", "copy(pb.Reply())")
+    assert sum(kind == "field" for kind, _, _ in found) == forgotten_arms

@@ -219,7 +219,7 @@ def test_a_part_that_is_fetched_to_be_filled_with_nothing_is_a_write_without_a_v
     )
     project.write("test_app.py", "import app\ndef test_it(): app.encode([]), app.encode(['a'])")
     project.run(*PYTEST)
-    found = [(each["name"], each["problem"]) for each in gaps(project) if each["kind"] == "site"]
+    found = [(e["name"], e["problem"]) for e in gaps(project) if e["kind"] == "site" and e["function"] == "encode"]
     assert found == ([(f"Order.{field}", "only ever written with the default here")] if field else [])
     assert not [each for each in gaps(project) if "read" in each["problem"]]
 

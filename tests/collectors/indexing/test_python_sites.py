@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from stored_runs import failures, gaps
+from stored_runs import failures, gaps, marked_sites, sites_ran
 from support import PYTEST, QUICK, Project
 
 # Each line ends with its sites. Every function takes one order, so that a script can call any of them.
@@ -111,16 +111,6 @@ for name in sys.argv[1:]:
 """
 
 
-def marked(text):
-    lines = enumerate(text.lstrip("\n").splitlines(), 1)
-    return {(at, site) for at, line in lines for site in re.findall(r"(?:write|read) \w+\.\w+", line.partition("#")[2])}
-
-
-def sites(project, *arguments, file="app.py"):
-    found = (each for each in project.report(*arguments)["sites"] if each["file"] == file)
-    return {(e["line"], f"{e['operation']} {e['message'].rpartition('.')[2]}.{e['field']}"): e["ran"] for e in found}
-
-
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     home = Project(tmp_path_factory.mktemp("sites")).with_pb2()
@@ -137,8 +127,8 @@ def call(shop, names, *options):
 @pytest.mark.parametrize(("called", "ran"), [([], False), (FUNCTIONS, True)], ids=["read", "traced"])
 def test_the_same_sites_are_found_whether_or_not_they_run(shop, called, ran):
     call(shop, called)
-    assert sites(shop) == dict.fromkeys(marked(APP), ran)
-    assert shop.report()["totals"]["site"]["covered" if ran else "missed"] == len(marked(APP))
+    assert sites_ran(shop) == dict.fromkeys(marked_sites(APP), ran)
+    assert shop.report()["totals"]["site"]["covered" if ran else "missed"] == len(marked_sites(APP))
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -156,7 +146,7 @@ def test_shards_together_reach_what_the_whole_does(shop):
     for name, called in (("odd", FUNCTIONS[1:-1:2]), ("even", FUNCTIONS[:-1:2]), ("whole", FUNCTIONS[:-1])):
         call(shop, called, "-o", name)
     shop.cli("combine", "odd", "even", "-o", "both")
-    assert sites(shop, "both") == sites(shop, "whole")
+    assert sites_ran(shop, "both") == sites_ran(shop, "whole")
     assert shop.report("both")["converters"] == shop.report("whole")["converters"]
 
 
@@ -176,7 +166,7 @@ def filled(**given):
 """
     project.with_pb2().write("app.py", app)
     project.run_script("import app; app.request(''); app.filled(id='a')")
-    assert sites(project) == {each: each[1] == "write Order.id" for each in marked(app)}
+    assert sites_ran(project) == {each: each[1] == "write Order.id" for each in marked_sites(app)}
 
 
 def test_the_messages_of_a_stream_have_sites(project):
@@ -193,7 +183,7 @@ class Feed(FeedServicer):
     project.with_pb2(f'syntax = "proto3"; {messages} service Feed {{ rpc Watch(stream Ask) returns (stream Event); }}')
     project.write("app.py", app)
     project.run_script("import shop_pb2")
-    assert sites(project) == dict.fromkeys(marked(app), False)
+    assert sites_ran(project) == dict.fromkeys(marked_sites(app), False)
 
 
 def test_nothing_is_claimed_of_a_type_that_is_unsure(project):
@@ -245,13 +235,13 @@ def label(order):
 """
     project.with_pb2().write("app.py", app)
     project.run_script("import app, shop_pb2; app.label(shop_pb2.Order())")
-    assert sites(project) == {(2, "read Order.id"): True, (3, "read Order.note"): False}
+    assert sites_ran(project) == {(2, "read Order.id"): True, (3, "read Order.note"): False}
 
 
 def test_reading_the_project_runs_none_of_it(project):
     project.with_pb2().write("reset.py", "import shop_pb2\nopen('ran', 'w')\nshop_pb2.Order(id='a')")
     project.run_script("import shop_pb2")
-    assert sites(project, file="reset.py") == {(3, "write Order.id"): False}
+    assert sites_ran(project, file="reset.py") == {(3, "write Order.id"): False}
     assert not (project.path / "ran").exists()
 
 
@@ -268,7 +258,7 @@ def test_a_file_gives_the_same_sites_however_it_was_saved(project, saved):
         "app.py", saved("# plain\nimport shop_pb2\ndef make():\n\treturn shop_pb2.Order(id='a')\n")
     )
     project.run_script("import shop_pb2")
-    assert sites(project) == {(4, "write Order.id"): False}
+    assert sites_ran(project) == {(4, "write Order.id"): False}
 
 
 def test_a_file_that_cannot_be_parsed_keeps_the_gate_from_passing(project):
@@ -292,7 +282,7 @@ def test_proto_plus_classes_have_sites_too(project):
     )
     project.write("app.py", "import models\ndef make(item: models.Item):\n    return models.Item(type=item.sku)")
     project.run_script("import models")
-    assert sites(project) == {(3, "read Item.sku"): False, (3, "write Item.type_"): False}
+    assert sites_ran(project) == {(3, "read Item.sku"): False, (3, "write Item.type_"): False}
 
 
 def test_a_new_line_that_no_test_reaches_fails_the_gate_until_one_does(project):
@@ -346,5 +336,5 @@ def test_calls_of_builders_are_sites(project, called, options):
     project.with_builders().write("app.py", BUILDER_APP)
     project.write("test_calls.py", BUILDER_CALLS)
     call(project, called, *options)
-    assert sites(project).keys() == marked(BUILDER_APP)
+    assert sites_ran(project).keys() == marked_sites(BUILDER_APP)
     assert all(each["ran"] == (each["function"] in called) for each in project.report()["sites"])
