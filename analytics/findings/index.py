@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
@@ -61,6 +62,11 @@ class RunIndex:
         """Returns the sources with sites and no generated methods, where what the application ignores is folded."""
         with_sites = {schema.source for schema in self.run.schemas if any(_has_sites(each) for each in schema.messages)}
         return with_sites - {each.source for each in self.run.classes() if each.generated and each.message}
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Returns those of the files that have sites."""
+        return {word for each in self.run.site_files.values() for word in re.findall(r"\w+", each.text())}
 
     @cached_property
     def method_names(self) -> dict[Method, str]:

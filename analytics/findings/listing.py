@@ -9,6 +9,7 @@ from protocov.analytics.errors import InputError
 from protocov.analytics.findings import kinds
 from protocov.analytics.findings.finding import Finding, Kind
 from protocov.analytics.findings.index import RunIndex
+from protocov.analytics.findings.repeats import with_repeats_last
 from protocov.analytics.measure.patterns import matcher
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import EnumValue
@@ -45,6 +46,7 @@ def find_all(index: RunIndex) -> list[Finding]:
         )
     )
     findings.sort(key=lambda each: each.weight, reverse=True)
+    findings = sorted(with_repeats_last(findings), key=lambda each: each.weight, reverse=True)
     findings.sort(key=lambda each: (each.heading.rank, each.is_folded))
     return findings
 

@@ -24,7 +24,8 @@ UNSEEN = Kind(
 )
 KINDS = (UNSEEN,)
 _SITES_SHOWN = 3
-_PLACEHOLDER = re.compile("unspecified|unknown|undefined|invalid|unset", re.IGNORECASE)
+_MOST_UNNAMED = 8  # that a parametrized test would still send through code that treats all alike
+_PLACEHOLDER = re.compile("(un|not_?)(specified|set)|unknown|undefined|invalid", re.IGNORECASE)
 
 
 def find(index: RunIndex) -> Iterator[Finding]:
@@ -71,12 +72,17 @@ def _finding(
         function=sites[0].function if sites else "",
         items=[value.name for value in named],
         weight=(len(named),),
-        is_folded=(only_placeholder or not sites)
+        is_folded=(only_placeholder or not sites or _is_passed_on(index, values, unseen))
         if source in index.led_by_sites
         else only_placeholder and source.sees_only_wire,
         message=message,
         statements=lambda calls: statements(index, field, calls) if field else (),
     )
+
+
+def _is_passed_on(index: RunIndex, values: list[EnumValue], unseen: list[EnumValue]) -> bool:
+    """Tells if the code names few of a long enum's values, so that it has no table that could lack one."""
+    return len(unseen) > _MOST_UNNAMED and 2 * sum(each.name in index.words for each in values) < len(values)
 
 
 def _entries(index: RunIndex, unseen: list[EnumValue], has_sites: bool) -> Iterator[Entry]:

@@ -6,7 +6,7 @@ import dataclasses
 import enum
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
@@ -18,7 +18,6 @@ from protocov.analytics.model.items import Field, Message, Place, Site
 HEADING = Heading(30, "site", "Lines that could lose a field unnoticed", items="inline")
 MOVABLE = re.compile(r"(?P<home>(?P<what>.+) in [^#]+)(#\d+)?")
 _SITES_SHOWN = 10
-_MOST_ALIKE = 3  # more empty lines for fields of one name show a habit of the tests
 _LINES_OF_A_LOOP = (-1, 0, 1)  # from its body's line to its head's, which a comprehension has last
 _ONLY_INFORMS = re.compile(r"(^|_)(description|doc|comments?|label|title|display|units|info|information|log)(_|$)")
 
@@ -26,7 +25,8 @@ _ONLY_INFORMS = re.compile(r"(^|_)(description|doc|comments?|label|title|display
 class Worth(enum.IntEnum):
     """How often maintainers of published projects would add a test for such a line, or such lines."""
 
-    TRIVIAL = 0  # text that is copied outside a converter, a constant, or a repeat
+    REPEAT = -1
+    TRIVIAL = 0  # text that is copied outside a converter, or a constant
     UNREACHED_ELSEWHERE = 1
     COPIED_OR_ELSEWHERE = 2  # copied text in a converter, or any other value outside one
     UNCALLED_CONVERTER = 3
@@ -81,7 +81,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
                     empty.append(finding)
                 else:
                     yield finding
-    yield from _spread(with_holders_folded(list(_with_loops_folded(index, empty))))
+    yield from with_holders_folded(list(_with_loops_folded(index, empty)))
     yield from map(_of_generic_line, generic.values())
 
 
@@ -102,17 +102,6 @@ def _with_loops_folded(index: RunIndex, findings: list[Finding]) -> Iterator[Fin
         is_list = isinstance(each.about, Field) and each.about.label != "singular"
         is_repeat = is_list and (_type_of(each), *each.where) in in_loops
         yield dataclasses.replace(each, is_folded=True) if is_repeat else each
-
-
-def _spread(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Ranks a function's further findings late, since one test may close them all, and those of a habit too."""
-    best_first = sorted(findings, key=lambda each: (not each.is_folded, each.weight), reverse=True)
-    namesakes = grouped(best_first, lambda each: (each.name.rpartition(".")[2], each.problem, each.is_folded))
-    habits = {each for alike in namesakes.values() if len(alike) > _MOST_ALIKE for each in alike[1:]}
-    for alike in grouped(best_first, lambda each: (each.where.path, each.function)).values():
-        first = next((each for each in alike if each not in habits), None)
-        for each in alike:
-            yield each if each is first else dataclasses.replace(each, weight=(False, Worth.TRIVIAL, *each.weight[2:]))
 
 
 def _type_of(finding: Finding) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -58,12 +57,9 @@ def find(index: RunIndex) -> Iterator[Finding]:
             worth = Worth.UNREACHED_PART_OF_A_CONVERTER if is_called else Worth.UNCALLED_CONVERTER
             worth = worth if any(map(index.is_converting, missed)) else Worth.UNREACHED_ELSEWHERE
             if len(missed) <= _MOST_APART:
-                each_line = sites.with_holders_folded([_of_line(index, e, *found[e], worth, repeats) for e in missed])
-                first, *others = sorted(each_line, key=lambda each: (not each.is_folded, each.weight), reverse=True)
-                yield first  # its test reaches the other too
-                yield from (dataclasses.replace(each, weight=(False, Worth.TRIVIAL)) for each in others)
+                yield from sites.with_holders_folded([_of_line(index, e, *found[e], worth, repeats) for e in missed])
             else:
-                yield _of_several(index, missed, found, Worth.TRIVIAL if repeats >= {*missed} else worth, is_called)
+                yield _of_several(index, missed, found, Worth.REPEAT if repeats >= {*missed} else worth, is_called)
 
 
 def _function(site: Site) -> tuple[str, str]:
@@ -78,7 +74,7 @@ def _with_what(missed: list[Site]) -> str:
 
 def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, most: Worth, repeats: set[Site]) -> Finding:
     worth, *weight = sites.weight_of(index, field, site)
-    is_trivial = site in repeats or site.is_marked("literal")
+    most = Worth.REPEAT if site in repeats else Worth.TRIVIAL if site.is_marked("literal") else most
     return Finding(
         heading=UNREACHED.heading,
         source=field.source,
@@ -91,7 +87,7 @@ def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, most: Wort
         place=field.place,
         sites=(site.place,),
         function=site.function,
-        weight=(False, Worth.TRIVIAL if is_trivial else min(worth, most), *weight),
+        weight=(False, min(worth, most), *weight),
         is_folded=site.is_marked("reporting"),
     )
 

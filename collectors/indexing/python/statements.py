@@ -29,6 +29,8 @@ class Statements(Expressions):
     def run(self, body: list[ast.stmt]) -> None:
         self._block(body)
         self.finish()
+        if self.facts.name.endswith(("__repr__", "__str__")):
+            self.file.reporting.update(each.line for each in self.facts.sites)
 
     def _block(self, body: list[ast.stmt]) -> None:
         text = _text_of_an_error(body)
@@ -39,7 +41,7 @@ class Statements(Expressions):
                 kept, facts.used_names, facts.taken = (facts.used_names, facts.taken), set(), defaultdict(set)
                 follow(self, statement)
                 facts.used_names, facts.taken = kept
-                if not isinstance(statement, ast.If | ast.Assert):
+                if not isinstance(statement, ast.If):
                     self.file.reporting.update(range(statement.lineno, (statement.end_lineno or 0) + 1))
             else:
                 follow(self, statement)
@@ -172,10 +174,20 @@ def _only_checks_or_logs(statement: ast.stmt) -> bool:
         return not statement.orelse and all(each is text or _only_checks_or_logs(each) for each in statement.body)
     if isinstance(statement, ast.Expr):
         return last_name(statement.value) in LOGGING
-    if isinstance(statement, ast.Return) and isinstance(call := statement.value, ast.Call):  # of an error's text
-        is_text = [type(each) for each in (*call.args, *call.keywords)] == [ast.JoinedStr]
-        return is_text and last_name(call).endswith(("Error", "Exception"))
+    if isinstance(statement, ast.Return):
+        return _is_an_error_with_a_text(statement.value)
     return isinstance(statement, ast.Raise | ast.Assert)
+
+
+def _is_an_error_with_a_text(node: ast.expr | None) -> bool:
+    """Tells `ValueError(f"...")`, and `Err(Refusal(f"...", code=3))`, from the conversion of an error's message."""
+    if not (isinstance(node, ast.Call) and node.args):
+        return False
+    name, first = last_name(node), node.args[0]
+    if name in ("Err", "Failure") and isinstance(first, ast.Call):
+        return any(isinstance(each, ast.JoinedStr) for each in first.args[:1])
+    is_only_a_text = isinstance(first, ast.JoinedStr) and len(node.args) + len(node.keywords) == 1
+    return is_only_a_text and name.endswith(("Error", "Exception"))
 
 
 _STATEMENTS = by_type(

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from stored_runs import as_if_mutated, gaps
+from stored_runs import as_if_mutated, failures, gaps
 from support import PYTEST, SHOP, Project
 
 
@@ -243,11 +243,11 @@ def encode(a, b, c, text):
     project.run(*PYTEST)
     assert [(each["function"], each["name"]) for each in gaps(project) if each["kind"] == "site"] == [
         ("encode", "Spot"),
-        ("encode", "Spot.b"),
         ("uncalled", "Spot"),
-        ("sizes", "Spot"),
-        ("encode", "Spot.text"),
         ("other_of", "Spot.other"),
+        ("encode", "Spot.b"),  # the function is listed already
+        ("encode", "Spot.text"),
+        ("sizes", "Spot"),
     ]
 
 
@@ -296,10 +296,55 @@ def test_each_function_has_a_field_without_a_value_listed_before_any_has_a_secon
     app = "import shop_pb2 as pb\ndef spot(n): return pb.Spot(x=n, y=n)\ndef size(n): return pb.Size(w=n, h=n)"
     assert sites_in_order(project, schema, app, "app.spot(0) != app.size(0)") == [
         "Spot.x",
-        "Size.w",
-        "Spot.y",
         "Size.h",
+        "Spot.y",
+        "Size.w",
     ]
+
+
+def test_a_field_that_is_listed_already_and_a_script_come_after_other_lines(project):
+    schema = "message Spot { int32 x = 1; int32 y = 2; string label = 3; }"
+    project.write("shop/__init__.py", "")
+    project.write("shop/scripts/dump.py", "import shop_pb2\ndef dump(n): return shop_pb2.Spot(y=n)")
+    app = "from shop_pb2 import Spot\ndef a(n): return Spot(x=n)\ndef b(n): return Spot(x=n)\ndef c(n): return Spot(label=n)"
+    assert sites_in_order(project, schema, app, "not app.Spot().x") == ["Spot.x", "Spot.label", "Spot.x", "Spot.y"]
+
+
+def test_twin_methods_are_one_gap_and_the_gate_judges_each(project):
+    client = "class {}:\n    def get(self, n): return Spot(x=n)\n"
+    app = "from shop_pb2 import Spot\n" + client.format("Client") + client.format("AsyncClient")
+    assert sites_in_order(project, "message Spot { int32 x = 1; }", app, "not app.Spot().x") == ["Spot.x"]
+    (gap,) = (each for each in gaps(project) if each["kind"] == "site")
+    assert "as in 1 other method" in gap["problem"] and [each["line"] for each in gap["sites"]] == [3, 5]
+    project.cli("check", "--update-baseline", "b.txt")
+    project.write("app.py", app + client.format("HttpClient"))
+    project.run(*PYTEST)
+    (failure,) = failures(project, "--baseline", "b.txt")
+    assert "HttpClient.get" in failure and "app.py:7" in failure
+
+
+@pytest.mark.parametrize(("named", "is_shown"), [(2, False), (9, True)])
+def test_a_long_enum_is_folded_unless_the_code_has_a_table_of_it(project, named, is_shown):
+    values = " ".join(f"KEY_{each} = {each};" for each in range(12))
+    table = ", ".join(f"pb.KEY_{each}" for each in range(named))
+    app = f"import shop_pb2 as pb\nKEYS = {table}\ndef press(at): return pb.Press(key=KEYS[at])"
+    sites_in_order(project, f"enum Key {{ {values} }} message Press {{ Key key = 1; }}", app, "app.press(1)")
+    assert any(each["kind"] == "enum_value" for each in gaps(project)) is is_shown
+
+
+@pytest.mark.parametrize(
+    ("line", "is_shown"),
+    [
+        ("def check(m: Spot): assert not m.x", False),
+        ("def check(m: Spot): return Err(Refusal(f'{m.x} is odd', code=3))", False),
+        ("def __repr__(m: Spot): return f'<{m.x}>'", False),
+        ("def convert(m: Spot): return ApiError(f'failed', code=m.x)", True),
+        ("def convert(m: Spot): return Err(Refusal(m.x))", True),
+    ],
+)
+def test_a_read_that_only_informs_is_folded(project, line, is_shown):
+    app = f"from shop_pb2 import Spot\n{line}"
+    assert bool(sites_in_order(project, "message Spot { int32 x = 1; }", app, "not app.Spot().x")) is is_shown
 
 
 def test_of_fields_without_a_value_a_flag_comes_first_then_text_and_lists_and_then_a_description(project):
