@@ -42,7 +42,7 @@ _INVENTED: dict[Any, Any] = {
     pathlib.PurePosixPath: pathlib.PurePosixPath("folder/file"),
     ipaddress.IPv4Address: ipaddress.IPv4Address("192.0.2.7"),
 }
-_WITH_A_ZERO = (int, float, str, bytes, decimal.Decimal, datetime.timedelta)
+WITH_A_ZERO = (int, float, str, bytes, decimal.Decimal, datetime.timedelta)
 
 # Awkward values, which a field can hold but `from_proto` never makes. They depend on the field's type: microseconds
 # are fair for text, but not for a count of seconds.
@@ -218,7 +218,7 @@ class Variants:
                 # The value for a 32-bit field shows only that field's rounding.
                 origin = "" if held_as == FieldDescriptor.TYPE_FLOAT else "awkward"
                 yield from (Variant(each, path, None, each, origin) for each in _awkward(known, held_as))
-                if type(known) in _WITH_A_ZERO or (attribute.hint is Any and known is True):
+                if type(known) in WITH_A_ZERO or (attribute.hint is Any and known is True):
                     yield Variant(type(known)(), path, None, type(known)(), "zero")
                 continue
             containers = [each for each in arms_of(attribute.hint) if container_of(each)]

@@ -15,7 +15,7 @@ from protocov.collectors.roundtrip.records import snapshots
 from protocov.collectors.roundtrip.records.annotations import allows_none, arms_of, container_of
 from protocov.collectors.roundtrip.records.snapshots import Change, Items, Snapshot, build, is_empty, parts, show
 from protocov.collectors.roundtrip.records.types import Attribute, RecordType
-from protocov.collectors.roundtrip.records.variants import Observations, Variant, Variants
+from protocov.collectors.roundtrip.records.variants import WITH_A_ZERO, Observations, Variant, Variants
 from protocov.collectors.roundtrip.search.trials import UNREADABLE, Failure, Trials
 from protocov.collectors.roundtrip.tracing import describe, is_deliberate, raised_by, where_raised, words_in
 from protocov.collectors.roundtrip.values.compare import tells_zero_from_unset
@@ -193,7 +193,8 @@ class RecordSearch:
             has_more = written or not is_explicit or any(each.is_required for each in others)
             is_fault = bool(has_more) and not (field and field.oneof)
         elif origin == "awkward":
-            is_fault = not is_explicit and not isinstance(value, int | float) and not isinstance(error, OverflowError)
+            is_extreme = isinstance(error, OverflowError) or (isinstance(value, int | float) and not 0 < value < 1)
+            is_fault = not (is_explicit or is_extreme)
         else:  # a test may check that a bad record is refused
             is_valid = origin in ("listed", "example") or (origin == "zero" and isinstance(value, Items))
             is_fault = is_valid and not is_explicit
@@ -353,9 +354,7 @@ def _is_zero(value: Any) -> bool:
         return value.replace(tzinfo=None) == datetime.datetime(1970, 1, 1)
     if isinstance(value, enum.Enum):
         return value.value == 0 and not NO_VALUE.search(value.name)
-    if isinstance(value, datetime.timedelta):
-        return not value
-    return value is not None and not isinstance(value, Items) and is_empty(value)
+    return not value if isinstance(value, WITH_A_ZERO) else isinstance(value, Snapshot) and is_empty(value)
 
 
 def _is_writable(record: Any, attribute: Attribute) -> bool:

@@ -17,7 +17,7 @@ from protocov.collectors.roundtrip.records.snapshots import RecordTypes, changes
 from protocov.collectors.roundtrip.records.types import Attribute
 from protocov.collectors.roundtrip.tracing import describe, raised_by
 from protocov.collectors.roundtrip.values import messages
-from protocov.collectors.roundtrip.values.compare import Mismatch, is_now, mismatches
+from protocov.collectors.roundtrip.values.compare import Mismatch, is_damage, is_now, mismatches
 from protocov.collectors.roundtrip.values.messages import Plain, show_field, values_in, with_field
 from protocov.collectors.roundtrip.values.samples import Sampler
 from protocov.collectors.roundtrip.values.tree import FieldNode, SchemaTree
@@ -58,6 +58,7 @@ class Failure:
     error: Exception | None = None
     condition: str = ""  # under which it shows, if the extended search found it; that reports only real losses
     is_ordinary: bool = False  # the record's value was chosen for no fault in particular
+    gave_way: bool = False  # to something unrelated, which may be a refusal, and must not hide damage to another value
 
     def __post_init__(self) -> None:
         self.declared = self.field.declared if self.field else ""  # the field's full name
@@ -195,28 +196,28 @@ class Trials:
                 return None
             return next((each for each in trial.mismatches if each[:2] == mismatch[:2]), None)
 
-        if condition or self.wants(mismatch.field, mismatch.kind):
+        if condition or self.wants(mismatch.field, mismatch.kind, is_damage(mismatch)):
             smallest = self.sampler.shrink(self.root, sample, lambda candidate: same_in(candidate) is not None)
             self.add_mismatch(smallest, same_in(smallest) or mismatch, condition)
 
-    def wants(self, field: FieldNode, kind: str) -> bool:
+    def wants(self, field: FieldNode, kind: str, is_damaged: bool = False) -> bool:
         """Notes that the field differed, and tells whether that is worth reporting, which is costly."""
         self.differed.add(field.declared)
         if kind not in PRESENCE_KINDS:
             self.damaged.add(field.declared)
         if kind in field.ignored_kinds or any("swapped" in self.kinds(each.short_path) for each in field.holders):
             return False
-        known = self.kinds(field.short_path)
         if self.mode.keeps_every_kind:
             # How unset is treated is said once for a field, at whichever path it showed first.
             is_said = kind in UNSET_KINDS and (field.declared, kind) in self._reported
-            return kind not in known and not is_said
-        return all(KINDS.index(kind) < KINDS.index(each) for each in known)
+            return kind not in self.kinds(field.short_path, only_damage=is_damaged) and not is_said
+        return all(KINDS.index(kind) < KINDS.index(each) for each in self.kinds(field.short_path))
 
     def add_mismatch(self, sample: Plain, mismatch: Mismatch, condition: str = "") -> None:
         field, kind, sent, received = mismatch
         finding = Finding(field.path, kind, show_field(field, sent), show_field(field, received), self.show(sample))
-        self.add(Failure(finding, field, sample, sent=sent, received=received, condition=condition))
+        gave_way = not is_damage(mismatch)
+        self.add(Failure(finding, field, sample, sent=sent, received=received, condition=condition, gave_way=gave_way))
 
     def add_error(self, subject: FieldNode | str, sent: str, error: Exception, sample: Plain, why: str = "") -> None:
         field, path = (None, subject) if isinstance(subject, str) else (subject, subject.path)
@@ -226,15 +227,16 @@ class Trials:
     def add(self, failure: Failure) -> None:
         kind, known = failure.finding.kind, self.failures.get(failure.subject, [])
         if failure.condition:
-            is_ignored = failure.field and kind in failure.field.ignored_kinds
-            if is_ignored or any(each.condition and each.finding.kind == kind for each in known):
+            alike = (each.finding.kind for each in known if each.condition and each.attribute is failure.attribute)
+            if kind in alike or (failure.field and kind in failure.field.ignored_kinds):
                 return
         else:
             self._reported.add((failure.declared, kind))
         self.failures[failure.subject] = [*known, failure]
 
-    def kinds(self, subject: str) -> list[str]:
-        return [each.finding.kind for each in self.failures.get(subject, ()) if not each.condition]
+    def kinds(self, subject: str, only_damage: bool = False) -> list[str]:
+        known = (each for each in self.failures.get(subject, ()) if not (only_damage and each.gave_way))
+        return [each.finding.kind for each in known if not each.condition]
 
     def show(self, sample: Plain) -> str:
         return messages.shorten(f"{self.root.descriptor.name} {messages.show_message(self.root, sample)}", 400)

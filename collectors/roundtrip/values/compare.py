@@ -67,7 +67,7 @@ def tells_zero_from_unset(field: FieldNode, zero: Any) -> bool:
         return False
     if isinstance(zero, str | bytes):  # in proto2 and in a oneof all text has presence, and few mean anything by it
         return field.is_wrapper or (field.is_text and bool(field.descriptor.containing_oneof) and not field.oneof)
-    return field.has_presence and not field.descriptor.has_default_value
+    return field.is_text or (field.has_presence and not field.descriptor.has_default_value)  # as "0" is not ""
 
 
 def is_now(value: Any) -> bool:

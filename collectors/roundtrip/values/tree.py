@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import difflib
 import itertools
 import re
@@ -58,8 +57,7 @@ class Options:
             if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
                 raise SetupError(f"values[{key!r}] must be a list of the values that the converter accepts.")
         # A set has no order of its own, and the engine is deterministic.
-        in_order = {key: sorted(each, key=repr) for key, each in self.values.items() if isinstance(each, Set)}
-        self.values = {key: in_order.get(key) or list(given) for key, given in self.values.items()}
+        self.values = {key: sorted(e, key=repr) if isinstance(e, Set) else list(e) for key, e in self.values.items()}
         if empty := [key for key, given in self.values.items() if not given]:
             raise SetupError(f"values[{empty[0]!r}] is empty. Give at least one value, or ignore the field.")
 
@@ -198,9 +196,8 @@ class SchemaTree:
         self.nodes: list[MessageNode] = []  # the unfolded ones, nearest first
         self.size = 0  # in fields
         first: dict[str, MessageNode] = {}
-        pending = collections.deque([self.root])
-        while pending:
-            node = pending.popleft()
+        pending = [self.root]
+        for node in pending:
             is_again = first.setdefault(node.descriptor.full_name, node) is not node
             if is_again and (self.size > most_fields or node.occurrence > MOST_OCCURRENCES_ON_A_PATH):
                 continue

@@ -1095,3 +1095,39 @@ def read(m: pb.Spot) -> Spot:
 """
     fields = "message Moment { string at = 1; } Moment start = 1; Moment stop = 2;"
     assert audited(project, fields, functions)[0] == {"stop.at": "changed"}
+
+
+@pytest.mark.parametrize(
+    ("field", "member", "written", "read", "lost"),
+    [
+        (
+            "string",
+            "Decimal | None = None",
+            "str(r.it) if r.it else ''",
+            "Decimal(m.it) if m.it else None",
+            "zero_to_unset",
+        ),
+        ("string", "Decimal | None = None", "'' if r.it is None else str(r.it)", "Decimal(m.it) if m.it else None", ""),
+        ("string", "float = 0.0", "str(r.it)", "int(m.it)", "raised"),
+        ("string", "float = 0.0", "str(r.it)", "float(m.it)", ""),
+        ("int64", "timedelta = timedelta()", "r.it.seconds", "timedelta(seconds=m.it)", "changed"),
+        ("int64", "timedelta = timedelta()", "int(r.it.total_seconds())", "timedelta(seconds=m.it)", ""),
+    ],
+)
+def test_a_value_that_is_excused_hides_no_loss_of_another(project, field, member, written, read, lost):
+    project.with_pb2(f'syntax = "proto3"; message Fee {{ {field} it = 1; }}')
+    project.write(
+        "fees.py",
+        f"""
+        import dataclasses, shop_pb2 as pb
+        from datetime import timedelta
+        from decimal import Decimal
+        @dataclasses.dataclass
+        class Fee:
+            it: {member}
+        def to_proto(r: Fee) -> pb.Fee: return pb.Fee(it={written})
+        def from_proto(m: pb.Fee) -> Fee: return Fee({read})
+        """,
+    )
+    project.cli("audit", "-o", "run", status=int(bool(lost)))
+    assert [each.kind for _, each in read_run(project.path / "run").losses()] == [lost] * bool(lost)
