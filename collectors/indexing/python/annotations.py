@@ -106,7 +106,7 @@ def documented(module: Namespace, docstring: str, parameter: str) -> Value:
     """Returns the message that a docstring, in the style of Sphinx, Google or NumPy, gives as a parameter's type."""
     name, dotted = re.escape(parameter), r"[~`]*([\w.]+)`*"
     styles = rf":param {dotted} {name}:", rf":type {name}: *{dotted}$", rf"{name} \({dotted}\):", rf"{name} : {dotted}$"
-    found = re.search(rf"^\s*(?:{'|'.join(styles)})", docstring, re.MULTILINE)
+    found = parameter in docstring and re.search(rf"^\s*(?:{'|'.join(styles)})", docstring, re.MULTILINE)
     written = "".join(found.groups("")) if found else ""
     value = written and (annotated(module, ast.Constant(written)) or module.instance_of(Imported(written)))
     return value if isinstance(value, MessageValue) else None

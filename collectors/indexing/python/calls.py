@@ -161,6 +161,7 @@ class SourceCall:
         before_a_star = takewhile(lambda each: not isinstance(each, ast.Starred), self._node.args)
         given = {name: value for name, value, _ in zip(names, values, before_a_star, strict=False)}
         given |= {each.arg or "": value for each, value in zip(self._node.keywords, self._keywords, strict=True)}
+        given |= {"": None} if any(isinstance(each, ast.Starred) for each in self._node.args) else {}  # as `**` has it
         self._facts.handed.append((function, given))
         return given
 

@@ -43,10 +43,13 @@ class PythonHandlers:
 
     def _counterparts(self, function: PythonFunction, message: int, operation: str) -> Iterator[_Counterpart]:
         facts = self._facts[function]
-        if operation == WRITE and (used := facts.used_names.intersection(facts.arguments)):
+        used = set(facts.arguments) if "locals" in facts.used_names else facts.used_names.intersection(facts.arguments)
+        if operation == WRITE and used:
             if unused := frozenset(facts.arguments) - used:
                 unused -= set(_DOCUMENTED_AS_IGNORED.findall(ast.get_docstring(function.node, clean=False) or ""))
             yield ARGUMENTS, frozenset(used), unused
+        if operation == READ:
+            yield from _called_functions(facts, self._project.request.messages[message].fields)
         carried: dict[object, set[str]] = defaultdict(set)
         for holder, names in (facts.taken if operation == WRITE else facts.given).items():
             # A dict stands for the TypedDict that the function says it returns.
@@ -91,6 +94,19 @@ class PythonHandlers:
         by_member = self._classes_with(module)
         fitting = [each for each in min((by_member.get(name, []) for name in names), key=len) if names <= each.members]
         return fitting[0] if len(fitting) == 1 else None
+
+
+def _called_functions(facts: FunctionFacts, fields: Iterable[str]) -> Iterator[_Counterpart]:
+    """Yields the arguments of each function that it hands fields to by name, as a servicer does with its request."""
+    given: dict[PythonFunction, set[str]] = defaultdict(set)
+    for callee, values in facts.handed:
+        given[callee].update(values)
+    for callee, names in given.items():
+        # A constructor stands for its record.
+        if len(names.intersection(fields)) >= LEAST_FIELDS and callee.node.name != "__init__":
+            parameters = frozenset(each.arg for each in callee.parameters[callee.is_bound :])
+            spare = frozenset() if "" in names else parameters - names  # a spread may give any
+            yield f"the arguments of {callee.name}", frozenset(names), spare
 
 
 def _public(names: Iterable[str]) -> set[str]:

@@ -70,20 +70,22 @@ class _Indexer:
             self.files[function.module.path].handlers += handlers.of(function)
 
     def _follow_with_arguments(self) -> None:
-        """Goes again over each function whose callers, or whose docstring, tell the type of a parameter."""
-        for function in [each for each in self._too_early if each.is_global and each in self._facts]:
-            self._facts[function] = self._follow_function(function, {}).facts
-        given, callers = GivenArguments(), list(self._facts)
+        """Goes again over each function that has a parameter whose type other code tells."""
+        self._follow_again([each for each in self._too_early if each.is_global and each in self._facts])
+        given, callers = GivenArguments(self._facts), list(self._facts)
         for _ in range(_DEEPEST_HELPER):
-            callees = given.add({each: self._facts[each] for each in callers})
+            callees = given.add(callers)
             self._search([each.module.path for each in callees if each.module.path in self._request.application])
             callers = []
             for function in filter(self._facts.__contains__, callees):
-                if function.is_global and (values := given.to(function, self._facts[function])):
+                if function.is_global and (values := given.to(function)):
                     self._given[function] = self._given.get(function, {}) | values
                     callers += [function, *self._users_of_attributes(function)]
-            callers = list(dict.fromkeys(callers))
-            for function in callers:
+            self._follow_again(callers := list(dict.fromkeys(callers)))
+
+    def _follow_again(self, functions: list[PythonFunction]) -> None:
+        for function in functions:
+            with suppress(RecursionError):  # in a function that it calls
                 self._facts[function] = self._follow_function(function, {}).facts
 
     def _users_of_attributes(self, function: PythonFunction) -> list[PythonFunction]:

@@ -18,7 +18,7 @@ from protocov.collectors.indexing.python.modules import (
 )
 from protocov.collectors.indexing.python.results import ResultUse, result_uses
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionFacts
-from protocov.collectors.indexing.python.values import message_in
+from protocov.collectors.indexing.python.values import MessageClass, message_in
 
 # A dispatcher's helpers have helpers of their own, and so reach all of a project. Splitting a converter goes less deep.
 _DEEPEST = 3
@@ -62,10 +62,8 @@ class OtherFunctions:
         own, known = self.with_helpers(function, message, operation), self._project.request.messages[message].fields
         passers = self._passers[function, message]
         if operation == READ:
-            # What builds a whole record has not left part of it to a sibling, such as a validator.
-            depth = 0 if builds else _DEEPEST
             # That a caller passes a message on, or keeps it, says nothing for this function's counterpart.
-            others = [Handled(self.with_helpers(each, message, READ, depth, function).names) for each in passers]
+            others = [Handled(self._read_by_caller(each, function, message, builds)) for each in passers]
         else:
             others = [self.with_helpers(each, message, WRITE, _DEEPEST, function) for each in passers]
             if not (own.is_whole or own.names >= known.keys()) and self._routes(function):
@@ -76,6 +74,15 @@ class OtherFunctions:
                 others.append(self._written_in_class(function.owner, message))
         names, is_whole = _together([own, *others])
         return Handled(frozenset(known[name].name for name in names if name in known), is_whole)
+
+    def _read_by_caller(
+        self, caller: PythonFunction, function: PythonFunction, message: int, builds: bool
+    ) -> frozenset[str]:
+        """What builds a whole record has not left part of it to a sibling such as a validator, or to a check."""
+        names = self.with_helpers(caller, message, READ, 0 if builds else _DEEPEST, function).names
+        facts, cls = self._facts[caller], MessageClass(self._project.request.messages[message])
+        read = {each.field for each in facts.sites if (each.message, each.operation) == (message, READ)}
+        return names - (read - facts.taken.get(cls, set())) if builds else names
 
     def filling_callers(self, function: PythonFunction, message: int) -> Iterator[FunctionFacts]:
         """Yields the callers that write into the message that they hand it, or that it returns."""

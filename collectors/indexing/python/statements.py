@@ -41,6 +41,7 @@ class Statements(Expressions):
                 kept, facts.used_names, facts.taken = (facts.used_names, facts.taken), set(), defaultdict(set)
                 follow(self, statement)
                 facts.used_names, facts.taken = kept
+                facts.used_names.update(_refused_variables(statement))
                 if not isinstance(statement, ast.If):
                     self.file.reporting.update(range(statement.lineno, (statement.end_lineno or 0) + 1))
             else:
@@ -94,6 +95,7 @@ class Statements(Expressions):
             name = f"{self.facts.name}.{node.name}"
             function = None if isinstance(node, ast.ClassDef) else self.project.function(self.module, node, name)
             self.variables[node.name] = function
+            self.facts.used_names.update(function.words if function else ())
 
     def _if(self, node: ast.If) -> None:
         """A long chain of `elif` is followed in a loop, since it nests deeper than Python can recurse."""
@@ -177,6 +179,15 @@ def _only_checks_or_logs(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Return):
         return _is_an_error_with_a_text(statement.value)
     return isinstance(statement, ast.Raise | ast.Assert)
+
+
+def _refused_variables(statement: ast.stmt) -> list[str]:
+    """Returns `x` of `if x: raise ...` or `if x is not None: warn(...)`, which is then left out on purpose."""
+    match statement:
+        case ast.If(ast.Name(name) | ast.Compare(ast.Name(name), [ast.IsNot()], [ast.Constant(None)]), [*_, last]):
+            is_warning = isinstance(last, ast.Expr) and last_name(last.value).startswith("warn")
+            return [name] if is_warning or isinstance(last, ast.Raise) else []
+    return []
 
 
 def _is_an_error_with_a_text(node: ast.expr | None) -> bool:

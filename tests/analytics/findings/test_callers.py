@@ -26,6 +26,7 @@ WRITE = f"def convert(it: Place): return {MADE}\n"
 METHOD = f"class Own(Place):\n    def convert(it): return {MADE}\n"
 READ = "def convert(it: pb.Spot): return Place(it.street, it.city, it.zip)\n"
 RAW = "@dataclasses.dataclass\nclass Raw(Place):\n    proto: object = None\n"
+BUILD = "def convert(street, city, country=None):\n    {}\n    return pb.Spot(street=street, city=city)"
 KEYS = "{'street': it.street, 'city': it.city, 'zip': it.zip}"
 
 FORGOTTEN = {
@@ -55,6 +56,18 @@ FORGOTTEN = {
     "an_argument_among_renamed_ones": "def convert(road, town, country): return pb.Spot(street=road, city=town)",
     "sent_to_a_namesake": f"def convert(it: Place, stub): stub.Visit({MADE})\n"
     "def Visit(request, row): row.country = request.country",
+    "only_logged_by_a_caller": READ + "def use(it: pb.Spot):\n    print(it.country)\n    return convert(it)",
+    "handed_to_a_function": "def save(street, city, zip, country=''): ...\n"
+    "def convert(it: pb.Spot): save(it.street, it.city, zip=it.zip)",
+    "typed_by_its_caller": READ.replace(": pb.Spot", "") + "def use(user: pb.User): return convert(user.home)",
+    "typed_by_its_dispatcher": "@functools.singledispatch\ndef read(it): ...\n@read.register(pb.Spot)\n"
+    + READ.replace(": pb.Spot", ""),
+    "typed_by_its_base": "class Base:\n    def convert(self, it: pb.Spot): ...\nclass Reader(Base):\n    "
+    + READ.replace("it: pb.Spot", "self, it"),
+    "typed_by_its_reverse": "def to_convert(it): return pb.Spot(zip=it)\n"
+    + READ.replace("convert(it: pb.Spot", "from_convert(it"),
+    "an_argument_that_must_be_given": "def convert(street, city, country):\n    if not country: raise ValueError\n"
+    "    return pb.Spot(street=street, city=city)",
     "recursive_writer": "def convert(it: Tree):\n    node = pb.Node(a=it.a, b=it.b, c=it.c)\n"
     "    node.left.CopyFrom(convert(it.left))\n    return node",
     "recursive_reader": "def convert(it: pb.Node): return Tree(it.a, it.b, it.c, other(it.left))\n"
@@ -96,6 +109,14 @@ ALLOWED = {
     + "    def __post_init__(self): self.country = self.proto.country\n"
     + "def convert(it: pb.Spot): return Raw(it.street, it.city, it.zip, proto=it)",
     "by_a_helpers_dict": "def local(): return {'country': 'c'.upper()}\n" + READ.replace("zip)", "zip, **local())"),
+    "by_a_caller_that_copies_the_record": READ
+    + "def use(it: pb.Spot): return dataclasses.replace(convert(it), country=it.country)",
+    "by_a_spread": "def save(street, city, zip, country=''): ...\n"
+    "def convert(it: pb.Spot, more): save(it.street, it.city, it.zip, *more)",
+    "refused": BUILD.format("if country is not None: raise NotImplementedError"),
+    "deprecated": BUILD.format("if country: warnings.warn('it has no effect')"),
+    "through_locals": BUILD.format("remember(locals())"),
+    "in_an_inner_function": BUILD.format("def send(): return post(country)"),
     "not_offered": "class Base:\n    def __init__(self, street, city, zip, country=''): ...\n"
     "class Local(Base):\n    def __init__(self, street, city, zip): super().__init__(street, city, zip=zip)\n"
     f"def convert(it: Local): return {MADE}",
