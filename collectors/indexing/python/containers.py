@@ -30,7 +30,7 @@ def passed_on(function: str, arguments: list[Value]) -> Value:
     if function in _SAME_ELEMENTS:
         return Collection(element_of(first))
     if function in _ONE_ELEMENT:
-        return element_of(first)
+        return element_of(first) if function.endswith("next") or len(arguments) == 1 else None
     if function in ("enumerate", "zip"):
         return Collection(tuple_of(*map(element_of, [None, first] if function == "enumerate" else arguments)))
     if function in ("chain", "filter"):

@@ -9,9 +9,9 @@ from typing import Any
 
 from protocov.collectors.indexing.python.calls import SourceCall
 from protocov.collectors.indexing.python.containers import TAKING_A_FUNCTION, element_of, joined
-from protocov.collectors.indexing.python.modules import last_name
 from protocov.collectors.indexing.python.narrowing import narrow
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionScope
+from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import (
     NONE,
     CallableValue,

@@ -12,18 +12,11 @@ from protocov.collectors.indexing.python.annotations import alternatives
 from protocov.collectors.indexing.python.arguments import GivenArguments
 from protocov.collectors.indexing.python.handlers import PythonHandlers
 from protocov.collectors.indexing.python.keyword_lines import lines_of
-from protocov.collectors.indexing.python.modules import (
-    Definition,
-    PythonClass,
-    PythonFunction,
-    PythonModule,
-    PythonProject,
-    last_name,
-    words_in,
-)
+from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule, PythonProject
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexRequest
 from protocov.collectors.indexing.python.scope import FunctionFacts, Variables
 from protocov.collectors.indexing.python.statements import Statements
+from protocov.collectors.indexing.python.syntax import Definition, last_name, words_in
 from protocov.collectors.indexing.python.values import Collection, RecordValue, Untyped, Value, message_in, messages_in
 
 _DEEPEST_CALL = 12  # followed for its result; Python's stack allows not many more

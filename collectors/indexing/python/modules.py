@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import os
-import string
 import sys
 import tokenize
 import warnings
@@ -15,6 +14,16 @@ from typing import TypeVar
 
 from protocov.collectors.indexing.python.annotations import UNPARSABLE, annotated, parts_of, unquoted
 from protocov.collectors.indexing.python.request import End, IndexRequest
+from protocov.collectors.indexing.python.syntax import (
+    Definition,
+    assigned_attributes,
+    attributes_declared,
+    declares_attribute,
+    last_name,
+    type_parameters,
+    unnested,
+    words_in,
+)
 from protocov.collectors.indexing.python.values import (
     BoundMethod,
     Collection,
@@ -30,9 +39,6 @@ from protocov.collectors.indexing.python.values import (
 )
 
 _T = TypeVar("_T")
-Definition = ast.FunctionDef | ast.AsyncFunctionDef
-_PUNCTUATION = string.punctuation.replace("_", "").encode()
-_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))  # several times quicker than a pattern
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "cached_property", "override", "abstractmethod"}
 
 
@@ -64,7 +70,7 @@ class PythonModule:
         """Returns what the module defines and imports. What it assigns is not looked at yet."""
         names: dict[str, Value | ast.expr | ast.AnnAssign] = {}
         changed, loaded = set[str](), set[str]()
-        for statement in _unnested(self.tree.body if self.tree else []):
+        for statement in unnested(self.tree.body if self.tree else []):
             match statement:
                 case ast.Import() | ast.ImportFrom():
                     for name, imported in self.imports(statement):
@@ -90,7 +96,7 @@ class PythonModule:
 
     @cached_property
     def _starred(self) -> list[str]:
-        imports = (each for each in _unnested(self.tree.body if self.tree else []) if isinstance(each, ast.ImportFrom))
+        imports = (each for each in unnested(self.tree.body if self.tree else []) if isinstance(each, ast.ImportFrom))
         return [found.name[:-2] for each in imports for name, found in self.imports(each) if name == "*"]
 
     def imports(self, statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Imported]]:
@@ -178,7 +184,7 @@ class PythonFunction:
         """Returns the type variables in the annotation of its result."""
         returns = unquoted(self.node.returns)
         names = {each.id for each in ast.walk(returns) if isinstance(each, ast.Name)} if returns else set()
-        own = _type_parameters(self.node)
+        own = type_parameters(self.node)
         return {each for each in names if each in own or self.module.is_type_variable(each)}
 
     @cached_property
@@ -223,11 +229,11 @@ class PythonClass:
     def _variables(self) -> list[str]:
         bases = sorted(self.node.bases, key=lambda each: last_name(each) not in ("Generic", "Protocol"))
         names = (last_name(part) for each in bases if isinstance(each, ast.Subscript) for part in parts_of(each))
-        return _type_parameters(self.node) or list(dict.fromkeys(filter(self.module.is_type_variable, names)))
+        return type_parameters(self.node) or list(dict.fromkeys(filter(self.module.is_type_variable, names)))
 
     def definitions(self) -> Iterator[PythonClass | PythonFunction]:
         project = self.module.project
-        for node in _unnested(self.node.body):
+        for node in unnested(self.node.body):
             if isinstance(node, ast.ClassDef):
                 yield project.cls(self.module, node, f"{self.name}.{node.name}", self.is_global)
             elif isinstance(node, Definition):
@@ -236,7 +242,7 @@ class PythonClass:
     @cached_property
     def own(self) -> dict[str, PythonClass | PythonFunction | ast.AnnAssign | ast.Assign]:
         own: dict[str, PythonClass | PythonFunction | ast.AnnAssign | ast.Assign] = {}
-        for statement in _unnested(self.node.body):
+        for statement in unnested(self.node.body):
             match statement:
                 case ast.AnnAssign(ast.Name(name)) | ast.Assign([ast.Name(name)]):
                     own[name] = statement
@@ -269,7 +275,7 @@ class PythonClass:
         if found and isinstance(found[1], PythonFunction):
             return [each.arg for each in found[1].parameters[1:]]
         declared = ((name, one) for each in reversed(self.lineage) for name, one in each.own.items())
-        return list(dict.fromkeys(name for name, statement in declared if _declares_attribute(statement)))
+        return list(dict.fromkeys(name for name, statement in declared if declares_attribute(statement)))
 
     @cached_property
     def members(self) -> frozenset[str]:
@@ -277,24 +283,24 @@ class PythonClass:
         names = set(self.arguments)
         for each in self.lineage:
             for name, statement in each.own.items():
-                names.update(_attributes_declared(name, statement))
-            for method in (one for one in _unnested(each.node.body) if isinstance(one, Definition)):
+                names.update(attributes_declared(name, statement))
+            for method in (one for one in unnested(each.node.body) if isinstance(one, Definition)):
                 if any(last_name(decorator) == "setter" for decorator in method.decorator_list):
                     names.add(method.name)
                 elif method.name in ("__init__", "__post_init__"):
-                    names.update(_assigned_attributes(method.body))
+                    names.update(assigned_attributes(method.body))
         return frozenset(name.lstrip("_") for name in names)
 
     @cached_property
     def derived(self) -> set[str]:
         """Returns the members that the constructor works out from arguments of other names."""
         found = self.find("__init__")
-        body = _unnested(found[1].node.body) if found and isinstance(found[1], PythonFunction) else ()
+        body = unnested(found[1].node.body) if found and isinstance(found[1], PythonFunction) else ()
         return {
             name
             for each in body
             if not {one.id for one in ast.walk(each) if isinstance(one, ast.Name)}.isdisjoint(self.arguments)
-            for name in _assigned_attributes([each])
+            for name in assigned_attributes([each])
         }.difference(self.arguments)
 
     @cached_property
@@ -405,57 +411,6 @@ class PythonProject:
             self._by_name[name] = next((PythonModule(self, name, each) for each in files if os.path.isfile(each)), None)
         found = self._by_name.get(name)
         return found if found and (reads_libraries or not os.path.isabs(found.path)) else None
-
-
-def _type_parameters(node: Definition | ast.ClassDef) -> list[str]:
-    return [each.name for each in getattr(node, "type_params", ())]  # Python 3.11 has none
-
-
-def words_in(text: str) -> frozenset[str]:
-    return frozenset(text.encode().translate(_TO_SPACES).decode().split())
-
-
-def last_name(node: ast.AST) -> str:
-    if type(node) is ast.Name:
-        return node.id
-    if type(node) is ast.Attribute:
-        return node.attr
-    if type(node) is ast.Call:
-        return last_name(node.func)
-    return last_name(node.value) if type(node) is ast.Subscript else ""
-
-
-def _unnested(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    for statement in body:
-        if isinstance(statement, ast.If | ast.Try):
-            fallbacks = (each for handler in getattr(statement, "handlers", ()) for each in handler.body)
-            imports = (each for each in fallbacks if isinstance(each, ast.Import | ast.ImportFrom))
-            yield from _unnested([*statement.body, *statement.orelse, *imports])
-        else:
-            yield statement
-
-
-def _declares_attribute(statement: object) -> bool:
-    return isinstance(statement, ast.AnnAssign) and last_name(statement.annotation) != "ClassVar"
-
-
-def _attributes_declared(name: str, statement: object) -> list[str]:
-    match statement:
-        case ast.Assign(value=ast.Tuple(slots) | ast.List(slots)) if name == "__slots__":
-            return [str(each.value) for each in slots if isinstance(each, ast.Constant)]
-        case ast.Assign(value=ast.Call()) if name.islower() and not name.startswith("_"):  # as an ORM's columns are
-            return [name]
-    return [name] if _declares_attribute(statement) else []
-
-
-def _assigned_attributes(body: list[ast.stmt]) -> Iterator[str]:
-    for statement in _unnested(body):
-        if isinstance(statement, ast.Assign | ast.AnnAssign):
-            for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
-                for each in target.elts if isinstance(target, ast.Tuple) else [target]:
-                    match each:
-                        case ast.Attribute(ast.Name("self"), name) if not name.startswith("_"):
-                            yield name
 
 
 def _import_names(path: str, paths: set[str]) -> list[str]:

@@ -7,8 +7,8 @@ import builtins
 from collections.abc import Iterator
 
 from protocov.collectors.indexing.python.annotations import alternatives
-from protocov.collectors.indexing.python.modules import last_name
 from protocov.collectors.indexing.python.scope import READ, FunctionScope, Variables
+from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import (
     Choice,
     MessageValue,

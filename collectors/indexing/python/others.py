@@ -9,15 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from protocov.collectors.indexing.python.modules import (
-    PythonClass,
-    PythonFunction,
-    PythonModule,
-    PythonProject,
-    last_name,
-)
+from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule, PythonProject
 from protocov.collectors.indexing.python.results import ResultUse, result_uses
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionFacts
+from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import MessageClass, message_in
 
 # A dispatcher's helpers have helpers of their own, and so reach all of a project. Splitting a converter goes less deep.

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from protocov.collectors.indexing.python.modules import Definition, PythonClass, PythonFunction, PythonModule, last_name
+from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexedSite
+from protocov.collectors.indexing.python.syntax import Definition, last_name
 from protocov.collectors.indexing.python.values import (
     ANY_DICT,
     NONE,

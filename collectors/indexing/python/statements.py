@@ -10,9 +10,9 @@ from functools import partial
 from protocov.collectors.indexing.python.calls import LOGGING
 from protocov.collectors.indexing.python.containers import element_of
 from protocov.collectors.indexing.python.expressions import Expressions, by_type
-from protocov.collectors.indexing.python.modules import Definition, last_name
 from protocov.collectors.indexing.python.narrowing import match_pattern, narrow
 from protocov.collectors.indexing.python.scope import Variables
+from protocov.collectors.indexing.python.syntax import Definition, last_name
 from protocov.collectors.indexing.python.values import (
     NONE,
     Collection,

@@ -191,6 +191,7 @@ UNSURE = {
     "after_a_star": "def label(a, b, c=0): return b.zip\ndef use(more): label(*more, pb.Spot())",
     "wrong_docstring": "def label(it):\n    ':param pb.Spot it: The place.'\n    return it.zip, it.code",
     "any_is_no_variable": "def same(it: t.Any) -> t.Any: return load(it)\ndef use(): return same(pb.Spot()).zip",
+    "method_like_a_builtin": "def use(link): return link.wait_for(pb.Spot()).zip",
     "unknown_wrapper": "def use(stub, call): return call(stub.Visit, 1).name",
     "guard_that_goes_on": "def use(it):\n    if not isinstance(it, pb.Spot): print(it)\n    return it.zip",
     "after_a_condition": "def use(it): return isinstance(it, pb.Spot) and 1, it.zip",

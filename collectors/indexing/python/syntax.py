@@ -1,0 +1,62 @@
+"""Answers small questions about a syntax tree, which need no knowledge of types."""
+
+from __future__ import annotations
+
+import ast
+import string
+from collections.abc import Iterator
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
+_PUNCTUATION = string.punctuation.replace("_", "").encode()
+_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))  # several times quicker than a pattern
+
+
+def last_name(node: ast.AST) -> str:
+    if type(node) is ast.Name:
+        return node.id
+    if type(node) is ast.Attribute:
+        return node.attr
+    if type(node) is ast.Call:
+        return last_name(node.func)
+    return last_name(node.value) if type(node) is ast.Subscript else ""
+
+
+def words_in(text: str) -> frozenset[str]:
+    return frozenset(text.encode().translate(_TO_SPACES).decode().split())
+
+
+def unnested(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in body:
+        if isinstance(statement, ast.If | ast.Try):
+            fallbacks = (each for handler in getattr(statement, "handlers", ()) for each in handler.body)
+            imports = (each for each in fallbacks if isinstance(each, ast.Import | ast.ImportFrom))
+            yield from unnested([*statement.body, *statement.orelse, *imports])
+        else:
+            yield statement
+
+
+def type_parameters(node: Definition | ast.ClassDef) -> list[str]:
+    return [each.name for each in getattr(node, "type_params", ())]  # Python 3.11 has none
+
+
+def declares_attribute(statement: object) -> bool:
+    return isinstance(statement, ast.AnnAssign) and last_name(statement.annotation) != "ClassVar"
+
+
+def attributes_declared(name: str, statement: object) -> list[str]:
+    match statement:
+        case ast.Assign(value=ast.Tuple(slots) | ast.List(slots)) if name == "__slots__":
+            return [str(each.value) for each in slots if isinstance(each, ast.Constant)]
+        case ast.Assign(value=ast.Call()) if name.islower() and not name.startswith("_"):  # as an ORM's columns are
+            return [name]
+    return [name] if declares_attribute(statement) else []
+
+
+def assigned_attributes(body: list[ast.stmt]) -> Iterator[str]:
+    for statement in unnested(body):
+        if isinstance(statement, ast.Assign | ast.AnnAssign):
+            for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
+                for each in target.elts if isinstance(target, ast.Tuple) else [target]:
+                    match each:
+                        case ast.Attribute(ast.Name("self"), name) if not name.startswith("_"):
+                            yield name
