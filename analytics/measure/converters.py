@@ -46,8 +46,9 @@ def holder_of(function: str) -> str:
 
 
 def is_expected(field: Field, operation: str, handled: Iterable[Field]) -> bool:
-    # Code that writes no output-only field is a client's, which has no business with those.
-    is_the_other_sides = field.set_by == _OTHER_SIDE[operation] and all(each.set_by != field.set_by for each in handled)
+    # Code that writes no output-only field is a client's, which has no business with those. An update gives the name.
+    telling = (each.set_by for each in handled if each.name != "name")
+    is_the_other_sides = field.set_by == _OTHER_SIDE[operation] and field.set_by not in telling
     return not (field.deprecated or is_the_other_sides)
 
 

@@ -138,7 +138,7 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
         )
     count = f"{sites[0].function} {operation}s {len(handled)} of the message's {len(message.fields)} fields"
     return finding(
-        is_folded=is_folded or (len(lacks) == 1 and _only_picks_one(message, handled)),
+        is_folded=is_folded or (len(lacks) == 1 and _only_picks_some(message, handled)),
         heading=LEFT_OUT.heading,
         problem=f"{never(field, lacks)}, though {count}",
         advice=LEFT_OUT.remedy,
@@ -148,9 +148,9 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
     )
 
 
-def _only_picks_one(message: Message, handled: set[str]) -> bool:
-    """Tells if the code that handles most of a message is only a getter or a setter, which never meant the rest."""
-    return len(handled) < LEAST_FIELDS < len(message.fields)
+def _only_picks_some(message: Message, handled: set[str]) -> bool:
+    """Tells if the code that handles most of a message takes one field or under a third, and never meant the rest."""
+    return len(handled) < LEAST_FIELDS < len(message.fields) or 3 * len(handled) < len(message.fields)
 
 
 def _is_generic(site: Site) -> bool:

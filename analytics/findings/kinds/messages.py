@@ -37,7 +37,8 @@ def find(index: RunIndex) -> Iterator[Finding]:
     in_code = {name for each in unreached for name in (each.owner, each.type_name)}
     unused = []
     for message in (each for each in index.run.messages() if not each.used and each.source.name in measured):
-        if message.source in index.led_by_sites and message.name in in_code:
+        # One without fields has no sites to tell by, and may only hold an enum.
+        if message.source in index.led_by_sites and (message.name in in_code or not message.fields):
             yield from _of_message(index, message, is_folded=True)
         else:
             unused.append(message)

@@ -42,6 +42,7 @@ _MAKING_BUILDERS = frozenset(("new_builder", "parse_from", "from_pb2"))
 BUILDER_WRITES = ("set_", "add_", "put_", "merge_")
 _FILLING_BUILDERS = re.compile(r"parse_from|from_pb2|to_builder|clone|merge_from\w*|(set|add)_(repeated_)?field")
 PARSING_INTO = frozenset(("Parse", "ParseDict", "Merge", "copy_from", "Unpack"))
+_OF_A_STUB = (None, "request", "request_iterator", "metadata")  # keywords; a stream may be opened without a request
 _SAME_VALUE = frozenset(("copy", "deepcopy"))
 _REPLACING = frozenset(("replace", "evolve"))  # of dataclasses and attrs
 _VALIDATING = frozenset(("model_validate", "model_construct", "parse_obj"))  # of pydantic
@@ -290,7 +291,16 @@ class SourceCall(OwnCall):
             return None
         if name in ("with_call", "future") and (response := self._response(function.value)):
             return tuple_of(response, None) if name == "with_call" else Collection(response)
-        return self._response(function)
+        return self._response(function) if self._may_send_a_request() else None
+
+    def _may_send_a_request(self) -> bool:
+        """Tells a stub from a client's method that is named for the RPC, and takes the request's parts."""
+        if not self._node.args:
+            request, _ = self._scope.project.rpc_values(self._name)
+            is_given = any(each.arg in _OF_A_STUB for each in self._node.keywords)
+            return not self._keywords or is_given or (request is not None and request in self._keywords)
+        is_text = isinstance(self._node.args[0], ast.Constant | ast.JoinedStr)
+        return not (is_text or (isinstance(self._first, RecordValue) and isinstance(self._first.cls, PythonClass)))
 
     def _reflect(self) -> Value:
         holder, name, node = self._first, self._spelled(1), self._node

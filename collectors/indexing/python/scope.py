@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule
@@ -282,8 +283,8 @@ class FunctionScope:
         declared = cls.attribute(name)
         if isinstance(declared, BoundMethod) and declared.function.is_property:
             return self.result_of(declared.function, declared.known)
-        for each in () if declared else cls.lineage:
-            constructor = each.own.get("__init__")
+        for each, method in () if declared else product(cls.lineage, ("__init__", "__post_init__")):
+            constructor = each.own.get(method)
             facts = self.facts_of(constructor) if isinstance(constructor, PythonFunction) else None
             if facts and isinstance(constructor, PythonFunction) and name in facts.own_attributes:
                 value, known = facts.own_attributes[name], cls.type_arguments.get(each)

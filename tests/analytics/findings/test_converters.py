@@ -642,3 +642,28 @@ def test_a_copy_of_a_few_of_many_arms_is_written_for_those(project, copied, forg
     keywords = ", ".join(f"{name}=it.{name}" for name in ("id", "error", "host", *copied))
     found = shown_after(project, schema, f"def copy(it: pb.Reply): return pb.Reply({keywords})", "copy(pb.Reply())")
     assert sum(kind == "field" for kind, _, _ in found) == forgotten_arms
+
+
+def test_an_update_that_gives_the_name_is_not_expected_to_write_output_only_fields(project):
+    fields = """
+      // Identifier. Of the lease.
+      string name = 1;
+      int32 hours = 2; string owner = 3;
+      // Output only.
+      string state = 4;
+    """
+    app = "def update(name, hours, owner): return pb.Lease(name=name, hours=hours, owner=owner)"
+    assert shown_after(project, f"message Lease {{ {fields} }}", app, "update('a', 1, 'b')") == []
+
+
+@pytest.mark.parametrize(("unread", "shown"), [(4, 4), (5, 0)])
+def test_code_that_reads_under_a_third_of_a_message_never_meant_the_rest(project, unread, shown):
+    fields = "".join(f"int32 f{number} = {number + 1}; " for number in range(2 + unread))
+    app = "def size(m): return m.f0 + m.f1"
+    assert len(shown_after(project, f"message Row {{ {fields} }}", app, "size(pb.Row(f0=1, f1=2))")) == shown
+
+
+def test_a_message_without_fields_is_not_said_to_be_unused(project):
+    schema = "message Mode { enum Enum { ON = 0; } } message Ping {} message Row { int32 n = 1; } message Idle { int32 n = 1; }"
+    found = shown_after(project, schema, "def row(n): return pb.Row(n=n)\ndef ping(): return pb.Ping()", "row(1)")
+    assert found == [("message", "Idle", None)]

@@ -16,7 +16,7 @@ service Guide { rpc Visit(Spot) returns (User); }
 """
 # Each line ends with its sites. The script gives an argument by its name, and calls no function that begins with _.
 APP = '''
-import asyncio, collections, contextlib, itertools, typing as t
+import asyncio, collections, contextlib, dataclasses, itertools, typing as t
 from protos import shop_pb2 as pb
 T = t.TypeVar("T")
 Bound = t.TypeVar("Bound", bound=pb.Spot)
@@ -107,6 +107,11 @@ class Early:
         self.message = pb.Spot()
         self.fill()
     def fill(self): self.message.zip = "z"  # write Spot.zip
+@dataclasses.dataclass
+class Late:
+    def __post_init__(self): self.message = pb.Spot()
+    def label(self): return self.message.zip  # read Spot.zip
+def late(stub): return Late().label(), stub.Visit(request=DEFAULT).name  # read User.name
 def classes(spot: pb.Spot): return Codec().decode(), Stop(spot).label(), Untyped(spot).label(), Early()
 
 def _innermost(_, spot): return spot.zip  # read Spot.zip
@@ -192,6 +197,7 @@ UNSURE = {
     "wrong_docstring": "def label(it):\n    ':param pb.Spot it: The place.'\n    return it.zip, it.code",
     "any_is_no_variable": "def same(it: t.Any) -> t.Any: return load(it)\ndef use(): return same(pb.Spot()).zip",
     "method_like_a_builtin": "def use(link): return link.wait_for(pb.Spot()).zip",
+    "named_for_an_rpc": "def use(client): return client.Visit(zip='z').name, client.Visit('z').name",
     "unknown_wrapper": "def use(stub, call): return call(stub.Visit, 1).name",
     "guard_that_goes_on": "def use(it):\n    if not isinstance(it, pb.Spot): print(it)\n    return it.zip",
     "after_a_condition": "def use(it): return isinstance(it, pb.Spot) and 1, it.zip",
