@@ -32,12 +32,19 @@ def with_repeats_last(best_first: list[Finding]) -> Iterator[Finding]:
             yield dataclasses.replace(each, is_folded=True)
             continue
         # One test may close all of a function's, and all of a field's.
-        subjects: set[Hashable] = {(each.where.path, each.function), (each.name, *each.items)}
+        subjects: set[Hashable] = {_tested_together(each), (each.name, *each.items)}
         subjects |= {_habit(each)} if each.about and habits[_habit(each)] > _MOST_ALIKE else set()
         is_repeat = bool(subjects & seen or _IN_A_PROGRAM.search(each.where.path))
         seen |= set() if is_repeat else subjects
         each = _with_twins(each, others) if each is first else each
         yield dataclasses.replace(each, weight=(False, Worth.REPEAT, *each.weight[1:])) if is_repeat else each
+
+
+def _tested_together(finding: Finding) -> Hashable:
+    """Returns its function or, for a getter or a setter, its class."""
+    holder, field = holder_of(finding.function), finding.name.rpartition(".")[2]
+    is_accessor = holder and re.fullmatch(rf"\.([gs]et_?)?{re.escape(field)}", finding.function[len(holder) :], re.I)
+    return finding.where.path, holder if is_accessor else finding.function
 
 
 def _method_and_problem(finding: Finding) -> Hashable:

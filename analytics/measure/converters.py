@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from protocov.analytics.measure.rollups import grouped
-from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Field, Handler, Message, Place
+from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Field, Handler, Message, Place, Site
 
 LEAST_SHARE = 0.6  # below this, a function that leaves a field out nearly always means to
 _LEAST_SHARED = 3  # with a counterpart that is much smaller than the message
@@ -15,6 +15,11 @@ _LARGER = 2  # times the message's fields, in members that the function leaves a
 _MOST_ARMS = 3  # that a slip leaves out, unless more are handled
 _OTHER_SIDE = {"write": "server", "read": "client"}
 _AROUND_A_NAME = re.compile(r"^(?:get|has|is)_|_(?:pb|proto)$|[_\W]")
+
+
+class WrongSetter(NamedTuple):
+    site: Site
+    meant: Field
 
 
 class Converter(NamedTuple):
@@ -38,6 +43,21 @@ def converters_of(message: Message) -> Iterator[Converter]:
     for key, handlers in grouped(message.handlers, lambda each: (each.path, each.function, each.operation)).items():
         if len(fields := list(handled.get(key, ()))) >= LEAST_FIELDS:
             yield from filter(None, [_converter(message, handlers, fields)])
+
+
+def wrong_setters(message: Message) -> Iterator[WrongSetter]:
+    """Yields each `set_y` that touches no `y`, and writes only a sibling of the same type, as a pasted `set_x` does."""
+    by_name = {f"set{_plain(each.name)}": each for each in message.fields}
+    sites = ((each, site) for each in message.fields for site in each.sites)
+    for (_, function), its in grouped(sites, lambda each: (each[1].path, each[1].function)).items():
+        meant = by_name.get(_plain(function.removeprefix(holder_of(function)).partition("(")[0]))
+        (field, site), is_alone = its[0], len({each for each, _ in its}) == 1
+        if meant and is_alone and field is not meant and site.operation == "write" and _type(field) == _type(meant):
+            yield WrongSetter(site, meant)
+
+
+def _type(field: Field) -> tuple[str, str, str]:
+    return field.label, field.value_kind, field.type_name
 
 
 def holder_of(function: str) -> str:

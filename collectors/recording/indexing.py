@@ -73,9 +73,9 @@ def mark_unserved(run: Run, code: ProjectCode) -> None:
             with suppress(OSError):
                 text = (code.root / path).read_text(encoding="utf-8", errors="replace")
                 named = ((each, each.rpartition(".")[2]) for each in unused)
-                unused -= {
-                    full for full, short in named if short in text and re.search(f"{short}{endings}|{full}", text)
-                }
+                # Without gRPC, a service's full name is part of a path, as for Connect and Twirp.
+                unused -= {full for full, short in named if short in text and re.search(short + endings, text)}
+                unused -= {full for full in unused if full in text and "grpc" in text}
     for rpc in run.rpcs():
         if rpc.owner in unused:
             rpc.add_use("unserved")

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields, left_out
-from protocov.analytics.measure.converters import LEAST_SHARE, Converter
+from protocov.analytics.measure.converters import LEAST_SHARE, Converter, wrong_setters
 from protocov.analytics.measure.names import one_line
-from protocov.analytics.model.items import Field, Place
+from protocov.analytics.model.items import Field, Message, Place, Site
 
 HEADING = Heading(20, "field", "Fields that your code leaves out")
 FORGOTTEN = Kind(
@@ -67,7 +67,28 @@ def find(index: RunIndex) -> Iterator[Finding]:
         yield _finding(index, each, heading, others, is_repeat, is_first)
         listed.update([place, each.what, each.converter.place] if each.member else ())
         listed.update([each.field] if each.lacks or not left_out.is_traced(each.field.source) else ())
+    for message in index.run.messages() if index.wanted_facts(["written"]) else ():
+        yield from (_of_setter(index, message, *each) for each in wrong_setters(message))
     yield from left_out.outside_converters(index, listed)
+
+
+def _of_setter(index: RunIndex, message: Message, site: Site, meant: Field) -> Finding:
+    name = index.names.of_item(meant)
+    entry = Entry(FORGOTTEN, meant.source.name, one_line(f"write of {name} in {site.function}"), name, meant.owner)
+    return Finding(
+        heading=HEADING,
+        source=meant.source,
+        name=meant.qualified,
+        problem=f"not written by its setter, which writes {site.name}",
+        list_entries=lambda: [entry],
+        advice=FORGOTTEN.remedy,
+        about=meant,
+        message_name=message.name,
+        place=meant.place,
+        sites=(site.place,),
+        function=site.function,
+        weight=(True, True, True, True, 1),
+    )
 
 
 def _lacks(index: RunIndex, converter: Converter, field: Field) -> list[str]:

@@ -107,7 +107,7 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
     is_sure = is_traced(field.source)
     may_be_handled = any(each.operation == operation and field.name in each.elsewhere for each in message.handlers)
     # A loss says the same, and proves it.
-    is_folded = is_noise or not is_sure or (may_be_handled and not field.oneof) or field.qualified in index.lost
+    is_folded = is_noise or not is_sure or field.qualified in index.lost
     finding = partial(
         Finding,
         source=field.source,
@@ -116,7 +116,6 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
         about=field,
         message_name=message.name,
         place=field.place,
-        is_folded=is_folded,
         replaces=(fields.HEADING, fields.ARMS) if is_sure or field.source in index.led_by_sites else (),
         message=message,
         statements=partial(fields.statements, field, lacks),
@@ -138,7 +137,7 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
         )
     count = f"{sites[0].function} {operation}s {len(handled)} of the message's {len(message.fields)} fields"
     return finding(
-        is_folded=is_folded or (len(lacks) == 1 and _only_picks_some(message, handled)),
+        is_folded=is_folded or may_be_handled or (len(lacks) == 1 and _only_picks_some(message, handled)),
         heading=LEFT_OUT.heading,
         problem=f"{never(field, lacks)}, though {count}",
         advice=LEFT_OUT.remedy,

@@ -14,6 +14,7 @@ from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Field, Message, Place, Site
+from protocov.analytics.model.packed import NO_TEXT
 
 HEADING = Heading(30, "site", "Lines that could lose a field unnoticed", items="inline")
 MOVABLE = re.compile(r"(?P<home>(?P<what>.+) in [^#]+)(#\d+)?")
@@ -158,13 +159,21 @@ def _of_field(index: RunIndex, message: Message, field: Field) -> Iterator[tuple
             finding = _finding(index, message, field, site, entries[site] + without_value(index, field), list(same))
             # One test with a value reaches all of a function's lines for the field, as both `HasField` and its branch.
             is_repeat = _is_listed_as_empty(site) and (are_guards_folded or site.place in written_at)
-            if site.operation == "read" and (are_reads_folded or is_repeat):
+            if site.operation == "read" and (are_reads_folded or is_repeat or _is_in_a_helper(index, field, site)):
                 finding = dataclasses.replace(finding, is_folded=True)
             elif len(empty) > 1 and site is empty[0]:
                 finding = dataclasses.replace(finding, sites=tuple(each.place for each in empty[:_SITES_SHOWN]))
             elif len(empty) > 1 and _is_listed_as_empty(site):
                 finding = dataclasses.replace(finding, is_folded=True)
             yield site, finding
+
+
+def _is_in_a_helper(index: RunIndex, field: Field, site: Site) -> bool:
+    """A list's reads count where the application fetched it, so `len(items)` has only those that a test handed it."""
+    if field.label == "singular" or site.fact("populated") is not False or not field.fact("populated"):
+        return False
+    line = index.lines_of(index.run.site_files.get(site.path, NO_TEXT))[site.line - 1 : site.line]
+    return any(field.name not in each for each in line)
 
 
 def is_listed_as_unreached(site: Site) -> bool:

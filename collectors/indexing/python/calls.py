@@ -144,6 +144,7 @@ class SourceCall(OwnCall):
                 spread += value.entries
             elif isinstance(source, ast.Dict):
                 scope.write_keys(made, source)
+                scope.file.reflective.update(self._end for each in source.keys if not isinstance(each, ast.Constant))
             else:
                 self._facts.whole.add((made.number, WRITE))
                 scope.file.reflective.add(self._end)

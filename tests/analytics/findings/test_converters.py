@@ -667,3 +667,42 @@ def test_a_message_without_fields_is_not_said_to_be_unused(project):
     schema = "message Mode { enum Enum { ON = 0; } } message Ping {} message Row { int32 n = 1; } message Idle { int32 n = 1; }"
     found = shown_after(project, schema, "def row(n): return pb.Row(n=n)\ndef ping(): return pb.Ping()", "row(1)")
     assert found == [("message", "Idle", None)]
+
+
+@pytest.mark.parametrize(
+    ("body", "is_wrong"),
+    [("self.m.x = n", True), ("self.m.y = n", False), ("self.m.x = self.m.y = n", False), ("self.m.label = n", False)],
+)
+def test_a_setter_that_writes_only_a_sibling_of_its_type_has_forgotten_its_field(project, body, is_wrong):
+    app = f"class Point:\n    m: pb.Spot\n    def set_y(self, n): {body}"
+    shown_after(project, "message Spot { int32 x = 1; int32 y = 2; string label = 3; }", app, "pb.Spot()")
+    first = gaps(project)[0]
+    assert (first["problem"] == "not written by its setter, which writes x") is is_wrong
+    assert not is_wrong or (first["name"], first["sites"][0]["line"]) == ("Spot.y", 4)
+
+
+def test_the_getters_of_one_class_are_listed_once_before_other_lines(project):
+    getters = "".join(f"    def get_{name}(self): return self.m.{name}\n" for name in "xy")
+    app = f"class Point:\n    m = pb.Spot()\n{getters}def label(m: pb.Spot): return m.label"
+    schema = "message Spot { int32 x = 1; int32 y = 2; string label = 3; }"
+    found = shown_after(project, schema, app, "Point().get_x(), Point().get_y()")
+    assert [name for _, name, _ in found] == ["Spot.x", "Spot.label", "Spot.y"]
+
+
+def test_a_helper_that_a_test_hands_an_empty_list_has_not_only_seen_that(project):
+    app = "def copied(items): return items[: len(items)]\ndef ids(m): return copied(m.ids)"
+    calls = "copied(pb.Box().ids), ids(pb.Box(ids=[1]))"
+    assert shown_after(project, "message Box { repeated int32 ids = 1; }", app, calls) == []
+
+
+def test_the_arms_that_a_line_names_by_a_variable_are_not_each_a_gap(project):
+    schema = "message Cell { oneof it { int32 n = 1; string text = 2; bool flag = 3; } }"
+    app = "def cell(arm, it): return pb.Cell(**{arm: it})\ndef value(m): return getattr(m, m.WhichOneof('it'))"
+    assert shown_after(project, schema, app, "value(cell('n', 1)), value(cell('text', 'a'))") == []
+
+
+@pytest.mark.parametrize(("imports", "is_shown"), [("http", False), ("grpc", True)])
+def test_a_service_that_is_only_named_in_a_path_is_not_served_over_grpc(project, imports, is_shown):
+    schema = "package shop; message Ask { int32 n = 1; } service Guide { rpc Visit(Ask) returns (Ask); }"
+    app = f"import {imports}\nPATH = '/shop.Guide/Visit'\ndef ask(n): return pb.Ask(n=n)"
+    assert (("rpc", "shop.Guide.Visit", None) in shown_after(project, schema, app, "ask(1)")) is is_shown
