@@ -14,7 +14,7 @@ from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.text import plural
 
 _MOST_ALIKE = 3  # more lines for fields of one name show a habit of the tests
-_IN_A_PROGRAM = re.compile(r"(^|/)(benchmarks?|demos?|examples?|samples|scripts|testing)/")
+_IN_A_PROGRAM = re.compile(r"(^|/)(benchmarks?|demos?|examples?|samples|scripts|testing)/.*\.py$")  # not com/example/
 
 
 def with_repeats_last(best_first: list[Finding]) -> Iterator[Finding]:

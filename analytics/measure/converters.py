@@ -47,8 +47,8 @@ def converters_of(message: Message) -> Iterator[Converter]:
 
 def wrong_setters(message: Message) -> Iterator[WrongSetter]:
     """Yields each `set_y` that touches no `y`, and writes only a sibling of the same type, as a pasted `set_x` does."""
-    by_name = {f"set{_plain(each.name)}": each for each in message.fields}
-    sites = ((each, site) for each in message.fields for site in each.sites)
+    sites = [(each, site) for each in message.fields for site in each.sites]
+    by_name = {f"set{_plain(each.name)}": each for each in message.fields} if sites else {}
     for (_, function), its in grouped(sites, lambda each: (each[1].path, each[1].function)).items():
         meant = by_name.get(_plain(function.removeprefix(holder_of(function)).partition("(")[0]))
         (field, site), is_alone = its[0], len({each for each, _ in its}) == 1

@@ -311,6 +311,7 @@ class SourceCall(OwnCall):
             self._scope.store(holder, name, node, self._arguments[-1], node.args[-1])
             return None
         self._scope.file.reflective.add(self._end)
+        self._facts.escaped.add(self._scope.parameter_behind(holder))
         names = self._arguments[1]
         if isinstance(names, Names) and names.are_arms:
             return self._reflect_arms(names)

@@ -126,6 +126,7 @@ class Expressions(FunctionScope):
         spread = [isinstance(each, ast.Starred) for each in node.elts]
         parts = (element_of(self.value(e.value)) if isinstance(e, ast.Starred) else self.value(e) for e in node.elts)
         whole = tuple_of(*parts)
+        self.facts.escaped.update(map(self.parameter_behind, whole.parts))
         return whole if isinstance(node, ast.Tuple) and not any(spread) else Collection(whole.element)
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:

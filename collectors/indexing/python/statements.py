@@ -95,7 +95,9 @@ class Statements(Expressions):
             name = f"{self.facts.name}.{node.name}"
             function = None if isinstance(node, ast.ClassDef) else self.project.function(self.module, node, name)
             self.variables[node.name] = function
-            self.facts.used_names.update(function.words if function else ())
+            if function:  # it may use and change any variable that it names
+                self.facts.used_names |= function.words
+                self.facts.escaped |= function.words
 
     def _if(self, node: ast.If) -> None:
         """A long chain of `elif` is followed in a loop, since it nests deeper than Python can recurse."""

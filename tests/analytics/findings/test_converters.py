@@ -706,3 +706,21 @@ def test_a_service_that_is_only_named_in_a_path_is_not_served_over_grpc(project,
     schema = "package shop; message Ask { int32 n = 1; } service Guide { rpc Visit(Ask) returns (Ask); }"
     app = f"import {imports}\nPATH = '/shop.Guide/Visit'\ndef ask(n): return pb.Ask(n=n)"
     assert (("rpc", "shop.Guide.Visit", None) in shown_after(project, schema, app, "ask(1)")) is is_shown
+
+
+@pytest.mark.parametrize(
+    ("helper", "is_forgotten"),
+    [
+        ("print(into.line)", True),
+        ("setattr(into, name_of(spot), spot)", False),
+        ("def fill(): into.line = spot\n    fill()", False),
+        ("fill_all([into], spot)", False),
+    ],
+)
+def test_a_sub_message_is_forgotten_only_if_its_helper_surely_leaves_it_alone(project, helper, is_forgotten):
+    schema = (
+        "message At { int32 line = 1; } message Rule { string id = 1; string owner = 2; int32 cents = 3; At spot = 4; }"
+    )
+    app = f"def place(spot, into):\n    {helper}\ndef write(id, owner, cents):\n"
+    app += "    rule = pb.Rule(id=id, owner=owner, cents=cents)\n    place(1, rule.spot)"
+    assert (("field", "Rule.spot", "write") in shown_after(project, schema, app, "pb.Rule(id='a')")) is is_forgotten
