@@ -49,10 +49,13 @@ def wrong_setters(message: Message) -> Iterator[WrongSetter]:
     """Yields each `set_y` that touches no `y`, and writes only a sibling of the same type, as a pasted `set_x` does."""
     sites = [(each, site) for each in message.fields for site in each.sites]
     by_name = {f"set{_plain(each.name)}": each for each in message.fields} if sites else {}
-    for (_, function), its in grouped(sites, lambda each: (each[1].path, each[1].function)).items():
+    handlers = grouped(message.handlers, lambda each: (each.path, each.function))
+    for (path, function), its in grouped(sites, lambda each: (each[1].path, each[1].function)).items():
         meant = by_name.get(_plain(function.removeprefix(holder_of(function)).partition("(")[0]))
         (field, site), is_alone = its[0], len({each for each, _ in its}) == 1
-        if meant and is_alone and field is not meant and site.operation == "write" and _type(field) == _type(meant):
+        if not meant or any(meant.name in each.elsewhere for each in handlers.get((path, function), ())):
+            continue
+        if is_alone and field is not meant and site.operation == "write" and _type(field) == _type(meant):
             yield WrongSetter(site, meant)
 
 

@@ -8,10 +8,11 @@ from functools import cache
 from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
+from protocov.analytics.measure.converters import wrong_setters
 from protocov.analytics.measure.names import module_of
 from protocov.analytics.measure.patterns import matcher
 from protocov.analytics.model.code import Method
-from protocov.analytics.model.items import Item, Message
+from protocov.analytics.model.items import Handler, Item, Message
 from protocov.analytics.model.run import Excluded, Run
 from protocov.analytics.model.scope import UNREAD
 
@@ -166,8 +167,9 @@ def _in_code(run: Run, exclusion: Exclusion, is_chosen: Callable[[str, str], boo
     removal = _Removal(items={site for site in sites if is_chosen(site.owner, site.name)})
     for message in run.messages() if exclusion.field else ():
         chosen = {each.name for each in message.fields if is_chosen(message.name, each.name)}
-        there = (each for each in message.handlers if chosen and is_there(each.path, each.function))
-        removal.excused.update({(message, each.path, each.function): chosen for each in there})
+        setters = (each.site for each in wrong_setters(message) if each.meant.name in chosen) if chosen else ()
+        functions = {(each.path, each.function) for each in message.handlers} | {(e.path, e.function) for e in setters}
+        removal.excused.update({(message, *each): chosen for each in functions if chosen and is_there(*each)})
     if not (exclusion.message or exclusion.field or exclusion.function):
         removal.unloaded = {each.qualified for each in run.unloaded if is_file(each.path)}
         removal.unread = set(filter(is_file, run.scope.omitted(UNREAD)))
@@ -203,6 +205,9 @@ def _remove(run: Run, removal: _Removal) -> None:
         schema.messages = [each for each in schema.messages if each not in removal.messages]
         schema.enum_values = [each for each in schema.enum_values if each not in removal.items]
         schema.rpcs = [each for each in schema.rpcs if each not in removal.items]
+    for message, path, function in removal.excused:
+        if all((each.path, each.function) != (path, function) for each in message.handlers):  # a setter has none
+            message.handlers.append(Handler(path, 0, function, "write"))
     for message in run.messages():
         message.fields = [each for each in message.fields if each not in removal.items]
         message.handlers = [

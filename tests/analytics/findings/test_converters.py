@@ -679,6 +679,8 @@ def test_a_setter_that_writes_only_a_sibling_of_its_type_has_forgotten_its_field
     first = gaps(project)[0]
     assert (first["problem"] == "not written by its setter, which writes x") is is_wrong
     assert not is_wrong or (first["name"], first["sites"][0]["line"]) == ("Spot.y", 4)
+    project.write("protocov.toml", '[[exclude]]\nfunction = "set_y"\nfield = "Spot.y"\nreason = "x stands in"')
+    assert not any("setter" in each["problem"] for each in gaps(project))
 
 
 def test_the_getters_of_one_class_are_listed_once_before_other_lines(project):
