@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
-from protocov.analytics.measure.converters import wrong_setters
+from protocov.analytics.measure.converters import holder_of, wrong_setters
 from protocov.analytics.measure.names import module_of
 from protocov.analytics.measure.patterns import matcher
 from protocov.analytics.model.code import Method
@@ -167,9 +167,11 @@ def _in_code(run: Run, exclusion: Exclusion, is_chosen: Callable[[str, str], boo
     removal = _Removal(items={site for site in sites if is_chosen(site.owner, site.name)})
     for message in run.messages() if exclusion.field else ():
         chosen = {each.name for each in message.fields if is_chosen(message.name, each.name)}
-        setters = (each.site for each in wrong_setters(message) if each.meant.name in chosen) if chosen else ()
-        functions = {(each.path, each.function) for each in message.handlers} | {(e.path, e.function) for e in setters}
-        removal.excused.update({(message, *each): chosen for each in functions if chosen and is_there(*each)})
+        there = [(each.path, each.function) for each in message.handlers if is_there(each.path, each.function)]
+        for site, meant in wrong_setters(message) if chosen else ():
+            is_named = is_there(site.path, site.function) or is_there(site.path, holder_of(site.function))
+            there += [(site.path, site.function)] if is_named and meant.name in chosen else []
+        removal.excused.update({(message, *each): chosen for each in there if chosen})
     if not (exclusion.message or exclusion.field or exclusion.function):
         removal.unloaded = {each.qualified for each in run.unloaded if is_file(each.path)}
         removal.unread = set(filter(is_file, run.scope.omitted(UNREAD)))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields, left_out
-from protocov.analytics.measure.converters import LEAST_SHARE, Converter, wrong_setters
+from protocov.analytics.measure.converters import LEAST_SHARE, Converter, holder_of, wrong_setters
 from protocov.analytics.measure.names import one_line
 from protocov.analytics.model.items import Field, Message, Place, Site
 
@@ -67,8 +67,12 @@ def find(index: RunIndex) -> Iterator[Finding]:
         yield _finding(index, each, heading, others, is_repeat, is_first)
         listed.update([place, each.what, each.converter.place] if each.member else ())
         listed.update([each.field] if each.lacks or not left_out.is_traced(each.field.source) else ())
+    # A class that wraps a builder is itself a converter, and may stand for its setter.
+    by_class = {(each.converter.handler.function, each.field) for each in omissions if each.member}
     for message in index.run.messages() if index.wanted_facts(["written"]) else ():
-        yield from (_of_setter(index, message, *each) for each in wrong_setters(message))
+        for site, meant in wrong_setters(message):
+            if (holder_of(site.function), meant) not in by_class:
+                yield _of_setter(index, message, site, meant)
     yield from left_out.outside_converters(index, listed)
 
 
