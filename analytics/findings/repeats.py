@@ -42,8 +42,9 @@ def with_repeats_last(best_first: list[Finding]) -> Iterator[Finding]:
 
 def _tested_together(finding: Finding) -> Hashable:
     """Returns its function or, for a getter or a setter, its class."""
-    holder, field = holder_of(finding.function), finding.name.rpartition(".")[2]
-    is_accessor = holder and re.fullmatch(rf"\.([gs]et_?)?{re.escape(field)}", finding.function[len(holder) :], re.I)
+    holder, field = holder_of(finding.function), finding.name.rpartition(".")[2].lower()
+    method = finding.function.removeprefix(f"{holder}.").lower()
+    is_accessor = holder and method in (prefix + field for prefix in ("", "get", "get_", "set", "set_"))
     return finding.where.path, holder if is_accessor else finding.function
 
 

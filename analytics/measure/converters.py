@@ -52,9 +52,10 @@ def wrong_setters(message: Message) -> Iterator[WrongSetter]:
     handlers = grouped(message.handlers, lambda each: (each.path, each.function))
     for (path, function), its in grouped(sites, lambda each: (each[1].path, each[1].function)).items():
         meant = by_name.get(_plain(function.removeprefix(holder_of(function)).partition("(")[0]))
-        (field, site), is_alone = its[0], len({each for each, _ in its}) == 1
         if not meant or any(meant.name in each.elsewhere for each in handlers.get((path, function), ())):
             continue
+        field, site = its[0]
+        is_alone = all(each is field for each, _ in its)
         if is_alone and field is not meant and site.operation == "write" and _type(field) == _type(meant):
             yield WrongSetter(site, meant)
 

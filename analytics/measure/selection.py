@@ -167,11 +167,14 @@ def _in_code(run: Run, exclusion: Exclusion, is_chosen: Callable[[str, str], boo
     removal = _Removal(items={site for site in sites if is_chosen(site.owner, site.name)})
     for message in run.messages() if exclusion.field else ():
         chosen = {each.name for each in message.fields if is_chosen(message.name, each.name)}
+        if not chosen:
+            continue
         there = [(each.path, each.function) for each in message.handlers if is_there(each.path, each.function)]
-        for site, meant in wrong_setters(message) if chosen else ():
+        for site, meant in wrong_setters(message):
             is_named = is_there(site.path, site.function) or is_there(site.path, holder_of(site.function))
-            there += [(site.path, site.function)] if is_named and meant.name in chosen else []
-        removal.excused.update({(message, *each): chosen for each in there if chosen})
+            if is_named and meant.name in chosen:
+                there.append((site.path, site.function))
+        removal.excused.update({(message, *each): chosen for each in there})
     if not (exclusion.message or exclusion.field or exclusion.function):
         removal.unloaded = {each.qualified for each in run.unloaded if is_file(each.path)}
         removal.unread = set(filter(is_file, run.scope.omitted(UNREAD)))

@@ -76,9 +76,13 @@ def find(index: RunIndex) -> Iterator[Finding]:
     yield from left_out.outside_converters(index, listed)
 
 
+def _entry(index: RunIndex, field: Field, operation: str, function: str) -> Entry:
+    name = index.names.of_item(field)
+    return Entry(FORGOTTEN, field.source.name, one_line(f"{operation} of {name} in {function}"), name, field.owner)
+
+
 def _of_setter(index: RunIndex, message: Message, site: Site, meant: Field) -> Finding:
-    name = index.names.of_item(meant)
-    entry = Entry(FORGOTTEN, meant.source.name, one_line(f"write of {name} in {site.function}"), name, meant.owner)
+    entry = _entry(index, meant, "write", site.function)
     return Finding(
         heading=HEADING,
         source=meant.source,
@@ -116,15 +120,7 @@ def _finding(
     is_small = len(converter.handles) < _LEAST_WITHOUT_MEMBER
     is_minor = not member and (is_small or not handler.builds)
     is_weak = is_minor or not (member or (left_out.is_traced(field.source) and converter.share >= LEAST_SHARE))
-    name = index.names.of_item(field)
-    own = Entry(
-        FORGOTTEN,
-        field.source.name,
-        one_line(f"{handler.operation} of {name} in {handler.function}"),
-        name,
-        field.owner,
-        is_minor=is_minor,
-    )
+    own = _entry(index, field, handler.operation, handler.function)._replace(is_minor=is_minor)
     of_field = partial(left_out.entries, index, field, lacks) if stands_for_field else tuple
     count = f"{handler.operation}s {len(converter.handles)} of the message's {len(converter.message.fields)} fields"
     problem = left_out.never(field, lacks) if stands_for_field else f"not {fact} here"

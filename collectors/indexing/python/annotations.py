@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Protocol
 
+from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import (
     NONE,
     CallableValue,
@@ -118,7 +119,7 @@ def _generic(
     def inner(node: ast.expr) -> Value:
         return annotated(module, node, known)
 
-    name = (generic.id if isinstance(generic, ast.Name) else generic.attr).lower()
+    name = last_name(generic).lower()
     if name in ("optional", "union"):
         return any_of(map(inner, parts))
     if name in _TRANSPARENT:

@@ -79,9 +79,9 @@ def _registered(function: PythonFunction) -> Value:
 
 def _inherited(function: PythonFunction) -> Variables:
     """Returns the types that the method which it overrides gives its parameters."""
-    owner = function.owner
-    for base in owner.lineage[1:] if owner else ():
-        if owner and isinstance(overridden := base.own.get(function.node.name), PythonFunction):
-            known, both = owner.type_arguments.get(base), zip(function.parameters, overridden.parameters, strict=False)
-            return {ours.arg: base.module.annotated(theirs.annotation, known) for ours, theirs in both}
-    return {}
+    overridden = next(function.owner.inherited(function.node.name), None) if function.owner else None
+    if not (overridden and overridden.owner and function.owner):
+        return {}
+    known = function.owner.type_arguments.get(overridden.owner)
+    both = zip(function.parameters, overridden.parameters, strict=False)
+    return {ours.arg: overridden.module.annotated(theirs.annotation, known) for ours, theirs in both}

@@ -124,8 +124,7 @@ class SourceCall(OwnCall):
         """Returns the method that a call on `super()` reaches."""
         if not (isinstance(receiver, ast.Call) and last_name(receiver) == "super" and self._facts.owner):
             return None
-        found = (each.own.get(self._name) for each in self._facts.owner.lineage[1:])
-        return next((BoundMethod(each) for each in found if isinstance(each, PythonFunction)), None)
+        return next(map(BoundMethod, self._facts.owner.inherited(self._name)), None)
 
     def _construct(self, made: IndexedMessage) -> MessageValue:
         scope, node = self._scope, self._node
@@ -292,7 +291,8 @@ class SourceCall(OwnCall):
             return None
         if name in ("with_call", "future") and (response := self._response(function.value)):
             return tuple_of(response, None) if name == "with_call" else Collection(response)
-        return self._response(function) if self._may_send_a_request() else None
+        response = self._response(function)
+        return response if response and self._may_send_a_request() else None
 
     def _may_send_a_request(self) -> bool:
         """Tells a stub from a client's method that is named for the RPC, and takes the request's parts."""

@@ -66,7 +66,7 @@ class Expressions(FunctionScope):
 
     def _name(self, node: ast.Name) -> Value:
         self.facts.used_names.add(node.id)
-        return self.variables[node.id] if node.id in self.variables else self.module.lookup(node.id)
+        return self.lookup(node.id)
 
     def _attribute(self, node: ast.Attribute) -> Value:
         return self.load(self.value(node.value), node.attr, node)

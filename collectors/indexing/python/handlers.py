@@ -43,8 +43,7 @@ class PythonHandlers:
 
     def _counterparts(self, function: PythonFunction, message: int, operation: str) -> Iterator[_Counterpart]:
         facts = self._facts[function]
-        used = set(facts.arguments) if "locals" in facts.used_names else facts.used_names.intersection(facts.arguments)
-        if operation == WRITE and used:
+        if operation == WRITE and (used := _used_arguments(facts)):
             if unused := frozenset(facts.arguments) - used:
                 unused -= set(_DOCUMENTED_AS_IGNORED.findall(ast.get_docstring(function.node, clean=False) or ""))
             yield ARGUMENTS, frozenset(used), unused
@@ -96,6 +95,10 @@ class PythonHandlers:
         return fitting[0] if len(fitting) == 1 else None
 
 
+def _used_arguments(facts: FunctionFacts) -> set[str]:
+    return set(facts.arguments) if "locals" in facts.used_names else facts.used_names.intersection(facts.arguments)
+
+
 def _called_functions(facts: FunctionFacts, fields: Iterable[str]) -> Iterator[_Counterpart]:
     """Yields the arguments of each function that it hands fields to by name, as a servicer does with its request."""
     given: dict[PythonFunction, set[str]] = defaultdict(set)
@@ -116,10 +119,7 @@ def _public(names: Iterable[str]) -> set[str]:
 def _copied(facts: FunctionFacts, message: int) -> set[str]:
     """Returns the fields that it takes from one such message into another, rather than updates in place."""
     holders = ({name for *its, name in facts.holders if its == [message, each]} for each in (READ, WRITE))
-    read, written = (
-        {site.field for site in facts.sites if (site.message, site.operation) == (message, each)}
-        for each in (READ, WRITE)
-    )
+    read, written = facts.fields(message, READ), facts.fields(message, WRITE)
     # A function that gets most of its fields elsewhere makes no copy.
     return read & written if set.difference(*holders) and 2 * len(read & written) >= len(written) else set()
 

@@ -257,6 +257,10 @@ class PythonClass:
                 return each, each.own[name]
         return None
 
+    def inherited(self, name: str) -> Iterator[PythonFunction]:
+        """Yields its bases' methods of that name, the nearest first."""
+        return (method for each in self.lineage[1:] if isinstance(method := each.own.get(name), PythonFunction))
+
     def _attribute(self, name: str) -> Value:
         """Returns what the class's body says of an instance's attribute."""
         owner, member = self.find(name) or (self, None)

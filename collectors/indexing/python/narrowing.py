@@ -86,7 +86,7 @@ def _narrow_to(scope: FunctionScope, subject: ast.expr | None, cls: ast.expr) ->
 def _class(scope: FunctionScope, node: ast.expr) -> Value:
     if isinstance(node, ast.Attribute):
         return scope.project.member(_class(scope, node.value), node.attr)
-    return scope.named(node.id) if isinstance(node, ast.Name) else None
+    return scope.lookup(node.id) if isinstance(node, ast.Name) else None
 
 
 def _rule_out(scope: FunctionScope, subject: ast.expr, classes: ast.expr) -> _Learned:

@@ -74,16 +74,17 @@ class OtherFunctions:
         self, caller: PythonFunction, function: PythonFunction, message: int, builds: bool
     ) -> frozenset[str]:
         """What builds a whole record has not left part of it to a sibling such as a validator, or to a check."""
-        names = self.with_helpers(caller, message, READ, 0 if builds else _DEEPEST, function).names
+        if not builds:
+            return self.with_helpers(caller, message, READ, _DEEPEST, function).names
         facts, cls = self._facts[caller], MessageClass(self._project.request.messages[message])
-        read = {each.field for each in facts.sites if (each.message, each.operation) == (message, READ)}
-        return names - (read - facts.taken.get(cls, set())) if builds else names
+        only_checked = facts.fields(message, READ) - facts.taken.get(cls, set())
+        return self.with_helpers(caller, message, READ, 0, function).names - only_checked
 
     def filling_callers(self, function: PythonFunction, message: int) -> Iterator[FunctionFacts]:
         """Yields the callers that write into the message that they hand it, or that it returns."""
         callers = [*self._passers[function, message], *(each for each, use in self._uses(function) if use.written)]
         for facts in (self._facts[each] for each in callers):
-            if any((each.message, each.operation) == (message, WRITE) for each in facts.sites):
+            if facts.fields(message, WRITE):
                 yield facts
 
     def members_set_by_callers(self, function: PythonFunction, members: frozenset[str]) -> set[str]:
@@ -109,7 +110,7 @@ class OtherFunctions:
         facts = self._facts.get(function)
         if facts is None:  # the project has it, but it was not followed
             return Handled(function.words)
-        names = {each.field for each in facts.sites if (each.message, each.operation) == (message, operation)}
+        names = facts.fields(message, operation)
         for cls in (each for each, number in facts.held if number == message and operation == READ):
             # Any field may be read from that record later, but a member of its name is there to be filled.
             names |= self._project.request.messages[message].fields.keys() - cls.members | self._read_in_class(cls)
@@ -174,9 +175,7 @@ class OtherFunctions:
     def _routes(self, function: PythonFunction) -> list[_Route]:
         """Returns each way in which some call may reach it."""
         name, module = function.node.name, function.module
-        routes: list[_Route] = [function, name]
-        for base in function.owner.lineage[1:] if function.owner else ():
-            routes += [overridden] if isinstance(overridden := base.own.get(name), PythonFunction) else []
+        routes: list[_Route] = [function, name, *(function.owner.inherited(name) if function.owner else ())]
         for decorator in function.node.decorator_list:
             called = decorator.func if isinstance(decorator, ast.Call) else decorator
             if isinstance(called, ast.Attribute) and called.attr == "register":  # with a dispatcher

@@ -70,7 +70,7 @@ class OwnCall:
         return given
 
     def _callables(self) -> list[Value]:
-        """Returns the arguments, with what an RPC or a class among them gives if it is called."""
+        """Returns the arguments, with imports resolved and each RPC as the response that it gives."""
         found = list(map(self._scope.project.resolved, self._arguments))
         for at, node in enumerate(self._node.args[: len(found)]):
             if response := self._response(node):
@@ -113,8 +113,10 @@ class OwnCall:
             self._facts.escaped.add(self._scope.parameter_behind(value))
             if isinstance(value, MessageValue | Collection) and value.fetch:
                 fills = self._fills(callee, at)
-                self._facts.named[WRITE].update(() if fills is False else [value.fetch.field.name])
-                self._scope.change(value if fills else None, None)
+                if fills is not False:
+                    self._facts.named[WRITE].add(value.fetch.field.name)
+                if fills:
+                    self._scope.change(value, None)
             elif isinstance(value, Untyped) and value.attributes and self._fills(callee, at):
                 self._scope.change(value, None)  # its attributes may be sub-messages
             elif isinstance(value, SpelledDict):  # the callee may add to it, unless it gets a copy through `**`

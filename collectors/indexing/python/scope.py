@@ -70,6 +70,9 @@ class FunctionFacts:
     own_attributes: Variables = field(default_factory=dict)  # as it assigns them to `self`
     result: Value = NONE
 
+    def fields(self, message: int, operation: str) -> set[str]:
+        return {each.field for each in self.sites if (each.message, each.operation) == (message, operation)}
+
     def is_used_as(self, value: Value, message: IndexedMessage) -> bool:
         """Tells if all that it takes from the value, or gives it, is a field of that message or one of its methods."""
         names = (*self.taken.get(value, ()), *self.given.get(value, ()))
@@ -125,7 +128,7 @@ class FunctionScope:
         is_known = isinstance(start, SpelledDict) and len(entries := (*start.entries, *entries)) <= _MOST_KEYS
         return SpelledDict(entries) if is_known else None
 
-    def named(self, name: str) -> Value:
+    def lookup(self, name: str) -> Value:
         return self.variables[name] if name in self.variables else self.module.lookup(name)
 
     def rebind(self, node: ast.AST, value: Value) -> None:

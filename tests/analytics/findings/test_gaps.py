@@ -219,8 +219,10 @@ def test_a_part_that_is_fetched_to_be_filled_with_nothing_is_a_write_without_a_v
     )
     project.write("test_app.py", "import app\ndef test_it(): app.encode([]), app.encode(['a'])")
     project.run(*PYTEST)
-    found = [(e["name"], e["problem"]) for e in gaps(project) if e["kind"] == "site" and e["function"] == "encode"]
-    assert found == ([(f"Order.{field}", "only ever written with the default here")] if field else [])
+    found = [(each["name"], each["problem"]) for each in gaps(project) if each["kind"] == "site"]
+    empty = [(f"Order.{field}", "only ever written with the default here")] if field else []
+    in_helper = [("Item.sku", "no test reaches this write")] if statement.startswith("fill") else []
+    assert sorted(found) == sorted(empty + in_helper)
     assert not [each for each in gaps(project) if "read" in each["problem"]]
 
 
