@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from protocov.analytics.measure.rollups import grouped
@@ -14,6 +14,7 @@ _LEAST_SHARED = 3  # with a counterpart that is much smaller than the message
 _LARGER = 2  # times the message's fields, in members that the function leaves alone
 _MOST_ARMS = 3  # that a slip leaves out, unless more are handled
 _OTHER_SIDE = {"write": "server", "read": "client"}
+_ERROR = re.compile(r"(^|_)(err|errors?|failure|exception)(_|$)")  # such a field takes the place of the others
 _AROUND_A_NAME = re.compile(r"^(?:get|has|is)_|_(?:pb|proto)$|[_\W]")
 
 
@@ -35,14 +36,26 @@ class Converter(NamedTuple):
 
 
 def converters_of(message: Message) -> Iterator[Converter]:
-    handled: dict[tuple[str, str, str], dict[Field, None]] = {}
+    handled: dict[tuple[str, str, str], dict[Field, bool]] = {}  # each with whether a site carries its own value
     for field in message.fields if message.handlers else ():
         for site in field.carrying_sites:
             for function in (site.function, holder_of(site.function)):
-                handled.setdefault((site.path, function, site.operation), {})[field] = None
+                its = handled.setdefault((site.path, function, site.operation), {})
+                its[field] = its.get(field) or not (site.is_marked("reporting") or site.is_marked("borrowed"))
+    shapes = {(operation, frozenset(fields)) for (_, _, operation), fields in handled.items()}
     for key, handlers in grouped(message.handlers, lambda each: (each.path, each.function, each.operation)).items():
-        if len(fields := list(handled.get(key, ()))) >= LEAST_FIELDS:
-            yield from filter(None, [_converter(message, handlers, fields)])
+        if len(fields := handled.get(key, {})) >= LEAST_FIELDS:
+            yield from filter(
+                None, [_converter(message, handlers, fields, _arms_of_twins(message, key[2], fields, shapes))]
+            )
+
+
+def _arms_of_twins(
+    message: Message, operation: str, handled: Iterable[Field], shapes: Container[tuple[str, frozenset[Field]]]
+) -> set[str]:
+    """Returns each arm that another function handles in place of this one's, with all else alike."""
+    rivals = ((one, each) for one in handled if one.oneof for each in message.fields if each.oneof == one.oneof)
+    return {each.name for one, each in rivals if (operation, frozenset(handled) - {one} | {each}) in shapes}
 
 
 def wrong_setters(message: Message) -> Iterator[WrongSetter]:
@@ -76,7 +89,8 @@ def is_expected(field: Field, operation: str, handled: Iterable[Field]) -> bool:
     return not (field.deprecated or is_the_other_sides)
 
 
-def _converter(message: Message, handlers: list[Handler], handled: list[Field]) -> Converter | None:
+def _converter(message: Message, handlers: list[Handler], named: dict[Field, bool], arms: set[str]) -> Converter | None:
+    handled = list(named)
     names = {name for each in handled for name in _spellings(each)}
     shared, handler = max(
         ((len(names.intersection(map(_plain, each.carried))), each) for each in handlers),
@@ -91,7 +105,8 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
     if idle := _with_an_idle_argument(message, handlers, names | {*map(_plain, handler.spare)}):
         handler = idle
     members = {_plain(each): each for each in sorted(handler.spare)}
-    allowed = {each.name for each in handled}.union(*(each.elsewhere for each in handlers))
+    handled = [each for each in handled if named[each] or members.keys().isdisjoint(_spellings(each))]
+    allowed = {each.name for each in handled}.union(arms, *(each.elsewhere for each in handlers))
     operations = _OTHER_SIDE if handler.counterpart == message.name else [handler.operation]  # a copy does both
     expected = [
         each
@@ -112,7 +127,9 @@ def _converter(message: Message, handlers: list[Handler], handled: list[Field]) 
     fits_counterpart = shared >= least_shared and shared / (shared + with_member) >= LEAST_SHARE
     if not (fits_counterpart or idle) and (share < LEAST_SHARE or len(set(map(_unit, handled))) < LEAST_FIELDS):
         return None
-    leaves_out = {each: member for each, member in missing.items() if member or not each.oneof}
+    leaves_out = {
+        each: member for each, member in missing.items() if member or not (each.oneof or _ERROR.search(each.name))
+    }
     return Converter(message, handler, handled, {} if any(each.is_whole for each in handlers) else leaves_out, share)
 
 

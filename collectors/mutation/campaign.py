@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -24,6 +25,7 @@ from protocov.collectors.recording.discovery import Setup
 from protocov.collectors.recording.sites import TracedSite
 from protocov.collectors.recording.traced_facts import add_values_on_the_wire
 
+_CACHING = re.compile(r"@[\w.]*(cache|memo)")
 _Method = Callable[[TracedSite, Runner], bool | None]
 
 
@@ -42,7 +44,7 @@ class Campaign:
         self._verdicts: dict[TracedSite, bool] = {}
         self._undecidable: dict[TracedSite, str] = {}
 
-    def try_sites(self, sites: Sequence[TracedSite]) -> None:
+    def try_sites(self, sites: Sequence[TracedSite], run: Run) -> None:
         """Returns early once `stop` is set."""
         # A line that never ran, or never changed a value, cannot be missed.
         self._verdicts = {each: False for each in sites if not each.fact("populated")}
@@ -57,7 +59,7 @@ class Campaign:
             if self._suite.is_one_pytest:
                 self._say(f"Trying {plural(len(to_try), 'site')}, each against the tests that reach it.")
                 self._judge_all(to_try, self._judge.by_its_tests, runners)
-                self._doubt_survivors([each for each in to_try if self._verdicts.get(each) is False], runners[0])
+                self._doubt_survivors([each for each in to_try if self._verdicts.get(each) is False], runners[0], run)
                 for runner in runners:
                     runner.end_server()
             rest = [each for each in to_try if each not in self._verdicts and each not in self._undecidable]
@@ -80,10 +82,11 @@ class Campaign:
         for reason, count in Counter(self._undecidable.values()).items():
             run.info.notes.append(f"{plural(count, 'site')} could not be tried, because {reason}.")
 
-    def _doubt_survivors(self, survivors: list[TracedSite], runner: Runner) -> None:
+    def _doubt_survivors(self, survivors: list[TracedSite], runner: Runner, run: Run) -> None:
         if survivors:
             self._say(f"Trying {plural(len(survivors), 'unnoticed site')} once more, together and against all tests.")
-            for site in SharedState(self._suite, runner).suspects(survivors):
+            with_caches = {path for path, file in run.site_files.items() if _CACHING.search(file.text())}
+            for site in SharedState(self._suite, runner).suspects(survivors, with_caches):
                 del self._verdicts[site]
 
     def _judge_all(self, sites: Sequence[TracedSite], method: _Method, runners: list[Runner]) -> None:

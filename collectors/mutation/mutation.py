@@ -54,6 +54,6 @@ class Mutation:
             if self._selection.options:
                 self._say(f"{self._selection.options} leaves {len(chosen):,} of {len(sites):,} sites.")
             with on_interrupt(lambda _: campaign.stop.set()):
-                campaign.try_sites(chosen)
+                campaign.try_sites(chosen, run)
             run.info.interrupted = campaign.stop.is_set()
         campaign.write_into(run)

@@ -7,7 +7,7 @@ of the suite can show: with all the surviving mutants at once.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from protocov.analytics.measure.rollups import grouped
 from protocov.collectors.mutation.orders import SWEEP, Orders
@@ -22,13 +22,17 @@ class SharedState:
         self._runner = runner
         self._explained: set[str] = set()  # tests whose failure does not come from another test's state
 
-    def suspects(self, survivors: Sequence[TracedSite]) -> list[TracedSite]:
-        """Mutants of one field are also tried apart, since they hide each other from a test that compares them."""
-        namesakes = grouped(survivors, lambda site: site.name)
+    def suspects(self, survivors: Sequence[TracedSite], with_caches: Container[str]) -> list[TracedSite]:
+        """Two mutants hide each other from a test that compares them, so those of one field are also tried apart.
+
+        So are those of all the fields that have a site in a file of `with_caches`.
+        """
+        cached = {site.name for site in survivors if site.path in with_caches}
+        groups = grouped(survivors, lambda site: site.name in cached or site.name).values()
         found = set(self._suspects(survivors))
-        for bit in range((max(map(len, namesakes.values())) - 1).bit_length()):
-            apart = [site for sites in namesakes.values() for at, site in enumerate(sites) if at >> bit & 1]
-            found.update(each for site in self._suspects(apart) for each in namesakes[site.name])
+        for bit in range((max(map(len, groups)) - 1).bit_length()):
+            noticed = set(self._suspects([site for sites in groups for at, site in enumerate(sites) if at >> bit & 1]))
+            found.update(site for sites in groups if not noticed.isdisjoint(sites) for site in sites)
         return [site for site in survivors if site in found]
 
     def _suspects(self, survivors: Sequence[TracedSite]) -> list[TracedSite]:

@@ -113,7 +113,9 @@ class _Types:
                 None if request is None else RpcMessage(request, rpc.streams_requests),
                 None if response is None else RpcMessage(response, rpc.streams_responses),
             )
-            found[rpc.name] = types if found.get(rpc.name, types) == types else (None, None)
+            method = f"{rpc.owner.rpartition('.')[2]}.{rpc.name}"
+            for key in (rpc.name, method, f"{rpc.schema.module}_grpc.{method}", f"{request}.{rpc.name}"):
+                found[key] = types if found.get(key, types) == types else (None, None)
         return found if self.has_any else {}
 
     def _number(self, name: str, *scopes: object) -> int | None:

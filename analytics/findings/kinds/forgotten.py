@@ -29,6 +29,7 @@ FORGOTTEN = Kind(
 )
 KINDS = (FORGOTTEN, left_out.LEFT_OUT)
 _LEAST_WITHOUT_MEMBER = 3  # fields handled, for a finding that has nothing else to go on
+_IDLE = {"write": "given another field's value here", "read": "only read for a log or an error here"}
 _MOST_ALIKE = 3  # more omissions of one sort than this are a habit of the project, and not a slip
 
 
@@ -37,6 +38,10 @@ class _Omission(NamedTuple):
     field: Field
     member: str
     lacks: list[str]  # the facts that no code at all gives the field, if this direction is one of them
+
+    @property
+    def place(self) -> tuple[Place, str]:
+        return self.converter.place, self.field.name
 
     @property
     def what(self) -> tuple[Field, str, str]:
@@ -53,19 +58,20 @@ def find(index: RunIndex) -> Iterator[Finding]:
         for field, member in converter.leaves_out.items()
     ]
     omissions.sort(key=lambda each: (_weight(each), each.converter.handler.operation), reverse=True)
+    # A function that copies one message to another forgets both to read and to write. The write stands for both.
+    unwritten = {e.place for e in omissions if e.member and e.converter.handler.operation == "write"}
     listed: set[object] = set()
     alike = collections.Counter(each.what for each in omissions if each.member)
     for each in omissions:
-        # A function that copies one message to another forgets both to read and to write.
-        place = each.converter.place, each.field.name
         others = alike[each.what] - 1 if each.member and alike[each.what] > _MOST_ALIKE else 0
-        is_repeat = bool(each.member) and (place in listed or (bool(others) and each.what in listed))
+        is_echo = each.converter.handler.operation == "read" and each.place in unwritten
+        is_repeat = is_echo or (bool(each.member) and (each.place in listed or (bool(others) and each.what in listed)))
         is_first = each.field not in listed
         # A function that leaves out many members mostly makes a part on purpose, so one of them stands for it.
         is_further = each.converter.place in listed and sum(map(bool, each.converter.leaves_out.values())) > _MOST_ALIKE
         heading = HEADING if each.member and not is_further else left_out.LEFT_OUT.heading
         yield _finding(index, each, heading, others, is_repeat, is_first)
-        listed.update([place, each.what, each.converter.place] if each.member else ())
+        listed.update([each.place, each.what, each.converter.place] if each.member and not is_echo else ())
         listed.update([each.field] if each.lacks or not left_out.is_traced(each.field.source) else ())
     # A class that wraps a builder is itself a converter, and may stand for its setter.
     by_class = {(each.converter.handler.function, each.field) for each in omissions if each.member}
@@ -124,6 +130,11 @@ def _finding(
     of_field = partial(left_out.entries, index, field, lacks) if stands_for_field else tuple
     count = f"{handler.operation}s {len(converter.handles)} of the message's {len(converter.message.fields)} fields"
     problem = left_out.never(field, lacks) if stands_for_field else f"not {fact} here"
+    if any(
+        (each.path, each.function, each.operation) == (handler.path, handler.function, handler.operation)
+        for each in field.carrying_sites
+    ):
+        problem = _IDLE[handler.operation]
     line = dict(handler.member_lines).get(member)
     if member:
         problem += f", though {_holder(handler.counterpart)} {member}"

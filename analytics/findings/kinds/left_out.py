@@ -106,6 +106,8 @@ def _finding(index: RunIndex, message: Message, field: Field, lacks: list[str]) 
     )
     is_sure = is_traced(field.source)
     may_be_handled = any(each.operation == operation and field.name in each.elsewhere for each in message.handlers)
+    editors = (each for each in message.handlers if each.operation == "write" and each.is_whole and not each.builds)
+    may_be_handled |= any((each.path, each.function) == (sites[0].path, sites[0].function) for each in editors)
     # A loss says the same, and proves it.
     is_folded = is_noise or not is_sure or field.qualified in index.lost
     finding = partial(

@@ -11,7 +11,7 @@ from protocov.collectors.indexing.python.modules import PythonClass, PythonFunct
 from protocov.collectors.indexing.python.own_calls import OwnCall
 from protocov.collectors.indexing.python.request import IndexedMessage
 from protocov.collectors.indexing.python.scope import READ, WRITE
-from protocov.collectors.indexing.python.syntax import last_name
+from protocov.collectors.indexing.python.syntax import is_default, last_name
 from protocov.collectors.indexing.python.values import (
     BoundMethod,
     CallableValue,
@@ -46,6 +46,7 @@ _OF_A_STUB = (None, "request", "request_iterator", "metadata")  # keywords; a st
 _SAME_VALUE = frozenset(("copy", "deepcopy"))
 _REPLACING = frozenset(("replace", "evolve"))  # of dataclasses and attrs
 _VALIDATING = frozenset(("model_validate", "model_construct", "parse_obj"))  # of pydantic
+_STORING = frozenset(("create", "acreate"))  # of Django, peewee and Tortoise
 LOGGING = frozenset(("print", "debug", "info", "warning", "warn", "error", "exception", "log"))
 # These take a message, and make nothing of its fields.
 INDIFFERENT = LOGGING | {
@@ -109,6 +110,8 @@ class SourceCall(OwnCall):
         if name in _VALIDATING and isinstance(cls := scope.project.resolved(receiver), PythonClass):
             self._give(cls, [None])
             return RecordValue(cls)
+        if name in _STORING and self._keywords:
+            self._store(function.value)
         if isinstance(receiver, RecordValue) and name == "get" and self._spelled(0):  # a TypedDict
             self._facts.taken[receiver].add(self._spelled(0))
         callee = self._inherited(function.value) or scope.load(receiver, name, function)
@@ -119,6 +122,13 @@ class SourceCall(OwnCall):
                 return self._first if isinstance(self._first, MessageValue) else MessageValue(owner.type)
             return owner
         return self.of(callee)
+
+    def _store(self, receiver: ast.expr) -> None:
+        """Notes what `Account.create(...)` or `Account.objects.create(...)` gives an ORM's model."""
+        model = receiver.value if isinstance(receiver, ast.Attribute) and receiver.attr == "objects" else receiver
+        cls = self._scope.project.resolved(self._scope.module.reference(model))
+        if isinstance(cls, PythonClass) and not cls.find(self._name):
+            self._give(cls, [])
 
     def _inherited(self, receiver: ast.expr) -> BoundMethod | None:
         """Returns the method that a call on `super()` reaches."""
@@ -237,6 +247,8 @@ class SourceCall(OwnCall):
             added = element_of(self._first) if name == "extend" else self._arguments[-1]
             if collection.fetch:
                 self._keep_all()
+                if name == "extend" and is_default(self._node.args[0]):
+                    self._scope.file.literals.add((node.end_lineno or 0, collection.fetch.field.name))
                 if isinstance(element, MessageValue) and isinstance(literal := self._node.args[-1], ast.Dict):
                     self._scope.write_keys(element.type, literal)
             elif isinstance(node, ast.Name):
@@ -289,9 +301,9 @@ class SourceCall(OwnCall):
             self._keep_all()
         if isinstance(callee, Imported | Marker) or not isinstance(function := self._node.func, ast.Attribute):
             return None
-        if name in ("with_call", "future") and (response := self._response(function.value)):
+        if name in ("with_call", "future") and (response := self._response(function.value, callee)):
             return tuple_of(response, None) if name == "with_call" else Collection(response)
-        response = self._response(function)
+        response = self._response(function, callee)
         return response if response and self._may_send_a_request() else None
 
     def _may_send_a_request(self) -> bool:

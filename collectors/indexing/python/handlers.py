@@ -37,6 +37,12 @@ class PythonHandlers:
             counterparts = list(self._counterparts(function, message, operation))
             builds = message in facts.made if operation == WRITE else any(name for name, _, _ in counterparts)
             elsewhere, is_whole = self._others.around(function, message, operation, builds)
+            is_whole |= _edits_in_place(facts, message)
+            if _copied(facts, message):
+                # What a copy sets or clears needs no reading, and a message that is there already has its id.
+                replaced = facts.fields(message, WRITE) | facts.named[WRITE]
+                replaced |= set() if message in facts.made else {"id"}
+                elsewhere |= replaced & self._project.request.messages[message].fields.keys()
             for counterpart in counterparts or [("", frozenset[str](), frozenset[str]())]:
                 where = function.module.path, facts.line, facts.name
                 yield message, Handler(*where, operation, *counterpart, elsewhere, is_whole, builds)
@@ -54,7 +60,7 @@ class PythonHandlers:
             # A dict stands for the TypedDict that the function says it returns.
             declared = function.module.annotated(function.node.returns) if holder is ANY_DICT else None
             is_typed = operation == READ and isinstance(declared, RecordValue) and isinstance(declared.cls, PythonClass)
-            carried[self._class_of(declared if is_typed else holder, names, function.module)] |= names
+            carried[self._class_of(declared if is_typed else holder, names, function.module)] |= names - facts.crossed
         for holder, names in carried.items():
             if isinstance(holder, MessageClass):
                 other = holder.type
@@ -118,10 +124,17 @@ def _public(names: Iterable[str]) -> set[str]:
 
 def _copied(facts: FunctionFacts, message: int) -> set[str]:
     """Returns the fields that it takes from one such message into another, rather than updates in place."""
-    holders = ({name for *its, name in facts.holders if its == [message, each]} for each in (READ, WRITE))
+    if not facts.holders_of(message, READ) - facts.holders_of(message, WRITE):
+        return set()
     read, written = facts.fields(message, READ), facts.fields(message, WRITE)
     # A function that gets most of its fields elsewhere makes no copy.
-    return read & written if set.difference(*holders) and 2 * len(read & written) >= len(written) else set()
+    return read & written if 2 * len(read & written) >= len(written) else set()
+
+
+def _edits_in_place(facts: FunctionFacts, message: int) -> bool:
+    """Tells if it puts back just the fields that it takes, so that the others stay as they are."""
+    is_one_object = facts.holders_of(message, READ) == facts.holders_of(message, WRITE) and message not in facts.made
+    return is_one_object and facts.fields(message, READ) == facts.fields(message, WRITE)
 
 
 def _classes_by_member(module: PythonModule) -> dict[str, list[PythonClass]]:

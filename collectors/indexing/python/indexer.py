@@ -16,13 +16,15 @@ from protocov.collectors.indexing.python.modules import PythonClass, PythonFunct
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexRequest
 from protocov.collectors.indexing.python.scope import FunctionFacts, Variables
 from protocov.collectors.indexing.python.statements import Statements
-from protocov.collectors.indexing.python.syntax import Definition, last_name, words_in
+from protocov.collectors.indexing.python.syntax import Definition, words_in
 from protocov.collectors.indexing.python.values import Collection, RecordValue, Untyped, Value, message_in, messages_in
 
 _DEEPEST_CALL = 12  # followed for its result; Python's stack allows not many more
 _DEEPEST_HELPER = 4  # that learns a parameter's type from a caller which learned it so
 _HEAD = 4096
-_GENERATED = re.compile(r"^#.*(?:\b(?:auto-?)?generated (?:by|code|from|file)|do not edit|@generated)", re.I | re.M)
+_GENERATED = re.compile(
+    r'^#.*\b(?:auto-?)?generated (?:by|code|from|file)|^(?:#|""").*(?:do not edit|@generated)', re.I | re.M
+)
 # Google's generator of clients marks nothing.
 _GOOGLES_CLIENT = re.compile(r"(^|/)services/\w+/(client|async_client|pagers|transports/\w+)\.py$")
 
@@ -51,6 +53,8 @@ class _Indexer:
         words = {path: words_in(modules[path].text or "") for path in untraced}
         telling = self._project.class_names | request.rpcs.keys()
         self._search([*request.accesses, *(path for path in words if not telling.isdisjoint(words[path]))])
+        aliases = {name for path in list(self.files) for name in modules[path].aliases_of(self._project.class_names)}
+        self._search([path for path in words if not aliases.isdisjoint(words[path])])
         # A file may get all its messages from functions of those.
         makers = defaultdict(set)
         for function in (each for each, facts in self._facts.items() if message_in(facts.result)):
@@ -177,11 +181,8 @@ class _Indexer:
         values = [function.module.annotated(each.annotation) for each in function.parameters]
         if owner and function.is_bound:
             values[0] = owner if "classmethod" in function.decorators else RecordValue(owner)
-            request, _ = self._project.rpc_values(function.node.name)
-            is_servicer = any(
-                last_name(base).endswith("Servicer") for each in owner.lineage for base in each.node.bases
-            )
-            if request and is_servicer and len(values) > 1:
+            request, _ = self._project.rpc_values(function.node.name, *owner.services)
+            if request and owner.services and len(values) > 1:
                 values[1] = request
         given = self._given.get(function, {})
         for parameter, value in zip(function.parameters, values, strict=True):

@@ -18,6 +18,7 @@ from protocov.collectors.indexing.python.syntax import (
     Definition,
     assigned_attributes,
     attributes_declared,
+    class_made_by,
     declares_attribute,
     last_name,
     type_parameters,
@@ -82,6 +83,8 @@ class PythonModule:
                     names[name] = self.project.cls(self, statement, name, is_global=True)
                 case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
                     names[name] = self.project.function(self, statement, name)
+                case ast.Assign([ast.Name(name)], ast.Call() as call) if made := class_made_by(call):
+                    names[name] = self.project.cls(self, made, name, is_global=True)
                 case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), value=ast.expr() as value):
                     changed.update([name] if name in names else ())
                     is_declared = isinstance(statement, ast.AnnAssign) and not spelled_names(value)
@@ -93,6 +96,15 @@ class PythonModule:
                     names[last_name(name_node)] = aliased  # type: ignore[assignment]
         lists = (name for name in changed if isinstance(first := names.get(name), ast.expr) and spelled_names(first))
         return names | dict.fromkeys(lists)  # a list of names may have grown
+
+    def aliases_of(self, classes: set[str]) -> Iterator[str]:
+        """Yields the other names that it gives these classes, under which any module may import them."""
+        for name, value in self.names.items() if self.is_searched else ():
+            if isinstance(value, ast.AST):
+                value = self.lookup(name)
+            is_renamed = isinstance(value, Imported) and not classes.isdisjoint(value.name.split(".")[-2:])
+            if name not in classes and (is_renamed or isinstance(value, MessageClass | NamedType)):
+                yield name
 
     @cached_property
     def _starred(self) -> list[str]:
@@ -128,6 +140,8 @@ class PythonModule:
                 return self.project.member(self.reference(holder), name)
             case ast.Call(ast.Attribute(holder, "pb"), []):  # proto-plus's stock class
                 return self.reference(holder)
+            case ast.Call() if made := class_made_by(node):
+                return self.project.cls(self, made, made.name, is_global=True)
         return spelled_names(node)
 
     def annotated(self, node: ast.expr | None, known: TypeArguments | None = None) -> Value:
@@ -213,6 +227,13 @@ class PythonClass:
         bases = (each.value if isinstance(each, ast.Subscript) else each for each in self.node.bases)
         found = (self.module.project.resolved(self.module.reference(each)) for each in bases)
         return [self, *(one for base in found if isinstance(base, PythonClass) for one in base.lineage)]
+
+    @cached_property
+    def services(self) -> list[str]:
+        """Returns the names of those that it is a servicer of."""
+        bases = ((each, one) for each in self.lineage for one in each.node.bases if last_name(one).endswith("Servicer"))
+        names = (getattr(each.module.reference(base), "name", last_name(base)) for each, base in bases)
+        return [each.removesuffix("Servicer") for each in names]
 
     @cached_property
     def type_arguments(self) -> dict[PythonClass, TypeArguments]:
@@ -359,10 +380,11 @@ class PythonProject:
             self._classes[node] = PythonClass(module, node, name, is_global)
         return self._classes[node]
 
-    def rpc_values(self, name: str) -> list[Value]:
-        """Returns the request and the response of the RPC of that name."""
+    def rpc_values(self, name: str, *hints: str) -> list[Value]:
+        """Returns an RPC's request and response. Among namesakes, a hint is a service or a request's number."""
         found: list[Value] = []
-        for each in self.request.rpcs.get(name, (None, None)):
+        keys = (name, *(f"{one}.{name}" for each in hints for one in (each, each.rpartition(".")[2])))
+        for each in next(filter(any, (self.request.rpcs.get(key, ()) for key in keys)), (None, None)):
             message = each and MessageValue(self.request.messages[each.number])
             found.append(Collection(message) if each and each.is_stream else message)
         return found

@@ -77,8 +77,13 @@ class OwnCall:
                 found[at] = CallableValue(response)
         return found
 
-    def _response(self, method: ast.expr) -> Value:
-        return self._scope.project.rpc_values(method.attr)[1] if isinstance(method, ast.Attribute) else None
+    def _response(self, method: ast.expr, callee: Value = None) -> Value:
+        if not (isinstance(method, ast.Attribute) and method.attr in self._scope.project.request.rpcs):
+            return None
+        stubs = (each.cls for each in getattr(callee, "key", ()) if isinstance(each, RecordValue))
+        services = (getattr(each, "qualified", each.name).removesuffix("Stub") for each in stubs)
+        requests = (str(one.type.number) for each in (*self._arguments, *self._keywords) for one in messages_in(each))
+        return self._scope.project.rpc_values(method.attr, *services, *requests)[1]
 
     def _build(self, cls: PythonClass) -> Value:
         self._give(cls, cls.arguments)
@@ -104,6 +109,7 @@ class OwnCall:
                 given.update(cls.members)
             elif not isinstance(source, ast.Constant) or source.value is None:  # None leaves it out on purpose
                 given.add(name)
+                self._facts.copies.append((name, source))
 
     def _pass_to(self, callee: PythonFunction | str) -> None:
         for at, value in enumerate((*self._arguments, *self._keywords)):

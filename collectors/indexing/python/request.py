@@ -54,7 +54,7 @@ class IndexRequest(NamedTuple):
     application: frozenset[str]  # those to look for sites in
     import_path: list[str]
     messages: list[IndexedMessage]
-    rpcs: dict[str, RpcMessages]  # by name
+    rpcs: dict[str, RpcMessages]  # as `Get`, `Shop.Get`, `shop_pb2_grpc.Shop.Get`, and `7.Get` for request 7
     accesses: dict[str, list[TouchedField]]  # by path
 
 
@@ -76,5 +76,6 @@ class FileIndex:
     sites: list[IndexedSite] = field(default_factory=list)
     handlers: list[tuple[int, Handler]] = field(default_factory=list)  # each with its message
     literals: set[tuple[int, str]] = field(default_factory=set)  # the line and the field of a spelled default
+    borrowed: set[tuple[int, str]] = field(default_factory=set)  # those of a write that takes another field's source
     reporting: set[int] = field(default_factory=set)  # the lines of statements that raise or log
     reflective: set[End] = field(default_factory=set)  # the calls that take a field's name from a variable

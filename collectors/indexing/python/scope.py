@@ -6,12 +6,13 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexedSite
-from protocov.collectors.indexing.python.syntax import Definition, last_name
+from protocov.collectors.indexing.python.syntax import Definition, is_default, last_name, root_name
 from protocov.collectors.indexing.python.values import (
     ANY_DICT,
     NONE,
@@ -64,14 +65,31 @@ class FunctionFacts:
     indirect: set[str] = field(default_factory=set)  # the variables and tables that it calls through
     taken: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # the attributes of each value
     given: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # those that get more than a constant
-    holders: set[tuple[int, str, str]] = field(default_factory=set)  # with the operation, the last name before a field
+    holders: set[tuple[int, str, str, str]] = field(default_factory=set)  # the first and last name before a field
+    copies: list[tuple[str, ast.expr | None]] = field(default_factory=list)  # each name that it gives, and its source
+    idle: set[IndexedSite] = field(default_factory=set)  # those that only log a field, or write another's value
     arguments: list[str] = field(default_factory=list)
     used_names: set[str] = field(default_factory=set)
     own_attributes: Variables = field(default_factory=dict)  # as it assigns them to `self`
     result: Value = NONE
 
     def fields(self, message: int, operation: str) -> set[str]:
-        return {each.field for each in self.sites if (each.message, each.operation) == (message, operation)}
+        found = (each for each in self.sites if (each.message, each.operation) == (message, operation))
+        return {each.field for each in found if not (self.idle and each in self.idle)}
+
+    def holders_of(self, message: int, operation: str) -> set[tuple[str, str]]:
+        return {each[2:] for each in self.holders if each[:2] == (message, operation)}
+
+    @cached_property
+    def crossed(self) -> set[str]:
+        """Returns `b` where `a=it.a` stands beside a pasted `b=it.a` or `a=it.b`, and there is no `b=it.b`."""
+        copies = [(name, each) for name, each in self.copies if isinstance(each, ast.Attribute)]
+        if all(name == each.attr for name, each in copies):
+            return set()
+        straight = {(last_name(each.value), name) for name, each in copies if name == each.attr}
+        pairs = ((last_name(each.value), {name, each.attr}) for name, each in copies)
+        found = {one for holder, both in pairs if any((holder, name) in straight for name in both) for one in both}
+        return found - {name for _, name in straight}
 
     def is_used_as(self, value: Value, message: IndexedMessage) -> bool:
         """Tells if all that it takes from the value, or gives it, is a field of that message or one of its methods."""
@@ -104,12 +122,17 @@ class FunctionScope:
         facts = self.facts
         for number, name in self.overwritten:
             # Copying into `node.left` adds nothing to a node that the function makes.
-            is_filled_further = (number, WRITE, name) in facts.holders or any(number == n for _, n in facts.passed)
+            is_filled_further = any(name == last for _, last in facts.holders_of(number, WRITE))
+            is_filled_further |= any(number == each for _, each in facts.passed)
             if is_filled_further or number not in facts.made:
                 facts.whole.add((number, WRITE))
         for fetch in self._fetches:
             for operation in sorted(fetch.operations or [READ]):
                 self.add_site(fetch.node, fetch.owner.type, fetch.field.name, operation)
+        for site in facts.sites:
+            if site.line in self.file.reporting if site.operation == READ else site.field in facts.crossed:
+                facts.idle.add(site)
+                self.file.borrowed.update([(site.line, site.field)] if site.operation == WRITE else ())
 
     def seeds(self) -> dict[Value, IndexedMessage]:
         """Returns the variables that the tracer saw hold one type, and that are used as no other."""
@@ -141,10 +164,11 @@ class FunctionScope:
             self.write_field(holder.type, name, node, source)
         else:
             self.keep(value)
-            if _is_default(source):  # the tracer may have seen several types here
+            if is_default(source):  # the tracer may have seen several types here
                 self.file.literals.add((node.end_lineno or node.lineno, name))
             if holder and not isinstance(source, ast.Constant):
                 self.facts.given[holder].add(name)
+                self.facts.copies.append((name, source))
             if isinstance(holder, RecordValue) and holder == self.variables.get("self"):
                 self.facts.own_attributes[name] = either(self.facts.own_attributes.get(name, NONE), value)
             else:
@@ -159,10 +183,11 @@ class FunctionScope:
             self.facts.named[WRITE].add(name)
             return
         site = self.add_site(node, owner, declared.name, WRITE)
-        if _is_default(source):
+        if is_default(source):
             self.file.literals.add((site.line, declared.name))
         if not isinstance(source, ast.Constant):
             self.facts.given[MessageClass(owner)].add(declared.name)
+            self.facts.copies.append((declared.name, source))
         if declared.message is not None and source and not owner.has_builder:
             for each in _dicts_in(source, declared.label):
                 self.write_keys(self.project.request.messages[declared.message], each)
@@ -181,8 +206,9 @@ class FunctionScope:
         line = (isinstance(named, ast.Attribute) and named.end_lineno) or named.lineno
         site = IndexedSite(line, (node.end_lineno, node.end_col_offset), self.facts.name, owner.number, name, operation)
         self.facts.sites.append(site)
-        if isinstance(named, ast.Attribute):
-            self.facts.holders.add((owner.number, operation, last_name(named.value)))
+        reflected = node.args[0] if isinstance(node, ast.Call) and node.args else None  # as `getattr` has it
+        if holder := named.value if isinstance(named, ast.Attribute) else reflected:
+            self.facts.holders.add((owner.number, operation, root_name(holder), last_name(holder)))
         return site
 
     def change(self, value: Value, node: ast.expr | None) -> None:
@@ -305,17 +331,6 @@ def detached(value: Value) -> Value:
     if isinstance(value, MessageValue):
         return MessageValue(value.type)
     return None if isinstance(value, Untyped | SpelledDict | Names | Choice) else value
-
-
-def _is_default(node: ast.expr | None) -> bool:
-    match node:
-        case ast.Constant(value):
-            return not value
-        case ast.List([]) | ast.Tuple([]) | ast.Dict([]) | ast.Call(ast.Name("list" | "dict" | "tuple"), [], []):
-            return True
-        case ast.Name() | ast.Attribute():
-            return last_name(node).isupper()  # a constant; it matters only where the tracer saw no other value
-    return False
 
 
 def _dicts_in(node: ast.expr, label: str) -> Iterable[ast.Dict]:

@@ -21,6 +21,24 @@ def last_name(node: ast.AST) -> str:
     return last_name(node.value) if type(node) is ast.Subscript else ""
 
 
+def root_name(node: ast.AST) -> str:
+    """Returns the variable that a chain of attributes begins with."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return last_name(node)
+
+
+def is_default(node: ast.expr | None) -> bool:
+    match node:
+        case ast.Constant(value):
+            return not value or str(value).endswith("UNSPECIFIED")
+        case ast.List([]) | ast.Tuple([]) | ast.Dict([]) | ast.Call(ast.Name("list" | "dict" | "tuple"), [], []):
+            return True
+        case ast.Name() | ast.Attribute():
+            return last_name(node).isupper()  # a constant; it matters only where the tracer saw no other value
+    return False
+
+
 def words_in(text: str) -> frozenset[str]:
     return frozenset(text.encode().translate(_TO_SPACES).decode().split())
 
@@ -37,6 +55,21 @@ def unnested(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 def type_parameters(node: Definition | ast.ClassDef) -> list[str]:
     return [each.name for each in getattr(node, "type_params", ())]  # Python 3.11 has none
+
+
+def class_made_by(call: ast.Call) -> ast.ClassDef | None:
+    """Returns the class statement that a call such as `namedtuple("Point", "x y")` stands for."""
+    members: list[ast.expr | None]
+    match last_name(call) in ("namedtuple", "NamedTuple", "TypedDict", "make_dataclass") and call.args:
+        case [ast.Constant(title), ast.Constant(str(text)), *_]:
+            members = [ast.Constant(each) for each in text.replace(",", " ").split()]
+        case [ast.Constant(title), ast.List(given) | ast.Tuple(given) | ast.Dict(given), *_]:
+            members = [each.elts[0] if isinstance(each, ast.Tuple) and each.elts else each for each in given]
+        case _:
+            return None
+    names = [str(each.value) for each in members if isinstance(each, ast.Constant)]
+    body: list[ast.stmt] = [ast.AnnAssign(ast.Name(each), ast.Name("Any"), None, 1) for each in names]
+    return ast.ClassDef(str(title), [], [], body, []) if len(names) == len(members) else None
 
 
 def declares_attribute(statement: object) -> bool:

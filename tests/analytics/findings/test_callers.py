@@ -68,6 +68,21 @@ FORGOTTEN = {
     + READ.replace("convert(it: pb.Spot", "from_convert(it"),
     "an_argument_that_must_be_given": "def convert(street, city, country):\n    if not country: raise ValueError\n"
     "    return pb.Spot(street=street, city=city)",
+    "from_a_namedtuple": "Row = namedtuple('Row', 'street, city zip country')\n" + WRITE.replace("Place", "Row"),
+    "to_a_namedtuples_subclass": "class Row(collections.namedtuple('Row', ['street', 'city', 'zip', 'country'])): ...\n"
+    + READ.replace("Place", "Row"),
+    "to_a_called_named_tuple": "Row = NamedTuple('Row', [('street', str), ('city', str), ('zip', str), ('country', str)])\n"
+    + READ.replace("Place", "Row"),
+    "to_an_orm": "def convert(it: pb.Spot): Place.objects.create(street=it.street, city=it.city, zip=it.zip)",
+    "copied_by_names": "def convert(it: pb.Spot, into: pb.Spot):\n"
+    "    for name in ['street', 'city', 'zip']: setattr(into, name, getattr(it, name))",
+    "copied_between_parents": "def convert(it: pb.User, into: pb.User):\n"
+    "    into.home.street, into.home.city, into.home.zip = it.home.street, it.home.city, it.home.zip",
+    "written_from_its_neighbour": WRITE.replace("zip)", "zip, country=it.city)"),
+    "read_from_its_neighbour": READ.replace("zip)", "zip, it.city)"),
+    "written_to_its_neighbour": f"def convert(it: Place):\n    spot = {MADE}\n    if it.country: spot.city = it.country",
+    "only_logged": READ.replace(": return", ":\n    log.debug('in %s', it.country)\n    return"),
+    "handed_to_a_callback_that_only_reads": f"def convert(it: Place, send): send({MADE})\ndef post(spot): print(spot.country)",
     "recursive_writer": "def convert(it: Tree):\n    node = pb.Node(a=it.a, b=it.b, c=it.c)\n"
     "    node.left.CopyFrom(convert(it.left))\n    return node",
     "recursive_reader": "def convert(it: pb.Node): return Tree(it.a, it.b, it.c, other(it.left))\n"
@@ -97,6 +112,13 @@ ALLOWED = {
     "by_a_helper": WRITE + "def use(it): stamp(convert(it))\ndef stamp(spot):" + FILL,
     "by_a_helper_of_its_parent": f"def convert(it: Place):\n    user = pb.User(home={MADE})\n    stamp(user)\n"
     "def stamp(user):\n    spot = user.home" + FILL,
+    "by_a_hook": f"def convert(it: Place):\n    spot = {MADE}\n    for hook in HOOKS: hook(spot)\n"
+    f"def stamp(spot):{FILL}\nHOOKS = [stamp]",
+    "by_a_callback": f"def convert(it: Place, finish): finish({MADE})\ndef stamp(spot):" + FILL,
+    "from_a_member_of_another_record": f"def convert(it: Place, home): return {MADE}".replace(
+        "zip)", "zip, country=home.city)"
+    ),
+    "cleared_in_a_copy": f"def convert(it: pb.Spot):\n    spot = {MADE}\n    spot.ClearField('country')",
     "by_a_sibling": f"class Own(Place):\n  def convert(self):\n    it = self\n    self.spot = {MADE}\n"
     "  def finish(self):\n    spot = self.spot" + FILL,
     "merged_with_more": WRITE + "def use(it, more): convert(it).MergeFrom(more)",

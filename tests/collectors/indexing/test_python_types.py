@@ -209,3 +209,26 @@ UNSURE = {
 @pytest.mark.parametrize("name", UNSURE)
 def test_nothing_is_claimed_of_a_type_that_is_unsure(project, name):
     assert read(project, f"import typing as t\nimport shop_pb2 as pb\n{UNSURE[name]}") == {}
+
+
+def test_rpcs_of_one_name_are_told_apart_by_their_service_or_their_request(project):
+    app = """
+import shop_pb2 as pb, shop_pb2_grpc as rpc
+class Spots(rpc.GuideServicer):
+    def Visit(self, request, context): return request.zip  # read Spot.zip
+class Cards(rpc.BankServicer):
+    def Visit(self, request, context): return request.number  # read Card.number
+def by_stub(stub: rpc.BankStub, request): return stub.Visit(request).street  # read Spot.street
+def by_request(stub): return stub.Visit(pb.Spot()).name  # read User.name
+def by_neither(stub, request): return stub.Visit(request).name
+"""
+    project.with_pb2(SCHEMA + "service Bank { rpc Visit(Card) returns (Spot); }").write("app.py", app)
+    project.run_script("import shop_pb2")
+    assert sites_ran(project) == dict.fromkeys(marked_sites(app), False)
+
+
+@pytest.mark.parametrize("export", ["from shop_pb2 import Spot as Place", "import shop_pb2\nPlace = shop_pb2.Spot"])
+def test_a_message_has_sites_under_the_name_that_another_module_gives_it(project, export):
+    app = "from names import Place\ndef make(): return Place(zip='z')  # write Spot.zip"
+    project.write("names.py", export)
+    assert read(project, app) == dict.fromkeys(marked_sites(app), False)

@@ -313,10 +313,11 @@ def test_a_write_that_resets_a_field_can_be_asserted(shop):
     assert verdicts(shop) == {"note": True, "cents": True, "id": False}
 
 
-def test_cached_functions_whose_results_are_compared_are_both_asserted(shop):
-    cached = "@functools.cache\ndef %s():\n    return shop_pb2.Order(note='n')\n"
-    shop.write("app.py", "import functools, shop_pb2\n" + cached % "old" + cached % "new")
+@pytest.mark.parametrize("field", ["note", "id"])
+def test_cached_functions_whose_results_are_compared_are_both_asserted(shop, field):
+    cached = "@functools.cache\ndef %s():\n    return shop_pb2.Order(%s='n')\n"
+    shop.write("app.py", "import functools, shop_pb2\n" + cached % ("old", "note") + cached % ("new", field))
     warm = "def test_warm():\n    app.old(), app.new()\n"
-    shop.write("test_app.py", f"import app\n{warm}def test_same():\n    assert app.old() == app.new()")
+    shop.write("test_app.py", f"import app\n{warm}def test_same():\n    assert app.old().note == app.new().{field}")
     mutate(shop)
     assert [each["asserted"] for each in shop.report("run")["sites"]] == [True, True]
