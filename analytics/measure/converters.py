@@ -52,10 +52,10 @@ def converters_of(message: Message) -> Iterator[Converter]:
 
 def _arms_of_twins(
     message: Message, operation: str, handled: Iterable[Field], shapes: Container[tuple[str, frozenset[Field]]]
-) -> set[str]:
+) -> set[Field]:
     """Returns each arm that another function handles in place of this one's, with all else alike."""
     rivals = ((one, each) for one in handled if one.oneof for each in message.fields if each.oneof == one.oneof)
-    return {each.name for one, each in rivals if (operation, frozenset(handled) - {one} | {each}) in shapes}
+    return {each for one, each in rivals if (operation, frozenset(handled) - {one} | {each}) in shapes}
 
 
 def wrong_setters(message: Message) -> Iterator[WrongSetter]:
@@ -89,7 +89,9 @@ def is_expected(field: Field, operation: str, handled: Iterable[Field]) -> bool:
     return not (field.deprecated or is_the_other_sides)
 
 
-def _converter(message: Message, handlers: list[Handler], named: dict[Field, bool], arms: set[str]) -> Converter | None:
+def _converter(
+    message: Message, handlers: list[Handler], named: dict[Field, bool], arms: set[Field]
+) -> Converter | None:
     handled = list(named)
     names = {name for each in handled for name in _spellings(each)}
     shared, handler = max(
@@ -106,7 +108,7 @@ def _converter(message: Message, handlers: list[Handler], named: dict[Field, boo
         handler = idle
     members = {_plain(each): each for each in sorted(handler.spare)}
     handled = [each for each in handled if named[each] or members.keys().isdisjoint(_spellings(each))]
-    allowed = {each.name for each in handled}.union(arms, *(each.elsewhere for each in handlers))
+    allowed = {each.name for each in handled}.union(*(each.elsewhere for each in handlers))
     operations = _OTHER_SIDE if handler.counterpart == message.name else [handler.operation]  # a copy does both
     expected = [
         each
@@ -118,7 +120,7 @@ def _converter(message: Message, handlers: list[Handler], named: dict[Field, boo
         for each in expected
         if each.name not in allowed
     }
-    missing |= dict.fromkeys(_arms_of_another_case(missing, handled), "")
+    missing |= dict.fromkeys([*_arms_of_another_case(missing, handled), *(arms & missing.keys())], "")
     # A oneof counts as one field, and any arm will do unless the counterpart has another.
     share = len({_unit(each) for each in handled}) / len({_unit(each) for each in expected})
     with_member = sum(map(bool, missing.values()))

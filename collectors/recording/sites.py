@@ -141,7 +141,9 @@ class _FileSites:
             elif self._ran_otherwise(each):
                 owner.add_use("passed", str(Place(self._path, each.line)))
             else:
-                self._site(owner, each.line, each.operation, each.function)
+                site = self._site(owner, each.line, each.operation, each.function)
+                if each.function in self._file.patched:
+                    site.add_use("patched")
         for message, handler in self._file.handlers:
             self._messages[message].handlers.append(handler)
 

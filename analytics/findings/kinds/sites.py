@@ -30,9 +30,9 @@ class Worth(enum.IntEnum):
     TRIVIAL = 0  # text that is copied outside a converter, or a constant
     UNREACHED_ELSEWHERE = 1
     COPIED_OR_ELSEWHERE = 2  # copied text in a converter, or any other value outside one
-    UNCALLED_CONVERTER = 3
-    CONVERTED_VALUE = 4
-    UNREACHED_PART_OF_A_CONVERTER = 5
+    CONVERTED_VALUE = 3
+    UNCALLED_LOGIC = 4  # a converter, or a function with a branch or a loop
+    UNREACHED_BLOCK = 5  # of several sites, in a function that tests do call
 
 
 def _untried(index: RunIndex) -> Iterator[Entry]:

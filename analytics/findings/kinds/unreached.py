@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -11,6 +12,7 @@ from protocov.analytics.findings.kinds import sites
 from protocov.analytics.findings.kinds.sites import Worth
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Field, Site
+from protocov.analytics.model.packed import NO_TEXT
 from protocov.analytics.text import plural
 
 
@@ -39,6 +41,7 @@ UNREACHED = Kind(
     movable=sites.MOVABLE,
 )
 KINDS = (UNREACHED,)
+_BRANCH_OR_LOOP = re.compile(r"^[^#/\"]*\b(if|elif|for|while|case)\b")
 _MOST_APART = 2  # sites with none between them that ran are one finding, unless they are so few
 
 
@@ -54,12 +57,24 @@ def find(index: RunIndex) -> Iterator[Finding]:
     for in_function in grouped(in_order, _function).values():
         is_called = not all(site in found for site in in_function)
         for missed in (list(each) for is_missed, each in groupby(in_function, found.__contains__) if is_missed):
-            worth = Worth.UNREACHED_PART_OF_A_CONVERTER if is_called else Worth.UNCALLED_CONVERTER
-            worth = worth if any(map(index.is_converting, missed)) else Worth.UNREACHED_ELSEWHERE
             if len(missed) <= _MOST_APART:
-                yield from sites.with_holders_folded([_of_line(index, e, *found[e], worth, repeats) for e in missed])
+                most = Worth.CONVERTED_VALUE if any(map(index.is_converting, missed)) else Worth.UNREACHED_ELSEWHERE
+                yield from sites.with_holders_folded([_of_line(index, e, *found[e], most, repeats) for e in missed])
             else:
-                yield _of_several(index, missed, found, Worth.REPEAT if repeats >= {*missed} else worth, is_called)
+                worth = Worth.UNREACHED_BLOCK if is_called else _worth_of_a_function(index, missed, found)
+                is_late = repeats >= {*missed} or missed[0].is_marked("patched")
+                yield _of_several(index, missed, found, Worth.REPEAT if is_late else worth, is_called)
+
+
+def _worth_of_a_function(index: RunIndex, missed: list[Site], found: dict[Site, tuple[Field, Entry]]) -> Worth:
+    lines = index.lines_of(index.run.site_files.get(missed[0].path, NO_TEXT))[
+        max(missed[0].line - 2, 0) : missed[-1].line
+    ]
+    if any(map(_BRANCH_OR_LOOP.search, lines)):
+        return Worth.UNCALLED_LOGIC
+    if not any(map(index.is_converting, missed)):
+        return Worth.UNREACHED_ELSEWHERE
+    return Worth.UNCALLED_LOGIC if any(sites.is_meaningful(found[e][0]) for e in missed) else Worth.COPIED_OR_ELSEWHERE
 
 
 def _function(site: Site) -> tuple[str, str]:
@@ -67,14 +82,15 @@ def _function(site: Site) -> tuple[str, str]:
 
 
 def _with_what(missed: list[Site]) -> str:
-    """A test may run a read with a mock or a stub, of which the tracer sees nothing."""
+    """A test may run a read with a stand-in, or a write with a patched class, and the tracer sees nothing of that."""
     are_traced_reads = all(site.operation == "read" and "populated" in site.source.facts for site in missed)
-    return " with a real message" if are_traced_reads else ""
+    return " with a real message" if are_traced_reads or missed[0].is_marked("patched") else ""
 
 
 def _of_line(index: RunIndex, site: Site, field: Field, entry: Entry, most: Worth, repeats: set[Site]) -> Finding:
     worth, *weight = sites.weight_of(index, field, site)
-    most = Worth.REPEAT if site in repeats else Worth.TRIVIAL if site.is_marked("literal") else most
+    most = Worth.REPEAT if site in repeats or site.is_marked("patched") else most
+    most = min(most, Worth.TRIVIAL) if site.is_marked("literal") else most
     return Finding(
         heading=UNREACHED.heading,
         source=field.source,
@@ -98,7 +114,6 @@ def _of_several(
     first, fields = missed[0], list(dict.fromkeys(found[site][0] for site in missed))
     message = max(grouped(fields, lambda each: each.owner).items(), key=lambda each: len(each[1]))[0]
     count = plural(len(missed), "site") + _with_what(missed)
-    worth = worth if any(map(sites.is_meaningful, fields)) else min(worth, Worth.COPIED_OR_ELSEWHERE)
     entries = sorted((found[site][1] for site in missed), key=lambda each: each.name)
     return Finding(
         heading=UNREACHED.heading,

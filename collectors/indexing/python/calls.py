@@ -11,7 +11,7 @@ from protocov.collectors.indexing.python.modules import PythonClass, PythonFunct
 from protocov.collectors.indexing.python.own_calls import OwnCall
 from protocov.collectors.indexing.python.request import IndexedMessage
 from protocov.collectors.indexing.python.scope import READ, WRITE
-from protocov.collectors.indexing.python.syntax import is_default, last_name
+from protocov.collectors.indexing.python.syntax import is_default, last_name, root_name
 from protocov.collectors.indexing.python.values import (
     BoundMethod,
     CallableValue,
@@ -139,6 +139,8 @@ class SourceCall(OwnCall):
     def _construct(self, made: IndexedMessage) -> MessageValue:
         scope, node = self._scope, self._node
         self._facts.made.add(made.number)
+        if not scope.project.patched.isdisjoint((self._name, root_name(node.func))):
+            scope.file.patched.add(self._facts.name)
         given: list[tuple[ast.expr, Value]] = list(zip(node.args, self._arguments, strict=True))
         for keyword, value in zip(node.keywords, self._keywords, strict=True):
             if keyword.arg in made.fields:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import sys
 import tokenize
 import warnings
@@ -38,8 +39,10 @@ from protocov.collectors.indexing.python.values import (
     message_in,
     spelled_names,
 )
+from protocov.collectors.probe.project_files import is_test_path
 
 _T = TypeVar("_T")
+_PATCH = re.compile(r"""patch(?:\.object|\.setattr)?\([\s\w.,]*["'][\w.]*?(\w+)["']""")
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "cached_property", "override", "abstractmethod"}
 
 
@@ -367,6 +370,12 @@ class PythonProject:
             for name in (each.module, *(_import_names(each.path, paths) if each.path else ()))
         )
         self.loaded = {each.module for each in request.messages} | self._messages.keys()
+
+    @cached_property
+    def patched(self) -> set[str]:
+        """Returns the last name of each thing that a test replaces."""
+        tests = (module for path, module in self.by_path.items() if is_test_path(path))
+        return {name for each in tests for name in _PATCH.findall(each.text or "")}
 
     def function(
         self, module: PythonModule, node: Definition, name: str, owner: PythonClass | None = None

@@ -109,7 +109,7 @@ class OwnCall:
                 given.update(cls.members)
             elif not isinstance(source, ast.Constant) or source.value is None:  # None leaves it out on purpose
                 given.add(name)
-                self._facts.copies.append((name, source))
+                self._facts.copies.append((cls, name, source))
 
     def _pass_to(self, callee: PythonFunction | str) -> None:
         for at, value in enumerate((*self._arguments, *self._keywords)):

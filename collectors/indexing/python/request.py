@@ -78,4 +78,5 @@ class FileIndex:
     literals: set[tuple[int, str]] = field(default_factory=set)  # the line and the field of a spelled default
     borrowed: set[tuple[int, str]] = field(default_factory=set)  # those of a write that takes another field's source
     reporting: set[int] = field(default_factory=set)  # the lines of statements that raise or log
+    patched: set[str] = field(default_factory=set)  # the functions that call a message class which a test replaces
     reflective: set[End] = field(default_factory=set)  # the calls that take a field's name from a variable

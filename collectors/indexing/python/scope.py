@@ -66,7 +66,7 @@ class FunctionFacts:
     taken: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # the attributes of each value
     given: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # those that get more than a constant
     holders: set[tuple[int, str, str, str]] = field(default_factory=set)  # the first and last name before a field
-    copies: list[tuple[str, ast.expr | None]] = field(default_factory=list)  # each name that it gives, and its source
+    copies: list[tuple[Value, str, ast.expr | None]] = field(default_factory=list)  # what it gives, and from where
     idle: set[IndexedSite] = field(default_factory=set)  # those that only log a field, or write another's value
     arguments: list[str] = field(default_factory=list)
     used_names: set[str] = field(default_factory=set)
@@ -83,13 +83,15 @@ class FunctionFacts:
     @cached_property
     def crossed(self) -> set[str]:
         """Returns `b` where `a=it.a` stands beside a pasted `b=it.a` or `a=it.b`, and there is no `b=it.b`."""
-        copies = [(name, each) for name, each in self.copies if isinstance(each, ast.Attribute)]
-        if all(name == each.attr for name, each in copies):
+        copies = [(target, name, each) for target, name, each in self.copies if isinstance(each, ast.Attribute)]
+        if all(name == each.attr for _, name, each in copies):
             return set()
-        straight = {(last_name(each.value), name) for name, each in copies if name == each.attr}
-        pairs = ((last_name(each.value), {name, each.attr}) for name, each in copies)
-        found = {one for holder, both in pairs if any((holder, name) in straight for name in both) for one in both}
-        return found - {name for _, name in straight}
+        straight = {(target, last_name(each.value), name) for target, name, each in copies if name == each.attr}
+        found: set[str] = set()
+        for target, name, each in copies:
+            if any((target, last_name(each.value), one) in straight for one in (name, each.attr)):
+                found |= {name, each.attr}
+        return found - {name for _, _, name in straight}
 
     def is_used_as(self, value: Value, message: IndexedMessage) -> bool:
         """Tells if all that it takes from the value, or gives it, is a field of that message or one of its methods."""
@@ -168,7 +170,7 @@ class FunctionScope:
                 self.file.literals.add((node.end_lineno or node.lineno, name))
             if holder and not isinstance(source, ast.Constant):
                 self.facts.given[holder].add(name)
-                self.facts.copies.append((name, source))
+                self.facts.copies.append((holder, name, source))
             if isinstance(holder, RecordValue) and holder == self.variables.get("self"):
                 self.facts.own_attributes[name] = either(self.facts.own_attributes.get(name, NONE), value)
             else:
@@ -186,8 +188,8 @@ class FunctionScope:
         if is_default(source):
             self.file.literals.add((site.line, declared.name))
         if not isinstance(source, ast.Constant):
-            self.facts.given[MessageClass(owner)].add(declared.name)
-            self.facts.copies.append((declared.name, source))
+            self.facts.given[cls := MessageClass(owner)].add(declared.name)
+            self.facts.copies.append((cls, declared.name, source))
         if declared.message is not None and source and not owner.has_builder:
             for each in _dicts_in(source, declared.label):
                 self.write_keys(self.project.request.messages[declared.message], each)

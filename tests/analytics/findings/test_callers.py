@@ -118,6 +118,8 @@ ALLOWED = {
     "from_a_member_of_another_record": f"def convert(it: Place, home): return {MADE}".replace(
         "zip)", "zip, country=home.city)"
     ),
+    "after_it_names_another_message": f"def convert(it: Place, find):\n    spot = {MADE}\n"
+    "    spot.country = find(Place(city=it.country))",
     "cleared_in_a_copy": f"def convert(it: pb.Spot):\n    spot = {MADE}\n    spot.ClearField('country')",
     "by_a_sibling": f"class Own(Place):\n  def convert(self):\n    it = self\n    self.spot = {MADE}\n"
     "  def finish(self):\n    spot = self.spot" + FILL,

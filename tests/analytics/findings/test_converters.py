@@ -776,3 +776,29 @@ def test_a_mapper_is_said_to_forget_the_write_whether_or_not_it_ran(project):
 def test_a_field_with_a_pasted_source_is_not_said_to_be_unwritten(project):
     record(project, f"def encode(it: Order): return pb.Summary({THREE.format('it')}, gift_note=it.owner)\n")
     assert gaps(project)[0]["problem"] == "given another field's value here, though app.Order has giftNote"
+
+
+@pytest.mark.parametrize(
+    "patch", ["mock.patch('app.pb')", "mock.patch.object(app.pb, 'Summary')", "mock.patch('app.key')"]
+)
+def test_a_write_that_ran_with_a_patched_class_is_not_simply_said_to_be_unreached(project, patch):
+    project.write("test_more.py", f"import app\nfrom unittest import mock\n@{patch}\ndef test_key(_): app.key('a')")
+    record(project, "def key(id): return pb.Summary(id=id)")
+    [problem] = [each["problem"] for each in gaps(project) if each["function"] == "key"]
+    assert problem == "no test reaches this write" + " with a real message" * ("key" not in patch)
+
+
+def test_an_unreached_block_ranks_before_uncalled_logic_and_that_before_plain_copies(project):
+    fields = " ".join(f"string f{number} = {number};" for number in range(1, 21))
+    project.with_pb2(f'syntax = "proto3"; message Wide {{ {fields} }}')
+    app = """
+import shop_pb2
+def plain(it: shop_pb2.Wide): return it.f1, it.f2, it.f3
+def logic(it: shop_pb2.Wide): return it.f4 if it.f5 else it.f6
+def called(it: shop_pb2.Wide):
+    if not it.f7:
+        return it.f8, it.f9, it.f10"""
+    project.write("app.py", app)
+    project.write("test_app.py", "import app\ndef test_it(): app.called(app.shop_pb2.Wide(f7='a'))")
+    project.run(*PYTEST, env=QUICK)
+    assert [each["function"] for each in gaps(project) if each["kind"] == "site"] == ["called", "logic", "plain"]
