@@ -2104,3 +2104,166 @@ CASES = {
         """,
     ),
 }
+
+DOOR = """
+@dataclass
+class Door:
+    name: {}
+    old_code: str
+    code: str
+def write(r: Door) -> pb.Door:
+    m = pb.Door(name=getattr(r.name, "value", r.name), old_code=r.old_code)
+    if {}: m.code = r.code  # here
+    return m
+def read(m: pb.Door) -> Door: return Door({}, m.old_code, m.code)
+"""
+LIMITS = """
+@dataclass
+class Rate:
+    floor: int | None
+    tax: float | None
+def write(r: Rate) -> pb.Rate:
+    m = pb.Rate()
+    put(m, "floor", r.floor), put(m, "tax", r.tax)
+    return m
+def read(m: pb.Rate) -> Rate: return Rate(get(m, "floor"), get(m, "tax"))
+"""
+NAMES = """
+@dataclass
+class Book:
+    title: str
+    lines: {}
+def read(m: pb.Book) -> Book: return Book(m.title, {}(m.lines))
+"""
+SIDES = "import enum, typing\nclass Side(enum.Enum): FRONT = 'front'; BACK = 'back'; TOP = 'top'"
+BOTH_ZEROS = {"floor": "zero_to_unset", "tax": "zero_to_unset"}
+CASES |= {
+    "written_only_without_a_sibling": case({"code": "dropped"}, DOOR.format("str", "not r.old_code", "m.name")),
+    "hidden_by_an_enum_that_travels_as_text": case(
+        {"code": "dropped"}, SIDES, DOOR.format("Side", "r.name is not Side.TOP", "Side(m.name)")
+    ),
+    "hidden_by_a_literal": case(
+        {"code": "dropped"}, SIDES, DOOR.format("typing.Literal['a', 'b', 'c']", "r.name != 'c'", "m.name")
+    ),
+    "hidden_by_a_flag_of_the_outer_message": case(
+        {"book.title": "dropped"},
+        """
+        @dataclass
+        class Book:
+            title: str
+        @dataclass
+        class Shelf:
+            book: Book
+            locked: bool
+        def write(r: Shelf) -> pb.Shelf:
+            return pb.Shelf(locked=r.locked, book={"title": "" if r.locked else r.book.title})  # here
+        def read(m: pb.Shelf) -> Shelf: return Shelf(Book(m.book.title), m.locked)
+        """,
+    ),
+    "zeros_that_a_helper_does_not_put": case(
+        BOTH_ZEROS,
+        LIMITS,
+        """
+        def put(m, name, value): setattr(m, name, value) if value else None  # here
+        def get(m, name): return getattr(m, name) if m.HasField(name) else None
+        """,
+    ),
+    "zeros_that_a_helper_does_not_get": case(
+        BOTH_ZEROS,
+        LIMITS,
+        """
+        def put(m, name, value): setattr(m, name, value) if value is not None else None
+        def get(m, name): return getattr(m, name) or None  # here
+        """,
+    ),
+    "zero_that_gives_way_to_the_sign_for_none": case(
+        {"floor": "zero_to_unset"},
+        """
+        @dataclass
+        class Room:
+            name: str
+            floor: int | None
+        def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name, floor=r.floor or -1)  # here
+        def read(m: pb.Plain) -> Room: return Room(m.name, None if m.floor == -1 else m.floor)
+        """,
+    ),
+    "zero_in_a_map": case(
+        {"counts": "dropped"},
+        """
+        @dataclass
+        class Book:
+            counts: dict[str, int]
+        def write(r: Book) -> pb.Book: return pb.Book(counts={k: v for k, v in r.counts.items() if v})  # here
+        def read(m: pb.Book) -> Book: return Book(dict(m.counts))
+        """,
+    ),
+    "set_that_is_cut": case(
+        {"lines": "truncated"},
+        NAMES.format("set[str]", "set"),
+        "def write(r: Book) -> pb.Book: return pb.Book(title=r.title, lines=sorted(r.lines)[:10])  # here",
+    ),
+    "list_that_a_filling_helper_cuts": case(
+        {"lines": "truncated"},
+        NAMES.format("list[str]", "list"),
+        """
+        def fill(into, items): into.extend(items[:10])  # here
+        def write(r: Book) -> pb.Book:
+            fill((m := pb.Book(title=r.title)).lines, r.lines)
+            return m
+        """,
+    ),
+    "branch_of_a_helper_that_cuts": case(
+        {"title": "changed"},
+        NAMES.format("list[str]", "list"),
+        """
+        def clip(text):
+            if len(text) <= 80:
+                return text
+            return text[:80]  # here
+        def write(r: Book) -> pb.Book: return pb.Book(title=clip(r.title), lines=r.lines)
+        """,
+    ),
+    "member_past_the_end_of_a_list": case(
+        {"bed": "raised"},
+        """
+        import enum
+        class Bed(enum.IntEnum): SINGLE = 0; DOUBLE = 1; BUNK = 2
+        @dataclass
+        class Suite:
+            bed: Bed
+        def write(r: Suite) -> pb.Suite: return pb.Suite(bed=[pb.BED_SINGLE, pb.BED_DOUBLE][r.bed])  # here
+        def read(m: pb.Suite) -> Suite: return Suite(Bed(m.bed - 1))
+        """,
+    ),
+    "attribute_that_a_constructor_takes_from_the_message": case(
+        {"floor": "dropped"},
+        """
+        class Room:
+            def __init__(self, proto: pb.Plain): self.name, self.floor = proto.name, proto.floor
+            def to_proto(self) -> pb.Plain: return pb.Plain(name=self.name)  # here
+        """,
+    ),
+    "reader_that_miscalls_its_record": case(
+        {"(message)": "raised"},
+        """
+        @dataclass
+        class Room:
+            name: str
+            floor: int
+        def write(r: Room) -> pb.Plain: return pb.Plain(name=r.name, floor=r.floor)
+        def read(m: pb.Plain) -> Room: return Room(m.name)  # here
+        """,
+    ),
+    "reader_that_needs_an_arm": case(
+        {"card": "raised"},
+        """
+        @dataclass
+        class Payment:
+            payer: str
+            how: str | int | None
+        def write(r: Payment) -> pb.Payment:
+            return pb.Payment(payer=r.payer, **{"cash" if type(r.how) is int else "card": r.how})
+        def read(m: pb.Payment) -> Payment: return Payment(m.payer, getattr(m, m.WhichOneof("how")))  # here
+        """,
+    ),
+}

@@ -57,13 +57,11 @@ class Disguise:
         self._arguments = [each.needed_arguments() for each in pair]
         self._scalars = [scalars_in(each) for each in self._examples]
         self._argument_scalars = scalars_in([list(each.values()) for each in self._arguments])
-        packages = frozenset(each.function.module.partition(".")[0] for each in pair)
-        self._literals = _literals_of(packages)
+        self._literals, self._words = _vocabulary(frozenset(each.function.module.partition(".")[0] for each in pair))
         self._changes: dict[Scalar, Any] = {}
         self._kept: set[Scalar] = set()  # the values that could not be replaced
         if supplied := dict.fromkeys(each for found in (self._argument_scalars, *self._scalars) for each in found):
             self._trials, self._taken = trials_of(pair), set(supplied)
-            self._words = _words_of(packages)
             self._expected = [self._fate(self._trials, index, each) for index, each in enumerate(self._examples)]
             self._replace([each for each in supplied if not (isinstance(each, str) and each.lower() in self._literals)])
         for form in (1, 2):  # values may depend on each other, as a resource's name does on its client's project
@@ -203,19 +201,8 @@ def _with_arguments(pair: Pair, arguments: list[dict[str, Any]]) -> Pair:
 
 
 @cache
-def _literals_of(packages: frozenset[str]) -> frozenset[str]:
-    quoted = re.findall(r""""([^"\n]+)"|'([^'\n]+)'""", _source_of(packages))
-    return frozenset(double or single for double, single in quoted)
-
-
-@cache
-def _words_of(packages: frozenset[str]) -> frozenset[str]:
-    return frozenset([*re.findall(r"\w+", _source_of(packages)), *re.findall(r"[a-z]+", _source_of(packages))])
-
-
-@cache
-def _source_of(packages: frozenset[str]) -> str:
-    """Returns the text, in lower case, of these packages and of the project's own code."""
+def _vocabulary(packages: frozenset[str]) -> tuple[set[str], set[str]]:
+    """Returns the literals and the words, in lower case, of these packages and of the project's own code."""
     texts = []
     for name, module in list(sys.modules.items()):
         file = str(getattr(module, "__dict__", {}).get("__file__"))
@@ -223,4 +210,5 @@ def _source_of(packages: frozenset[str]) -> str:
         if is_wanted and file.endswith(".py") and not file.endswith(GENERATED_FILES):
             with suppress(OSError):
                 texts.append(Path(file).read_text(encoding="utf-8", errors="replace").lower())
-    return "\n".join(texts)
+    quoted = re.findall(r""""([^"\n]+)"|'([^'\n]+)'""", source := "\n".join(texts))
+    return set(map("".join, quoted)), {*re.findall(r"\w+", source), *re.findall(r"[a-z]+", source)}

@@ -98,7 +98,7 @@ class Examination:
         stumbles = isinstance(error, AttributeError | TypeError) or " has no " in str(error)
         is_guessed = any(each.message_parameter and not each.message for each in self._pair)
         is_guessed |= self._pair.reader.is_of_bytes and "'bytes'" in str(error)
-        if (stumbles and is_guessed) or not trials.failures:
+        if (stumbles and is_guessed) or self._pair.is_rebuilt or not trials.failures:
             if isinstance(error, SetupError):  # the writer makes another message, which no test would cure
                 raise error
             advice = "those of the tests need their set-up" if watched else "a test that calls it would supply one"

@@ -47,14 +47,17 @@ class Pair:
         return [name for each in self for name in (each.function.title, function_name(each.function.plain))]
 
     @property
+    def is_rebuilt(self) -> bool:
+        return any(each.rebuilt & each.needed_arguments().keys() for each in self)
+
+    @property
     def extension(self) -> str:
         """Says why only the extended search has this pair, if so. Baselines judge its losses apart."""
         plain = [each.function.plain for each in self]
-        is_rebuilt = any(each.rebuilt & each.needed_arguments().keys() for each in self)
         reasons = {
             "a converter works on bytes": any(each.is_of_bytes for each in self),
             "a converter is a coroutine": any(map(inspect.iscoroutinefunction, plain)),
-            "a converter takes an object that the tests build": is_rebuilt or self.reader.function.takes_a_parent,
+            "a converter takes an object that the tests build": self.is_rebuilt or self.reader.function.takes_a_parent,
             "the tests pass another type": self.is_hidden_by_tests,
             "only a type checker imports some types": any(map(has_undefined_names, (*plain, *self.records))),
         }

@@ -13,7 +13,6 @@ from typing import Any
 from protocov.collectors.isolation.inside import Refusal, RefusalLog
 
 REPORT_FILE = "report"
-_LONGEST_LINE = 100
 
 
 @dataclass
@@ -64,12 +63,4 @@ def cause_of(error: BaseException) -> str:
 
 
 def import_lines(statements: Iterable[str]) -> list[str]:
-    """Sorts statements that each import one name, and joins those from one module."""
-    lines: list[str] = []
-    for statement in sorted(set(statements), key=lambda each: (each.startswith("from"), each)):
-        start, is_from, name = statement.partition(" import ")
-        if is_from and lines and lines[-1].startswith(start + is_from) and len(lines[-1] + name) < _LONGEST_LINE:
-            lines[-1] += f", {name}"
-        else:
-            lines.append(statement)
-    return lines
+    return sorted(set(statements), key=lambda each: (each.startswith("from"), each))

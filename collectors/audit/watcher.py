@@ -125,8 +125,8 @@ class Watcher:
             self._misses[code] += 1
             self._is_watched[code] = self._misses[code] < _MOST_MISSES or self._calls[code] > 0
             return
-        if _is_invented(frame):
-            return
+        if any(each.f_code.co_filename == _ENGINE_FILE for each, _ in walk_stack(frame)):
+            return  # a `RoundTrip` test sends input that nobody has called valid
         self._calls[code] += 1
         self._is_watched[code] = self._calls[code] < _MOST_CALLS
         parameter = taken[0] if taken else ""
@@ -184,11 +184,6 @@ def _layout(message: Any) -> tuple[Any, ...]:
         (field.number, each if field.enum_type and type(each) is int else hasattr(each, "ListFields") and _layout(each))
         for field, each in message.ListFields()
     )
-
-
-def _is_invented(frame: FrameType) -> bool:
-    """Tells whether the call comes from a `RoundTrip` test, which sends input that nobody has called valid."""
-    return any(each.f_code.co_filename == _ENGINE_FILE for each, _ in walk_stack(frame))
 
 
 def _class_name(cls: type) -> ClassName:

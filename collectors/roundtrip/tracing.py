@@ -31,6 +31,7 @@ _CUTTING = frozenset(("len", "islice", "range", "enumerate", "deque", "shorten",
 _MISUSES_PROTOBUF = re.compile(
     r"of same class(?!.*None)|has no (oneof )?\S+ field|Assignment not allowed|not have presence|Wrapper' object is not"
 )
+_MISCALLS = re.compile(r"\(\) (missing \d+ required|got an unexpected keyword)|^\w+\n +Field required", re.MULTILINE)
 _Describe = Callable[[Any], str]
 
 
@@ -86,8 +87,8 @@ def own_calls(run: Callable[[], object], fingerprint: _Describe | None = None, w
         elif event == "return" and (call := begun.get(frame)):  # a coroutine returns at each `await` too
             call.result, ended[call.number] = result, call
             if fingerprint:
-                after = [(each, fingerprint(each)) for each in call.arguments if result is None]
-                changed = [text for _, text in after if text not in call.inputs]
+                after = [(each, fingerprint(each)) for each in call.arguments if not returns_something(call.code)]
+                changed = [text for (_, text), was in zip(after, call.inputs, strict=False) if text != was]
                 call.output = fingerprint(result) + "".join(changed or [t for each, t in after if message_name(each)])
         return sys.gettrace() if frame in begun else None
 
@@ -155,7 +156,8 @@ def _slices(code: CodeType) -> bool:
 @cache
 def returns_something(code: CodeType) -> bool:
     steps = itertools.pairwise(dis.get_instructions(code))
-    return any(now.opname == "RETURN_VALUE" and (was.opname, was.argval) != ("LOAD_CONST", None) for was, now in steps)
+    returns = ((was.opname, was.argval, now.is_jump_target) for was, now in steps if now.opname == "RETURN_VALUE")
+    return any(each != ("LOAD_CONST", None, False) for each in returns)
 
 
 def raised_by(run: Callable[[], object]) -> Exception | None:
@@ -200,11 +202,13 @@ def is_deliberate(error: BaseException) -> bool:
 
 
 def is_slip(error: Exception) -> bool:
-    """Tells whether no input could excuse it: the code has a name that does not exist, or misuses protobuf."""
+    """Tells whether no input could excuse it: the code has a wrong name or call in it, or misuses protobuf."""
     owner = getattr(error, "obj", None)  # that lacks an attribute; `getattr` may have got its name from our input
     is_protobufs = type(owner).__module__.startswith("google.") or "_pb2' has no attribute" in str(error)
     is_misspelt = message_name(owner) or (is_protobufs and _failed_at(error, "LOAD_ATTR", "LOAD_METHOD"))
-    return type(error) is NameError or bool(is_misspelt or _MISUSES_PROTOBUF.search(str(error)))
+    is_miscalled = _MISCALLS.search(str(error)) and _failed_at(error, "CALL", "CALL_KW", "PRECALL")  # with no `**`
+    is_miscalled = is_miscalled and "validate" not in frames_of(error)[-1].tb_frame.f_code.co_name
+    return type(error) is NameError or bool(is_misspelt or is_miscalled or _MISUSES_PROTOBUF.search(str(error)))
 
 
 def blame(error: Exception, suspects: Sequence[tuple[FieldNode, Any]]) -> tuple[FieldNode, Any] | None:

@@ -42,15 +42,14 @@ def losses_and_notes(pair: SearchedPair) -> tuple[list[Evidence], list[tuple[Evi
             notes.setdefault(each.name, (evidence, reason))
         else:
             lost[each.subject] = evidence
-    for evidence in lost.values():
-        notes.pop(evidence.failure.name, None)
+    noted = [notes[name] for name in notes.keys() - {each.failure.name for each in lost.values()}]
     # What is inside a sub-message that is dropped as a whole is no loss of its own.
     gone = {each.field for each in lost.values() if each.kind == "dropped"} - pair.search.trials.carried
     losses = [each for each in lost.values() if not each.field or gone.isdisjoint(each.field.holders)]
     # Nor is the error of a whole record, if a field shows it too.
     errors = {each.culprit for each in losses if each.field and each.failure.error}
     losses = [each for each in losses if each.field or not each.failure.error or each.culprit not in errors]
-    return sorted(losses, key=lambda each: each.path), sorted(notes.values(), key=lambda note: note[0].path)
+    return sorted(losses, key=lambda each: each.path), sorted(noted, key=lambda note: note[0].path)
 
 
 def _why_no_loss(evidence: Evidence) -> str:

@@ -24,7 +24,7 @@ from protocov.collectors.roundtrip.findings import EDIT_KINDS
 from protocov.collectors.roundtrip.records.snapshots import Array, build, parts, with_attribute
 from protocov.collectors.roundtrip.records.types import is_protobuf_container, record_type
 from protocov.collectors.roundtrip.search.trials import Convert, Failure, Trials
-from protocov.collectors.roundtrip.tracing import Call
+from protocov.collectors.roundtrip.tracing import Call, returns_something
 from protocov.collectors.roundtrip.values.messages import set_fields, with_field
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, letters
 
@@ -61,9 +61,12 @@ def culprit(trials: Trials, failure: Failure, is_exact: bool = True) -> Culprit:
     if is_exact and twin is not None:
         with suppress(Exception):  # the converter refuses what came back
             merging = _merging(calls, _calls(convert, twin, True))
+    # A value that is altered takes a branch that the altered one does not.
+    is_altered = failure.finding.kind in ("changed", "truncated")
+    branches = {call: sorted(call.lines - twin.lines)[-1:] for call, twin in merging if is_altered}
     if helper := _helper(failure, calls, merging):
-        line = next(iter(body)) if len(body := _body(helper.code)) == 1 else _def_line(helper.code)
-        return Culprit(helper.code.co_filename, line, _title(helper.code, helper.namespace))
+        lines = branches.get(helper) or ([*body] if len(body := _body(helper.code)) == 1 else [_def_line(helper.code)])
+        return Culprit(helper.code.co_filename, lines[0], _title(helper.code, helper.namespace))
     # A getter of another attribute also returns the same for both inputs.
     candidates = [call for call, _ in merging if not field or _closeness(call, field, "")[:2] != _UNRELATED] or calls
     if not (named := [each for each in candidates if each.code.co_name[0] != "<"] or candidates):
@@ -73,7 +76,7 @@ def culprit(trials: Trials, failure: Failure, is_exact: bool = True) -> Culprit:
     # A function that alters a field without naming it does so in a loop over all of them.
     is_generic = not lines and failure.finding.kind in ("changed", "truncated", "precision_lost", "zero_to_unset")
     cause = _title(call.code, call.namespace) if is_generic else ""
-    return Culprit(call.code.co_filename, [*lines, _def_line(call.code)][0], cause, lines)
+    return Culprit(call.code.co_filename, [*branches.get(call, ()), *lines, _def_line(call.code)][0], cause, lines)
 
 
 def _is_by_hand(code: CodeType) -> bool:
@@ -117,7 +120,7 @@ def _faulty_step(trials: Trials, failure: Failure) -> tuple[Convert, _Maker, _Ma
 
 
 def _calls(convert: Convert, make: _Maker, is_exact: bool) -> list[Call]:
-    calls = tracing.own_calls(partial(convert, make()), _fingerprint if is_exact else None)
+    calls = tracing.own_calls(partial(convert, make()), _fingerprint if is_exact else None, is_exact)
     return [each for each in calls if _is_by_hand(each.code) and not each.code.co_flags & inspect.CO_GENERATOR]
 
 
@@ -172,8 +175,8 @@ def _merging(calls: list[Call], twins: list[Call]) -> _Twins:
         if same := next((each for each in twins if (each.code, each.inputs) == (call.code, call.inputs)), None):
             calls.remove(call)
             twins.remove(same)
-    by_output = {(each.code, each.output): each for each in reversed(twins)}
-    return [(call, twin) for call in calls if (twin := by_output.get((call.code, call.output)))]
+    alike = ((call, [each for each in twins if (each.code, each.output) == (call.code, call.output)]) for call in calls)
+    return [(call, max(its, key=lambda each: len({*each.inputs} & {*call.inputs}))) for call, its in alike if its]
 
 
 def _helper(failure: Failure, calls: list[Call], merging: _Twins) -> Call | None:
@@ -184,14 +187,16 @@ def _helper(failure: Failure, calls: list[Call], merging: _Twins) -> Call | None
         # One that caps a list is handed records too, but returns them as they are.
         first = call.result[:1] if type(call.result) in (list, tuple) else []
         is_cut = any(each is one for each in first for given in differing for one in _content(given) or ())
-        is_bare = is_cut or all(map(_is_bare, (*differing, call.result)))
+        is_told_which = field and repr(field.name) in {*call.inputs} & {*twin.inputs}  # as `optional(m, "limit")` is
+        is_bare = is_cut or is_told_which or all(map(_is_bare, (*differing, call.result)))
         is_used = type(call.result) in (dict, list) or call.output in calls[-1].output
         is_used |= not (_is_something(call.result) or all(map(_is_something, (failure.sent, failure.received))))
-        is_value = tracing.returns_something(call.code) and type(call.result) is not bool
+        takes_a_target = any(message_name(each) or is_protobuf_container(type(each)) for each in call.arguments)
+        passes_it_on = (is_used and type(call.result) is not bool) if returns_something(call.code) else takes_a_target
         is_named = call.code.co_name[0] != "<" or call.code.co_qualname == "<lambda>"
         # One that names fields converts a whole sub-message that is held as a dict or a tuple.
         is_whole = isinstance(call.result, dict | tuple) and field and _fields_named(call.code, field.parent)
-        if is_bare and is_used and is_value and is_named and call is not calls[-1] and not is_whole:
+        if is_bare and passes_it_on and is_named and call is not calls[-1] and not is_whole:
             return call
     # One that damages its own result again, as escaping does, merges nothing.
     sent, received = _fingerprint(failure.sent), _fingerprint(failure.received)
@@ -227,14 +232,14 @@ def _closeness(call: Call, field: FieldNode, kind: str) -> tuple[int, bool, int,
 
 def _lines(call: Call, failure: Failure) -> list[int]:
     """Returns the lines that name the field or, in the converter of an outer message, its holder."""
-    field, body = failure.field, _body(call.code)
+    field, body, handled = failure.field, _body(call.code), _handled(call)
+    siblings = set(field.parent.fields if field else ())  # `old_code` does not name `code`, though `set_code` does
 
     def naming(*names: str) -> list[int]:
-        pattern = re.compile(rf"(?<![a-z0-9])({'|'.join(map(re.escape, names))})(?![a-z0-9_])", re.IGNORECASE)
-        return [line for line, text in body.items() if pattern.search(text)]
+        pattern = re.compile(rf"\b(?:\w*_)?(?:{'|'.join(map(re.escape, names))})\b", re.IGNORECASE)
+        return [line for line, text in body.items() if {*pattern.findall(text)} - siblings.difference(names)]
 
     lines = naming(field.name if field else failure.finding.field.rpartition(".")[2])
-    handled = _handled(call)
     is_outer = field and field.parent.descriptor.full_name not in handled
     holders = (each for each in reversed(field.holders if field else []) if each.parent.descriptor.full_name in handled)
     if is_outer and (holder := next(holders, None)):

@@ -13,9 +13,9 @@ from protocov.collectors.message_classes import message_name
 from protocov.collectors.roundtrip import tracing
 from protocov.collectors.roundtrip.explain.culprit import Culprit, culprit
 from protocov.collectors.roundtrip.records import snapshots
-from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, hints_of
+from protocov.collectors.roundtrip.records.annotations import classes_in, hints_of
 from protocov.collectors.roundtrip.records.snapshots import Array, Items, Snapshot, build, changes, class_of, parts
-from protocov.collectors.roundtrip.records.types import TYPED_DICT, Attribute, record_type
+from protocov.collectors.roundtrip.records.types import TYPED_DICT, Attribute, members_of, record_type
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Failure
 from protocov.collectors.roundtrip.values.compare import Mismatch, is_damage, tells_zero_from_unset
@@ -147,9 +147,8 @@ def _fits_the_type(evidence: Evidence, field: FieldNode) -> bool:
         classes.update(cls for each in hints for cls in classes_in(each) if cls is set)  # its getter may make a list
         return any(issubclass(each, list | tuple) for each in classes) and classes.isdisjoint((dict, set, frozenset))
     if kind == "truncated" and field.is_list and field.is_message and classes and classes.isdisjoint((list, tuple)):
-        return len(received) < 2 and len(sent) > 2  # else entries with one key were merged
-    literals = (arm for each in hints for arm in arms_of(each) if typing.get_origin(arm) is typing.Literal)
-    members = [each for arm in literals for each in typing.get_args(arm) if type(each) is str]
+        return len(received) < 2 < len(sent) or evidence.failure.condition != ""  # else those of one key were merged
+    members = [each for hint in hints for each in members_of(hint) if type(each) is str]
     members += [name for each in classes if issubclass(each, enum.Enum) for name in each.__members__]
     if field.element.enum_type and members and kind in ("dropped", "changed"):
         values = field.element.enum_type.values_by_number

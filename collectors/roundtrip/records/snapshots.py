@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from typing import Any, NamedTuple
 
+from protocov.collectors.message_classes import kind_of
 from protocov.collectors.roundtrip.findings import SetupError
 from protocov.collectors.roundtrip.records.annotations import arms_of, container_of, hints_of
 from protocov.collectors.roundtrip.records.types import Attribute, RecordType, is_protobuf_container, record_type
@@ -107,7 +108,10 @@ class RecordTypes:
         if within and cls.__name__ in self._parents:
             return Parent(value)
         inside = (*within, id(value))
-        if described := self.of(cls):
+        described = self.of(cls)
+        if self._is_extended and not (within or (described and described.attributes) or kind_of(cls)):
+            value = {key: each for key, each in getattr(value, "__dict__", {}).items() if key[0] != "_"} or value
+        if described and type(value) is cls:
             values = {}
             for name, attribute in described.attributes.items():
                 if attribute.is_undeclared and not self._is_extended:

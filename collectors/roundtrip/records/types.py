@@ -19,7 +19,7 @@ from typing import Any, ClassVar
 from protocov.collectors.copies import HoldsNoData
 from protocov.collectors.message_classes import kind_of
 from protocov.collectors.probe.runtime import module_of
-from protocov.collectors.roundtrip.records.annotations import hints_of, parameters_of, written_annotations
+from protocov.collectors.roundtrip.records.annotations import arms_of, hints_of, parameters_of, written_annotations
 from protocov.collectors.roundtrip.values.tree import letters
 
 ITEMS = "(items)"  # the attribute that stands for the content of a record which is itself a dict or a list
@@ -193,3 +193,9 @@ def _factories(cls: type) -> Iterator[Callable[..., Any]]:
         is_factory = isinstance(member, classmethod | staticmethod) and not name.startswith(("_", "from", "parse"))
         if is_factory and hints_of(member.__func__, cls).get("return") is cls:
             yield getattr(cls, name)
+
+
+def members_of(hint: Any) -> list[Any]:
+    """Returns the values of the enums and the Literals among an annotation's arms."""
+    arms = (typing.get_args(arm) if typing.get_origin(arm) is typing.Literal else arm for arm in arms_of(hint))
+    return [each for arm in arms if isinstance(arm, tuple | enum.EnumType) for each in arm]

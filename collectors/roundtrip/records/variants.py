@@ -21,7 +21,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from protocov.collectors.roundtrip.records import snapshots
 from protocov.collectors.roundtrip.records.annotations import allows_none, arms_of, container_of, is_fixed_tuple
 from protocov.collectors.roundtrip.records.snapshots import Items, Parent, RecordTypes, Snapshot, class_of, parts
-from protocov.collectors.roundtrip.records.types import Attribute, RecordType
+from protocov.collectors.roundtrip.records.types import Attribute, RecordType, members_of
 from protocov.collectors.roundtrip.values.samples import JSON_OBJECTS
 from protocov.collectors.roundtrip.values.tree import FieldNode
 
@@ -274,8 +274,7 @@ class Variants:
 
     def _scalars(self, arm: Any, path: str, observed: list[Any]) -> Iterator[Variant]:
         known = [each for each in observed if not isinstance(each, Snapshot | Items)]
-        listed: list[Any] = [True, False] if arm is bool else list(arm) if isinstance(arm, enum.EnumType) else []
-        listed += typing.get_args(arm) if typing.get_origin(arm) is typing.Literal else ()
+        listed = [True, False] if arm is bool else members_of(arm)
         if path in self._supplied and known:  # only what follows from the supplied values is accepted
             values = known
         elif observed:

@@ -9,6 +9,7 @@ from typing import Any
 
 from protocov.collectors.roundtrip.findings import PRESENCE_KINDS
 from protocov.collectors.roundtrip.records.snapshots import build, snapshots_in, with_attribute
+from protocov.collectors.roundtrip.records.types import members_of
 from protocov.collectors.roundtrip.search.fields import FieldSearch
 from protocov.collectors.roundtrip.tracing import blame, names_in, where_raised
 from protocov.collectors.roundtrip.values.compare import Mismatch
@@ -22,8 +23,9 @@ _EVERY_DEPTH = 100  # more than any tree has
 # Shorter lengths are passed by the edges. Longer lists take too long to send, and longer text is a log, cut on purpose.
 _TEXT_LENGTHS, _LIST_LENGTHS, _MESSAGE_LIST_LENGTHS = range(300, 10_000), range(3, 10_001), range(3, 1025)
 # A flag that is named so says whether other fields count.
-_GUARDS = {"has", "use", "enable", "enabled", "active", "include", "with", "valid", "present", "set", "ok", "success"}
+_GUARDS = {"has", "use", "enable", "enabled", "include", "with", "valid", "present", "set", "ok", "success"}
 _GUARDS |= {"found", "exists"}
+_HARMLESS = {"reordered", "deduplicated", *PRESENCE_KINDS}  # a list that only suffers these may yet be cut
 _Setting = tuple[FieldNode, Any]  # a field and its value
 _Switch = list[_Setting]  # the settings of a flag, an enum or a oneof
 
@@ -70,6 +72,9 @@ class Combinations:
                 is_free_flag = field.is_flag and not self._sampler.supplied(field)
                 values = [False, True] if is_free_flag else self._sampler.edges(field)
                 yield [(field, value) for value in values]
+            elif field.is_text and not field.is_repeated and self._trials.mode.is_extended and self._fields.seen:
+                members = (one for each in self._fields.seen.attributes_of(field) for one in members_of(each.hint))
+                yield [(field, text) for each in members if type(text := getattr(each, "value", each)) is str]
         yield from arms.values()
 
     def _all_fields(self, node: MessageNode) -> None:
@@ -123,14 +128,16 @@ class Combinations:
 
     def _each_switch(self, node: MessageNode) -> None:
         """Finds a field that survives under one setting of a flag, an enum or a oneof, and is lost under another."""
-        switches = list(self._switches(node))
-        # One sub-message may be read under the test for another of its type.
-        parts = [each for each in node.fields.values() if each in self._kept and each.is_message and not each.oneof]
-        twins = [one for one in parts if not one.is_repeated and sum(map(one.is_like, parts)) > 1]
-        if not (switches or twins) or not (full := self._accepted(node)):
+        if not (full := self._accepted(node)):
             return
-        for field in twins:
-            self._compare_settings(full, [(field, self._kept[field][0]), (field, None)])
+        switches, trial = list(filter(None, self._switches(node))), self._trials.send(full.whole(), twice=False)
+        # A field may be written in the `elif` of any sibling, or read under the test for another of its type.
+        found = () if isinstance(trial, Exception) else trial.mismatches
+        is_lossy = any(each.sent and each.field.declared not in self._trials.damaged for each in found)
+        for field in (each for each in node.fields.values() if each.name in full.plain and not each.oneof):
+            has_a_twin = field.is_message and not field.is_repeated and any(map(field.is_like, field.siblings))
+            if has_a_twin or (is_lossy and not (field.is_flag or field.is_enum)):
+                self._compare_settings(full, [(field, full.plain[field.name]), (field, None)])
         quiet = full
         for field in (switch[0][0] for switch in switches):
             quiet = quiet.having(field, self._fields.cursors[node][0].plain.get(field.name))
@@ -176,8 +183,9 @@ class Combinations:
     def _is_exception(self, setting: _Setting, lost: FieldNode, share: float, sample: Plain) -> bool:
         """Tells if the field counts in general, unlike an error's text. It is lost under `share` of the settings."""
         switch, value = setting
-        if switch.is_message and not switch.oneof:
-            return value is None and lost.is_like(switch) and lost.parent is switch.parent
+        if not (switch.is_flag or switch.is_enum or switch.oneof):
+            is_twin = switch.is_message and lost.is_like(switch) and lost.parent is switch.parent
+            return share <= 0.5 and (value is not None or is_twin)
         if switch.is_flag and not switch.oneof:
             named = set(words(switch.name))
             beside = next(each for each in lost.lineage if each.parent is switch.parent)
@@ -199,7 +207,8 @@ class Combinations:
             with suppress(Exception):  # there is no such record
                 holder = next(each for each in snapshots_in(trials.snapshot_of(kept)) if each.type is attribute.owner)
                 record = with_attribute(trials.snapshot_of(sample), attribute, holder.values[attribute.name])
-                is_one_sided |= values_in(trials.plain_of(build(record)), field) == values_in(sample, field)
+                written = trials.plain_of(build(record))  # one attribute may stand for both fields
+                is_one_sided |= all(values_in(written, each) == values_in(sample, each) for each in (field, setting[0]))
 
         def has_setting(candidate: Plain, _: object) -> bool:
             return values_in(candidate, setting[0]) == values_in(sample, setting[0])
@@ -210,8 +219,8 @@ class Combinations:
     def _long_values(self, node: MessageNode) -> None:
         """Sends each list, map and text longer than the limits that the converter's code names."""
         trials, start = self._trials, self._fields.cursors[node][0]
-        fields = [each for each in node.fields.values() if each in self._kept and (each.is_repeated or each.is_text)]
-        fields = [each for each in fields if not self._sampler.supplied(each) and each.declared not in trials.damaged]
+        kept = (each for each in node.fields.values() if each in self._kept and not self._sampler.supplied(each))
+        fields = [e for e in kept if (e.is_repeated or e.is_text) and _HARMLESS.issuperset(trials.kinds(e.short_path))]
         limits: set[int] = set()
         for arm in range(most_arms(node) if any(each.oneof for each in fields) else 1) if fields else ():
             full = self.full(node, 1, arm) if arm else self._accepted(node) or start

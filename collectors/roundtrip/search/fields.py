@@ -367,13 +367,9 @@ class FieldSearch:
 
 def _most_varied(cursors: list[Cursor]) -> list[Cursor]:
     """Returns the cursors without repeats, first those that show something new."""
-    novel: list[Cursor] = []
-    rest: list[Cursor] = []
+    ranked: dict[str, tuple[bool, Cursor]] = {}
     features: set[Any] = set()
     for cursor in cursors:
-        if not cursor.features() <= features:
-            features |= cursor.features()
-            novel.append(cursor)
-        elif len(rest) < _MOST_CURSORS and all(cursor.plain != each.plain for each in (*novel, *rest)):
-            rest.append(cursor)
-    return [*novel, *rest]
+        ranked.setdefault(repr(cursor.plain), (cursor.features() <= features, cursor))
+        features |= cursor.features()
+    return [cursor for _, cursor in sorted(ranked.values(), key=lambda each: each[0])]

@@ -139,7 +139,7 @@ class Guesses:
         return self._clues[field.declared]
 
     def neighbours(self, cursor: Cursor, field: FieldNode) -> Iterator[Cursor]:
-        """Yields the message with what the field may depend on: each value of a tag, each other field, and then all."""
+        """Yields the message with what the field may depend on: each tag, each sibling, all, and each outer flag."""
         siblings = [each for each in field.siblings if not each.is_ruled_out]
         siblings = [each for each in siblings if not (each.oneof and each.oneof == field.oneof)]
         least = cursor._replace(plain=self._sampler.least(cursor.node))
@@ -153,6 +153,9 @@ class Guesses:
             if cursor.plain.keys() - {sibling.name, field.name}:
                 yield least.having(sibling, self.value(sibling, 1))
         yield cursor._replace(plain=self.filled(cursor.node, 1))
+        for flag in (each for holder in field.holders[-1:] for each in holder.siblings if each.is_flag):
+            if cursor.parent and not (flag.oneof or self._sampler.supplied(flag)):
+                yield cursor._replace(parent=cursor.parent.having(flag, not cursor.parent.plain.get(flag.name)))
 
     def _tags(self, cursor: Cursor, field: FieldNode) -> list[Any]:
         if field.is_enum or self._sampler.supplied(field):

@@ -126,9 +126,8 @@ class RecordSearch:
         if not field and (attribute not in self._seen.varied or is_new_arm):
             return "not_carried"
         # A default was filled in, which the search of messages has seen.
-        if is_empty(sent) and sent is not False:
-            return ""
-        if isinstance(sent, Items) and sent.cls is dict and all(is_empty(item) for _, item in sent.items):
+        values = [item for _, item in sent.items] if isinstance(sent, Items) and sent.cls is dict else [sent]
+        if all(map(is_empty, values)) and sent is not False:
             return ""
         if isinstance(sent, Items) and isinstance(received, Items):
             gained = [entry for entry in received.items if entry not in sent.items]
@@ -151,8 +150,8 @@ class RecordSearch:
         is_optional = is_none or allows_none(attribute.hint) or attribute.hint is Any
         is_confused = is_optional and is_none == (ours is None) != (theirs is None)
         field = self._arm_for(zero, self._sole_field(variant.path, attribute)) if is_confused else None
-        is_reached = field and self._trials.carried.issuperset(field.holders)  # else its holder is what is lost
-        if field and is_reached and _is_zero(zero) and tells_zero_from_unset(field, zero):
+        field = field if field and _is_zero(zero) and self._trials.carried.issuperset(field.holders) else None
+        if field and (tells_zero_from_unset(field, zero) or (field, -1) in self._written(variant.whole)):  # -1 for None
             kind, change = PRESENCE_KINDS[not is_none], Change(variant.path, attribute, ours, theirs)
             shown = f"{show(sent)} with {variant.path}={show(ours)}"  # `show` leaves out what is empty
             self._add(field, kind, change, variant.whole, shown, "the record tells None from zero")
@@ -191,7 +190,7 @@ class RecordSearch:
             # An empty message is rightly refused, and a record cannot say "one of these".
             others = {*attribute.owner.attributes.values()} - {attribute} if attribute else ()
             has_more = written or not is_explicit or any(each.is_required for each in others)
-            is_fault = bool(has_more) and not (field and field.oneof)
+            is_fault = bool(has_more) and not (field and field.oneof and is_explicit)
         elif origin == "awkward":
             is_extreme = isinstance(error, OverflowError) or (isinstance(value, int | float) and not 0 < value < 1)
             is_fault = not (is_explicit or is_extreme)
@@ -343,7 +342,7 @@ def _is_forgotten(member: enum.Enum | str, field: FieldNode | None, error: Excep
     is_in_schema = any(letters(each.name).endswith(letters(name)) for each in declared)
     if declared and is_explicit and not is_in_schema:  # no message could say it, and the writer tells so
         return False
-    is_about_it = is_explicit or isinstance(error, KeyError | UnboundLocalError)
+    is_about_it = is_explicit or isinstance(error, LookupError | UnboundLocalError)
     is_about_it |= is_quoted and not isinstance(error, TypeError)  # "expected bytes" is about a payload
     return is_about_it and (is_in_schema or not is_intended)
 

@@ -48,6 +48,7 @@ def is_damage(mismatch: Mismatch) -> bool:
         return True
     both = sent, received or field.zero
     ours, theirs = ([*one, *elements(field, one)] if field.is_repeated else [one] for one in both)
+    ours = ours if not field.is_map or field.is_text or any(sent.values()) else []  # a zero, whatever its key
     if not (lost := next((each for each in ours if each not in theirs), None)):
         return True
     gained: Any = next((each for each in theirs if each not in ours and type(each) is type(lost)), type(lost)())
@@ -67,7 +68,8 @@ def tells_zero_from_unset(field: FieldNode, zero: Any) -> bool:
         return False
     if isinstance(zero, str | bytes):  # in proto2 and in a oneof all text has presence, and few mean anything by it
         return field.is_wrapper or (field.is_text and bool(field.descriptor.containing_oneof) and not field.oneof)
-    return field.is_text or (field.has_presence and not field.descriptor.has_default_value)  # as "0" is not ""
+    is_the_default = field.descriptor.has_default_value and not field.descriptor.default_value
+    return field.is_text or (field.has_presence and not is_the_default)  # as "0" is not ""
 
 
 def is_now(value: Any) -> bool:

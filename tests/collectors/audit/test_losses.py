@@ -1131,3 +1131,44 @@ def test_a_value_that_is_excused_hides_no_loss_of_another(project, field, member
     )
     project.cli("audit", "-o", "run", status=int(bool(lost)))
     assert [each.kind for _, each in read_run(project.path / "run").losses()] == [lost] * bool(lost)
+
+
+@pytest.mark.parametrize(("default", "lost"), [(5, ["zero_to_unset"]), (0, [])])
+def test_a_zero_differs_from_unset_unless_the_schema_names_it_as_the_default(project, default, lost):
+    project.with_pb2(f'syntax = "proto2"; message Fee {{ optional int32 it = 1 [default = {default}]; }}')
+    project.write(
+        "fees.py",
+        """
+        import dataclasses, shop_pb2 as pb
+        @dataclasses.dataclass
+        class Fee:
+            it: int | None = None
+        def to_proto(r: Fee) -> pb.Fee: return pb.Fee(it=r.it or None)
+        def from_proto(m: pb.Fee) -> Fee: return Fee(m.it if m.HasField("it") else None)
+        """,
+    )
+    project.cli("audit", "-o", "run", status=len(lost))
+    assert [each.kind for _, each in read_run(project.path / "run").losses()] == lost
+
+
+def test_a_reader_that_stumbles_over_our_copy_of_its_parent_loses_nothing(project):
+    project.with_pb2('syntax = "proto3"; message Fee { string name = 1; }')
+    project.write(
+        "fees.py",
+        """
+        import dataclasses, shop_pb2 as pb
+        class Session:
+            def __init__(self, now): self.now = now
+        @dataclasses.dataclass
+        class Fee:
+            name: str
+            seen: float = 0.0
+        def to_proto(r: Fee) -> pb.Fee: return pb.Fee(name=r.name)
+        def from_proto(m: pb.Fee, session: Session) -> Fee: return Fee(m.name, session.now())
+        """,
+    )
+    project.write(
+        "test_fees.py", "from fees import *\ndef test_it(): from_proto(to_proto(Fee('a')), Session(lambda: 1.0))"
+    )
+    project.cli("audit", "-o", "run", "--", *PYTEST, status=2)
+    assert [each.status for each in read_run(project.path / "run").verdicts] == ["skipped"]
