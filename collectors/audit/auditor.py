@@ -83,7 +83,7 @@ class Auditor:
         unused += [("accept", each) for each in self._settings.accept if not (only_lists or each["reason"] in reasons)]
         for key, each in () if results.interrupted else unused:
             subject = each.get("field") or each["function"]
-            run.info.notes.append(f"The setting audit.{key} for {subject} matches nothing, and can be removed.")
+            run.info.notes.append(f"The setting audit.{key} for {subject} matches nothing. Correct it, or remove it.")
         if results.verdicts and NO_MESSAGES in run.info.refusals:  # the audit loaded them, though the command did not
             run.info.refusals.remove(NO_MESSAGES)
         run.scope.kinds.add("audit")
