@@ -2138,7 +2138,7 @@ def read(m: pb.Book) -> Book: return Book(m.title, {}(m.lines))
 SIDES = "import enum, typing\nclass Side(enum.Enum): FRONT = 'front'; BACK = 'back'; TOP = 'top'"
 BOTH_ZEROS = {"floor": "zero_to_unset", "tax": "zero_to_unset"}
 CASES |= {
-    "written_only_without_a_sibling": case({"code": "dropped"}, DOOR.format("str", "not r.old_code", "m.name")),
+    "written_only_without_its_alternative": case({}, DOOR.format("str", "not r.old_code", "m.name")),
     "hidden_by_an_enum_that_travels_as_text": case(
         {"code": "dropped"}, SIDES, DOOR.format("Side", "r.name is not Side.TOP", "Side(m.name)")
     ),
@@ -2264,6 +2264,61 @@ CASES |= {
         def write(r: Payment) -> pb.Payment:
             return pb.Payment(payer=r.payer, **{"cash" if type(r.how) is int else "card": r.how})
         def read(m: pb.Payment) -> Payment: return Payment(m.payer, getattr(m, m.WhichOneof("how")))  # here
+        """,
+    ),
+}
+LABEL = """
+@dataclass
+class Room:
+    name: str
+    floor: {}
+def write(r: Room) -> pb.Plain: return pb.Plain(name={}, floor=r.floor)  # here
+def read(m: pb.Plain) -> Room: return Room({}, m.floor)
+"""
+CASES |= {
+    "prefix_that_the_writer_supplies": case({}, LABEL.format("int", "f'rooms/{r.name}'", "m.name.split('/')[-1]")),
+    "prefix_that_grows_with_each_trip": case({"name": "changed"}, LABEL.format("int", "f'rooms/{r.name}'", "m.name")),
+    "flag_that_is_on_unless_it_is_set": case(
+        {},
+        """
+        @dataclass
+        class Rate:
+            smoking: bool
+        def write(r: Rate) -> pb.Rate: return pb.Rate(smoking=None if r.smoking else False)
+        def read(m: pb.Rate) -> Rate: return Rate(m.smoking or not m.HasField("smoking"))
+        """,
+    ),
+    "count_that_the_record_holds_as_a_float": case(
+        {},
+        """
+        @dataclass
+        class Money:
+            units: float
+        def write(r: Money) -> pb.Money: return pb.Money(units=round(r.units * 1000))
+        def read(m: pb.Money) -> Money: return Money(m.units / 1000)
+        """,
+    ),
+    "zero_under_a_tag_that_takes_no_value": case(
+        {},
+        """
+        @dataclass
+        class Rate:
+            smoking: bool
+            tax: float | None
+        def write(r: Rate) -> pb.Rate: return pb.Rate(smoking=r.smoking, tax=r.tax if r.smoking else None)
+        def read(m: pb.Rate) -> Rate: return Rate(m.smoking, m.tax if m.smoking and m.HasField("tax") else None)
+        """,
+    ),
+    "time_that_defaults_to_the_earliest": case(
+        {},
+        """
+        from datetime import UTC, datetime
+        NEVER = datetime.min.replace(tzinfo=UTC)
+        @dataclass
+        class Visit:
+            start: datetime = NEVER
+        def write(r: Visit) -> pb.Visit: return pb.Visit(start=None if r.start == NEVER else r.start)
+        def read(m: pb.Visit) -> Visit: return Visit(m.start.ToDatetime(UTC) if m.HasField("start") else NEVER)
         """,
     ),
 }

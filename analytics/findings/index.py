@@ -124,7 +124,8 @@ def _has_sites(message: Message) -> bool:
 
 def _functions_on(message: Message) -> dict[str, list[list[Site]]]:
     """Returns, by operation, the sites of each function that ran. Hand-written ones with the most fields are first."""
-    ran = (site for field in message.fields for site in field.carrying_sites if site.fact("ran") is not False)
+    sites = (site for field in message.fields for site in field.carrying_sites)
+    ran = (site for site in sites if site.fact("ran") is not False and not site.is_marked("reporting"))
     functions = grouped(
         sorted(ran, key=lambda site: site.place), lambda site: (site.path, site.function, site.operation)
     )

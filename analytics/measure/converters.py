@@ -41,7 +41,7 @@ def converters_of(message: Message) -> Iterator[Converter]:
         for site in field.carrying_sites:
             for function in (site.function, holder_of(site.function)):
                 its = handled.setdefault((site.path, function, site.operation), {})
-                its[field] = its.get(field) or not (site.is_marked("reporting") or site.is_marked("borrowed"))
+                its[field] = its.get(field) or not site.is_marked("astray")
     shapes = {(operation, frozenset(fields)) for (_, _, operation), fields in handled.items()}
     for key, handlers in grouped(message.handlers, lambda each: (each.path, each.function, each.operation)).items():
         if len(fields := handled.get(key, {})) >= LEAST_FIELDS:

@@ -141,7 +141,7 @@ class Site(Item):
 
     Its uses are its facts, and these marks: "unchanged" if `--since` found its line as it was, "literal" if it spells
     out a constant, "reflective" if it takes the field's name from a variable, "generated" in generated code,
-    "reporting" if it reads for an error's text or a log, "borrowed" if it writes what another field gets too,
+    "reporting" if it reads for an error's text or a log, "astray" if its value goes nowhere or is another's,
     "patched" if tests replace a message class that its function calls, and "clears" if it only takes a value out.
     It was "reached" with the detail "idle" if it is a write that only ever got None, and with "line" if only its line
     is known to have run. One that `mutate` did not try has "asserted" in `unknown`.

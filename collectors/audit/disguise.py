@@ -141,9 +141,9 @@ class Disguise:
             yield re.sub(r"[A-Za-z0-9]+|.", lambda match: self._word(match[0]), value)
             # A converter may insist on the words and literals of its own source.
             starts = (value[:end] for end in range(min(len(value), _LONGEST_PREFIX), 1, -1))
-            prefix = next(filter(self._is_in_source, starts), "")
+            prefix = next((each for each in starts if each.lower() in self._words), "")
             rest = re.findall(r"(?s)[A-Za-z0-9]+|.", value[len(prefix) :])
-            yield prefix + "".join(each if self._is_in_source(each) else self._word(each) for each in rest)
+            yield prefix + "".join(each if each.lower() in self._words else self._word(each) for each in rest)
             yield from formatted("")
         elif isinstance(value, bytes):
             if value.isascii() and value.decode().isprintable():
@@ -152,9 +152,6 @@ class Disguise:
             yield bytes(self._random.choices(range(1, 64), k=len(value)))
         else:
             yield from (self._number(value) for _ in range(3))
-
-    def _is_in_source(self, text: str) -> bool:
-        return text.lower() in self._literals or text.lower() in self._words
 
     def _new_word(self, word: str) -> str:
         if word in _SEPARATORS or word in ("T", "Z"):
@@ -202,7 +199,7 @@ def _with_arguments(pair: Pair, arguments: list[dict[str, Any]]) -> Pair:
 
 @cache
 def _vocabulary(packages: frozenset[str]) -> tuple[set[str], set[str]]:
-    """Returns the literals and the words, in lower case, of these packages and of the project's own code."""
+    """Returns the literals, and those with the words, in lower case, of these packages and the project's code."""
     texts = []
     for name, module in list(sys.modules.items()):
         file = str(getattr(module, "__dict__", {}).get("__file__"))
@@ -211,4 +208,8 @@ def _vocabulary(packages: frozenset[str]) -> tuple[set[str], set[str]]:
             with suppress(OSError):
                 texts.append(Path(file).read_text(encoding="utf-8", errors="replace").lower())
     quoted = re.findall(r""""([^"\n]+)"|'([^'\n]+)'""", source := "\n".join(texts))
-    return set(map("".join, quoted)), {*re.findall(r"\w+", source), *re.findall(r"[a-z]+", source)}
+    return (literals := set(map("".join, quoted))), {
+        *literals,
+        *re.findall(r"\w+", source),
+        *re.findall(r"[a-z]+", source),
+    }

@@ -169,8 +169,8 @@ class _FileSites:
                 site.add_use("generated")
             if operation == "write" and (line, owner.name) in self._file.literals:
                 site.add_use("literal")
-            if operation == "write" and (line, owner.name) in self._file.borrowed:
-                site.add_use("borrowed")
+            if (line, owner.name, operation) in self._file.astray:
+                site.add_use("astray")
             if operation == "read" and line in self._file.reporting:
                 site.add_use("reporting")
         return self.found[owner, line, operation]

@@ -226,7 +226,6 @@ def blame(error: Exception, suspects: Sequence[tuple[FieldNode, Any]]) -> tuple[
 
 
 def _expression(frame: FrameSummary) -> str:
-    line = linecache.getline(frame.filename, frame.lineno or 0)
-    if frame.end_lineno != frame.lineno:
-        return ""  # a call over several lines mentions every field
+    """Returns the text that failed, unless that is a call over several lines, which mentions every field."""
+    line = linecache.getline(frame.filename, frame.lineno or 0) if frame.end_lineno == frame.lineno else ""
     return line.encode()[frame.colno : frame.end_colno].decode(errors="replace")

@@ -29,7 +29,7 @@ FORGOTTEN = Kind(
 )
 KINDS = (FORGOTTEN, left_out.LEFT_OUT)
 _LEAST_WITHOUT_MEMBER = 3  # fields handled, for a finding that has nothing else to go on
-_IDLE = {"write": "given another field's value here", "read": "only read for a log or an error here"}
+_IDLE = {"write": "given another field's value here", "read": "read here, but passed on to nothing"}
 _MOST_ALIKE = 3  # more omissions of one sort than this are a habit of the project, and not a slip
 
 

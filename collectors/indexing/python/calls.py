@@ -249,6 +249,9 @@ class SourceCall(OwnCall):
             added = element_of(self._first) if name == "extend" else self._arguments[-1]
             if collection.fetch:
                 self._keep_all()
+                self._facts.copies.append(
+                    (collection.fetch.owner.cls, collection.fetch.field.name, self._node.args[-1])
+                )
                 if name == "extend" and is_default(self._node.args[0]):
                     self._scope.file.literals.add((node.end_lineno or 0, collection.fetch.field.name))
                 if isinstance(element, MessageValue) and isinstance(literal := self._node.args[-1], ast.Dict):

@@ -11,6 +11,7 @@ from functools import cache
 from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Handler
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule, PythonProject
 from protocov.collectors.indexing.python.others import OtherFunctions
+from protocov.collectors.indexing.python.request import IndexedMessage
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionFacts
 from protocov.collectors.indexing.python.values import ANY_DICT, Imported, MessageClass, RecordValue, Untyped
 
@@ -37,6 +38,9 @@ class PythonHandlers:
             counterparts = list(self._counterparts(function, message, operation))
             builds = message in facts.made if operation == WRITE else any(name for name, _, _ in counterparts)
             elsewhere, is_whole = self._others.around(function, message, operation, builds)
+            elsewhere |= (
+                _arms_asked_for(function, self._project.request.messages[message]) if operation == READ else set()
+            )
             is_whole |= _edits_in_place(facts, message)
             if _copied(facts, message):
                 # What a copy sets or clears needs no reading, and a message that is there already has its id.
@@ -129,6 +133,14 @@ def _copied(facts: FunctionFacts, message: int) -> set[str]:
     read, written = facts.fields(message, READ), facts.fields(message, WRITE)
     # A function that gets most of its fields elsewhere makes no copy.
     return read & written if 2 * len(read & written) >= len(written) else set()
+
+
+def _arms_asked_for(function: PythonFunction, message: IndexedMessage) -> set[str]:
+    """Returns the arms whose names it compares with `WhichOneof`. An empty one has no more to read."""
+    arms = {name for name, each in message.fields.items() if each.oneof}
+    if not arms or "WhichOneof" not in function.words:
+        return set()
+    return arms & {each.value for each in ast.walk(function.node) if isinstance(each, ast.Constant)}
 
 
 def _edits_in_place(facts: FunctionFacts, message: int) -> bool:

@@ -23,7 +23,10 @@ _DEEPEST_CALL = 12  # followed for its result; Python's stack allows not many mo
 _DEEPEST_HELPER = 4  # that learns a parameter's type from a caller which learned it so
 _HEAD = 4096
 _GENERATED = re.compile(
-    r'^#.*\b(?:auto-?)?generated (?:by|code|from|file)|^(?:#|""").*(?:do not edit|@generated)', re.I | re.M
+    r"""^(?:\#|"{3})\W*(?:this\ )?(?:(?:file|code|module)\ )?(?:is\ |was\ |has\ been\ )?(?:auto\w*[- ]?)?generated\b
+    |^\#\W*do\ not\ edit\W*$ | ^\#.*@generated
+    |^\#(?=.*do\ not\ (?:edit|modify)).*generated(?:\ (?:by|from|with)\b|[.,!]|$)""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 # Google's generator of clients marks nothing.
 _GOOGLES_CLIENT = re.compile(r"(^|/)services/\w+/(client|async_client|pagers|transports/\w+)\.py$")

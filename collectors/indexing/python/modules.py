@@ -131,7 +131,7 @@ class PythonModule:
             found = self.names[name] = self._defined(found)
         if found is None and name not in self.names:
             candidates = (Imported(f"{module}.{name}") for module in self._starred)
-            return next(filter(self.project.resolve, candidates), None)
+            return next((each for each in candidates if self.project.resolve(each) or self.project.exports(each)), None)
         return found
 
     def reference(self, node: ast.expr) -> Value:
@@ -180,6 +180,8 @@ class PythonModule:
             case ast.Call(function, keywords=keywords) if last_name(function) == "TypeVar":
                 bound = self.annotated(next((each.value for each in keywords if each.arg == "bound"), None))
                 return NamedType(message_in(bound) and bound, is_variable=True)
+            case ast.Call(function, [ast.Constant(str(module))]) if last_name(function) == "import_module":
+                return Imported(module)
             case ast.Call(function) if last_name(function) in self.project.class_names:
                 return message_in(self.annotated(function))
         return self.reference(node)
@@ -329,7 +331,14 @@ class PythonClass:
             for each in body
             if not {one.id for one in ast.walk(each) if isinstance(one, ast.Name)}.isdisjoint(self.arguments)
             for name in assigned_attributes([each])
-        }.difference(self.arguments)
+        }.difference(self.arguments) | self._computed
+
+    @property
+    def _computed(self) -> set[str]:
+        """Returns the fields of a dataclass that only its `__post_init__` gives a value."""
+        method = self.own.get("__post_init__")
+        assigned = assigned_attributes(method.node.body) if isinstance(method, PythonFunction) else ()
+        return {e for e in assigned if isinstance(its := self.own.get(e), ast.AST) and "init=False" in ast.unparse(its)}
 
     @cached_property
     def unoffered(self) -> set[str]:
@@ -361,6 +370,9 @@ class PythonProject:
         self._by_name: dict[str, PythonModule | None] = _unambiguous(
             (name, module) for path, module in self.by_path.items() for name in _import_names(path, paths)
         )
+        for path, module in self.by_path.items():
+            if not self._by_name[module.name]:  # two services have a module of that name
+                module.name = next(filter(self._by_name.get, _import_names(path, paths)), module.name)
         self._generated = {each.module for each in request.messages if each.has_builder}
         self._messages = _unambiguous(
             (f"{name}.{each.class_name}{ending}", each)
@@ -412,6 +424,12 @@ class PythonProject:
             # A list of names may be a subclass's.
             return owner.module.reference(member.value) if member.value and not spelled_names(member.value) else None
         return None
+
+    def exports(self, imported: Imported) -> bool:
+        """Tells if one of the project's modules has that name, even for another module."""
+        holder, _, name = imported.name.rpartition(".")
+        module = self._module(holder, reads_libraries=False)
+        return module is not None and name in module.names
 
     def resolved(self, value: Value) -> Value:
         """Returns what an import leads to, or else the value itself."""

@@ -76,7 +76,7 @@ class FileIndex:
     sites: list[IndexedSite] = field(default_factory=list)
     handlers: list[tuple[int, Handler]] = field(default_factory=list)  # each with its message
     literals: set[tuple[int, str]] = field(default_factory=set)  # the line and the field of a spelled default
-    borrowed: set[tuple[int, str]] = field(default_factory=set)  # those of a write that takes another field's source
+    astray: set[tuple[int, str, str]] = field(default_factory=set)  # with the operation, those that carry nothing
     reporting: set[int] = field(default_factory=set)  # the lines of statements that raise or log
     patched: set[str] = field(default_factory=set)  # the functions that call a message class which a test replaces
     reflective: set[End] = field(default_factory=set)  # the calls that take a field's name from a variable

@@ -6,11 +6,12 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import product
 from typing import Any
 
+from protocov.analytics.model.items import LEAST_FIELDS
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule
+from protocov.collectors.indexing.python.pasted import Copy, crossed_names
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexedSite
 from protocov.collectors.indexing.python.syntax import Definition, is_default, last_name, root_name
 from protocov.collectors.indexing.python.values import (
@@ -66,8 +67,9 @@ class FunctionFacts:
     taken: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # the attributes of each value
     given: dict[Any, set[str]] = field(default_factory=lambda: defaultdict(set))  # those that get more than a constant
     holders: set[tuple[int, str, str, str]] = field(default_factory=set)  # the first and last name before a field
-    copies: list[tuple[Value, str, ast.expr | None]] = field(default_factory=list)  # what it gives, and from where
-    idle: set[IndexedSite] = field(default_factory=set)  # those that only log a field, or write another's value
+    copies: list[Copy] = field(default_factory=list)
+    crossed: set[str] = field(default_factory=set)  # the names that pasted lines get wrong
+    astray: set[IndexedSite] = field(default_factory=set)  # those whose value goes nowhere, or is another field's
     arguments: list[str] = field(default_factory=list)
     used_names: set[str] = field(default_factory=set)
     own_attributes: Variables = field(default_factory=dict)  # as it assigns them to `self`
@@ -75,23 +77,10 @@ class FunctionFacts:
 
     def fields(self, message: int, operation: str) -> set[str]:
         found = (each for each in self.sites if (each.message, each.operation) == (message, operation))
-        return {each.field for each in found if not (self.idle and each in self.idle)}
+        return {each.field for each in found if not (self.astray and each in self.astray)}
 
     def holders_of(self, message: int, operation: str) -> set[tuple[str, str]]:
         return {each[2:] for each in self.holders if each[:2] == (message, operation)}
-
-    @cached_property
-    def crossed(self) -> set[str]:
-        """Returns `b` where `a=it.a` stands beside a pasted `b=it.a` or `a=it.b`, and there is no `b=it.b`."""
-        copies = [(target, name, each) for target, name, each in self.copies if isinstance(each, ast.Attribute)]
-        if all(name == each.attr for _, name, each in copies):
-            return set()
-        straight = {(target, last_name(each.value), name) for target, name, each in copies if name == each.attr}
-        found: set[str] = set()
-        for target, name, each in copies:
-            if any((target, last_name(each.value), one) in straight for one in (name, each.attr)):
-                found |= {name, each.attr}
-        return found - {name for _, _, name in straight}
 
     def is_used_as(self, value: Value, message: IndexedMessage) -> bool:
         """Tells if all that it takes from the value, or gives it, is a field of that message or one of its methods."""
@@ -119,6 +108,8 @@ class FunctionScope:
         self._observed: dict[Value, set[int]] = defaultdict(set)
         self._fetches: list[Fetch] = []
         self.overwritten: set[tuple[int, str]] = set()  # the sub-messages that it copies into, each with its last name
+        self.idle_lines: set[int] = set()  # what they read is only logged or checked
+        self.fetched_into: list[tuple[str, int]] = []  # each variable that is given an attribute, with the line
 
     def finish(self) -> None:
         facts = self.facts
@@ -131,10 +122,15 @@ class FunctionScope:
         for fetch in self._fetches:
             for operation in sorted(fetch.operations or [READ]):
                 self.add_site(fetch.node, fetch.owner.type, fetch.field.name, operation)
-        for site in facts.sites:
-            if site.line in self.file.reporting if site.operation == READ else site.field in facts.crossed:
-                facts.idle.add(site)
-                self.file.borrowed.update([(site.line, site.field)] if site.operation == WRITE else ())
+        if len(facts.sites) < LEAST_FIELDS:
+            return
+        facts.crossed = crossed_names(facts.copies, self.module.lines)
+        if "locals" not in facts.used_names:
+            self.idle_lines.update(line for name, line in self.fetched_into if name not in facts.used_names)
+        for site in facts.sites if facts.crossed or self.idle_lines else ():
+            if site.line in self.idle_lines if site.operation == READ else site.field in facts.crossed:
+                facts.astray.add(site)
+        self.file.astray.update((each.line, each.field, each.operation) for each in facts.astray)
 
     def seeds(self) -> dict[Value, IndexedMessage]:
         """Returns the variables that the tracer saw hold one type, and that are used as no other."""

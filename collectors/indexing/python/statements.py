@@ -38,17 +38,21 @@ class Statements(Expressions):
             follow = _STATEMENTS.get(type(statement), Statements.parts)
             if statement is text or _only_checks_or_logs(statement):  # so what it looks at is carried nowhere
                 facts = self.facts
-                kept, facts.used_names, facts.taken = (facts.used_names, facts.taken), set(), defaultdict(set)
+                kept = facts.used_names, facts.taken, facts.given
+                facts.used_names, facts.taken, facts.given = set(), defaultdict(set), defaultdict(set)
                 follow(self, statement)
-                facts.used_names, facts.taken = kept
+                facts.used_names, facts.taken, facts.given = kept
                 facts.used_names.update(_refused_variables(statement))
-                if not isinstance(statement, ast.If):
-                    self.file.reporting.update(range(statement.lineno, (statement.end_lineno or 0) + 1))
+                lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
+                self.idle_lines.update(() if _pins_a_value(statement) else lines)
+                self.file.reporting.update(() if isinstance(statement, ast.If) else lines)
             else:
                 follow(self, statement)
 
     def _assign(self, node: ast.Assign | ast.AnnAssign) -> None:
         value = self.value(node.value)
+        if type(node.value) is ast.Attribute and type(node) is ast.Assign and type(node.targets[-1]) is ast.Name:
+            self.fetched_into.append((node.targets[-1].id, node.lineno))
         if isinstance(node, ast.AnnAssign) and not isinstance(value, MessageValue):
             declared = self.module.annotated(node.annotation)
             value = value if isinstance(value, SpelledDict) else declared or value
@@ -181,6 +185,14 @@ def _only_checks_or_logs(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Return):
         return _is_an_error_with_a_text(statement.value)
     return isinstance(statement, ast.Raise | ast.Assert)
+
+
+def _pins_a_value(check: ast.stmt) -> bool:
+    """Tells if it may let only one value through, as a check of a version does, which then needs no carrying."""
+    if isinstance(check, ast.If) and not isinstance(check.body[-1], ast.Expr):
+        operators = [check.test.op] if isinstance(check.test, ast.UnaryOp) else getattr(check.test, "ops", ())
+        return not any(isinstance(each, ast.Not | ast.Lt | ast.LtE | ast.Gt | ast.GtE) for each in operators)
+    return isinstance(check, ast.Assert)
 
 
 def _refused_variables(statement: ast.stmt) -> list[str]:

@@ -146,7 +146,9 @@ def _is_arithmetic(evidence: Evidence) -> bool:
 def _says_the_same(evidence: Evidence, field: FieldNode) -> bool:
     """Tells if the value is still there: in a larger map, in another field, or in another spelling."""
     sent, received, trials = evidence.sent, evidence.received, evidence.trials
-    if field.is_map and received and sent.items() <= received.items():
+    is_switch = field.has_presence and (field.is_flag or (field.is_wrapper and field.has_only_flags))
+    is_on_if_unset = is_switch and received is None and field in trials.carried and evidence.held == []
+    if is_on_if_unset or (field.is_map and received and sent.items() <= received.items()):
         return True
     has_placeholders = field.is_list and field.element.enum_type and not _begins_with_a_real_value(field)
     if has_placeholders and list(filter(None, sent)) == (received or []):

@@ -209,8 +209,7 @@ def _is_something(value: Any) -> bool:
 
 
 def _handled(call: Call) -> set[str]:
-    values = [*call.arguments, *(call.result[:1] if type(call.result) is list else [call.result])]
-    return set(map(message_name, values))
+    return set(map(message_name, [*call.arguments, *(call.result[:1] if type(call.result) is list else [call.result])]))
 
 
 def _fields_named(code: CodeType, node: MessageNode) -> int:

@@ -172,7 +172,8 @@ def _fits_the_type(evidence: Evidence, field: FieldNode) -> bool:
         thousand = with_field(evidence.message, field, 1000, evidence.trials.root)
         counts_nanoseconds = any(".000001" in str(each) for each in evidence.trials.held(thousand, field) or ())
         return not abs(sent - (received or 0)) < (1000 if counts_nanoseconds else 1e-6)
-    return classes != {bool} or sent == 1
+    is_past_a_float = kind == "precision_lost" and sent == 2**53 + 1 and [float] in map(classes_in, hints)
+    return (classes != {bool} or sent == 1) and not is_past_a_float
 
 
 def _refuses_or_changes_it(evidence: Evidence, attribute: Attribute) -> bool:
@@ -299,8 +300,10 @@ def _is_never_meant(evidence: Evidence, field: FieldNode) -> bool:
         return True
     if isinstance(sent, WellKnown) and field.element.message_type.name == "Duration":
         return not (sent.wire or tells_zero_from_unset(field, datetime.timedelta()))
-    if isinstance(sent, WellKnown) and isinstance(received, WellKnown) and field.element.message_type.name == "Any":
-        return received.message().TypeName() not in (sent.message().TypeName(), "", "google.protobuf.Any")
+    if field.is_well_known and field.element.message_type.name == "Any":
+        types = [each.message().TypeName() for each in (sent, received) if isinstance(each, WellKnown)]
+        is_unread = kind == "dropped" and evidence.ever_came_back and evidence.held == []
+        return is_unread or any(each not in (types[0], "", "google.protobuf.Any") for each in types[1:])
     is_negative = sent and type(first := elements(field, sent)[0]) in (int, float) and first < 0
     is_count, is_replaced = not _NEVER_NEGATIVE.isdisjoint(words(field.name)), kind in ("dropped", "changed")
     is_refused = (is_count and kind == "sign_lost") or (is_replaced and (is_count or evidence.pair.refuses_much))

@@ -107,8 +107,7 @@ class RecordTypes:
             return None
         if within and cls.__name__ in self._parents:
             return Parent(value)
-        inside = (*within, id(value))
-        described = self.of(cls)
+        inside, described = (*within, id(value)), self.of(cls)
         if self._is_extended and not (within or (described and described.attributes) or kind_of(cls)):
             value = {key: each for key, each in getattr(value, "__dict__", {}).items() if key[0] != "_"} or value
         if described and type(value) is cls:

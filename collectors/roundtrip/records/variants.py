@@ -316,7 +316,7 @@ def _awkward(known: Any, held_as: Any) -> list[Any]:
     if isinstance(known, datetime.datetime):
         exact = _MOMENTS if held_as == _TEXT else _MOMENTS[:1] if held_as == _DOUBLE else []
         # In another zone it is the same instant, so whatever precision the field has will do.
-        moved = [known.astimezone(zone) for zone in _ZONES if known.tzinfo]
+        moved = [known.astimezone(zone) for zone in _ZONES if known.tzinfo and 1 < known.year < 9999]
         return [*(each.replace(tzinfo=known.tzinfo) for each in exact), *moved]
     if held_as == _TEXT and isinstance(known, datetime.time):
         return [each.time().replace(tzinfo=known.tzinfo) for each in _MOMENTS]

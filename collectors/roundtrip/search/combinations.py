@@ -128,16 +128,14 @@ class Combinations:
 
     def _each_switch(self, node: MessageNode) -> None:
         """Finds a field that survives under one setting of a flag, an enum or a oneof, and is lost under another."""
-        if not (full := self._accepted(node)):
+        switches = list(filter(None, self._switches(node)))
+        # A sub-message may hold only flags, or be read under the test for another of its type.
+        parts = [each for each in node.fields.values() if each in self._kept and not (each.oneof or each.is_repeated)]
+        parts = [one for one in parts if one.has_only_flags or (one.is_message and sum(map(one.is_like, parts)) > 1)]
+        if not (switches or parts) or not (full := self._accepted(node)):
             return
-        switches, trial = list(filter(None, self._switches(node))), self._trials.send(full.whole(), twice=False)
-        # A field may be written in the `elif` of any sibling, or read under the test for another of its type.
-        found = () if isinstance(trial, Exception) else trial.mismatches
-        is_lossy = any(each.sent and each.field.declared not in self._trials.damaged for each in found)
-        for field in (each for each in node.fields.values() if each.name in full.plain and not each.oneof):
-            has_a_twin = field.is_message and not field.is_repeated and any(map(field.is_like, field.siblings))
-            if has_a_twin or (is_lossy and not (field.is_flag or field.is_enum)):
-                self._compare_settings(full, [(field, full.plain[field.name]), (field, None)])
+        for field in parts:
+            self._compare_settings(full, [(field, full.plain.get(field.name)), (field, None)])
         quiet = full
         for field in (switch[0][0] for switch in switches):
             quiet = quiet.having(field, self._fields.cursors[node][0].plain.get(field.name))
@@ -185,7 +183,7 @@ class Combinations:
         switch, value = setting
         if not (switch.is_flag or switch.is_enum or switch.oneof):
             is_twin = switch.is_message and lost.is_like(switch) and lost.parent is switch.parent
-            return share <= 0.5 and (value is not None or is_twin)
+            return share <= 0.5 and (is_twin if value is None else switch.has_only_flags or switch.is_text)
         if switch.is_flag and not switch.oneof:
             named = set(words(switch.name))
             beside = next(each for each in lost.lineage if each.parent is switch.parent)

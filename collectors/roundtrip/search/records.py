@@ -83,7 +83,7 @@ class RecordSearch:
             self._judge_error(record, sent, variant, error)
             return
         if variant and self._mode.is_extended:
-            self._check_presence(variant, sent, back)
+            raised_by(lambda: self._check_presence(variant, sent, back))  # it may refuse a record to compare with
         path = variant.path if variant else ""
         for change in () if variant and variant.origin == "zero" else snapshots.losses(sent, back):
             # Changing one attribute may rightly void another, as a tag does its value. If what holds the attribute
@@ -150,8 +150,10 @@ class RecordSearch:
         is_optional = is_none or allows_none(attribute.hint) or attribute.hint is Any
         is_confused = is_optional and is_none == (ours is None) != (theirs is None)
         field = self._arm_for(zero, self._sole_field(variant.path, attribute)) if is_confused else None
-        field = field if field and _is_zero(zero) and self._trials.carried.issuperset(field.holders) else None
-        if field and (tells_zero_from_unset(field, zero) or (field, -1) in self._written(variant.whole)):  # -1 for None
+        usual = (snapshots.with_attribute(variant.whole, attribute, e) for e in self._seen.values[attribute].values())
+        if not (field and _is_zero(zero)) or all(field not in dict(self._written(each)) for each in usual):
+            return  # what is lost is its holder, or any value under this tag
+        if tells_zero_from_unset(field, zero) or (field, -1) in self._written(variant.whole):  # -1 for None
             kind, change = PRESENCE_KINDS[not is_none], Change(variant.path, attribute, ours, theirs)
             shown = f"{show(sent)} with {variant.path}={show(ours)}"  # `show` leaves out what is empty
             self._add(field, kind, change, variant.whole, shown, "the record tells None from zero")
@@ -244,8 +246,7 @@ class RecordSearch:
 
     def _named_field(self, path: str, attribute: Attribute | None) -> FieldNode | None:
         """Returns the field that carries an attribute: by its name or else, from what was observed, by its effect."""
-        field = self._tree.find(path, loosely=True)
-        return field or (self._seen.field_of.get(attribute) if attribute else None)
+        return self._tree.find(path, loosely=True) or (self._seen.field_of.get(attribute) if attribute else None)
 
     def _arm_for(self, value: Any, field: FieldNode | None) -> FieldNode | None:
         """Returns the arm of the field's oneof that takes a scalar of this type, since one attribute holds them all."""

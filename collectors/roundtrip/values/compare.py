@@ -39,7 +39,7 @@ def mismatches(node: MessageNode, sent: Plain, received: Plain) -> list[Mismatch
 
 
 def is_damage(mismatch: Mismatch) -> bool:
-    """Tells a value that was damaged from one that gave way to a default, to a computed value or to nothing.
+    """Tells a value that was damaged from one that gave way to a default, a computed value, a fuller form or nothing.
 
     Damage leaves a trace of the value, or hits one that is always meant: zero, an amount, foreign or long text.
     """
@@ -56,7 +56,7 @@ def is_damage(mismatch: Mismatch) -> bool:
         one, other = lost.lower(), gained.lower()
         if len(lost) > _LONGEST_ODD_TEXT or not lost.isascii():
             return True
-        return bool(other) and (one in other or other in one or SequenceMatcher(None, one, other).ratio() > 0.5)
+        return bool(other) and lost not in gained and (other in one or SequenceMatcher(None, one, other).ratio() > 0.5)
     is_cut_down = gained < lost and (isinstance(lost, int) or lost > 2**31) and (lost, gained) != (math.inf, 0)
     is_unsigned = -(2**64) < lost < 0 and (not gained or (isinstance(lost, int) and (lost - gained) % 256 == 0))
     return bool(abs(lost - gained) < 1 or is_cut_down or is_unsigned)

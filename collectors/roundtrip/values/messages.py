@@ -68,8 +68,7 @@ class Cursor(NamedTuple):
 
     def outer(self) -> Cursor:
         """Returns a cursor at the message around this one, which has this one as it now is."""
-        holder = self.node.holder
-        if holder is None or self.parent is None:
+        if (holder := self.node.holder) is None or self.parent is None:
             return self
         value: Any = self.plain
         if holder.is_repeated:
@@ -85,8 +84,7 @@ class Cursor(NamedTuple):
 
     def alone(self) -> Cursor:
         """Drops the other elements of this one's list or map, whose losses could be taken for its own."""
-        holder = self.node.holder
-        if holder is None or self.parent is None or not holder.is_repeated:
+        if (holder := self.node.holder) is None or self.parent is None or not holder.is_repeated:
             return self
         value = {self.key: self.plain} if holder.is_map else [self.plain]
         return next(self.parent.having(holder, value).children(holder))

@@ -199,8 +199,7 @@ class Sampler:
         return [each for each in found if not field.is_well_known or can_pass_on(self._message, each.message())]
 
     def element(self, field: FieldNode, shift: int) -> Any:
-        step = 1 if field.element.enum_type else _NUMBERS_PER_FIELD
-        return ordinary(field.element, field.serial * step + shift)
+        return ordinary(field.element, field.serial * (1 if field.element.enum_type else _NUMBERS_PER_FIELD) + shift)
 
     def holding(self, field: FieldNode, elements: Any, shift: int = 0) -> Any:
         """Returns a whole value of the field, made of these elements."""

@@ -123,6 +123,7 @@ class FieldNode:
         self.is_well_known = bool(kind and is_protobufs_own(kind))
         self.is_wrapper = self.is_well_known and kind.file.name.endswith("/wrappers.proto")
         self.is_message = bool(kind) and not self.is_well_known
+        self.has_only_flags = bool(kind) and all(each.type == FieldDescriptor.TYPE_BOOL for each in kind.fields)
         self.is_required = is_required(descriptor)
         self.keys = (self.path, self.short_path, self.declared)  # by which an option may name it
         if parent.tree.has_options:

@@ -81,6 +81,13 @@ FORGOTTEN = {
     "written_from_its_neighbour": WRITE.replace("zip)", "zip, country=it.city)"),
     "read_from_its_neighbour": READ.replace("zip)", "zip, it.city)"),
     "written_to_its_neighbour": f"def convert(it: Place):\n    spot = {MADE}\n    if it.country: spot.city = it.country",
+    "pasted_with_its_default": WRITE.replace("it.zip)", "it.zip or '', country=it.zip or '')"),
+    "pasted_from_an_argument": "def convert(street, city, country): return pb.Spot(street=street, city=city, country=city)",
+    "only_logged_if_set": READ.replace(
+        ": return", ":\n    if it.country: log.info('in', extra={'c': it.country})\n    return"
+    ),
+    "only_validated": READ.replace(": return", ":\n    if len(it.country) > 2: raise ValueError\n    return"),
+    "left_in_a_variable": READ.replace(": return", ":\n    country = it.country\n    return"),
     "only_logged": READ.replace(": return", ":\n    log.debug('in %s', it.country)\n    return"),
     "handed_to_a_callback_that_only_reads": f"def convert(it: Place, send): send({MADE})\ndef post(spot): print(spot.country)",
     "recursive_writer": "def convert(it: Tree):\n    node = pb.Node(a=it.a, b=it.b, c=it.c)\n"
@@ -120,6 +127,13 @@ ALLOWED = {
     ),
     "after_it_names_another_message": f"def convert(it: Place, find):\n    spot = {MADE}\n"
     "    spot.country = find(Place(city=it.country))",
+    "asserted_to_be_the_default": READ.replace(": return", ":\n    assert it.country == ''\n    return"),
+    "refused_by_a_reader": READ.replace(
+        ": return", ":\n    if it.country:\n        raise NotImplementedError\n    return"
+    ),
+    "computed_by_the_record": "@dataclasses.dataclass\nclass Full(Place):\n"
+    "    country: str = dataclasses.field(init=False)\n    def __post_init__(self): self.country = self.zip[:2]\n"
+    + READ.replace("Place", "Full"),
     "cleared_in_a_copy": f"def convert(it: pb.Spot):\n    spot = {MADE}\n    spot.ClearField('country')",
     "by_a_sibling": f"class Own(Place):\n  def convert(self):\n    it = self\n    self.spot = {MADE}\n"
     "  def finish(self):\n    spot = self.spot" + FILL,

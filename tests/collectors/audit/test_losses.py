@@ -1172,3 +1172,25 @@ def test_a_reader_that_stumbles_over_our_copy_of_its_parent_loses_nothing(projec
     )
     project.cli("audit", "-o", "run", "--", *PYTEST, status=2)
     assert [each.status for each in read_run(project.path / "run").verdicts] == ["skipped"]
+
+
+def test_an_any_of_a_type_that_the_reader_does_not_unpack_is_no_loss(project):
+    project.with_pb2(
+        'syntax = "proto3"; import "google/protobuf/any.proto";'
+        "message Tax { int32 rate = 1; } message Fee { google.protobuf.Any it = 1; }"
+    )
+    project.write(
+        "fees.py",
+        """
+        import dataclasses, shop_pb2 as pb
+        @dataclasses.dataclass
+        class Fee:
+            it: int | None = None
+        def to_proto(r: Fee) -> pb.Fee:
+            m = pb.Fee()
+            if r.it is not None: m.it.Pack(pb.Tax(rate=r.it))
+            return m
+        def from_proto(m: pb.Fee) -> Fee: return Fee(tax.rate if m.it.Unpack(tax := pb.Tax()) else None)
+        """,
+    )
+    assert "No loss in 1 pair" in project.cli("audit").stdout

@@ -1,0 +1,33 @@
+"""Finds the lines that were pasted and only half edited, as `b=it.a` or `a=it.b` is beside `a=it.a`."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+
+from protocov.analytics.measure.rollups import grouped
+from protocov.collectors.indexing.python.syntax import last_name
+from protocov.collectors.indexing.python.values import Value
+
+Copy = tuple[Value, str, ast.expr | None]  # a record or a message, the name that it is given, and from what
+
+
+def crossed_names(copies: Sequence[Copy], lines: Sequence[str]) -> set[str]:
+    """Returns each `b` of such a line, unless another line gives it from its namesake."""
+    if all(source is None or name == last_name(source) for _, name, source in copies):
+        return set()
+    texts = [(target, name, _text(source, lines)) for target, name, source in copies if source]
+    own = [(target, name, text) for target, name, text in texts if name in text and re.search(rf"\b{name}\b", text)]
+    by_source, by_name = grouped(texts, lambda each: (each[0], each[2])), grouped(texts, lambda each: each[:2])
+    found: set[str] = set()
+    for target, name, text in own:
+        found.update(other for _, other, _ in by_source[target, text])
+        if text.endswith(f".{name}"):
+            found.update(other.removeprefix(text.removesuffix(name)) for _, _, other in by_name[target, name])
+    return found - {name for _, name, _ in own}
+
+
+def _text(node: ast.expr, lines: Sequence[str]) -> str:
+    is_one_line = node.lineno == node.end_lineno
+    return lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode() if is_one_line else ""
