@@ -38,15 +38,11 @@ class PythonHandlers:
             counterparts = list(self._counterparts(function, message, operation))
             builds = message in facts.made if operation == WRITE else any(name for name, _, _ in counterparts)
             elsewhere, is_whole = self._others.around(function, message, operation, builds)
-            elsewhere |= (
-                _arms_asked_for(function, self._project.request.messages[message]) if operation == READ else set()
-            )
-            is_whole |= _edits_in_place(facts, message)
-            if _copied(facts, message):
-                # What a copy sets or clears needs no reading, and a message that is there already has its id.
-                replaced = facts.fields(message, WRITE) | facts.named[WRITE]
-                replaced |= set() if message in facts.made else {"id"}
-                elsewhere |= replaced & self._project.request.messages[message].fields.keys()
+            declared = self._project.request.messages[message]
+            elsewhere |= _arms_asked_for(function, declared) if operation == READ else set()
+            if counts[message, READ] and counts[message, WRITE]:
+                is_whole |= _edits_in_place(facts, message)
+                elsewhere |= _replaced_in_a_copy(facts, message).intersection(declared.fields)
             for counterpart in counterparts or [("", frozenset[str](), frozenset[str]())]:
                 where = function.module.path, facts.line, facts.name
                 yield message, Handler(*where, operation, *counterpart, elsewhere, is_whole, builds)
@@ -86,7 +82,8 @@ class PythonHandlers:
         # Properties count where the function takes some, since they are then the record's data.
         members = cls.members | cls.properties if len((names - cls.members) & cls.properties) > 1 else cls.members
         spare = members - _public(names | cls.unoffered | (cls.derived if operation == READ else set()))
-        if not spare:
+        declared = self._project.request.messages[message].fields.values()
+        if not spare or self._facts[function].fields(message, operation) >= {each.name for each in declared}:
             return spare
         if operation == READ:
             return spare - _public(self._others.members_set_by_callers(function, cls.members))
@@ -133,6 +130,12 @@ def _copied(facts: FunctionFacts, message: int) -> set[str]:
     read, written = facts.fields(message, READ), facts.fields(message, WRITE)
     # A function that gets most of its fields elsewhere makes no copy.
     return read & written if 2 * len(read & written) >= len(written) else set()
+
+
+def _replaced_in_a_copy(facts: FunctionFacts, message: int) -> set[str]:
+    """Returns what a copy sets or clears, which needs no reading. A message that is there already has its id."""
+    identity = set() if message in facts.made else {"id"}
+    return facts.fields(message, WRITE) | facts.named[WRITE] | identity if _copied(facts, message) else set()
 
 
 def _arms_asked_for(function: PythonFunction, message: IndexedMessage) -> set[str]:

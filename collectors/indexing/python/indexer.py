@@ -118,7 +118,7 @@ class _Indexer:
             file.sites += top.facts.sites
             self._search_nested(module, top.nested, "", {})
         calls = [(each.line, *each.end, each.steps) for each in accesses]
-        file.lines = lines_of(module.tree, calls, module.spread_dicts)
+        file.lines = lines_of(module.tree, module.lines, calls, module.spread_dicts)
         file.is_parsed = True
 
     def _search_nested(

@@ -11,11 +11,12 @@ from protocov.collectors.indexing.python.request import End
 Call = tuple[int, int | None, int | None, Sequence[str | int]]
 
 
-def lines_of(tree: ast.Module, calls: Sequence[Call], spread: Mapping[End, ast.Dict]) -> list[int]:
+def lines_of(tree: ast.Module, text: Sequence[str], calls: Sequence[Call], spread: Mapping[End, ast.Dict]) -> list[int]:
     """Returns the line of each call's keyword, or of the call if it has none. `spread` has those from variables."""
     # By where the call or the assigned target ends: Python moves the start of a method call to the method's name.
     arguments: dict[End, list[ast.AST]] = {}
-    for node in _nodes_on({line for line, _, _, steps in calls if steps}, tree):
+    spanning = {line for line, end, column, steps in calls if steps and not _closes_at(text, line, end, column)}
+    for node in _nodes_on(spanning, tree):
         if isinstance(node, ast.Call):
             arguments[node.end_lineno, node.end_col_offset] = [*node.keywords, *node.args]
         elif isinstance(node, ast.Assign):
@@ -27,6 +28,11 @@ def lines_of(tree: ast.Module, calls: Sequence[Call], spread: Mapping[End, ast.D
         _followed(line, arguments[end, column], steps) if (end, column) in arguments else line
         for line, end, column, steps in calls
     ]
+
+
+def _closes_at(text: Sequence[str], line: int, end: int | None, column: int | None) -> bool:
+    """Tells if it is a call that ends on its first line."""
+    return line == end and line <= len(text) and text[line - 1].encode()[:column].endswith(b")")
 
 
 def _followed(line: int, nodes: list[ast.AST], steps: Sequence[str | int]) -> int:

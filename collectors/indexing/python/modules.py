@@ -14,7 +14,7 @@ from functools import cache, cached_property, reduce
 from typing import TypeVar
 
 from protocov.collectors.indexing.python.annotations import UNPARSABLE, annotated, parts_of, unquoted
-from protocov.collectors.indexing.python.request import End, IndexRequest
+from protocov.collectors.indexing.python.request import End, IndexedMessage, IndexRequest
 from protocov.collectors.indexing.python.syntax import (
     Definition,
     assigned_attributes,
@@ -103,11 +103,14 @@ class PythonModule:
     def aliases_of(self, classes: set[str]) -> Iterator[str]:
         """Yields the other names that it gives these classes, under which any module may import them."""
         for name, value in self.names.items() if self.is_searched else ():
-            if isinstance(value, ast.AST):
-                value = self.lookup(name)
-            is_renamed = isinstance(value, Imported) and not classes.isdisjoint(value.name.split(".")[-2:])
-            if name not in classes and (is_renamed or isinstance(value, MessageClass | NamedType)):
-                yield name
+            match value.value if isinstance(value, ast.AnnAssign) else value:
+                case (
+                    Imported(its)
+                    | ast.Attribute(attr=its)
+                    | ast.Name(its)
+                    | MessageClass(IndexedMessage(class_name=its))
+                ):
+                    yield from [name] if name not in classes and not classes.isdisjoint(its.split(".")[-2:]) else ()
 
     @cached_property
     def _starred(self) -> list[str]:

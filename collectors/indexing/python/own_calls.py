@@ -132,7 +132,7 @@ class OwnCall:
                 self._facts.callees.add(value.function if isinstance(value, BoundMethod) else value)
             if message and not message.is_recursion:
                 self._facts.passed.add((callee, message.type.number))
-                given = set(filter(None, map(self._spelled, range(len(self._arguments)))))
+                given = {each.value for each in self._node.args if isinstance(each, ast.Constant) and each.value}
                 fields = message.type.fields.items() if given else ()
                 for name in (key for key, each in fields if given & {key, each.oneof}):
                     self._facts.told.add(callee)

@@ -7,7 +7,6 @@ import re
 from collections.abc import Sequence
 
 from protocov.analytics.measure.rollups import grouped
-from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import Value
 
 Copy = tuple[Value, str, ast.expr | None]  # a record or a message, the name that it is given, and from what
@@ -15,9 +14,9 @@ Copy = tuple[Value, str, ast.expr | None]  # a record or a message, the name tha
 
 def crossed_names(copies: Sequence[Copy], lines: Sequence[str]) -> set[str]:
     """Returns each `b` of such a line, unless another line gives it from its namesake."""
-    if all(source is None or name == last_name(source) for _, name, source in copies):
-        return set()
     texts = [(target, name, _text(source, lines)) for target, name, source in copies if source]
+    if len({name for _, name, _ in texts}) == len({text for _, _, text in texts}) == len(texts):
+        return set()
     own = [(target, name, text) for target, name, text in texts if name in text and re.search(rf"\b{name}\b", text)]
     by_source, by_name = grouped(texts, lambda each: (each[0], each[2])), grouped(texts, lambda each: each[:2])
     found: set[str] = set()
