@@ -2254,6 +2254,14 @@ CASES |= {
         def read(m: pb.Plain) -> Room: return Room(m.name)  # here
         """,
     ),
+    "writer_that_raises_its_result": case(
+        {"(message)": "raised"},
+        PLAIN,
+        """
+        def write(r: Room) -> pb.Plain: raise pb.Plain(name=r.name)  # here
+        def read(m: pb.Plain) -> Room: return Room(m.name, m.floor)
+        """,
+    ),
     "reader_that_needs_an_arm": case(
         {"card": "raised"},
         """

@@ -174,10 +174,9 @@ def describe(error: Exception) -> str:
 
 def frames_of(error: BaseException) -> list[TracebackType]:
     """Returns the steps of a traceback, innermost last. A decorator may wrap every error, so a cause's come too."""
-    steps, trace = [], error.__traceback__
-    while trace:
-        steps.append(trace)
-        trace = trace.tb_next
+    steps = [error.__traceback__] if error.__traceback__ else []
+    while steps and (following := steps[-1].tb_next):
+        steps.append(following)
     # A cause that was caught where it arose, as a KeyError is, says no more than the error that replaced it.
     inner = frames_of(error.__cause__) if error.__cause__ else []
     return steps + inner if any(_package_of(each.tb_frame) for each in inner[1:]) else steps
@@ -208,7 +207,8 @@ def is_slip(error: Exception) -> bool:
     is_misspelt = message_name(owner) or (is_protobufs and _failed_at(error, "LOAD_ATTR", "LOAD_METHOD"))
     is_miscalled = _MISCALLS.search(str(error)) and _failed_at(error, "CALL", "CALL_KW", "PRECALL")  # with no `**`
     is_miscalled = is_miscalled and "validate" not in frames_of(error)[-1].tb_frame.f_code.co_name
-    return type(error) is NameError or bool(is_misspelt or is_miscalled or _MISUSES_PROTOBUF.search(str(error)))
+    is_mistyped = type(error) is NameError or str(error).startswith("exceptions must derive")  # `raise` for `return`
+    return bool(is_mistyped or is_misspelt or is_miscalled or _MISUSES_PROTOBUF.search(str(error)))
 
 
 def blame(error: Exception, suspects: Sequence[tuple[FieldNode, Any]]) -> tuple[FieldNode, Any] | None:

@@ -8,6 +8,7 @@ from functools import partial
 
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import PROJECT, RunIndex
+from protocov.analytics.findings.kinds.sites import with_generic_lines_folded
 from protocov.analytics.findings.kinds.unloaded import UNLOADED
 from protocov.analytics.model.items import EnumValue, Field, Message
 from protocov.analytics.suggest.calls import Calls
@@ -34,9 +35,12 @@ def find(index: RunIndex) -> Iterator[Finding]:
         for field in message.fields:
             if field.value_kind == "enum" and (values := index.enums.values_of(field)):
                 holders.setdefault(values[0], []).append((message, field))
-    for values in () if index.operations else index.enums.by_schema.values():
-        if unseen := [value for value in values if value.tested is False]:
-            yield _finding(index, values, unseen, holders.get(values[0], []))
+    found = [
+        _finding(index, values, unseen, holders.get(values[0], []))
+        for values in (() if index.operations else index.enums.by_schema.values())
+        if (unseen := [value for value in values if value.tested is False])
+    ]
+    yield from with_generic_lines_folded(index, found)
 
 
 def statements(index: RunIndex, field: Field, calls: Calls) -> list[str]:

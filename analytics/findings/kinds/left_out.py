@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Container, Iterator
 from functools import partial
@@ -10,7 +9,7 @@ from functools import partial
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields
-from protocov.analytics.findings.kinds.sites import is_listed_as_unreached
+from protocov.analytics.findings.kinds.sites import is_listed_as_unreached, with_generic_lines_folded
 from protocov.analytics.measure.converters import is_expected
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import LEAST_FIELDS, Field, Message, Site, Use
@@ -40,7 +39,6 @@ LEFT_OUT = Kind(
 )
 FACTS = {"write": "written", "read": "read"}
 _FUNCTIONS_SHOWN = 3
-_MOST_AT_A_REFLECTIVE_LINE = 3  # with more, it takes whatever it is given, and has no list of names that lacks one
 
 
 def outside_converters(index: RunIndex, listed: Container[object]) -> Iterator[Finding]:
@@ -52,10 +50,7 @@ def outside_converters(index: RunIndex, listed: Container[object]) -> Iterator[F
         for field in message.fields
         if field not in listed and (lacks := lacking(index, message, field))
     ]
-    reflective = {site.place for site in index.run.sites() if site.is_marked("reflective")} if found else set()
-    for place, alike in grouped(found, lambda each: each.where).items():
-        is_generic = place in reflective and len(alike) > _MOST_AT_A_REFLECTIVE_LINE
-        yield from (dataclasses.replace(each, is_folded=True) if is_generic else each for each in alike)
+    return with_generic_lines_folded(index, found)
 
 
 def lacking(index: RunIndex, message: Message, field: Field) -> list[str]:

@@ -19,6 +19,7 @@ from protocov.analytics.model.packed import NO_TEXT
 HEADING = Heading(30, "site", "Lines that could lose a field unnoticed", items="inline")
 MOVABLE = re.compile(r"(?P<home>(?P<what>.+) in [^#]+)(#\d+)?")
 _SITES_SHOWN = 10
+_MOST_AT_A_REFLECTIVE_LINE = 3  # with more, it takes whatever it is given, and has no list of names that lacks one
 _LINES_OF_A_LOOP = (-1, 0, 1)  # from its body's line to its head's, which a comprehension has last
 _ONLY_INFORMS = re.compile(r"(^|_)(description|doc|comments?|label|title|display|units|info|information|log)(_|$)")
 
@@ -93,6 +94,13 @@ def with_holders_folded(findings: list[Finding]) -> Iterator[Finding]:
         inner = by_owner.get((each.where, _type_of(each)), ())
         is_holder = any(_type_of(other) != each.message_name for other in inner)  # two may hold each other
         yield dataclasses.replace(each, is_folded=True) if is_holder else each
+
+
+def with_generic_lines_folded(index: RunIndex, findings: list[Finding]) -> Iterator[Finding]:
+    reflective = {site.place for site in index.run.sites() if site.is_marked("reflective")} if findings else set()
+    for place, alike in grouped(findings, lambda each: each.where).items():
+        is_generic = place in reflective and len(alike) > _MOST_AT_A_REFLECTIVE_LINE
+        yield from (dataclasses.replace(each, is_folded=True) if is_generic else each for each in alike)
 
 
 def _with_loops_folded(index: RunIndex, findings: list[Finding]) -> Iterator[Finding]:

@@ -86,6 +86,11 @@ class PythonHandlers:
         if not spare or self._facts[function].fields(message, operation) >= {each.name for each in declared}:
             return spare
         if operation == READ:
+            # A method that only keeps its object's state is not to replace what that was made with.
+            is_state = (
+                cls is function.owner and _public(names).isdisjoint(cls.arguments) and function.node.name != "__init__"
+            )
+            spare -= set(cls.arguments if is_state else ())
             return spare - _public(self._others.members_set_by_callers(function, cls.members))
         # A caller that goes on to fill the message may carry a member in another field.
         taken = (entry for each in self._others.filling_callers(function, message) for entry in each.taken.items())
@@ -147,9 +152,10 @@ def _arms_asked_for(function: PythonFunction, message: IndexedMessage) -> set[st
 
 
 def _edits_in_place(facts: FunctionFacts, message: int) -> bool:
-    """Tells if it puts back just the fields that it takes, so that the others stay as they are."""
+    """Tells if it puts back half or more of the fields that it touches, so that the rest stay as they are."""
     is_one_object = facts.holders_of(message, READ) == facts.holders_of(message, WRITE) and message not in facts.made
-    return is_one_object and facts.fields(message, READ) == facts.fields(message, WRITE)
+    read, written = facts.fields(message, READ), facts.fields(message, WRITE)
+    return is_one_object and 2 * len(read & written) >= len(read | written)
 
 
 def _classes_by_member(module: PythonModule) -> dict[str, list[PythonClass]]:

@@ -134,6 +134,10 @@ ALLOWED = {
     "computed_by_the_record": "@dataclasses.dataclass\nclass Full(Place):\n"
     "    country: str = dataclasses.field(init=False)\n    def __post_init__(self): self.country = self.zip[:2]\n"
     + READ.replace("Place", "Full"),
+    "kept_by_an_edit_in_place": "def convert(it: pb.Node, tree: Tree):\n    use(tree.a, tree.b, tree.c)\n"
+    "    it.a, it.b, it.c = it.a.lower(), it.b.lower(), it.c.lower()\n    it.left.a = 'a'",
+    "given_to_the_object_that_keeps_state": "class Reader:\n    def __init__(self, country): self.country = country\n"
+    "    def convert(self, it: pb.Spot): self.street, self.city, self.zip = it.street, it.city, it.zip",
     "cleared_in_a_copy": f"def convert(it: pb.Spot):\n    spot = {MADE}\n    spot.ClearField('country')",
     "by_a_sibling": f"class Own(Place):\n  def convert(self):\n    it = self\n    self.spot = {MADE}\n"
     "  def finish(self):\n    spot = self.spot" + FILL,

@@ -828,3 +828,17 @@ def test_two_services_with_modules_of_one_name_each_have_their_own_record(projec
         project.write(f"{name}/src/app/convert.py", f"import shop_pb2\nfrom .models import Sale\n{source}")
     project.run_script("import shop_pb2")
     assert [each for each in forgotten(project) if each[2]] == [("one", "gift_note", "gift_note")]
+
+
+@pytest.mark.parametrize(("count", "shown"), [(3, 3), (4, 0)])
+def test_many_enums_that_only_a_reflective_line_takes_are_folded(project, count, shown):
+    enums = " ".join(f"enum E{at} {{ A{at} = 0; B{at} = 1; C{at} = 2; }}" for at in range(count))
+    fields = " ".join(f"E{at} e{at} = {at + 1};" for at in range(count))
+    project.with_pb2(f'syntax = "proto3"; {enums} message Tag {{ {fields} }}')
+    project.write("app.py", "def put(it, name): setattr(it, name, 1)")
+    project.write(
+        "test_app.py",
+        f"import app, shop_pb2\ndef test_it(): [app.put(shop_pb2.Tag(), f'e{{at}}') for at in range({count})]",
+    )
+    project.run(*PYTEST, env=QUICK)
+    assert sum(each["kind"] == "enum_value" for each in gaps(project)) == shown
