@@ -29,7 +29,7 @@ FORGOTTEN = Kind(
 )
 KINDS = (FORGOTTEN, left_out.LEFT_OUT)
 _LEAST_WITHOUT_MEMBER = 3  # fields handled, for a finding that has nothing else to go on
-_IDLE = {"write": "given another field's value here", "read": "read here, but passed on to nothing"}
+_ASTRAY = {"write": "given another field's value here", "read": "read here, but passed on to nothing"}
 _MOST_ALIKE = 3  # more omissions of one sort than this are a habit of the project, and not a slip
 
 
@@ -130,11 +130,9 @@ def _finding(
     of_field = partial(left_out.entries, index, field, lacks) if stands_for_field else tuple
     count = f"{handler.operation}s {len(converter.handles)} of the message's {len(converter.message.fields)} fields"
     problem = left_out.never(field, lacks) if stands_for_field else f"not {fact} here"
-    if any(
-        (each.path, each.function, each.operation) == (handler.path, handler.function, handler.operation)
-        for each in field.carrying_sites
-    ):
-        problem = _IDLE[handler.operation]
+    own_sites = (each for each in field.sites if (each.path, each.function) == (handler.path, handler.function))
+    if any(each.operation == handler.operation and each.is_marked("astray") for each in own_sites):
+        problem = _ASTRAY[handler.operation]
     line = dict(handler.member_lines).get(member)
     if member:
         problem += f", though {_holder(handler.counterpart)} {member}"

@@ -67,10 +67,8 @@ def find(index: RunIndex) -> Iterator[Finding]:
 
 
 def _worth_of_a_function(index: RunIndex, missed: list[Site], found: dict[Site, tuple[Field, Entry]]) -> Worth:
-    lines = index.lines_of(index.run.site_files.get(missed[0].path, NO_TEXT))[
-        max(missed[0].line - 2, 0) : missed[-1].line
-    ]
-    if any(map(_BRANCH_OR_LOOP.search, lines)):
+    lines = index.lines_of(index.run.site_files.get(missed[0].path, NO_TEXT))
+    if any(map(_BRANCH_OR_LOOP.search, lines[max(missed[0].line - 2, 0) : missed[-1].line])):  # from the line before
         return Worth.UNCALLED_LOGIC
     if not any(map(index.is_converting, missed)):
         return Worth.UNREACHED_ELSEWHERE

@@ -40,7 +40,6 @@ class OtherFunctions:
         self._uses_on, self._crowd_on = cache(self._uses_on_route), cache(self._crowd_on_route)
         self._written_in_class, self._read_in_class = cache(self._written_by_methods), cache(self._read_by_methods)
         self._values_in, self._result_uses = cache(_names_used_as_values), cache(result_uses)
-        self._hooks = cache(self._hooks_for)
         for function in facts:
             self._named[function.node.name].append(function)
             for base in function.owner.lineage[1:] if function.owner else ():
@@ -121,16 +120,21 @@ class OtherFunctions:
         given = {callee for callee, number in facts.passed if number in reaching}
         helpers = {one for callee in given for one in self._functions(callee)}
         if operation == WRITE and not given.isdisjoint(facts.indirect):
-            helpers |= self._hooks(function.module, message)
+            helpers.update(self._hooks.get(function.module, ()), self._hooks.get(message, ()))
         helpers |= {maker for maker, number in facts.received if number == message and operation == WRITE}
         helpers -= {function, without}
         return _together([own, *self._of_helpers(facts, helpers, message, operation, depth)]) if helpers else own
 
-    def _hooks_for(self, module: PythonModule, message: int) -> set[PythonFunction]:
-        """Returns what a call through a variable or a table may reach, of the functions that fill a parameter."""
-        fillers = (each for each, its in self._facts.items() if its.filled.intersection(its.arguments))
-        near = (each for each in fillers if each.module is module or self._facts[each].fields(message, WRITE))
-        return {each for each in near if each not in self._calling or each.node.name in self._values_in(each.module)}
+    @cached_property
+    def _hooks(self) -> dict[PythonModule | int, set[PythonFunction]]:
+        """Returns the fillers that a call through a variable or a table may reach, by module and by message."""
+        found: dict[PythonModule | int, set[PythonFunction]] = defaultdict(set)
+        for each, facts in self._facts.items():
+            is_filler = facts.filled.intersection(facts.arguments)
+            if is_filler and (each not in self._calling or each.node.name in self._values_in(each.module)):
+                for key in (each.module, *(site.message for site in facts.sites if site.operation == WRITE)):
+                    found[key].add(each)
+        return found
 
     @cached_property
     def _holders(self) -> dict[int | None, set[int]]:

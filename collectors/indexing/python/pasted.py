@@ -17,7 +17,7 @@ def crossed_names(copies: Sequence[Copy], lines: Sequence[str]) -> set[str]:
     texts = [(target, name, _text(source, lines)) for target, name, source in copies if source]
     if len({name for _, name, _ in texts}) == len({text for _, _, text in texts}) == len(texts):
         return set()
-    own = [(target, name, text) for target, name, text in texts if name in text and re.search(rf"\b{name}\b", text)]
+    own = [(target, name, text) for target, name, text in texts if name in re.findall(r"\w+", text)]
     by_source, by_name = grouped(texts, lambda each: (each[0], each[2])), grouped(texts, lambda each: each[:2])
     found: set[str] = set()
     for target, name, text in own:
@@ -28,5 +28,6 @@ def crossed_names(copies: Sequence[Copy], lines: Sequence[str]) -> set[str]:
 
 
 def _text(node: ast.expr, lines: Sequence[str]) -> str:
-    is_one_line = node.lineno == node.end_lineno
-    return lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode() if is_one_line else ""
+    line = lines[node.lineno - 1] if node.lineno == node.end_lineno else ""
+    # Before Python 3.12, the columns inside an f-string may be off.
+    return line.encode()[node.col_offset : node.end_col_offset].decode(errors="replace")
