@@ -132,8 +132,9 @@ class OtherFunctions:
         for each, facts in self._facts.items():
             is_filler = facts.filled.intersection(facts.arguments)
             if is_filler and (each not in self._calling or each.node.name in self._values_in(each.module)):
-                for key in (each.module, *(site.message for site in facts.sites if site.operation == WRITE)):
-                    found[key].add(each)
+                found[each.module].add(each)
+                for message in {site.message for site in facts.sites if site.operation == WRITE}:
+                    found[message].add(each)
         return found
 
     @cached_property

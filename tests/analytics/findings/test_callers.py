@@ -135,7 +135,7 @@ ALLOWED = {
     "    country: str = dataclasses.field(init=False)\n    def __post_init__(self): self.country = self.zip[:2]\n"
     + READ.replace("Place", "Full"),
     "kept_by_an_edit_in_place": "def convert(it: pb.Node, tree: Tree):\n    use(tree.a, tree.b, tree.c)\n"
-    "    it.a, it.b, it.c = it.a.lower(), it.b.lower(), it.c.lower()\n    it.left.a = 'a'",
+    "    it.a, it.b, it.c = it.a.lower(), it.b.lower(), it.c.lower()\n    it.left.SetInParent()",
     "given_to_the_object_that_keeps_state": "class Reader:\n    def __init__(self, country): self.country = country\n"
     "    def convert(self, it: pb.Spot): self.street, self.city, self.zip = it.street, it.city, it.zip",
     "cleared_in_a_copy": f"def convert(it: pb.Spot):\n    spot = {MADE}\n    spot.ClearField('country')",
