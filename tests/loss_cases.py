@@ -2135,6 +2135,14 @@ class Book:
     lines: {}
 def read(m: pb.Book) -> Book: return Book(m.title, {}(m.lines))
 """
+LABEL = """
+@dataclass
+class Room:
+    name: str
+    floor: int
+def write(r: Room) -> pb.Plain: return pb.Plain(name={}, floor=r.floor)  # here
+def read(m: pb.Plain) -> Room: return Room({}, m.floor)
+"""
 SIDES = "import enum, typing\nclass Side(enum.Enum): FRONT = 'front'; BACK = 'back'; TOP = 'top'"
 BOTH_ZEROS = {"floor": "zero_to_unset", "tax": "zero_to_unset"}
 CASES |= {
@@ -2274,18 +2282,8 @@ CASES |= {
         def read(m: pb.Payment) -> Payment: return Payment(m.payer, getattr(m, m.WhichOneof("how")))  # here
         """,
     ),
-}
-LABEL = """
-@dataclass
-class Room:
-    name: str
-    floor: {}
-def write(r: Room) -> pb.Plain: return pb.Plain(name={}, floor=r.floor)  # here
-def read(m: pb.Plain) -> Room: return Room({}, m.floor)
-"""
-CASES |= {
-    "prefix_that_the_writer_supplies": case({}, LABEL.format("int", "f'rooms/{r.name}'", "m.name.split('/')[-1]")),
-    "prefix_that_grows_with_each_trip": case({"name": "changed"}, LABEL.format("int", "f'rooms/{r.name}'", "m.name")),
+    "prefix_that_the_writer_supplies": case({}, LABEL.format("f'rooms/{r.name}'", "m.name.split('/')[-1]")),
+    "prefix_that_grows_with_each_trip": case({"name": "changed"}, LABEL.format("f'rooms/{r.name}'", "m.name")),
     "flag_that_is_on_unless_it_is_set": case(
         {},
         """

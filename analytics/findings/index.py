@@ -11,8 +11,8 @@ from protocov.analytics.measure.names import Names, named_methods
 from protocov.analytics.measure.rollups import Enums, classes_by_message, grouped
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.facts import FACTS
-from protocov.analytics.model.items import Field, Message, Site
-from protocov.analytics.model.packed import Packed
+from protocov.analytics.model.items import Field, Message, Place, Site
+from protocov.analytics.model.packed import NO_TEXT, Packed
 from protocov.analytics.model.run import Run
 from protocov.analytics.model.scope import OUTSIDE, UNREAD
 from protocov.analytics.model.sources import Source
@@ -62,6 +62,14 @@ class RunIndex:
         """Returns the sources with sites and no generated methods, where what the application ignores is folded."""
         with_sites = {schema.source for schema in self.run.schemas if any(_has_sites(each) for each in schema.messages)}
         return with_sites - {each.source for each in self.run.classes() if each.generated and each.message}
+
+    def lines_around(self, site: Site) -> list[str]:
+        """Returns those of its file, or none if the run lacks that."""
+        return self.lines_of(self.run.site_files.get(site.path, NO_TEXT))
+
+    @cached_property
+    def reflective_lines(self) -> set[Place]:
+        return {site.place for site in self.run.sites() if site.is_marked("reflective")}
 
     @cached_property
     def words(self) -> set[str]:

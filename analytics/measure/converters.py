@@ -45,9 +45,9 @@ def converters_of(message: Message) -> Iterator[Converter]:
     shapes = {(operation, frozenset(fields)) for (_, _, operation), fields in handled.items()}
     for key, handlers in grouped(message.handlers, lambda each: (each.path, each.function, each.operation)).items():
         if len(fields := handled.get(key, {})) >= LEAST_FIELDS:
-            yield from filter(
-                None, [_converter(message, handlers, fields, _arms_of_twins(message, key[2], fields, shapes))]
-            )
+            twins_arms = _arms_of_twins(message, handlers[0].operation, fields, shapes)
+            if converter := _converter(message, handlers, fields, twins_arms):
+                yield converter
 
 
 def _arms_of_twins(
@@ -90,9 +90,9 @@ def is_expected(field: Field, operation: str, handled: Iterable[Field]) -> bool:
 
 
 def _converter(
-    message: Message, handlers: list[Handler], named: dict[Field, bool], arms: set[Field]
+    message: Message, handlers: list[Handler], carries: dict[Field, bool], twins_arms: set[Field]
 ) -> Converter | None:
-    handled = list(named)
+    handled = list(carries)
     names = {name for each in handled for name in _spellings(each)}
     shared, handler = max(
         ((len(names.intersection(map(_plain, each.carried))), each) for each in handlers),
@@ -107,7 +107,7 @@ def _converter(
     if idle := _with_an_idle_argument(message, handlers, names | {*map(_plain, handler.spare)}):
         handler = idle
     members = {_plain(each): each for each in sorted(handler.spare)}
-    handled = [each for each in handled if named[each] or members.keys().isdisjoint(_spellings(each))]
+    handled = [each for each in handled if carries[each] or members.keys().isdisjoint(_spellings(each))]
     allowed = {each.name for each in handled}.union(*(each.elsewhere for each in handlers))
     operations = _OTHER_SIDE if handler.counterpart == message.name else [handler.operation]  # a copy does both
     expected = [
@@ -120,7 +120,7 @@ def _converter(
         for each in expected
         if each.name not in allowed
     }
-    missing |= dict.fromkeys([*_arms_of_another_case(missing, handled), *(arms & missing.keys())], "")
+    missing |= dict.fromkeys([*_arms_of_another_case(missing, handled), *(twins_arms & missing.keys())], "")
     # A oneof counts as one field, and any arm will do unless the counterpart has another.
     share = len({_unit(each) for each in handled}) / len({_unit(each) for each in expected})
     with_member = sum(map(bool, missing.values()))

@@ -207,9 +207,7 @@ def _vocabulary(packages: frozenset[str]) -> tuple[set[str], set[str]]:
         if is_wanted and file.endswith(".py") and not file.endswith(GENERATED_FILES):
             with suppress(OSError):
                 texts.append(Path(file).read_text(encoding="utf-8", errors="replace").lower())
-    quoted = re.findall(r""""([^"\n]+)"|'([^'\n]+)'""", source := "\n".join(texts))
-    return (literals := set(map("".join, quoted))), {
-        *literals,
-        *re.findall(r"\w+", source),
-        *re.findall(r"[a-z]+", source),
-    }
+    source = "\n".join(texts)
+    quoted = re.findall(r""""([^"\n]+)"|'([^'\n]+)'""", source)
+    literals = {double or single for double, single in quoted}
+    return literals, {*literals, *re.findall(r"\w+", source), *re.findall(r"[a-z]+", source)}

@@ -14,7 +14,6 @@ from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Field, Message, Place, Site
-from protocov.analytics.model.packed import NO_TEXT
 
 HEADING = Heading(30, "site", "Lines that could lose a field unnoticed", items="inline")
 MOVABLE = re.compile(r"(?P<home>(?P<what>.+) in [^#]+)(#\d+)?")
@@ -97,9 +96,8 @@ def with_holders_folded(findings: list[Finding]) -> Iterator[Finding]:
 
 
 def with_generic_lines_folded(index: RunIndex, findings: list[Finding]) -> Iterator[Finding]:
-    reflective = {site.place for site in index.run.sites() if site.is_marked("reflective")} if findings else set()
     for place, alike in grouped(findings, lambda each: each.where).items():
-        is_generic = place in reflective and len(alike) > _MOST_AT_A_REFLECTIVE_LINE
+        is_generic = len(alike) > _MOST_AT_A_REFLECTIVE_LINE and place in index.reflective_lines
         yield from (dataclasses.replace(each, is_folded=True) if is_generic else each for each in alike)
 
 
@@ -180,7 +178,7 @@ def _is_in_a_helper(index: RunIndex, field: Field, site: Site) -> bool:
     """A list's reads count where the application fetched it, so `len(items)` has only those that a test handed it."""
     if field.label == "singular" or site.fact("populated") is not False or not field.fact("populated"):
         return False
-    line = index.lines_of(index.run.site_files.get(site.path, NO_TEXT))[site.line - 1 : site.line]
+    line = index.lines_around(site)[site.line - 1 : site.line]
     return any(field.name not in each for each in line)
 
 

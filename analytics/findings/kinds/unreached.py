@@ -12,7 +12,6 @@ from protocov.analytics.findings.kinds import sites
 from protocov.analytics.findings.kinds.sites import Worth
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Field, Site
-from protocov.analytics.model.packed import NO_TEXT
 from protocov.analytics.text import plural
 
 
@@ -67,7 +66,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
 
 
 def _worth_of_a_function(index: RunIndex, missed: list[Site], found: dict[Site, tuple[Field, Entry]]) -> Worth:
-    lines = index.lines_of(index.run.site_files.get(missed[0].path, NO_TEXT))
+    lines = index.lines_around(missed[0])
     if any(map(_BRANCH_OR_LOOP.search, lines[max(missed[0].line - 2, 0) : missed[-1].line])):  # from the line before
         return Worth.UNCALLED_LOGIC
     if not any(map(index.is_converting, missed)):

@@ -184,9 +184,9 @@ class _Indexer:
         values = [function.module.annotated(each.annotation) for each in function.parameters]
         if owner and function.is_bound:
             values[0] = owner if "classmethod" in function.decorators else RecordValue(owner)
-            request, _ = self._project.rpc_values(function.node.name, *owner.services)
-            if request and owner.services and len(values) > 1:
-                values[1] = request
+            if owner.services and len(values) > 1:
+                request, _ = self._project.rpc_values(function.node.name, *owner.services)
+                values[1] = request or values[1]
         given = self._given.get(function, {})
         for parameter, value in zip(function.parameters, values, strict=True):
             statements.bind(parameter, value or given.get(parameter.arg))

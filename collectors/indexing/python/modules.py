@@ -110,7 +110,8 @@ class PythonModule:
                     | ast.Name(its)
                     | MessageClass(IndexedMessage(class_name=its))
                 ):
-                    yield from [name] if name not in classes and not classes.isdisjoint(its.split(".")[-2:]) else ()
+                    if name not in classes and not classes.isdisjoint(its.split(".")[-2:]):
+                        yield name
 
     @cached_property
     def _starred(self) -> list[str]:

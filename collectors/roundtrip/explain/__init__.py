@@ -42,7 +42,7 @@ def losses_and_notes(pair: SearchedPair) -> tuple[list[Evidence], list[tuple[Evi
             notes.setdefault(each.name, (evidence, reason))
         else:
             lost[each.subject] = evidence
-    noted = [notes[name] for name in notes.keys() - {each.failure.name for each in lost.values()}]
+    noted = [note for name, note in notes.items() if all(name != each.failure.name for each in lost.values())]
     # What is inside a sub-message that is dropped as a whole is no loss of its own.
     gone = {each.field for each in lost.values() if each.kind == "dropped"} - pair.search.trials.carried
     losses = [each for each in lost.values() if not each.field or gone.isdisjoint(each.field.holders)]

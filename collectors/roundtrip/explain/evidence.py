@@ -18,11 +18,11 @@ from protocov.collectors.roundtrip.records.snapshots import Array, Items, Snapsh
 from protocov.collectors.roundtrip.records.types import TYPED_DICT, Attribute, members_of, record_type
 from protocov.collectors.roundtrip.search import Search
 from protocov.collectors.roundtrip.search.trials import Failure
-from protocov.collectors.roundtrip.values.compare import Mismatch, is_damage, tells_zero_from_unset
+from protocov.collectors.roundtrip.values.compare import ORDER_KINDS, Mismatch, is_damage, tells_zero_from_unset
 from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elements, set_fields, values_in, with_field
+from protocov.collectors.roundtrip.values.samples import PAST_DOUBLE
 from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, letters, words
 
-_KINDS_OF_ORDER = ("reordered", "deduplicated")
 _NEVER_NEGATIVE = frozenset(("count", "size", "len", "length", "memory", "cpu", "gpu", "replicas", "port", "version"))
 _NEVER_NEGATIVE |= {"rows", "cols", "columns", "width", "height", "dimension", "dims", "num", "repetitions", "attempts"}
 
@@ -103,7 +103,7 @@ def has_no_place(evidence: Evidence, field: FieldNode) -> bool:
     unplaced = (each for each in field.holders if kind == "changed" and not evidence.seen.places_for(each))
     if any(evidence.trials.held(evidence.message, each) == [] for each in unplaced):  # the writer derives all of that
         return True
-    if kind in _KINDS_OF_ORDER and field.is_message:  # a reader that sorts or merges them keeps its record's rule
+    if kind in ORDER_KINDS and field.is_message:  # a reader that sorts or merges them keeps its record's rule
         told = evidence.trials.held(evidence.message, field, evidence.received) or ()
         if all(_is_around(field, each) for each in told):
             return True
@@ -143,7 +143,7 @@ def _fits_the_type(evidence: Evidence, field: FieldNode) -> bool:
     if Array in map(type, held) and field in evidence.trials.carried and kind in ("changed", "precision_lost"):
         # The array's own type sets its range and its digits. Whole numbers for a field of floats are a slip.
         return kind == "changed" and type(sent) is float and received == sent // 1
-    if kind in _KINDS_OF_ORDER:
+    if kind in ORDER_KINDS:
         classes.update(cls for each in hints for cls in classes_in(each) if cls is set)  # its getter may make a list
         return any(issubclass(each, list | tuple) for each in classes) and classes.isdisjoint((dict, set, frozenset))
     if kind == "truncated" and field.is_list and field.is_message and classes and classes.isdisjoint((list, tuple)):
@@ -172,7 +172,7 @@ def _fits_the_type(evidence: Evidence, field: FieldNode) -> bool:
         thousand = with_field(evidence.message, field, 1000, evidence.trials.root)
         counts_nanoseconds = any(".000001" in str(each) for each in evidence.trials.held(thousand, field) or ())
         return not abs(sent - (received or 0)) < (1000 if counts_nanoseconds else 1e-6)
-    is_past_a_float = kind == "precision_lost" and sent == 2**53 + 1 and [float] in map(classes_in, hints)
+    is_past_a_float = kind == "precision_lost" and sent == PAST_DOUBLE and [float] in map(classes_in, hints)
     return (classes != {bool} or sent == 1) and not is_past_a_float
 
 

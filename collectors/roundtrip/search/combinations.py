@@ -12,7 +12,7 @@ from protocov.collectors.roundtrip.records.snapshots import build, snapshots_in,
 from protocov.collectors.roundtrip.records.types import members_of
 from protocov.collectors.roundtrip.search.fields import FieldSearch
 from protocov.collectors.roundtrip.tracing import blame, names_in, where_raised
-from protocov.collectors.roundtrip.values.compare import Mismatch
+from protocov.collectors.roundtrip.values.compare import ORDER_KINDS, Mismatch
 from protocov.collectors.roundtrip.values.messages import Cursor, Plain, set_fields, show_field, values_in
 from protocov.collectors.roundtrip.values.samples import most_arms, one_arm_each
 from protocov.collectors.roundtrip.values.tree import MEANS_ABSENT, NO_VALUE, FieldNode, MessageNode, letters, words
@@ -25,7 +25,7 @@ _TEXT_LENGTHS, _LIST_LENGTHS, _MESSAGE_LIST_LENGTHS = range(300, 10_000), range(
 # A flag that is named so says whether other fields count.
 _GUARDS = {"has", "use", "enable", "enabled", "include", "with", "valid", "present", "set", "ok", "success"}
 _GUARDS |= {"found", "exists"}
-_HARMLESS = {"reordered", "deduplicated", *PRESENCE_KINDS}  # a list that only suffers these may yet be cut
+_HARMLESS = {*ORDER_KINDS, *PRESENCE_KINDS}  # a list that only suffers these may yet be cut
 _Setting = tuple[FieldNode, Any]  # a field and its value
 _Switch = list[_Setting]  # the settings of a flag, an enum or a oneof
 

@@ -83,7 +83,8 @@ class RecordSearch:
             self._judge_error(record, sent, variant, error)
             return
         if variant and self._mode.is_extended:
-            raised_by(lambda: self._check_presence(variant, sent, back))  # it may refuse a record to compare with
+            with suppress(Exception):  # it may refuse a record to compare with
+                self._check_presence(variant, sent, back)
         path = variant.path if variant else ""
         for change in () if variant and variant.origin == "zero" else snapshots.losses(sent, back):
             # Changing one attribute may rightly void another, as a tag does its value. If what holds the attribute

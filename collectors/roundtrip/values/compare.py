@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, elements
 from protocov.collectors.roundtrip.values.tree import FieldNode, MessageNode, words
 
+ORDER_KINDS = ("reordered", "deduplicated")
 NEARLY_ZERO = 1e-30  # a float below this that comes back as zero was rounded, not dropped
 # Fields whose zero says what unset says, by the type that a record holds: an empty identifier identifies nothing,
 # nothing was created in 1970, nothing is 0 wide, and a delay of no time is no delay.

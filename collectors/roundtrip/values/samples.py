@@ -21,7 +21,7 @@ from protocov.collectors.roundtrip.values.messages import Plain, WellKnown, to_p
 from protocov.collectors.roundtrip.values.tree import MOST_OCCURRENCES_ON_A_PATH, FieldNode, MessageNode, SchemaTree
 
 # The simplest of each kind of trouble comes first, so that it is the one reported.
-_PAST_DOUBLE = 2**53 + 1
+PAST_DOUBLE = 2**53 + 1
 # A converter that takes a number for a time refuses the limits, and accepts these.
 _SECONDS_AND_MILLISECONDS = (1_700_000_123, 1_700_000_123_456)
 _LARGEST_FLOAT = (2 - 2**-23) * 2.0**127
@@ -29,8 +29,8 @@ _NEAR_ONE = (1 + 2**-23, 1 + 2**-40)  # rounding to a few digits changes both, a
 _EDGES: dict[int, tuple[Any, ...]] = {
     FieldDescriptor.CPPTYPE_INT32: (0, -1, 2**31 - 1, -(2**31)),
     FieldDescriptor.CPPTYPE_UINT32: (0, 2**32 - 1),
-    FieldDescriptor.CPPTYPE_INT64: (0, -1, _PAST_DOUBLE, 2**63 - 1, -(2**63), *_SECONDS_AND_MILLISECONDS),
-    FieldDescriptor.CPPTYPE_UINT64: (0, _PAST_DOUBLE, 2**64 - 1, *_SECONDS_AND_MILLISECONDS),
+    FieldDescriptor.CPPTYPE_INT64: (0, -1, PAST_DOUBLE, 2**63 - 1, -(2**63), *_SECONDS_AND_MILLISECONDS),
+    FieldDescriptor.CPPTYPE_UINT64: (0, PAST_DOUBLE, 2**64 - 1, *_SECONDS_AND_MILLISECONDS),
     FieldDescriptor.CPPTYPE_FLOAT: (-1.5, 0.0078125, 0.0, 1 + 2**-23, _LARGEST_FLOAT, math.inf, 2.0**-149),
     FieldDescriptor.CPPTYPE_DOUBLE: (-1.5, *_NEAR_ONE, 0.0, 0.1 + 0.2, -sys.float_info.max, math.inf, math.nan, 5e-324),
     FieldDescriptor.CPPTYPE_BOOL: (False,),

@@ -313,11 +313,18 @@ def test_a_write_that_resets_a_field_can_be_asserted(shop):
     assert verdicts(shop) == {"note": True, "cents": True, "id": False}
 
 
-@pytest.mark.parametrize("field", ["note", "id"])
-def test_cached_functions_whose_results_are_compared_are_both_asserted(shop, field):
+@pytest.mark.parametrize(
+    ("field", "comparison"),
+    [
+        ("note", "app.old() == app.new()"),
+        ("note", "app.old().note == app.new().note"),
+        ("id", "app.old().note == app.new().id"),
+    ],
+)
+def test_cached_functions_whose_results_are_compared_are_both_asserted(shop, field, comparison):
     cached = "@functools.cache\ndef %s():\n    return shop_pb2.Order(%s='n')\n"
     shop.write("app.py", "import functools, shop_pb2\n" + cached % ("old", "note") + cached % ("new", field))
     warm = "def test_warm():\n    app.old(), app.new()\n"
-    shop.write("test_app.py", f"import app\n{warm}def test_same():\n    assert app.old().note == app.new().{field}")
+    shop.write("test_app.py", f"import app\n{warm}def test_same():\n    assert {comparison}")
     mutate(shop)
     assert [each["asserted"] for each in shop.report("run")["sites"]] == [True, True]
