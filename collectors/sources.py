@@ -18,7 +18,7 @@ STOCK = Source(
     "pb2",
     "stock _pb2",
     "python",
-    facts=_TRACED | {"populated", "ran", "indexed"},
+    facts=_TRACED | {"populated", "ran", "indexed", "misused"},
     recorded_by=frozenset({"run"}),
     mutation_facts=frozenset({"asserted"}),
 )

@@ -124,6 +124,7 @@ class RunView:
     def source_texts(self) -> dict[str, Packed]:
         """Maps measured code's key, or the path of a file with sites or round-trip findings, to its text."""
         paths = self.sites_by_path.keys() | {each.path for verdict in self.run.verdicts for each in verdict.findings}
+        paths |= {each.path for _, each in self.run.misuses()}
         own = {path: text for path, text in self.run.site_files.items() if path in paths}
         return own | {key: file.text for key, file in self.files.by_key.items() if file.text}
 

@@ -12,7 +12,7 @@ from protocov.analytics.measure.converters import holder_of, wrong_setters
 from protocov.analytics.measure.names import module_of
 from protocov.analytics.measure.patterns import matcher
 from protocov.analytics.model.code import Method
-from protocov.analytics.model.items import Handler, Item, Message
+from protocov.analytics.model.items import Handler, Item, Message, Misuse
 from protocov.analytics.model.run import Excluded, Run
 from protocov.analytics.model.scope import UNREAD
 
@@ -42,6 +42,7 @@ class _Removal:
     items: set[Item] = field(default_factory=set)
     methods: set[Method] = field(default_factory=set)
     unloaded: set[str] = field(default_factory=set)  # full names
+    misuses: set[tuple[Message, Misuse]] = field(default_factory=set)
     unread: set[str] = field(default_factory=set)  # files
     excused: dict[tuple[Message, str, str], set[str]] = field(
         default_factory=dict
@@ -60,6 +61,7 @@ class _Removal:
         items |= {
             f"{m.name}.{name} in {function}" for (m, _, function), names in self.excused.items() for name in names
         }
+        items |= {f"{m.name}.{each.name} at {each.place}" for m, each in self.misuses if m.name not in messages}
         return sorted(messages | items | methods | unloaded | self.unread)
 
 
@@ -144,6 +146,7 @@ def _matched(run: Run, exclusion: Exclusion) -> _Removal:
         return _Removal(methods={method for method in methods if is_operation(method.operation)})
     removal = _Removal(items={each for each in run.fields() if is_chosen(each.owner, each.name)}, methods=methods)
     removal.unloaded = {each.qualified for each in run.unloaded if is_chosen(each.owner, each.member)}
+    removal.misuses = {(message, each) for message, each in run.misuses() if is_chosen(message.name, each.name)}
     if not exclusion.field:
         removal.messages = {message for message in run.messages() if is_message(message.name)}
         names = {message.name for message in removal.messages}
@@ -165,6 +168,8 @@ def _in_code(run: Run, exclusion: Exclusion, is_chosen: Callable[[str, str], boo
 
     sites = (site for site in run.sites() if is_there(site.path, site.function))
     removal = _Removal(items={site for site in sites if is_chosen(site.owner, site.name)})
+    misuses = ((message, each) for message, each in run.misuses() if is_there(each.path, each.function))
+    removal.misuses = {(message, each) for message, each in misuses if is_chosen(message.name, each.name)}
     for message in run.messages() if exclusion.field else ():
         chosen = {each.name for each in message.fields if is_chosen(message.name, each.name)}
         if not chosen:
@@ -210,6 +215,8 @@ def _remove(run: Run, removal: _Removal) -> None:
         schema.messages = [each for each in schema.messages if each not in removal.messages]
         schema.enum_values = [each for each in schema.enum_values if each not in removal.items]
         schema.rpcs = [each for each in schema.rpcs if each not in removal.items]
+    for message, misuse in removal.misuses:
+        message.misuses.discard(misuse)
     for message, path, function in removal.excused:
         if all((each.path, each.function) != (path, function) for each in message.handlers):  # a setter has none
             message.handlers.append(Handler(path, 0, function, "write"))

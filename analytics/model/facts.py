@@ -43,6 +43,7 @@ FACTS = {
         Fact("serialized", ("field",), ("serialized",), is_compared=False),
         Fact("parsed", ("field",), ("parsed",), is_compared=False),
         Fact("indexed", (), ()),  # of no item: a source that knows it has read the code, for sites and converters
+        Fact("misused", (), ()),  # likewise, for lines that the runtime refuses
         Fact("ran", ("site",), ("reached",), is_compared=False),
         Fact("populated", ("field", "site"), ("populated",)),
         Fact("asserted", ("field", "site"), ("asserted",), is_compared=False),  # compared site by site

@@ -207,6 +207,20 @@ class MethodCall(NamedTuple):
     ran: bool | None
 
 
+class Misuse(NamedTuple):
+    """A line that protobuf refuses, or that cannot do what it says. Its message may have no field of that name."""
+
+    path: str
+    line: int
+    function: str
+    name: str
+    rule: str  # see findings/kinds/misuses.py
+
+    @property
+    def place(self) -> Place:
+        return Place(self.path, self.line)
+
+
 ARGUMENTS = "its arguments"  # as a counterpart
 LEAST_FIELDS = 2  # of one message, for a function to be a converter
 
@@ -242,6 +256,7 @@ class Message:
     fields: list[Field] = dataclasses.field(default_factory=list)
     handlers: list[Handler] = dataclasses.field(default_factory=list)
     calls: set[MethodCall] = dataclasses.field(default_factory=set)  # where compiled code was read
+    misuses: set[Misuse] = dataclasses.field(default_factory=set)
 
     @property
     def source(self) -> Source:

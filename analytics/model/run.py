@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from protocov.analytics.model.code import Class, Method, SourceFile
-from protocov.analytics.model.items import EnumValue, Field, Item, Message, Rpc, SchemaFile, Site
+from protocov.analytics.model.items import EnumValue, Field, Item, Message, Misuse, Rpc, SchemaFile, Site
 from protocov.analytics.model.packed import Packed
 from protocov.analytics.model.scope import Scope
 from protocov.analytics.model.sources import Source
@@ -99,6 +99,9 @@ class Run:
 
     def sites(self) -> Iterator[Site]:
         return (site for each in self.fields() for site in each.sites)
+
+    def misuses(self) -> Iterator[tuple[Message, Misuse]]:
+        return ((message, each) for message in self.messages() for each in message.misuses)
 
     def enum_values(self) -> Iterator[EnumValue]:
         return (value for schema in self.schemas for value in schema.enum_values)

@@ -166,6 +166,7 @@ def _merge_schema(kept: SchemaFile, other: SchemaFile) -> None:
         ours.line = max(ours.line, theirs.line)
         ours.handlers = _merged_handlers([*ours.handlers, *theirs.handlers])
         ours.calls |= theirs.calls
+        ours.misuses |= theirs.misuses
         for our_field, their_field in zip(ours.fields, theirs.fields, strict=True):
             _merge_item(our_field, their_field)
             _merge_sites(our_field, their_field)

@@ -23,6 +23,7 @@ from protocov.analytics.model.items import (
     Item,
     Message,
     MethodCall,
+    Misuse,
     Rpc,
     SchemaFile,
     Site,
@@ -141,6 +142,8 @@ class _Reader:
         for row in self._rows("calls"):
             row["ran"] = None if row["ran"] is None else bool(row["ran"])
             messages[row.pop("message_id")].calls.add(MethodCall(**row))
+        for row in self._rows("misuses"):
+            messages[row.pop("message_id")].misuses.add(Misuse(**row))
         items: dict[int, Item] = {}
 
         def item(cls: type[_Item], row: dict[str, Any]) -> _Item:

@@ -213,6 +213,15 @@ CREATE TABLE calls (
     ran INTEGER CHECK (ran IN (0, 1))  -- NULL if it is not known
 );
 
+CREATE TABLE misuses (
+    message_id INTEGER NOT NULL REFERENCES messages,
+    path TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    function TEXT NOT NULL,
+    name TEXT NOT NULL,
+    rule TEXT NOT NULL
+);
+
 CREATE TABLE site_files (
     path TEXT NOT NULL,
     text BLOB NOT NULL

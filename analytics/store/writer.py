@@ -108,6 +108,8 @@ class _Writer:
                 self._add("handlers", handler, message_id=message_id, member_lines=lines, **sets)
             for call in sorted(message.calls, key=repr):
                 self._add("calls", call, message_id=message_id)
+            for misuse in sorted(message.misuses):
+                self._add("misuses", misuse, message_id=message_id)
             for field in message.fields:
                 field_id = self._item(field, schema_id, message_id=message_id)
                 for site in field.sites:

@@ -24,6 +24,7 @@ from protocov.collectors.indexing.python.request import (
     RpcMessages,
     TouchedField,
 )
+from protocov.collectors.probe.fields.traced_files import STOCK as STOCK_CLASSES
 from protocov.collectors.probe.project_files import is_test_path
 from protocov.collectors.probe.runtimes import RUNTIMES
 from protocov.collectors.recording.discovery import PROGRAM_FOLDERS
@@ -94,16 +95,23 @@ class _Types:
         fields = {}
         for each in message.fields if self._is_indexed(message) else ():
             inner = self._number(each.type_name, message.schema, message.source)
-            fields[each.name] = FieldType(each.name, each.label, each.value_kind == "message", inner, each.oneof)
+            fields[each.name] = FieldType(
+                each.name,
+                each.label,
+                each.value_kind == "message",
+                inner,
+                each.oneof,
+                each.type_name,
+                each.has_presence,
+            )
         for runtime in (each for each in RUNTIMES if each.calls == message.schema.dialect):
             fields = {other: each for name, each in fields.items() for other in runtime.spellings(name)} | fields
         schema, has_builder = message.schema, message.source.name == BUILDERS.name
         methods = self._accessors.get(message.name, ()) if has_builder else ()
         fields |= {each.name: fields[each.field]._replace(verb=each.operation) for each in methods}
         module, path = (schema.module, schema.module_path) if self._is_indexed(message) else ("", "")
-        return IndexedMessage(
-            number, message.name, module, path, message.class_name if module else "", fields, has_builder
-        )
+        class_name, is_stock = message.class_name if module else "", bool(module) and schema.dialect == STOCK_CLASSES
+        return IndexedMessage(number, message.name, module, path, class_name, fields, has_builder, is_stock)
 
     def rpcs(self, run: Run) -> dict[str, RpcMessages]:
         found: dict[str, RpcMessages] = {}

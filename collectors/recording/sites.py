@@ -78,6 +78,7 @@ def add_sites(run: Run, fields: Fields, accesses: Iterable[JournalAccess], code:
         path: [request.TouchedField(e.position.line, e.end, numbers[fields[e.key]], e.field, e.steps) for e in in_file]
         for path, in_file in by_path.items()
     }
+    nested_names = {each.name.rpartition(".")[2] for each in messages} | {each.name for each in run.enum_values()}
     for path, file in sorted(index_code(run, code, asked).items()):
         if not file.is_parsed:
             run.scope.omit("run", UNREAD, [path])
@@ -89,7 +90,11 @@ def add_sites(run: Run, fields: Fields, accesses: Iterable[JournalAccess], code:
         for access, line in zip(by_path[path], lines, strict=True):
             sites.add_traced(fields[access.key], line, access)
         sites.add_indexed(code.lines.get(path))
-        if sites.found:
+        for number, misuse in file.misuses:
+            # A message also has its nested types and their values as attributes.
+            if misuse.rule != "unknown" or misuse.name not in nested_names:
+                messages[number].misuses.add(misuse)
+        if sites.found or file.misuses:
             run.site_files[path] = pack(file.text)
     for each in run.fields():
         each.sites.sort(key=lambda site: (site.place, site.operation))

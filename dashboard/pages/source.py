@@ -31,6 +31,7 @@ _PART_LINES = 500
 _FIELDS_NAMED = 4
 # A narrowed report keeps this many lines around what it measured, and folds a longer stretch between.
 _CONTEXT_LINES = 20
+_WARNINGS = (("lost", "loss", ""), ("field", "field", " left out"), ("misuse", "misuse", ""))  # by a gap's kind
 
 
 class _ListedFile(NamedTuple):
@@ -88,7 +89,7 @@ def _index(request: PageRequest) -> Page:
 
 
 def _gaps_by_place(view: RunView) -> dict[str, dict[int, list[Finding]]]:
-    """Returns, by path and line, the gaps that no site there stands for: losses, and fields that are left out."""
+    """Returns, by path and line, the gaps that no site there stands for: losses, omissions and misuses."""
     gaps = (gap for gap in view.gaps if gap.sites and not gap.is_folded and gap.heading.kind != "site")
     by_path = grouped(gaps, lambda gap: gap.sites[0].path)
     return {path: dict(grouped(there, lambda gap: gap.sites[0].line)) for path, there in by_path.items()}
@@ -96,9 +97,9 @@ def _gaps_by_place(view: RunView) -> dict[str, dict[int, list[Finding]]]:
 
 def _warning(view: RunView, file: _ListedFile) -> str:
     gaps = [gap for there in view.kept(_gaps_by_place).get(file.key, {}).values() for gap in there]
-    lost = sum(gap.kind.is_proof for gap in gaps)
-    counts = {f"{text.plural(lost, 'loss')}": lost, f"{text.plural(len(gaps) - lost, 'field')} left out": gaps[lost:]}
-    return ", ".join(words for words, count in counts.items() if count)
+    by_kind = grouped(gaps, lambda gap: gap.heading.kind)
+    counted = ((kind, noun, ending) for kind, noun, ending in _WARNINGS if kind in by_kind)
+    return ", ".join(text.plural(len(by_kind[kind]), noun) + ending for kind, noun, ending in counted)
 
 
 class SourceParts:

@@ -11,7 +11,7 @@ from protocov.collectors.indexing.python.modules import PythonClass, PythonFunct
 from protocov.collectors.indexing.python.own_calls import OwnCall
 from protocov.collectors.indexing.python.request import IndexedMessage
 from protocov.collectors.indexing.python.scope import READ, WRITE
-from protocov.collectors.indexing.python.syntax import is_default, last_name, root_name
+from protocov.collectors.indexing.python.syntax import INDIFFERENT, is_default, last_name, root_name
 from protocov.collectors.indexing.python.values import (
     BoundMethod,
     CallableValue,
@@ -47,19 +47,6 @@ _SAME_VALUE = frozenset(("copy", "deepcopy"))
 _REPLACING = frozenset(("replace", "evolve"))  # of dataclasses and attrs
 _VALIDATING = frozenset(("model_validate", "model_construct", "parse_obj"))  # of pydantic
 _STORING = frozenset(("create", "acreate"))  # of Django, peewee and Tortoise
-LOGGING = frozenset(("print", "debug", "info", "warning", "warn", "error", "exception", "log"))
-# These take a message, and make nothing of its fields.
-INDIFFERENT = LOGGING | {
-    "isinstance",
-    "type",
-    "len",
-    "bool",
-    "str",
-    "repr",
-    "format",
-    "id",
-    "hasattr",
-}
 
 
 class SourceCall(OwnCall):
@@ -139,6 +126,7 @@ class SourceCall(OwnCall):
     def _construct(self, made: IndexedMessage) -> MessageValue:
         scope, node = self._scope, self._node
         self._facts.made.add(made.number)
+        scope.misuses.made.append(result := MessageValue(made))
         if not scope.project.patched.isdisjoint((self._name, root_name(node.func))):
             scope.file.patched.add(self._facts.name)
         given: list[tuple[ast.expr, Value]] = list(zip(node.args, self._arguments, strict=True))
@@ -149,6 +137,8 @@ class SourceCall(OwnCall):
                 scope.keep(value)
             elif keyword.arg in (None, "mapping"):
                 given.append((keyword.value, value))
+            else:
+                scope.misuses.add_unknown(keyword, result, str(keyword.arg))
         spread: list[DictEntry] = []
         for source, value in given:
             if isinstance(value, SpelledDict):
@@ -164,7 +154,7 @@ class SourceCall(OwnCall):
             keys = scope.module.spread_dicts[self._end] = SpelledDict(tuple(spread)).literal(node)
             scope.write_keys(made, keys)
             scope.file.reflective.update(self._end for each in spread if not each.key)
-        return MessageValue(made)
+        return result
 
     def _traced_construction(self) -> IndexedMessage | None:
         """Returns the class that the tracer saw this call give keywords to."""
@@ -198,13 +188,15 @@ class SourceCall(OwnCall):
 
     def _on_message(self, message: MessageValue, node: ast.expr) -> Value:
         owner, name, field = message.type, self._name, self._spelled(0)
+        if field and name in ("HasField", "ClearField", "WhichOneof"):
+            self._scope.misuses.check_question(self._node, message, name, field)
         if name == "HasField" and field in owner.fields:
             self._scope.add_site(self._node, owner, owner.fields[field].name, READ)
             self._scope.through(message, READ)
         elif name == "__class__":
             return self._construct(owner)
         elif name == "WhichOneof" and field:
-            return Names(tuple(key for key, each in owner.fields.items() if each.oneof == field), are_arms=True)
+            return Names(tuple(key for key, each in owner.fields.items() if each.oneof == field), owner)
         elif name == "ClearField":
             self._facts.named[WRITE].add(field)
         elif name in _FILLING:
@@ -330,7 +322,7 @@ class SourceCall(OwnCall):
         self._scope.file.reflective.add(self._end)
         self._facts.escaped.add(self._scope.parameter_behind(holder))
         names = self._arguments[1]
-        if isinstance(names, Names) and names.are_arms:
+        if isinstance(names, Names) and names.arms_of:
             return self._reflect_arms(names)
         if isinstance(names, Names):
             for name in names.texts:

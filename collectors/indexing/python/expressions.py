@@ -10,6 +10,7 @@ from typing import Any
 from protocov.collectors.indexing.python.calls import SourceCall
 from protocov.collectors.indexing.python.containers import TAKING_A_FUNCTION, element_of, joined
 from protocov.collectors.indexing.python.narrowing import narrow
+from protocov.collectors.indexing.python.presence import Condition
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionScope
 from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import (
@@ -134,6 +135,7 @@ class Expressions(FunctionScope):
         for each in node.generators:
             self.bind(each.target, element_of(self.value(each.iter)))
             for condition in each.ifs:
+                self.conditions.append(Condition(condition, [getattr(node, "elt", node)], []))
                 self.value(condition)
                 narrow(self, condition)
         entries = self._entries(node.key, node.value) if isinstance(node, ast.DictComp) else []
@@ -151,14 +153,20 @@ class Expressions(FunctionScope):
         return CallableValue(result) if message_in(result) else None
 
     def _conditional(self, node: ast.IfExp) -> Value:
+        self.conditions.append(Condition(node.test, [node.body], [node.orelse]))
         self.value(node.test)
         return either(self._guarded(node.body, node.test, True), self._guarded(node.orelse, node.test, False))
 
     def _boolean(self, node: ast.BoolOp) -> Value:
         result, holds = self.value(node.values[0]), isinstance(node.op, ast.And)
+        if not holds and type(result) in (MessageValue, Collection) and not self._is_in_a_condition(node):
+            self.conditions.append(Condition(node.values[0], [], node.values[1:]))
         for each in node.values[1:]:
             result = either(result, self._guarded(each, node.values[0], holds))
         return result
+
+    def _is_in_a_condition(self, node: ast.expr) -> bool:
+        return bool(self.conditions) and node in ast.walk(self.conditions[-1].test)
 
     def _guarded(self, node: ast.expr, condition: ast.expr, holds: bool) -> Value:
         before = narrow(self, condition, holds)
@@ -171,6 +179,11 @@ class Expressions(FunctionScope):
         match node.left, node.ops, values[1]:
             case ast.Constant(str(name)), [ast.In() | ast.NotIn()], MessageValue(owner) if name in owner.fields:
                 self.add_site(node, owner, owner.fields[name].name, READ)
+                self.misuses.asked.add((owner.number, name))
+        if type(names := values[0]) is Names and names.arms_of:
+            spelled = (each.value for each in ast.walk(node.comparators[0]) if isinstance(each, ast.Constant))
+            if isinstance(node.comparators[0], ast.Constant | ast.Tuple | ast.List | ast.Set):
+                self.misuses.check_arms(node, names.arms_of, [each for each in spelled if isinstance(each, str)])
 
     def _named(self, node: ast.NamedExpr) -> Value:
         self.bind(node.target, self.value(node.value))

@@ -67,6 +67,7 @@ class _Indexer:
         handlers = PythonHandlers(self._project, self._facts)
         for function, facts in self._facts.items():
             self.files[function.module.path].sites += facts.sites
+            self.files[function.module.path].misuses += facts.misuses
             self.files[function.module.path].handlers += handlers.of(function)
 
     def _follow_with_arguments(self) -> None:
@@ -116,6 +117,7 @@ class _Indexer:
         if module.is_searched:
             top = self._follow(module, FunctionFacts("<module>", 1), module.tree.body, {})
             file.sites += top.facts.sites
+            file.misuses += top.facts.misuses
             self._search_nested(module, top.nested, "", {})
         calls = [(each.line, *each.end, each.steps) for each in accesses]
         file.lines = lines_of(module.tree, module.lines, calls, module.spread_dicts)

@@ -36,6 +36,8 @@ def match_pattern(scope: FunctionScope, pattern: ast.pattern, value: Value, subj
     """Binds the pattern's names, and returns what a value that matches it is."""
     match pattern:
         case ast.MatchValue(ast.Constant(text)):
+            if isinstance(value, Names) and value.arms_of and isinstance(text, str):
+                scope.misuses.check_arms(pattern, value.arms_of, [text])
             scope.variables.update(_choose(scope, subject, text))
         case ast.MatchAs(inner, name):
             value = match_pattern(scope, inner, value, subject) if inner else value
@@ -51,7 +53,7 @@ def match_pattern(scope: FunctionScope, pattern: ast.pattern, value: Value, subj
         case _:
             for part in ast.iter_child_nodes(pattern):
                 if isinstance(part, ast.pattern):
-                    match_pattern(scope, part, None)
+                    match_pattern(scope, part, value if isinstance(pattern, ast.MatchOr) else None)
             if name := getattr(pattern, "name", None) or getattr(pattern, "rest", None):
                 scope.variables[name] = None
     return value
@@ -99,10 +101,10 @@ def _rule_out(scope: FunctionScope, subject: ast.expr, classes: ast.expr) -> _Le
 def _choose(scope: FunctionScope, subject: ast.expr | None, text: object) -> _Learned:
     """Once `name == "card"`, that is known of `name`, and of what `getattr(payment, name)` gave."""
     names = scope.variables.get(subject.id) if isinstance(subject, ast.Name) else None
-    if isinstance(names, Names) and names.are_arms and text in names.texts:
+    if isinstance(names, Names) and names.arms_of and text in names.texts:
         at = names.texts.index(text)
         for variable, value in scope.variables.items():
             if value is names:
-                yield variable, Names(names.texts[at : at + 1], are_arms=True)
+                yield variable, Names(names.texts[at : at + 1], names.arms_of)
             elif isinstance(value, Choice) and value.names is names:
                 yield variable, value.values[at] or scope.untyped(variable, text)

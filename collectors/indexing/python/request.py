@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from protocov.analytics.model.items import Handler
+from protocov.analytics.model.items import Handler, Misuse
 
 End = tuple[int | None, int | None]  # the line and the column at which an expression ends
 
@@ -16,6 +16,8 @@ class FieldType(NamedTuple):
     holds_messages: bool
     message: int | None  # the number of their type, unless that is protobuf's own or was not loaded
     oneof: str
+    type_name: str
+    has_presence: bool
     verb: str = ""  # where it is spelled as a builder's accessor, that one's operation
 
 
@@ -28,6 +30,7 @@ class IndexedMessage:
     class_name: str  # dotted, for a nested one
     fields: dict[str, FieldType]  # by each spelling
     has_builder: bool  # its fields are reached through accessors, not as attributes
+    is_stock: bool  # its class is protobuf's own, whose rules are known
 
 
 class TouchedField(NamedTuple):
@@ -75,6 +78,7 @@ class FileIndex:
     lines: list[int] = field(default_factory=list)  # for each of its accesses
     sites: list[IndexedSite] = field(default_factory=list)
     handlers: list[tuple[int, Handler]] = field(default_factory=list)  # each with its message
+    misuses: list[tuple[int, Misuse]] = field(default_factory=list)  # likewise
     literals: set[tuple[int, str]] = field(default_factory=set)  # the line and the field of a spelled default
     astray: set[tuple[int, str, str]] = field(default_factory=set)  # with the operation, those that carry nothing
     reporting: set[int] = field(default_factory=set)  # the lines of statements that raise or log

@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import reduce
 
-from protocov.collectors.indexing.python.calls import BUILDER_WRITES, CHANGING, INDIFFERENT, PARSING_INTO
+from protocov.collectors.indexing.python.calls import BUILDER_WRITES, CHANGING, PARSING_INTO
 from protocov.collectors.indexing.python.containers import PASSING_ON
-from protocov.collectors.indexing.python.syntax import Definition, last_name
+from protocov.collectors.indexing.python.syntax import INDIFFERENT, Definition, last_name
 
 _TAKING_ITEMS = frozenset(("append", "insert", "extend", "update", "setdefault", "CopyFrom", "MergeFrom"))
 _GIVING_ITSELF = ("get", "pop", "values", "items", "copy", "clone", "to_builder", "build", "build_partial")

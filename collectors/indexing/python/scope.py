@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from protocov.analytics.model.items import LEAST_FIELDS
+from protocov.analytics.model.items import LEAST_FIELDS, Misuse
+from protocov.collectors.indexing.python.misuses import Misuses
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule
 from protocov.collectors.indexing.python.pasted import Copy, crossed_names
+from protocov.collectors.indexing.python.presence import Condition
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexedSite
-from protocov.collectors.indexing.python.syntax import Definition, is_default, last_name, root_name
+from protocov.collectors.indexing.python.syntax import Definition, is_default, last_name, line_of, root_name
 from protocov.collectors.indexing.python.values import (
     ANY_DICT,
     NONE,
@@ -70,6 +72,7 @@ class FunctionFacts:
     copies: list[Copy] = field(default_factory=list)
     crossed: set[str] = field(default_factory=set)  # the names that pasted lines get wrong
     astray: set[IndexedSite] = field(default_factory=set)  # those whose value goes nowhere, or is another field's
+    misuses: list[tuple[int, Misuse]] = field(default_factory=list)
     arguments: list[str] = field(default_factory=list)
     used_names: set[str] = field(default_factory=set)
     own_attributes: Variables = field(default_factory=dict)  # as it assigns them to `self`
@@ -109,6 +112,8 @@ class FunctionScope:
         self._fetches: list[Fetch] = []
         self.overwritten: set[tuple[int, str]] = set()  # the sub-messages that it copies into, each with its last name
         self.idle_lines: set[int] = set()  # what they read is only logged or checked
+        self.misuses = Misuses()
+        self.conditions: list[Condition] = []
         self.fetched_into: list[tuple[str, int]] = []  # each variable that is given an attribute, with the line
 
     def finish(self) -> None:
@@ -159,8 +164,11 @@ class FunctionScope:
     def store(self, holder: Value, name: str, node: ast.expr, value: Value, source: ast.expr | None) -> None:
         holder = self.as_traced(holder, node, name)
         if isinstance(holder, MessageValue) and name in holder.type.fields:
+            self.misuses.check_assignment(node, holder.type, name, source)
             self.write_field(holder.type, name, node, source)
         else:
+            if isinstance(holder, MessageValue):
+                self.misuses.add_unknown(node, holder, name)
             self.keep(value)
             if is_default(source):  # the tracer may have seen several types here
                 self.file.literals.add((node.end_lineno or node.lineno, name))
@@ -183,6 +191,8 @@ class FunctionScope:
         site = self.add_site(node, owner, declared.name, WRITE)
         if is_default(source):
             self.file.literals.add((site.line, declared.name))
+        if declared.holds_messages and isinstance(source, ast.Call):
+            self.misuses.check_value(node, owner, declared, source)
         if not isinstance(source, ast.Constant):
             self.facts.given[cls := MessageClass(owner)].add(declared.name)
             self.facts.copies.append((cls, declared.name, source))
@@ -199,9 +209,8 @@ class FunctionScope:
                 self.write_field(owner, str(key.value), key, source)
 
     def add_site(self, node: Located, owner: IndexedMessage, name: str, operation: str) -> IndexedSite:
-        # Python puts an attribute, and the call of a method, on the line of its name.
         named = node.func if isinstance(node, ast.Call) else node
-        line = (isinstance(named, ast.Attribute) and named.end_lineno) or named.lineno
+        line = line_of(named)
         site = IndexedSite(line, (node.end_lineno, node.end_col_offset), self.facts.name, owner.number, name, operation)
         self.facts.sites.append(site)
         reflected = node.args[0] if isinstance(node, ast.Call) and node.args else None  # as `getattr` has it
@@ -289,6 +298,8 @@ class FunctionScope:
 
     def _field(self, holder: MessageValue, name: str, node: Located) -> Value:
         declared = holder.type.fields.get(name)
+        if declared is None:
+            self.misuses.add_unknown(node, holder, name)
         if declared is None or holder.type.has_builder:
             for names in self.facts.named.values() if declared else ():  # an accessor, which is called elsewhere
                 names.add(name)

@@ -7,12 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from protocov.collectors.indexing.python.calls import LOGGING
+from protocov.analytics.model.items import Misuse
 from protocov.collectors.indexing.python.containers import element_of
 from protocov.collectors.indexing.python.expressions import Expressions, by_type
 from protocov.collectors.indexing.python.narrowing import match_pattern, narrow
+from protocov.collectors.indexing.python.presence import Condition, blind_tests
 from protocov.collectors.indexing.python.scope import Variables
-from protocov.collectors.indexing.python.syntax import Definition, last_name
+from protocov.collectors.indexing.python.syntax import LOGGING, Definition, last_name, line_of
 from protocov.collectors.indexing.python.values import (
     NONE,
     Collection,
@@ -29,8 +30,18 @@ class Statements(Expressions):
     def run(self, body: list[ast.stmt]) -> None:
         self._block(body)
         self.finish()
+        self._note_misuses(body)
         if self.facts.name.endswith(("__repr__", "__str__")):
             self.file.reporting.update(each.line for each in self.facts.sites)
+
+    def _note_misuses(self, body: list[ast.stmt]) -> None:
+        facts, messages = self.facts, self.project.request.messages
+        found = [*self.misuses.found(body, facts.sites, facts.holders)]
+        found += blind_tests(self.conditions, facts.sites, messages, self.misuses.asked)
+        facts.misuses = [
+            (each.message.number, Misuse(self.module.path, line_of(each.node), facts.name, each.name, each.rule))
+            for each in found
+        ]
 
     def _block(self, body: list[ast.stmt]) -> None:
         text = _text_of_an_error(body)
@@ -81,6 +92,8 @@ class Statements(Expressions):
                     self.value(target.value if isinstance(target, ast.Attribute) else target)
 
     def _return(self, node: ast.Return) -> None:
+        if type(node.value) is ast.Compare:
+            self.conditions.append(Condition(node.value, [node], [node]))
         result = self.value(node.value) if node.value else NONE
         self.facts.escaped.add(self.parameter_behind(result))
         self.facts.result = either(self.facts.result, result)
@@ -108,6 +121,7 @@ class Statements(Expressions):
         ends: list[Variables] = []
         rest: list[ast.stmt] = [node]
         while len(rest) == 1 and isinstance(branch := rest[0], ast.If):
+            self.conditions.append(Condition(branch.test, branch.body, branch.orelse))
             self.value(branch.test)
             ends += self._branch(branch.body, partial(narrow, self, branch.test))
             narrow(self, branch.test, holds=False)

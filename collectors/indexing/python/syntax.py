@@ -7,6 +7,9 @@ import string
 from collections.abc import Iterator
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
+LOGGING = frozenset(("print", "debug", "info", "warning", "warn", "error", "exception", "log"))
+# These take a message, and make nothing of its fields.
+INDIFFERENT = LOGGING | {"isinstance", "type", "len", "bool", "str", "repr", "format", "id", "hasattr"}
 _PUNCTUATION = string.punctuation.replace("_", "").encode()
 _TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))  # several times quicker than a pattern
 
@@ -19,6 +22,11 @@ def last_name(node: ast.AST) -> str:
     if type(node) is ast.Call:
         return last_name(node.func)
     return last_name(node.value) if type(node) is ast.Subscript else ""
+
+
+def line_of(node: ast.expr | ast.keyword | ast.pattern) -> int:
+    """Python puts an attribute on the line of its name."""
+    return (type(node) is ast.Attribute and node.end_lineno) or node.lineno
 
 
 def root_name(node: ast.AST) -> str:

@@ -68,7 +68,7 @@ class Names:
     """Stands for a string that is one of these, as in a loop over a list of fields."""
 
     texts: tuple[str, ...]
-    are_arms: bool = False  # `WhichOneof` gave it, so the code does not spell them out
+    arms_of: IndexedMessage | None = None  # its `WhichOneof` gave it, so the code does not spell them out
 
 
 @dataclass(slots=True, unsafe_hash=True)

@@ -121,7 +121,7 @@ def test_a_baseline_judges_only_what_it_measured(project):
     (failure,) = failures(project, "new", "--baseline", "b.txt")
     assert failure.startswith("field shop.Order.note is only ever the default")
     output = project.cli("check", "new", "--baseline", "format-1.txt").stdout
-    assert "does not judge forgotten fields, left-out fields, unasserted sites, " in output
+    assert "does not judge forgotten fields, left-out fields, misused fields, unasserted sites, " in output
     assert "Add them with `protocov check --update-baseline format-1.txt`" in output
 
 
