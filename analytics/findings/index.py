@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache, cached_property
 
-from protocov.analytics.measure.converters import Converter, converters_of, holder_of
+from protocov.analytics.measure.converters import Converter, converter_name, converters_of, holder_of
 from protocov.analytics.measure.names import Names, named_methods
 from protocov.analytics.measure.rollups import Enums, classes_by_message, grouped
 from protocov.analytics.model.code import Class, Method
@@ -23,10 +23,13 @@ AUDIT, PROJECT = "audit", "project"
 
 
 class RunIndex:
-    """What the kinds look up in a run. With `operations`, only findings that one of those would close are wanted."""
+    """What the kinds look up in a run. With `operations`, only findings that one of those would close are wanted.
 
-    def __init__(self, run: Run, operations: Iterable[str] = ()) -> None:
-        self.run = run
+    `known` has the subjects of the baseline, or of the earlier run, that it is compared with.
+    """
+
+    def __init__(self, run: Run, operations: Iterable[str] = (), known: Container[str] = ()) -> None:
+        self.run, self._known = run, known
         self.operations = frozenset(operations)
         self.names = Names(run)
         self.enums = Enums(run)
@@ -41,7 +44,7 @@ class RunIndex:
 
     @cached_property
     def converters(self) -> list[Converter]:
-        return [each for message in self.run.messages() for each in converters_of(message)]
+        return [each for message in self.run.messages() for each in converters_of(message, self._known)]
 
     @cached_property
     def unwritten(self) -> set[Field]:
@@ -106,6 +109,10 @@ class RunIndex:
         yield from ((each.source.name, self.names.of_item(each)) for each in (*self.run.fields(), *self.run.rpcs()))
         yield from ((file.source.name, file.path) for file in self.run.files if file.source.language == "python")
         yield from {(site.source.name, site.path) for site in self.run.sites() if site.source.is_only_read}
+        with_counterparts = (each for each in self.converters if each.handler.counterpart)
+        yield from (
+            (each.message.source.name, converter_name(each.message, each.handler)) for each in with_counterparts
+        )
         for owner in self.run.classes():
             parts = {method.part for method in owner.methods}
             yield from ((owner.source.name, subject) for part in parts if (subject := subject_of(owner, part)))

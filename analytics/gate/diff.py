@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from protocov.analytics.errors import InputError
@@ -33,8 +33,8 @@ class Diff(NamedTuple):
 
 
 class _Side:
-    def __init__(self, run: Run, other: Run) -> None:
-        self.index = RunIndex(run)
+    def __init__(self, run: Run, other: Run, known: Container[str] = ()) -> None:
+        self.index = RunIndex(run, known=known)
         self.findings = find_all(self.index)
         kinds = all_kinds()
         self.measured = {
@@ -68,7 +68,8 @@ def diff_runs(base: Run, run: Run) -> Diff:
     before, after = totals(base), totals(run)
     names = (*code_counters([*base.sources(), *run.sources()]), *ITEM_COUNTERS)
     counters = {name: (before.get(name), after.get(name)) for name in names if name in before or name in after}
-    old, new = _Side(base, run), _Side(run, base)
+    old = _Side(base, run)
+    new = _Side(run, base, {name for _, name in old.index.subjects()})
     declared = [*schema_changes(old.index, new.index), *code_changes(old.index, new.index)]
     changes = _with_findings([_allowing_for_tests(each, old, new) for each in declared], old, new)
     return Diff(base, run, counters, [*changes, *_exclusion_changes(base, run)])

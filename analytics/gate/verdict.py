@@ -11,7 +11,7 @@ from protocov.analytics.errors import InputError
 from protocov.analytics.findings.finding import Entry, Finding
 from protocov.analytics.findings.index import PROJECT, RunIndex
 from protocov.analytics.findings.listing import all_kinds, evidence_in, find_all
-from protocov.analytics.gate.baseline import Baseline, Subtraction, baseline_of, unknown_entries
+from protocov.analytics.gate.baseline import KNOWN, Baseline, Subtraction, baseline_of, unknown_entries
 from protocov.analytics.gate.baseline_file import baseline_to_replace, read_baseline, write_baseline
 from protocov.analytics.gate.evidence import lacks_for_baseline, lacks_of_reading, unjudged_kinds
 from protocov.analytics.gate.opening import open_run, why_outdated
@@ -54,7 +54,6 @@ class Gate:
         self._run, self._settings, self._only = run, settings, set(only)
         self._kinds = self._only or run.scope.kinds
         self._evidence = {key: kinds for key, kinds in evidence_in(run).items() if kinds & self._kinds}
-        self._index = RunIndex(run)
         self._has_failed = bool(run.info.exit_code or run.info.interrupted) and not settings.allow_failed_tests
 
     def judge(self, accepts_all: bool = False, as_current: bool = False) -> GateVerdict:
@@ -95,7 +94,8 @@ class Gate:
         """Returns what was done, as a sentence."""
         if self._has_failed:
             return f"{path} was not written, because the run is incomplete."
-        baseline = baseline_of(self._index, find_all(self._index), baseline_to_replace(path), self._only)
+        index = RunIndex(self._run)
+        baseline = baseline_of(index, find_all(index), baseline_to_replace(path), self._only)
         write_baseline(baseline, path)
         counts = collections.Counter(line.partition(" ")[0] for line in baseline.lines)
         accepted = [plural(counts[word], kind.noun) for word, kind in all_kinds().items() if counts[word]]
@@ -117,11 +117,12 @@ class Gate:
 
     def _judge_findings(self, verdict: GateVerdict, accepts_all: bool) -> Iterator[str]:
         """Adds to the verdict, and yields the evidence that the run lacks."""
-        path, index = self._settings.baseline, self._index
+        path = self._settings.baseline
         if not (path or any(self._run.losses())):
             return
-        baseline, findings = self._baseline(path) if path else Baseline(), find_all(index)
-        subtraction = Subtraction(baseline, index, findings, self._settings.strict_new_methods)
+        baseline = self._baseline(path) if path else Baseline()
+        index = RunIndex(self._run, known=baseline.names(KNOWN))
+        subtraction = Subtraction(baseline, index, find_all(index), self._settings.strict_new_methods)
         judges = baseline.judges()
 
         def is_judged(entry: Entry) -> bool:

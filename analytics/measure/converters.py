@@ -6,6 +6,7 @@ import re
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
+from protocov.analytics.measure.names import one_line
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Field, Handler, Message, Place, Site
 
@@ -35,7 +36,12 @@ class Converter(NamedTuple):
         return Place(self.handler.path, self.handler.line)
 
 
-def converters_of(message: Message) -> Iterator[Converter]:
+def converter_name(message: Message, handler: Handler) -> str:
+    return one_line(f"{handler.operation} of {message.name} in {handler.path}:{handler.function}")
+
+
+def converters_of(message: Message, known: Container[str] = ()) -> Iterator[Converter]:
+    """A function with a `known` name has been a converter, and stays one however many of its lines are lost."""
     handled: dict[tuple[str, str, str], dict[Field, bool]] = {}  # each with whether a site carries its own value
     for field in message.fields if message.handlers else ():
         for site in field.carrying_sites:
@@ -46,7 +52,8 @@ def converters_of(message: Message) -> Iterator[Converter]:
     for key, handlers in grouped(message.handlers, lambda each: (each.path, each.function, each.operation)).items():
         if len(fields := handled.get(key, {})) >= LEAST_FIELDS:
             twins_arms = _arms_of_twins(message, handlers[0].operation, fields, shapes)
-            if converter := _converter(message, handlers, fields, twins_arms):
+            is_known = bool(known) and converter_name(message, handlers[0]) in known
+            if converter := _converter(message, handlers, fields, twins_arms, is_known):
                 yield converter
 
 
@@ -90,7 +97,7 @@ def is_expected(field: Field, operation: str, handled: Iterable[Field]) -> bool:
 
 
 def _converter(
-    message: Message, handlers: list[Handler], carries: dict[Field, bool], twins_arms: set[Field]
+    message: Message, handlers: list[Handler], carries: dict[Field, bool], twins_arms: set[Field], is_known: bool
 ) -> Converter | None:
     handled = list(carries)
     names = {name for each in handled for name in _spellings(each)}
@@ -127,7 +134,9 @@ def _converter(
     # A record has many uses, and arguments have one.
     least_shared = LEAST_FIELDS if handler.counterpart == ARGUMENTS else _LEAST_SHARED
     fits_counterpart = shared >= least_shared and shared / (shared + with_member) >= LEAST_SHARE
-    if not (fits_counterpart or idle) and (share < LEAST_SHARE or len(set(map(_unit, handled))) < LEAST_FIELDS):
+    if not (fits_counterpart or idle or is_known) and (
+        share < LEAST_SHARE or len(set(map(_unit, handled))) < LEAST_FIELDS
+    ):
         return None
     leaves_out = {
         each: member for each, member in missing.items() if member or not (each.oneof or _ERROR.search(each.name))

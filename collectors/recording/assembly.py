@@ -11,6 +11,7 @@ from protocov.analytics.model.items import SchemaFile
 from protocov.analytics.model.run import NO_MESSAGES, Run, RunInfo
 from protocov.analytics.model.scope import DESELECTED, OUTSIDE, UNREAD, UNRECORDED, Scope
 from protocov.analytics.model.sources import Source
+from protocov.analytics.text import listing
 from protocov.codegen.errors import SchemaError
 from protocov.codegen.marks import RUNTIME_FILE, accessors_called, counts_in_totals
 from protocov.codegen.model import WELL_KNOWN_FILES, File
@@ -30,6 +31,7 @@ from protocov.collectors.recording.project_python import ProjectPython
 from protocov.collectors.recording.python_files import BuilderModule, measure_builders, measure_handwritten
 from protocov.collectors.recording.rpc_facts import add_named_services, add_rpc_facts
 from protocov.collectors.recording.schema_facts import ProtoFinder, add_accessor_facts, describe
+from protocov.collectors.recording.sites import accesses_in
 from protocov.collectors.recording.stock_schemas import lacking, loaded_schemas
 from protocov.collectors.recording.traced_facts import add_traced_facts
 from protocov.collectors.sources import BUILDERS, STOCK
@@ -74,7 +76,7 @@ class Assembly:
             code = self._python_code()
             self._add_code()
             self._add_stock_classes()
-            run.drop_installed_if_own()
+            self._drop_installed()
             for note in self.processes.notes(self.code_paths):
                 self._lack(note)
             self._name_other_runtimes()
@@ -209,6 +211,19 @@ class Assembly:
                 message.class_name = each.class_names.get(message.name, message.class_name)
             self.keys[schema] = each.keys
             examples.add_to(schema, each.file)
+
+    def _drop_installed(self) -> None:
+        """Says so where the project's code has more to do with a library's messages than with its own."""
+        installed = {each.name: each.schema.module for each in self.result.messages() if each.schema.installed}
+        self.result.drop_installed_if_own()
+        if installed and not any(each.installed for each in self.result.schemas):
+            touched = {(each.message, each.field) for each in accesses_in(self.journals.facts)}
+            modules = [installed[message] for message, _ in touched if message in installed]
+            if 2 * len(modules) > len(touched):
+                self.warn(
+                    f"Most fields that your code touches are not measured, as they are a library's, in "
+                    f"{listing(sorted(set(modules)), 3)}. Name the modules that count with --schema."
+                )
 
     def _name_other_runtimes(self) -> None:
         """If the project has no other messages, a library's or the unloaded ones of --schema would pass for them."""

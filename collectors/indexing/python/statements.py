@@ -51,8 +51,12 @@ class Statements(Expressions):
                 facts = self.facts
                 kept = facts.used_names, facts.taken, facts.given
                 facts.used_names, facts.taken, facts.given = set(), defaultdict(set), defaultdict(set)
+                # An error may be made of the whole message, but a log of it carries no field.
+                wholes = facts.whole, facts.passed
+                facts.whole, facts.passed = (set(), set()) if isinstance(statement, ast.Expr) else wholes
                 follow(self, statement)
                 facts.used_names, facts.taken, facts.given = kept
+                facts.whole, facts.passed = wholes
                 facts.used_names.update(_refused_variables(statement))
                 lines = range(statement.lineno, (statement.end_lineno or 0) + 1)
                 self.idle_lines.update(() if _pins_a_value(statement) else lines)

@@ -842,3 +842,28 @@ def test_many_enums_that_only_a_reflective_line_takes_are_folded(project, count,
     )
     project.run(*PYTEST, env=QUICK)
     assert sum(each["kind"] == "enum_value" for each in gaps(project)) == shown
+
+
+def test_a_converter_that_a_baseline_knows_stays_one_however_many_lines_it_loses(project):
+    project.write("test_more.py", "import app\ndef test_it(): app.encode(app.Order('a', 'b', 1, 'c', etag='e'))")
+    encoder = "def encode(it: Order): return pb.Order(id=it.id, card='c'{})\n"
+    rest = ", owner=it.owner, cents=it.cents, gift_note=it.giftNote"
+    record(project, encoder.format(", etag=it.etag" + rest))
+    project.cli("combine", "-o", "old", *project.path.glob(".protocov/*.protocov"))
+    project.cli("check", "--update-baseline", "baseline.txt")
+    record(project, encoder.format(", etag=it.etag"))
+    assert [each for each in forgotten(project) if each[0] == "encode"] == []
+    for baseline in ("baseline.txt", "old"):
+        named = {
+            each.split()[3] for each in failures(project, "--baseline", baseline) if "in encode is missing" in each
+        }
+        assert named == {"shop.Order.owner", "shop.Order.cents", "shop.Order.gift_note"}
+    assert "not written here" in project.cli("diff", "old").stdout
+    project.cli("check", "--update-baseline", "baseline.txt")
+    project.cli("check", "--baseline", "baseline.txt")
+
+
+def test_a_decoder_that_logs_the_whole_message_has_not_carried_its_fields(project):
+    logged = "print(json_format.MessageToDict(order), order.SerializeToString())"
+    record(project, f"def decode(order: pb.Summary):\n    {logged}\n    return Order({THREE.format('order')})\n")
+    assert ("decode", "gift_note", "giftNote") in forgotten(project)

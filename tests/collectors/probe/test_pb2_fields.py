@@ -125,6 +125,16 @@ def test_a_librarys_messages_count_only_without_any_of_the_projects_own(project)
     assert project.fields("written", "own") == project.fields("written", "both") == {"Item.sku"}
 
 
+@pytest.mark.parametrize(("given", "is_named"), [("year=1", False), ("year=1, month=2", True)])
+def test_a_run_says_so_if_most_of_what_the_code_touches_is_a_librarys(project, given, is_named):
+    app = f"import shop_pb2; from google.type import date_pb2; shop_pb2.Item(sku='x'); date_pb2.Date({given})"
+    project.with_pb2().write("app.py", app)
+    output = project.run_script("import app").stderr
+    assert ("google.type.date_pb2. Name the modules" in output) is is_named
+    project.run_script("import app", options=["--schema", "google.type.date_pb2", "--schema", "shop_pb2"])
+    assert {"Date.year", "Item.sku"} <= project.fields("written")
+
+
 def test_what_a_library_does_to_a_field_is_not_the_applications_doing(project, tmp_path):
     (tmp_path / "library.py").write_text("def stamp(order):\n    order.note = order.id\n")
     script = "import library, shop_pb2; library.stamp(shop_pb2.Order(id='a'))"
