@@ -8,6 +8,7 @@ import re
 from collections.abc import Hashable, Iterator
 
 from protocov.analytics.findings.finding import Finding
+from protocov.analytics.findings.kinds.misuses import MISUSED
 from protocov.analytics.findings.kinds.sites import HEADING, Worth
 from protocov.analytics.measure.converters import holder_of
 from protocov.analytics.measure.rollups import grouped
@@ -22,7 +23,8 @@ def with_repeats_last(best_first: list[Finding]) -> Iterator[Finding]:
     lines = [each for each in best_first if each.heading is HEADING and not (each.is_folded or each.weight[0])]
     twins = {each: alike for alike in grouped(lines, _method_and_problem).values() for each in alike}
     habits = collections.Counter(map(_habit, lines))
-    seen: set[Hashable] = set()
+    # Whoever corrects a misuse will test its function.
+    seen: set[Hashable] = {_tested_together(each) for each in best_first if each.heading is MISUSED.heading}
     for each in best_first:
         if each not in twins:
             yield each

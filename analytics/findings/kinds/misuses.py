@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import difflib
 import re
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
+from protocov.analytics.findings.kinds.sites import with_number
 from protocov.analytics.measure.names import one_line
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Message, Misuse
@@ -19,9 +21,9 @@ MISUSED = Kind(
     thing="field",
     heading=Heading(25, "misuse", "Lines that misuse a field", items="inline"),
     evidence=from_facts("misused"),
-    complaint="the {name} is wrong",
+    complaint="{about} is misused",
     remedy="Correct the line, and add a test that reaches it.",
-    movable=re.compile(r"(?P<what>.+ of \S+) in (?P<home>.+)"),
+    movable=re.compile(r"(?P<what>.+ of \S+) in (?P<home>[^#]+)(#\d+)?"),
 )
 KINDS = (MISUSED,)
 
@@ -32,75 +34,89 @@ class _Rule(NamedTuple):
     advice: str
 
 
-_ASK = "Ask HasField, or compare with the default where the field has no presence."
 _BLIND_TESTS = ("always_true", "never_none")  # whose harm is less sure
 _RULES = {
     "no_result": _Rule(
         "value",
-        "stays unset, since this method fills a message in place and returns None",
-        "Call the method first, and then pass the message.",
+        "stays unset, since the method that gives its value returns None",
+        "That method fills a message in place. Call it first, and then pass the message.",
     ),
     "unknown": _Rule(
         "name", "no such field, so this line raises", "Use a field of the schema, or generate the code again."
     ),
+    "oneof": _Rule("name", "no such oneof, so WhichOneof raises", "Give the name of a oneof of the schema."),
+    "arm": _Rule(
+        "name", "no such arm, so WhichOneof never returns it", "Compare with the name of a field of that oneof."
+    ),
     "assigned": _Rule(
         "assignment",
-        "a message, a list or a map cannot be assigned, so this line raises",
-        "Use CopyFrom, extend or update.",
+        "cannot be assigned, so this line raises",
+        "Fill a sub-message with CopyFrom, a list with extend, and a map with update.",
     ),
-    "none": _Rule("assignment", "None cannot be assigned, so this line raises", "Use ClearField."),
+    "item": _Rule(
+        "assignment",
+        "its items cannot be assigned, so this line raises",
+        "Call CopyFrom on the item, or extend the list.",
+    ),
+    "none": _Rule("assignment", "raises when it is assigned None", "Skip the assignment for None, or call ClearField."),
     "no_presence": _Rule(
-        "test", "has no presence, so HasField raises", "Compare it with its default, or declare it optional."
+        "test", "has no presence, so HasField raises", "Compare it with its default instead of HasField."
     ),
-    "oneof": _Rule("name", "no such oneof, so WhichOneof raises", "Give the name of the oneof itself."),
-    "arm": _Rule("name", "no such arm, so WhichOneof never returns it", "Compare with the name of one of its fields."),
     "always_true": _Rule(
-        "test", "true even when it is unset, so an unset one is taken for an empty one", "Ask HasField."
+        "test", "true even when it is unset", "Ask HasField, or an unset one passes for an empty one."
     ),
-    "never_none": _Rule("test", "never None, so an unset one is taken for the default", _ASK),
+    "never_none": _Rule(
+        "test",
+        "never None, even when it is unset",
+        "Ask HasField or, for a field without presence, test for its default.",
+    ),
 }
+_LIKENESS = 0.85  # of a name that is worth suggesting
 
 
 def find(index: RunIndex) -> Iterator[Finding]:
-    converters = {(each.handler.path, each.handler.function) for each in index.converters}
     for message in () if index.operations else index.run.messages():
-        for alike in grouped(sorted(message.misuses), lambda each: (each.path, each.function, each.rule)).values():
-            yield _finding(index, message, alike, (alike[0].path, alike[0].function) in converters)
+        entries = _entries(index, message)
+        for alike in grouped(entries, lambda each: (each.path, each.function, each.rule)).values():
+            yield _finding(index, message, alike, [entries[each] for each in alike])
 
 
-def _finding(index: RunIndex, message: Message, alike: list[Misuse], converts: bool) -> Finding:
-    first, rule = alike[0], _RULES[alike[0].rule]
-    places = {each.name: each.place for each in reversed(alike)}
-    names = [f"{message.name}.{name}" for name in dict.fromkeys(each.name for each in alike)]
-    subject = index.names.of_message(message)
-    entries = [
-        Entry(
-            MISUSED,
-            message.source.name,
-            one_line(f"{rule.deed} of {subject}.{name} in {first.function}"),
-            first.function,
-            message.name,
-            place,
+def _entries(index: RunIndex, message: Message) -> dict[Misuse, Entry]:
+    entries: dict[Misuse, Entry] = {}
+    counts: collections.Counter[str] = collections.Counter()
+    for each in sorted(message.misuses):
+        about = one_line(f"{message.name}.{each.name}")
+        name = one_line(f"{_RULES[each.rule].deed} of {about} in {each.function}")
+        counts[name] += 1
+        entries[each] = Entry(
+            MISUSED, message.source.name, with_number(name, counts[name]), about, message.name, each.place
         )
-        for name, place in sorted(places.items())
-    ]
+    return entries
+
+
+def _finding(index: RunIndex, message: Message, alike: list[Misuse], entries: list[Entry]) -> Finding:
+    first, rule = alike[0], _RULES[alike[0].rule]
+    names = list(dict.fromkeys(each.about for each in entries))
     fields = {each.name: each for each in message.fields}
-    field, is_alone = fields.get(first.name), len(names) == 1
-    declared = {each.oneof for each in message.fields} if first.rule == "oneof" else fields
-    close = difflib.get_close_matches(first.name, declared, 1, 0.8) if is_alone and not field else ()
+    subject = fields.get(first.name, message) if len(names) == 1 else message
+    is_misspelled = len(names) == 1 and first.rule in ("unknown", "arm") and first.name not in fields
+    close = difflib.get_close_matches(first.name, fields, 1, _LIKENESS) if is_misspelled else ()
+    converts = (first.path, first.function) in {
+        (each.path, each.function) for each in message.handlers if each.counterpart
+    }
     return Finding(
         heading=MISUSED.heading,
         source=message.source,
-        name=names[0] if is_alone else message.name,
+        name=names[0] if len(names) == 1 else message.name,
         problem=rule.problem + "".join(f" (the schema has {each})" for each in close),
         list_entries=entries.copy,
         advice=rule.advice,
-        about=field if field and is_alone else message,
+        about=subject,
         message_name=message.name,
-        place=field.place if field and is_alone else message.place,
+        place=subject.place,
         sites=tuple(dict.fromkeys(each.place for each in alike)),
         function=first.function,
-        items=() if is_alone else names,
+        items=names if len(names) > 1 else (),
         weight=(first.rule not in _BLIND_TESTS, converts, len(names)),
         # A loss says the same, and proves it.
         is_folded=index.lost.issuperset(names),

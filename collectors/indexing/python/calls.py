@@ -138,7 +138,7 @@ class SourceCall(OwnCall):
             elif keyword.arg in (None, "mapping"):
                 given.append((keyword.value, value))
             else:
-                scope.misuses.add_unknown(keyword, result, str(keyword.arg))
+                scope.misuses.check_name(keyword, result, str(keyword.arg))
         spread: list[DictEntry] = []
         for source, value in given:
             if isinstance(value, SpelledDict):

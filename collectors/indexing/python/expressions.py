@@ -10,8 +10,7 @@ from typing import Any
 from protocov.collectors.indexing.python.calls import SourceCall
 from protocov.collectors.indexing.python.containers import TAKING_A_FUNCTION, element_of, joined
 from protocov.collectors.indexing.python.narrowing import narrow
-from protocov.collectors.indexing.python.presence import Condition
-from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionScope
+from protocov.collectors.indexing.python.scope import READ, WRITE, Condition, FunctionScope
 from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import (
     NONE,
@@ -46,6 +45,8 @@ class Expressions(FunctionScope):
             self.change(holder, target.value)
             self.keep(value)
             self.facts.named[WRITE].update(each.name for each in entries)
+            if isinstance(holder, Collection):
+                self.misuses.check_item_assignment(target, holder)
             if isinstance(holder, SpelledDict):
                 self.rebind(target.value, self.spell(holder, entries) if entries else None)
         elif isinstance(target, ast.Tuple | ast.List):
@@ -180,10 +181,8 @@ class Expressions(FunctionScope):
             case ast.Constant(str(name)), [ast.In() | ast.NotIn()], MessageValue(owner) if name in owner.fields:
                 self.add_site(node, owner, owner.fields[name].name, READ)
                 self.misuses.asked.add((owner.number, name))
-        if type(names := values[0]) is Names and names.arms_of:
-            spelled = (each.value for each in ast.walk(node.comparators[0]) if isinstance(each, ast.Constant))
-            if isinstance(node.comparators[0], ast.Constant | ast.Tuple | ast.List | ast.Set):
-                self.misuses.check_arms(node, names.arms_of, [each for each in spelled if isinstance(each, str)])
+        if type(names := values[0]) is Names:
+            self.misuses.check_arms(node, names, node.comparators[0])
 
     def _named(self, node: ast.NamedExpr) -> Value:
         self.bind(node.target, self.value(node.value))

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import ast
+import difflib
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from protocov.collectors.indexing.python.request import FieldType, IndexedMessage, IndexedSite
-from protocov.collectors.indexing.python.syntax import last_name, root_name
-from protocov.collectors.indexing.python.values import Located, MessageValue
+from protocov.collectors.indexing.python.request import FieldType, IndexedMessage
+from protocov.collectors.indexing.python.syntax import last_name
+from protocov.collectors.indexing.python.values import Collection, Located, MessageValue, Names, Value
 
-# The runtime takes a datetime, a timedelta, a dict or a list for these.
-_ASSIGNABLE = frozenset(f"google.protobuf.{name}" for name in ("Timestamp", "Duration", "Struct", "ListValue"))
+# The runtime takes a datetime or a timedelta for the first two, and a dict or a list for the others.
+_TIMES = ("google.protobuf.Timestamp", "google.protobuf.Duration")
+WITH_A_LENGTH = ("google.protobuf.Struct", "google.protobuf.ListValue")
 _FILLING_IN_PLACE = re.compile(
     r"CopyFrom|MergeFrom|GetCurrentTime|Pack|From(Datetime|Timedelta|JsonString|(Nano|Micro|Milli)seconds|Seconds)"
 )
+_RAISING = ("unknown", "oneof", "assigned", "item", "none", "no_presence")
 _REFUSALS = frozenset(("AttributeError", "ValueError", "TypeError"))
+_PROBING = re.compile(r"hasattr|getattr|DESCRIPTOR|fields_by_name|\bhas(_\w+)?\(")
+_LIKENESS_OF_A_TYPO = 0.85
 
 
 class Suspect(NamedTuple):
@@ -25,39 +29,44 @@ class Suspect(NamedTuple):
     message: IndexedMessage
     name: str
     rule: str  # as `Misuse` has it
-    doubted: str = ""  # the variable, if its type rests on an annotation, which may be what is wrong
+    is_sure: bool = False  # of the message's type; otherwise an annotation may be what is wrong
 
 
 class Misuses:
     def __init__(self) -> None:
+        self.suspects: list[Suspect] = []
         self.asked: set[tuple[int, str]] = set()  # the fields and oneofs whose presence it asks for, by message
         self.made: list[MessageValue] = []
-        self._suspects: list[Suspect] = []
+        self.refuted: set[IndexedMessage] = set()  # the tracer saw another type where the code says this one
 
-    def add_unknown(self, node: Located, message: MessageValue, name: str, rule: str = "unknown") -> None:
-        if name[:1].islower():  # others may be methods, nested types, enum values, and an optional field's own oneof
-            is_sure = message.fetch or any(each is message for each in self.made)
-            holder = node.func if isinstance(node, ast.Call) else node
-            self._suspects.append(Suspect(node, message.type, name, rule, "" if is_sure else root_name(holder)))
+    def check_name(self, node: Located, message: MessageValue, name: str, rule: str = "unknown") -> None:
+        """Takes a name that is no field. It may be a method, a nested type, or an optional field's own oneof."""
+        if name[:1].islower() and not isinstance(node, ast.pattern):
+            is_sure = bool(message.fetch) or any(each is message for each in self.made)
+            self.suspects.append(Suspect(node, message.type, name, rule, is_sure))
 
-    def check_assignment(self, node: ast.expr, message: IndexedMessage, name: str, source: ast.expr | None) -> None:
-        if not isinstance(node, ast.Attribute):  # `setattr` may get only some of a list's names
-            return
-        field = message.fields[name]
-        if field.label != "singular" or (field.holds_messages and field.type_name not in _ASSIGNABLE):
-            self._suspects.append(Suspect(node, message, name, "assigned"))
-        elif isinstance(source, ast.Constant) and source.value is None:
-            self._suspects.append(Suspect(node, message, name, "none"))
+    def check_assignment(
+        self, node: ast.Attribute, message: IndexedMessage, value: Value, source: ast.expr | None
+    ) -> None:
+        field = message.fields[node.attr]
+        if field.label != "singular" or (field.holds_messages and not _takes(field.type_name, value, source)):
+            self.suspects.append(Suspect(node, message, node.attr, "assigned"))
+        elif _may_be_none(source):
+            self.suspects.append(Suspect(node, message, node.attr, "none"))
+
+    def check_item_assignment(self, node: ast.Subscript, container: Collection) -> None:
+        if (fetch := container.fetch) and fetch.field.holds_messages and fetch.field.label != "singular":
+            self.suspects.append(Suspect(node, fetch.owner.type, fetch.field.name, "item"))
 
     def check_value(self, node: Located, message: IndexedMessage, field: FieldType, source: ast.Call) -> None:
-        match source.func:
-            # A class of the project may have a factory of that name.
-            case ast.Attribute(ast.Name(holder) | ast.Attribute(attr=holder), _) if holder[0].isupper():
-                pass
-            case ast.Attribute(holder, method) if _FILLING_IN_PLACE.fullmatch(method) or (
-                (last_name(holder), method) == ("Struct", "update")
+        # A class of the project may have a factory of such a name.
+        if isinstance(method := source.func, ast.Attribute):
+            holder = last_name(method.value)
+            is_class = holder[:1].isupper() and not isinstance(method.value, ast.Call)
+            if not is_class and (
+                _FILLING_IN_PLACE.fullmatch(method.attr) or (holder, method.attr) == ("Struct", "update")
             ):
-                self._suspects.append(Suspect(node, message, field.name, "no_result"))
+                self.suspects.append(Suspect(node, message, field.name, "no_result"))
 
     def check_question(self, node: ast.Call, message: MessageValue, method: str, name: str) -> None:
         """Looks at a call of `HasField`, `ClearField` or `WhichOneof`."""
@@ -65,54 +74,86 @@ class Misuses:
         fields = message.type.fields
         if name in fields and method != "WhichOneof":
             if method == "HasField" and not fields[name].has_presence:
-                self._suspects.append(Suspect(node, message.type, name, "no_presence"))
+                self.suspects.append(Suspect(node, message.type, name, "no_presence"))
         elif not any(each.oneof == name for each in fields.values()):
-            self.add_unknown(node, message, name, "oneof" if method == "WhichOneof" else "unknown")
+            self.check_name(node, message, name, "oneof" if method == "WhichOneof" else "unknown")
 
-    def check_arms(self, node: Located, message: IndexedMessage, names: Iterable[str]) -> None:
-        """Looks at the names that a result of `WhichOneof` is compared with."""
-        unknown = (each for each in names if each and not (each in message.fields and message.fields[each].oneof))
-        self._suspects += [Suspect(node, message, each, "arm") for each in unknown]
+    def check_arms(self, node: Located, arms: Names, compared: ast.expr) -> None:
+        """Looks at what a result of `WhichOneof` is compared with."""
+        if (message := arms.arms_of) and arms.texts:
+            for each in getattr(compared, "elts", [compared]):
+                name = each.value if isinstance(each, ast.Constant) else None
+                if name and isinstance(name, str) and not (name in message.fields and message.fields[name].oneof):
+                    self.suspects.append(Suspect(node, message, name, "arm"))
 
-    def found(
-        self, body: Sequence[ast.stmt], sites: Sequence[IndexedSite], holders: Iterable[tuple[int, str, str, str]]
-    ) -> Iterator[Suspect]:
-        if not self._suspects:
-            return
-        nodes = [node for statement in body for node in ast.walk(statement)]
-        probed, tried = set(_probed_names(nodes)), set(_tried_lines(nodes))
-        known = Counter(number for number, _ in {(each.message, each.field) for each in sites})
-        unknown = Counter(one.number for one, _ in {(e.message, e.name) for e in self._suspects if e.doubted})
-        # An annotation is believed if the variable has real fields too, and the function no fewer of those.
-        believed = {(number, variable) for number, _, variable, _ in holders if known[number] >= unknown[number]}
-        for each in self._suspects:
-            is_meant = each.name in probed or (each.node.lineno in tried and each.rule not in ("arm", "no_result"))
-            is_sure = not each.doubted or (each.message.number, each.doubted) in believed
-            if each.message.is_stock and is_sure and not is_meant:
+    def confirmed(self, body: Sequence[ast.stmt], lines: Sequence[str]) -> Iterator[Suspect]:
+        """Yields the suspects but those that the code expects, and those whose type is in doubt."""
+        suspects = [each for each in self.suspects if each.message.is_stock and each.message not in self.refuted]
+        nodes = [node for statement in body for node in ast.walk(statement)] if suspects else []
+        tried = set(_tried_lines(nodes))
+        uses: dict[str, set[str]] = {}
+        for node in set(nodes).difference(each.node for each in suspects if each.rule == "assigned"):
+            holder, name = _holder_and_name(node)
+            uses.setdefault(holder, set()).update([name] if holder else ())
+        for each in suspects:
+            is_meant = each.rule in _RAISING and (each.node.lineno in tried or _is_probed(each, lines))
+            if not is_meant and (each.is_sure or _fits(each, uses.get(_holder_and_name(each.node)[0], set()))):
                 yield each
 
 
-def _probed_names(nodes: Iterable[ast.AST]) -> Iterator[str]:
-    """Code for several versions of a schema asks whether a name exists."""
-    for node in nodes:
-        match node:
-            case ast.Call(ast.Name("hasattr" | "getattr"), [_, ast.Constant(str(name)), *_]):
-                yield name
-            case ast.Compare(ast.Constant(str(name)), [ast.In() | ast.NotIn()], [table]) if "DESCRIPTOR" in ast.dump(
-                table
-            ):
-                yield name
+def _takes(type_name: str, value: Value, source: ast.expr | None) -> bool:
+    """Tells if `=` may fill a field of that message type with this."""
+    if type_name not in _TIMES:
+        return type_name in WITH_A_LENGTH
+    is_fetched = isinstance(value, Collection) and value.fetch and value.fetch.field.type_name == type_name
+    is_made = isinstance(source, ast.Call) and not source.args and type_name.endswith(f".{last_name(source)}")
+    return not (is_fetched or is_made)
+
+
+def _may_be_none(node: ast.expr | None) -> bool:
+    if type(node) is ast.IfExp:
+        return _may_be_none(node.body) or _may_be_none(node.orelse)
+    last = node.values[-1] if type(node) is ast.BoolOp else node
+    return type(last) is ast.Constant and last.value is None
+
+
+def _holder_and_name(node: ast.AST) -> tuple[str, str]:
+    match node:
+        case ast.Call(ast.Attribute(holder, "HasField" | "ClearField" | "WhichOneof"), [ast.Constant(str(name))]):
+            return ast.unparse(holder), name
+        case ast.Attribute(ast.Name() | ast.Attribute() as holder, name) if name[0].islower():
+            return ast.unparse(holder), name
+    return "", ""
+
+
+def _fits(suspect: Suspect, used: set[str]) -> bool:
+    """Tells if the names that the function uses on that variable bear out its type."""
+    fields = suspect.message.fields
+    declared = {*fields, *(each.oneof for each in fields.values())}
+    used = used | {suspect.name} if suspect.rule in ("unknown", "oneof") else used
+    strange = [
+        each for each in used - declared if not difflib.get_close_matches(each, declared, 1, _LIKENESS_OF_A_TYPO)
+    ]
+    return 2 * len(strange) <= len(used)
+
+
+def _is_probed(suspect: Suspect, lines: Sequence[str]) -> bool:
+    """Code for several versions of a schema asks whether a name exists. An extension goes by an attribute too."""
+    quoted = re.compile(rf"""["']{re.escape(suspect.name)}(_FIELD_NUMBER)?["']""", re.IGNORECASE)
+    asking = (each for each in lines if quoted.search(each) and _PROBING.search(each))
+    return "Extension" in lines[suspect.node.lineno - 1] or any(asking)
 
 
 def _tried_lines(nodes: Iterable[ast.AST]) -> Iterator[int]:
-    """Yields those whose refusal the code expects."""
+    """Yields those whose refusal the code expects: it names such an error, or catches what one statement raises."""
     for node in nodes:
         match node:
-            case ast.Try(body, handlers):
+            case ast.Try(body, [_, *_] as handlers):
                 caught = [each.type for each in handlers if each.type]
-            case ast.With([ast.withitem(ast.Call() as call)], body) if last_name(call) == "suppress":
+            case ast.With([ast.withitem(ast.Call() as call)], body) if re.search("suppress|[rR]aises", last_name(call)):
                 caught = call.args
             case _:
                 continue
-        if not _REFUSALS.isdisjoint(last_name(one) for each in caught for one in ast.walk(each)):
+        is_single = len(body) == 1 and not hasattr(body[0], "body")
+        if is_single or not _REFUSALS.isdisjoint(last_name(one) for each in caught for one in ast.walk(each)):
             yield from range(body[0].lineno, (body[-1].end_lineno or 0) + 1)

@@ -35,9 +35,9 @@ def narrow(scope: FunctionScope, condition: ast.expr, holds: bool = True) -> Var
 def match_pattern(scope: FunctionScope, pattern: ast.pattern, value: Value, subject: ast.expr | None = None) -> Value:
     """Binds the pattern's names, and returns what a value that matches it is."""
     match pattern:
-        case ast.MatchValue(ast.Constant(text)):
-            if isinstance(value, Names) and value.arms_of and isinstance(text, str):
-                scope.misuses.check_arms(pattern, value.arms_of, [text])
+        case ast.MatchValue(ast.Constant(text) as compared):
+            if isinstance(value, Names):
+                scope.misuses.check_arms(pattern, value, compared)
             scope.variables.update(_choose(scope, subject, text))
         case ast.MatchAs(inner, name):
             value = match_pattern(scope, inner, value, subject) if inner else value
@@ -92,7 +92,14 @@ def _class(scope: FunctionScope, node: ast.expr) -> Value:
 
 
 def _rule_out(scope: FunctionScope, subject: ast.expr, classes: ast.expr) -> _Learned:
-    if isinstance(subject, ast.Name) and isinstance(known := scope.variables.get(subject.id), Untyped) and known.types:
+    if not isinstance(subject, ast.Name):
+        return
+    known = scope.variables.get(subject.id)
+    if isinstance(known, MessageValue) and known.cls in map(
+        scope.project.resolved, (_class(scope, e) for e in alternatives(classes))
+    ):
+        yield subject.id, scope.untyped(subject.id, subject.lineno, subject.col_offset)
+    elif isinstance(known, Untyped) and known.types:
         names = {last_name(each).lower() for each in alternatives(classes)}
         rest = tuple(each for each in known.types if last_name(each).lower() not in names)
         yield subject.id, any_of(map(scope.module.annotated, rest)) or Untyped(known.key, rest)

@@ -49,6 +49,8 @@ class OwnCall:
             found = dict(one for each in annotations for one in type_arguments(function.module, *each) if one[1])
             known = {**(known or {}), **{name: found[name] for name in found.keys() & function.result_variables}}
         result = self._scope.result_of(function, known)
+        if type(result) is MessageValue and given:
+            return _argument_of_another_type(function, given, result) or result
         if result is None and any(map(message_in, given.values())):
             return self._returned_argument(function, given)
         return result
@@ -160,3 +162,16 @@ class OwnCall:
     def _keep_all(self) -> None:
         for value in (*self._arguments, *self._keywords):
             self._scope.keep(value)
+
+
+def _argument_of_another_type(function: PythonFunction, given: dict[str, Value], result: MessageValue) -> Value:
+    """A helper for any message may be annotated with one type, and then returns the type that it is given."""
+    for each in function.parameters:
+        value = given.get(each.arg)
+        if (
+            type(value) is MessageValue
+            and value.type is not result.type
+            and function.module.annotated(each.annotation) == result
+        ):
+            return value
+    return None

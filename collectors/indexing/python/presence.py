@@ -3,53 +3,51 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Container, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from protocov.collectors.indexing.python.misuses import Suspect
-from protocov.collectors.indexing.python.request import FieldType, IndexedMessage, IndexedSite
+from protocov.collectors.indexing.python.misuses import WITH_A_LENGTH, Suspect
+from protocov.collectors.indexing.python.request import FieldType
+from protocov.collectors.indexing.python.scope import Condition, FunctionScope
 from protocov.collectors.indexing.python.syntax import INDIFFERENT, last_name
 
-_WITH_A_LENGTH = ("google.protobuf.Struct", "google.protobuf.ListValue")
+_TESTABLE = (ast.Attribute, ast.Name)
 
 
-class Condition(NamedTuple):
-    test: ast.expr
-    if_true: Sequence[ast.AST]
-    if_false: Sequence[ast.AST]
-
-
-def blind_tests(
-    conditions: Sequence[Condition],
-    sites: Sequence[IndexedSite],
-    messages: Sequence[IndexedMessage],
-    asked: Container[tuple[int, str]],
-) -> Iterator[Suspect]:
-    by_end = {each.end: each for each in sites} if conditions else {}
-    for condition in conditions if by_end else ():
+def blind_tests(scope: FunctionScope, body: Sequence[ast.stmt]) -> Iterator[Suspect]:
+    by_end, variables = {each.end: each for each in scope.facts.sites}, dict(scope.fetched_into)
+    for condition in scope.conditions:
         for node, rule, means_set in _tested(condition.test, True):
-            site = by_end.get((node.end_lineno, node.end_col_offset))
-            if not (site and site.field == node.attr and (message := messages[site.message]).is_stock):
+            fetch = variables.get(node.id) if isinstance(node, ast.Name) else node
+            site = fetch and by_end.get((fetch.end_lineno, fetch.end_col_offset))
+            if not (fetch and site and site.field == fetch.attr):
                 continue
+            message = scope.project.request.messages[site.message]
             field = message.fields[site.field]
-            is_always_true = field.holds_messages and field.type_name not in _WITH_A_LENGTH
-            if field.label != "singular" or (rule == "always_true" and not is_always_true):
+            is_always_true = field.holds_messages and field.type_name not in WITH_A_LENGTH
+            if not message.is_stock or field.label != "singular" or (rule == "always_true" and not is_always_true):
                 continue
-            is_asked = (site.message, field.name) in asked or (site.message, field.oneof) in asked
-            if not (is_asked or _is_harmless(condition, ast.unparse(node), field, means_set)):
+            is_asked = not scope.misuses.asked.isdisjoint((site.message, each) for each in (field.name, field.oneof))
+            may_differ = isinstance(node, ast.Name) and _has_other_values(node.id, scope, body)
+            if not (is_asked or may_differ or _is_harmless(condition, ast.unparse(node), field, means_set)):
                 yield Suspect(node, message, field.name, rule)
 
 
-def _tested(test: ast.expr, holds: bool) -> Iterator[tuple[ast.Attribute, str, bool]]:
-    """Yields each attribute that it takes for a flag or compares with None, and whether it holds for a set one."""
-    if type(test) is ast.Attribute:
+def _has_other_values(variable: str, scope: FunctionScope, body: Sequence[ast.stmt]) -> bool:
+    names = (node for statement in body for node in ast.walk(statement) if isinstance(node, ast.Name))
+    stores = sum(each.id == variable and isinstance(each.ctx, ast.Store) for each in names)
+    return stores > 1 or variable in scope.facts.arguments
+
+
+def _tested(test: ast.expr, holds: bool) -> Iterator[tuple[ast.Attribute | ast.Name, str, bool]]:
+    """Yields what it takes for a flag or compares with None, each with whether it holds for a set field."""
+    if isinstance(test, _TESTABLE):
         yield test, "always_true", holds
     elif type(test) is ast.UnaryOp and type(test.op) is ast.Not:
         yield from _tested(test.operand, not holds)
     elif type(test) is ast.BoolOp:
         for each in test.values:
             yield from _tested(each, holds)
-    elif type(test) is ast.Compare and type(test.left) is ast.Attribute and _is_none(test.comparators[0]):
+    elif type(test) is ast.Compare and isinstance(test.left, _TESTABLE) and _is_none(test.comparators[0]):
         yield test.left, "never_none", holds == isinstance(test.ops[0], ast.IsNot | ast.NotEq)
 
 
@@ -63,6 +61,8 @@ def _is_harmless(condition: Condition, chain: str, field: FieldType, means_set: 
     # A time of 1970, or a zero for an optional number, is not the same as none.
     if field.has_presence and field.message is None and not if_unset:
         return False
+    if if_unset and list(map(ast.unparse, if_set)) == [chain]:  # an empty one stands in for it
+        return True
     users = list(_uses(chain, if_set))
     return not (field.holds_messages and if_set) or (bool(users) and not any(_carries(each, chain) for each in users))
 
@@ -71,7 +71,7 @@ def _uses(chain: str, nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:
     """Yields the node around each mention of it."""
     for parent in (each for node in nodes for each in ast.walk(ast.Expr(node))):  # type: ignore[arg-type]
         for child in ast.iter_child_nodes(parent):
-            if isinstance(child, ast.Attribute) and ast.unparse(child) == chain:
+            if isinstance(child, _TESTABLE) and ast.unparse(child) == chain:
                 yield parent
 
 

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from protocov.analytics.model.items import LEAST_FIELDS, Misuse
 from protocov.collectors.indexing.python.misuses import Misuses
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule
 from protocov.collectors.indexing.python.pasted import Copy, crossed_names
-from protocov.collectors.indexing.python.presence import Condition
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexedSite
 from protocov.collectors.indexing.python.syntax import Definition, is_default, last_name, line_of, root_name
 from protocov.collectors.indexing.python.values import (
@@ -42,6 +41,12 @@ Variables = dict[str, Value]
 READ, WRITE = "read", "write"
 _NAMESPACES, _OBJECTS = (Imported, PythonClass, MessageClass), (RecordValue, Untyped)
 _MOST_KEYS = 500  # a longer dict is a table and no message's keywords, and each further key would copy it
+
+
+class Condition(NamedTuple):
+    test: ast.expr
+    if_true: Sequence[ast.AST]
+    if_false: Sequence[ast.AST]
 
 
 @dataclass(eq=False)
@@ -114,7 +119,7 @@ class FunctionScope:
         self.idle_lines: set[int] = set()  # what they read is only logged or checked
         self.misuses = Misuses()
         self.conditions: list[Condition] = []
-        self.fetched_into: list[tuple[str, int]] = []  # each variable that is given an attribute, with the line
+        self.fetched_into: list[tuple[str, ast.Attribute]] = []  # each variable that is given an attribute
 
     def finish(self) -> None:
         facts = self.facts
@@ -131,7 +136,7 @@ class FunctionScope:
             return
         facts.crossed = crossed_names(facts.copies, self.module.lines)
         if "locals" not in facts.used_names:
-            self.idle_lines.update(line for name, line in self.fetched_into if name not in facts.used_names)
+            self.idle_lines.update(each.lineno for name, each in self.fetched_into if name not in facts.used_names)
         for site in facts.sites if facts.crossed or self.idle_lines else ():
             if site.line in self.idle_lines if site.operation == READ else site.field in facts.crossed:
                 facts.astray.add(site)
@@ -164,11 +169,12 @@ class FunctionScope:
     def store(self, holder: Value, name: str, node: ast.expr, value: Value, source: ast.expr | None) -> None:
         holder = self.as_traced(holder, node, name)
         if isinstance(holder, MessageValue) and name in holder.type.fields:
-            self.misuses.check_assignment(node, holder.type, name, source)
+            if type(node) is ast.Attribute:  # `setattr` may get only some of a list's names
+                self.misuses.check_assignment(node, holder.type, value, source)
             self.write_field(holder.type, name, node, source)
         else:
             if isinstance(holder, MessageValue):
-                self.misuses.add_unknown(node, holder, name)
+                self.misuses.check_name(node, holder, name)
             self.keep(value)
             if is_default(source):  # the tracer may have seen several types here
                 self.file.literals.add((node.end_lineno or node.lineno, name))
@@ -256,6 +262,8 @@ class FunctionScope:
             return value
         if isinstance(value, Untyped):
             self._observed[value].add(owner.number)
+        elif isinstance(value, MessageValue):
+            self.misuses.refuted.add(value.type)
         return MessageValue(owner)
 
     def load(self, holder: Value, name: str, node: Located) -> Value:
@@ -299,7 +307,7 @@ class FunctionScope:
     def _field(self, holder: MessageValue, name: str, node: Located) -> Value:
         declared = holder.type.fields.get(name)
         if declared is None:
-            self.misuses.add_unknown(node, holder, name)
+            self.misuses.check_name(node, holder, name)
         if declared is None or holder.type.has_builder:
             for names in self.facts.named.values() if declared else ():  # an accessor, which is called elsewhere
                 names.add(name)

@@ -11,8 +11,8 @@ from protocov.analytics.model.items import Misuse
 from protocov.collectors.indexing.python.containers import element_of
 from protocov.collectors.indexing.python.expressions import Expressions, by_type
 from protocov.collectors.indexing.python.narrowing import match_pattern, narrow
-from protocov.collectors.indexing.python.presence import Condition, blind_tests
-from protocov.collectors.indexing.python.scope import Variables
+from protocov.collectors.indexing.python.presence import blind_tests
+from protocov.collectors.indexing.python.scope import Condition, Variables
 from protocov.collectors.indexing.python.syntax import LOGGING, Definition, last_name, line_of
 from protocov.collectors.indexing.python.values import (
     NONE,
@@ -35,13 +35,12 @@ class Statements(Expressions):
             self.file.reporting.update(each.line for each in self.facts.sites)
 
     def _note_misuses(self, body: list[ast.stmt]) -> None:
-        facts, messages = self.facts, self.project.request.messages
-        found = [*self.misuses.found(body, facts.sites, facts.holders)]
-        found += blind_tests(self.conditions, facts.sites, messages, self.misuses.asked)
-        facts.misuses = [
-            (each.message.number, Misuse(self.module.path, line_of(each.node), facts.name, each.name, each.rule))
-            for each in found
-        ]
+        facts, misuses = self.facts, self.misuses
+        if self.conditions and facts.sites:
+            misuses.suspects += blind_tests(self, body)
+        for each in misuses.confirmed(body, self.module.lines) if misuses.suspects else ():
+            misuse = Misuse(self.module.path, line_of(each.node), facts.name, each.name, each.rule)
+            facts.misuses.append((each.message.number, misuse))
 
     def _block(self, body: list[ast.stmt]) -> None:
         text = _text_of_an_error(body)
@@ -67,7 +66,7 @@ class Statements(Expressions):
     def _assign(self, node: ast.Assign | ast.AnnAssign) -> None:
         value = self.value(node.value)
         if type(node.value) is ast.Attribute and type(node) is ast.Assign and type(node.targets[-1]) is ast.Name:
-            self.fetched_into.append((node.targets[-1].id, node.lineno))
+            self.fetched_into.append((node.targets[-1].id, node.value))
         if isinstance(node, ast.AnnAssign) and not isinstance(value, MessageValue):
             declared = self.module.annotated(node.annotation)
             value = value if isinstance(value, SpelledDict) else declared or value
@@ -134,6 +133,7 @@ class Statements(Expressions):
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
         if isinstance(node, ast.While):
+            self.conditions.append(Condition(node.test, node.body, [node]))
             self.value(node.test)
         else:
             self.bind(node.target, element_of(self.value(node.iter)))

@@ -22,6 +22,7 @@ message Order {
   google.protobuf.Timestamp placed = 8; google.protobuf.Duration wait = 9; google.protobuf.Struct extra = 10;
   google.protobuf.ListValue row = 11; google.protobuf.Int32Value tip = 12; google.protobuf.Any detail = 13;
   oneof payment { string card = 14; Address pickup = 15; }
+  map<string, Address> depots = 16;
 }
 """
 PREAMBLE = """
@@ -30,6 +31,7 @@ import shop_pb2 as pb
 from google.protobuf import any_pb2, struct_pb2, timestamp_pb2, wrappers_pb2
 NOW = datetime.datetime(2020, 1, 2)
 def convert(value): return value
+def placed(message: pb.Order) -> pb.Order: return message
 """
 # The likeliest value for each name, of which the last three are no fields.
 VALUES = {
@@ -54,6 +56,7 @@ VALUES = {
 }
 STATEMENTS = {
     "assign": "order.{0} = {1}",
+    "copy": "order.{0} = pb.Order().{0}",
     "erase": "order.{0} = None",
     "keyword": "pb.Order({0}={1})",
     "read": "order.{0}",
@@ -88,8 +91,16 @@ WRONG = {
     "compared": ("return order.WhichOneof('payment') == 'cards'", "cards", "no such arm"),
     "listed": ("arm = order.WhichOneof('payment')\nreturn arm in ('card', 'id')", "id", "no such arm"),
     "matched": ("match order.WhichOneof('payment'):\n    case 'card' | 'cash': pass", "cash", "no such arm"),
-    "swallowed": ("try:\n    order.tags = []\nexcept Exception:\n    pass", "tags", "cannot be assigned"),
-    "misspelled": ("return order.id, order.adress", "adress", "(the schema has address)"),
+    "swallowed": (
+        "try:\n    order.id = 'a'\n    order.tags = []\nexcept Exception:\n    pass",
+        "tags",
+        "cannot be assigned",
+    ),
+    "misspelled": ("return order.adress", "adress", "(the schema has address)"),
+    "held": ("address = order.address\nif address is None:\n    raise ValueError()", "address", "never None"),
+    "added_to": ("order.tags += ['a']", "tags", "cannot be assigned"),
+    "endless": ("while order.pickup:\n    order = convert(order)", "pickup", "true even when"),
+    "sometimes_none": ("order.cents = 1 if order.id else None", "cents", "assigned None"),
 }
 SOUND = {
     "reaching": "return order.address.zip if order.address else ''",
@@ -112,6 +123,15 @@ SOUND = {
     "wrongly_annotated": "return order.zip, order.lines",
     "mostly_another": "return order.id, order.zip, order.lines",
     "factory": "return pb.Order(placed=Times.FromDatetime(NOW))",
+    "held_or_not": "address = None\nif order.id:\n    address = order.address\nreturn convert(address) if address else None",
+    "stood_in": "return order.address if order.address else pb.Address()",
+    "caught": "try:\n    return order.HasField('id')\nexcept Exception:\n    return order.id != ''",
+    "refusal_tested": "with pytest.raises(ValueError):\n    pb.Order(gift=1)",
+    "by_descriptor": "if 'bonus' in pb.Order.DESCRIPTOR.fields_by_name:\n    pb.Order(bonus=1)",
+    "own_arm": "return order.WhichOneof('_cents') == 'cents'",
+    "ruled_out": "if isinstance(order, pb.Order):\n    return order.id\nreturn order.reason",
+    "like_a_field": "order.address = 'a'\norder.reason = 'r'",
+    "loosely_annotated": "placed(order.address).zip = placed(order.address).lines[0] + placed(order).id",
     "reflective": "for name in ('id', 'tags'):\n    if name == 'id': setattr(order, name, 'a')",
 }
 
@@ -148,6 +168,10 @@ def test_a_line_is_said_to_raise_exactly_if_the_runtime_refuses_it(project):
         for verb, statement in STATEMENTS.items()
         for name, value in VALUES.items()
     }
+    items = {"tags": "'a'", "stops": "pb.Address()", "counts": "1", "depots": "pb.Address()", "extra": "1"}
+    for name, value in items.items():
+        key = "'a'" if name in ("counts", "depots", "extra") else 0
+        bodies[f"item_{name}"] = f"order = pb.Order(tags=['a'], stops=[{{}}])\norder.{name}[{key}] = {value}"
     recorded(project.with_pb2(SCHEMA), bodies)
     refused = {name for name, outcome in outcomes(project, bodies).items() if outcome == "raises"}
     assert {each["function"] for each in misuses(project)} == refused and len(bodies) > len(refused) > 50
@@ -173,6 +197,13 @@ def test_harmless_and_doubtful_lines_are_left_alone_and_sure_harm_is_first(found
     assert is_blind == sorted(is_blind)
 
 
+def test_nothing_is_claimed_of_a_type_that_the_tracer_has_refuted(project):
+    project.with_pb2(SCHEMA).write("app.py", app_of({"fill": "if order.zip:\n    order.id, order.tags, order.lines"}))
+    for call, expected in (("", 1), ("app.fill(app.pb.Address())", 0)):
+        project.run_script(f"import app; {call}")
+        assert len(misuses(project)) == expected
+
+
 def test_the_misuses_of_one_function_are_one_gap_with_each_line(project):
     recorded(project.with_pb2(SCHEMA), {"fill": "order.tags = []\norder.stops = []"})
     (gap,) = misuses(project)
@@ -194,7 +225,7 @@ def test_a_baseline_accepts_a_misuse_wherever_it_moves_and_fails_on_a_new_one_th
     assert failures(project, "--baseline", "baseline.txt", status=0) == []
     record({"renamed": "order.pickup.zip\norder.pickup or None\nreturn order.address or None"})
     (failure,) = failures(project, "--baseline", "baseline.txt")
-    assert failure.startswith("the test of shop.Order.pickup in renamed is wrong") and "app.py:8" in failure
+    assert failure.startswith("shop.Order.pickup is misused") and "Ask HasField" in failure and "app.py:9" in failure
 
 
 @pytest.mark.parametrize("exclusion", ["function = 'wrong'", "file = 'app.py'", "field = 'shop.Order.note'"])
