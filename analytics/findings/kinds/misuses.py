@@ -48,6 +48,11 @@ _RULES = {
     "arm": _Rule(
         "name", "no such arm, so WhichOneof never returns it", "Compare with the name of a field of that oneof."
     ),
+    "never_equal": _Rule(
+        "test",
+        "a message, which never equals a number or a text",
+        "Compare one of its fields, such as a wrapper's value.",
+    ),
     "assigned": _Rule(
         "assignment",
         "cannot be assigned, so this line raises",

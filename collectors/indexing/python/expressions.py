@@ -183,6 +183,8 @@ class Expressions(FunctionScope):
                 self.misuses.asked.add((owner.number, name))
         if type(names := values[0]) is Names:
             self.misuses.check_arms(node, names, node.comparators[0])
+        elif isinstance(left := values[0], MessageValue | Collection) and type(node.left) is ast.Attribute:
+            self.misuses.check_comparison(node, left)
 
     def _named(self, node: ast.NamedExpr) -> Value:
         self.bind(node.target, self.value(node.value))

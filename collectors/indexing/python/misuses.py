@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from protocov.collectors.indexing.python.request import FieldType, IndexedMessage
 from protocov.collectors.indexing.python.syntax import last_name
-from protocov.collectors.indexing.python.values import Collection, Located, MessageValue, Names, Value
+from protocov.collectors.indexing.python.values import Collection, Fetch, Located, MessageValue, Names, Value
 
 # The runtime takes a datetime or a timedelta for the first two, and a dict or a list for the others.
 _TIMES = ("google.protobuf.Timestamp", "google.protobuf.Duration")
@@ -44,6 +44,16 @@ class Misuses:
         if name[:1].islower() and not isinstance(node, ast.pattern):
             is_sure = bool(message.fetch) or any(each is message for each in self.made)
             self.suspects.append(Suspect(node, message.type, name, rule, is_sure))
+
+    def check_key(self, node: ast.Constant, message: IndexedMessage) -> None:
+        """Takes a key, of a dict that stands for a message, that is no field."""
+        self.suspects.append(Suspect(node, message, str(node.value), "unknown", is_sure=True))
+
+    def check_comparison(self, node: ast.Compare, value: MessageValue | Collection) -> None:
+        match value.fetch, node.ops, node.comparators:
+            case Fetch(owner=owner, field=field), [ast.Eq() | ast.NotEq()], [ast.Constant(int() | float() | str())]:
+                if field.label == "singular":
+                    self.suspects.append(Suspect(node, owner.type, field.name, "never_equal"))
 
     def check_assignment(
         self, node: ast.Attribute, message: IndexedMessage, value: Value, source: ast.expr | None

@@ -33,9 +33,10 @@ def blind_tests(scope: FunctionScope, body: Sequence[ast.stmt]) -> Iterator[Susp
 
 
 def _has_other_values(variable: str, scope: FunctionScope, body: Sequence[ast.stmt]) -> bool:
-    names = (node for statement in body for node in ast.walk(statement) if isinstance(node, ast.Name))
-    stores = sum(each.id == variable and isinstance(each.ctx, ast.Store) for each in names)
-    return stores > 1 or variable in scope.facts.arguments
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    stores = sum(isinstance(each, ast.Name) and each.id == variable and type(each.ctx) is ast.Store for each in nodes)
+    is_shared = any(isinstance(each, ast.Nonlocal | ast.Global) and variable in each.names for each in nodes)
+    return stores > 1 or is_shared or variable in scope.facts.arguments
 
 
 def _tested(test: ast.expr, holds: bool) -> Iterator[tuple[ast.Attribute | ast.Name, str, bool]]:

@@ -213,6 +213,8 @@ class FunctionScope:
                 self.facts.whole.add((owner.number, WRITE))
             elif key.value in owner.fields:
                 self.write_field(owner, str(key.value), key, source)
+            else:
+                self.misuses.check_key(key, owner)
 
     def add_site(self, node: Located, owner: IndexedMessage, name: str, operation: str) -> IndexedSite:
         named = node.func if isinstance(node, ast.Call) else node

@@ -99,6 +99,12 @@ WRONG = {
     "misspelled": ("return order.adress", "adress", "(the schema has address)"),
     "held": ("address = order.address\nif address is None:\n    raise ValueError()", "address", "never None"),
     "added_to": ("order.tags += ['a']", "tags", "cannot be assigned"),
+    "unwrapped_never": ("return order.tip == 5", "tip", "never equals"),
+    "spread": (
+        "keywords = {'id': 'a'}\nkeywords['order_by'] = 'id'\npb.Order(**keywords)",
+        "order_by",
+        "no such field",
+    ),
     "endless": ("while order.pickup:\n    order = convert(order)", "pickup", "true even when"),
     "sometimes_none": ("order.cents = 1 if order.id else None", "cents", "assigned None"),
 }
@@ -124,6 +130,7 @@ SOUND = {
     "mostly_another": "return order.id, order.zip, order.lines",
     "factory": "return pb.Order(placed=Times.FromDatetime(NOW))",
     "held_or_not": "address = None\nif order.id:\n    address = order.address\nreturn convert(address) if address else None",
+    "remembered": "global last\nwhile order.id:\n    if last is None:\n        last = order.cents",
     "stood_in": "return order.address if order.address else pb.Address()",
     "caught": "try:\n    return order.HasField('id')\nexcept Exception:\n    return order.id != ''",
     "refusal_tested": "with pytest.raises(ValueError):\n    pb.Order(gift=1)",
