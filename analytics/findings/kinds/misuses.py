@@ -79,29 +79,32 @@ _RULES = {
 _LIKENESS = 0.85  # of a name that is worth suggesting
 
 
+class _Line(NamedTuple):
+    message: Message
+    misuse: Misuse
+    entry: Entry
+
+
 def find(index: RunIndex) -> Iterator[Finding]:
-    for message in () if index.operations else index.run.messages():
-        entries = _entries(index, message)
-        for alike in grouped(entries, lambda each: (each.path, each.function, each.rule)).values():
-            yield _finding(index, message, alike, [entries[each] for each in alike])
+    lines = () if index.operations else _lines(index)
+    for alike in grouped(lines, lambda each: (each.misuse.path, each.misuse.function, each.misuse.rule)).values():
+        yield _finding(index, alike)
 
 
-def _entries(index: RunIndex, message: Message) -> dict[Misuse, Entry]:
-    entries: dict[Misuse, Entry] = {}
+def _lines(index: RunIndex) -> Iterator[_Line]:
     counts: collections.Counter[str] = collections.Counter()
-    for each in sorted(message.misuses):
+    for message, each in sorted(index.run.misuses(), key=lambda pair: pair[1]):
         about = one_line(f"{message.name}.{each.name}")
         name = one_line(f"{_RULES[each.rule].deed} of {about} in {each.function}")
         counts[name] += 1
-        entries[each] = Entry(
-            MISUSED, message.source.name, with_number(name, counts[name]), about, message.name, each.place
-        )
-    return entries
+        entry = Entry(MISUSED, message.source.name, with_number(name, counts[name]), about, message.name, each.place)
+        yield _Line(message, each, entry)
 
 
-def _finding(index: RunIndex, message: Message, alike: list[Misuse], entries: list[Entry]) -> Finding:
-    first, rule = alike[0], _RULES[alike[0].rule]
-    names = list(dict.fromkeys(each.about for each in entries))
+def _finding(index: RunIndex, alike: list[_Line]) -> Finding:
+    message, first, _ = alike[0]
+    rule, entries = _RULES[first.rule], sorted((each.entry for each in alike), key=lambda each: each.name)
+    names = list(dict.fromkeys(each.entry.about for each in alike))
     fields = {each.name: each for each in message.fields}
     subject = fields.get(first.name, message) if len(names) == 1 else message
     is_misspelled = len(names) == 1 and first.rule in ("unknown", "arm") and first.name not in fields
@@ -119,7 +122,7 @@ def _finding(index: RunIndex, message: Message, alike: list[Misuse], entries: li
         about=subject,
         message_name=message.name,
         place=subject.place,
-        sites=tuple(dict.fromkeys(each.place for each in alike)),
+        sites=tuple(dict.fromkeys(each.misuse.place for each in alike)),
         function=first.function,
         items=names if len(names) > 1 else (),
         weight=(first.rule not in _BLIND_TESTS, converts, len(names)),

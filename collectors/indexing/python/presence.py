@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
+from protocov.collectors.indexing.python.calls import CHANGING
 from protocov.collectors.indexing.python.misuses import WITH_A_LENGTH, Suspect
 from protocov.collectors.indexing.python.request import FieldType
 from protocov.collectors.indexing.python.scope import Condition, FunctionScope
@@ -65,7 +66,10 @@ def _is_harmless(condition: Condition, chain: str, field: FieldType, means_set: 
     if if_unset and list(map(ast.unparse, if_set)) == [chain]:  # an empty one stands in for it
         return True
     users = list(_uses(chain, if_set))
-    return not (field.holds_messages and if_set) or (bool(users) and not any(_carries(each, chain) for each in users))
+    # A call whose result is dropped only visits it, unless it fills something.
+    dropped = {each.value for node in if_set for each in ast.walk(node) if isinstance(each, ast.Expr)}
+    keepers = (each for each in users if each not in dropped or CHANGING.fullmatch(last_name(each)))
+    return not (field.holds_messages and if_set) or (bool(users) and not any(_carries(each, chain) for each in keepers))
 
 
 def _uses(chain: str, nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:

@@ -105,6 +105,7 @@ WRONG = {
         "order_by",
         "no such field",
     ),
+    "appended": ("if order.address:\n    order.stops.append(order.address)", "address", "true even when"),
     "endless": ("while order.pickup:\n    order = convert(order)", "pickup", "true even when"),
     "sometimes_none": ("order.cents = 1 if order.id else None", "cents", "assigned None"),
 }
@@ -131,6 +132,7 @@ SOUND = {
     "factory": "return pb.Order(placed=Times.FromDatetime(NOW))",
     "held_or_not": "address = None\nif order.id:\n    address = order.address\nreturn convert(address) if address else None",
     "remembered": "global last\nwhile order.id:\n    if last is None:\n        last = order.cents",
+    "visited": "if order.address:\n    convert(order.address)",
     "stood_in": "return order.address if order.address else pb.Address()",
     "caught": "try:\n    return order.HasField('id')\nexcept Exception:\n    return order.id != ''",
     "refusal_tested": "with pytest.raises(ValueError):\n    pb.Order(gift=1)",
@@ -212,11 +214,11 @@ def test_nothing_is_claimed_of_a_type_that_the_tracer_has_refuted(project):
 
 
 def test_the_misuses_of_one_function_are_one_gap_with_each_line(project):
-    recorded(project.with_pb2(SCHEMA), {"fill": "order.tags = []\norder.stops = []"})
+    recorded(project.with_pb2(SCHEMA), {"fill": "order.tags = []\norder.address.lines = []"})
     (gap,) = misuses(project)
     lines = (project.path / "app.py").read_text().splitlines()
-    assert gap["items"] == ["shop.Order.tags", "shop.Order.stops"]
-    assert [lines[each["line"] - 1].strip() for each in gap["sites"]] == ["order.tags = []", "order.stops = []"]
+    assert gap["items"] == ["shop.Order.tags", "shop.Address.lines"]
+    assert [lines[each["line"] - 1].strip() for each in gap["sites"]] == ["order.tags = []", "order.address.lines = []"]
 
 
 def test_a_baseline_accepts_a_misuse_wherever_it_moves_and_fails_on_a_new_one_that_tests_reach(project):
