@@ -109,10 +109,9 @@ class RunIndex:
         yield from ((each.source.name, self.names.of_item(each)) for each in (*self.run.fields(), *self.run.rpcs()))
         yield from ((file.source.name, file.path) for file in self.run.files if file.source.language == "python")
         yield from {(site.source.name, site.path) for site in self.run.sites() if site.source.is_only_read}
-        with_counterparts = (each for each in self.converters if each.handler.counterpart)
-        yield from (
-            (each.message.source.name, converter_name(each.message, each.handler)) for each in with_counterparts
-        )
+        for message, handler, *_ in self.converters:
+            if handler.counterpart:
+                yield message.source.name, converter_name(message, handler)
         for owner in self.run.classes():
             parts = {method.part for method in owner.methods}
             yield from ((owner.source.name, subject) for part in parts if (subject := subject_of(owner, part)))

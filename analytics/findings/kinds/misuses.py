@@ -87,8 +87,15 @@ class _Line(NamedTuple):
 
 def find(index: RunIndex) -> Iterator[Finding]:
     lines = () if index.operations else _lines(index)
-    for alike in grouped(lines, lambda each: (each.misuse.path, each.misuse.function, each.misuse.rule)).values():
-        yield _finding(index, alike)
+    by_function = grouped(lines, lambda each: (each.misuse.path, each.misuse.function, each.misuse.rule))
+    converters = {(each.handler.path, each.handler.function) for each in index.converters}
+    proven = {(loss.path, loss.line) for _, loss in index.run.losses()}
+    for (path, function, rule), alike in by_function.items():
+        # A loss at that line, or of the field that such a test confuses, says the same and proves it.
+        is_proven = all(
+            each.misuse.place in proven or (rule in _BLIND_TESTS and each.entry.about in index.lost) for each in alike
+        )
+        yield _finding(alike, (path, function) in converters, is_proven)
 
 
 def _lines(index: RunIndex) -> Iterator[_Line]:
@@ -101,7 +108,7 @@ def _lines(index: RunIndex) -> Iterator[_Line]:
         yield _Line(message, each, entry)
 
 
-def _finding(index: RunIndex, alike: list[_Line]) -> Finding:
+def _finding(alike: list[_Line], converts: bool, is_proven: bool) -> Finding:
     message, first, _ = alike[0]
     rule, entries = _RULES[first.rule], sorted((each.entry for each in alike), key=lambda each: each.name)
     names = list(dict.fromkeys(each.entry.about for each in alike))
@@ -109,9 +116,6 @@ def _finding(index: RunIndex, alike: list[_Line]) -> Finding:
     subject = fields.get(first.name, message) if len(names) == 1 else message
     is_misspelled = len(names) == 1 and first.rule in ("unknown", "arm") and first.name not in fields
     close = difflib.get_close_matches(first.name, fields, 1, _LIKENESS) if is_misspelled else ()
-    converts = (first.path, first.function) in {
-        (each.path, each.function) for each in message.handlers if each.counterpart
-    }
     return Finding(
         heading=MISUSED.heading,
         source=message.source,
@@ -126,6 +130,5 @@ def _finding(index: RunIndex, alike: list[_Line]) -> Finding:
         function=first.function,
         items=names if len(names) > 1 else (),
         weight=(first.rule not in _BLIND_TESTS, converts, len(names)),
-        # A loss says the same, and proves it.
-        is_folded=index.lost.issuperset(names),
+        is_folded=is_proven,
     )

@@ -152,8 +152,8 @@ class SourceCall(OwnCall):
                 scope.keep(value)
         if spread:
             keys = scope.module.spread_dicts[self._end] = SpelledDict(tuple(spread)).literal(node)
-            scope.write_keys(made, keys)
             scope.file.reflective.update(self._end for each in spread if not each.key)
+            scope.write_keys(made, keys)
         return result
 
     def _traced_construction(self) -> IndexedMessage | None:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from protocov.collectors.indexing.python.modules import PythonModule
 from protocov.collectors.indexing.python.request import FieldType, IndexedMessage
 from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import Collection, Fetch, Located, MessageValue, Names, Value
@@ -20,7 +21,7 @@ _FILLING_IN_PLACE = re.compile(
 )
 _RAISING = ("unknown", "oneof", "assigned", "item", "none", "no_presence")
 _REFUSALS = frozenset(("AttributeError", "ValueError", "TypeError"))
-_PROBING = re.compile(r"hasattr|getattr|DESCRIPTOR|fields_by_name|\bhas(_\w+)?\(")
+_EXTENDING = re.compile(r"\.(Extensions\[|(Has|Clear)Extension\()")
 _LIKENESS_OF_A_TYPO = 0.85
 
 
@@ -96,7 +97,7 @@ class Misuses:
                 if name and isinstance(name, str) and not (name in message.fields and message.fields[name].oneof):
                     self.suspects.append(Suspect(node, message, name, "arm"))
 
-    def confirmed(self, body: Sequence[ast.stmt], lines: Sequence[str]) -> Iterator[Suspect]:
+    def confirmed(self, body: Sequence[ast.stmt], module: PythonModule) -> Iterator[Suspect]:
         """Yields the suspects but those that the code expects, and those whose type is in doubt."""
         suspects = [each for each in self.suspects if each.message.is_stock and each.message not in self.refuted]
         nodes = [node for statement in body for node in ast.walk(statement)] if suspects else []
@@ -106,8 +107,12 @@ class Misuses:
             holder, name = _holder_and_name(node)
             uses.setdefault(holder, set()).update([name] if holder else ())
         for each in suspects:
-            is_meant = each.rule in _RAISING and (each.node.lineno in tried or _is_probed(each, lines))
-            if not is_meant and (each.is_sure or _fits(each, uses.get(_holder_and_name(each.node)[0], set()))):
+            is_meant = each.rule in _RAISING and (each.node.lineno in tried or _is_probed(each, module))
+            if (
+                each.name.isprintable()
+                and not is_meant
+                and (each.is_sure or _fits(each, uses.get(_holder_and_name(each.node)[0], set())))
+            ):
                 yield each
 
 
@@ -147,11 +152,9 @@ def _fits(suspect: Suspect, used: set[str]) -> bool:
     return 2 * len(strange) <= len(used)
 
 
-def _is_probed(suspect: Suspect, lines: Sequence[str]) -> bool:
-    """Code for several versions of a schema asks whether a name exists. An extension goes by an attribute too."""
-    quoted = re.compile(rf"""["']{re.escape(suspect.name)}(_FIELD_NUMBER)?["']""", re.IGNORECASE)
-    asking = (each for each in lines if quoted.search(each) and _PROBING.search(each))
-    return "Extension" in lines[suspect.node.lineno - 1] or any(asking)
+def _is_probed(suspect: Suspect, module: PythonModule) -> bool:
+    """An extension that a message declares is an attribute of it, and no field."""
+    return suspect.name.lower() in module.probed_names or bool(_EXTENDING.search(module.lines[suspect.node.lineno - 1]))
 
 
 def _tried_lines(nodes: Iterable[ast.AST]) -> Iterator[int]:

@@ -43,6 +43,7 @@ from protocov.collectors.probe.project_files import is_test_path
 
 _T = TypeVar("_T")
 _PATCH = re.compile(r"""patch(?:\.object|\.setattr)?\([\s\w.,]*["'][\w.]*?(\w+)["']""")
+_PROBING = re.compile(r"hasattr|getattr|DESCRIPTOR|fields_by_name|\bhas(_\w+)?\(")
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "cached_property", "override", "abstractmethod"}
 
 
@@ -62,6 +63,12 @@ class PythonModule:
     @cached_property
     def lines(self) -> list[str]:
         return (self.text or "").split("\n")
+
+    @cached_property
+    def probed_names(self) -> set[str]:
+        """Returns, in lower case, the fields of which it asks whether they exist, as code for several schemas does."""
+        asking = (each.lower() for each in self.lines if _PROBING.search(each))
+        return {name for each in asking for name in re.findall(r"""["'](\w+?)(?:_field_number)?["']""", each)}
 
     @cached_property
     def tree(self) -> ast.Module | None:

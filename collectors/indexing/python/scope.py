@@ -213,7 +213,7 @@ class FunctionScope:
                 self.facts.whole.add((owner.number, WRITE))
             elif key.value in owner.fields:
                 self.write_field(owner, str(key.value), key, source)
-            else:
+            elif (key.end_lineno, key.end_col_offset) not in self.file.reflective:  # a loop may skip some of its names
                 self.misuses.check_key(key, owner)
 
     def add_site(self, node: Located, owner: IndexedMessage, name: str, operation: str) -> IndexedSite:

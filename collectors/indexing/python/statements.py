@@ -38,7 +38,7 @@ class Statements(Expressions):
         facts, misuses = self.facts, self.misuses
         if self.conditions and facts.sites:
             misuses.suspects += blind_tests(self, body)
-        for each in misuses.confirmed(body, self.module.lines) if misuses.suspects else ():
+        for each in misuses.confirmed(body, self.module) if misuses.suspects else ():
             misuse = Misuse(self.module.path, line_of(each.node), facts.name, each.name, each.rule)
             facts.misuses.append((each.message.number, misuse))
 

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from stored_runs import failures, gaps
+from protocov.analytics.model.verdicts import Difference, Verdict
+from stored_runs import as_if_audited, failures, gaps
 from support import Project
 
 SCHEMA = """syntax = "proto3"; package shop;
@@ -133,6 +134,7 @@ SOUND = {
     "held_or_not": "address = None\nif order.id:\n    address = order.address\nreturn convert(address) if address else None",
     "remembered": "global last\nwhile order.id:\n    if last is None:\n        last = order.cents",
     "visited": "if order.address:\n    convert(order.address)",
+    "some_names": "pb.Order(**{name: 'a' for name in ('id', 'other') if convert(name)})",
     "stood_in": "return order.address if order.address else pb.Address()",
     "caught": "try:\n    return order.HasField('id')\nexcept Exception:\n    return order.id != ''",
     "refusal_tested": "with pytest.raises(ValueError):\n    pb.Order(gift=1)",
@@ -243,6 +245,18 @@ def test_an_exclusion_takes_out_a_misuse_even_of_a_name_that_is_no_field(project
     assert "pb.Order(note='n')" in project.cli("gaps").stdout
     project.write("protocov.toml", f"[[exclude]]\n{exclusion}\nreason = 'for the next schema'\n")
     assert misuses(project) == [] and "matches nothing" not in project.cli("gaps").stderr
+
+
+def test_a_misuse_that_a_loss_proves_is_folded(project):
+    recorded(
+        project.with_pb2(SCHEMA),
+        {"proven": "return order.address or None", "raising": "order.address = 1"},
+        "-o",
+        "run",
+    )
+    loss = Difference("address", "changed", "None", "{}", declared="shop.Order.address")
+    as_if_audited(project.path / "run", Verdict("shop.Order", "Order", "failed", findings=(loss,)))
+    assert [each["function"] for each in misuses(project, "run")] == ["raising"]
 
 
 def test_combined_runs_keep_each_misuse_once(project):
