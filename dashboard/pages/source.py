@@ -39,7 +39,9 @@ class _ListedFile(NamedTuple):
     sites: list[Site]
 
     def lacking(self, fact: str) -> int:
-        return sum(site.fact(fact) is False for site in self.sites)
+        """A site that did not run is unasserted, but has not held the default."""
+        ran = (site for site in self.sites if fact != "populated" or site.fact("ran") is not False)
+        return sum(site.fact(fact) is False for site in ran)
 
 
 def source(request: PageRequest) -> Page:
@@ -64,7 +66,8 @@ def _index(request: PageRequest) -> Page:
     """Lists the files, those with the weakest sites first unless the run has measured code to order them by."""
     view, rows = request.view, []
     files = [_ListedFile(key, view.sites_by_path.get(key, [])) for key in view.source_texts]
-    for file in sorted(files, key=lambda each: (-each.lacking("asserted"), -each.lacking("populated"), each.key)):
+    files.sort(key=lambda each: (-each.lacking("asserted"), -each.lacking("ran") - each.lacking("populated"), each.key))
+    for file in files:
         code = view.files.by_key.get(file.key)
         rows.append(Row(file, letters(file.key), Numbers(code.counts) if code else Numbers()))
     plain: list[Text[_ListedFile] | Number[_ListedFile]] = [
@@ -80,6 +83,8 @@ def _index(request: PageRequest) -> Page:
     number = partial(Number[_ListedFile], is_minor=bool(sources))
     if view.sites_by_path:
         plain.append(number("sites", "Sites", lambda each: len(each.sites)))
+        if any(each.lacking("ran") for each in files):
+            plain.append(number("unreached", "Not reached", lambda each: each.lacking("ran")))
         if view.totals["asserted"].total:
             plain.append(number("unasserted", "Not asserted", lambda each: each.lacking("asserted")))
         if view.totals["field_populated"].total:
@@ -209,7 +214,8 @@ class SourceParts:
             note = Markup('<a href="{}">{}</a>: {}').format(gap_link(self.request, gap), gap.name, gap.problem)
             # A line with a mark of its own is no worse for the field that is not on it.
             is_marked = status or number in self.sites
-            yield Remark("missed" if gap.kind.is_proof else "" if is_marked else "partly", note)
+            is_a_bug = gap.kind.is_proof or gap.heading.kind == "misuse"
+            yield Remark("missed" if is_a_bug else "" if is_marked else "partly", note)
         for site in self.excluded.get(number, ()):
             mark = marks.of_exclusion(self.request.view.excluded[site])
             yield Remark(mark.state, Markup("{} {}").format(site.name, mark.words))

@@ -162,6 +162,15 @@ def boxes(project):
     return project
 
 
+def test_a_files_misuses_are_marked_and_its_unreached_sites_are_counted_apart(boxes):
+    app = "from shop_pb2 import Box\ndef size(box: Box):\n    return box.width is None\ndef spare(box: Box):\n"
+    boxes.write("app/convert.py", app + "    return box.height + box.depth\n")
+    boxes.run_script("from app.convert import *; size(Box(width=1))", options=["-o", "runs/a.protocov"])
+    dashboard = Dashboard(boxes)
+    assert dashboard.open("/source").rows()[0] == ["app/convert.py 1 misuse", "3", "2", "0"]
+    assert dashboard.open("/source/app/convert.py").gutter() == {3: "missed", 5: "missed"}
+
+
 def test_a_converters_grid_shows_a_forgotten_field_as_a_hole_that_leads_to_its_line(boxes):
     script = "from app.convert import *; from_proto(to_proto(Record(1, 2, 0)))"
     boxes.run_script(script, options=["-o", "runs/a.protocov"])
