@@ -45,5 +45,6 @@ def unaccepted(finding: Finding, entries: list[Entry], has_baseline: bool) -> Vi
     text += f". {finding.advice or first.kind.remedy}"
     violation = Violation(finding.kind.word, finding.key, text, finding.heading.rank, place, finding)
     # A pull request that adds an untested field shows its line in the schema, and may not show the converter.
-    is_declared_elsewhere = first.kind.heading != finding.heading and finding.place.line and finding.function
+    is_another_kinds = first.kind.heading != finding.heading and not first.place.path
+    is_declared_elsewhere = is_another_kinds and finding.place.line and finding.function
     return violation._replace(causes=(violation._replace(place=finding.place),)) if is_declared_elsewhere else violation

@@ -26,6 +26,7 @@ MISUSED = Kind(
     movable=re.compile(r"(?P<what>.+ of \S+) in (?P<home>[^#]+)(#\d+)?"),
 )
 KINDS = (MISUSED,)
+_LESSER = Heading(35, "misuse", "Sub-messages that are taken for set when they are not", items="inline")
 
 
 class _Rule(NamedTuple):
@@ -117,7 +118,7 @@ def _finding(alike: list[_Line], converts: bool, is_proven: bool) -> Finding:
     is_misspelled = len(names) == 1 and first.rule in ("unknown", "arm") and first.name not in fields
     close = difflib.get_close_matches(first.name, fields, 1, _LIKENESS) if is_misspelled else ()
     return Finding(
-        heading=MISUSED.heading,
+        heading=_LESSER if all(map(_seldom_matters, alike)) else MISUSED.heading,
         source=message.source,
         name=names[0] if len(names) == 1 else message.name,
         problem=rule.problem + "".join(f" (the schema has {each})" for each in close),
@@ -132,3 +133,10 @@ def _finding(alike: list[_Line], converts: bool, is_proven: bool) -> Finding:
         weight=(first.rule not in _BLIND_TESTS, converts, len(names)),
         is_folded=is_proven,
     )
+
+
+def _seldom_matters(line: _Line) -> bool:
+    """An empty message for None does less harm than a wrong arm, a time of 1970, or a wrapper's zero."""
+    tested = (each for each in line.message.fields if each.name == line.misuse.name)
+    is_plain = any(not (each.oneof or each.type_name.startswith("google.protobuf.")) for each in tested)
+    return is_plain and line.misuse.rule == "always_true"

@@ -206,6 +206,8 @@ def test_harmless_and_doubtful_lines_are_left_alone_and_sure_harm_is_first(found
     assert {each["function"] for each in found} == set(WRONG)
     is_blind = [each["problem"].startswith(("true", "never")) for each in found]
     assert is_blind == sorted(is_blind)
+    order = [each["function"] for each in found]
+    assert max(map(order.index, ("dated", "dispatched", "asked"))) < order.index("converted")
 
 
 def test_nothing_is_claimed_of_a_type_that_the_tracer_has_refuted(project):
