@@ -142,7 +142,8 @@ class _Reader:
         for row in self._rows("calls"):
             row["ran"] = None if row["ran"] is None else bool(row["ran"])
             messages[row.pop("message_id")].calls.add(MethodCall(**row))
-        for row in self._rows("misuses"):
+        has_misuses = any("misused" in each.facts for each in self.sources.values())  # or the table may be absent
+        for row in self._rows("misuses") if has_misuses else ():
             messages[row.pop("message_id")].misuses.add(Misuse(**row))
         items: dict[int, Item] = {}
 
