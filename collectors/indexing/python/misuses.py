@@ -101,18 +101,16 @@ class Misuses:
         """Yields the suspects but those that the code expects, and those whose type is in doubt."""
         suspects = [each for each in self.suspects if each.message.is_stock and each.message not in self.refuted]
         nodes = [node for statement in body for node in ast.walk(statement)] if suspects else []
-        tried = set(_tried_lines(nodes))
+        tried, chosen = set(_tried_lines(nodes)), set(_lines_for_one_schema(nodes))
         uses: dict[str, set[str]] = {}
         for node in set(nodes).difference(each.node for each in suspects if each.rule == "assigned"):
             holder, name = _holder_and_name(node)
             uses.setdefault(holder, set()).update([name] if holder else ())
         for each in suspects:
-            is_meant = each.rule in _RAISING and (each.node.lineno in tried or _is_probed(each, module))
-            if (
-                each.name.isprintable()
-                and not is_meant
-                and (each.is_sure or _fits(each, uses.get(_holder_and_name(each.node)[0], set())))
-            ):
+            line, holder = each.node.lineno, _holder_and_name(each.node)[0]
+            is_chosen = (line, holder) in chosen or (line, f".{each.name}") in chosen
+            is_meant = each.rule in _RAISING and (line in tried or is_chosen or _is_probed(each, module))
+            if each.name.isprintable() and not is_meant and (each.is_sure or _fits(each, uses.get(holder, set()))):
                 yield each
 
 
@@ -155,6 +153,20 @@ def _fits(suspect: Suspect, used: set[str]) -> bool:
 def _is_probed(suspect: Suspect, module: PythonModule) -> bool:
     """An extension that a message declares is an attribute of it, and no field."""
     return suspect.name.lower() in module.probed_names or bool(_EXTENDING.search(module.lines[suspect.node.lineno - 1]))
+
+
+def _lines_for_one_schema(nodes: Iterable[ast.AST]) -> Iterator[tuple[int, str]]:
+    """Yields the lines of `if hasattr(order, ...)` with "order", and of `if isinstance(it.id, int)` with ".id"."""
+    for node in (each for each in nodes if isinstance(each, ast.If)):
+        for call in ast.walk(node.test):
+            match call:
+                case ast.Call(ast.Name("hasattr"), [holder, _]):
+                    asked = ast.unparse(holder)
+                case ast.Call(ast.Name("isinstance"), [ast.Attribute(attr=name), ast.Name("int" | "str")]):
+                    asked = f".{name}"
+                case _:
+                    continue
+            yield from ((line, asked) for line in range(node.lineno, (node.end_lineno or 0) + 1))
 
 
 def _tried_lines(nodes: Iterable[ast.AST]) -> Iterator[int]:

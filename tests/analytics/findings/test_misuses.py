@@ -107,6 +107,7 @@ WRONG = {
         "no such field",
     ),
     "appended": ("if order.address:\n    order.stops.append(order.address)", "address", "true even when"),
+    "beside_a_probe": ("if hasattr(NOW, 'year'):\n    order.tags = []", "tags", "cannot be assigned"),
     "endless": ("while order.pickup:\n    order = convert(order)", "pickup", "true even when"),
     "sometimes_none": ("order.cents = 1 if order.id else None", "cents", "assigned None"),
 }
@@ -135,6 +136,8 @@ SOUND = {
     "remembered": "global last\nwhile order.id:\n    if last is None:\n        last = order.cents",
     "visited": "if order.address:\n    convert(order.address)",
     "some_names": "pb.Order(**{name: 'a' for name in ('id', 'other') if convert(name)})",
+    "older_name": "if hasattr(order, 'id'):\n    order.id = 'a'\nelse:\n    order.number = 'a'",
+    "older_type": "if isinstance(order.pickup, int):\n    order.pickup = 1\nelse:\n    order.pickup.zip = 'z'",
     "stood_in": "return order.address if order.address else pb.Address()",
     "caught": "try:\n    return order.HasField('id')\nexcept Exception:\n    return order.id != ''",
     "refusal_tested": "with pytest.raises(ValueError):\n    pb.Order(gift=1)",
