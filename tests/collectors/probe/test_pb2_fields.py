@@ -125,6 +125,7 @@ def test_a_librarys_messages_count_only_without_any_of_the_projects_own(project)
     assert project.fields("written", "own") == project.fields("written", "both") == {"Item.sku"}
 
 
+@pytest.mark.newest_protobuf
 @pytest.mark.parametrize(("given", "is_named"), [("year=1", False), ("year=1, month=2", True)])
 def test_a_run_says_so_if_most_of_what_the_code_touches_is_a_librarys(project, given, is_named):
     app = f"import shop_pb2; from google.type import date_pb2; shop_pb2.Item(sku='x'); date_pb2.Date({given})"
