@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterator
+import difflib
+from collections.abc import Iterable, Iterator
 
 from protocov.analytics.model.code import Class, Method
 from protocov.analytics.model.items import Item, Message, SchemaFile, Site
 from protocov.analytics.model.run import Run
 from protocov.analytics.text import printable
+
+_LIKENESS_OF_A_TYPO = 0.85  # at 0.8, `depend_frames` passes for `pending_frames`
 
 
 def named_methods(run: Run) -> Iterator[tuple[Class, list[tuple[str, Method]]]]:
@@ -38,6 +41,11 @@ def _numbered(names: list[str]) -> list[str]:
 def module_of(path: str) -> str:
     """Returns the dotted name that a file most likely has."""
     return path.rpartition(".")[0].removesuffix("/__init__").removeprefix("src/").replace("/", ".")
+
+
+def meant_by(typo: str, names: Iterable[str]) -> str:
+    """Returns the one of the names that it is likely to be a misspelling of, or ""."""
+    return "".join(difflib.get_close_matches(typo, names, 1, _LIKENESS_OF_A_TYPO))
 
 
 def one_line(name: str) -> str:

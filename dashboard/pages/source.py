@@ -39,9 +39,11 @@ class _ListedFile(NamedTuple):
     sites: list[Site]
 
     def lacking(self, fact: str) -> int:
-        """A site that did not run is unasserted, but has not held the default."""
-        ran = (site for site in self.sites if fact != "populated" or site.fact("ran") is not False)
-        return sum(site.fact(fact) is False for site in ran)
+        return sum(site.fact(fact) is False for site in self.sites)
+
+    def only_default(self) -> int:
+        """A site that did not run has not held the default."""
+        return sum(site.fact("populated") is False and site.fact("ran") is not False for site in self.sites)
 
 
 def source(request: PageRequest) -> Page:
@@ -66,7 +68,7 @@ def _index(request: PageRequest) -> Page:
     """Lists the files, those with the weakest sites first unless the run has measured code to order them by."""
     view, rows = request.view, []
     files = [_ListedFile(key, view.sites_by_path.get(key, [])) for key in view.source_texts]
-    files.sort(key=lambda each: (-each.lacking("asserted"), -each.lacking("ran") - each.lacking("populated"), each.key))
+    files.sort(key=lambda each: (-each.lacking("asserted"), -each.lacking("ran") - each.only_default(), each.key))
     for file in files:
         code = view.files.by_key.get(file.key)
         rows.append(Row(file, letters(file.key), Numbers(code.counts) if code else Numbers()))
@@ -88,7 +90,7 @@ def _index(request: PageRequest) -> Page:
         if view.totals["asserted"].total:
             plain.append(number("unasserted", "Not asserted", lambda each: each.lacking("asserted")))
         if view.totals["field_populated"].total:
-            plain.append(number("default", "Only the default", lambda each: each.lacking("populated")))
+            plain.append(number("default", "Only the default", _ListedFile.only_default))
     columns = code_columns(sources, with_classes=True) if sources else []
     return Page("Source", Grid(request, rows, plain, columns).html(), filter="files")
 

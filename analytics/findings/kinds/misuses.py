@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import difflib
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds.sites import with_number
-from protocov.analytics.measure.names import one_line
+from protocov.analytics.measure.names import meant_by, one_line
 from protocov.analytics.measure.rollups import grouped
 from protocov.analytics.model.items import Message, Misuse
 
@@ -77,7 +76,6 @@ _RULES = {
         "Ask HasField or, for a field without presence, test for its default.",
     ),
 }
-_LIKENESS = 0.85  # of a name that is worth suggesting
 
 
 class _Line(NamedTuple):
@@ -116,12 +114,12 @@ def _finding(alike: list[_Line], converts: bool, is_proven: bool) -> Finding:
     fields = {each.name: each for each in message.fields}
     subject = fields.get(first.name, message) if len(names) == 1 else message
     is_misspelled = len(names) == 1 and first.rule in ("unknown", "arm") and first.name not in fields
-    close = difflib.get_close_matches(first.name, fields, 1, _LIKENESS) if is_misspelled else ()
+    meant = meant_by(first.name, fields) if is_misspelled else ""
     return Finding(
         heading=_LESSER if all(map(_seldom_matters, alike)) else MISUSED.heading,
         source=message.source,
         name=names[0] if len(names) == 1 else message.name,
-        problem=rule.problem + "".join(f" (the schema has {each})" for each in close),
+        problem=f"{rule.problem} (the schema has {meant})" if meant else rule.problem,
         list_entries=entries.copy,
         advice=rule.advice,
         about=subject,

@@ -181,9 +181,10 @@ class Expressions(FunctionScope):
             case ast.Constant(str(name)), [ast.In() | ast.NotIn()], MessageValue(owner) if name in owner.fields:
                 self.add_site(node, owner, owner.fields[name].name, READ)
                 self.misuses.asked.add((owner.number, name))
-        if type(names := values[0]) is Names:
-            self.misuses.check_arms(node, names, node.comparators[0])
-        elif isinstance(left := values[0], MessageValue | Collection) and type(node.left) is ast.Attribute:
+        left = values[0]
+        if type(left) is Names:
+            self.misuses.check_arms(node, left, node.comparators[0])
+        elif isinstance(left, MessageValue | Collection) and type(node.left) is ast.Attribute:
             self.misuses.check_comparison(node, left)
 
     def _named(self, node: ast.NamedExpr) -> Value:

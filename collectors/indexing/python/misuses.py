@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import ast
-import difflib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from protocov.analytics.measure.names import meant_by
 from protocov.collectors.indexing.python.modules import PythonModule
 from protocov.collectors.indexing.python.request import FieldType, IndexedMessage
-from protocov.collectors.indexing.python.syntax import last_name
+from protocov.collectors.indexing.python.syntax import is_none, last_name, nodes_in
 from protocov.collectors.indexing.python.values import Collection, Fetch, Located, MessageValue, Names, Value
 
 # The runtime takes a datetime or a timedelta for the first two, and a dict or a list for the others.
@@ -22,7 +22,6 @@ _FILLING_IN_PLACE = re.compile(
 _RAISING = ("unknown", "oneof", "assigned", "item", "none", "no_presence")
 _REFUSALS = frozenset(("AttributeError", "ValueError", "TypeError"))
 _EXTENDING = re.compile(r"\.(Extensions\[|(Has|Clear)Extension\()")
-_LIKENESS_OF_A_TYPO = 0.85
 
 
 class Suspect(NamedTuple):
@@ -100,7 +99,9 @@ class Misuses:
     def confirmed(self, body: Sequence[ast.stmt], module: PythonModule) -> Iterator[Suspect]:
         """Yields the suspects but those that the code expects, and those whose type is in doubt."""
         suspects = [each for each in self.suspects if each.message.is_stock and each.message not in self.refuted]
-        nodes = [node for statement in body for node in ast.walk(statement)] if suspects else []
+        if not suspects:
+            return
+        nodes = nodes_in(body)
         tried, chosen = set(_tried_lines(nodes)), set(_lines_for_one_schema(nodes))
         uses: dict[str, set[str]] = {}
         for node in set(nodes).difference(each.node for each in suspects if each.rule == "assigned"):
@@ -126,8 +127,7 @@ def _takes(type_name: str, value: Value, source: ast.expr | None) -> bool:
 def _may_be_none(node: ast.expr | None) -> bool:
     if type(node) is ast.IfExp:
         return _may_be_none(node.body) or _may_be_none(node.orelse)
-    last = node.values[-1] if type(node) is ast.BoolOp else node
-    return type(last) is ast.Constant and last.value is None
+    return is_none(node.values[-1] if type(node) is ast.BoolOp else node)
 
 
 def _holder_and_name(node: ast.AST) -> tuple[str, str]:
@@ -144,14 +144,12 @@ def _fits(suspect: Suspect, used: set[str]) -> bool:
     fields = suspect.message.fields
     declared = {*fields, *(each.oneof for each in fields.values())}
     used = used | {suspect.name} if suspect.rule in ("unknown", "oneof") else used
-    strange = [
-        each for each in used - declared if not difflib.get_close_matches(each, declared, 1, _LIKENESS_OF_A_TYPO)
-    ]
+    strange = [each for each in used - declared if not meant_by(each, declared)]
     return 2 * len(strange) <= len(used)
 
 
 def _is_probed(suspect: Suspect, module: PythonModule) -> bool:
-    """An extension that a message declares is an attribute of it, and no field."""
+    """Tells if the file asks whether the name exists, or the line takes it for an extension, which is no field."""
     return suspect.name.lower() in module.probed_names or bool(_EXTENDING.search(module.lines[suspect.node.lineno - 1]))
 
 

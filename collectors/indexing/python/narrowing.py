@@ -95,10 +95,9 @@ def _rule_out(scope: FunctionScope, subject: ast.expr, classes: ast.expr) -> _Le
     if not isinstance(subject, ast.Name):
         return
     known = scope.variables.get(subject.id)
-    if isinstance(known, MessageValue) and known.cls in map(
-        scope.project.resolved, (_class(scope, e) for e in alternatives(classes))
-    ):
-        yield subject.id, scope.untyped(subject.id, subject.lineno, subject.col_offset)
+    if isinstance(known, MessageValue):
+        if any(scope.project.resolved(_class(scope, each)) == known.cls for each in alternatives(classes)):
+            yield subject.id, scope.untyped(subject.id, subject.lineno, subject.col_offset)
     elif isinstance(known, Untyped) and known.types:
         names = {last_name(each).lower() for each in alternatives(classes)}
         rest = tuple(each for each in known.types if last_name(each).lower() not in names)

@@ -9,7 +9,7 @@ from protocov.collectors.indexing.python.calls import CHANGING
 from protocov.collectors.indexing.python.misuses import WITH_A_LENGTH, Suspect
 from protocov.collectors.indexing.python.request import FieldType
 from protocov.collectors.indexing.python.scope import Condition, FunctionScope
-from protocov.collectors.indexing.python.syntax import INDIFFERENT, last_name
+from protocov.collectors.indexing.python.syntax import INDIFFERENT, is_none, last_name, nodes_in
 
 _TESTABLE = (ast.Attribute, ast.Name)
 
@@ -28,13 +28,14 @@ def blind_tests(scope: FunctionScope, body: Sequence[ast.stmt]) -> Iterator[Susp
             if not message.is_stock or field.label != "singular" or (rule == "always_true" and not is_always_true):
                 continue
             is_asked = not scope.misuses.asked.isdisjoint((site.message, each) for each in (field.name, field.oneof))
-            may_differ = isinstance(node, ast.Name) and _has_other_values(node.id, scope, body)
-            if not (is_asked or may_differ or _is_harmless(condition, ast.unparse(node), field, means_set)):
+            if is_asked or _is_harmless(condition, ast.unparse(node), field, means_set):
+                continue
+            if not (isinstance(node, ast.Name) and _has_other_values(node.id, scope, body)):
                 yield Suspect(node, message, field.name, rule)
 
 
 def _has_other_values(variable: str, scope: FunctionScope, body: Sequence[ast.stmt]) -> bool:
-    nodes = [node for statement in body for node in ast.walk(statement)]
+    nodes = nodes_in(body)
     stores = sum(isinstance(each, ast.Name) and each.id == variable and type(each.ctx) is ast.Store for each in nodes)
     is_shared = any(isinstance(each, ast.Nonlocal | ast.Global) and variable in each.names for each in nodes)
     return stores > 1 or is_shared or variable in scope.facts.arguments
@@ -49,7 +50,7 @@ def _tested(test: ast.expr, holds: bool) -> Iterator[tuple[ast.Attribute | ast.N
     elif type(test) is ast.BoolOp:
         for each in test.values:
             yield from _tested(each, holds)
-    elif type(test) is ast.Compare and isinstance(test.left, _TESTABLE) and _is_none(test.comparators[0]):
+    elif type(test) is ast.Compare and isinstance(test.left, _TESTABLE) and is_none(test.comparators[0]):
         yield test.left, "never_none", holds == isinstance(test.ops[0], ast.IsNot | ast.NotEq)
 
 
@@ -57,7 +58,8 @@ def _is_harmless(condition: Condition, chain: str, field: FieldType, means_set: 
     """Tells if the code does much the same with an unset field as it meant to do without it."""
     if len(list(_uses(chain, [condition.test]))) > 1:  # as in `order.address and order.address.zip`
         return True
-    if_set, if_unset = (condition.if_true, condition.if_false)[:: 1 if means_set else -1]
+    if_set = condition.if_true if means_set else condition.if_false
+    if_unset = condition.if_false if means_set else condition.if_true
     if not all(map(_does_nothing, if_unset)):
         return False
     # A time of 1970, or a zero for an optional number, is not the same as none.
@@ -67,7 +69,7 @@ def _is_harmless(condition: Condition, chain: str, field: FieldType, means_set: 
         return True
     users = list(_uses(chain, if_set))
     # A call whose result is dropped only visits it, unless it fills something.
-    dropped = {each.value for node in if_set for each in ast.walk(node) if isinstance(each, ast.Expr)}
+    dropped = {each.value for each in nodes_in(if_set) if isinstance(each, ast.Expr)}
     keepers = (each for each in users if each not in dropped or CHANGING.fullmatch(last_name(each)))
     return not (field.holds_messages and if_set) or (bool(users) and not any(_carries(each, chain) for each in keepers))
 
@@ -102,7 +104,3 @@ def _does_nothing(node: ast.AST | None) -> bool:
         case ast.List([]) | ast.Tuple([]) | ast.Dict([]) | ast.Call(_, [], []) | ast.Pass() | ast.Continue():
             return True
     return False
-
-
-def _is_none(node: ast.expr) -> bool:
-    return type(node) is ast.Constant and node.value is None

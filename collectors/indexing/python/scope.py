@@ -14,7 +14,7 @@ from protocov.collectors.indexing.python.misuses import Misuses
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule
 from protocov.collectors.indexing.python.pasted import Copy, crossed_names
 from protocov.collectors.indexing.python.request import End, FileIndex, IndexedMessage, IndexedSite
-from protocov.collectors.indexing.python.syntax import Definition, is_default, last_name, line_of, root_name
+from protocov.collectors.indexing.python.syntax import Definition, is_default, is_none, last_name, line_of, root_name
 from protocov.collectors.indexing.python.values import (
     ANY_DICT,
     NONE,
@@ -191,7 +191,7 @@ class FunctionScope:
         self, owner: IndexedMessage, name: str, node: ast.expr | ast.keyword, source: ast.expr | None
     ) -> None:
         declared = owner.fields[name]
-        if isinstance(source, ast.Constant) and source.value is None:  # it writes nothing, and says so
+        if is_none(source):  # it writes nothing, and says so
             self.facts.named[WRITE].add(name)
             return
         site = self.add_site(node, owner, declared.name, WRITE)

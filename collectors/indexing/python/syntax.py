@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import string
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 LOGGING = frozenset(("print", "debug", "info", "warning", "warn", "error", "exception", "log"))
@@ -34,6 +34,14 @@ def root_name(node: ast.AST) -> str:
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return last_name(node)
+
+
+def nodes_in(trees: Iterable[ast.AST]) -> list[ast.AST]:
+    return [node for tree in trees for node in ast.walk(tree)]
+
+
+def is_none(node: ast.expr | None) -> bool:
+    return type(node) is ast.Constant and node.value is None
 
 
 def is_default(node: ast.expr | None) -> bool:
