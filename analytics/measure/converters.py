@@ -101,17 +101,15 @@ def _converter(
 ) -> Converter | None:
     handled = list(carries)
     names = {name for each in handled for name in _spellings(each)}
-    shared, handler = max(
-        ((len(names.intersection(map(_plain, each.carried))), each) for each in handlers),
-        key=lambda pair: (pair[0], not pair[1].spare),
-    )
+    shared, handler = _likeliest(message, handlers, names)
     # One name in common will do where the counterpart supplies all of a few fields.
     is_unrelated = shared < LEAST_FIELDS and not (shared and len(handled) <= min(len(handler.carried), _LEAST_SHARED))
     # Two members of a far larger record, such as an id and a version, only refer to it.
     is_reference = len(handled) < _LEAST_SHARED and len(handler.spare) > _LARGER * len(message.fields)
     if is_unrelated or (is_reference and handler.counterpart != ARGUMENTS):
         handler = handler._replace(counterpart="", spare=frozenset())
-    if idle := _with_an_idle_argument(message, handlers, names | {*map(_plain, handler.spare)}):
+    of_a_record = map(_plain, handler.spare if handler.counterpart != ARGUMENTS else ())
+    if idle := _with_an_idle_argument(message, handlers, names.union(of_a_record)):
         handler = idle
     members = {_plain(each): each for each in sorted(handler.spare)}
     handled = [each for each in handled if carries[each] or members.keys().isdisjoint(_spellings(each))]
@@ -142,6 +140,19 @@ def _converter(
         each: member for each, member in missing.items() if member or not (each.oneof or _ERROR.search(each.name))
     }
     return Converter(message, handler, handled, {} if any(each.is_whole for each in handlers) else leaves_out, share)
+
+
+def _likeliest(message: Message, handlers: list[Handler], names: set[str]) -> tuple[int, Handler]:
+    """Returns the counterpart that shares the most names, and their number. A function may draw on two records."""
+    others = {_plain(each.name) for each in message.fields} - names
+
+    def rank(handler: Handler) -> tuple[bool, int, bool]:
+        shared = len(names.intersection(map(_plain, handler.carried)))
+        is_mostly_carried = shared >= LEAST_FIELDS and len(handler.spare) <= len(handler.carried)
+        return is_mostly_carried and not others.isdisjoint(map(_plain, handler.spare)), shared, not handler.spare
+
+    best = max(handlers, key=rank)
+    return rank(best)[1], best
 
 
 def _with_an_idle_argument(message: Message, handlers: list[Handler], known: set[str]) -> Handler | None:

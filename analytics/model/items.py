@@ -233,7 +233,7 @@ class Handler(NamedTuple):
     function: str
     operation: str
     counterpart: str = ""  # a record type, another message, ARGUMENTS, or words such as "a dict"
-    carried: frozenset[str] = frozenset()  # the counterpart's members that the function takes or fills
+    carried: frozenset[str] = frozenset()  # its members that the function takes or fills, and renamed ones' fields
     spare: frozenset[str] = frozenset()  # its other members
     elsewhere: frozenset[str] = frozenset()  # the fields that helpers, callers or lines that are no sites may handle
     is_whole: bool = False  # any field may be handled in such a way

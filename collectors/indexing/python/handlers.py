@@ -8,11 +8,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
+from protocov.analytics.measure.converters import LEAST_SHARE
 from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Handler
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule, PythonProject
 from protocov.collectors.indexing.python.others import OtherFunctions
+from protocov.collectors.indexing.python.pasted import core_of
 from protocov.collectors.indexing.python.request import IndexedMessage
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionFacts
+from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import ANY_DICT, Imported, MessageClass, RecordValue, Untyped
 
 # A parameter's entry in a docstring, in the style of Sphinx, Google or NumPy.
@@ -20,6 +23,7 @@ _DOCUMENTED_AS_IGNORED = re.compile(
     r"^[ \t]*(?::param (?:\S+ )?)?(\w+) ?(?:\(.*\))?:(?:.*\n)?[ \t(\[*]*(?:deprecated|ignored|unused|not used)\b(?!:)",
     re.IGNORECASE | re.MULTILINE,
 )
+_NONE = frozenset[str]()
 _Counterpart = tuple[str, frozenset[str], frozenset[str]]  # its name, the members that are carried, and the others
 
 
@@ -27,6 +31,7 @@ class PythonHandlers:
     def __init__(self, project: PythonProject, facts: Mapping[PythonFunction, FunctionFacts]) -> None:
         self._project, self._facts, self._others = project, facts, OtherFunctions(project, facts)
         self._classes_with = cache(_classes_by_member)
+        self._message_names = {each.name for each in project.request.messages}
 
     def of(self, function: PythonFunction) -> Iterator[tuple[int, Handler]]:
         facts = self._facts[function]
@@ -35,17 +40,24 @@ class PythonHandlers:
         fields = {(each.message, each.operation, each.field) for each in facts.sites}
         counts = Counter((message, operation) for message, operation, _ in fields)
         for message, operation in sorted(each for each, count in counts.items() if count >= LEAST_FIELDS):
-            counterparts = list(self._counterparts(function, message, operation))
+            counterparts = list(self._counterparts(function, message, operation)) or [("", _NONE, _NONE)]
             builds = message in facts.made if operation == WRITE else any(name for name, _, _ in counterparts)
-            elsewhere, is_whole = self._others.around(function, message, operation, builds)
             declared = self._project.request.messages[message]
+            made = getattr(facts.result.cls, "qualified", "") if isinstance(facts.result, RecordValue) else ""
+            unfilled = _NONE.union(*(spare for name, _, spare in counterparts if name == made))
+            elsewhere, is_whole = self._others.around(function, message, operation, builds, unfilled)
             elsewhere |= _arms_asked_for(function, declared) if operation == READ else set()
             if counts[message, READ] and counts[message, WRITE]:
                 is_whole |= _edits_in_place(facts, message)
                 elsewhere |= _replaced_in_a_copy(facts, message).intersection(declared.fields)
-            for counterpart in counterparts or [("", frozenset[str](), frozenset[str]())]:
+                elsewhere |= _arms_passed_on(function, facts, declared)
+            is_nearly_whole = LEAST_SHARE <= counts[message, operation] / len(declared.fields) < 1
+            for name, carried, spare in counterparts:
+                # Any two things share a few values, so renamed ones count only if most of both is copied.
+                if is_nearly_whole and 0 < len(spare) < len(carried) and name not in self._message_names:
+                    carried |= _renamed(facts, declared, operation, carried)
                 where = function.module.path, facts.line, facts.name
-                yield message, Handler(*where, operation, *counterpart, elsewhere, is_whole, builds)
+                yield message, Handler(*where, operation, name, carried, spare, elsewhere, is_whole, builds)
 
     def _counterparts(self, function: PythonFunction, message: int, operation: str) -> Iterator[_Counterpart]:
         facts = self._facts[function]
@@ -124,6 +136,15 @@ def _called_functions(facts: FunctionFacts, fields: Iterable[str]) -> Iterator[_
             yield f"the arguments of {callee.name}", frozenset(names), spare
 
 
+def _renamed(facts: FunctionFacts, message: IndexedMessage, operation: str, members: frozenset[str]) -> set[str]:
+    """Returns the fields that it copies from or to one of these members under another name."""
+    fields = facts.fields(message.number, operation) - members
+    members = members - message.fields.keys()
+    targets, sources = (fields, members) if operation == WRITE else (members, fields)
+    copies = ((name, last_name(core_of(source))) for _, name, source in facts.copies if source and name in targets)
+    return {each[operation == READ] for each in copies if each[1] in sources}
+
+
 def _public(names: Iterable[str]) -> set[str]:
     return {each.lstrip("_") for each in names}
 
@@ -141,6 +162,23 @@ def _replaced_in_a_copy(facts: FunctionFacts, message: int) -> set[str]:
     """Returns what a copy sets or clears, which needs no reading. A message that is there already has its id."""
     identity = set() if message in facts.made else {"id"}
     return facts.fields(message, WRITE) | facts.named[WRITE] | identity if _copied(facts, message) else set()
+
+
+def _arms_passed_on(function: PythonFunction, facts: FunctionFacts, message: IndexedMessage) -> set[str]:
+    """Returns the arms, if it copies some messages and passes others on as they are."""
+    arms = {name for name, each in message.fields.items() if each.oneof}
+    sources = {root for root, _ in facts.holders_of(message.number, READ) - facts.holders_of(message.number, WRITE)}
+    for node in ast.walk(function.node) if arms and sources else ():
+        match node:
+            case ast.Return(ast.Name(name)) | ast.Yield(ast.Name(name)) | ast.IfExp(orelse=ast.Name(name)):
+                is_passed_on = name in sources
+            case ast.Call(ast.Attribute(attr="append"), [ast.Name(name)]):
+                is_passed_on = name in sources
+            case _:
+                continue
+        if is_passed_on:
+            return arms
+    return set()
 
 
 def _arms_asked_for(function: PythonFunction, message: IndexedMessage) -> set[str]:

@@ -110,7 +110,8 @@ class Misuses:
         for each in suspects:
             line, holder = each.node.lineno, _holder_and_name(each.node)[0]
             is_chosen = (line, holder) in chosen or (line, f".{each.name}") in chosen
-            is_meant = each.rule in _RAISING and (line in tried or is_chosen or _is_probed(each, module))
+            is_doubtful = is_chosen or _may_be_rebound(holder.partition(".")[0], line, nodes)
+            is_meant = each.rule in _RAISING and (line in tried or is_doubtful or _is_probed(each, module))
             if each.name.isprintable() and not is_meant and (each.is_sure or _fits(each, uses.get(holder, set()))):
                 yield each
 
@@ -146,6 +147,17 @@ def _fits(suspect: Suspect, used: set[str]) -> bool:
     used = used | {suspect.name} if suspect.rule in ("unknown", "oneof") else used
     strange = [each for each in used - declared if not meant_by(each, declared)]
     return 2 * len(strange) <= len(used)
+
+
+def _may_be_rebound(variable: str, line: int, nodes: Sequence[ast.AST]) -> bool:
+    """Tells if the line may see a value that a later line of its loop, or an inner function, gives the variable."""
+    loops = (each for each in nodes if isinstance(each, ast.For | ast.AsyncFor | ast.While))
+    for loop in (each for each in loops if each.lineno <= line <= (each.end_lineno or 0)):
+        names = (each for each in ast.walk(loop) if isinstance(each, ast.Name) and each.id == variable)
+        stores = [each.lineno for each in names if isinstance(each.ctx, ast.Store)]
+        if stores and min(stores) > line:
+            return True
+    return any(isinstance(each, ast.Nonlocal) and variable in each.names for each in nodes)
 
 
 def _is_probed(suspect: Suspect, module: PythonModule) -> bool:

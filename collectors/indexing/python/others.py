@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -40,6 +40,7 @@ class OtherFunctions:
         self._uses_on, self._crowd_on = cache(self._uses_on_route), cache(self._crowd_on_route)
         self._written_in_class, self._read_in_class = cache(self._written_by_methods), cache(self._read_by_methods)
         self._values_in, self._result_uses = cache(_names_used_as_values), cache(result_uses)
+        self._usual_in = cache(self._usually_written)
         for function in facts:
             self._named[function.node.name].append(function)
             for base in function.owner.lineage[1:] if function.owner else ():
@@ -52,13 +53,15 @@ class OtherFunctions:
             for name in its.indirect:
                 self._calling[function.module].append((function, name))
 
-    def around(self, function: PythonFunction, message: int, operation: str, builds: bool) -> Handled:
-        """Returns the fields that it, its helpers and its callers may handle."""
+    def around(
+        self, function: PythonFunction, message: int, operation: str, builds: bool, spare: frozenset[str]
+    ) -> Handled:
+        """Returns the fields that it, its helpers and its callers may handle. It leaves `spare` members unfilled."""
         own, known = self.with_helpers(function, message, operation), self._project.request.messages[message].fields
         passers = self._passers[function, message]
         if operation == READ:
             # That a caller passes a message on, or keeps it, says nothing for this function's counterpart.
-            others = [Handled(self._read_by_caller(each, function, message, builds)) for each in passers]
+            others = [Handled(self._read_by_caller(each, function, message, builds, spare)) for each in passers]
         else:
             others = [self.with_helpers(each, message, WRITE, _DEEPEST, function) for each in passers]
             if not (own.is_whole or own.names >= known.keys()) and self._routes(function):
@@ -71,14 +74,16 @@ class OtherFunctions:
         return Handled(frozenset(known[name].name for name in names if name in known), is_whole)
 
     def _read_by_caller(
-        self, caller: PythonFunction, function: PythonFunction, message: int, builds: bool
+        self, caller: PythonFunction, function: PythonFunction, message: int, builds: bool, spare: frozenset[str]
     ) -> frozenset[str]:
         """What builds a whole record has not left part of it to a sibling such as a validator, or to a check."""
         if not builds:
             return self.with_helpers(caller, message, READ, _DEEPEST, function).names
         facts, cls = self._facts[caller], MessageClass(self._project.request.messages[message])
         only_checked = facts.fields(message, READ) - facts.taken.get(cls, set())
-        return self.with_helpers(caller, message, READ, 0, function).names - only_checked
+        # A member is no less empty because a caller looks the message up by that field.
+        unfilled = spare.difference(*facts.given.values(), facts.named[WRITE])
+        return self.with_helpers(caller, message, READ, 0, function).names - only_checked - unfilled
 
     def filling_callers(self, function: PythonFunction, message: int) -> Iterator[FunctionFacts]:
         """Yields the callers that write into the message that they hand it, or that it returns."""
@@ -118,12 +123,17 @@ class OtherFunctions:
         # A helper that is given the message around it may fill it too.
         reaching = {message} | (self._holders[message] if operation == WRITE else set())
         given = {callee for callee, number in facts.passed if number in reaching}
-        helpers = {one for callee in given for one in self._functions(callee)}
+        helpers = {one for each in given for one in self._functions(each) if operation == READ or self._may_fill(one)}
         if operation == WRITE and not given.isdisjoint(facts.indirect):
             helpers.update(self._hooks.get(function.module, ()), self._hooks.get(message, ()))
         helpers |= {maker for maker, number in facts.received if number == message and operation == WRITE}
         helpers -= {function, without}
         return _together([own, *self._of_helpers(facts, helpers, message, operation, depth)]) if helpers else own
+
+    def _may_fill(self, function: PythonFunction) -> bool:
+        """Tells if it changes or hands on what it is given. If not, its writes are to other messages."""
+        facts = self._facts.get(function)
+        return not facts or any(facts.filled) or not facts.escaped.isdisjoint(facts.arguments)
 
     @cached_property
     def _hooks(self) -> dict[PythonModule | int, set[PythonFunction]]:
@@ -170,21 +180,33 @@ class OtherFunctions:
 
     def _added_to_result(self, function: PythonFunction, message: int, returned: int, depth: int) -> Handled:
         """Returns what callers write into the very message that the function returns, or that is part of it."""
-        found = [Handled(self._written_by_crowds(function))]
+        sure, unsure = list[Handled](), [Handled(self._written_by_crowds(function))]
         known, outer = (self._project.request.messages[each].fields for each in (message, returned))
+        typed = [each for each in self._routes(function) if isinstance(each, PythonFunction)]
         for caller, use in self._uses(function):
             facts = self._facts[caller]
             if not use.written <= outer.keys() and function not in facts.callees:  # it is a namesake's result
                 continue
+            found = unsure if facts.callees.isdisjoint(typed) else sure
             written = use.written if message == returned else use.written_below
             written = written | {known[name].name for name in written if name in known}
             anywhere = self.with_helpers(caller, message, WRITE, 0)
             found.append(anywhere if use.is_merged else Handled(anywhere.names & written))
             callees = (each for each in facts.callees if _name_of(each) in use.helpers)
-            helpers = {one for each in callees for one in self._functions(each)} - {function}
+            helpers = {one for each in callees for one in self._functions(each) if self._may_fill(one)} - {function}
             found += self._of_helpers(facts, helpers, message, WRITE, depth)
             found += [self._after(caller, message, returned, depth - 1)] if use.is_returned and depth > 1 else []
-        return _together(found)
+        names, is_whole = _together(unsure)
+        return _together([*sure, Handled(names and names - self._usual_in(function.node.name), is_whole)])
+
+    def _usually_written(self, name: str) -> set[str]:
+        """Returns the fields that most functions of that name write themselves, and so leave to no caller."""
+        have, write = Counter[str](), Counter[str]()
+        for facts in (self._facts[each] for each in self._named[name]):
+            for message in facts.made:
+                have.update(self._project.request.messages[message].fields.keys())
+                write.update(facts.fields(message, WRITE))
+        return {field for field, count in write.items() if 2 * count > have[field]}
 
     def _routes(self, function: PythonFunction) -> list[_Route]:
         """Returns each way in which some call may reach it."""

@@ -14,7 +14,7 @@ Copy = tuple[Value, str, ast.expr | None]  # a record or a message, the name tha
 
 def crossed_names(copies: Sequence[Copy], lines: Sequence[str]) -> set[str]:
     """Returns each `b` of such a line, unless another line gives it from its namesake."""
-    texts = [(target, name, _text(source, lines)) for target, name, source in copies if source]
+    texts = [(target, name, _text(core_of(source), lines)) for target, name, source in copies if source]
     if len({name for _, name, _ in texts}) == len({text for _, _, text in texts}) == len(texts):
         return set()
     own = [(target, name, text) for target, name, text in texts if name in re.findall(r"\w+", text)]
@@ -25,6 +25,18 @@ def crossed_names(copies: Sequence[Copy], lines: Sequence[str]) -> set[str]:
         if text.endswith(f".{name}"):
             found.update(other.removeprefix(text.removesuffix(name)) for _, _, other in by_name[target, name])
     return found - {name for _, name, _ in own}
+
+
+def core_of(node: ast.expr) -> ast.expr:
+    """Returns the `it.a` of `it.a.strip()`, `str(it.a)` and `it.a or ""`."""
+    match node:
+        case ast.Call(ast.Attribute(ast.Attribute() as inner), [], []):
+            return inner
+        case ast.Call(ast.Name("str" | "int" | "float" | "list" | "dict" | "tuple" | "set"), [inner], []):
+            return inner
+        case ast.BoolOp(values=[inner, ast.Constant()]):
+            return core_of(inner)
+    return node
 
 
 def _text(node: ast.expr, lines: Sequence[str]) -> str:

@@ -165,7 +165,8 @@ class _Objects:
     def _call(self, node: ast.Call) -> _Object:
         name, arguments = last_name(node.func), list(map(self._of, node.args))
         keywords = {each.arg or "": self._of(each.value) for each in node.keywords}
-        result = _Object(dict(keywords), has_content=bool(arguments or keywords) or name[:1].islower())
+        is_function = name.lstrip("_")[:1].islower()  # whose keywords need not be parts of its result
+        result = _Object({} if is_function else dict(keywords), bool(arguments or keywords) or name[:1].islower())
         given = [*arguments, *keywords.values()]
         if isinstance(node.func, ast.Attribute):
             receiver = self._of(node.func.value)

@@ -94,6 +94,24 @@ FORGOTTEN = {
     "    node.left.CopyFrom(convert(it.left))\n    return node",
     "recursive_reader": "def convert(it: pb.Node): return Tree(it.a, it.b, it.c, other(it.left))\n"
     "def other(it: pb.Node): return it.country",
+    "looked_up_by_a_caller": READ + "def use(many: list[pb.Spot], key):\n"
+    "    return [convert(it) for it in many if it.country == key]",
+    "among_renamed_members": "class Row:\n    road: str; town: str; code: str; country: str\n"
+    "def convert(it: Row): return pb.Spot(street=it.road, city=it.town, zip=it.code)",
+    "read_among_renamed_members": "class Row:\n    road: str; town: str; code: str; country: str\n"
+    "def convert(it: pb.Spot): return Row(it.street, town=it.city.title(), code=it.zip)",
+    "an_argument_beside_one_of_its_name": "def convert(one, b, country): return pb.Node(a=one, b=b)",
+    "of_a_second_record": "class Area:\n    a: str; b: str; country: str\nclass Pair:\n    a: str; c: str; left: str\n"
+    "def convert(it: Area, two: Pair): return pb.Node(a=two.a or it.a, b=it.b, c=two.c, left=two.left)",
+    "a_keyword_of_its_call": f"def convert(it: Place, **more): return {MADE}\n"
+    "def use(it, country):\n    check(country)\n    convert(it, country=country)\n    pb.Spot(country=country)",
+    "handed_to_a_maker": WRITE + "def use(it): return like(convert(it))\n"
+    "def like(spot): return pb.Spot(country=spot.city[:2])",
+    "its_namesakes_write_it": METHOD
+    + "".join(f"class C{at}:\n    def convert(it): return pb.Spot(country=it.country)\n" for at in range(2))
+    + "def use(it):\n    it.convert().country = 'c'",
+    "pasted_with_a_method": WRITE.replace("zip)", "zip, country=it.city.strip())"),
+    "pasted_in_a_call": WRITE.replace("zip)", "zip, country=str(it.city) or '')"),
 }
 FILL = "\n    spot.country = 'c'"
 ALLOWED = {
@@ -153,6 +171,13 @@ ALLOWED = {
     "by_a_helpers_dict": "def local(): return {'country': 'c'.upper()}\n" + READ.replace("zip)", "zip, **local())"),
     "by_a_caller_that_copies_the_record": READ
     + "def use(it: pb.Spot): return dataclasses.replace(convert(it), country=it.country)",
+    "by_a_caller_that_reads_it": READ + "def use(it: pb.Spot): return dict(place=convert(it), country=it.country)",
+    "by_the_caller_of_all_its_namesakes": METHOD
+    + "".join(f"class C{at}:\n    def convert(it): return pb.Spot(zip=it.zip)\n" for at in range(2))
+    + "def use(it):\n    spot = it.convert()"
+    + FILL,
+    "by_a_helper_of_a_helper": WRITE + "def use(it): on(convert(it))\ndef on(x): stamp(x)\ndef stamp(spot):" + FILL,
+    "worked_out_from_another": WRITE.replace("zip)", "zip, country=country_of(it.zip))"),
     "by_a_spread": "def save(street, city, zip, country=''): ...\n"
     "def convert(it: pb.Spot, more): save(it.street, it.city, it.zip, *more)",
     "refused": BUILD.format("if country is not None: raise NotImplementedError"),

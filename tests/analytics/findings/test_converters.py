@@ -257,6 +257,13 @@ def test_an_argument_that_is_documented_as_ignored_is_not_forgotten(project):
     assert [each for each in forgotten(record(project, app)) if each[2]] == [("meant", "gift_note", "gift_note")]
 
 
+@pytest.mark.parametrize(("otherwise", "members"), [("return it", []), ("return None", ["voucher"])])
+def test_a_copy_of_one_arm_may_pass_the_others_on_whole(project, otherwise, members):
+    copy = f"pb.Order({THREE.format('it')}, gift_note=it.gift_note, card=it.card[-4:])"
+    record(project, f"def masked(it: pb.Order):\n    if it.HasField('card'): return {copy}\n    {otherwise}")
+    assert [member for function, _, member in forgotten(project) if function == "masked"] == members
+
+
 def test_a_function_that_changes_some_fields_in_place_is_no_copy(project):
     record(project, "def tidy(it: pb.Summary): it.id = it.id.strip(); it.owner = it.owner.strip(); it.cents += 1")
     assert not any(member for _, _, member in forgotten(project, "--all"))

@@ -134,6 +134,9 @@ SOUND = {
     "factory": "return pb.Order(placed=Times.FromDatetime(NOW))",
     "held_or_not": "address = None\nif order.id:\n    address = order.address\nreturn convert(address) if address else None",
     "remembered": "global last\nwhile order.id:\n    if last is None:\n        last = order.cents",
+    "rebound_in_a_loop": "it = pb.Order()\nfor turn in range(2):\n    print(it.zip if turn else it.id)\n"
+    "    it = pb.Address()",
+    "rebound_inside": "it = pb.Order()\ndef swap():\n    nonlocal it\n    it = pb.Address()\nswap()\nreturn it.zip",
     "visited": "if order.address:\n    convert(order.address)",
     "some_names": "pb.Order(**{name: 'a' for name in ('id', 'other') if convert(name)})",
     "older_name": "if hasattr(order, 'id'):\n    order.id = 'a'\nelse:\n    order.number = 'a'",
