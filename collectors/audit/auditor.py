@@ -22,7 +22,7 @@ from protocov.analytics.model.scope import OUTSIDE, UNREAD
 from protocov.analytics.store.atomic import check_writable, write_text
 from protocov.analytics.text import listing, printable
 from protocov.collectors.audit import watcher
-from protocov.collectors.audit.modules import ModuleFile, is_importable
+from protocov.collectors.audit.modules import ModuleFile, dotted_name, is_importable
 from protocov.collectors.audit.plan import Plan, import_lines
 from protocov.collectors.audit.supervisor import Results, Supervisor, Unimported
 from protocov.collectors.isolation.policy import Policy
@@ -116,7 +116,7 @@ def _own_modules(folder: Path) -> Iterator[tuple[ModuleFile, Path]]:
         packages = [each for each in path.parents if (each / "__init__.py").exists()]
         outside = [each for each in path.parents if each.is_relative_to(folder) and each not in packages]
         root = next((each for each in outside if each.name == "src"), packages[-1].parent if packages else folder)
-        module = ModuleFile(".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__"), str(path))
+        module = ModuleFile(dotted_name(path.relative_to(root)), str(path))
         is_program = any(each.name in {*PROGRAM_FOLDERS, "tools"} and each != folder for each in outside)
         is_wanted = is_importable(path.relative_to(folder).as_posix(), module.name) and not is_program
         if is_wanted and (path.parent in packages or module.mentions_protobuf()):

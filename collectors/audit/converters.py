@@ -22,7 +22,7 @@ from protocov.collectors.audit.watcher import Sighting
 from protocov.collectors.message_classes import PARSING, SERIALIZING, kind_of, storage_class
 from protocov.collectors.probe.runtime import module_of
 from protocov.collectors.roundtrip.records.annotations import arms_of, classes_in, hints_of, parameters_of
-from protocov.collectors.roundtrip.tracing import names_in, returns_something
+from protocov.collectors.roundtrip.tracing import names_in, plain_functions, returns_something
 
 FUNCTION, METHOD, CLASS_METHOD, CONSTRUCTOR, PROPERTY = "function", "method", "class method", "constructor", "property"
 _NONE = ("builtins", "NoneType")
@@ -168,20 +168,12 @@ def functions_of(module: str, holder: Any, owner: type | None = None) -> Iterato
             binding, member = CLASS_METHOD if type(member) is classmethod else FUNCTION, member.__func__
         elif type(member) is property:
             binding, member = PROPERTY, member.fget
-        plains = _plain_functions(member) if name in ("__init__", "__bytes__") or name[:2] != "__" else []
+        plains = plain_functions(member) if name in ("__init__", "__bytes__") or name[:2] != "__" else []
+        plains = [each for each in plains if not each.__code__.co_flags & _GENERATORS]
         is_own = bool(plains) and plains[0].__globals__.get("__name__") == module  # overloads may be elsewhere
         is_alias = is_own and plains[0] is member and member.__name__ != name and member.__name__ in vars(holder)
         if is_own and not is_alias and not getattr(member, "__isabstractmethod__", False):
             yield from (Function(module, prefix + name, each, owner, binding, len(plains) > 1) for each in plains)
-
-
-def _plain_functions(member: Any) -> list[Any]:
-    """Returns several for a `singledispatch`. It asks no object of a project's own class, which could do anything."""
-    if type(member) is not FunctionType and module_of(type(member)) != "functools":
-        return []
-    registry = getattr(getattr(member, "dispatcher", member), "registry", None)
-    unwrapped = map(inspect.unwrap, dict.fromkeys(registry.values()) if registry else [member])
-    return [each for each in unwrapped if type(each) is FunctionType and not each.__code__.co_flags & _GENERATORS]
 
 
 def declared_converters(function: Function, role: str = "") -> Iterator[PairedFunction]:
@@ -266,8 +258,8 @@ def watched_converters(sighting: Sighting, function: Function) -> Iterator[Paire
             values[name] = pickle.loads(pickled)
     if function.binding == CLASS_METHOD and isinstance(cls := values.get(first), type):  # it may be inherited
         function = function.bound_to(cls)
-    copied = (each for each in function.parameters if each.name in values)
-    defaulted = {each.name for each in copied if _is_default(values[each.name], each.default)}
+    copied = ((each.name, values[each.name], each.default) for each in function.parameters if each.name in values)
+    defaulted = {key for key, one, its in copied if one is None or (type(one) is type(its) and repr(one) == repr(its))}
     message, roles = _message_class(sighting), []
     if sighting.is_filled or not sighting.parameter:
         given = (name for name in function.record_parameters(sighting.parameter) if function.binding != CONSTRUCTOR)
@@ -300,10 +292,6 @@ def on_subclasses(watched: list[PairedFunction], declared: list[PairedFunction])
         heirs = filter(each.function.belongs_to, classes) if is_of_its_class else ()
         bound = [replace(each, function=each.function.bound_to(cls), records=frozenset([cls])) for cls in heirs]
         yield from bound or [each]
-
-
-def _is_default(value: Any, default: Any) -> bool:
-    return value is None or value is default or (type(value) is type(default) and repr(value) == repr(default))
 
 
 def _message_class(sighting: Sighting) -> Any:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
@@ -37,8 +36,10 @@ def modules_of(name: str) -> list[ModuleFile] | None:
     spec = find_spec(top)
     for part in rest:  # `find_spec` would import the packages on the way
         spec = spec and PathFinder.find_spec(part, list(spec.submodule_search_locations or ()))
-    if spec and spec.submodule_search_locations:
-        return [module for folder in spec.submodule_search_locations for module in _modules_below(folder, name)]
+    if spec and (folders := spec.submodule_search_locations):
+        files = [(each, each.relative_to(folder)) for folder in folders for each in sorted(Path(folder).rglob("*.py"))]
+        named = ((ModuleFile(dotted_name(name / below), str(each)), below.as_posix()) for each, below in files)
+        return [module for module, below in named if is_importable(below, module.name)]
     file = spec.origin if spec else None
     return [ModuleFile(name, file)] if file and file.endswith(".py") and not name.endswith("__main__") else None
 
@@ -51,9 +52,5 @@ def is_importable(path: str, name: str) -> bool:
     return all(map(str.isidentifier, parts)) and not (is_test_path(path) or is_generated or is_program)
 
 
-def _modules_below(folder: str, package: str) -> Iterator[ModuleFile]:
-    for path in sorted(Path(folder).rglob("*.py")):
-        relative = path.relative_to(folder)
-        name = ".".join([package, *relative.with_suffix("").parts]).removesuffix(".__init__")
-        if is_importable(relative.as_posix(), name):
-            yield ModuleFile(name, str(path))
+def dotted_name(path: Path) -> str:
+    return ".".join(path.with_suffix("").parts).removesuffix(".__init__")

@@ -14,11 +14,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from traceback import FrameSummary, extract_tb
-from types import CodeType, FrameType, ModuleType, TracebackType
+from types import CodeType, FrameType, FunctionType, ModuleType, TracebackType
 from typing import Any
 
 from protocov.collectors.message_classes import message_name
 from protocov.collectors.probe.project_files import project_path
+from protocov.collectors.probe.runtime import module_of
 from protocov.collectors.roundtrip.values.messages import shorten
 from protocov.collectors.roundtrip.values.tree import FieldNode, letters
 
@@ -116,6 +117,15 @@ def _package_of(frame: FrameType) -> str:
     module = str(frame.f_globals.get("__name__", ""))
     package = module.partition(".")[0]
     return "" if package in _NOT_THE_CONVERTERS or module.startswith("google.protobuf.") else package
+
+
+def plain_functions(member: Any) -> list[Any]:
+    """Returns several for a `singledispatch`. It asks no object of a project's own class, which could do anything."""
+    if type(member) is not FunctionType and module_of(type(member)) != "functools":
+        return []
+    registry = getattr(getattr(member, "dispatcher", member), "registry", None)
+    unwrapped = map(inspect.unwrap, dict.fromkeys(registry.values()) if registry else [member])
+    return [each for each in unwrapped if type(each) is FunctionType]
 
 
 def codes_in(code: CodeType) -> list[CodeType]:

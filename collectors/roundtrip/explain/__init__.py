@@ -16,7 +16,7 @@ from protocov.collectors.roundtrip.search.trials import Failure
 from protocov.collectors.roundtrip.tracing import is_slip
 from protocov.collectors.roundtrip.values.compare import NEARLY_ZERO, tells_zero_from_unset
 from protocov.collectors.roundtrip.values.messages import WellKnown, with_field
-from protocov.collectors.roundtrip.values.tree import NO_VALUE, FieldNode, words
+from protocov.collectors.roundtrip.values.tree import FieldNode, words
 
 UNSET_IS_EMPTY = "unset and empty are not told apart"
 NO_FIELD = "the message has no place for the attribute"
@@ -82,16 +82,11 @@ def _with_condition(pair: SearchedPair, failure: Failure) -> Failure:
     """Makes a loss of a zero that the reader tells from unset and the writer drops, even in a dict or a tuple."""
     field, sample = failure.field, failure.sample
     if failure.finding.kind == "zero_to_unset" and field and sample and not field.is_message:
-        is_zero = not field.element.enum_type or _begins_with_a_real_value(field)
         zero = getattr(failure.sent.message(), "value", 0) if field.is_well_known else failure.sent
         held = parts(Items(list, pair.search.trials.held(sample, field) or []))
-        if is_zero and zero in held and tells_zero_from_unset(field, zero):
+        if zero in held and not field.has_placeholder and tells_zero_from_unset(field, zero):
             return dataclasses.replace(failure, condition="the record tells None from zero")
     return failure
-
-
-def _begins_with_a_real_value(field: FieldNode) -> bool:
-    return not NO_VALUE.search(field.element.enum_type.values[0].name)
 
 
 def _conventions(failures: list[Failure]) -> set[int]:
@@ -113,7 +108,7 @@ def _conventions(failures: list[Failure]) -> set[int]:
 def _tells_unset_from_empty(evidence: Evidence, field: FieldNode) -> bool:
     if evidence.kind == "appeared":
         # Without presence, False and an enum's first value are sent as unset. A default then takes their place.
-        if field.has_presence or not (field.is_flag or (field.is_enum and _begins_with_a_real_value(field))):
+        if field.has_presence or not (field.is_flag or field.is_enum) or field.has_placeholder:
             return False
         changed = evidence.changed_by_a_second_trip
         return any(each in evidence.places or (each and field.is_named(each.name)) for each in changed or ())
@@ -150,8 +145,7 @@ def _says_the_same(evidence: Evidence, field: FieldNode) -> bool:
     is_on_if_unset = is_switch and received is None and field in trials.carried and evidence.held == []
     if is_on_if_unset or (field.is_map and received and sent.items() <= received.items()):
         return True
-    has_placeholders = field.is_list and field.element.enum_type and not _begins_with_a_real_value(field)
-    if has_placeholders and list(filter(None, sent)) == (received or []):
+    if field.is_list and field.has_placeholder and list(filter(None, sent)) == (received or []):
         return True
     if evidence.kind == "truncated" and field.is_list and not any(sent[len(received) :]):
         # Where positions count, an empty item means "absent", and may be left off the end.

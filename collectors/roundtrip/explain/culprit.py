@@ -10,9 +10,10 @@ import inspect
 import linecache
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from operator import length_hint
 from pathlib import PurePath
 from types import CodeType
 from typing import Any, NamedTuple
@@ -65,18 +66,32 @@ def culprit(trials: Trials, failure: Failure, is_exact: bool = True) -> Culprit:
     is_altered = failure.finding.kind in ("changed", "truncated")
     branches = {call: sorted(call.lines - twin.lines)[-1:] for call, twin in merging if is_altered}
     if helper := _helper(failure, calls, merging):
-        lines = branches.get(helper) or ([*body] if len(body := _body(helper.code)) == 1 else [_def_line(helper.code)])
-        return Culprit(helper.code.co_filename, lines[0], _title(helper.code, helper.namespace))
+        return _at_helper(helper, branches.get(helper, []))
     # A getter of another attribute also returns the same for both inputs.
     candidates = [call for call, _ in merging if not field or _closeness(call, field, "")[:2] != _UNRELATED] or calls
     if not (named := [each for each in candidates if each.code.co_name[0] != "<"] or candidates):
         return Culprit()
     call = max(named, key=lambda each: _closeness(each, field, failure.finding.kind)) if field else named[-1]
     lines = _lines(call, failure)
+    if is_exact and is_altered and (helper := next(_untraced_helpers(call, lines, failure), None)):
+        return _at_helper(helper, [])
     # A function that alters a field without naming it does so in a loop over all of them.
     is_generic = not lines and failure.finding.kind in ("changed", "truncated", "precision_lost", "zero_to_unset")
     cause = _title(call.code, call.namespace) if is_generic else ""
     return Culprit(call.code.co_filename, [*branches.get(call, ()), *lines, _def_line(call.code)][0], cause, lines)
+
+
+def _at_helper(helper: Call, lines: list[int]) -> Culprit:
+    lines = lines or ([*body] if len(body := _body(helper.code)) == 1 else [_def_line(helper.code)])
+    return Culprit(helper.code.co_filename, lines[0], _title(helper.code, helper.namespace))
+
+
+def _untraced_helpers(call: Call, lines: list[int], failure: Failure) -> Iterator[Call]:
+    """Returns those on these lines that cut at the length received. A cache, a generator or a thread hides a call."""
+    names = re.findall(r"\w+", " ".join(map(_body(call.code).__getitem__, lines)))
+    functions = (each for name in names for each in tracing.plain_functions(call.namespace.get(name)))
+    helpers = (Call(0, each.__code__, each.__globals__, list(each.__defaults__ or ()), []) for each in functions)
+    return (each for each in helpers if length_hint(failure.received) in each.length_limits() - {0})
 
 
 def _is_by_hand(code: CodeType) -> bool:

@@ -258,10 +258,9 @@ class FieldSearch:
                 yield attempt
 
     def least_accepted(self, cursor: Cursor) -> Cursor:
-        def is_accepted(plain: Plain) -> bool:
-            return not self.trials.error_of(cursor._replace(plain=plain).whole())
-
-        return cursor._replace(plain=self._sampler.shrink(cursor.node, cursor.plain, is_accepted))
+        node, error_of = cursor.node, self.trials.error_of
+        least = self._sampler.shrink(node, cursor.plain, lambda each: not error_of(cursor._replace(plain=each).whole()))
+        return cursor._replace(plain=least)
 
     def _vary_list(self, field: FieldNode, inner: list[Cursor]) -> None:
         """Sends a list or a map of valid messages as a whole: distinct elements out of order, and then a repeat."""

@@ -338,15 +338,17 @@ def _is_forgotten(member: enum.Enum | str, field: FieldNode | None, error: Excep
     is_intended = is_explicit and _SAYS_IT_IS_INTENDED.search(str(error))
     is_quoted = any(str(each).lower() in str(error).lower() for each in (name, getattr(member, "value", name)))
     is_checked = is_written and is_explicit and any(word.endswith(letters(name)) for word in words)  # with its prefix
-    if NO_VALUE.search(name) or letters(name) in words or is_checked:
-        return is_written and is_quoted and not (is_intended or NO_VALUE.search(name) or "NoneType" in str(error))
     declared = field.element.enum_type.values if field and field.element.enum_type else ()
-    is_in_schema = any(letters(each.name).endswith(letters(name)) for each in declared)
-    if declared and is_explicit and not is_in_schema:  # no message could say it, and the writer tells so
+    numbers = [each.number for each in declared if letters(each.name).endswith(letters(name))]  # in the schema
+    if NO_VALUE.search(name) and not (name.upper() in ("NONE", "DEFAULT") and any(numbers)):
+        return False
+    if letters(name) in words or is_checked:
+        return is_written and is_quoted and not (is_intended or "NoneType" in str(error))
+    if declared and is_explicit and not numbers:  # no message could say it, and the writer tells so
         return False
     is_about_it = is_explicit or isinstance(error, LookupError | UnboundLocalError)
     is_about_it |= is_quoted and not isinstance(error, TypeError)  # "expected bytes" is about a payload
-    return is_about_it and (is_in_schema or not is_intended)
+    return is_about_it and (bool(numbers) or not is_intended)
 
 
 def _is_zero(value: Any) -> bool:

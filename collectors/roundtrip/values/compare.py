@@ -36,7 +36,20 @@ class Mismatch(NamedTuple):
 
 
 def mismatches(node: MessageNode, sent: Plain, received: Plain) -> list[Mismatch]:
-    return [] if sent == received else list(_message(node, sent, received))
+    found: list[Mismatch] = []
+    for name, field in node.fields.items() if sent != received else ():
+        ours, theirs = sent.get(name), received.get(name)
+        ours, theirs = (ours, theirs) if field.has_presence else (ours or None, theirs or None)
+        if ours == theirs:
+            continue
+        if ours is None or theirs is None:
+            found.append(Mismatch(field, _kind(field, ours, theirs), ours, theirs))
+        elif not field.is_repeated:
+            found += _elements(field, [ours], [theirs])
+        else:  # an element that differs is shown within the whole
+            inner = _list(field, ours, theirs) if field.is_list else _map(field, ours, theirs)
+            found += [each._replace(sent=ours, received=theirs) if each.field is field else each for each in inner]
+    return found
 
 
 def is_damage(mismatch: Mismatch) -> bool:
@@ -82,22 +95,6 @@ def is_now(value: Any) -> bool:
             return abs(datetime.datetime.fromisoformat(value).date() - datetime.date.today()).days <= 1
     seconds = [value / 1000**power for power in range(4)] if type(value) in (int, float) else []
     return any(abs(each - time.time()) < _NEARLY_NOW_SECONDS for each in seconds)
-
-
-def _message(node: MessageNode, sent: Plain, received: Plain) -> Iterator[Mismatch]:
-    for name, field in node.fields.items():
-        ours, theirs = sent.get(name), received.get(name)
-        if not field.has_presence:
-            ours, theirs = ours or None, theirs or None
-        if ours == theirs:
-            continue
-        if ours is None or theirs is None:
-            yield Mismatch(field, _kind(field, ours, theirs), ours, theirs)
-        elif not field.is_repeated:
-            yield from _elements(field, [ours], [theirs])
-        else:  # an element that differs is shown within the whole
-            for each in _list(field, ours, theirs) if field.is_list else _map(field, ours, theirs):
-                yield each._replace(sent=ours, received=theirs) if each.field is field else each
 
 
 def _list(field: FieldNode, sent: list[Any], received: list[Any]) -> Iterator[Mismatch]:
@@ -147,7 +144,7 @@ def _elements(field: FieldNode, sent: list[Any], received: list[Any]) -> list[Mi
     found: list[Mismatch] = []
     for ours, theirs in zip(sent, received, strict=True):
         if field.is_message:
-            found.extend(_message(field.child, ours, theirs))
+            found += mismatches(field.child, ours, theirs)
         elif ours != theirs and not (ours != ours and theirs != theirs):
             found.append(Mismatch(field, _kind(field, ours, theirs), ours, theirs))
     return found

@@ -92,7 +92,7 @@ class FieldNode:
     """One field at one path."""
 
     ignored_kinds: frozenset[str] = frozenset()
-    is_unordered = is_unique = False
+    is_unordered = is_unique = is_ignored = False
     is_ruled_out = False  # another arm of its oneof is required, so it is never sent
 
     def __init__(self, parent: MessageNode, descriptor: Any) -> None:
@@ -111,6 +111,7 @@ class FieldNode:
         self.element = element_of(descriptor) if self.is_map else descriptor
         self.has_presence: bool = descriptor.has_presence
         self.is_enum = not self.is_repeated and bool(descriptor.enum_type)
+        self.has_placeholder = bool((enum := self.element.enum_type) and NO_VALUE.search(enum.values[0].name))
         self.is_flag: bool = not self.is_repeated and descriptor.type == FieldDescriptor.TYPE_BOOL
         self.is_text: bool = self.element.cpp_type == FieldDescriptor.CPPTYPE_STRING  # of strings or bytes
         self.is_integer: bool = self.element.cpp_type <= FieldDescriptor.CPPTYPE_UINT64  # or a list or a map of them
@@ -138,6 +139,7 @@ class FieldNode:
         self.is_unique = any(key in options.unique for key in self.keys)
         required_arms = [arm for arm in arms if any(key in options.required for key in self.keys_beside(arm))]
         self.is_ruled_out = bool(required_arms) and self.name not in required_arms
+        self.is_ignored = self.is_ruled_out or len(self.ignored_kinds) == len(KINDS)
         stands_for_oneof = arms[:1] == [self.name] and not self.is_ruled_out
         self.is_required |= any(key in options.required for key in (*self.keys, *oneof_keys * stands_for_oneof))
 
@@ -164,10 +166,6 @@ class FieldNode:
         """Tells whether both have one type, so that code could take either for the other."""
         ours, theirs = ((each.type, each.message_type, each.enum_type) for each in (self.element, other.element))
         return ours == theirs and self.is_repeated == other.is_repeated
-
-    @property
-    def is_ignored(self) -> bool:
-        return self.is_ruled_out or len(self.ignored_kinds) == len(KINDS)
 
     @cached_property
     def child(self) -> MessageNode:

@@ -1194,3 +1194,42 @@ def test_an_any_of_a_type_that_the_reader_does_not_unpack_is_no_loss(project):
         """,
     )
     assert "No loss in 1 pair" in project.cli("audit").stdout
+
+
+@pytest.mark.parametrize(
+    ("helper", "call", "label"),
+    [
+        ("@functools.cache\ndef cut(it): return it[:60]", "cut({})", ""),
+        ("def cut(it, most=10): yield from it[:most]", "cut({})", "repeated"),
+        ("def cut(it): return it[:60]", "ThreadPoolExecutor().submit(cut, {}).result()", ""),
+    ],
+)
+def test_a_limit_is_one_loss_at_a_helper_that_is_cached_lazy_or_in_a_thread(project, helper, call, label):
+    functions = f"""
+import functools
+from concurrent.futures import ThreadPoolExecutor
+@dataclass
+class Spot:
+    a: object
+    b: object
+def write(r: Spot) -> pb.Spot: return pb.Spot(a={call.format("r.a")}, b={call.format("r.b")})
+def read(m: pb.Spot) -> Spot: return Spot(m.a[:], m.b[:])
+{helper}"""
+    _, verdict = audited(project, f"{label} string a = 1; {label} string b = 2;", functions)
+    last_line = len((project.path / "spots.py").read_text().splitlines())
+    assert [(each.helper, each.line) for each in verdict.losses] == [("spots:cut", last_line)] * 2
+
+
+@pytest.mark.parametrize(("member", "losses"), [("NONE", {"pack": "raised"}), ("UNKNOWN", {})])
+def test_a_member_named_none_is_a_real_one_if_the_schema_has_another_zero(project, member, losses):
+    functions = f"""
+import enum
+Pack = enum.Enum("Pack", "{member} GZIP ZSTD")
+@dataclass
+class Spot:
+    pack: Pack
+def write(r: Spot) -> pb.Spot: return pb.Spot(pack={{Pack.GZIP: 2, Pack.ZSTD: 3}}[r.pack])
+def read(m: pb.Spot) -> Spot: return Spot(Pack(m.pack))
+"""
+    fields = f"enum Pack {{ UNSET = 0; {member} = 1; GZIP = 2; ZSTD = 3; }} Pack pack = 1;"
+    assert audited(project, fields, functions)[0] == losses
