@@ -29,7 +29,7 @@ class RunIndex:
     """
 
     def __init__(self, run: Run, operations: Iterable[str] = (), known: Container[str] = ()) -> None:
-        self.run, self._known = run, known
+        self.run, self.known = run, known
         self.operations = frozenset(operations)
         self.names = Names(run)
         self.enums = Enums(run)
@@ -44,7 +44,7 @@ class RunIndex:
 
     @cached_property
     def converters(self) -> list[Converter]:
-        return [each for message in self.run.messages() for each in converters_of(message, self._known)]
+        return [each for message in self.run.messages() for each in converters_of(message, self.known)]
 
     @cached_property
     def unwritten(self) -> set[Field]:
@@ -110,7 +110,7 @@ class RunIndex:
         yield from ((file.source.name, file.path) for file in self.run.files if file.source.language == "python")
         yield from {(site.source.name, site.path) for site in self.run.sites() if site.source.is_only_read}
         for message, handler, *_ in self.converters:
-            if handler.counterpart:
+            if handler.counterpart or not handler.builds:
                 yield message.source.name, converter_name(message, handler)
         for owner in self.run.classes():
             parts = {method.part for method in owner.methods}

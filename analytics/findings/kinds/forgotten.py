@@ -12,7 +12,7 @@ from typing import NamedTuple
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields, left_out
-from protocov.analytics.measure.converters import LEAST_SHARE, Converter, holder_of, wrong_setters
+from protocov.analytics.measure.converters import LEAST_SHARE, Converter, converter_name, holder_of, wrong_setters
 from protocov.analytics.measure.names import one_line
 from protocov.analytics.model.items import Field, Message, Place, Site
 
@@ -126,7 +126,12 @@ def _finding(
     is_small = len(converter.handles) < _LEAST_WITHOUT_MEMBER
     is_minor = not member and (is_small or not handler.builds)
     is_weak = is_minor or not (member or (left_out.is_traced(field.source) and converter.share >= LEAST_SHARE))
-    own = _entry(index, field, handler.operation, handler.function)._replace(is_minor=is_minor)
+    own = _entry(index, field, handler.operation, handler.function)
+    # If the baseline knows both, and does not accept this, the function has lost a line.
+    was_handled = (
+        not is_small and own.about in index.known and converter_name(converter.message, handler) in index.known
+    )
+    own = own._replace(is_minor=is_minor and not was_handled)
     of_field = partial(left_out.entries, index, field, lacks) if stands_for_field else tuple
     count = f"{handler.operation}s {len(converter.handles)} of the message's {len(converter.message.fields)} fields"
     problem = left_out.never(field, lacks) if stands_for_field else f"not {fact} here"

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from protocov.collectors.indexing.python.annotations import documented
 from protocov.collectors.indexing.python.modules import PythonFunction
 from protocov.collectors.indexing.python.scope import FunctionFacts, Variables, detached
-from protocov.collectors.indexing.python.values import Collection, MessageValue, RecordValue, Value, message_in
+from protocov.collectors.indexing.python.values import Collection, MessageValue, RecordValue, Untyped, Value, message_in
 
 _TELLING = (MessageValue, RecordValue, Collection)
 
@@ -46,6 +46,13 @@ class GivenArguments:
             if message and (isinstance(value, Collection) or facts.is_used_as(unknown, message.type)):
                 found[name] = value
         return found
+
+    def record_for(self, function: PythonFunction, parameter: Untyped) -> Value:
+        """Returns the one sort of record that callers give it, if it is a parameter."""
+        name, facts = parameter.key[0], self._facts[function]
+        calls = self._calls.get(function, ()) if facts.untyped.get(str(name)) == parameter else ()
+        passed = {value for each in calls if isinstance(value := each.get(str(name)), RecordValue)}
+        return passed.pop() if len(passed) == 1 else None
 
     def _implied(self, function: PythonFunction, facts: FunctionFacts) -> Variables:
         """Returns what the code around it says of the parameters that have no type and whose attributes it uses."""

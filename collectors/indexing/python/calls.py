@@ -47,6 +47,7 @@ _SAME_VALUE = frozenset(("copy", "deepcopy"))
 _REPLACING = frozenset(("replace", "evolve"))  # of dataclasses and attrs
 _VALIDATING = frozenset(("model_validate", "model_construct", "parse_obj"))  # of pydantic
 _STORING = frozenset(("create", "acreate"))  # of Django, peewee and Tortoise
+_OF_AN_ORM = _STORING | {"get", "aget"}
 
 
 class SourceCall(OwnCall):
@@ -58,6 +59,8 @@ class SourceCall(OwnCall):
             self._give(cls, [])  # as `construct(Order, id=...)` does
         if isinstance(callee, MessageClass):
             return self._construct(callee.type)
+        if type(callee) is PythonFunction and callee.is_filter:
+            return self._with_entries(SpelledDict())
         if isinstance(callee, BoundMethod | PythonFunction):
             return self._call_function(callee)
         if isinstance(callee, CallableValue):
@@ -97,8 +100,9 @@ class SourceCall(OwnCall):
         if name in _VALIDATING and isinstance(cls := scope.project.resolved(receiver), PythonClass):
             self._give(cls, [None])
             return RecordValue(cls)
-        if name in _STORING and self._keywords:
-            self._store(function.value)
+        if name in _OF_AN_ORM and (row := self._row(function.value)):
+            self._keep_all()
+            return row
         if isinstance(receiver, RecordValue) and name == "get" and self._spelled(0):  # a TypedDict
             self._facts.taken[receiver].add(self._spelled(0))
         callee = self._inherited(function.value) or scope.load(receiver, name, function)
@@ -110,12 +114,18 @@ class SourceCall(OwnCall):
             return owner
         return self.of(callee)
 
-    def _store(self, receiver: ast.expr) -> None:
-        """Notes what `Account.create(...)` or `Account.objects.create(...)` gives an ORM's model."""
+    def _row(self, receiver: ast.expr) -> Value:
+        """Returns the record of `Account.create(...)`, `Account.objects.get(...)` or `session.get(Account, ...)`."""
         model = receiver.value if isinstance(receiver, ast.Attribute) and receiver.attr == "objects" else receiver
-        cls = self._scope.project.resolved(self._scope.module.reference(model))
-        if isinstance(cls, PythonClass) and not cls.find(self._name):
+        if self._name in _STORING or model is not receiver:
+            found = self._scope.module.reference(model)
+        else:
+            found = self._first if last_name(receiver).endswith("session") else None
+        if not isinstance(cls := self._scope.project.resolved(found), PythonClass) or cls.find(self._name):
+            return None
+        if self._name in _STORING:
             self._give(cls, [])
+        return RecordValue(cls)
 
     def _inherited(self, receiver: ast.expr) -> BoundMethod | None:
         """Returns the method that a call on `super()` reaches."""
@@ -269,6 +279,11 @@ class SourceCall(OwnCall):
             self._arguments = list(map(element_of, self._arguments[1:]))
             return Collection(self.of(first))
         if name in PASSING_ON and (isinstance(self._node.func, ast.Name) or isinstance(callee, Imported)):
+            if name == "to_thread" and isinstance(first, PythonFunction | BoundMethod):
+                shifted = ast.copy_location(
+                    ast.Call(self._node.args[0], self._node.args[1:], self._node.keywords), self._node
+                )
+                return SourceCall(scope, shifted, self._arguments[1:], self._keywords).of(first)
             if name == "to_thread":
                 self._pass_to("")
                 self._keep_all()

@@ -11,7 +11,7 @@ from protocov.collectors.indexing.python.calls import SourceCall
 from protocov.collectors.indexing.python.containers import TAKING_A_FUNCTION, element_of, joined
 from protocov.collectors.indexing.python.narrowing import narrow
 from protocov.collectors.indexing.python.scope import READ, WRITE, Condition, FunctionScope
-from protocov.collectors.indexing.python.syntax import last_name
+from protocov.collectors.indexing.python.syntax import filtered_dict, last_name
 from protocov.collectors.indexing.python.values import (
     NONE,
     CallableValue,
@@ -21,6 +21,7 @@ from protocov.collectors.indexing.python.values import (
     Names,
     RecordValue,
     SpelledDict,
+    Untyped,
     Value,
     either,
     message_in,
@@ -132,6 +133,9 @@ class Expressions(FunctionScope):
         return whole if isinstance(node, ast.Tuple) and not any(spread) else Collection(whole.element)
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:
+        if (name := filtered_dict(node)) and isinstance(known := self.variables.get(name), SpelledDict):
+            self.facts.used_names.add(name)
+            return known
         outer = dict(self.variables)
         for each in node.generators:
             self.bind(each.target, element_of(self.value(each.iter)))
@@ -163,7 +167,9 @@ class Expressions(FunctionScope):
         if not holds and type(result) in (MessageValue, Collection) and not self._is_in_a_condition(node):
             self.conditions.append(Condition(node.values[0], [], node.values[1:]))
         for each in node.values[1:]:
-            result = either(result, self._guarded(each, node.values[0], holds))
+            other = self._guarded(each, node.values[0], holds)
+            is_default = not holds and type(result) is Untyped and type(other) is RecordValue  # `given or Service()`
+            result = other if is_default else either(result, other)
         return result
 
     def _is_in_a_condition(self, node: ast.expr) -> bool:

@@ -10,12 +10,13 @@ from functools import cache
 
 from protocov.analytics.measure.converters import LEAST_SHARE
 from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Handler
+from protocov.collectors.indexing.python.arguments import GivenArguments
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule, PythonProject
 from protocov.collectors.indexing.python.others import OtherFunctions
 from protocov.collectors.indexing.python.pasted import core_of
 from protocov.collectors.indexing.python.request import IndexedMessage
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionFacts
-from protocov.collectors.indexing.python.syntax import last_name
+from protocov.collectors.indexing.python.syntax import last_name, nodes_in
 from protocov.collectors.indexing.python.values import ANY_DICT, Imported, MessageClass, RecordValue, Untyped
 
 # A parameter's entry in a docstring, in the style of Sphinx, Google or NumPy.
@@ -28,9 +29,11 @@ _Counterpart = tuple[str, frozenset[str], frozenset[str]]  # its name, the membe
 
 
 class PythonHandlers:
-    def __init__(self, project: PythonProject, facts: Mapping[PythonFunction, FunctionFacts]) -> None:
+    def __init__(
+        self, project: PythonProject, facts: Mapping[PythonFunction, FunctionFacts], given: GivenArguments
+    ) -> None:
         self._project, self._facts, self._others = project, facts, OtherFunctions(project, facts)
-        self._classes_with = cache(_classes_by_member)
+        self._given, self._classes_with = given, cache(_classes_by_member)
         self._message_names = {each.name for each in project.request.messages}
 
     def of(self, function: PythonFunction) -> Iterator[tuple[int, Handler]]:
@@ -43,10 +46,16 @@ class PythonHandlers:
             counterparts = list(self._counterparts(function, message, operation)) or [("", _NONE, _NONE)]
             builds = message in facts.made if operation == WRITE else any(name for name, _, _ in counterparts)
             declared = self._project.request.messages[message]
-            made = getattr(facts.result.cls, "qualified", "") if isinstance(facts.result, RecordValue) else ""
-            unfilled = _NONE.union(*(spare for name, _, spare in counterparts if name == made))
+            own = function.owner.qualified if function.owner and not isinstance(facts.result, RecordValue) else ""
+            unfilled = _NONE.union(*(spare for name, _, spare in counterparts if name != own))
             elsewhere, is_whole = self._others.around(function, message, operation, builds, unfilled)
             elsewhere |= _arms_asked_for(function, declared) if operation == READ else set()
+            if operation == READ and unfilled:
+                elsewhere |= unfilled.intersection(self._not_to_fill(function), declared.fields)
+            if operation == WRITE and facts.has_a_mask and (masked := _in_a_mask(function, declared)):
+                written = frozenset(facts.fields(message, WRITE))
+                counterparts.append(("the paths of its mask", masked & written, masked - written))
+                elsewhere |= declared.fields.keys() - masked
             if counts[message, READ] and counts[message, WRITE]:
                 is_whole |= _edits_in_place(facts, message)
                 elsewhere |= _replaced_in_a_copy(facts, message).intersection(declared.fields)
@@ -58,6 +67,14 @@ class PythonHandlers:
                     carried |= _renamed(facts, declared, operation, carried)
                 where = function.module.path, facts.line, facts.name
                 yield message, Handler(*where, operation, name, carried, spare, elsewhere, is_whole, builds)
+
+    def _not_to_fill(self, function: PythonFunction) -> Iterator[str]:
+        """Yields the members that a database sets, and the id of a record that is there already."""
+        facts = self._facts[function]
+        for cls in (self._class_of(holder, names, function) for holder, names in facts.given.items()):
+            if isinstance(cls, PythonClass):
+                yield from cls.set_by_the_database
+                yield from () if cls in facts.built or cls is function.owner else ["id"]
 
     def _counterparts(self, function: PythonFunction, message: int, operation: str) -> Iterator[_Counterpart]:
         facts = self._facts[function]
@@ -72,7 +89,7 @@ class PythonHandlers:
             # A dict stands for the TypedDict that the function says it returns.
             declared = function.module.annotated(function.node.returns) if holder is ANY_DICT else None
             is_typed = operation == READ and isinstance(declared, RecordValue) and isinstance(declared.cls, PythonClass)
-            carried[self._class_of(declared if is_typed else holder, names, function.module)] |= names - facts.crossed
+            carried[self._class_of(declared if is_typed else holder, names, function)] |= names - facts.crossed
         for holder, names in carried.items():
             if isinstance(holder, MessageClass):
                 other = holder.type
@@ -108,13 +125,15 @@ class PythonHandlers:
         taken = (entry for each in self._others.filling_callers(function, message) for entry in each.taken.items())
         return spare - _public(name for holder, its in taken if isinstance(holder, RecordValue) for name in its)
 
-    def _class_of(self, holder: object, names: set[str], module: PythonModule) -> object:
-        """Returns its class. With no annotation, that is the one class in sight that has all those attributes."""
+    def _class_of(self, holder: object, names: set[str], function: PythonFunction) -> object:
+        """Returns its class. With no annotation, that is what callers pass, or the one in sight with those names."""
+        if isinstance(holder, Untyped):
+            holder = self._given.record_for(function, holder) or holder
         if isinstance(holder, RecordValue):
             return self._project.resolve(holder.cls, True) if isinstance(holder.cls, Imported) else holder.cls
         if not isinstance(holder, Untyped) or len(names) < 2:
             return holder
-        by_member = self._classes_with(module)
+        by_member = self._classes_with(function.module)
         fitting = [each for each in min((by_member.get(name, []) for name in names), key=len) if names <= each.members]
         return fitting[0] if len(fitting) == 1 else None
 
@@ -154,6 +173,9 @@ def _copied(facts: FunctionFacts, message: int) -> set[str]:
     if not facts.holders_of(message, READ) - facts.holders_of(message, WRITE):
         return set()
     read, written = facts.fields(message, READ), facts.fields(message, WRITE)
+    between = (each for each in facts.given if isinstance(each, RecordValue | Untyped) and each in facts.taken)
+    if any(len(facts.given[each] & facts.taken[each] & read & written) >= LEAST_FIELDS for each in between):
+        return set()  # it stores one in a record, and answers from that
     # A function that gets most of its fields elsewhere makes no copy.
     return read & written if 2 * len(read & written) >= len(written) else set()
 
@@ -179,6 +201,19 @@ def _arms_passed_on(function: PythonFunction, facts: FunctionFacts, message: Ind
         if is_passed_on:
             return arms
     return set()
+
+
+def _in_a_mask(function: PythonFunction, message: IndexedMessage) -> frozenset[str]:
+    """Returns the fields that it spells out as the paths of a FieldMask."""
+    paths: list[ast.expr] = []
+    for node in ast.walk(function.node):
+        match node:
+            case ast.keyword("paths", value) | ast.Dict([ast.Constant("paths")], [value]):
+                paths.append(value)
+            case ast.Call(ast.Attribute(ast.Attribute(attr="paths"), "append" | "extend"), [value]):
+                paths.append(value)
+    texts = (str(each.value) for each in nodes_in(paths) if isinstance(each, ast.Constant))
+    return frozenset(name for each in texts for name in each.split(".") if name in message.fields)
 
 
 def _arms_asked_for(function: PythonFunction, message: IndexedMessage) -> set[str]:

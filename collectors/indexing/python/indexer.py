@@ -63,17 +63,17 @@ class _Indexer:
         for function in (each for each, facts in self._facts.items() if message_in(facts.result)):
             makers[function.module.name.rpartition(".")[2]].add(function.node.name)
         self._search([path for path, its in words.items() if any(makers[each] & its for each in its & makers.keys())])
-        self._follow_with_arguments()
-        handlers = PythonHandlers(self._project, self._facts)
+        self._follow_with_arguments(given := GivenArguments(self._facts))
+        handlers = PythonHandlers(self._project, self._facts, given)
         for function, facts in self._facts.items():
             self.files[function.module.path].sites += facts.sites
             self.files[function.module.path].misuses += facts.misuses
             self.files[function.module.path].handlers += handlers.of(function)
 
-    def _follow_with_arguments(self) -> None:
+    def _follow_with_arguments(self, given: GivenArguments) -> None:
         """Goes again over each function that has a parameter whose type other code tells."""
         self._follow_again([each for each in self._too_early if each.is_global and each in self._facts])
-        given, callers = GivenArguments(self._facts), list(self._facts)
+        callers = list(self._facts)
         for _ in range(_DEEPEST_HELPER):
             callees = given.add(callers)
             self._search([each.module.path for each in callees if each.module.path in self._request.application])

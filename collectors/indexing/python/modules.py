@@ -21,6 +21,7 @@ from protocov.collectors.indexing.python.syntax import (
     attributes_declared,
     class_made_by,
     declares_attribute,
+    filtered_dict,
     last_name,
     type_parameters,
     unnested,
@@ -44,6 +45,7 @@ from protocov.collectors.probe.project_files import is_test_path
 _T = TypeVar("_T")
 _PATCH = re.compile(r"""patch(?:\.object|\.setattr)?\([\s\w.,]*["'][\w.]*?(\w+)["']""")
 _PROBING = re.compile(r"hasattr|getattr|DESCRIPTOR|fields_by_name|\bhas(_\w+)?\(")
+_AUTOMATIC = re.compile(r"\b((primary_key|auto_now(_add)?)=True|onupdate=|server_default=[\w.]*(now|timestamp)\()")
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "cached_property", "override", "abstractmethod"}
 
 
@@ -207,6 +209,7 @@ class PythonFunction:
         self.is_bound = bool(owner and self.parameters) and "staticmethod" not in self.decorators
         self.is_global = owner.is_global if owner else "." not in name  # no function's variables are in its sight
         self.is_wrapped = not self.decorators <= _PLAIN_DECORATORS
+        self.is_filter = _is_filter(node)
         self.is_property = any(each.endswith("property") for each in self.decorators)
 
     @cached_property
@@ -344,6 +347,11 @@ class PythonClass:
             for name in assigned_attributes([each])
         }.difference(self.arguments) | self._computed
 
+    @cached_property
+    def set_by_the_database(self) -> set[str]:
+        columns = ((name, getattr(its, "value", None)) for each in self.lineage for name, its in each.own.items())
+        return {name for name, its in columns if isinstance(its, ast.Call) and _AUTOMATIC.search(ast.unparse(its))}
+
     @property
     def _computed(self) -> set[str]:
         """Returns the fields of a dataclass that only its `__post_init__` gives a value."""
@@ -475,6 +483,15 @@ class PythonProject:
             self._by_name[name] = next((PythonModule(self, name, each) for each in files if os.path.isfile(each)), None)
         found = self._by_name.get(name)
         return found if found and (reads_libraries or not os.path.isabs(found.path)) else None
+
+
+def _is_filter(node: Definition) -> bool:
+    """Tells if it only returns its one dict, or its keywords, less some values such as None."""
+    last = node.body[-1]
+    if not (type(last) is ast.Return and (name := filtered_dict(last.value))):
+        return False
+    names = [each.arg for each in (*node.args.args, node.args.kwarg) if each]
+    return names == [name] and len(node.body) == 1 + bool(ast.get_docstring(node))
 
 
 def _import_names(path: str, paths: set[str]) -> list[str]:

@@ -62,16 +62,27 @@ class OtherFunctions:
         if operation == READ:
             # That a caller passes a message on, or keeps it, says nothing for this function's counterpart.
             others = [Handled(self._read_by_caller(each, function, message, builds, spare)) for each in passers]
+            own = own._replace(names=own.names - (self._only_checked(function, message) & spare if spare else spare))
         else:
             others = [self.with_helpers(each, message, WRITE, _DEEPEST, function) for each in passers]
             if not (own.is_whole or own.names >= known.keys()) and self._routes(function):
                 result = message_in(self._facts[function].result)
                 others.append(self._after(function, message, result.type.number if result else message, _DEEPEST))
-            kept = filter(None, map(message_in, self._facts[function].own_attributes.values()))
-            if function.owner and any(each.type.number == message for each in kept):
-                others.append(self._written_in_class(function.owner, message))
+            for keeper in (function, *(each for each, _ in self._calling.get(function, ()))):
+                kept = filter(None, map(message_in, self._facts[keeper].own_attributes.values()))
+                if keeper.owner and any(each.type.number == message for each in kept):
+                    others.append(self._written_in_class(keeper.owner, message))
         names, is_whole = _together([own, *others])
         return Handled(frozenset(known[name].name for name in names if name in known), is_whole)
+
+    def _only_checked(self, function: PythonFunction, message: int) -> frozenset[str]:
+        """Returns the fields that only helpers which give nothing back read, such as a validator."""
+        callees = (each for each, number in self._facts[function].passed if number == message)
+        checks, others = list[Handled](), [self.with_helpers(function, message, READ, 0)]
+        for helper in (one for each in callees for one in self._functions(each)):
+            is_check = helper in self._facts and self._facts[helper].only_checks
+            (checks if is_check else others).append(self.with_helpers(helper, message, READ, _DEEPEST - 1))
+        return _together(checks).names - _together(others).names
 
     def _read_by_caller(
         self, caller: PythonFunction, function: PythonFunction, message: int, builds: bool, spare: frozenset[str]
@@ -115,11 +126,11 @@ class OtherFunctions:
         facts = self._facts.get(function)
         if facts is None:  # the project has it, but it was not followed
             return Handled(function.words)
-        names = facts.fields(message, operation)
+        names = facts.may_handle(message, operation)
         for cls in (each for each, number in facts.held if number == message and operation == READ):
             # Any field may be read from that record later, but a member of its name is there to be filled.
             names |= self._project.request.messages[message].fields.keys() - cls.members | self._read_in_class(cls)
-        own = Handled(frozenset(names | facts.named[operation]), (message, operation) in facts.whole)
+        own = Handled(frozenset(names), (message, operation) in facts.whole)
         # A helper that is given the message around it may fill it too.
         reaching = {message} | (self._holders[message] if operation == WRITE else set())
         given = {callee for callee, number in facts.passed if number in reaching}

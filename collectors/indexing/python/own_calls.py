@@ -101,6 +101,7 @@ class OwnCall:
     def _give(self, cls: PythonClass, positions: Sequence[str | None]) -> None:
         """Notes the members that the call gives a record. A position without a name takes a dict of them."""
         given, node = self._facts.given[RecordValue(cls)], self._node
+        self._facts.built.add(cls)
         sources = list(zip(positions, node.args, self._arguments, strict=False))
         sources += [(each.arg, each.value, value) for each, value in zip(node.keywords, self._keywords, strict=True)]
         for name, source, value in sources:

@@ -61,6 +61,7 @@ class FunctionFacts:
     named: dict[str, set[str]] = field(default_factory=lambda: {READ: set(), WRITE: set()})
     whole: set[tuple[int, str]] = field(default_factory=set)  # it may handle any field, as `CopyFrom` does
     made: set[int] = field(default_factory=set)
+    built: set[PythonClass] = field(default_factory=set)  # the records that it makes
     passed: set[tuple[PythonFunction | str, int]] = field(default_factory=set)  # to a function, or one of that name
     told: set[PythonFunction | str] = field(default_factory=set)  # those that it also passes the name of a field
     received: set[tuple[PythonFunction, int]] = field(default_factory=set)
@@ -82,6 +83,7 @@ class FunctionFacts:
     used_names: set[str] = field(default_factory=set)
     own_attributes: Variables = field(default_factory=dict)  # as it assigns them to `self`
     result: Value = NONE
+    has_a_mask: bool = False
 
     def fields(self, message: int, operation: str) -> set[str]:
         found = (each for each in self.sites if (each.message, each.operation) == (message, operation))
@@ -89,6 +91,18 @@ class FunctionFacts:
 
     def holders_of(self, message: int, operation: str) -> set[tuple[str, str]]:
         return {each[2:] for each in self.holders if each[:2] == (message, operation)}
+
+    def may_handle(self, message: int, operation: str) -> set[str]:
+        """Returns its sites' fields, and names on untyped objects but those that mirror the message, as a row does."""
+        fields, named = self.fields(message, operation), self.named[operation]
+        for holder, names in (self.taken if operation == READ else self.given).items() if named - fields else ():
+            if isinstance(holder, _OBJECTS) and len(names & fields) >= LEAST_FIELDS:
+                named = named - names
+        return fields | named
+
+    @property
+    def only_checks(self) -> bool:
+        return self.result is NONE and not (any(self.filled) or self.own_attributes or self.handed or self.made)
 
     def is_used_as(self, value: Value, message: IndexedMessage) -> bool:
         """Tells if all that it takes from the value, or gives it, is a field of that message or one of its methods."""
@@ -221,6 +235,8 @@ class FunctionScope:
         line = line_of(named)
         site = IndexedSite(line, (node.end_lineno, node.end_col_offset), self.facts.name, owner.number, name, operation)
         self.facts.sites.append(site)
+        if name.endswith("mask"):
+            self.facts.has_a_mask = True
         reflected = node.args[0] if isinstance(node, ast.Call) and node.args else None  # as `getattr` has it
         if holder := named.value if isinstance(named, ast.Attribute) else reflected:
             self.facts.holders.add((owner.number, operation, root_name(holder), last_name(holder)))

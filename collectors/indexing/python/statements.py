@@ -24,6 +24,7 @@ from protocov.collectors.indexing.python.values import (
 )
 
 _LEAVING = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+_REPORTING = LOGGING | {"abort", "abort_with_status"}  # as a servicer's context raises
 
 
 class Statements(Expressions):
@@ -197,17 +198,26 @@ def _text_of_an_error(body: list[ast.stmt]) -> ast.stmt | None:
 def _only_checks_or_logs(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.If):
         text = _text_of_an_error(statement.body)
-        return not statement.orelse and all(each is text or _only_checks_or_logs(each) for each in statement.body)
+        if statement.orelse:
+            return False
+        if isinstance(statement.body[-1], ast.Return) and "set_code" in map(_called, statement.body):
+            return True
+        return all(each is text or _only_checks_or_logs(each) for each in statement.body)
     if isinstance(statement, ast.Expr):
-        return last_name(statement.value) in LOGGING
+        return _called(statement) in _REPORTING
     if isinstance(statement, ast.Return):
         return _is_an_error_with_a_text(statement.value)
     return isinstance(statement, ast.Raise | ast.Assert)
 
 
+def _called(statement: ast.stmt) -> str:
+    value = statement.value if isinstance(statement, ast.Expr) else statement
+    return last_name(value.value if isinstance(value, ast.Await) else value)
+
+
 def _pins_a_value(check: ast.stmt) -> bool:
     """Tells if it may let only one value through, as a check of a version does, which then needs no carrying."""
-    if isinstance(check, ast.If) and not isinstance(check.body[-1], ast.Expr):
+    if isinstance(check, ast.If) and _called(check.body[-1]) not in LOGGING:
         operators = [check.test.op] if isinstance(check.test, ast.UnaryOp) else getattr(check.test, "ops", ())
         return not any(isinstance(each, ast.Not | ast.Lt | ast.LtE | ast.Gt | ast.GtE) for each in operators)
     return isinstance(check, ast.Assert)
@@ -217,8 +227,7 @@ def _refused_variables(statement: ast.stmt) -> list[str]:
     """Returns `x` of `if x: raise ...` or `if x is not None: warn(...)`, which is then left out on purpose."""
     match statement:
         case ast.If(ast.Name(name) | ast.Compare(ast.Name(name), [ast.IsNot()], [ast.Constant(None)]), [*_, last]):
-            is_warning = isinstance(last, ast.Expr) and last_name(last.value).startswith("warn")
-            return [name] if is_warning or isinstance(last, ast.Raise) else []
+            return [name] if _called(last).startswith(("warn", "abort")) or isinstance(last, ast.Raise) else []
     return []
 
 

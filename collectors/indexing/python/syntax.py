@@ -55,6 +55,16 @@ def is_default(node: ast.expr | None) -> bool:
     return False
 
 
+def filtered_dict(node: ast.AST | None) -> str:
+    """Returns the `d` of `{k: v for k, v in d.items() if v}`, or "" for anything else."""
+    match node:
+        case ast.DictComp(ast.Name(key), ast.Name(value), [ast.comprehension(target, ast.Call(items), conditions)]):
+            is_by_value = all(getattr(each, "id", "") != key for each in nodes_in(conditions))
+            if is_by_value and ast.unparse(target) == f"({key}, {value})" and last_name(items) == "items":
+                return root_name(items) if ast.unparse(items).count(".") == 1 else ""
+    return ""
+
+
 def words_in(text: str) -> frozenset[str]:
     return frozenset(text.encode().translate(_TO_SPACES).decode().split())
 

@@ -4,10 +4,11 @@ import pytest
 
 from stored_runs import gaps
 
-SCHEMA = """syntax = "proto3"; package shop;
+SCHEMA = """syntax = "proto3"; package shop; import "google/protobuf/field_mask.proto";
 message Spot { string street = 1; string city = 2; string zip = 3; string country = 4; }
 message User { string name = 1; Spot home = 2; repeated Spot visits = 3; }
 message Node { string a = 1; string b = 2; string c = 3; Node left = 4; string country = 5; }
+message Update { Spot spot = 1; google.protobuf.FieldMask mask = 2; }
 service Guide { rpc Visit(Spot) returns (User); }
 """
 PREAMBLE = """
@@ -28,6 +29,8 @@ READ = "def convert(it: pb.Spot): return Place(it.street, it.city, it.zip)\n"
 RAW = "@dataclasses.dataclass\nclass Raw(Place):\n    proto: object = None\n"
 BUILD = "def convert(street, city, country=None):\n    {}\n    return pb.Spot(street=street, city=city)"
 KEYS = "{'street': it.street, 'city': it.city, 'zip': it.zip}"
+STORE = "it.street, it.city, it.zip = given.street, given.city, given.zip"
+SERVICE = "class Service:\n    def save(self, street, city, zip, country=''): ...\n"
 
 FORGOTTEN = {
     "copied_into_a_parent": WRITE + "def use(user: pb.User, it): user.home.CopyFrom(convert(it))",
@@ -110,6 +113,29 @@ FORGOTTEN = {
     "its_namesakes_write_it": METHOD
     + "".join(f"class C{at}:\n    def convert(it): return pb.Spot(country=it.country)\n" for at in range(2))
     + "def use(it):\n    it.convert().country = 'c'",
+    "checked_before_an_abort": READ.replace("Spot): return", "Spot, context):\n    {}\n    return").format(
+        "if not it.country: context.abort(3, 'no country')"
+    ),
+    "checked_before_a_status": READ.replace("Spot): return", "Spot, context):\n    {}\n    return").format(
+        "if not it.country:\n        context.set_code(3)\n        return None"
+    ),
+    "checked_by_a_validator": READ.replace(": return", ":\n    check(it)\n    return")
+    + "def check(spot):\n    if len(spot.country) > 2: raise ValueError",
+    "stored_before_an_answer": f"def convert(given: pb.Spot, db):\n    it = db.find()\n    {STORE}\n"
+    f"    return {MADE.replace('zip)', 'zip, country=it.country)')}",
+    "stored_and_not_answered": f"def convert(given: pb.Spot, session):\n    it = session.get(Place, 1)\n    {STORE}\n"
+    f"    it.country = given.country\n    return {MADE}",
+    "of_a_managers_row": f"def convert(key):\n    it = Place.objects.get(pk=key)\n    return it.pk, {MADE}",
+    "of_a_callers_record": f"def convert(it): return it.other(), {MADE}\ndef use(it: Place): convert(it)",
+    "to_a_default_service": SERVICE + "def convert(it: pb.Spot, given=None):\n"
+    "    (given or Service()).save(it.street, it.city, it.zip)",
+    "to_another_thread": SERVICE + "async def convert(it: pb.Spot, service: Service):\n"
+    "    await asyncio.to_thread(service.save, it.street, it.city, zip=it.zip)",
+    "from_a_filtered_dict": f"def convert(it: Place):\n    keys = {KEYS}\n"
+    "    return pb.Spot(**{key: value for key, value in keys.items() if value is not None})",
+    "through_a_filter": "def given(**keys): return {k: v for k, v in keys.items() if v}\n"
+    "def convert(it: Place): return pb.Spot(**given(street=it.street, city=it.city, zip=it.zip))",
+    "named_by_its_mask": f"def convert(it): return pb.Update(spot={MADE}, mask={{'paths': ['city', 'zip', 'country']}})",
     "pasted_with_a_method": WRITE.replace("zip)", "zip, country=it.city.strip())"),
     "pasted_in_a_call": WRITE.replace("zip)", "zip, country=str(it.city) or '')"),
 }
@@ -178,6 +204,16 @@ ALLOWED = {
     + FILL,
     "by_a_helper_of_a_helper": WRITE + "def use(it): on(convert(it))\ndef on(x): stamp(x)\ndef stamp(spot):" + FILL,
     "worked_out_from_another": WRITE.replace("zip)", "zip, country=country_of(it.zip))"),
+    "outside_its_mask": f"def convert(it: Place): return pb.Update(spot={MADE}, mask={{'paths': ['city', 'zip']}})",
+    "by_the_database": "class Row(Place):\n    country: str = mapped_column(primary_key=True)\n"
+    + READ.replace("Place", "Row"),
+    "by_the_object_that_keeps_it": WRITE + "class Pager:\n  def __init__(self, it): self.spot = convert(it)\n"
+    "  def turn(self):\n    spot = self.spot" + FILL,
+    "pinned_before_an_abort": READ.replace("Spot): return", "Spot, context):\n    {}\n    return").format(
+        "if it.country != 'NO':\n        context.abort(3, 'abroad')"
+    ),
+    "by_a_helper_that_fills_the_record": "def convert(it: pb.Spot):\n    place = Place(it.street, it.city, it.zip)\n"
+    "    finish(it, place)\ndef finish(it, spot):\n    spot.country = it.country",
     "by_a_spread": "def save(street, city, zip, country=''): ...\n"
     "def convert(it: pb.Spot, more): save(it.street, it.city, it.zip, *more)",
     "refused": BUILD.format("if country is not None: raise NotImplementedError"),

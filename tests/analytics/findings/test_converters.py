@@ -264,6 +264,25 @@ def test_a_copy_of_one_arm_may_pass_the_others_on_whole(project, otherwise, memb
     assert [member for function, _, member in forgotten(project) if function == "masked"] == members
 
 
+def test_a_known_reader_without_a_counterpart_fails_the_gate_for_a_lost_line_but_not_for_a_new_field(project):
+    saving = "def save(db, it: pb.Summary): db.execute(SQL, (it.id, it.owner, it.cents{}))"
+    record(project, saving.format(", it.gift_note"))
+    project.cli("check", "--update-baseline", "known.txt")
+    record(project, saving.format(""))
+    (failure,) = failures(project, "--baseline", "known.txt")
+    assert failure.startswith("the read of shop.Summary.gift_note in save is missing")
+    record(project, saving.format(", it.gift_note"))
+    project.with_pb2(SCHEMA.replace("gift_note = 4; }", "gift_note = 4; bool new = 5; }")).run_script("import shop_pb2")
+    assert not [each for each in failures(project, "--baseline", "known.txt") if " in save " in each]
+
+
+@pytest.mark.parametrize(("record_is", "members"), [("into", []), ("Order('', '', 0)", ["id"])])
+def test_a_record_that_is_there_already_needs_no_id(project, record_is, members):
+    filling = "row.owner, row.cents, row.giftNote = it.owner, it.cents, it.gift_note"
+    record(project, f"def apply(into: Order, it: pb.Summary):\n    row = {record_is}\n    {filling}")
+    assert [member for function, _, member in forgotten(project) if function == "apply"] == members
+
+
 def test_a_function_that_changes_some_fields_in_place_is_no_copy(project):
     record(project, "def tidy(it: pb.Summary): it.id = it.id.strip(); it.owner = it.owner.strip(); it.cents += 1")
     assert not any(member for _, _, member in forgotten(project, "--all"))
