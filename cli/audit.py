@@ -84,10 +84,9 @@ def command(
     if words:
         check_available(policy)
     with closing(Session.configured((), (), ()) if words else Session(Path())) as session:
-        auditor = Auditor(session, policy, packages, python)
+        auditor = Auditor(session, policy, packages, python, has_tests=bool(words))
         named = [word for package in packages for word in ("--package", package)]
         if words:
-            auditor.watch()
             run = record(session, list(words))
         else:
             run = Run(run_info(["protocov", "audit", *named], session.setup.root), Scope())

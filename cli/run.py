@@ -66,8 +66,7 @@ def command(
         if audits:
             from protocov.collectors.audit.auditor import Auditor
 
-            auditor = Auditor(session, policy, (), None)
-            auditor.watch()
+            auditor = Auditor(session, policy, (), None, has_tests=True)
         if mutates:
             from protocov.collectors.mutation.mutation import Mutation
 

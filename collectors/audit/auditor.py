@@ -36,29 +36,28 @@ _LONGEST_CAUSE, _MOST_CAUSES = 200, 3  # of failed imports, which must not push 
 
 
 class Auditor:
-    def __init__(self, session: Session, policy: Policy, packages: Sequence[str], python: str | None) -> None:
-        # `packages` and `python` take the place of those in the settings.
-        self._session, self._policy, self._settings = session, policy, load_settings().audit
-        self._packages, self._python = list(packages or self._settings.packages), python or self._settings.python
+    def __init__(self, session: Session, policy: Policy, packages: Sequence[str], python: str | None, has_tests: bool):
+        self._session, self._policy, self._settings, self._has_tests = session, policy, load_settings().audit, has_tests
+        self._packages = list(packages or self._settings.packages)
+        self._python = python or (None if has_tests else self._settings.python)
+        self._is_narrowed = bool(packages or (not self._packages and session.setup.folder != session.setup.root))
         for package in (each for each in packages if not is_module_name(each)):
             raise InputError(f"--package {package}: give a name that `import` takes, such as shop.convert.")
         if self._python and not shutil.which(self._python):
             origin = "--python" if python else "The setting audit.python"
             raise InputError(f"{origin} {self._python}: no such program. Give the path of the project's Python.")
         self._searched: set[str] = set()  # modules
-
-    def watch(self) -> None:
-        """Has the session's command keep what its converters are called with."""
-        (self._session.folder / watcher.FOLDER).mkdir()
-        (self._session.folder / watcher.WATCH_FILE).write_text(" ".join(self._packages), encoding="utf-8")
-        self._session.extend(watcher.__name__)
+        if has_tests:  # the session's command then keeps what its converters are called with
+            (session.folder / watcher.FOLDER).mkdir()
+            (session.folder / watcher.WATCH_FILE).write_text(" ".join(self._packages), encoding="utf-8")
+            session.extend(watcher.__name__)
 
     def examine(self, only_lists: bool, writes_tests: bool) -> Results:
         setup, folder, settings = self._session.setup, self._session.folder, self._settings
         (channel := folder / "audit").mkdir()
         seen = list(watcher.read_sightings(str(folder)))
         python, *path = seen[0].python if seen else [shutil.which(self._session.python) or sys.executable]
-        own = {} if self._packages or (folder / watcher.FOLDER).exists() else dict(_own_modules(setup.folder))
+        own = {} if self._packages or self._has_tests else dict(_own_modules(setup.folder))
         listed = {each["to_proto"].partition(":")[0] for each in settings.pairs}
         self._searched = {*(each.module for each in seen), *(module.name for module in own), *listed}
         path += map(str, [setup.folder, setup.folder / "src", *own.values(), setup.root, setup.root / "src"])
@@ -81,7 +80,7 @@ class Auditor:
         reasons = {each.reason for verdict in results.verdicts for each in verdict.ignores}
         unused = [("skip", each) for each in self._settings.skip if each["function"] not in results.left_out.values()]
         unused += [("accept", each) for each in self._settings.accept if not (only_lists or each["reason"] in reasons)]
-        for key, each in () if results.interrupted else unused:
+        for key, each in () if results.interrupted or results.unimported or self._is_narrowed else unused:
             subject = each.get("field") or each["function"]
             run.info.notes.append(f"The setting audit.{key} for {subject} matches nothing. Correct it, or remove it.")
         if results.verdicts and NO_MESSAGES in run.info.refusals:  # the audit loaded them, though the command did not

@@ -97,7 +97,8 @@ class FunctionFacts:
         fields, named = self.fields(message, operation), self.named[operation]
         for holder, names in (self.taken if operation == READ else self.given).items() if named - fields else ():
             if isinstance(holder, _OBJECTS) and len(names & fields) >= LEAST_FIELDS:
-                named = named - names
+                variables = {root for root, _ in self.holders_of(message, operation)}  # one may have lost its type
+                named = named if isinstance(holder, Untyped) and holder.key[0] in variables else named - names
         return fields | named
 
     @property

@@ -12,7 +12,7 @@ from typing import Any
 
 from protocov.collectors.probe.wrapping import Function, replace, require
 
-BLOCKING_CLIENT, AIO_CLIENT = "grpc._channel", "grpc.aio._channel"
+BLOCKING_CLIENT, AIO_CLIENT, INTERCEPTED_CLIENT = "grpc._channel", "grpc.aio._channel", "grpc._interceptor"
 BLOCKING_SERVER, AIO_SERVER = "grpc._server", "grpc.aio._server"
 _AIO_CALLS = ("UnaryUnaryCall", "UnaryStreamCall", "StreamUnaryCall", "StreamStreamCall")
 _ENDED = "_protocov_ended"
@@ -23,6 +23,10 @@ Started = Callable[[str], Callable[[Any], None]]
 
 def server_class(module: Any) -> Any:
     return require(module, "_Server" if module.__name__ == BLOCKING_SERVER else "Server", "start")
+
+
+def intercepted_channel_class(module: Any) -> Any:
+    return require(module, "_Channel", "unary_unary")
 
 
 def watch_blocking_calls(module: Any, started: Started) -> None:

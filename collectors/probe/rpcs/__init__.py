@@ -30,6 +30,7 @@ def _other_library(module: Any) -> None:
 IMPORT_HOOKS = (
     (grpcio.BLOCKING_CLIENT, _on_import("clients", "hook_blocking")),
     (grpcio.AIO_CLIENT, _on_import("clients", "hook_aio")),
+    (grpcio.INTERCEPTED_CLIENT, _on_import("clients", "hook_intercepted")),
     (grpcio.BLOCKING_SERVER, _on_import("servers", "hook_blocking")),
     (grpcio.AIO_SERVER, _on_import("servers", "hook_aio")),
     ("_pb2_grpc", _on_import("servicers", "hook_generated")),

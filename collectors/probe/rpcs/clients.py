@@ -14,6 +14,7 @@ from protocov.collectors.probe.runtimes import runtime_of
 from protocov.collectors.probe.wrapping import Function, replace
 
 _KINDS = ("unary_unary", "unary_stream", "stream_unary", "stream_stream")
+_CODECS = ("request_serializer", "response_deserializer")
 
 
 def hook_blocking(module: Any) -> None:
@@ -24,6 +25,11 @@ def hook_blocking(module: Any) -> None:
 def hook_aio(module: Any) -> None:
     grpcio.watch_aio_calls(module, _started)
     _hook_stubs(module.Channel)
+
+
+def hook_intercepted(module: Any) -> None:
+    """Such a channel, which Google's clients use for their logs, asks the real one for a stub only at each call."""
+    _hook_stubs(grpcio.intercepted_channel_class(module))
 
 
 def _started(path: str) -> Callable[[Any], None]:
@@ -42,7 +48,7 @@ def _making_stub(original: Function) -> Function:
     def make(channel: Any, method: Any, *args: Any, **kwargs: Any) -> Any:
         stub = original(channel, method, *args, **kwargs)
         with suppress(Exception):
-            request, response = kwargs.get("request_serializer"), kwargs.get("response_deserializer")
+            request, response = [*args, *map(kwargs.get, _CODECS[len(args) :])][:2]
             record(STUB, method, ",".join(StubMethod(original.__name__, _type_name(request), _type_name(response))), "")
         return stub
 

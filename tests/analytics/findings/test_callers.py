@@ -214,6 +214,8 @@ ALLOWED = {
     ),
     "by_a_helper_that_fills_the_record": "def convert(it: pb.Spot):\n    place = Place(it.street, it.city, it.zip)\n"
     "    finish(it, place)\ndef finish(it, spot):\n    spot.country = it.country",
+    "after_its_variable_lost_its_type": "def convert(it: pb.Spot, other):\n"
+    "    place = Place(it.street, it.city, it.zip)\n    if other: it = other\n    use(it.street, it.city, it.country)",
     "by_a_spread": "def save(street, city, zip, country=''): ...\n"
     "def convert(it: pb.Spot, more): save(it.street, it.city, it.zip, *more)",
     "refused": BUILD.format("if country is not None: raise NotImplementedError"),

@@ -72,6 +72,18 @@ def test_a_pair_is_added_and_another_is_skipped(shop):
     assert "audit.skip for gone matches nothing" in output
 
 
+def test_a_command_brings_its_own_python(shop):
+    shop.write("test_items.py", "import store.items\ndef test_it(): store.items.to_proto(store.items.Item('a', '', 1))")
+    assert "shop.Item.colour" in audited(shop, 'packages = ["store"]\npython = "absent/python"', "--", *PYTEST)[0]
+
+
+@pytest.mark.parametrize(("options", "head"), [(["--package", "store.items"], ""), ([], "import absent")])
+def test_an_entry_for_what_was_not_searched_is_not_called_stale(shop, options, head):
+    shop.write("store/old.py", head + ITEMS)
+    _, output = audited(shop, 'skip = [{ function = "store.old:*", reason = "old" }]', *options)
+    assert "matches nothing" not in output
+
+
 def test_an_accepted_loss_fails_nothing_and_keeps_its_reason(shop):
     accept = '[[tool.protocov.audit.accept]]\nfield = "{}"\nreason = "{}"\n'
     colour = accept.format("shop.Item.colour", "set by the server")

@@ -141,7 +141,8 @@ def test_an_unknown_grpcio_gives_a_warning_and_no_zero(depot):
 
 @pytest.mark.newest_protobuf
 @pytest.mark.parametrize("options", [[], ["--schema", "topics.proto"]])
-def test_a_proto_plus_client_has_its_service(project, options):
+@pytest.mark.parametrize("interceptors", ["[]", "[Passing()]"])
+def test_a_proto_plus_client_has_its_service(project, options, interceptors):
     project.write(
         "topics.proto",
         """
@@ -156,7 +157,9 @@ def test_a_proto_plus_client_has_its_service(project, options):
         __protobuf__ = proto.module(package="news.v1", manifest=["Topic"])
         class Topic(proto.Message):
             name = proto.Field(proto.STRING, number=1)
-        channel = grpc.insecure_channel("127.0.0.1:{closed_port()}")
+        class Passing(grpc.UnaryUnaryClientInterceptor):
+            def intercept_unary_unary(self, go_on, details, request): return go_on(details, request)
+        channel = grpc.intercept_channel(grpc.insecure_channel("127.0.0.1:{closed_port()}"), *{interceptors})
         codecs = dict(request_serializer=Topic.serialize, response_deserializer=Topic.deserialize)
         channel.unary_stream("/news.v1.Topics/Watch", **codecs)
         channel.unary_unary("/other.v1.Mixin/Get", **codecs)
