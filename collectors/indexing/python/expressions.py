@@ -32,6 +32,9 @@ from protocov.collectors.indexing.python.values import (
 
 class Expressions(FunctionScope):
     def value(self, node: ast.AST | None) -> Value:
+        if type(node) is ast.Name:  # a third of all nodes
+            self.facts.used_names.add(name := node.id)
+            return self.variables[name] if name in self.variables else self.module.lookup(name)
         return _EXPRESSIONS.get(type(node), Expressions.parts)(self, node) if node else None
 
     def bind(self, target: ast.AST, value: Value, source: ast.expr | None = None) -> None:
@@ -66,10 +69,6 @@ class Expressions(FunctionScope):
 
     def _constant(self, node: ast.Constant) -> Value:
         return NONE if node.value is None else None
-
-    def _name(self, node: ast.Name) -> Value:
-        self.facts.used_names.add(node.id)
-        return self.lookup(node.id)
 
     def _attribute(self, node: ast.Attribute) -> Value:
         return self.load(self.value(node.value), node.attr, node)
@@ -214,7 +213,6 @@ def by_type(*groups: tuple[Any, ...]) -> dict[type, Callable[[Any, Any], Any]]:
 
 _EXPRESSIONS: dict[type, Callable[[Expressions, Any], Value]] = by_type(
     (Expressions._constant, ast.Constant),
-    (Expressions._name, ast.Name),
     (Expressions._attribute, ast.Attribute),
     (Expressions._subscript, ast.Subscript),
     (Expressions._call, ast.Call),

@@ -46,21 +46,20 @@ class PythonHandlers:
             counterparts = list(self._counterparts(function, message, operation)) or [("", _NONE, _NONE)]
             builds = message in facts.made if operation == WRITE else any(name for name, _, _ in counterparts)
             declared = self._project.request.messages[message]
-            own = function.owner.qualified if function.owner and not isinstance(facts.result, RecordValue) else ""
-            unfilled = _NONE.union(*(spare for name, _, spare in counterparts if name != own))
+            unfilled = _unfilled(function, facts, counterparts) if operation == READ else _NONE
             elsewhere, is_whole = self._others.around(function, message, operation, builds, unfilled)
             elsewhere |= _arms_asked_for(function, declared) if operation == READ else set()
-            if operation == READ and unfilled:
+            is_nearly_whole = LEAST_SHARE <= counts[message, operation] / len(declared.fields) < 1
+            if unfilled and is_nearly_whole:
                 elsewhere |= unfilled.intersection(self._not_to_fill(function), declared.fields)
             if operation == WRITE and facts.has_a_mask and (masked := _in_a_mask(function, declared)):
                 written = frozenset(facts.fields(message, WRITE))
                 counterparts.append(("the paths of its mask", masked & written, masked - written))
-                elsewhere |= declared.fields.keys() - masked
+                elsewhere |= declared.fields.keys() - masked.union(facts.arguments)
             if counts[message, READ] and counts[message, WRITE]:
                 is_whole |= _edits_in_place(facts, message)
                 elsewhere |= _replaced_in_a_copy(facts, message).intersection(declared.fields)
                 elsewhere |= _arms_passed_on(function, facts, declared)
-            is_nearly_whole = LEAST_SHARE <= counts[message, operation] / len(declared.fields) < 1
             for name, carried, spare in counterparts:
                 # Any two things share a few values, so renamed ones count only if most of both is copied.
                 if is_nearly_whole and 0 < len(spare) < len(carried) and name not in self._message_names:
@@ -136,6 +135,12 @@ class PythonHandlers:
         by_member = self._classes_with(function.module)
         fitting = [each for each in min((by_member.get(name, []) for name in names), key=len) if names <= each.members]
         return fitting[0] if len(fitting) == 1 else None
+
+
+def _unfilled(function: PythonFunction, facts: FunctionFacts, counterparts: list[_Counterpart]) -> frozenset[str]:
+    """Returns the members that a reader leaves alone, but for those of an object that it only updates."""
+    own = function.owner.qualified if function.owner and not isinstance(facts.result, RecordValue) else ""
+    return _NONE.union(*(spare for name, _, spare in counterparts if name != own))
 
 
 def _used_arguments(facts: FunctionFacts) -> set[str]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from protocov.analytics.measure.rollups import grouped
+from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import Value
 
 Copy = tuple[Value, str, ast.expr | None]  # a record or a message, the name that it is given, and from what
@@ -14,9 +15,10 @@ Copy = tuple[Value, str, ast.expr | None]  # a record or a message, the name tha
 
 def crossed_names(copies: Sequence[Copy], lines: Sequence[str]) -> set[str]:
     """Returns each `b` of such a line, unless another line gives it from its namesake."""
-    texts = [(target, name, _text(core_of(source), lines)) for target, name, source in copies if source]
-    if len({name for _, name, _ in texts}) == len({text for _, _, text in texts}) == len(texts):
+    cores = [(target, name, core_of(source)) for target, name, source in copies if source]
+    if len({name for _, name, _ in cores}) == len({last_name(core) for _, _, core in cores}) == len(cores):
         return set()
+    texts = [(target, name, _text(core, lines)) for target, name, core in cores]
     own = [(target, name, text) for target, name, text in texts if name in re.findall(r"\w+", text)]
     by_source, by_name = grouped(texts, lambda each: (each[0], each[2])), grouped(texts, lambda each: each[:2])
     found: set[str] = set()

@@ -93,13 +93,15 @@ class FunctionFacts:
         return {each[2:] for each in self.holders if each[:2] == (message, operation)}
 
     def may_handle(self, message: int, operation: str) -> set[str]:
-        """Returns its sites' fields, and names on untyped objects but those that mirror the message, as a row does."""
+        """Returns its sites' fields, and the names that it uses on any object but one that mirrors the message."""
         fields, named = self.fields(message, operation), self.named[operation]
+        mirrored, others = set[str](), set[str]()
         for holder, names in (self.taken if operation == READ else self.given).items() if named - fields else ():
-            if isinstance(holder, _OBJECTS) and len(names & fields) >= LEAST_FIELDS:
-                variables = {root for root, _ in self.holders_of(message, operation)}  # one may have lost its type
-                named = named if isinstance(holder, Untyped) and holder.key[0] in variables else named - names
-        return fields | named
+            if isinstance(holder, _OBJECTS):
+                # The message's own variable may have lost its type.
+                is_own = isinstance(holder, Untyped) and any(each[2] == holder.key[0] for each in self.holders)
+                (others if is_own or len(names & fields) < LEAST_FIELDS else mirrored).update(names)
+        return fields | (named - (mirrored - others))
 
     @property
     def only_checks(self) -> bool:

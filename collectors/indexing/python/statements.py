@@ -47,7 +47,8 @@ class Statements(Expressions):
         text = _text_of_an_error(body)
         for statement in body:
             follow = _STATEMENTS.get(type(statement), Statements.parts)
-            if statement is text or _only_checks_or_logs(statement):  # so what it looks at is carried nowhere
+            # What such a statement looks at is carried nowhere.
+            if statement is text or (type(statement) is not ast.Assign and _only_checks_or_logs(statement)):
                 facts = self.facts
                 kept = facts.used_names, facts.taken, facts.given
                 facts.used_names, facts.taken, facts.given = set(), defaultdict(set), defaultdict(set)
@@ -218,7 +219,8 @@ def _called(statement: ast.stmt) -> str:
 def _pins_a_value(check: ast.stmt) -> bool:
     """Tells if it may let only one value through, as a check of a version does, which then needs no carrying."""
     if isinstance(check, ast.If) and _called(check.body[-1]) not in LOGGING:
-        operators = [check.test.op] if isinstance(check.test, ast.UnaryOp) else getattr(check.test, "ops", ())
+        tests = check.test.values if isinstance(check.test, ast.BoolOp) else [check.test]
+        operators = (one for each in tests for one in getattr(each, "ops", None) or [getattr(each, "op", None)])
         return not any(isinstance(each, ast.Not | ast.Lt | ast.LtE | ast.Gt | ast.GtE) for each in operators)
     return isinstance(check, ast.Assert)
 

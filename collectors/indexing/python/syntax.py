@@ -46,12 +46,12 @@ def is_none(node: ast.expr | None) -> bool:
 
 def is_default(node: ast.expr | None) -> bool:
     match node:
+        case ast.Name() | ast.Attribute():
+            return last_name(node).isupper()  # a constant; it matters only where the tracer saw no other value
         case ast.Constant(value):
             return not value or str(value).endswith("UNSPECIFIED")
         case ast.List([]) | ast.Tuple([]) | ast.Dict([]) | ast.Call(ast.Name("list" | "dict" | "tuple"), [], []):
             return True
-        case ast.Name() | ast.Attribute():
-            return last_name(node).isupper()  # a constant; it matters only where the tracer saw no other value
     return False
 
 

@@ -119,6 +119,11 @@ FORGOTTEN = {
     "checked_before_a_status": READ.replace("Spot): return", "Spot, context):\n    {}\n    return").format(
         "if not it.country:\n        context.set_code(3)\n        return None"
     ),
+    "checked_if_set": READ.replace(
+        ": return", ":\n    if it.country and not it.country.isupper():\n        raise ValueError\n    return"
+    ),
+    "an_argument_outside_its_mask": "def convert(city, zip, country):\n"
+    "    return pb.Update(spot=pb.Spot(city=city, zip=zip), mask={'paths': ['city', 'zip']})",
     "checked_by_a_validator": READ.replace(": return", ":\n    check(it)\n    return")
     + "def check(spot):\n    if len(spot.country) > 2: raise ValueError",
     "stored_before_an_answer": f"def convert(given: pb.Spot, db):\n    it = db.find()\n    {STORE}\n"
