@@ -11,8 +11,9 @@ from protocov.cli.isolation import chosen_policy, isolation_options
 from protocov.cli.recording import record
 from protocov.cli.shared import PATH, output_option, print_lines, progress, save_run, say
 
-_NO_PAIR = (
-    "No pair of converters was found: a function that turns a record into a message, and one that turns it back. "
+_NO_PAIR = "No pair of converters was found: a function that turns a record into a message, and one that turns it back."
+_WITH_TESTS = "Name any in the setting audit.pairs. `protocov run` and `gaps` need no pair to find a forgotten field."
+_WITHOUT_TESTS = (
     "The tests can show them: protocov audit -- pytest. Without tests, the audit goes by annotations and names, in the "
     "working folder or a --package, and imports with the Python that --python names."
 )
@@ -106,7 +107,8 @@ def command(
         for note in run.info.notes:
             say(f"warning: {note}")
     if not results.verdicts:
-        raise InputError("The setting audit.skip leaves no pair to audit." if results.left_out else _NO_PAIR)
+        none_found = f"{_NO_PAIR} {_WITH_TESTS if words else _WITHOUT_TESTS}"
+        raise InputError("The setting audit.skip leaves no pair to audit." if results.left_out else none_found)
     if only_lists:
         print_lines(loss_lists.pair_lines(results.verdicts))
         return

@@ -63,8 +63,7 @@ def _verdict_head(pair: Pair) -> dict[str, Any]:
 
 class Examination:
     def __init__(self, pair: Pair, checked: Callable[[Convert], Convert]) -> None:
-        # Every call of the converters goes through `checked`.
-        self._checked = checked
+        self._checked = checked  # every call of the converters goes through it
         self._tree = SchemaTree(storage_class(pair.message).DESCRIPTOR, Options(), most_fields=_MOST_FIELDS)
         self._disguise = Disguise(pair, self._trials_of)
         self._pair, self._trials = self._disguise.pair, self._trials_of(self._disguise.pair)

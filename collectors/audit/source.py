@@ -185,6 +185,8 @@ class SourceWriter:
         return f"{self.module('asyncio')}.run({call})" if inspect.iscoroutinefunction(function.plain) else call
 
     def _invented(self, converter: PairedFunction, parameter: str) -> str:
+        if "_pb2" in parameter and (modules := [e for e in list(sys.modules) if e.rpartition(".")[2] == parameter]):
+            return self.module(modules[0])
         for cls in classes_in(converter.function.hints[parameter]):
             if cls is bool and not _ASKS_FOR_DATA.isdisjoint(words(parameter)):
                 return "True"

@@ -91,10 +91,11 @@ class Misuses:
     def check_arms(self, node: Located, arms: Names, compared: ast.expr) -> None:
         """Looks at what a result of `WhichOneof` is compared with."""
         if (message := arms.arms_of) and arms.texts:
-            for each in getattr(compared, "elts", [compared]):
-                name = each.value if isinstance(each, ast.Constant) else None
-                if name and isinstance(name, str) and not (name in message.fields and message.fields[name].oneof):
-                    self.suspects.append(Suspect(node, message, name, "arm"))
+            given = (each.value for each in getattr(compared, "elts", [compared]) if isinstance(each, ast.Constant))
+            names = [each for each in given if each and isinstance(each, str)]
+            # Code may accept two spellings, as in `("gift_card", "giftCard")`.
+            right = {_letters(each) for each in names if each in message.fields and message.fields[each].oneof}
+            self.suspects += [Suspect(node, message, each, "arm") for each in names if _letters(each) not in right]
 
     def confirmed(self, body: Sequence[ast.stmt], module: PythonModule) -> Iterator[Suspect]:
         """Yields the suspects but those that the code expects, and those whose type is in doubt."""
@@ -114,6 +115,10 @@ class Misuses:
             is_meant = each.rule in _RAISING and (line in tried or is_doubtful or _is_probed(each, module))
             if each.name.isprintable() and not is_meant and (each.is_sure or _fits(each, uses.get(holder, set()))):
                 yield each
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").lower()
 
 
 def _takes(type_name: str, value: Value, source: ast.expr | None) -> bool:

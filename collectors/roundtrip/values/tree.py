@@ -26,7 +26,7 @@ _SMALL_TREE = 150
 # An enum's value that is named so stands for "not set".
 NO_VALUE = re.compile(r"(?i)UNSPECIFIED|UNKNOWN|UNRECOGNI[SZ]ED|UNDEFINED|UNSET|INVALID|DEFAULT|NONE|NOT_SET")
 _WORD = re.compile(r"pb2|(?:to|from)(?=(?:proto|protobuf|pb)(?![a-z]))|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
-_UNITS = re.compile(r"^(is|has) |( (at|time|ms|millis?|secs?|seconds?|list|map))+$")
+_UNITS = re.compile(r"^(is|has) |( (at|time|ms|millis?|secs?|seconds?|list|map|enum))+$")
 MEANS_ABSENT = frozenset(("null", "none", "empty"))  # as a word in the name of a flag
 
 

@@ -137,6 +137,7 @@ SOUND = {
     "rebound_in_a_loop": "it = pb.Order()\nfor turn in range(2):\n    print(it.zip if turn else it.id)\n"
     "    it = pb.Address()",
     "rebound_inside": "it = pb.Order()\ndef swap():\n    nonlocal it\n    it = pb.Address()\nswap()\nreturn it.zip",
+    "two_spellings": "return order.WhichOneof('payment') in {'pick_up', 'pickup'}",
     "visited": "if order.address:\n    convert(order.address)",
     "some_names": "pb.Order(**{name: 'a' for name in ('id', 'other') if convert(name)})",
     "older_name": "if hasattr(order, 'id'):\n    order.id = 'a'\nelse:\n    order.number = 'a'",

@@ -1233,3 +1233,15 @@ def read(m: pb.Spot) -> Spot: return Spot(Pack(m.pack))
 """
     fields = f"enum Pack {{ UNSET = 0; {member} = 1; GZIP = 2; ZSTD = 3; }} Pack pack = 1;"
     assert audited(project, fields, functions)[0] == losses
+
+
+def test_a_writer_is_given_the_schemas_module_that_it_names_and_a_field_may_end_in_enum(project):
+    functions = """
+@dataclass
+class Spot:
+    name: str
+    mood: int = 0
+def spot_to_proto(r: Spot, shop_pb2): return shop_pb2.Spot(name=r.name)
+def spot_from_proto(m: pb.Spot) -> Spot: return Spot(m.name)
+"""
+    assert audited(project, "string name = 1; Mood moodEnum = 2;", functions)[0] == {"moodEnum": "dropped"}

@@ -72,6 +72,12 @@ def test_a_pair_is_added_and_another_is_skipped(shop):
     assert "audit.skip for gone matches nothing" in output
 
 
+def test_tests_that_show_no_pair_are_not_asked_for_again(shop):
+    shop.write("test_tags.py", "import store.tags\ndef test_it(): store.tags.send_tag({'text': 'a'})")
+    error = shop.cli("audit", "--package", "store.tags", "--", *PYTEST, status=2).stderr
+    assert "audit.pairs" in error and "-- pytest" not in error
+
+
 def test_a_command_brings_its_own_python(shop):
     shop.write("test_items.py", "import store.items\ndef test_it(): store.items.to_proto(store.items.Item('a', '', 1))")
     assert "shop.Item.colour" in audited(shop, 'packages = ["store"]\npython = "absent/python"', "--", *PYTEST)[0]
