@@ -280,10 +280,9 @@ class SourceCall(OwnCall):
             return Collection(self.of(first))
         if name in PASSING_ON and (isinstance(self._node.func, ast.Name) or isinstance(callee, Imported)):
             if name == "to_thread" and isinstance(first, PythonFunction | BoundMethod):
-                shifted = ast.copy_location(
-                    ast.Call(self._node.args[0], self._node.args[1:], self._node.keywords), self._node
-                )
-                return SourceCall(scope, shifted, self._arguments[1:], self._keywords).of(first)
+                function, *rest = self._node.args
+                call = ast.copy_location(ast.Call(function, rest, self._node.keywords), self._node)
+                return SourceCall(scope, call, self._arguments[1:], self._keywords).of(first)
             if name == "to_thread":
                 self._pass_to("")
                 self._keep_all()

@@ -10,13 +10,14 @@ from functools import cache
 
 from protocov.analytics.measure.converters import LEAST_SHARE
 from protocov.analytics.model.items import ARGUMENTS, LEAST_FIELDS, Handler
+from protocov.collectors.indexing.python import intent
 from protocov.collectors.indexing.python.arguments import GivenArguments
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction, PythonModule, PythonProject
 from protocov.collectors.indexing.python.others import OtherFunctions
 from protocov.collectors.indexing.python.pasted import core_of
 from protocov.collectors.indexing.python.request import IndexedMessage
 from protocov.collectors.indexing.python.scope import READ, WRITE, FunctionFacts
-from protocov.collectors.indexing.python.syntax import last_name, nodes_in
+from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import ANY_DICT, Imported, MessageClass, RecordValue, Untyped
 
 # A parameter's entry in a docstring, in the style of Sphinx, Google or NumPy.
@@ -48,18 +49,18 @@ class PythonHandlers:
             declared = self._project.request.messages[message]
             unfilled = _unfilled(function, facts, counterparts) if operation == READ else _NONE
             elsewhere, is_whole = self._others.around(function, message, operation, builds, unfilled)
-            elsewhere |= _arms_asked_for(function, declared) if operation == READ else set()
+            elsewhere |= intent.arms_asked_for(function, declared) if operation == READ else set()
             is_nearly_whole = LEAST_SHARE <= counts[message, operation] / len(declared.fields) < 1
             if unfilled and is_nearly_whole:
                 elsewhere |= unfilled.intersection(self._not_to_fill(function), declared.fields)
-            if operation == WRITE and facts.has_a_mask and (masked := _in_a_mask(function, declared)):
+            if operation == WRITE and facts.has_a_mask and (masked := intent.in_a_mask(function, declared)):
                 written = frozenset(facts.fields(message, WRITE))
                 counterparts.append(("the paths of its mask", masked & written, masked - written))
                 elsewhere |= declared.fields.keys() - masked.union(facts.arguments)
             if counts[message, READ] and counts[message, WRITE]:
-                is_whole |= _edits_in_place(facts, message)
-                elsewhere |= _replaced_in_a_copy(facts, message).intersection(declared.fields)
-                elsewhere |= _arms_passed_on(function, facts, declared)
+                is_whole |= intent.edits_in_place(facts, message)
+                elsewhere |= intent.replaced_in_a_copy(facts, message).intersection(declared.fields)
+                elsewhere |= intent.arms_passed_on(function, facts, declared)
             for name, carried, spare in counterparts:
                 # Any two things share a few values, so renamed ones count only if most of both is copied.
                 if is_nearly_whole and 0 < len(spare) < len(carried) and name not in self._message_names:
@@ -92,7 +93,7 @@ class PythonHandlers:
         for holder, names in carried.items():
             if isinstance(holder, MessageClass):
                 other = holder.type
-                used, names = names, _copied(facts, message) if other.number == message else names
+                used, names = names, intent.copied(facts, message) if other.number == message else names
                 spare = {each.name for each in other.fields.values()} - used
                 if operation == READ:
                     spare -= self._others.with_helpers(function, other.number, WRITE).names
@@ -171,69 +172,6 @@ def _renamed(facts: FunctionFacts, message: IndexedMessage, operation: str, memb
 
 def _public(names: Iterable[str]) -> set[str]:
     return {each.lstrip("_") for each in names}
-
-
-def _copied(facts: FunctionFacts, message: int) -> set[str]:
-    """Returns the fields that it takes from one such message into another, rather than updates in place."""
-    if not facts.holders_of(message, READ) - facts.holders_of(message, WRITE):
-        return set()
-    read, written = facts.fields(message, READ), facts.fields(message, WRITE)
-    between = (each for each in facts.given if isinstance(each, RecordValue | Untyped) and each in facts.taken)
-    if any(len(facts.given[each] & facts.taken[each] & read & written) >= LEAST_FIELDS for each in between):
-        return set()  # it stores one in a record, and answers from that
-    # A function that gets most of its fields elsewhere makes no copy.
-    return read & written if 2 * len(read & written) >= len(written) else set()
-
-
-def _replaced_in_a_copy(facts: FunctionFacts, message: int) -> set[str]:
-    """Returns what a copy sets or clears, which needs no reading. A message that is there already has its id."""
-    identity = set() if message in facts.made else {"id"}
-    return facts.fields(message, WRITE) | facts.named[WRITE] | identity if _copied(facts, message) else set()
-
-
-def _arms_passed_on(function: PythonFunction, facts: FunctionFacts, message: IndexedMessage) -> set[str]:
-    """Returns the arms, if it copies some messages and passes others on as they are."""
-    arms = {name for name, each in message.fields.items() if each.oneof}
-    sources = {root for root, _ in facts.holders_of(message.number, READ) - facts.holders_of(message.number, WRITE)}
-    for node in ast.walk(function.node) if arms and sources else ():
-        match node:
-            case ast.Return(ast.Name(name)) | ast.Yield(ast.Name(name)) | ast.IfExp(orelse=ast.Name(name)):
-                is_passed_on = name in sources
-            case ast.Call(ast.Attribute(attr="append"), [ast.Name(name)]):
-                is_passed_on = name in sources
-            case _:
-                continue
-        if is_passed_on:
-            return arms
-    return set()
-
-
-def _in_a_mask(function: PythonFunction, message: IndexedMessage) -> frozenset[str]:
-    """Returns the fields that it spells out as the paths of a FieldMask."""
-    paths: list[ast.expr] = []
-    for node in ast.walk(function.node):
-        match node:
-            case ast.keyword("paths", value) | ast.Dict([ast.Constant("paths")], [value]):
-                paths.append(value)
-            case ast.Call(ast.Attribute(ast.Attribute(attr="paths"), "append" | "extend"), [value]):
-                paths.append(value)
-    texts = (str(each.value) for each in nodes_in(paths) if isinstance(each, ast.Constant))
-    return frozenset(name for each in texts for name in each.split(".") if name in message.fields)
-
-
-def _arms_asked_for(function: PythonFunction, message: IndexedMessage) -> set[str]:
-    """Returns the arms whose names it compares with `WhichOneof`. An empty one has no more to read."""
-    arms = {name for name, each in message.fields.items() if each.oneof}
-    if not arms or "WhichOneof" not in function.words:
-        return set()
-    return arms & {each.value for each in ast.walk(function.node) if isinstance(each, ast.Constant)}
-
-
-def _edits_in_place(facts: FunctionFacts, message: int) -> bool:
-    """Tells if it puts back half or more of the fields that it touches, so that the rest stay as they are."""
-    is_one_object = facts.holders_of(message, READ) == facts.holders_of(message, WRITE) and message not in facts.made
-    read, written = facts.fields(message, READ), facts.fields(message, WRITE)
-    return is_one_object and 2 * len(read & written) >= len(read | written)
 
 
 def _classes_by_member(module: PythonModule) -> dict[str, list[PythonClass]]:

@@ -62,7 +62,8 @@ class OtherFunctions:
         if operation == READ:
             # That a caller passes a message on, or keeps it, says nothing for this function's counterpart.
             others = [Handled(self._read_by_caller(each, function, message, builds, spare)) for each in passers]
-            own = own._replace(names=own.names - (self._only_checked(function, message) & spare if spare else spare))
+            if spare:
+                own = own._replace(names=own.names - (self._only_checked(function, message) & spare))
         else:
             others = [self.with_helpers(each, message, WRITE, _DEEPEST, function) for each in passers]
             if not (own.is_whole or own.names >= known.keys()) and self._routes(function):

@@ -70,6 +70,18 @@ def spread(order: Order):
         keywords["note"] = "n"  # write Order.note
     return pb.Order(**keywords)
 
+def filtered(_):
+    keywords = {
+        "id": "a",  # write Order.id
+        "note": "n",  # write Order.note
+    }
+    return pb.Order(**{key: value for key, value in keywords.items() if value is not None})
+
+def filtered_by_a_helper(_):
+    def present(keywords): return {key: value for key, value in keywords.items() if value}
+    keywords = dict(id="a")  # write Order.id
+    return pb.Order(**present(keywords))
+
 def updated(_):
     keywords = dict(id="a")  # write Order.id
     keywords.update(note="n")  # write Order.note
