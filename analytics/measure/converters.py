@@ -80,6 +80,17 @@ def wrong_setters(message: Message) -> Iterator[WrongSetter]:
             yield WrongSetter(site, meant)
 
 
+def constants_of(converter: Converter) -> Iterator[tuple[Site, Field, str]]:
+    """Yields each field that a writer gives only a constant, such as `""`, with the member that it passes over."""
+    handler, members = converter.handler, {_plain(each): each for each in sorted(converter.handler.spare)}
+    for field in converter.handles if members and handler.operation == "write" else ():
+        if member := next(filter(None, map(members.get, _spellings(field))), ""):
+            where = handler.path, handler.function, "write"
+            own = [each for each in field.sites if (each.path, each.function, each.operation) == where]
+            if own and all(each.is_marked("literal") for each in own):
+                yield own[0], field, member
+
+
 def _type(field: Field) -> tuple[str, str, str]:
     return field.label, field.value_kind, field.type_name
 

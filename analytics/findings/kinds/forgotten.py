@@ -12,7 +12,14 @@ from typing import NamedTuple
 from protocov.analytics.findings.finding import Entry, Finding, Heading, Kind, from_facts
 from protocov.analytics.findings.index import RunIndex
 from protocov.analytics.findings.kinds import fields, left_out
-from protocov.analytics.measure.converters import LEAST_SHARE, Converter, converter_name, holder_of, wrong_setters
+from protocov.analytics.measure.converters import (
+    LEAST_SHARE,
+    Converter,
+    constants_of,
+    converter_name,
+    holder_of,
+    wrong_setters,
+)
 from protocov.analytics.measure.names import one_line
 from protocov.analytics.model.items import Field, Message, Place, Site
 
@@ -79,6 +86,8 @@ def find(index: RunIndex) -> Iterator[Finding]:
         for site, meant in wrong_setters(message):
             if (holder_of(site.function), meant) not in by_class:
                 yield _of_setter(index, message, site, meant)
+    for converter in index.converters if index.wanted_facts(["written"]) else ():
+        yield from (_of_constant(index, converter, *each) for each in constants_of(converter))
     yield from left_out.outside_converters(index, listed)
 
 
@@ -105,6 +114,32 @@ def _of_setter(index: RunIndex, message: Message, site: Site, meant: Field) -> F
     )
 
 
+def _of_constant(index: RunIndex, converter: Converter, site: Site, field: Field, member: str) -> Finding:
+    """It may be blanked on purpose, as a password is, so it is folded, and fails a gate only as a change."""
+    entry = _entry(index, field, "write", site.function)._replace(is_minor=not _is_known(index, converter, field))
+    return Finding(
+        heading=left_out.LEFT_OUT.heading,
+        source=field.source,
+        name=field.qualified,
+        problem=f"given only a constant here, though {_holder(converter.handler.counterpart)} {member}",
+        list_entries=lambda: [entry],
+        advice=FORGOTTEN.remedy,
+        about=field,
+        message_name=field.owner,
+        place=field.place,
+        sites=(site.place,),
+        function=site.function,
+        weight=(False, False, False, False, 0, 0),
+        is_folded=True,
+    )
+
+
+def _is_known(index: RunIndex, converter: Converter, field: Field) -> bool:
+    """Tells if a baseline knows both. An omission that it does not accept is then a line that was lost."""
+    names = index.names.of_item(field), converter_name(converter.message, converter.handler)
+    return all(each in index.known for each in names)
+
+
 def _lacks(index: RunIndex, converter: Converter, field: Field) -> list[str]:
     lacks = left_out.lacking(index, converter.message, field) if left_out.is_traced(field.source) else []
     return lacks if left_out.FACTS[converter.handler.operation] in lacks else []
@@ -126,12 +161,8 @@ def _finding(
     is_small = len(converter.handles) < _LEAST_WITHOUT_MEMBER
     is_minor = not member and (is_small or not handler.builds)
     is_weak = is_minor or not (member or (left_out.is_traced(field.source) and converter.share >= LEAST_SHARE))
-    own = _entry(index, field, handler.operation, handler.function)
-    # If the baseline knows both, and does not accept this, the function has lost a line.
-    was_handled = (
-        not is_small and own.about in index.known and converter_name(converter.message, handler) in index.known
-    )
-    own = own._replace(is_minor=is_minor and not was_handled)
+    is_judged = not is_minor or (not is_small and _is_known(index, converter, field))
+    own = _entry(index, field, handler.operation, handler.function)._replace(is_minor=not is_judged)
     of_field = partial(left_out.entries, index, field, lacks) if stands_for_field else tuple
     count = f"{handler.operation}s {len(converter.handles)} of the message's {len(converter.message.fields)} fields"
     problem = left_out.never(field, lacks) if stands_for_field else f"not {fact} here"

@@ -276,6 +276,19 @@ def test_a_known_reader_without_a_counterpart_fails_the_gate_for_a_lost_line_but
     assert not [each for each in failures(project, "--baseline", "known.txt") if " in save " in each]
 
 
+@pytest.mark.parametrize(("constant", "status"), [("''", 1), ("note_of(order)", 0)])
+def test_a_constant_in_a_members_place_is_folded_and_fails_the_gate_only_if_it_is_a_change(project, constant, status):
+    writer = "def note_of(it): return it.giftNote\ndef write(order: Order): return pb.Summary({}, gift_note={})"
+    record(project, writer.format(THREE.format("order"), "order.giftNote"))
+    project.cli("check", "--update-baseline", "known.txt")
+    record(project, writer.format(THREE.format("order"), constant))
+    found = failures(project, "--baseline", "known.txt", status=status)
+    assert len(found) == status and all("given only a constant here, though app.Order has giftNote" in e for e in found)
+    assert not [each for each in forgotten(project) if each[0] == "write"]
+    project.cli("check", "--update-baseline", "known.txt")
+    project.cli("check", "--baseline", "known.txt")
+
+
 @pytest.mark.parametrize(("record_is", "members"), [("into", []), ("Order('', '', 0)", ["id"])])
 def test_a_record_that_is_there_already_needs_no_id(project, record_is, members):
     filling = "row.owner, row.cents, row.giftNote = it.owner, it.cents, it.gift_note"
