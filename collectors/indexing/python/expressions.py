@@ -88,11 +88,11 @@ class Expressions(FunctionScope):
     def _call(self, node: ast.Call) -> Value:
         is_method = isinstance(node.func, ast.Attribute)
         receiver = self.value(node.func.value if isinstance(node.func, ast.Attribute) else node.func)
-        if last_name(node) in TAKING_A_FUNCTION:
+        if last_name(node.func) in TAKING_A_FUNCTION:
             arguments, keywords = self._with_lambdas(node, receiver)
         else:
-            arguments = [self.value(each) for each in node.args]
-            keywords = [self.value(each.value) for each in node.keywords]
+            arguments = list(map(self.value, node.args))
+            keywords = [self.value(each.value) for each in node.keywords] if node.keywords else []
         call = SourceCall(self, node, arguments, keywords)
         return call.of_method(receiver) if is_method else call.of(receiver)
 

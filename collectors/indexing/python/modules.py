@@ -142,18 +142,18 @@ class PythonModule:
         if isinstance(found, ast.AST):
             self.names[name] = None  # in case it refers to itself
             found = self.names[name] = self._defined(found)
-        if found is None and name not in self.names:
+        if found is None and self._starred and name not in self.names:
             candidates = (Imported(f"{module}.{name}") for module in self._starred)
             return next((each for each in candidates if self.project.resolve(each) or self.project.exports(each)), None)
         return found
 
     def reference(self, node: ast.expr) -> Value:
         """Returns what a name or a dotted name stands for."""
+        if type(node) is ast.Name:
+            return self.lookup(node.id)
+        if type(node) is ast.Attribute:
+            return self.project.member(self.reference(node.value), node.attr)
         match node:
-            case ast.Name(name):
-                return self.lookup(name)
-            case ast.Attribute(holder, name):
-                return self.project.member(self.reference(holder), name)
             case ast.Call(ast.Attribute(holder, "pb"), []):  # proto-plus's stock class
                 return self.reference(holder)
             case ast.Call() if made := class_made_by(node):
@@ -162,7 +162,7 @@ class PythonModule:
 
     def annotated(self, node: ast.expr | None, known: TypeArguments | None = None) -> Value:
         """Returns what an annotation says of a value."""
-        return annotated(self, node, known)
+        return annotated(self, node, known) if node else None
 
     def instance_of(self, cls: Value) -> Value:
         match self.project.resolved(cls):
@@ -223,7 +223,7 @@ class PythonFunction:
     @cached_property
     def words(self) -> frozenset[str]:
         lines = self.module.lines[self.node.lineno - 1 : self.node.end_lineno]
-        return words_in("\n".join(lines))
+        return frozenset(words_in("\n".join(lines)))
 
 
 class PythonClass:
@@ -456,11 +456,9 @@ class PythonProject:
 
     def resolve(self, imported: Imported, reads_libraries: bool = False) -> Value:
         """A library's source is read only on request, or to follow what may be a message class that it exports."""
-        parts = imported.name.split(".")
-        key = imported.name, reads_libraries or not self.class_names.isdisjoint(parts[-2:])
-        if key not in self._resolved:
-            self._resolved[key] = None  # in case two modules import it from each other
-            self._resolved[key] = self._follow(parts, key[1])
+        if (key := (imported.name, reads_libraries)) not in self._resolved:
+            parts, self._resolved[key] = imported.name.split("."), None  # in case two modules import it from each other
+            self._resolved[key] = self._follow(parts, reads_libraries or not self.class_names.isdisjoint(parts[-2:]))
         return self._resolved[key]
 
     def _follow(self, parts: list[str], reads_libraries: bool) -> Value:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from itertools import takewhile
 
 from protocov.collectors.indexing.python.annotations import type_arguments
 from protocov.collectors.indexing.python.modules import PythonClass, PythonFunction
@@ -13,9 +12,9 @@ from protocov.collectors.indexing.python.scope import WRITE, FunctionScope
 from protocov.collectors.indexing.python.syntax import last_name
 from protocov.collectors.indexing.python.values import (
     ANY_DICT,
+    FETCHED,
     BoundMethod,
     CallableValue,
-    Collection,
     MessageValue,
     RecordValue,
     SpelledDict,
@@ -64,10 +63,12 @@ class OwnCall:
         """Notes what the function's parameters get, and returns that by their names."""
         values = self._callables() if function.result_variables else self._arguments
         names = (each.arg for each in function.parameters[is_bound and function.is_bound :])
-        before_a_star = takewhile(lambda each: not isinstance(each, ast.Starred), self._node.args)
-        given = {name: value for name, value, _ in zip(names, values, before_a_star, strict=False)}
-        given |= {each.arg or "": value for each, value in zip(self._node.keywords, self._keywords, strict=True)}
-        given |= {"": None} if any(isinstance(each, ast.Starred) for each in self._node.args) else {}  # as `**` has it
+        kinds = list(map(type, self._node.args))
+        given = dict(zip(names, values[: kinds.index(ast.Starred)] if ast.Starred in kinds else values, strict=False))
+        for each, value in zip(self._node.keywords, self._keywords, strict=True):
+            given[each.arg or ""] = value
+        if ast.Starred in kinds:
+            given[""] = None  # as `**` has it
         self._facts.handed.append((function, given))
         return given
 
@@ -120,7 +121,7 @@ class OwnCall:
                 continue
             message = message_in(value)
             self._facts.escaped.add(self._scope.parameter_behind(value))
-            if isinstance(value, MessageValue | Collection) and value.fetch:
+            if isinstance(value, FETCHED) and value.fetch:
                 fills = self._fills(callee, at)
                 if fills is not False:
                     self._facts.named[WRITE].add(value.fetch.field.name)

@@ -31,6 +31,8 @@ def crossed_names(copies: Sequence[Copy], lines: Sequence[str]) -> set[str]:
 
 def core_of(node: ast.expr) -> ast.expr:
     """Returns the `it.a` of `it.a.strip()`, `str(it.a)` and `it.a or ""`."""
+    if type(node) is ast.Attribute:
+        return node
     match node:
         case ast.Call(ast.Attribute(ast.Attribute() as inner), [], []):
             return inner

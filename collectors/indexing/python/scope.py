@@ -17,6 +17,7 @@ from protocov.collectors.indexing.python.request import End, FileIndex, IndexedM
 from protocov.collectors.indexing.python.syntax import Definition, is_default, is_none, last_name, line_of, root_name
 from protocov.collectors.indexing.python.values import (
     ANY_DICT,
+    FETCHED,
     NONE,
     BoundMethod,
     Choice,
@@ -95,8 +96,10 @@ class FunctionFacts:
     def may_handle(self, message: int, operation: str) -> set[str]:
         """Returns its sites' fields, and the names that it uses on any object but one that mirrors the message."""
         fields, named = self.fields(message, operation), self.named[operation]
+        if named <= fields:
+            return fields
         mirrored, others = set[str](), set[str]()
-        for holder, names in (self.taken if operation == READ else self.given).items() if named - fields else ():
+        for holder, names in (self.taken if operation == READ else self.given).items():
             if isinstance(holder, _OBJECTS):
                 # The message's own variable may have lost its type.
                 is_own = isinstance(holder, Untyped) and any(each[2] == holder.key[0] for each in self.holders)
@@ -248,7 +251,7 @@ class FunctionScope:
     def change(self, value: Value, node: ast.expr | None) -> None:
         """A change to a sub-message or a container writes each field on the way to it."""
         self.facts.filled.add(self.parameter_behind(value))
-        if isinstance(value, MessageValue | Collection) and value.fetch:
+        if isinstance(value, FETCHED) and value.fetch:
             self.through(value, WRITE)
             return
         if isinstance(value, Untyped):  # a variable may stand for the chain, as after `meta = target.meta`
@@ -263,7 +266,7 @@ class FunctionScope:
         """Returns the variable that the value is, or lies in, if that is a parameter or has no type, and else ""."""
         if isinstance(value, Untyped):
             return value.key[0] if isinstance(value.key[0], str) else ""
-        while isinstance(value, MessageValue | Collection) and value.fetch:
+        while isinstance(value, FETCHED) and value.fetch:
             value = value.fetch.owner
         return self.parameters[id(value)][0] if id(value) in self.parameters else ""
 
@@ -271,7 +274,7 @@ class FunctionScope:
         """A message that is kept somewhere may have any field read later."""
         if value:
             self.facts.escaped.add(self.parameter_behind(value))
-        for message in messages_in(value):
+        for message in messages_in(value) if value else ():
             if not message.is_recursion:
                 self.facts.whole.add((message.type.number, READ))
 
@@ -321,7 +324,7 @@ class FunctionScope:
         return MessageValue(self._seeds[value]) if self._seeds and value in self._seeds else value
 
     def through(self, value: Value, operation: str) -> None:
-        while isinstance(value, MessageValue | Collection) and value.fetch:
+        while isinstance(value, FETCHED) and value.fetch:
             value.fetch.operations.add(operation)
             value = value.fetch.owner
 

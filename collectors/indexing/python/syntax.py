@@ -65,8 +65,8 @@ def filtered_dict(node: ast.AST | None) -> str:
     return ""
 
 
-def words_in(text: str) -> frozenset[str]:
-    return frozenset(text.encode().translate(_TO_SPACES).decode().split())
+def words_in(text: str) -> list[str]:
+    return text.encode().translate(_TO_SPACES).decode().split()
 
 
 def unnested(body: list[ast.stmt]) -> Iterator[ast.stmt]:

@@ -151,6 +151,7 @@ class Marker:
     name: str
 
 
+FETCHED = (MessageValue, Collection)  # what a `Fetch` may have given
 NONE = Marker("None")
 ANY_DICT = Marker("the dicts that a function spells out")
 
