@@ -445,9 +445,9 @@ class PythonProject:
         return None
 
     def exports(self, imported: Imported) -> bool:
-        """Tells if one of the project's modules has that name, even for another module."""
+        """Tells if one of the project's modules has that name, even for another module. A `_pb2` is not parsed."""
         holder, _, name = imported.name.rpartition(".")
-        module = self._module(holder, reads_libraries=False)
+        module = None if holder.endswith("_pb2") else self._module(holder, reads_libraries=False)
         return module is not None and name in module.names
 
     def resolved(self, value: Value) -> Value:
