@@ -82,9 +82,9 @@ def wrong_setters(message: Message) -> Iterator[WrongSetter]:
 
 def constants_of(converter: Converter) -> Iterator[tuple[Site, Field, str]]:
     """Yields each field that a writer gives only a constant, such as `""`, with the member that it passes over."""
-    handler, members = converter.handler, {_plain(each): each for each in sorted(converter.handler.spare)}
+    handler, members = converter.handler, _spare_members(converter.handler)
     for field in converter.handles if members and handler.operation == "write" else ():
-        if member := next(filter(None, map(members.get, _spellings(field))), ""):
+        if member := _member_for(field, members):
             where = handler.path, handler.function, "write"
             own = [each for each in field.sites if (each.path, each.function, each.operation) == where]
             if own and all(each.is_marked("literal") for each in own):
@@ -122,7 +122,7 @@ def _converter(
     of_a_record = map(_plain, handler.spare if handler.counterpart != ARGUMENTS else ())
     if idle := _with_an_idle_argument(message, handlers, names.union(of_a_record)):
         handler = idle
-    members = {_plain(each): each for each in sorted(handler.spare)}
+    members = _spare_members(handler)
     handled = [each for each in handled if carries[each] or members.keys().isdisjoint(_spellings(each))]
     allowed = {each.name for each in handled}.union(*(each.elsewhere for each in handlers))
     operations = _OTHER_SIDE if handler.counterpart == message.name else [handler.operation]  # a copy does both
@@ -131,11 +131,7 @@ def _converter(
         for each in message.fields
         if each.name in allowed or all(is_expected(each, operation, handled) for operation in operations)
     ]
-    missing = {
-        each: next(filter(None, map(members.get, _spellings(each))), "")
-        for each in expected
-        if each.name not in allowed
-    }
+    missing = {each: _member_for(each, members) for each in expected if each.name not in allowed}
     missing |= dict.fromkeys([*_arms_of_another_case(missing, handled), *(twins_arms & missing.keys())], "")
     # A oneof counts as one field, and any arm will do unless the counterpart has another.
     share = len({_unit(each) for each in handled}) / len({_unit(each) for each in expected})
@@ -184,6 +180,14 @@ def _arms_of_another_case(missing: Iterable[Field], handled: list[Field]) -> Ite
 
 def _unit(field: Field) -> str:
     return field.oneof or field.name
+
+
+def _spare_members(handler: Handler) -> dict[str, str]:
+    return {_plain(each): each for each in sorted(handler.spare)}
+
+
+def _member_for(field: Field, members: dict[str, str]) -> str:
+    return next(filter(None, map(members.get, _spellings(field))), "")
 
 
 def _spellings(field: Field) -> list[str]:

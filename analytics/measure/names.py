@@ -43,6 +43,11 @@ def module_of(path: str) -> str:
     return path.rpartition(".")[0].removesuffix("/__init__").removeprefix("src/").replace("/", ".")
 
 
+def letters(name: str) -> str:
+    """Returns what `gift_note` and `giftNote` have in common."""
+    return name.replace("_", "").lower()
+
+
 def meant_by(typo: str, names: Iterable[str]) -> str:
     """Returns the one of the names that it is likely to be a misspelling of, or ""."""
     return "".join(difflib.get_close_matches(typo, names, 1, _LIKENESS_OF_A_TYPO))

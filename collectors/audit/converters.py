@@ -104,7 +104,7 @@ class Function:
         return len(set(names_in(self.code)).intersection(storage_class(message).DESCRIPTOR.fields_by_name))
 
     def record_parameters(self, message_parameter: str) -> list[str]:
-        """Returns the parameters that could take the record: the required ones, or else the first. None is a module."""
+        """Returns the parameters that could take the record, and no schema's module: those required, or the first."""
         others = [each.name for each in self.parameters if each.name != message_parameter]
         others = [name for name in others if not (name.endswith(("_module", "_pb2")) and self.hints[name] is Any)]
         return [name for name in others if name in self.required] or others[:1]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
+from protocov.analytics.measure.names import letters
 from protocov.codegen.model import File
 from protocov.collectors.probe.fields.traced_files import STOCK
 from protocov.collectors.probe.runtime import Runtime
@@ -62,16 +63,12 @@ def loaded_schemas(announcements: Iterable[Announcement]) -> list[LoadedSchema]:
 def lacking(file: File, named: File, runtime: Runtime) -> set[str]:
     """Returns what `named` declares, and the classes of `file` do not have."""
     is_exact = runtime.has_descriptors
-    spelled = str if is_exact else _letters
+    spelled = str if is_exact else letters
     fields = {(message.full_name, spelled(each.name)) for message in file.all_messages() for each in message.fields}
     wanted = [each for each in named.all_messages() if is_exact or each.full_name in file.type_names]
     pairs = ((message.full_name, each.name) for message in wanted for each in message.fields)
     missing = {f"{message}.{name}" for message, name in pairs if (message, spelled(name)) not in fields}
     return missing | (_other_names(named) - _other_names(file) if is_exact else set())
-
-
-def _letters(name: str) -> str:
-    return name.replace("_", "").lower()
 
 
 def _other_names(file: File) -> set[str]:

@@ -21,7 +21,7 @@ from protocov.analytics.measure.converters import (
     wrong_setters,
 )
 from protocov.analytics.measure.names import one_line
-from protocov.analytics.model.items import Field, Message, Place, Site
+from protocov.analytics.model.items import Field, Place, Site
 
 HEADING = Heading(20, "field", "Fields that your code leaves out")
 FORGOTTEN = Kind(
@@ -85,7 +85,7 @@ def find(index: RunIndex) -> Iterator[Finding]:
     for message in index.run.messages() if index.wanted_facts(["written"]) else ():
         for site, meant in wrong_setters(message):
             if (holder_of(site.function), meant) not in by_class:
-                yield _of_setter(index, message, site, meant)
+                yield _of_setter(index, site, meant)
     for converter in index.converters if index.wanted_facts(["written"]) else ():
         yield from (_of_constant(index, converter, *each) for each in constants_of(converter))
     yield from left_out.outside_converters(index, listed)
@@ -96,32 +96,27 @@ def _entry(index: RunIndex, field: Field, operation: str, function: str) -> Entr
     return Entry(FORGOTTEN, field.source.name, one_line(f"{operation} of {name} in {function}"), name, field.owner)
 
 
-def _of_setter(index: RunIndex, message: Message, site: Site, meant: Field) -> Finding:
+def _of_setter(index: RunIndex, site: Site, meant: Field) -> Finding:
     entry = _entry(index, meant, "write", site.function)
-    return Finding(
-        heading=HEADING,
-        source=meant.source,
-        name=meant.qualified,
-        problem=f"not written by its setter, which writes {site.name}",
-        list_entries=lambda: [entry],
-        advice=FORGOTTEN.remedy,
-        about=meant,
-        message_name=message.name,
-        place=meant.place,
-        sites=(site.place,),
-        function=site.function,
-        weight=(True, True, True, True, 1),
-    )
+    finding = _at_a_write(site, meant, entry, f"not written by its setter, which writes {site.name}")
+    return finding(heading=HEADING, weight=(True, True, True, True, 1))
 
 
 def _of_constant(index: RunIndex, converter: Converter, site: Site, field: Field, member: str) -> Finding:
     """It may be blanked on purpose, as a password is, so it is folded, and fails a gate only as a change."""
     entry = _entry(index, field, "write", site.function)._replace(is_minor=not _is_known(index, converter, field))
-    return Finding(
-        heading=left_out.LEFT_OUT.heading,
+    problem = f"given only a constant here, though {_holder(converter.handler.counterpart)} {member}"
+    finding = _at_a_write(site, field, entry, problem)
+    return finding(heading=left_out.LEFT_OUT.heading, weight=(False, False, False, False, 0, 0), is_folded=True)
+
+
+def _at_a_write(site: Site, field: Field, entry: Entry, problem: str) -> partial[Finding]:
+    """Returns a finding of a line that should write the field's value, but for its rank."""
+    return partial(
+        Finding,
         source=field.source,
         name=field.qualified,
-        problem=f"given only a constant here, though {_holder(converter.handler.counterpart)} {member}",
+        problem=problem,
         list_entries=lambda: [entry],
         advice=FORGOTTEN.remedy,
         about=field,
@@ -129,8 +124,6 @@ def _of_constant(index: RunIndex, converter: Converter, site: Site, field: Field
         place=field.place,
         sites=(site.place,),
         function=site.function,
-        weight=(False, False, False, False, 0, 0),
-        is_folded=True,
     )
 
 

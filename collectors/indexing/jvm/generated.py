@@ -10,6 +10,7 @@ from typing import NamedTuple
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message import DecodeError
 
+from protocov.analytics.measure.names import letters
 from protocov.analytics.model.facts import READS, WRITES
 from protocov.analytics.model.items import Field, Message, Rpc
 from protocov.analytics.model.jvm_names import parameter_types
@@ -88,7 +89,7 @@ class Generated:
         return [Reference(builder, name, each.descriptor) for each in fitting[:1]]
 
     def add_rpc(self, rpc: Rpc, package: str) -> None:
-        self._rpcs.setdefault((rpc.owner.rpartition(".")[2], _plain(rpc.name)), []).append(rpc)
+        self._rpcs.setdefault((rpc.owner.rpartition(".")[2], letters(rpc.name)), []).append(rpc)
         self._homes[rpc] = package
 
     def rpc_of(self, owner: str, method: str, is_call: bool) -> Rpc | None:
@@ -96,7 +97,7 @@ class Generated:
         match = _GRPC_CLASS.fullmatch(owner)
         if not match or (match[2] == "Stub") != is_call:
             return None
-        found = self._rpcs.get((match[1], _plain(method.removesuffix("$default"))), [])
+        found = self._rpcs.get((match[1], letters(method.removesuffix("$default"))), [])
         package = owner.rpartition("/")[0]
         return found[0] if len(found) == 1 else next((each for each in found if self._homes[each] == package), None)
 
@@ -146,7 +147,3 @@ def outermost(binary_name: str) -> str:
 def _builders_name(call: Reference) -> str:
     name = call.name.partition("$")[0].replace("plusAssign", "add", 1)
     return f"put{name[3:]}" if name.startswith("set") and "/DslMap;" in call.descriptor else name
-
-
-def _plain(name: str) -> str:
-    return name.replace("_", "").lower()

@@ -43,8 +43,8 @@ class Namespace(Protocol):
 
 def annotated(module: Namespace, node: ast.expr | None, known: TypeArguments | None = None) -> Value:
     match node:
-        case ast.Name() if known and node.id in known:
-            return known[node.id]
+        case ast.Name(name) if known and name in known:
+            return known[name]
         case ast.Name() | ast.Attribute():
             return module.instance_of(module.reference(node))
         case ast.Constant(None):

@@ -105,9 +105,7 @@ class SourceCall(OwnCall):
             return row
         if isinstance(receiver, RecordValue) and name == "get" and self._spelled(0):  # a TypedDict
             self._facts.taken[receiver].add(self._spelled(0))
-        callee = (type(function.value) is ast.Call and self._inherited(function.value)) or scope.load(
-            receiver, name, function
-        )
+        callee = self._inherited(function.value) or scope.load(receiver, name, function)
         owner = scope.project.resolved(receiver) if name in _MAKING else None
         if isinstance(owner, MessageClass):
             if name != "pb" or self._arguments:
@@ -131,7 +129,7 @@ class SourceCall(OwnCall):
 
     def _inherited(self, receiver: ast.expr) -> BoundMethod | None:
         """Returns the method that a call on `super()` reaches."""
-        if not (last_name(receiver) == "super" and self._facts.owner):
+        if not (isinstance(receiver, ast.Call) and last_name(receiver) == "super" and self._facts.owner):
             return None
         return next(map(BoundMethod, self._facts.owner.inherited(self._name)), None)
 

@@ -43,6 +43,7 @@ class PythonHandlers:
             return
         fields = {(each.message, each.operation, each.field) for each in facts.sites}
         counts = Counter((message, operation) for message, operation, _ in fields)
+        has_a_mask = any(name.endswith("mask") for _, _, name in fields)
         for message, operation in sorted(each for each, count in counts.items() if count >= LEAST_FIELDS):
             counterparts = list(self._counterparts(function, message, operation)) or [("", _NONE, _NONE)]
             builds = message in facts.made if operation == WRITE else any(name for name, _, _ in counterparts)
@@ -53,7 +54,7 @@ class PythonHandlers:
             is_nearly_whole = LEAST_SHARE <= counts[message, operation] / len(declared.fields) < 1
             if unfilled and is_nearly_whole:
                 elsewhere |= unfilled.intersection(self._not_to_fill(function), declared.fields)
-            if operation == WRITE and facts.has_a_mask and (masked := intent.in_a_mask(function, declared)):
+            if operation == WRITE and has_a_mask and (masked := intent.in_a_mask(function, declared)):
                 written = frozenset(facts.fields(message, WRITE))
                 counterparts.append(("the paths of its mask", masked & written, masked - written))
                 elsewhere |= declared.fields.keys() - masked.union(facts.arguments)
@@ -167,7 +168,7 @@ def _renamed(facts: FunctionFacts, message: IndexedMessage, operation: str, memb
     members = members - message.fields.keys()
     targets, sources = (fields, members) if operation == WRITE else (members, fields)
     copies = ((name, last_name(core_of(source))) for _, name, source in facts.copies if source and name in targets)
-    return {each[operation == READ] for each in copies if each[1] in sources}
+    return {target if operation == WRITE else source for target, source in copies if source in sources}
 
 
 def _public(names: Iterable[str]) -> set[str]:

@@ -52,11 +52,14 @@ class _Indexer:
 
     def search_all(self) -> None:
         request, modules = self._request, self._project.by_path
-        untraced = sorted(request.application - request.accesses.keys())
-        listed = {path: words_in(modules[path].text or "") for path in untraced}
-        telling = self._project.class_names | request.rpcs.keys()
-        self._search([*request.accesses, *(path for path in listed if not telling.isdisjoint(listed[path]))])
-        words = {path: frozenset(its) for path, its in listed.items() if path not in self.files}
+        telling, chosen = self._project.class_names | request.rpcs.keys(), [*request.accesses]
+        words: dict[str, frozenset[str]] = {}  # of the other files
+        for path in sorted(request.application - request.accesses.keys()):
+            if telling.isdisjoint(its_words := words_in(modules[path].text or "")):
+                words[path] = frozenset(its_words)
+            else:
+                chosen.append(path)
+        self._search(chosen)
         aliases = {name for path in list(self.files) for name in modules[path].aliases_of(self._project.class_names)}
         self._search([path for path in words if not aliases.isdisjoint(words[path])])
         # A file may get all its messages from functions of those.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from protocov.analytics.model.items import LEAST_FIELDS
 from protocov.collectors.indexing.python.modules import PythonFunction
@@ -32,19 +33,23 @@ def replaced_in_a_copy(facts: FunctionFacts, message: int) -> set[str]:
 
 def arms_passed_on(function: PythonFunction, facts: FunctionFacts, message: IndexedMessage) -> set[str]:
     """Returns the arms, if it copies some messages and passes others on as they are."""
-    arms = {name for name, each in message.fields.items() if each.oneof}
     sources = {root for root, _ in facts.holders_of(message.number, READ) - facts.holders_of(message.number, WRITE)}
-    for node in ast.walk(function.node) if arms and sources else ():
+    arms = _arms_of(message)
+    return arms if arms and sources and not sources.isdisjoint(_passed_on(function)) else set()
+
+
+def _passed_on(function: PythonFunction) -> Iterator[str]:
+    """Yields the variables that it returns, yields or appends as they are."""
+    for node in ast.walk(function.node):
         match node:
             case ast.Return(ast.Name(name)) | ast.Yield(ast.Name(name)) | ast.IfExp(orelse=ast.Name(name)):
-                is_passed_on = name in sources
+                yield name
             case ast.Call(ast.Attribute(attr="append"), [ast.Name(name)]):
-                is_passed_on = name in sources
-            case _:
-                continue
-        if is_passed_on:
-            return arms
-    return set()
+                yield name
+
+
+def _arms_of(message: IndexedMessage) -> set[str]:
+    return {name for name, each in message.fields.items() if each.oneof}
 
 
 def in_a_mask(function: PythonFunction, message: IndexedMessage) -> frozenset[str]:
@@ -62,7 +67,7 @@ def in_a_mask(function: PythonFunction, message: IndexedMessage) -> frozenset[st
 
 def arms_asked_for(function: PythonFunction, message: IndexedMessage) -> set[str]:
     """Returns the arms whose names it compares with `WhichOneof`. An empty one has no more to read."""
-    arms = {name for name, each in message.fields.items() if each.oneof}
+    arms = _arms_of(message)
     if not arms or "WhichOneof" not in function.words:
         return set()
     return arms & {each.value for each in ast.walk(function.node) if isinstance(each, ast.Constant)}

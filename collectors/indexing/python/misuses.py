@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from protocov.analytics.measure.names import meant_by
+from protocov.analytics.measure.names import letters, meant_by
 from protocov.collectors.indexing.python.modules import PythonModule
 from protocov.collectors.indexing.python.request import FieldType, IndexedMessage
 from protocov.collectors.indexing.python.syntax import is_none, last_name, nodes_in
@@ -94,8 +94,8 @@ class Misuses:
             given = (each.value for each in getattr(compared, "elts", [compared]) if isinstance(each, ast.Constant))
             names = [each for each in given if each and isinstance(each, str)]
             # Code may accept two spellings, as in `("gift_card", "giftCard")`.
-            right = {_letters(each) for each in names if each in message.fields and message.fields[each].oneof}
-            self.suspects += [Suspect(node, message, each, "arm") for each in names if _letters(each) not in right]
+            right = {letters(each) for each in names if each in message.fields and message.fields[each].oneof}
+            self.suspects += [Suspect(node, message, each, "arm") for each in names if letters(each) not in right]
 
     def confirmed(self, body: Sequence[ast.stmt], module: PythonModule) -> Iterator[Suspect]:
         """Yields the suspects but those that the code expects, and those whose type is in doubt."""
@@ -115,10 +115,6 @@ class Misuses:
             is_meant = each.rule in _RAISING and (line in tried or is_doubtful or _is_probed(each, module))
             if each.name.isprintable() and not is_meant and (each.is_sure or _fits(each, uses.get(holder, set()))):
                 yield each
-
-
-def _letters(name: str) -> str:
-    return name.replace("_", "").lower()
 
 
 def _takes(type_name: str, value: Value, source: ast.expr | None) -> bool:

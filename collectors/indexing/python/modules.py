@@ -457,7 +457,8 @@ class PythonProject:
     def resolve(self, imported: Imported, reads_libraries: bool = False) -> Value:
         """A library's source is read only on request, or to follow what may be a message class that it exports."""
         if (key := (imported.name, reads_libraries)) not in self._resolved:
-            parts, self._resolved[key] = imported.name.split("."), None  # in case two modules import it from each other
+            parts = imported.name.split(".")
+            self._resolved[key] = None  # in case two modules import it from each other
             self._resolved[key] = self._follow(parts, reads_libraries or not self.class_names.isdisjoint(parts[-2:]))
         return self._resolved[key]
 

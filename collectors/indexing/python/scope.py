@@ -84,7 +84,6 @@ class FunctionFacts:
     used_names: set[str] = field(default_factory=set)
     own_attributes: Variables = field(default_factory=dict)  # as it assigns them to `self`
     result: Value = NONE
-    has_a_mask: bool = False
 
     def fields(self, message: int, operation: str) -> set[str]:
         found = (each for each in self.sites if (each.message, each.operation) == (message, operation))
@@ -241,8 +240,6 @@ class FunctionScope:
         line = line_of(named)
         site = IndexedSite(line, (node.end_lineno, node.end_col_offset), self.facts.name, owner.number, name, operation)
         self.facts.sites.append(site)
-        if name.endswith("mask"):
-            self.facts.has_a_mask = True
         reflected = node.args[0] if isinstance(node, ast.Call) and node.args else None  # as `getattr` has it
         if holder := named.value if isinstance(named, ast.Attribute) else reflected:
             self.facts.holders.add((owner.number, operation, root_name(holder), last_name(holder)))
@@ -272,9 +269,10 @@ class FunctionScope:
 
     def keep(self, value: Value) -> None:
         """A message that is kept somewhere may have any field read later."""
-        if value:
-            self.facts.escaped.add(self.parameter_behind(value))
-        for message in messages_in(value) if value else ():
+        if not value:
+            return
+        self.facts.escaped.add(self.parameter_behind(value))
+        for message in messages_in(value):
             if not message.is_recursion:
                 self.facts.whole.add((message.type.number, READ))
 
